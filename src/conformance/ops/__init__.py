@@ -1,0 +1,1 @@
+"""The neutral operators: their parameters, geometry and conventions."""

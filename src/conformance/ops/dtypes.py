@@ -1,0 +1,39 @@
+"""The element types, and the facts about them that kernels and tolerances need."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+import numpy.typing as npt
+
+Array: TypeAlias = npt.NDArray[Any]
+Shape: TypeAlias = tuple[int, ...]
+
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+INTEGERS = ("int8", "uint8", "int32", "int64")
+DTYPES = FLOATS + INTEGERS
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    return np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
+
+
+def finite_range(name: str) -> tuple[float, float]:
+    """The lowest and highest finite numbers; Python integers for an integer dtype."""
+    if name in FLOATS:
+        highest = float(ml_dtypes.finfo(numpy_dtype(name)).max)
+        return -highest, highest
+    return int(np.iinfo(name).min), int(np.iinfo(name).max)
+
+
+def lowest(name: str) -> float:
+    """What a max over no cells gives."""
+    return -np.inf if name in FLOATS else finite_range(name)[0]
+
+
+def unit_roundoff(name: str) -> float:
+    return float(ml_dtypes.finfo(numpy_dtype(name)).eps) / 2
+
+
+def smallest_subnormal(name: str) -> float:
+    return float(ml_dtypes.finfo(numpy_dtype(name)).smallest_subnormal)
