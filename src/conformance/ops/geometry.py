@@ -101,6 +101,7 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
         if number < 1:
             raise InvalidCase(f"{name} must be at least 1, not {number}")
     extent = (kernel - 1) * dilation + 1
+    ceil_mode = operation.ceil_mode and operation.padding not in ("same", "same_lower")
     if not isinstance(operation.padding, str):
         begin, end = operation.padding[entry]
         if min(begin, end) < 0:
@@ -115,12 +116,12 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
         end = total - begin
         if not undilated:
             return Sliding(size, length, kernel, stride, dilation, begin, end)
-    room = size + begin + end - extent + (stride - 1 if operation.ceil_mode else 0)
+    room = size + begin + end - extent + (stride - 1 if ceil_mode else 0)
     length = (-(-room // stride) if room < 0 and "oversized_kernel_pools" in conventions else room // stride) + 1
     if length < 0:
         raise InvalidCase(f"a window of {extent} cells on an axis of {size + begin + end} gives {length} outputs")
     starts_beyond = length > 0 and (length - 1) * stride - begin >= size
-    if operation.ceil_mode and starts_beyond and "ceil_keeps_empty_window" not in conventions:
+    if ceil_mode and starts_beyond and "ceil_keeps_empty_window" not in conventions:
         length -= 1
     return Sliding(size, length, kernel, stride, dilation, begin, end)
 

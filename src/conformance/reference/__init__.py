@@ -1,0 +1,5 @@
+"""The six operators as they are defined, on NumPy arrays or, with the `cuda` extra, on CuPy arrays."""
+
+from conformance.reference.functions import adaptive_avg_pool, adaptive_max_pool, avg_pool, lp_pool, max_pool, pad
+
+__all__ = ["adaptive_avg_pool", "adaptive_max_pool", "avg_pool", "lp_pool", "max_pool", "pad"]

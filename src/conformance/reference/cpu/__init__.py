@@ -1,0 +1,1 @@
+"""The CPU kernels: general ones for every case, and vectorised ones for large inputs."""
