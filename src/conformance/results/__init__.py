@@ -1,1 +1,1 @@
-"""."""
+"""The records of a run, and reading and writing them."""

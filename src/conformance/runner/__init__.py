@@ -1,1 +1,1 @@
-"""."""
+"""Targets, and the supervised processes that run their frameworks."""

@@ -1,0 +1,57 @@
+"""A native call. One value is both printed and, once printed, executed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """A name where a literal cannot stand: the input, or a constant that a framework declares (`jax.lax.max`)."""
+
+    name: str
+
+
+X = Symbol("x")
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    positional: tuple[Any, ...] = ()
+    keywords: tuple[tuple[str, Any], ...] = ()
+
+    def __str__(self) -> str:
+        return ", ".join(self.written())
+
+    def written(self) -> Iterator[str]:
+        yield from map(literal, self.positional)
+        yield from (f"{name}={literal(value)}" for name, value in self.keywords)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    api: str
+    arguments: Arguments
+    applied: Arguments | None = None
+    """A layer's second pair of brackets."""
+
+    def __str__(self) -> str:
+        return f"{self.api}({self.arguments})" + ("" if self.applied is None else f"({self.applied})")
+
+
+def literal(value: Any) -> str:
+    """Python source for a value, and never anything that could run."""
+    if isinstance(value, Symbol):
+        return value.name
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    if value is None or type(value) in (bool, int, float, str):
+        return repr(value)
+    raise TypeError(f"{type(value).__name__} is not a literal")

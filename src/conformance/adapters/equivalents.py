@@ -1,0 +1,75 @@
+"""Other operations that give the same answer at a given shape, for APIs that cannot spell the one asked for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from conformance.ops.dtypes import Shape
+from conformance.ops.errors import InvalidCase
+from conformance.ops.geometry import Sliding, explicit_padding, output_shape, pooled_axes
+from conformance.ops.operation import FIRST, LAST, WINDOWED, Operation
+
+
+def equivalents(operation: Operation, shape: Shape) -> Iterator[Operation]:
+    """The operation itself, then rewrites, those likelier to hold at other shapes first. An invalid one has none."""
+    yield operation
+    if operation.op == "pad":
+        # A pad means the same in both layouts, but an API that pads only spatial axes needs to be told one.
+        yield replace(operation, layout=LAST if operation.layout == FIRST else FIRST)
+        return
+    try:
+        output_shape(operation, shape)
+    except InvalidCase:
+        return
+    seen = {operation}
+    for geometry in _geometries(operation, shape):
+        for candidate in (geometry, *_divisors(geometry, shape)):
+            if candidate not in seen and _same_answer(operation, candidate, shape):
+                seen.add(candidate)
+                yield candidate
+
+
+def _geometries(operation: Operation, shape: Shape) -> Iterator[Operation]:
+    yield operation
+    if operation.op not in WINDOWED:
+        sizes = [operation.full_shape(shape)[axis] for axis in operation.axes]
+        wanted = zip(sizes, operation.output_size, strict=True)
+        yield replace(operation, output_size=tuple(size if length is None else length for size, length in wanted))
+        return
+    pairs = explicit_padding(operation, shape)
+    floor = replace(operation, ceil_mode=False)
+    if operation.ceil_mode:
+        strides = zip(pairs, operation.stride, strict=True)
+        yield replace(floor, padding=tuple((begin, end + stride - 1) for (begin, end), stride in strides))
+    yield replace(floor, padding=pairs)
+    axes = [axis for i, axis in enumerate(pooled_axes(operation, shape)) if i in operation.axes]
+    yield replace(floor, padding=tuple((a.begin, max(_overhang(a), 0)) for a in axes if isinstance(a, Sliding)))
+    for padding in ("valid", "same", "same_lower"):
+        yield replace(floor, padding=padding)
+    symmetric = tuple((begin, begin) for begin, _ in pairs)
+    yield replace(floor, padding=symmetric)
+    yield replace(operation, padding=symmetric, ceil_mode=True)
+
+
+def _divisors(operation: Operation, shape: Shape) -> Iterator[Operation]:
+    if operation.op == "avg_pool":
+        yield replace(operation, count_include_pad=not operation.count_include_pad)
+
+
+def _overhang(axis: Sliding) -> int:
+    """How far the last window reaches past the input."""
+    return (axis.length - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1 - axis.begin - axis.size
+
+
+def _same_answer(one: Operation, other: Operation, shape: Shape) -> bool:
+    def essence(operation: Operation) -> list[tuple[int, ...]]:
+        inclusive = operation.count_include_pad and operation.divisor is None
+        return [
+            (a.length, a.begin, a.begin * inclusive, max(min(a.end, _overhang(a)), 0) * inclusive)
+            for a in pooled_axes(operation, shape)
+            if isinstance(a, Sliding)
+        ]
+
+    try:
+        return one.op not in WINDOWED or essence(one) == essence(other)
+    except InvalidCase:
+        return False

@@ -1,0 +1,82 @@
+"""A framework's declaration: its APIs, and the source text that surrounds a call to one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from conformance.adapters.api import Api
+from conformance.adapters.call import Call
+
+NUMPY_IDIOMS = {"transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))", "index": "{x}[{index}]"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """How a target runs its framework."""
+
+    device: str = "cpu"
+    mode: str = ""
+    opset: int | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Source text. The worker executes exactly this, and scripts shown to users hold it. `np` is always imported."""
+
+    imports: str
+    """What a call needs in order to run: imports, and any function that `statement` uses."""
+    _: KW_ONLY
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Set before the import. Only what can change an answer; the rest belongs in `Framework.environment`."""
+    setup: str = ""
+    """Selects the device and the mode. Runs after the fork, if there is one."""
+    decorator: str = ""
+    """Stands over the function that holds the call, such as `@jax.jit`."""
+    to_tensor: str = "{x}"
+    to_numpy: str = "np.asarray({x})"
+    to_bfloat16: str = "{x}.astype('bfloat16')"
+    """Casts a float32 tensor, as NumPy has no bfloat16 of its own."""
+    to_float32: str = "{x}.astype('float32')"
+    statement: Callable[[Call], str] = str
+    """The expression that performs a call, where the call is not Python as it stands."""
+    idioms: Mapping[str, str] = field(default_factory=dict)
+    """Templates for the glue of a port, such as `transpose`. See `NUMPY_IDIOMS` for the fallbacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Framework:
+    name: str
+    apis: Sequence[Api]
+    """Preferred ones first."""
+    dialect: Callable[[Options], Dialect]
+    _: KW_ONLY
+    module: str
+    """The top-level module whose presence means that it is installed."""
+    title: str = ""
+    install: str = ""
+    """What to give to `pip install`."""
+    modes: Sequence[str] = ("eager",)
+    """The first is the default."""
+    devices: Sequence[str] = ("cpu",)
+    has_opset: bool = False
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """Other full spellings of a name's start, such as `{"tensorflow": "tf"}`."""
+    shorthands: Mapping[str, str] = field(default_factory=dict)
+    """Starts that only mean something once the framework is known, such as `{"F": "torch.nn.functional"}`."""
+    constants: Sequence[str] = ()
+    """Names that may stand as arguments."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """For workers only: logging, telemetry, memory."""
+    driver: Path | None = None
+    """A stand-alone file of optional hooks; see `conformance.runner.worker.Driver`."""
+    forks: bool = True
+    """Whether a process may fork between importing it and using it on the CPU."""
+
+    @cached_property
+    def by_name(self) -> dict[str, Api]:
+        return {api.name: api for api in self.apis}
+
+    @property
+    def label(self) -> str:
+        return self.title or self.name

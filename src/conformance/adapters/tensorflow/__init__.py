@@ -1,0 +1,3 @@
+from conformance.adapters import Dialect, Framework
+
+FRAMEWORK = Framework("tensorflow", [], lambda options: Dialect("import tensorflow"), module="tensorflow")

@@ -1,0 +1,3 @@
+from conformance.adapters import Dialect, Framework
+
+FRAMEWORK = Framework("tvm", [], lambda options: Dialect("import tvm"), module="tvm")

@@ -1,0 +1,229 @@
+"""The lines of `results.jsonl`. Keys may be added, never renamed or removed: users keep these files."""
+
+from typing import Any, Literal
+
+import msgspec
+
+FORMAT = 1
+
+Verdict = Literal["match", "differs", "rejected", "unsupported", "unstable", "crash", "timeout"]
+VERDICTS: tuple[Verdict, ...] = ("match", "differs", "rejected", "unsupported", "unstable", "crash", "timeout")
+Cell = int | float | str
+"""A number, or "nan", "inf" or "-inf"."""
+
+
+class Part(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Record(Part, frozen=True, tag_field="type", tag=str.lower):
+    pass
+
+
+class Tensor(Part, frozen=True):
+    shape: list[int]
+    dtype: str
+    values: list[Cell] | None = None
+    """Flat, and present up to 256 elements."""
+    indices: list[int] | None = None
+    indices_dtype: str | None = None
+
+
+class WrongCell(Part, frozen=True):
+    at: list[int]
+    expected: Cell
+    actual: Cell
+    bound: Cell = 0
+    """How far apart the two may be."""
+    of: Literal["values", "indices"] = "values"
+
+
+class Evidence(Part, frozen=True):
+    count: int
+    """How many cells differ, among those that both shapes have."""
+    cells: list[WrongCell] = []
+    """The first 16."""
+    digest: str | None = None
+    """Of the whole answer, where agreement is exact. Never of garbage."""
+    sums: list[Cell] | None = None
+    """Where agreement is not exact: a weighted sum of the whole answer, and how far rounding may move it."""
+    expected_shape: list[int] | None = None
+    """Where the answer has another."""
+    inferred_shape: list[int | None] | None = None
+    """Where the framework declared a wrong shape before it ran."""
+    probe: str | None = None
+    """Set where the cells come from a second input, made to expose what the case's own could hide."""
+
+
+class Run(Record, frozen=True):
+    format: int
+    version: str
+    started: str = ""
+    command: str = "run"
+    targets: list[str] = []
+    """The names of all that were asked for."""
+    shard: list[int] | None = None
+    """`[I, N]`, counted from 1."""
+    selection: str = ""
+    """A digest of the ids of all shards' cases together."""
+
+
+class Target(Record, frozen=True):
+    name: str
+    framework: str
+    version: str
+    device: str
+    mode: str
+    numpy: str
+    cpu: str
+    python: str = ""
+    opset: int | None = None
+    faults: list[str] = []
+    """Faults of the environment that were worked round."""
+
+
+class Parameter(Part, frozen=True):
+    name: str
+    default: str | None = None
+    """Python source; None where it is required."""
+    keyword_only: bool = False
+    origin: Literal["signature", "schema", "documented"] = "signature"
+
+
+class Signature(Record, frozen=True):
+    """One for each declared API that the installed version has."""
+
+    target: str
+    api: str
+    parameters: list[Parameter]
+    drift: list[str] = []
+    """Where it departs from our declaration."""
+
+
+class Case(Record, frozen=True):
+    id: str
+    op: str
+    params: dict[str, Any]
+    input: dict[str, Any]
+    """As a case file spells it, always with `shape`, `dtype` and `layout`."""
+    digest: str
+    call: str | None = None
+    invalid: str | None = None
+    conventions: list[str] = []
+    expect: dict[str, Any] | None = None
+    tolerance: dict[str, float] | None = None
+    tags: list[str] = []
+    note: str = ""
+
+
+class Result(Record, frozen=True):
+    case: str
+    target: str
+    api: str
+    """Empty where no API of the target can spell the case."""
+    call: str
+    via: Literal["direct", "recipe"]
+    verdict: Verdict
+    causes: list[str]
+    output: Tensor | None = None
+    evidence: Evidence | None = None
+    reason: str = ""
+    """The framework's error, why it is unsupported, or how the reference missed the case's `expect`."""
+    transposed: bool = False
+    exercises: list[str] = []
+    """For a match: the conventions that would have changed the answer, so are seen not to hold."""
+
+
+class Window(Part, frozen=True):
+    """Where the first wrong cell comes from. Lists cover every axis of the example's input."""
+
+    at: list[int]
+    """The output cell."""
+    padding: list[list[int]]
+    cells: list[list[int]]
+    """Input positions per axis; those below 0 or past the end lie in the padding or beyond. A pad has one or none."""
+    divisor: int | None = None
+
+
+class Example(Part, frozen=True):
+    """The smallest case that shows a fault."""
+
+    case: Case
+    call: str
+    input: Tensor
+    script: str
+    """Reproduces it without this package."""
+    expected: Tensor | None = None
+    """None for an invalid case."""
+    actual: Tensor | None = None
+    wrong: list[int] = []
+    """Flat positions in `actual` that are wrong, up to 256."""
+    window: Window | None = None
+    reason: str = ""
+
+
+class Finding(Record, frozen=True):
+    """Results of one target that share a fault."""
+
+    id: str
+    """Stable from run to run, and fit for a URL."""
+    target: str
+    op: str
+    verdict: Verdict
+    causes: list[str]
+    apis: list[str]
+    count: int
+    cases: list[str]
+    """Ids of the first few."""
+    via: Literal["direct", "recipe"] = "direct"
+    condition: str = ""
+    """What sets it off, such as "only with ceil_mode"."""
+    ordinary: bool = False
+    """Whether it was seen on a valid float32 case with finite numbers."""
+    example: Example | None = None
+
+
+class Row(Part, frozen=True, omit_defaults=False):
+    source: list[str]
+    target: list[str]
+    defaults: dict[str, dict[str, str]]
+    """By side (`source`, `target`), then by name."""
+    differences: list[str]
+    text: str
+    """The differences in words, with the actual defaults."""
+
+
+class Mapping(Record, frozen=True):
+    source: str
+    target: str
+    rows: list[Row]
+    frameworks: list[str] = []
+    """Display names, source then target."""
+    verified: bool = False
+    """Whether both signatures came from installed versions."""
+
+
+class Change(Record, frozen=True):
+    """One difference between a baseline or an old run, and a new run."""
+
+    kind: Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
+    target: str
+    summary: str
+    fails: bool
+    case: str = ""
+    api: str = ""
+    causes: list[str] = []
+    old: str = ""
+    new: str = ""
+    reference: str = ""
+    """Each a few words or numbers, to stand side by side."""
+    comment: str = ""
+    """The reason that a person gave in the baseline."""
+
+
+class End(Record, frozen=True):
+    results: int = 0
+    seconds: float = 0.0
+
+
+AnyRecord = Run | Target | Signature | Case | Result | Finding | Mapping | Change | End

@@ -1,0 +1,32 @@
+"""Arrays as they stand in records."""
+
+import math
+from typing import Any
+
+from conformance.ops.dtypes import Array
+from conformance.ops.operation import Output
+from conformance.results.records import Cell, Tensor
+
+MAX_CELLS = 256
+
+
+def cell(number: Any) -> Cell:
+    return str(number) if isinstance(number, float) and not math.isfinite(number) else number  # type: ignore[no-any-return]
+
+
+def cells(array: Array) -> list[Cell]:
+    if array.dtype.kind in "biu":
+        return [int(number) for number in array.ravel().tolist()]
+    return [cell(number) for number in array.astype("float64").ravel().tolist()]
+
+
+def tensor(output: Output) -> Tensor:
+    values, indices = output
+    small = values.size <= MAX_CELLS
+    return Tensor(
+        list(values.shape),
+        values.dtype.name,
+        cells(values) if small else None,
+        [int(n) for n in indices.ravel().tolist()] if indices is not None and indices.size <= MAX_CELLS else None,
+        None if indices is None else indices.dtype.name,
+    )

@@ -1,0 +1,98 @@
+"""The main process's handle on one worker: start it, open channels to its children, learn how they died."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from conformance.runner import wire
+
+_TAIL_BYTES = 4096
+
+
+class Died(Exception):
+    """The other side closed the channel."""
+
+
+class Process:
+    def __init__(self, python: str, environment: Mapping[str, str]) -> None:
+        self.scratch = tempfile.mkdtemp(prefix="conformance-")
+        self.control, theirs = socket.socketpair()
+        self.tail = b""
+        """The last of what the worker printed. The rest is dropped as it comes."""
+        inherited = dict(os.environ)
+        if search_path := inherited.get("PYTHONPATH"):
+            inherited["PYTHONPATH"] = os.pathsep.join(str(Path(p).absolute()) for p in search_path.split(os.pathsep))
+        with theirs:
+            self._guard = subprocess.Popen(
+                [python, str(Path(__file__).with_name("guard.py")), str(theirs.fileno()), self.scratch],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                bufsize=0,
+                cwd=self.scratch,
+                env={**inherited, "TMPDIR": self.scratch, **environment},
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        self._drainer = threading.Thread(target=self._drain, daemon=True)
+        self._drainer.start()
+
+    def _drain(self) -> None:
+        assert self._guard.stdout
+        with self._guard.stdout as output:
+            while chunk := output.read(1 << 16):
+                self.tail = (self.tail + chunk)[-_TAIL_BYTES:]
+
+    def ask(self, channel: socket.socket, message: dict[str, Any], timeout: float) -> dict[str, Any]:
+        """Raises `Died` or `TimeoutError`."""
+        try:
+            channel.settimeout(timeout)
+            wire.send(channel, message, self.scratch)
+            return wire.receive(channel, self.scratch)
+        except (EOFError, ConnectionError) as error:
+            raise Died from error
+
+    def open_channel(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            try:
+                socket.send_fds(self.control, [b"c"], [theirs.fileno()])
+            except ConnectionError as error:
+                raise Died from error
+        return ours
+
+    def status(self) -> int:
+        """How a worker that has closed its channel ended; negative for a signal."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._guard.wait(5)
+        self.close()
+        code = self._guard.returncode
+        return 128 - code if code > 128 else code
+
+    def kill(self) -> None:
+        """Safe from any thread. Whoever waits for an answer sees the worker die."""
+        assert self._guard.stdin
+        self._guard.stdin.close()
+
+    def close(self) -> None:
+        self.kill()
+        self._guard.wait()
+        self._drainer.join(1)
+        self.control.close()
+        with contextlib.suppress(OSError):
+            Path(self.scratch).rmdir()
+
+
+def ending(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    return (
+        f"was killed by {signal.Signals(-status).name if -status in signal.Signals.__members__.values() else -status}"
+    )

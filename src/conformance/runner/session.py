@@ -1,0 +1,219 @@
+"""A started target: runs plans in a supervised child, and replaces the child when it dies, hangs or grows."""
+
+import re
+import signal
+import socket
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
+
+from conformance.adapters import code
+from conformance.adapters.api import Api
+from conformance.adapters.plan import Plan
+from conformance.ops.dtypes import Array, numpy_dtype
+from conformance.ops.errors import RunError
+from conformance.ops.operation import Output
+from conformance.runner import wire
+from conformance.runner.process import Died, Process, ending
+from conformance.runner.targets import Target
+
+DEFAULT_TIMEOUT = 60.0
+_START_TIMEOUT = 600.0
+_GROWTH_BYTES = 600 << 20
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Observation:
+    answers: tuple[Output | str, ...] = ()
+    """What the repeats gave: an output, or an error's text. One entry if they were identical."""
+    failure: Literal["crash", "timeout"] | None = None
+    reason: str = ""
+    inferred: tuple[int | None, ...] | None = None
+    """The shape that the framework declared before it ran."""
+    clean: bool = False
+    """Whether nothing had run in the child before."""
+
+    @property
+    def output(self) -> Output | None:
+        """The first answer, unless something failed."""
+        failed = self.failure or any(isinstance(answer, str) for answer in self.answers)
+        return None if failed or isinstance(self.answers[0], str) else self.answers[0]
+
+
+class Session:
+    """Use it as a context manager, from one thread at a time. Only `abort` may come from another."""
+
+    def __init__(self, target: Target, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.target, self.framework, self.timeout = target, target.framework, timeout
+        self.options = target.options
+        """With the opset filled in, once started."""
+        self.facts: dict[str, Any] = {}
+        """`version`, `numpy`, `python`, `devices` and `faults`."""
+        self.signatures: dict[str, dict[str, Any] | None] = {}
+        """An entry for each API that the installed version has; None where its signature cannot be read."""
+        self._forks = target.framework.forks and target.options.device == "cpu"
+        self._process: Process | None = None
+        self._channel: socket.socket | None = None
+        self._first_peak: int | None = None
+        self._aborted = False
+
+    def __enter__(self) -> Self:
+        offered = [api.name for api in self.framework.apis if api.modes is None or self.options.mode in api.modes]
+        try:
+            self.signatures = self._ask({"do": "signatures", "apis": offered}, _START_TIMEOUT)["signatures"]
+        except BaseException as error:
+            failure = self._cannot_start(error) if isinstance(error, Died | TimeoutError) else error
+            self.close()
+            raise failure from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def apis(self) -> list[Api]:
+        """The declared APIs that the installed version has."""
+        return [api for api in self.framework.apis if api.name in self.signatures]
+
+    def run(
+        self, plan: Plan, x: Array, *, clean: bool = False, repeats: int = 2, symbolic: Sequence[int] | None = None
+    ) -> Observation:
+        """Runs the plan on `x`, with `clean` in a fresh child. With `symbolic` (axes), also asks for the static shape."""
+        if clean:
+            self.refresh()
+        clean = self._first_peak is None
+        narrow = x.dtype.name == "bfloat16"
+        request = {
+            "do": "run",
+            "source": code.program(self.framework, self.dialect, plan, x.dtype.name),
+            "x": x.astype("float32") if narrow else x,
+            "repeats": repeats,
+            "symbolic": None if symbolic is None else list(symbolic),
+            "watch_device": self.options.device != "cpu",
+        }
+        try:
+            reply = self._ask(request, self.timeout)
+        except TimeoutError:
+            self._end_child()
+            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s", clean=clean)
+        except Died:
+            status = self._end_child(died=True)
+            if status == -signal.SIGKILL:
+                raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
+            return Observation(failure="crash", reason=f"the process {ending(status)}", clean=clean)
+        for device in reply["devices"]:
+            if self.options.device not in (device, device.partition(":")[0]):
+                raise RunError(f"{self.target.name}: {plan.api} ran on {device}, not on {self.options.device}")
+        self._first_peak = self._first_peak or reply["peak_bytes"]
+        if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
+            self.refresh()
+        inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
+        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred, clean=clean)
+
+    def evaluate(self, source: str, **arguments: Any) -> Any:
+        """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
+        try:
+            return self._ask({"do": "evaluate", "source": source, "arguments": arguments}, _START_TIMEOUT)["value"]
+        except (Died, TimeoutError) as error:
+            raise RunError(f"{self.target.name}: the worker {self._last_words(error)}") from None
+        finally:
+            self._first_peak = self._first_peak or 1 << 62
+
+    def refresh(self) -> None:
+        """Make the next call the first of a new child."""
+        if self._first_peak is not None:
+            self._end_child()
+
+    def abort(self) -> None:
+        self._aborted = True
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+        if self._process:
+            self._process.close()
+        self._process = self._channel = self._first_peak = None
+
+    def _ask(self, request: dict[str, Any], timeout: float) -> dict[str, Any]:
+        if self._channel is None:
+            try:
+                self._start_child()
+            except (Died, TimeoutError) as error:
+                raise self._cannot_start(error) from None
+        assert self._process and self._channel
+        reply = self._process.ask(self._channel, request, timeout)
+        if "fault" in reply:
+            raise RunError(f"{self.target.name}: our own code failed in the worker:\n{reply['fault']}")
+        return reply
+
+    def _start_worker(self) -> Process:
+        framework = self.framework
+        environment = {**framework.environment, **framework.dialect(self.options).environment}
+        self._process = process = Process(self.target.python, environment)
+        if self._aborted:
+            raise RunError("interrupted")
+        driver = framework.driver and str(framework.driver)
+        start = {"protocol": wire.PROTOCOL, "module": framework.module, "driver": driver, "forks": self._forks}
+        opset = self._started(process.control, start | {"options": asdict(self.options)})["opset"]
+        self.options = replace(self.options, opset=self.options.opset or opset)
+        self.dialect = framework.dialect(self.options)
+        self.facts |= self._started(process.control, {"source": code.prelude(self.dialect)})
+        return process
+
+    def _start_child(self) -> None:
+        self._channel = (self._process or self._start_worker()).open_channel()
+        request = {"do": "prepare", "source": self.dialect.setup, "device": self.options.device}
+        self.facts |= self._started(self._channel, request)
+        if not self.facts["ready"]:
+            found = ", ".join(self.facts["devices"])
+            raise RunError(f"{self.target.name} finds no GPU for device={self.options.device}. It has: {found}")
+
+    def _started(self, channel: socket.socket, request: dict[str, Any]) -> dict[str, Any]:
+        assert self._process
+        reply = self._process.ask(channel, request, _START_TIMEOUT)
+        if "fault" in reply:
+            missing = reply["fault"].startswith("ModuleNotFoundError") and self.framework.install
+            hint = f"\nInstall it with: {self.target.python} -m pip install {self.framework.install}" if missing else ""
+            raise RunError(f"{self.target.name} cannot start: {reply['fault']}{hint}")
+        return reply
+
+    def _cannot_start(self, error: Exception) -> RunError:
+        return RunError(f"{self.target.name} cannot start: the worker {self._last_words(error)}")
+
+    def _last_words(self, error: Exception) -> str:
+        process = self._process
+        status = self._end_child(died=isinstance(error, Died))
+        printed = _ESCAPES.sub("", process.tail.decode(errors="replace")).strip()[-1500:] if process else ""
+        return f"{ending(status) if isinstance(error, Died) else 'hung'}\n{printed}".strip()
+
+    def _end_child(self, *, died: bool = False) -> int:
+        """The status with which it died, if it did."""
+        process, channel = self._process, self._channel
+        if process is None:
+            return 0
+        if self._forks and channel:
+            try:
+                status: int = process.ask(process.control, {}, _START_TIMEOUT)["status"]
+            except (Died, TimeoutError):
+                died = True
+            else:
+                channel.close()
+                self._channel = self._first_peak = None
+                return status
+        status = process.status() if died else 0
+        self.close()
+        if self._aborted:
+            raise RunError("interrupted")
+        return status
+
+
+def _answer(reply: dict[str, Any]) -> Output | str:
+    if "error" in reply:
+        return _ESCAPES.sub("", reply["error"]).strip().encode(errors="replace").decode()
+    values = reply["values"]
+    if "bfloat16" in reply["dtype"].lower():
+        values = values.astype(numpy_dtype("bfloat16"))
+    return Output(values, reply["indices"])

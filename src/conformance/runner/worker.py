@@ -1,0 +1,231 @@
+"""The process that loads a framework and executes the programs sent to it.
+
+It runs by path under any Python from 3.9, with only the standard library, NumPy and the framework. It imports once.
+Where it may fork, each channel that it is handed is served by a fresh child; elsewhere it serves one channel itself.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+import itertools
+import linecache
+import os
+import platform
+import resource
+import runpy
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+wire = runpy.run_path(str(Path(__file__).with_name("wire.py")))
+_serial = itertools.count()
+
+
+class Driver:
+    """The hooks that a framework's driver file may define, as plain functions, and what happens where it does not.
+
+    The file's globals gain `OPTIONS` (device, mode, opset) and `SCOPE`, the namespace in which programs run.
+    """
+
+    def __init__(self, start: dict[str, Any]) -> None:
+        self.module = start["module"]
+        self.scope: dict[str, Any] = {"__name__": "__main__"}
+        if start["driver"]:
+            hooks = runpy.run_path(start["driver"], {"OPTIONS": start["options"], "SCOPE": self.scope})
+            vars(self).update({name: hook for name, hook in hooks.items() if name in vars(Driver) and name[0] != "_"})
+
+    def opset(self) -> int | None:
+        """The opset to use where the target names none. Called first; raise to say why the target cannot start."""
+        return None
+
+    def version(self) -> str:
+        return str(getattr(sys.modules[self.module], "__version__", "unknown"))
+
+    def devices(self) -> list[str]:
+        """Such as `["cpu", "cuda:0"]`. Called after the fork."""
+        return ["cpu"]
+
+    def device_of(self, tensor: Any) -> str:
+        """Where the operator that gave this result ran. Only asked when the target's device is not the CPU."""
+        return "cpu"
+
+    def warm_up(self) -> list[str]:
+        """Runs in each fresh child, after the set-up. Returns any faults of the environment that it worked round."""
+        return []
+
+    def settle(self) -> None:
+        """Runs after each call, failed or not: drain late errors, drop caches."""
+
+    def has(self, api: str) -> bool:
+        return self._find(api) is not None
+
+    def signature(self, api: str) -> dict[str, Any] | None:
+        """`origin`, `open` (takes more keywords) and `parameters`, each a `name`, `default` and `keyword_only`.
+
+        A default is Python source, or None for a required parameter. None altogether leaves it to `inspect`.
+        """
+        return None
+
+    def infer(self, program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
+        """The output shape that the framework declares before it runs `program["operator"]` on the array `x`.
+
+        The axes in `symbolic` are given to it as symbols. Lengths are reported at x's sizes, or None where unknown.
+        """
+        return None
+
+    def _find(self, api: str) -> Any:
+        first, *rest = api.split(".")
+        return functools.reduce(lambda owner, name: getattr(owner, name, None), rest, self.scope.get(first))
+
+
+def execute(source: str, scope: dict[str, Any]) -> None:
+    # Tracing compilers read a function's source back.
+    name = f"<program {next(_serial) % 64}>"
+    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+    exec(compile(source, name, "exec"), scope)
+
+
+def inspected(function: Any) -> dict[str, Any] | None:
+    try:
+        found = inspect.signature(function.__init__ if inspect.isclass(function) else function).parameters.values()
+    except (TypeError, ValueError):
+        return None
+    parameters = [
+        {
+            "name": one.name,
+            "default": None if one.default is one.empty else repr(one.default),
+            "keyword_only": one.kind is one.KEYWORD_ONLY,
+        }
+        for one in found
+        if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+    ]
+    is_open = any(one.kind is one.VAR_KEYWORD for one in found)
+    return {"origin": "signature", "open": is_open, "parameters": parameters} if parameters else None
+
+
+def signatures(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
+    present = [api for api in request["apis"] if driver.has(api)]
+    return {"signatures": {api: driver.signature(api) or inspected(driver._find(api)) for api in present}}
+
+
+def attempt(driver: Driver, program: dict[str, Any], x: Any) -> dict[str, Any]:
+    try:
+        values, indices, dtype = program["run"](x.copy() if x.nbytes <= wire["MAPPED_BYTES"] else x)
+        values, indices = np.asarray(values), None if indices is None else np.asarray(indices)
+        if values.dtype.kind not in "biuf":
+            values = values.astype("float32")
+        return {"values": values, "indices": indices, "dtype": str(dtype)}
+    except Exception as error:
+        innermost = traceback.extract_tb(error.__traceback__)[-1]
+        if isinstance(error, NameError) and innermost.filename.startswith("<program"):
+            raise
+        return {"error": f"{type(error).__name__}: {error}"[:4000]}
+    finally:
+        with contextlib.suppress(Exception):
+            driver.settle()
+
+
+def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    def same(a: Any, b: Any) -> bool:
+        if not isinstance(a, np.ndarray) or not isinstance(b, np.ndarray):
+            return type(a) is type(b) and a == b
+        return a.dtype == b.dtype and np.array_equal(a.view(f"u{a.itemsize}"), b.view(f"u{a.itemsize}"))
+
+    return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+
+
+def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> Callable[..., Any]:
+    def run(x: Any) -> Any:
+        result = operator(x)
+        places.add(driver.device_of(result[0] if isinstance(result, (tuple, list)) else result))
+        return result
+
+    return run
+
+
+def run(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
+    program, x = dict(driver.scope), request["x"]
+    execute(request["source"], program)
+    reply: dict[str, Any] = {}
+    places: set[str] = set()
+    if request["watch_device"]:
+        program["operator"] = watched(driver, program["operator"], places)
+    answers = [attempt(driver, program, x) for _ in range(request["repeats"])]
+    reply["answers"] = answers[:1] + [answer for answer in answers[1:] if not identical(answers[0], answer)]
+    if request["symbolic"] is not None and "error" not in answers[0]:
+        reply["inferred"] = driver.infer(program, x, request["symbolic"])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return {**reply, "devices": sorted(places), "peak_bytes": peak}
+
+
+def evaluate(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
+    program = dict(driver.scope)
+    execute(request["source"], program)
+    return {"value": program["main"](**request["arguments"])}
+
+
+def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
+    devices, wanted = driver.devices(), request["device"]
+    if wanted not in devices and f"{wanted}:0" not in devices:
+        return {"devices": devices, "faults": [], "ready": False}
+    execute(request["source"], driver.scope)
+    return {"devices": devices, "faults": driver.warm_up(), "ready": True}
+
+
+def serve(driver: Driver, channel: socket.socket, scratch: str) -> None:
+    handlers = {handler.__name__: handler for handler in (prepare, signatures, run, evaluate)}
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            request = wire["receive"](channel, scratch)
+            try:
+                wire["send"](channel, handlers[request["do"]](driver, request), scratch)
+            except Exception:
+                wire["send"](channel, {"fault": traceback.format_exc()}, scratch)
+
+
+def main() -> None:
+    control, scratch = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
+    control.set_inheritable(False)
+    send = functools.partial(wire["send"], control, scratch=scratch)
+    receive = functools.partial(wire["receive"], control, scratch)
+    start = receive()
+    try:
+        if start["protocol"] != wire["PROTOCOL"]:
+            raise RuntimeError(f"the worker speaks protocol {wire['PROTOCOL']}, not {start['protocol']}")
+        driver = Driver(start)
+        send({"opset": driver.opset()})
+        execute(receive()["source"], driver.scope)
+        send({"version": driver.version(), "numpy": np.__version__, "python": platform.python_version()})
+    except Exception as error:
+        send({"fault": f"{type(error).__name__}: {error}"})
+        receive()
+    while True:
+        _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
+        if not descriptors:
+            return
+        channel = socket.socket(fileno=descriptors[0])
+        channel.set_inheritable(False)
+        child = os.fork() if start["forks"] else 0
+        if child == 0:
+            control.close()
+            try:
+                serve(driver, channel, scratch)
+            finally:
+                os._exit(0)
+        channel.close()
+        receive()
+        # A child that has died already keeps the status that it died with.
+        os.kill(child, signal.SIGKILL)
+        send({"status": os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])})
+
+
+if __name__ == "__main__":
+    main()
