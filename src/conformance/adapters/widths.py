@@ -81,6 +81,8 @@ class Widths(Parameter):
     words: Mapping[str, str] = field(default_factory=dict)
     """Strings that it also takes, such as `{"SAME": "same"}`."""
     any_case: bool = False
+    single: bool = False
+    """A list of one integer stands for that integer."""
     crops: bool = False
     """Positive numbers remove cells."""
     container: type = tuple
@@ -126,6 +128,8 @@ class Widths(Parameter):
         return "no padding" if value is None else ""
 
     def _read(self, value: Any, draft: Draft) -> list[Pair] | None:
+        if self.single and _integers(value) and len(value) == 1:
+            value = value[0]
         readings = (spelling.read(value, draft) for spelling in self.spellings if self.applies(spelling, draft))
         return next((pairs for pairs in readings if pairs is not None), None)
 

@@ -1,3 +1,45 @@
-from conformance.adapters import Dialect, Framework
+"""MindSpore: `nn`, `ops` (functions and primitives) and `mint`."""
 
-FRAMEWORK = Framework("mindspore", [], lambda options: Dialect("import mindspore"), module="mindspore")
+from pathlib import Path
+
+from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters.mindspore import padding, pooling
+
+
+def _dialect(options: Options) -> Dialect:
+    kind, _, number = options.device.partition(":")
+    return Dialect(
+        "import mindspore",
+        setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
+        # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
+        decorator="@mindspore.jit" if options.mode == "graph" else "",
+        to_tensor="mindspore.Tensor({x})",
+        to_numpy="{x}.asnumpy()",
+        to_bfloat16="{x}.astype(mindspore.bfloat16)",
+        to_float32="{x}.astype(mindspore.float32)",
+        idioms={"transpose": "mindspore.ops.transpose({x}, {axes})"},
+    )
+
+
+FRAMEWORK = Framework(
+    "mindspore",
+    # Most of `mint` runs on Ascend only, so it comes last.
+    [*pooling.APIS, *padding.APIS, *pooling.MINT, *padding.MINT],
+    _dialect,
+    module="mindspore",
+    title="MindSpore",
+    install="mindspore",
+    modes=("pynative", "graph"),
+    devices=("cpu", "cuda"),
+    aliases={"ms": "mindspore"},
+    shorthands={
+        "nn": "mindspore.nn",
+        "ops": "mindspore.ops",
+        "P": "mindspore.ops",
+        "mint": "mindspore.mint",
+        "F": "mindspore.mint.nn.functional",
+    },
+    constants=("mindspore.int32", "mindspore.int64"),
+    environment={"GLOG_v": "4"},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
+from conformance.adapters.api import Rule
 from conformance.adapters.parameters import Draft, Parameter
 from conformance.ops.operation import Operation
 
@@ -22,7 +23,7 @@ class LastAxisFirst(Widths):
         return widths + (0,) * (2 * draft.spatial - len(widths))
 
 
-def spatial_axes_only(name: str, unpadded: tuple[int, ...] = (1, 2)) -> Any:
+def spatial_axes_only(name: str, unpadded: tuple[int, ...] = (1, 2)) -> Rule:
     """The rule that outside constant mode the list `name` covers 1 to 3 axes and leaves the leading ones alone."""
 
     def rule(arguments: Mapping[str, Any], operation: Operation) -> str | None:
@@ -53,7 +54,7 @@ def _layers(n: int) -> Iterator[Api]:
             parameters,
             applied={"input": Input()},
             spatial=n,
-            ranks=(n + 1, n + 2),
+            ranks=range(n, 9) if mode == "constant" else range(n + 1, n + 3),
             fixed={"mode": mode},
         )
 

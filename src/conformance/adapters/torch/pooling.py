@@ -11,7 +11,7 @@ Parameters = dict[str, Parameter]
 Forms = tuple[Literal["int", "spatial", "single"], ...]
 
 _ANY: Forms = ("int", "spatial", "single")
-_PADDING = Widths("padding", [Spelling("int"), Spelling("symmetric")], default=0)
+_PADDING = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}
 _RETURN_INDICES: Parameters = {"return_indices": Flag("indices", on="plane", default=False)}
 _ALWAYS_INDEXED: Parameters = {"return_indices": NotInvolved(default=False)}
