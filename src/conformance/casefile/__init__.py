@@ -1,1 +1,1 @@
-"""."""
+"""Case files and native calls in, validated cases out."""

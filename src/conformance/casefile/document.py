@@ -1,0 +1,208 @@
+"""YAML or JSON text as a tree that knows its positions.
+
+Scalars stay text. What `no`, `1e-5` or `007` means depends on the field that holds it, so the fields decide.
+"""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from conformance.casefile import limits
+
+_Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+
+
+def position(line: int, column: int) -> int:
+    """Both, counted from 1, in one integer: a large file has millions of them."""
+    return line << 32 | column
+
+
+def line_and_column(at: int) -> tuple[int, int]:
+    return divmod(at, 1 << 32)
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    value: Any
+    """Text, None, a list of nodes, or nodes by key."""
+    at: int = 0
+    key_at: int = 0
+    aliased: bool = False
+
+
+class Mistakes(Exception):
+    """Messages, each with the position that it is about."""
+
+    def __init__(self, *found: tuple[int, str]) -> None:
+        super().__init__(*found)
+        self.found = found
+
+
+def mistake(node: Node, message: str) -> Mistakes:
+    return Mistakes((node.at, message))
+
+
+def node_of(value: Any) -> Node:
+    """Data that did not come from a file, so that the same fields can read it."""
+    if isinstance(value, dict):
+        return Node({key: node_of(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return Node([node_of(item) for item in value])
+    return Node(None if value is None else str(value))
+
+
+def read_documents(path: Path, found: list[tuple[int, str]]) -> list[Node]:
+    """Adds to `found` the mistakes that leave the rest readable, and raises `Mistakes` for one that does not."""
+    text = _text(path)
+    try:
+        return list(_Composer(text, found).documents())
+    except yaml.MarkedYAMLError as error:
+        raise Mistakes(_syntax_mistake(error, text)) from None
+    except yaml.reader.ReaderError as error:
+        character = chr(error.character) if isinstance(error.character, int) else error.character
+        at = _end_of(text[: max(text.find(character), 0)])
+        raise Mistakes((at, f"the character {character!a} cannot stand in a case file")) from None
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
+        raise Mistakes((0, f"the file is too large: the limit is {limits.FILE_BYTES >> 20} MiB"))
+    encoding = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        at = _end_of(data[: error.start].decode(encoding, "replace"))
+        raise Mistakes((at, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8")) from None
+    if path.suffix.lower() == ".json":
+        # The one thing in JSON that the YAML parser refuses.
+        return _SURROGATES.sub(lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text)
+    return text
+
+
+def _end_of(text: str) -> int:
+    return position(text.count("\n") + 1, len(text) - text.rfind("\n"))
+
+
+def _at(mark: Any) -> int:
+    return position(mark.line + 1, mark.column + 1)
+
+
+def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
+    mark, start = error.problem_mark, error.context_mark
+    line = "".join(text.splitlines()[mark.line : mark.line + 1]) if mark else ""
+    if mark and "\t" in line[: max(mark.column + 1, len(line) - len(line.lstrip()))]:
+        return position(mark.line + 1, line.index("\t") + 1), "YAML does not allow a tab here. Indent with spaces"
+    message = f"invalid YAML: {error.problem}"
+    if "mapping values are not allowed" in message:
+        message += '. Check the indentation, and quote text that holds ": "'
+    elif error.context and start:
+        message += f" ({error.context} that starts on line {start.line + 1})"
+    return _at(mark) if mark else 0, message
+
+
+class _Composer:
+    """Builds nodes from the parser's events, so that limits apply while the file is still being read."""
+
+    def __init__(self, text: str, found: list[tuple[int, str]]) -> None:
+        self.next: Any = _Parser(text).get_event
+        self.found = found
+        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.nodes = 0
+        self.deepest = 0
+
+    def documents(self) -> Iterator[Node]:
+        while not isinstance(event := self.next(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent) and (node := self.node(event, 0)).value is not None:
+                yield node
+
+    def node(self, event: Any, depth: int) -> Node:
+        kind, node = type(event), Node(None, _at(event.start_mark))
+        if kind is yaml.AliasEvent:
+            return self.alias(event.anchor, node, depth)
+        if event.tag not in _TAGS:
+            raise mistake(node, f"the tag {event.tag.replace('tag:yaml.org,2002:', '!!')} is not allowed")
+        nodes_before, deepest_before = self.nodes, self.deepest
+        self.deepest = depth
+        self.count(node, 1, depth)
+        if kind is yaml.ScalarEvent:
+            node.value = None if not event.style and event.value in _NULLS else sys.intern(event.value)
+        elif kind is yaml.SequenceStartEvent:
+            node.value = self.sequence(depth + 1, event.flow_style)
+        else:
+            node.value = self.mapping(depth + 1, event.flow_style)
+        if event.anchor:
+            self.anchors[event.anchor] = node, self.nodes - nodes_before, self.deepest - depth
+        self.deepest = max(self.deepest, deepest_before)
+        return node
+
+    def count(self, node: Node, nodes: int, depth: int) -> None:
+        self.nodes += nodes
+        if depth > limits.NESTING:
+            raise mistake(node, f"the nesting is too deep: the limit is {limits.NESTING} levels")
+        if self.nodes > limits.NODES:
+            raise mistake(
+                node, f"the file is too large with its aliases expanded: the limit is {limits.NODES:,} values"
+            )
+
+    def alias(self, name: str, node: Node, depth: int) -> Node:
+        if name not in self.anchors:
+            raise mistake(node, f"the alias *{name} has no complete anchor &{name} above it")
+        anchored, nodes, height = self.anchors[name]
+        self.count(node, nodes, depth + height)
+        self.deepest = max(self.deepest, depth + height)
+        anchored.aliased = True
+        return Node(anchored.value, anchored.at)
+
+    def sequence(self, depth: int, flow: bool) -> list[Node]:
+        items = []
+        while type(event := self.next()) is not yaml.SequenceEndEvent:
+            items.append(self.node(self.whole_tuple(event, keyed=False) if flow else event, depth))
+        return items
+
+    def mapping(self, depth: int, flow: bool) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        while type(event := self.next()) is not yaml.MappingEndEvent:
+            at = _at(event.start_mark)
+            if type(event) is not yaml.ScalarEvent:
+                raise Mistakes((at, "a key must be plain text"))
+            key = sys.intern(event.value.strip())
+            item = self.node(self.whole_tuple(self.next(), keyed=True) if flow else self.next(), depth)
+            item.key_at = at
+            if key in entries:
+                first, _ = line_and_column(entries[key].key_at)
+                self.found.append((at, f'duplicate key "{key}", first given on line {first}'))
+            entries[key] = item
+        return _with_merge_key(entries) if "<<" in entries else entries
+
+    def whole_tuple(self, event: Any, *, keyed: bool) -> Any:
+        """Inside brackets or braces, YAML cuts `(3, 3)` at the comma. This joins the pieces again."""
+        if type(event) is not yaml.ScalarEvent or event.style or not event.value.startswith("("):
+            return event
+        while event.value.count("(") > event.value.count(")"):
+            piece = self.next()
+            whole = type(piece) is yaml.ScalarEvent and not (keyed and getattr(self.next(), "value", True))
+            if not whole or len(event.value) > limits.CALL_LENGTH:
+                raise Mistakes((_at(event.start_mark), 'this "(" is not closed. Write a list as [3, 3]'))
+            event.value += f", {piece.value}"
+        return event
+
+
+def _with_merge_key(entries: dict[str, Node]) -> dict[str, Node]:
+    merge = entries.pop("<<")
+    for source in merge.value if isinstance(merge.value, list) else [merge]:
+        if not isinstance(source.value, dict):
+            raise Mistakes((merge.key_at, '"<<" takes a mapping or a list of mappings'))
+        for key, item in source.value.items():
+            entries.setdefault(key, item)
+    return entries

@@ -1,0 +1,190 @@
+"""Cases written out: as records of a run, and as case files."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import yaml
+
+from conformance.adapters import catalog
+from conformance.adapters.call import Call, literal
+from conformance.casefile.case import Case, Expect, Input
+from conformance.casefile.document import Mistakes, node_of
+from conformance.casefile.entries import Source, read_cases
+from conformance.casefile.fills import SEEDED, materialise
+from conformance.casefile.model import FORMAT
+from conformance.ops.dtypes import FLOATS, Array
+from conformance.ops.errors import BadInput, InvalidCase
+from conformance.results import records
+from conformance.results.tensors import cell, cells
+
+_NESTED_CELLS = 256
+
+
+def case_record(case: Case) -> records.Case:
+    return records.Case(
+        id=case.id,
+        op=case.op,
+        params=_params(case),
+        input=_input(case.input),
+        digest=_digest(case),
+        call=None if case.call is None else str(case.call),
+        invalid=case.invalid,
+        conventions=sorted(case.conventions),
+        expect=None if case.expect is None else _expect(case.expect),
+        tolerance=None if case.tolerance is None else asdict(case.tolerance),
+        tags=list(case.tags),
+        note=case.note,
+    )
+
+
+def case_from_record(record: records.Case) -> Case:
+    """Raises `BadInput` if this release cannot read it, or the file of its input is gone."""
+    meaning = {"call": record.call} if record.call else {"op": record.op, "params": record.params}
+    rest = {name: getattr(record, name) for name in ("input", "conventions", "expect", "tolerance", "tags", "note")}
+    try:
+        [case] = read_cases(node_of({"id": "stored", **meaning, **rest}), Source(None), suffix=" ")
+    except Mistakes as error:
+        raise BadInput(f'case "{record.id}": {error.found[0][1]}') from None
+    except (ValueError, RecursionError):
+        raise BadInput(f'case "{record.id}" is not stored as one concrete case') from None
+    return replace(case, id=record.id)
+
+
+def dump_cases(cases: Iterable[Case]) -> str:
+    """A case file that stands alone: an input from a file is written out, and an invalid case expects its error."""
+    document = {"version": FORMAT, "cases": [_entry(case) for case in cases]}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+
+
+class _OneLine(dict[str, Any]):
+    pass
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+_Dumper.add_representer(_OneLine, lambda dumper, data: dumper.represent_mapping("tag:yaml.org,2002:map", data, True))
+_Dumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence("tag:yaml.org,2002:seq", data, True))
+
+
+def _entry(case: Case) -> dict[str, Any]:
+    input = replace(case.input, values=materialise(case.input), file=None) if case.input.file else case.input
+    expect = Expect(error=True) if case.invalid else case.expect
+    if case.call is None and case.operation and case.operation.plain() is not case.operation:
+        input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
+    usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
+    entry = {
+        "id": case.id,
+        **({"call": str(case.call)} if case.call else {"op": case.op, "params": _OneLine(_brief_params(case))}),
+        "input": _OneLine({key: value for key, value in _input(input).items() if usual.get(key) != value}),
+        "conventions": tuple(sorted(case.conventions)),
+        "expect": expect and _OneLine(_expect(expect)),
+        "tolerance": case.tolerance and _OneLine(asdict(case.tolerance)),
+        "tags": case.tags,
+        "note": case.note,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _brief_params(case: Case) -> dict[str, Any]:
+    params = _params(case)
+    if case.operation is None:
+        return params
+    usual = {"padding": "valid", "p": 2, "mode": "constant", "value": 0, "dilation": [1] * len(case.operation.kernel)}
+    return {key: value for key, value in params.items() if repr(value) not in ("None", "False", repr(usual.get(key)))}
+
+
+def _params(case: Case) -> dict[str, Any]:
+    params: dict[str, Any] = _strict(case.operation.params() if case.operation else case.params)
+    return params
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _strict(item) for key, item in value.items()}
+    return [_strict(item) for item in value] if isinstance(value, list | tuple) else cell(value)
+
+
+def _input(input: Input) -> dict[str, Any]:
+    spelt: dict[str, Any] = {"shape": list(input.shape), "dtype": input.dtype, "layout": input.layout}
+    if input.values is not None:
+        spelt["values"] = _values(materialise(input))
+    elif input.file is not None:
+        spelt["file"] = str(input.file)
+    else:
+        spelt["fill"] = cell(input.fill)
+        if input.fill in SEEDED or input.seed:
+            spelt["seed"] = input.seed
+    return spelt | {"symbolic_axes": list(input.symbolic_axes)} if input.symbolic_axes else spelt
+
+
+def _expect(expect: Expect) -> dict[str, Any]:
+    spelt = {
+        "shape": None if expect.shape is None else list(expect.shape),
+        "values": None if expect.values is None else _values(expect.values, nested=True),
+        "indices": None if expect.indices is None else _values(expect.indices, nested=True),
+        "error": expect.error or None,
+    }
+    return {key: value for key, value in spelt.items() if value is not None}
+
+
+def _values(array: Array, *, nested: bool = False) -> Any:
+    flat = [_plainest(number) for number in cells(array)]
+    return np.array(flat, object).reshape(array.shape).tolist() if nested or 0 < array.size <= _NESTED_CELLS else flat
+
+
+def _plainest(value: Any) -> Any:
+    """2.0 as 2. -0.0 keeps its sign."""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if whole and (value or math.copysign(1, value) > 0) else value
+
+
+def _digest(case: Case) -> str:
+    """Of all that can change a verdict. Baselines hold it, so it can never change."""
+    input, operation = case.input, case.operation
+    essence = {
+        "op": case.op,
+        "params": {key: _plainest(value) for key, value in _params(case).items()},
+        "call": case.call and _call_essence(case.call),
+        "shape": input.shape,
+        "dtype": input.dtype,
+        "layout": operation.layout if operation else None,
+        "numbers": _numbers(input),
+        "symbolic_axes": input.symbolic_axes,
+        "conventions": sorted(case.conventions),
+        "tolerance": case.tolerance and [float(case.tolerance.rtol), float(case.tolerance.atol)],
+    }
+    return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _call_essence(call: Call) -> Any:
+    """Arguments by name, however they were passed. An omitted one stays omitted: a framework may lose a default."""
+    try:
+        bound = catalog.find_api(call.api)[1].bind(call)
+    except InvalidCase:
+        return str(call)
+    return [call.api, {name: literal(_as_lists(value)) for name, value in bound.items()}]
+
+
+def _as_lists(value: Any) -> Any:
+    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _numbers(input: Input) -> Any:
+    if input.values is None and input.file is None:
+        return [cell(_plainest(input.fill)), input.seed if input.fill in SEEDED else 0]
+    array = materialise(input).reshape(-1)
+    if input.dtype in FLOATS:
+        array[np.isnan(array)] = math.nan
+    bits = array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False)
+    return hashlib.sha256(bits.data).hexdigest()
