@@ -77,7 +77,8 @@ class Api:
         if len(arguments.positional) > len(by_position):
             raise InvalidCase(f"{self.name} takes at most {len(by_position)} positional arguments")
         bound = dict(zip(by_position, arguments.positional, strict=False))
-        for name, value in arguments.keywords:
+        for keyword, value in arguments.keywords:
+            name = next((name for name, kind in declared.items() if keyword in kind.aliases), keyword)
             if name not in declared:
                 raise InvalidCase(f'{self.name} has no parameter "{name}".{suggestion(name, declared)}')
             if name in bound:

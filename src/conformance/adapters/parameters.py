@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from conformance.adapters.call import X, literal
-from conformance.ops.dtypes import Shape
+from conformance.ops.dtypes import FLOATS, Shape, finite_range
 from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import FIRST, Operation
 
@@ -39,6 +39,8 @@ class Parameter:
     keyword_only: bool = False
     removed: bool = False
     """Recent versions lack it. It is still read, but never written."""
+    aliases: tuple[str, ...] = ()
+    """Other keywords that it is accepted under."""
     wrap: str = "{}"
     """What the framework needs around the literal when the call runs, such as `mindspore.Tensor({})`."""
 
@@ -142,6 +144,20 @@ class Number(Parameter):
 
 
 @dataclass(frozen=True)
+class TypedFill(Number):
+    """A fill value that the API takes as a tensor of the input's dtype, so that it cannot be given one that is not."""
+
+    neutral: str = "value"
+    wrap: str = field(default="np.array({}, x.dtype)", kw_only=True)
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        super().lift(value, draft)
+        if draft.dtype not in FLOATS and value not in self.unset:
+            low, high = finite_range(draft.dtype)
+            require(low <= value <= high and value == int(value), f"a number that {draft.dtype} holds")
+
+
+@dataclass(frozen=True)
 class Choice(Parameter):
     """One of a few values, each standing for some neutral settings. The first that fits is the one written."""
 
@@ -178,6 +194,15 @@ class Choice(Parameter):
     def explain(self, value: Any) -> str:
         meanings = [str(meaning).replace("_", " ") for meaning in self.options.get(value, {}).values()]
         return ", ".join(meanings) if value is None else ""
+
+
+@dataclass(frozen=True)
+class DataFormat(Choice):
+    """A layout for an API that takes several ranks: of names such as NCW and NCHW, the input's is written."""
+
+    def lower(self, operation: Operation, draft: Draft) -> Any:
+        fitting = (name for name in self.options if name is None or len(name) == draft.rank)
+        return next((name for name in fitting if self.options[name]["layout"] == operation.layout), self.default)
 
 
 @dataclass(frozen=True)

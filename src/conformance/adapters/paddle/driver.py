@@ -1,0 +1,16 @@
+"""Worker hooks for Paddle."""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+def devices() -> list[str]:
+    import paddle
+
+    count = paddle.device.cuda.device_count() if paddle.is_compiled_with_cuda() else 0
+    return ["cpu", *(f"cuda:{number}" for number in range(count))]
+
+
+def device_of(tensor: Any) -> str:
+    return f"cuda:{tensor.place.gpu_device_id()}" if tensor.place.is_gpu_place() else "cpu"

@@ -1,0 +1,99 @@
+"""Worker hooks for TensorFlow."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from pathlib import Path
+from typing import Any
+
+OPTIONS: dict[str, Any]
+_CPP = "tensorflow::ops::MaxPool"
+
+
+def devices() -> list[str]:
+    import tensorflow as tf
+
+    return ["cpu", *(f"cuda:{number}" for number, _ in enumerate(tf.config.list_physical_devices("GPU")))]
+
+
+def device_of(tensor: Any) -> str:
+    # The set-up leaves only the target's GPU visible, which TensorFlow then numbers 0.
+    return str(OPTIONS["device"]) if ":GPU:" in tensor.device else "cpu"  # noqa: F821
+
+
+def has(api: str) -> bool:
+    return api == _CPP or _find(api) is not None
+
+
+def signature(api: str) -> dict[str, Any] | None:
+    import tensorflow as tf
+
+    if api == _CPP:
+        return _from_header(Path(tf.sysconfig.get_include(), "tensorflow/cc/ops/nn_ops.h").read_text("utf-8"))
+    if api.startswith("tf.raw_ops."):
+        # The wrapper copies a signature that takes positions, and then refuses them.
+        return _described(_parameters(_find(api), keyword_only=True))
+    if api.startswith("tf.keras.layers."):
+        own = _parameters(_find(api).__init__)
+        hidden = {"dtype", "name"} - {parameter["name"] for parameter in own}
+        inherited = _parameters(tf.keras.layers.Layer.__init__, keyword_only=True)
+        return _described(own + sorted((one for one in inherited if one["name"] in hidden), key=str), is_open=True)
+    if api == "tf.experimental.numpy.pad":
+        fill = {"name": "constant_values", "default": "0", "keyword_only": True}
+        return _described([*_parameters(_find(api)), fill], is_open=True)
+    return None
+
+
+def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
+    import tensorflow as tf
+
+    trace = getattr(program["operator"], "get_concrete_function", None)
+    if trace is None:
+        return None
+    try:
+        graph = trace(tf.TensorSpec([None if axis in symbolic else n for axis, n in enumerate(x.shape)], x.dtype))
+    except Exception:
+        # Some Keras layers cannot be traced without the sizes, and so declare nothing.
+        return None
+    shape = graph.outputs[0].shape
+    return None if shape.rank is None else list(shape.as_list())
+
+
+def _find(api: str) -> Any:
+    import tensorflow as tf
+
+    found = tf
+    for name in api.split(".")[1:]:
+        found = getattr(found, name, None)
+    return found
+
+
+def _parameters(function: Any, *, keyword_only: bool = False) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": one.name,
+            "default": None if one.default is one.empty else repr(one.default),
+            "keyword_only": keyword_only or one.kind is one.KEYWORD_ONLY,
+        }
+        for one in inspect.signature(function).parameters.values()
+        if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+    ]
+
+
+def _described(parameters: list[dict[str, Any]], *, is_open: bool = False) -> dict[str, Any]:
+    return {"origin": "signature", "open": is_open, "parameters": parameters}
+
+
+def _from_header(header: str) -> dict[str, Any]:
+    """The plain constructor's parameters, then the members of `Attrs` as keywords."""
+    declaration = header.partition("\nclass MaxPool {")[2].partition("\n};")[0]
+    constructor = declaration.partition("  MaxPool(")[2].partition(")")[0]
+    members = re.findall(r"^    \S+ (\w+)_ = (.+);$", declaration, re.MULTILINE)
+    return _described(
+        [{"name": part.split()[-1], "default": None, "keyword_only": False} for part in constructor.split(",")]
+        + [
+            {"name": name, "default": value.replace("{}", "[]").replace('"', "'"), "keyword_only": True}
+            for name, value in members
+        ]
+    )
