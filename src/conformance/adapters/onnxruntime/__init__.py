@@ -1,3 +1,22 @@
-from conformance.adapters import Dialect, Framework
+"""ONNX Runtime: each call is a model of one node, run on NumPy arrays."""
 
-FRAMEWORK = Framework("onnxruntime", [], lambda options: Dialect("import onnxruntime"), module="onnxruntime")
+from pathlib import Path
+
+from conformance.adapters import Framework
+from conformance.adapters.onnxruntime.dialect import MODES, dialect
+from conformance.adapters.onnxruntime.operators import APIS
+
+FRAMEWORK = Framework(
+    "onnxruntime",
+    APIS,
+    dialect,
+    module="onnxruntime",
+    title="ONNX Runtime",
+    install="onnxruntime onnx",
+    modes=MODES,
+    devices=("cpu", "cuda"),
+    has_opset=True,
+    shorthands={api.name.removeprefix("onnx."): api.name for api in APIS},
+    environment={"ORT_DISABLE_TELEMETRY": "1"},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -1,3 +1,20 @@
-from conformance.adapters import Dialect, Framework
+"""Apache TVM: each call is compiled for its input, and run on NumPy arrays."""
 
-FRAMEWORK = Framework("tvm", [], lambda options: Dialect("import tvm"), module="tvm")
+from pathlib import Path
+
+from conformance.adapters import Framework
+from conformance.adapters.tvm import relax, topi
+from conformance.adapters.tvm.dialect import MODES, dialect
+
+FRAMEWORK = Framework(
+    "tvm",
+    [*relax.APIS, *topi.APIS],
+    dialect,
+    module="tvm",
+    title="TVM",
+    install="apache-tvm",
+    modes=MODES,
+    devices=("cpu", "cuda"),
+    shorthands={"relax": "tvm.relax", "relax.nn": "tvm.relax.op.nn", "R.nn": "tvm.relax.op.nn", "topi": "tvm.topi"},
+    driver=Path(__file__).with_name("driver.py"),
+)

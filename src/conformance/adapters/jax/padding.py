@@ -1,0 +1,64 @@
+"""`jax.numpy.pad` and `jax.lax.pad`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
+from conformance.adapters.parameters import Draft, TypedFill, require
+from conformance.ops.operation import PAD_MODES, Operation
+
+_PAIRS = Spelling("pairs", "all")
+
+
+@dataclass(frozen=True)
+class _Broadcast(Widths):
+    """NumPy's widths: one number or one pair serves every axis."""
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        if isinstance(value, list | tuple) and len(value) == 1:
+            value = value[0]
+        if isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int:
+            value = [value] * draft.rank
+        super().lift(value, draft)
+
+
+@dataclass(frozen=True)
+class _Triples(Widths):
+    """XLA's widths, whose third entry puts cells between the input's own."""
+
+    form = "a (begin, end, 0) triple per axis"
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        require(isinstance(value, list | tuple), self.form)
+        require(all(isinstance(axis, list | tuple) and list(axis[2:]) == [0] for axis in value), self.form)
+        super().lift([axis[:2] for axis in value], draft)
+
+    def lower(self, operation: Operation, draft: Draft) -> Any:
+        return tuple((begin, end, 0) for begin, end in operation.pads)
+
+
+def _fill_needs_constant(given: Mapping[str, Any], operation: Operation) -> str | None:
+    stray = given["constant_values"] != 0 and given["mode"] != "constant"
+    return "constant_values needs mode='constant'" if stray else None
+
+
+APIS = [
+    Api(
+        "jax.numpy.pad",
+        "pad",
+        {
+            "array": Input(),
+            "pad_width": _Broadcast("pads", [_PAIRS, Spelling("int", "all")]),
+            "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES} | {"empty": "constant"}, default="constant"),
+            "constant_values": Number("value", default=0, keyword_only=True),
+            "reflect_type": Choice({"even": {}}, default="even", keyword_only=True),
+        },
+        rules=[_fill_needs_constant],
+    ),
+    Api(
+        "jax.lax.pad",
+        "pad",
+        {"operand": Input(), "padding_value": TypedFill(), "padding_config": _Triples("pads", [_PAIRS])},
+    ),
+]

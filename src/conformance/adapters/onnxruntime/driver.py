@@ -1,0 +1,123 @@
+"""Worker hooks for ONNX Runtime. What an operator takes, and the shape that it declares, come from the onnx package."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from typing import Any
+from unittest import mock
+
+OPTIONS: dict[str, Any]
+_OLDEST_OPSET = 7
+
+
+def _loads(version: int, provider: Any = "CPUExecutionProvider") -> bool:
+    """Whether a trivial model of this opset gets a session on that provider."""
+    import onnxruntime
+    from onnx import TensorProto, helper
+
+    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
+    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
+    opsets = [helper.make_opsetid("", version)]
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # No thread pool, as the worker has yet to fork.
+    try:
+        ir_version = max(helper.find_min_ir_version_for(opsets), 4)
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
+        session = onnxruntime.InferenceSession(model.SerializeToString(), options, [provider])
+    except Exception:
+        return False
+    return provider == "CPUExecutionProvider" or provider[0] in session.get_providers()
+
+
+@functools.cache
+def opset() -> int:
+    import onnx
+    import onnxruntime
+
+    # Refusals come back as exceptions; logged as well, they fill megabytes.
+    onnxruntime.set_default_logger_severity(4)
+    versions = f"onnxruntime {onnxruntime.__version__} with onnx {onnx.__version__}"
+    newest = next(filter(_loads, range(onnx.defs.onnx_opset_version(), _OLDEST_OPSET - 1, -1)), None)
+    if newest is None:
+        raise RuntimeError(f"{versions} loads no model at any opset")
+    chosen: int = OPTIONS["opset"] or newest  # noqa: F821
+    if not _OLDEST_OPSET <= chosen <= newest:
+        raise ValueError(f"{versions} runs opsets {_OLDEST_OPSET} to {newest}, not {chosen}")
+    return chosen
+
+
+def devices() -> list[str]:
+    import onnxruntime
+
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        return ["cpu"]
+    usable = itertools.takewhile(lambda n: _loads(opset(), ("CUDAExecutionProvider", {"device_id": n})), range(64))
+    return ["cpu", *(f"cuda:{number}" for number in usable)]
+
+
+def device_of(tensor: Any) -> str:
+    # Results are NumPy arrays, but the session forbids the CPU provider: a node that the GPU cannot run raises.
+    return str(OPTIONS["device"])  # noqa: F821
+
+
+def _schema(api: str) -> Any:
+    import onnx
+
+    return onnx.defs.get_schema(api.removeprefix("onnx."), opset())
+
+
+def has(api: str) -> bool:
+    import onnx
+
+    try:
+        return not _schema(api).deprecated
+    except onnx.defs.SchemaError:
+        return False
+
+
+def _default(attribute: Any) -> str | None:
+    import onnx
+
+    if attribute.required:
+        return None
+    value = onnx.helper.get_attribute_value(attribute.default_value) if attribute.default_value.name else None
+    return repr(value.decode() if isinstance(value, bytes) else value)
+
+
+def signature(api: str) -> dict[str, Any]:
+    schema = _schema(api)
+    defaults = {one.name: "None" if one.option.name == "Optional" else None for one in schema.inputs}
+    for attribute in sorted(schema.attributes.values(), key=lambda one: (not one.required, one.name)):
+        defaults[attribute.name] = _default(attribute)
+    if schema.name == "Pad":
+        # Where the fill is still the attribute `value`, the dialect writes `constant_value` as that.
+        defaults.setdefault("constant_value", "None")
+    if len(schema.outputs) > 1:
+        defaults["outputs"] = "1"
+    parameters = [
+        {"name": name, "default": default, "keyword_only": position > 0}
+        for position, (name, default) in enumerate(defaults.items())
+    ]
+    return {"origin": "schema", "open": False, "parameters": parameters}
+
+
+def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
+    import onnx
+    import onnxruntime
+
+    with mock.patch.object(onnxruntime, "InferenceSession", wraps=onnxruntime.InferenceSession) as sessions:
+        try:
+            program["operator"](x)
+        except Exception:
+            return None
+    if sessions.call_count != 1:
+        return None
+    model = onnx.load_from_string(sessions.call_args.args[0])
+    sizes = {f"axis{axis}": x.shape[axis] for axis in symbolic}
+    for axis, name in zip(symbolic, sizes):
+        model.graph.input[0].type.tensor_type.shape.dim[axis].dim_param = name
+    declared = onnx.shape_inference.infer_shapes(model).graph.output[0].type.tensor_type
+    if not declared.HasField("shape"):
+        return None
+    return [dim.dim_value if dim.HasField("dim_value") else sizes.get(dim.dim_param) for dim in declared.shape.dim]
