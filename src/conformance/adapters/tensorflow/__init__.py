@@ -6,6 +6,7 @@ from pathlib import Path
 from conformance.adapters import Dialect, Framework, Options
 from conformance.adapters.call import Call
 from conformance.adapters.tensorflow import keras, nn, raw
+from conformance.ops.errors import BadInput
 
 _PYTHON_MODES = ("eager", "graph", "xla", "onednn")
 _PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
@@ -13,6 +14,11 @@ _DECORATORS = {
     "graph": "@tf.function(autograph=False, jit_compile=False)",
     "xla": "@tf.function(autograph=False, jit_compile=True)",
 }
+
+
+def _cpp_imports() -> str:
+    driver, source = (Path(__file__).with_name(name).read_text("utf-8") for name in ("cpp_driver.py", "max_pool.cc"))
+    return f"{driver}\n\nscope = cpp_library(r'''\n{source}''')"
 
 
 def _setup(device: str) -> str:
@@ -33,8 +39,10 @@ def _statement(call: Call) -> str:
 
 
 def _dialect(options: Options) -> Dialect:
+    if options.mode == "cpp" and options.device != "cpu":
+        raise BadInput("TensorFlow's cpp mode runs only on the CPU")
     return Dialect(
-        "import tensorflow as tf",
+        _cpp_imports() if options.mode == "cpp" else "import tensorflow as tf",
         # Whether oneDNN is on by default depends on the CPU, and the environment may turn XLA on.
         environment={
             "TF_ENABLE_ONEDNN_OPTS": "1" if options.mode == "onednn" else "0",
@@ -54,7 +62,7 @@ def _dialect(options: Options) -> Dialect:
 
 def _aliases() -> dict[str, str]:
     """Every other spelling of a whole name, since an alias is applied only once."""
-    aliases = {"tensorflow": "tf", "keras": "tf.keras"}
+    aliases = {"tensorflow": "tf", "keras": "tf.keras", "tensorflow.ops.MaxPool": raw.CPP_MAX_POOL.name}
     for api in (*keras.LAYERS, *keras.FUNCTIONS):
         module, name = api.name.removeprefix("tf.").rsplit(".", 1)
         if module == "keras.ops":
