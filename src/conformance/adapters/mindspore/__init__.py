@@ -5,11 +5,22 @@ from pathlib import Path
 from conformance.adapters import Dialect, Framework, Options
 from conformance.adapters.mindspore import padding, pooling
 
+# Ports and scripts need this as much as workers do. The call is refused before it reaches a device, so it starts no
+# thread ahead of a fork and leaves `set_device` open.
+_IMPORTS = """
+import contextlib
+import mindspore
+
+# Under NumPy 2, the first call that is given an integer raises SystemError. This one takes the blame.
+with contextlib.suppress(TypeError), contextlib.redirect_stderr(None):
+    mindspore.ops.transpose(mindspore.Tensor(0), (0, None))
+"""
+
 
 def _dialect(options: Options) -> Dialect:
     kind, _, number = options.device.partition(":")
     return Dialect(
-        "import mindspore",
+        _IMPORTS,
         setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",

@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import contextlib
+import sys
+from typing import Any
 
 import numpy as np
 
 
-def warm_up() -> list[str]:
+def devices() -> list[str]:
+    from mindspore.device_context import gpu
+
+    return ["cpu", *(f"cuda:{number}" for number in range(gpu.device_count() if gpu.is_available() else 0))]
+
+
+def device_of(tensor: Any) -> str:
     import mindspore
 
-    x = mindspore.Tensor(np.ones((1, 1, 2, 2), "float32"))
-    try:
-        mindspore.ops.transpose(x, (0, 1, 3, 2)).asnumpy()
-    except SystemError:
-        settle()
-        return [f"under NumPy {np.__version__}, the first call in a process can raise SystemError; later ones work"]
-    return []
+    if not str(tensor.device).startswith("GPU"):
+        return str(tensor.device).lower()
+    return f"cuda:{mindspore.get_current_device().device_id}"
+
+
+def warm_up() -> list[str]:
+    # The prelude has already made the call that fails. Only an extension built for NumPy 1 loads this module.
+    if np.__version__.startswith("1.") or "numpy.core._multiarray_umath" not in sys.modules:
+        return []
+    return [
+        f"built for NumPy 1: under NumPy {np.__version__}, the first call in a process that is given an integer "
+        "raises SystemError, and later calls work"
+    ]
 
 
 def settle() -> None:

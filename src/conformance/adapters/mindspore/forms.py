@@ -15,7 +15,7 @@ class Primitive(Api):
     """A layer whose second call takes no keywords."""
 
     def call(self, values: Mapping[str, Any]) -> Call:
-        inputs = tuple(values.get(name, kind.default) for name, kind in (self.applied or {}).items())
+        inputs = tuple(values[name] for name in self.applied or {} if name in values)
         return replace(super().call(values), applied=Arguments(inputs))
 
 

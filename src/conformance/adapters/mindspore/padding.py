@@ -40,6 +40,14 @@ class ContiguousOrNot(LastAxisFirst):
         super().lift(value, draft)
 
 
+@dataclass(frozen=True)
+class ConstantValue(Number):
+    """Written even when it is 0: `PadV3` calls it optional, but refuses constant mode without it."""
+
+    def lower(self, operation: Operation, draft: Draft) -> Any:
+        return operation.value if operation.mode == "constant" else self.default
+
+
 def _reflects_two_axes(arguments: Mapping[str, Any], operation: Operation) -> str | None:
     too_many = operation.mode == "reflect" and len(arguments["padding"]) > 4
     return "mode 'reflect' is defined for the last one or two axes" if too_many else None
@@ -80,7 +88,7 @@ def _primitives() -> Iterator[Api]:
         {"mode": Choice.of("mode", modes, default="constant"), "paddings_contiguous": Contiguous(default=True)},
         {
             "paddings": ContiguousOrNot("pads", _FLAT, wrap=_TENSOR),
-            "constant_value": Number("value", default=None, unset=(None,), wrap="mindspore.Tensor({}, x.dtype)"),
+            "constant_value": ConstantValue("value", default=None, unset=(None,), wrap="mindspore.Tensor({}, x.dtype)"),
         },
         rules=[spatial_axes_only("paddings", unpadded=(2,))],
     )
