@@ -12,6 +12,8 @@ MODES = ("optimized", "unoptimized")
 _PORTABLE_OPSET = 19
 
 _IMPORTS = '''\
+import ctypes
+
 import onnx
 import onnxruntime
 
@@ -31,8 +33,15 @@ def run_node(op_type, x, *constants, outputs=1, **attributes):
     ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
     model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
     options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
 {settings}    session = onnxruntime.InferenceSession(model.SerializeToString(), options, [{provider}])
-    arrays = session.run(None, {{"x": x}})
+    if x.dtype.name == "bfloat16":  # session.run converts it neither way
+        value = onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(x.copy(), onnx.TensorProto.BFLOAT16)
+        y, *rest = session.run_with_ort_values(None, {{"x": value}})
+        data = np.frombuffer(ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes()), x.dtype)
+        arrays = [data.reshape(y.shape()), *(other.numpy() for other in rest)]
+    else:
+        arrays = session.run(None, {{"x": x}})
     return arrays[0] if outputs == 1 else tuple(arrays)
 '''
 

@@ -1,1 +1,58 @@
 """Worker hooks for TVM."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+from unittest import mock
+
+OPTIONS: dict[str, Any]
+SCOPE: dict[str, Any]
+_KEPT_COMPILES = 64
+
+
+def devices() -> list[str]:
+    import tvm
+
+    present = itertools.takewhile(lambda number: tvm.cuda(number).exist, itertools.count())
+    return ["cpu", *(f"cuda:{number}" for number in present)]
+
+
+def device_of(tensor: Any) -> str:
+    # Results are NumPy arrays, but a kernel that was compiled for a GPU refuses tensors that lie anywhere else.
+    return str(OPTIONS["device"])  # noqa: F821
+
+
+def settle() -> None:
+    compiled = SCOPE["compiled"]  # noqa: F821
+    while len(compiled) > _KEPT_COMPILES:
+        del compiled[next(iter(compiled))]
+
+
+def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
+    import tvm
+
+    recorder = mock.Mock(return_value=x)
+    sizes = [tvm.te.var(f"axis{axis}", "int64") if axis in symbolic else size for axis, size in enumerate(x.shape)]
+    try:
+        with mock.patch.dict(program, run_op=recorder):
+            result = program["operator"](x)
+        op, data, *args = recorder.call_args.args
+        if recorder.call_count != 1 or data is not x or result is not x:
+            return None
+        declared = _declared_shape(op, sizes, x.dtype.name, args, recorder.call_args.kwargs)
+    except Exception:  # An operator that needs concrete sizes declares nothing.
+        return None
+    analyzer = tvm.sym.Analyzer()
+    for axis in symbolic:
+        analyzer.bind(sizes[axis], tvm.tirx.const(x.shape[axis], "int64"))
+    return [getattr(analyzer.simplify(length), "value", None) for length in declared]
+
+
+def _declared_shape(op: Any, sizes: list[Any], dtype: str, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
+    import tvm
+
+    if op.__module__.startswith("tvm.topi"):
+        return list(op(tvm.te.placeholder(sizes, dtype), *args, **kwargs).shape)
+    data = tvm.relax.Var("x", tvm.relax.TensorType(sizes, dtype))
+    return list(tvm.relax.BlockBuilder().normalize(op(data, *args, **kwargs)).ty.shape.values)
