@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,26 @@ BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
 
 
+class Axis(NamedTuple):
+    """The windows along one axis, as plain numbers. A kernel of 0 marks adaptive windows of uneven sizes."""
+
+    size: int
+    length: int
+    kernel: int
+    stride: int
+    dilation: int = 1
+    begin: int = 0
+    end: int = 0
+
+    @property
+    def extent(self) -> int:
+        """No window reaches further than this."""
+        return (self.kernel - 1) * self.dilation + 1 if self.kernel else self.size // self.length + 2
+
+
+ABSENT = Axis(1, 1, 1, 1)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Task:
     operation: Operation
@@ -35,8 +55,10 @@ class Task:
     """Only those that concern the operator."""
     flags: int
     """The `BITS` of the conventions that change a kernel's arithmetic."""
-    axes: tuple[Sliding | Adaptive, ...]
+    axes: tuple[Axis, ...]
     """Empty for a pad."""
+    work: int
+    """About how many cells the windows hold in all."""
 
     @property
     def floating(self) -> bool:
@@ -82,6 +104,26 @@ class Task:
             weights[axis], weight = weight, weight * self.shape[axis]
         return tuple(weights)
 
+    @property
+    def pad_axes(self) -> list["PadAxis"]:
+        crop_last = "crop_last" in self.conventions
+        return [_pad_axis(size, *pads, crop_last) for size, pads in zip(self.shape, self.operation.pads, strict=True)]
+
+
+class PadAxis(NamedTuple):
+    """The mode draws on `kept` cells from `first` on, and the first of them lands at `margin` in the output."""
+
+    size: int
+    length: int
+    first: int
+    kept: int
+    margin: int
+
+
+def _pad_axis(size: int, begin: int, end: int, crop_last: bool) -> PadAxis:
+    first, stop = (0, size) if crop_last else (max(-begin, 0), size + min(end, 0))
+    return PadAxis(size, size + begin + end, first, max(stop - first, 0), first + begin)
+
 
 _finite_range = lru_cache(finite_range)
 
@@ -90,22 +132,30 @@ _finite_range = lru_cache(finite_range)
 def task_for(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> Task:
     """Raises `InvalidCase` where there is no output."""
     conventions = frozenset(name for name in conventions if operation.op in CONVENTIONS[name].ops)
-    output_shape, axes = _geometry(operation, shape, dtype, conventions & _SHAPING)
+    output_shape, axes, work = _geometry(operation, shape, dtype, conventions & _SHAPING)
     flags = sum(BITS[name] for name in conventions - _SHAPING)
     full_shape = operation.full_shape(shape)
-    return Task(operation, full_shape, output_shape, dtype, numpy_dtype(dtype), conventions, flags, axes)
+    return Task(operation, full_shape, output_shape, dtype, numpy_dtype(dtype), conventions, flags, axes, work)
 
 
 @lru_cache(maxsize=256)
 def _geometry(
     operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]
-) -> tuple[Shape, tuple[Sliding | Adaptive, ...]]:
+) -> tuple[Shape, tuple[Axis, ...], int]:
     if len(shape) + operation.missing_axes != operation.rank:
         raise InvalidCase(f"the input needs {operation.rank - operation.missing_axes} axes, but has {len(shape)}")
     output_shape = validate(operation, shape, dtype, conventions)
-    axes = () if operation.op == "pad" else pooled_axes(operation, shape, conventions)
-    reaches = [a.kernel * a.dilation + a.stride + a.begin + a.end for a in axes if isinstance(a, Sliding)]
+    axes = () if operation.op == "pad" else tuple(map(_axis, pooled_axes(operation, shape, conventions)))
+    reaches = [a.kernel * a.dilation + a.stride + a.begin + a.end for a in axes]
     widths = [abs(width) for pair in operation.pads for width in pair]
-    if max([math.prod(operation.kernel), abs(operation.divisor or 0), *reaches, *widths]) >= 2**63:
-        raise InvalidCase("a window, width or divisor does not fit in 64 bits")
-    return output_shape, axes
+    if max([math.prod(operation.kernel), abs(operation.divisor or 0), *reaches, *widths]) >= 2**62:
+        raise InvalidCase("a window, width or divisor is 2**62 or more")
+    work = math.prod([a.length * min(a.kernel, a.size) or a.size + a.length for a in axes])
+    return output_shape, axes, work + math.prod(output_shape)
+
+
+def _axis(axis: Sliding | Adaptive) -> Axis:
+    if isinstance(axis, Sliding):
+        return Axis(axis.size, axis.length, axis.kernel, axis.stride, axis.dilation, axis.begin, axis.end)
+    kernel = 0 if not axis.length or axis.size % axis.length else axis.size // axis.length
+    return Axis(axis.size, axis.length, kernel, kernel)

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from conformance.ops.dtypes import Array
-from conformance.ops.geometry import Adaptive, Sliding, windows
 from conformance.ops.operation import MAXIMA
 from conformance.reference.cpu import elements
 from conformance.reference.cpu.elements import load_float, load_integer, round_float, store_float, store_integer, write
 from conformance.reference.cpu.jit import FLOAT, INT, LIST, SOURCE, TABLE, TARGET, Kernel, compiled, part
 from conformance.reference.cpu.threads import spread
-from conformance.reference.task import BITS, BY_CELLS, BY_KERNEL, BY_PADDED, Task
+from conformance.reference.task import ABSENT, BITS, BY_CELLS, BY_PADDED, Axis, Task
 
 NAN_IGNORED = BITS["nan_ignored"]
 NAN_FIRST_ONLY = BITS["nan_first_only"]
@@ -26,64 +25,80 @@ LP_WITHOUT_ABS = BITS["lp_without_abs"]
 LP_SCALES_TO_KERNEL = BITS["lp_scales_to_kernel"]
 
 RANK = 5
-SIZE, LENGTH, STEP, FIRST_ROW = range(4)
-"""The columns of `axes`. Steps and offsets count elements of the flat input."""
-OFFSET, CELLS, PADDED, FULL = range(4)
-"""The columns of `table`, which has a row for each window of each axis."""
+SIZE, LENGTH, KERNEL, STRIDE, DILATION, BEGIN, END, PITCH, STEP = range(9)
+"""The columns of `axes`: an `Axis`, then the distance in the flat input between neighbours, and between taps."""
+_CELL_NS = 3
+_NO_ROW = (-(2**62), 0, (0, 0, 0, 0), 0, 0)
 
 
 def pool(task: Task, x: Array, values: Array, indices: Array) -> None:
     """The tensors are flat bytes, and `indices` is empty when they are not wanted."""
-    axes, table, work = _tables(task.axes)
-    operation, kind = task.operation, elements.KINDS[task.dtype_name]
+    axes, operation, kind = _table(task.axes), task.operation, elements.KINDS[task.dtype_name]
+    divisor = operation.divisor or math.prod(operation.kernel)
     rest: tuple[Any, ...]
     if operation.op in MAXIMA:
         weights = np.array((0,) * (RANK - operation.rank) + task.index_weights) if operation.indices else axes[0]
         kernel, rest = _maximum(task.floating), (task.max_start, indices, weights)
     elif task.floating:
         p = float(operation.p) if operation.op == "lp_pool" else 0.0
-        kernel, rest = _float_sum(), (task.divides_by, operation.divisor or 0, p)
+        kernel, rest = _float_sum(), (task.divides_by, divisor, p)
     else:
-        kernel, rest = _integer_sum(), (task.divides_by, operation.divisor or 0)
+        kernel, rest = _integer_sum(), (task.divides_by, divisor)
     count = len(values) // task.dtype.itemsize
-    spread(lambda first, last: kernel(x, values, first, last, axes, table, kind, task.flags, *rest), count, work)
-
-
-@lru_cache(maxsize=64)
-def _tables(pooled: tuple[Sliding | Adaptive, ...]) -> tuple[Array, Array, int]:
-    pooled = (Sliding(1, 1),) * (RANK - len(pooled)) + pooled
-    axes, blocks, rows, work = [], [], 0, 8
-    for number, axis in enumerate(pooled):
-        pitch = math.prod(later.size for later in pooled[number + 1 :])
-        block, step, visits = _axis_table(axis, pitch)
-        axes.append((axis.size, axis.length, step, rows))
-        blocks.append(block)
-        rows, work = rows + axis.length, work * visits
-    return np.array(axes), np.concatenate(blocks), work
+    spread(
+        lambda first, last: kernel(x, values, first, last, axes, kind, task.flags, *rest), count, task.work * _CELL_NS
+    )
 
 
 @lru_cache(maxsize=256)
-def _axis_table(axis: Sliding | Adaptive, pitch: int) -> tuple[Array, int, int]:
-    table = windows(axis)
-    block = np.array((table.start * pitch, table.count, table.padded, table.full)).T.copy()
-    return block, min(table.step, axis.size) * pitch, max(int(table.count.sum()), axis.length)
+def _table(axes: tuple[Axis, ...]) -> Array:
+    rows, pitch = [], 1
+    for axis in reversed((ABSENT,) * (RANK - len(axes)) + axes):
+        rows.append((*axis, pitch, min(axis.dilation, axis.size) * pitch))
+        pitch *= axis.size
+    return np.array(rows[::-1])
 
 
 @part
-def _window(axes: Array, table: Array, output: int) -> Any:
-    """The first cell, the cells along each axis, and the number of cells: real, with padding, and unclipped."""
-    output, r4 = output // axes[4, LENGTH], output % axes[4, LENGTH] + axes[4, FIRST_ROW]
-    output, r3 = output // axes[3, LENGTH], output % axes[3, LENGTH] + axes[3, FIRST_ROW]
-    output, r2 = output // axes[2, LENGTH], output % axes[2, LENGTH] + axes[2, FIRST_ROW]
-    r0, r1 = output // axes[1, LENGTH], output % axes[1, LENGTH] + axes[1, FIRST_ROW]
-    origin, cells, padded, full = 0, 1, 1, 1
-    for row in (r0, r1, r2, r3, r4):
-        origin += table[row, OFFSET]
-        cells *= table[row, CELLS]
-        padded *= table[row, PADDED]
-        full *= table[row, FULL]
-    counts = table[r0, CELLS], table[r1, CELLS], table[r2, CELLS], table[r3, CELLS], table[r4, CELLS]
-    return origin, counts, cells, padded, full
+def _side(axes: Array, axis: int, output: int) -> Any:
+    """A window along one axis: the offset of its first cell, its cells, and its cells with padding."""
+    size, kernel, dilation = axes[axis, SIZE], axes[axis, KERNEL], axes[axis, DILATION]
+    if kernel == 0:
+        start = output * size // axes[axis, LENGTH]
+        cells = -(-(output + 1) * size // axes[axis, LENGTH]) - start
+        return start * axes[axis, PITCH], cells, cells
+    start = output * axes[axis, STRIDE] - axes[axis, BEGIN]
+    if start >= 0 and start + (kernel - 1) * dilation < size:
+        return start * axes[axis, PITCH], kernel, kernel
+    skipped = min(max(-(start // dilation), 0), kernel)
+    cells = min(max(-((start - size) // dilation), 0), kernel) - skipped
+    padded = min(max(-((start - size - axes[axis, END]) // dilation), 0), kernel)
+    return (start + skipped * dilation if cells else 0) * axes[axis, PITCH], cells, padded
+
+
+@part
+def _window(axes: Array, output: int, row: Any) -> Any:
+    """The first cell, the cells along each axis, the cells in all and with padding, and `row` for the next call.
+
+    `row` holds what the first four axes give, which changes only once in a row of outputs.
+    """
+    if output >= row[0] + axes[4, LENGTH]:
+        rest = output // axes[4, LENGTH]
+        row_start, origin, counts, cells, padded = rest * axes[4, LENGTH], 0, (0, 0, 0, 0), 1, 1
+        for axis in range(3, -1, -1):
+            offset, count, with_padding = _side(axes, axis, rest % axes[axis, LENGTH])
+            rest, origin, counts = rest // axes[axis, LENGTH], origin + offset, (count, counts[0], counts[1], counts[2])
+            cells, padded = cells * count, padded * with_padding
+        row = row_start, origin, counts, cells, padded
+    row_start, origin, counts, cells, padded = row
+    offset, count, with_padding = _side(axes, 4, output - row_start)
+    return (
+        origin + offset,
+        (counts[0], counts[1], counts[2], counts[3], count),
+        cells * count,
+        padded * with_padding,
+        row,
+    )
 
 
 @part
@@ -119,13 +134,13 @@ def _replaces(value: float, best: float, found: bool, first: bool, flags: int) -
 
 
 @part
-def _denominator(divides_by: int, cells: int, padded: int, full: int, divisor: int) -> int:
+def _denominator(divides_by: int, cells: int, padded: int, divisor: int) -> int:
     if divides_by == BY_CELLS:
         return cells
-    return padded if divides_by == BY_PADDED else full if divides_by == BY_KERNEL else divisor
+    return padded if divides_by == BY_PADDED else divisor
 
 
-_SHARED = (SOURCE, TARGET, INT, INT, TABLE, TABLE, INT, INT)
+_SHARED = (SOURCE, TARGET, INT, INT, TABLE, INT, INT)
 
 
 @cache
@@ -133,11 +148,12 @@ def _maximum(floating: bool) -> Kernel:
     load, store = (load_float, store_float) if floating else (load_integer, store_integer)
 
     def maximum(
-        x: Array, out: Array, first: int, last: int, axes: Array, table: Array, kind: int, flags: int,
+        x: Array, out: Array, first: int, last: int, axes: Array, kind: int, flags: int,
         start: Any, indices: Array, weights: Array,
     ) -> None:  # fmt: skip
+        row = _NO_ROW
         for output in range(first, last):
-            origin, counts, cells, padded, _ = _window(axes, table, output)
+            origin, counts, cells, padded, row = _window(axes, output, row)
             cursor, best, winner = (origin, 0, 0, 0, 0), start, -1
             for cell in range(cells):
                 value = load(x, cursor[0], kind)
@@ -161,12 +177,13 @@ def _maximum(floating: bool) -> Kernel:
 @cache
 def _float_sum() -> Kernel:
     def total(
-        x: Array, out: Array, first: int, last: int, axes: Array, table: Array, kind: int, flags: int,
+        x: Array, out: Array, first: int, last: int, axes: Array, kind: int, flags: int,
         divides_by: int, divisor: int, p: float,
     ) -> None:  # fmt: skip
-        """An average where `p` is 0, else an Lp norm."""
+        """An average where `p` is 0, else an Lp norm. Unless the case has a divisor, `divisor` is the kernel's cells."""
+        row = _NO_ROW
         for output in range(first, last):
-            origin, counts, cells, padded, full = _window(axes, table, output)
+            origin, counts, cells, padded, row = _window(axes, output, row)
             cursor, result = (origin, 0, 0, 0, 0), 0.0
             for _ in range(cells):
                 term = load_float(x, cursor[0], kind)
@@ -180,10 +197,10 @@ def _float_sum() -> Kernel:
             if not cells:
                 result = math.nan if flags & EMPTY_AVERAGE_IS_NAN else 0.0
             elif p:
-                result *= full / padded if flags & LP_SCALES_TO_KERNEL else 1.0
+                result *= divisor / padded if flags & LP_SCALES_TO_KERNEL else 1.0
                 result = math.sqrt(result) if p == 2 else result ** (1 / p)
             else:
-                result /= _denominator(divides_by, cells, padded, full, divisor)
+                result /= _denominator(divides_by, cells, padded, divisor)
             store_float(out, output, kind, result)
 
     return compiled(total, "float", *_SHARED, INT, INT, FLOAT)
@@ -210,11 +227,12 @@ def _quotient(high: int, low: int, divisor: int) -> Any:
 @cache
 def _integer_sum() -> Kernel:
     def total(
-        x: Array, out: Array, first: int, last: int, axes: Array, table: Array, kind: int, flags: int,
+        x: Array, out: Array, first: int, last: int, axes: Array, kind: int, flags: int,
         divides_by: int, divisor: int,
     ) -> None:  # fmt: skip
+        row = _NO_ROW
         for output in range(first, last):
-            origin, counts, cells, padded, full = _window(axes, table, output)
+            origin, counts, cells, padded, row = _window(axes, output, row)
             cursor, high, low = (origin, 0, 0, 0, 0), 0, 0
             for _ in range(cells):
                 term = load_integer(x, cursor[0], kind)
@@ -225,7 +243,7 @@ def _integer_sum() -> Kernel:
             if flags & NARROW_ACCUMULATOR:
                 low = elements.wrap_integer(low, kind)
                 high = low >> 63
-            by = _denominator(divides_by, cells, padded, full, divisor) if cells else 1
+            by = _denominator(divides_by, cells, padded, divisor) if cells else 1
             store_integer(out, output, kind, _quotient(high, low, by))
 
     return compiled(total, "integer", *_SHARED, INT, INT)

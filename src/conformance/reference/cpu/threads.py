@@ -1,12 +1,15 @@
 """Splitting a kernel's range over threads. Numba's own thread layers do not all survive a fork."""
 
 import os
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-PARALLEL_WORK = 1 << 18
-"""Cells below which waking a thread costs more than it saves."""
+PIECE_NS = 150_000
+"""Handing over a shorter piece costs more than it saves."""
+PIECES_PER_THREAD = 4
+"""With a few to take in turn, a thread that starts late or shares its core holds nobody up."""
 
 
 @cache
@@ -26,13 +29,21 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def spread(run: Callable[[int, int], None], count: int, work: int) -> None:
-    """Call `run(first, last)` on pieces that cover `range(count)`. `work` is about how many cells they touch."""
-    threads = min(thread_count(), count, 1 + work // PARALLEL_WORK)
-    if threads <= 1:
+def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> None:
+    """Call `run(first, last)` on pieces that cover `range(count)`. `nanoseconds` is a guess at the time for all."""
+    most = min(count, nanoseconds // PIECE_NS)
+    if most < 2 or (threads := min(thread_count(), most)) < 2:
         run(0, count)
         return
-    others = [_pool().submit(run, count * i // threads, count * (i + 1) // threads) for i in range(1, threads)]
-    run(0, count // threads)
+    pieces = threads * min(most // threads, PIECES_PER_THREAD)
+    waiting = deque(range(pieces + threads))
+
+    def work() -> None:
+        while (piece := waiting.popleft()) < pieces:
+            run(count * piece // pieces, count * (piece + 1) // pieces)
+
+    others = [_pool().submit(work) for _ in range(threads - 1)]
+    work()
     for other in others:
-        other.result()
+        if not other.cancel():
+            other.result()

@@ -1,0 +1,172 @@
+"""Choosing, compiling and running a vector kernel. It is specialised by kind of window, never by the input's size."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from conformance.ops.dtypes import Array
+from conformance.ops.operation import AVERAGES, FIRST, MAXIMA
+from conformance.reference.cpu import walks
+from conformance.reference.cpu.frame import LANES, STATE_BYTES, Frame, Sizes, Track
+from conformance.reference.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
+from conformance.reference.cpu.reductions import NO_CELL, STORED_AS, reduction
+from conformance.reference.cpu.threads import spread
+from conformance.reference.cpu.vectors import I8, I64, Memory, Value, emitting
+from conformance.reference.task import ABSENT, BITS, BY_DIVISOR, Axis, Task
+
+CONSTANT_UP_TO = 16
+"""A larger kernel, stride or dilation is a run-time number."""
+SPAN_CELLS = 32
+TILE_CELLS = 1024
+SCRATCH_CELLS = 1 << 17
+EXACT_INTEGER_CELLS = 1 << 21
+"""So many int32 cells still add up exactly in float64."""
+
+_CACHE_LINE = 64
+
+
+@dataclass(frozen=True)
+class Form:
+    """Everything that a compiled kernel depends on. None in an axis is a run-time number."""
+
+    walk: str
+    reduction: str
+    dtype: str
+    divides_by: int
+    axes: tuple[Track, ...]
+
+
+@dataclass(frozen=True)
+class Plan:
+    form: Form
+    numbers: Array
+    items: int
+    scratch_bytes: int
+    nanoseconds: int
+
+    def run(self, x: Array, values: Array, indices: Array) -> None:
+        kernel = _kernel(self.form)
+
+        def piece(first: int, last: int) -> None:
+            kernel(x, values, indices, np.zeros(self.scratch_bytes, np.uint8), self.numbers, first, last)
+
+        spread(piece, self.items, self.nanoseconds)
+
+
+@lru_cache(maxsize=64)
+def plan(task: Task) -> Plan | None:
+    """None where only the general kernel will do."""
+    operation, name = task.operation, _reduction_name(task)
+    if name is None or len(operation.kernel) == operation.rank or 0 in task.shape:
+        return None
+    axes = _spatial_axes(task)
+    first = operation.layout == FIRST
+    outer, channels = (task.shape[0] * task.shape[1], 1) if first else (task.shape[0], task.shape[-1])
+    if name == "argmax" and math.prod(axis.size for axis in axes) >= NO_CELL:
+        return None
+    if name == "average" and not task.floating and math.prod(axis.extent for axis in axes) > EXACT_INTEGER_CELLS:
+        return None
+    walk, tile, pitch, slots = _walk(axes, channels)
+    if pitch * slots > SCRATCH_CELLS:
+        return None
+    period = {"tensor": outer, "image": task.shape[1] if first else 1}.get(operation.indices or "", 1)
+    scale = 0 if operation.indices == "plane" else channels
+    sizes = Sizes(outer, channels, operation.divisor or 1, tile, pitch, slots, scale, period)
+    divides_by = task.divides_by if name == "average" else BY_DIVISOR
+    form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
+    items = outer * axes[0].length * axes[1].length * -(-axes[2].length // tile)
+    numbers = np.array([number for group in (*axes, sizes) for number in group])
+    return Plan(
+        form, numbers, items, 3 * STATE_BYTES * pitch * slots + _CACHE_LINE, (task.work + math.prod(task.shape)) // 12
+    )
+
+
+def _reduction_name(task: Task) -> str | None:
+    operation = task.operation
+    if task.flags & ~BITS["ceil_divides_by_kernel"] or operation.indices == "tensor_transposed":
+        return None
+    if operation.op in MAXIMA:
+        return "argmax" if operation.indices else "max"
+    if operation.op in AVERAGES:
+        return None if task.dtype_name == "int64" else "average"
+    return {1.0: "l1", 2.0: "l2"}.get(operation.p)
+
+
+def _spatial_axes(task: Task) -> list[Axis]:
+    """Always three. Trailing axes that one window covers whole, as in global pooling, become one."""
+    axes = [task.axes[axis] for axis in task.operation.spatial_axes]
+    axes = [axis._replace(stride=axis.kernel) if axis.length == 1 else axis for axis in axes]
+    while len(axes) > 1 and all(axis == _whole(axis.size) for axis in axes[-2:]):
+        axes[-2:] = [_whole(axes[-2].size * axes[-1].size)]
+    return [ABSENT] * (3 - len(axes)) + axes
+
+
+def _whole(size: int) -> Axis:
+    return Axis(size, 1, size, size)
+
+
+def _walk(axes: list[Axis], channels: int) -> tuple[str, int, int, int]:
+    """The walk, with its tile, and the pitch and slots of its scratch memory."""
+    width = axes[2]
+    extent, stride = width.extent, width.stride or -(-width.size // width.length)
+    if channels > 1:
+        slots, pitch = 1 << (extent - 1).bit_length(), _rounded(channels)
+        shares = width.dilation == 1 and width.kernel > 2 * stride and axes[0].extent * axes[1].extent > 1
+        return ("columns", 1, pitch, slots) if shares and pitch * slots <= SCRATCH_CELLS else ("pixels", 1, 0, 0)
+    if width.dilation == 1 and extent >= SPAN_CELLS and extent <= 2 * stride:
+        return "spans", 1, 0, 0
+    tile = min(width.length, _rounded(max(TILE_CELLS, extent) // stride + 1))
+    return "rows", tile, _rounded(max(tile * stride + extent, tile) + LANES * walks.SHUFFLED_STRIDE), walks.ROW_SLOTS
+
+
+def _rounded(count: int) -> int:
+    return -(-count // (2 * LANES)) * 2 * LANES
+
+
+def _constants(axis: Axis) -> Track:
+    if axis == ABSENT:
+        return Track(*axis)
+    window = (number if number <= CONSTANT_UP_TO else None for number in (axis.kernel, axis.stride, axis.dilation))
+    return Track._make((None, None, *window, None, None))
+
+
+@cache
+def _kernel(form: Form) -> Kernel:
+    arguments = (SOURCE, TARGET, TARGET, TARGET, LIST, INT, INT)
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
+        pointers = [context.make_array(arguments[i])(context, builder, given[i]).data for i in range(5)]
+        with emitting(builder):
+            misalignment = Value(builder.ptrtoint(pointers[3], I64)) & (_CACHE_LINE - 1)
+            scratch = Memory(pointers[3], I8).after(_CACHE_LINE - misalignment)
+            numbers = map(Memory(pointers[4], I64).load, range(3 * len(Axis._fields) + len(Sizes._fields)))
+            axes = [
+                Track._make(read if known is None else known for known, read in zip(axis, numbers, strict=False))
+                for axis in form.axes
+            ]
+            x, values = (Memory(pointer, STORED_AS[form.dtype]) for pointer in pointers[:2])
+            frame = Frame(
+                x, values, Memory(pointers[2], I64), scratch, Value(given[5]), Value(given[6]),
+                (axes[0], axes[1], axes[2]), Sizes._make(numbers), reduction(form.reduction, form.dtype), form.divides_by,
+            )  # fmt: skip
+            getattr(walks, form.walk)(frame)
+
+    def typing(
+        context: Any, x: Any, values: Any, indices: Any, scratch: Any, numbers: Any, first: Any, last: Any
+    ) -> Any:
+        return types.void(*arguments), emit
+
+    walk = intrinsic(typing)
+
+    def vectorised(
+        x: Array, values: Array, indices: Array, scratch: Array, numbers: Array, first: int, last: int
+    ) -> None:
+        walk(x, values, indices, scratch, numbers, first, last)
+
+    return compiled(vectorised, hashlib.sha256(repr(form).encode()).hexdigest()[:16], *arguments)
