@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import sys
+import types
 from typing import Any
 
 import numpy as np
+
+SCOPE: dict[str, Any]
 
 
 def devices() -> list[str]:
@@ -24,6 +27,10 @@ def device_of(tensor: Any) -> str:
 
 
 def warm_up() -> list[str]:
+    # The graph compiler looks a function's globals up in the module that the function names, not in the function.
+    SCOPE["__name__"] = "program"
+    sys.modules["program"] = types.ModuleType("program")
+    vars(sys.modules["program"]).update(SCOPE)
     # The prelude has already made the call that fails. Only an extension built for NumPy 1 loads this module.
     if np.__version__.startswith("1.") or "numpy.core._multiarray_umath" not in sys.modules:
         return []
