@@ -1,1 +1,1 @@
-"""."""
+"""Pure functions that compare: answers, signatures, runs."""

@@ -1,1 +1,1 @@
-"""."""
+"""Runs cases to verdicts: repeats, confirms, tests causes and shrinks."""

@@ -6,7 +6,7 @@ import shutil
 import sys
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from conformance.adapters import catalog
@@ -23,6 +23,8 @@ class Target:
     framework: Framework
     options: Options
     python: str = sys.executable
+    named: bool = field(default=True, compare=False)
+    """False for one that was only found installed."""
 
     @property
     def spelling(self) -> str:
@@ -74,7 +76,8 @@ def _options(framework: Framework, settings: dict[str, str]) -> Options:
 def choose_targets(spellings: Sequence[str]) -> list[Target]:
     """Those named, else the project's, else every installed framework. The reference itself needs no target."""
     installed = (name for name, known in catalog.frameworks().items() if catalog.is_installed(known))
-    targets = [parse_target(text) for text in spellings or _configured() or installed]
+    targets = [parse_target(text) for text in spellings or _configured()]
+    targets = targets or [replace(parse_target(name), named=False) for name in installed]
     names = [target.name for target in targets]
     for target in targets:
         if names.count(target.name) > 1:

@@ -1,0 +1,82 @@
+"""How far a framework's average or Lp norm may lie from ours through rounding alone."""
+
+import functools
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from conformance.casefile.case import Tolerance
+from conformance.ops.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
+from conformance.ops.geometry import NONE, Adaptive, Sliding, Windows, pooled_axes, windows
+from conformance.ops.operation import AVERAGES, Operation
+
+Block = tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The agreement rule, and what may vary it."""
+
+    tolerance: Tolerance | None = None
+    exact_sums: bool = False
+    """The input is small whole numbers, so that summing adds no error."""
+    narrow_sums: bool = False
+    """Allow for sums kept in the output's dtype."""
+
+
+def is_exact(operation: Operation, dtype: str, rule: Rule) -> bool:
+    return rule.tolerance is None and (dtype not in FLOATS or operation.op not in (*AVERAGES, "lp_pool"))
+
+
+def bounds(
+    operation: Operation, x: Array, block: Block, expected: Array, dtype: str, rule: Rule, conventions: Set[str] = NONE
+) -> Array:
+    """The bound for each cell of a block of the output. `x` and the output have all their axes."""
+    size = np.abs(expected.astype("float64"))
+    if rule.tolerance:
+        return np.asarray(rule.tolerance.atol + rule.tolerance.rtol * size)
+    u_out = unit_roundoff(dtype)
+    u_sum = u_out if dtype == "float64" or rule.narrow_sums else unit_roundoff("float32")
+    rounding = 2 * u_out * size + smallest_subnormal(dtype)
+    if rule.exact_sums:
+        return np.asarray(rounding)
+    axes = pooled_axes(operation.plain(), x.shape, conventions)
+    tables = [windows(axis) for axis in axes]
+    cells = _outer([table.count[part] for table, part in zip(tables, block, strict=True)])
+    if operation.op == "lp_pool":
+        # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
+        # with a rounded 1/p, a relative error that grows with the logarithm.
+        logarithm = np.abs(np.log(np.where(size > 0, size, 1)))
+        return np.asarray(rounding + size * u_sum * ((cells + 8) / operation.p + 4 + 2 * logarithm))
+    padded = _outer([table.padded[part] for table, part in zip(tables, block, strict=True)])
+    divisor = abs(operation.divisor or 0) or np.maximum(padded if operation.count_include_pad else cells, 1)
+    return np.asarray(rounding + (cells + 2) * _magnitudes(axes, tables, x, block, u_sum) / divisor)
+
+
+def _outer(vectors: Sequence[Array]) -> Array:
+    return np.asarray(functools.reduce(np.multiply.outer, vectors))
+
+
+def _magnitudes(
+    axes: Sequence[Sliding | Adaptive], tables: Sequence[Windows], x: Array, block: Block, scale: float
+) -> Array:
+    """`scale * sum|x|` for each window of the block, from just the input that the block covers."""
+    spans = [(table.start[part], table.count[part], table.step) for table, part in zip(tables, block, strict=True)]
+    covered = tuple(slice(start.min(), max((start + count * step).max(), 0)) for start, count, step in spans)
+    total = np.nan_to_num(np.abs(x[covered].astype("float64")), nan=0, posinf=0) * scale
+    for number, (axis, (start, count, step)) in enumerate(zip(axes, spans, strict=True)):
+        if axis != Sliding(axis.size, axis.size):
+            total = _window_sums(total.swapaxes(0, number), start - start.min(), count, step).swapaxes(0, number)
+    return total
+
+
+def _window_sums(cells: Array, start: Array, count: Array, step: int) -> Array:
+    sums = np.zeros((len(start), *cells.shape[1:]))
+    if len(start) < count.max():
+        for number, (first, length) in enumerate(zip(start, count, strict=True)):
+            sums[number] = cells[first : first + length * step : step].sum(axis=0)
+    else:
+        for offset in range(count.max()):
+            sums[count > offset] += cells[start[count > offset] + offset * step]
+    return sums

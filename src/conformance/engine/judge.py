@@ -1,0 +1,263 @@
+"""From observations to verdicts. Nothing surprising is believed until a fresh process has shown it again."""
+
+import re
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import msgspec
+
+from conformance.adapters import code
+from conformance.adapters.plan import Plan
+from conformance.adapters.samples import sample_plans
+from conformance.casefile.case import Case, Input
+from conformance.casefile.fills import materialise
+from conformance.compare.agreement import agrees, disagreement
+from conformance.compare.bounds import Rule
+from conformance.compare.causes import Hypothesis, invents_values, relevant_conventions
+from conformance.engine import planning
+from conformance.engine.experiments import LARGE_CELLS, Trial, explanation, hidden_fault
+from conformance.ops.dtypes import Array
+from conformance.ops.operation import Operation, Output
+from conformance.reference.compute import compute
+from conformance.results.records import Evidence, Result, Verdict
+from conformance.results.tensors import tensor
+from conformance.runner.session import Observation, Session
+
+_CLEAN_REPEATS = 4
+"""Stray memory is all zeros in a fresh process, and shows only once some has been used."""
+_EXERCISED_CELLS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Judgement:
+    plan: Plan
+    verdict: Verdict
+    causes: tuple[str, ...] = ()
+    output: Output | None = None
+    evidence: Evidence | None = None
+    reason: str = ""
+    hypothesis: Hypothesis | None = None
+    """What explains the values, where something does."""
+    probe: Array | None = None
+    """The input that showed the fault, where the case's own did not."""
+
+    @property
+    def erratic(self) -> bool:
+        return self.verdict in ("crash", "unstable") or "invents_values" in self.causes
+
+
+@dataclass
+class _Subject:
+    """A case's input and right answer, computed once for all the APIs that run it."""
+
+    case: Case
+    exercised: dict[Operation, list[str]] = field(default_factory=dict)
+
+    @cached_property
+    def x(self) -> Array:
+        return materialise(self.case.input)
+
+    @cached_property
+    def expected(self) -> Output:
+        assert self.case.operation
+        return compute(self.case.operation, self.x)
+
+    def exercises(self, operation: Operation) -> list[str]:
+        if operation not in self.exercised:
+            names = relevant_conventions(operation, self.x) if self.x.size <= _EXERCISED_CELLS else []
+            rule = Rule(self.case.tolerance)
+            self.exercised[operation] = [
+                n for n in names if Hypothesis((n,)).shows(operation, self.x, self.expected, rule)
+            ]
+        return self.exercised[operation]
+
+
+class Judge:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._known_refusals: set[tuple[str, str]] = set()
+        self._controls: dict[tuple[object, ...], bool] = {}
+
+    def results(self, case: Case) -> list[Result]:
+        """A result for each API of the target that can express the case."""
+        subject, name = _Subject(case), self.session.target.name
+        return [
+            Result(case.id, name, entry.api, "", "direct", "unsupported", [], reason=entry.reason)
+            if isinstance(entry, planning.Unsupported)
+            else self._record(subject, self._in_either_layout(subject, entry, clean=False, quick=False))
+            for entry in planning.plans(self.session, case)
+        ]
+
+    def judge(self, case: Case, plan: Plan, *, clean: bool = False, quick: bool = False) -> Judgement:
+        """With `clean`, starts in a fresh child. With `quick`, confirms nothing: for searches that confirm at the end."""
+        return self._in_either_layout(_Subject(case), plan, clean=clean, quick=quick)
+
+    def record(self, case: Case, judgement: Judgement) -> Result:
+        return self._record(_Subject(case), judgement)
+
+    def _record(self, subject: _Subject, judgement: Judgement) -> Result:
+        plan, session = judgement.plan, self.session
+        informative = judgement.verdict == "match" and judgement.output and plan.via == "direct"
+        return Result(
+            subject.case.id,
+            session.target.name,
+            plan.api,
+            code.shown(session.framework, session.dialect, plan),
+            "direct" if plan.via == "direct" else "recipe",
+            judgement.verdict,
+            list(judgement.causes),
+            judgement.output and tensor(judgement.output),
+            judgement.evidence,
+            judgement.reason[:1000],
+            plan.transposed,
+            subject.exercises(plan.meaning) if informative and plan.meaning else [],
+        )
+
+    def _in_either_layout(self, subject: _Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
+        judgement = self._confirmed(subject, plan, clean, quick)
+        refused = judgement.verdict in ("rejected", "unsupported")
+        other = planning.other_layout(self.session, subject.case, plan) if refused else None
+        return self._confirmed(subject, other, False, quick) if other else judgement
+
+    def _confirmed(self, subject: _Subject, plan: Plan, clean: bool, quick: bool) -> Judgement:
+        case, session = subject.case, self.session
+        alone = plan.via == "direct" and not (plan.before or plan.after or case.invalid)
+        symbolic = case.input.symbolic_axes if alone else None
+        first = self._read(subject, plan, session.run(plan, subject.x, clean=clean, symbolic=symbolic), quick)
+        if quick or not self._surprising(first):
+            if first.erratic or "accepts_invalid" in first.causes:
+                session.refresh()
+            return first
+        again = session.run(plan, subject.x, clean=True, repeats=_CLEAN_REPEATS, symbolic=symbolic)
+        second = self._read(subject, plan, again, quick)
+        if first.verdict in ("differs", "unstable") and second.verdict == "differs" and not second.hypothesis:
+            varies = first.verdict == "unstable" or not self._alike(subject, plan, first.output, second.output)
+            second = _unstable(second) if varies else second
+        if again.output is None and not again.failure and second.verdict != "unstable":
+            self._known_refusals.add(_refusal(second))
+        elif second.verdict != "match":
+            # Whatever went wrong may have damaged the child.
+            session.refresh()
+        return second
+
+    def _surprising(self, judgement: Judgement) -> bool:
+        if judgement.verdict == "match":
+            return False
+        if judgement.verdict in ("rejected", "unsupported"):
+            # A child that an earlier case has broken refuses in words of its own, so known words need no fresh child.
+            return _refusal(judgement) not in self._known_refusals
+        return judgement.hypothesis is None
+
+    def _read(self, subject: _Subject, plan: Plan, seen: Observation, quick: bool) -> Judgement:
+        if seen.failure:
+            return Judgement(plan, seen.failure, reason=seen.reason)
+        errors = [answer for answer in seen.answers if isinstance(answer, str)]
+        outputs = [answer for answer in seen.answers if not isinstance(answer, str)]
+        if not outputs:
+            return self._refused(subject.case, plan, errors[0])
+        if errors:
+            return Judgement(plan, "unstable", output=outputs[0], reason=f"answers, but also raises {errors[0]}")
+        if subject.case.invalid:
+            return Judgement(plan, "differs", ("accepts_invalid",), outputs[0], reason=subject.case.invalid)
+        if not all(self._alike(subject, plan, outputs[0], other) for other in outputs[1:]):
+            operation = plan.meaning
+            invents = operation and any(_invents(operation, subject.x, output) for output in outputs)
+            return _unstable(Judgement(plan, "unstable", ("invents_values",) if invents else (), outputs[0]))
+        return _with_static_shape(self._compared(subject, plan, outputs, quick), subject.expected, seen.inferred)
+
+    def _alike(self, subject: _Subject, plan: Plan, one: Output | None, other: Output | None) -> bool:
+        """Whether two answers are the same up to rounding. Two that each agree with the reference are."""
+        if subject.case.invalid or plan.meaning is None or one is None or other is None:
+            return True
+        operation, x, rule = plan.meaning, subject.x, Rule(subject.case.tolerance)
+        if one.values.shape != subject.expected.values.shape:
+            return agrees(replace(operation, op="pad"), x, one, other)
+        right = all(agrees(operation, x, subject.expected, output, rule) for output in (one, other))
+        return right or agrees(operation, x, one, other, rule)
+
+    def _compared(self, subject: _Subject, plan: Plan, outputs: list[Output], quick: bool) -> Judgement:
+        assert plan.meaning
+        operation, actual = plan.meaning, outputs[0]
+        trial = Trial(plan, operation, subject.x, actual, Rule(subject.case.tolerance))
+        evidence = disagreement(operation, trial.x, subject.expected, actual, trial.rule)
+        if evidence is None:
+            if (hidden := hidden_fault(self.session, trial)) is None:
+                return Judgement(plan, "match", output=actual)
+            trial = hidden
+            evidence = disagreement(operation, trial.x, compute(operation, trial.x), trial.actual, trial.rule)
+            assert evidence
+        probe = None if trial.x is subject.x else trial.x
+        if probe is not None:
+            evidence = msgspec.structs.replace(evidence, probe="small whole numbers")
+        right_values = evidence.count == 0 and evidence.expected_shape is None
+        found = Hypothesis() if right_values else explanation(self.session, trial, confirm=not quick)
+        if found is not None:
+            causes = (*found.causes, *["other_dtype"] * (actual.values.dtype != trial.x.dtype))
+        elif _invents(operation, trial.x, actual):
+            causes, evidence = ("invents_values",), msgspec.structs.replace(evidence, digest=None)
+        else:
+            causes = ()
+        return Judgement(plan, "differs", causes, actual, evidence, hypothesis=found, probe=probe)
+
+    def _refused(self, case: Case, plan: Plan, error: str) -> Judgement:
+        for call in plan.calls:
+            live = self.session.signatures.get(call.api)
+            if live and not live["open"]:
+                declared = self.session.framework.by_name[call.api].parameters
+                names = {parameter["name"] for parameter in live["parameters"]}
+                if lacking := [name for name, _ in call.arguments.keywords if name in declared and name not in names]:
+                    return Judgement(plan, "unsupported", reason=f"{call.api} has no {lacking[0]} in this version")
+        if not case.invalid:
+            return Judgement(plan, "rejected", reason=error)
+        if self._runs_valid_calls(plan, case.input.dtype):
+            return Judgement(plan, "match", reason=error)
+        return Judgement(plan, "unsupported", reason=f"refuses valid calls too, so this refusal shows nothing: {error}")
+
+    def _runs_valid_calls(self, plan: Plan, dtype: str) -> bool:
+        like = plan.meaning
+        if like and plan.transposed:
+            like = replace(like, layout="channels_last" if like.layout == "channels_first" else "channels_first")
+        key = (plan.api, dtype, like and (like.op, like.layout, like.rank))
+        if key not in self._controls:
+            samples = sample_plans(self.session.framework.by_name[plan.api], dtype, like)
+            runs = (self.session.run(sample, materialise(Input(shape, dtype)), repeats=1) for sample, shape in samples)
+            self._controls[key] = any(seen.output for seen in runs)
+        return self._controls[key]
+
+
+def error_kind(reason: str) -> str:
+    """An error's words without its numbers, so that refusals of one kind compare equal."""
+    return re.sub(r"0x[0-9a-f]+|[-0-9.,\[\]() ]+", " ", reason)[:300]
+
+
+def _refusal(judgement: Judgement) -> tuple[str, str]:
+    return judgement.verdict, error_kind(judgement.reason)
+
+
+def _invents(operation: Operation, x: Array, output: Output) -> bool:
+    return x.size <= 16 * LARGE_CELLS and invents_values(operation, x, output.values)
+
+
+def _unstable(judgement: Judgement) -> Judgement:
+    causes = tuple(cause for cause in judgement.causes if cause == "invents_values")
+    return Judgement(
+        judgement.plan, "unstable", causes, judgement.output, reason="the same call gave different answers"
+    )
+
+
+def _with_static_shape(judgement: Judgement, expected: Output, inferred: tuple[int | None, ...] | None) -> Judgement:
+    """A declared shape counts against the framework where it is neither the right one nor the one computed."""
+
+    def allows(output: Output | None) -> bool:
+        shape = output.values.shape if output else ()
+        return inferred is None or (
+            len(shape) == len(inferred) and all(said in (None, n) for said, n in zip(inferred, shape, strict=True))
+        )
+
+    if inferred is None or allows(expected) or allows(judgement.output):
+        return judgement
+    evidence = msgspec.structs.replace(judgement.evidence or Evidence(0), inferred_shape=list(inferred))
+    if judgement.verdict == "match":
+        judgement = replace(judgement, verdict="differs", hypothesis=Hypothesis())
+    causes = (*judgement.causes, "infers_other_shape") if judgement.hypothesis else judgement.causes
+    return replace(judgement, causes=causes, evidence=evidence)

@@ -1,0 +1,155 @@
+"""A whole run: every case on the reference and on each target, with the targets side by side."""
+
+import contextlib
+import hashlib
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from conformance import __version__
+from conformance.casefile.case import Case
+from conformance.casefile.shards import shard_of
+from conformance.casefile.spelling import case_record
+from conformance.engine import describe
+from conformance.engine.expectations import reference_result
+from conformance.engine.experiments import LARGE_CELLS
+from conformance.engine.findings import Findings
+from conformance.engine.judge import Judge
+from conformance.results.records import FORMAT, AnyRecord, End, Result, Run
+from conformance.runner.session import DEFAULT_TIMEOUT, Session
+from conformance.runner.targets import Target
+
+
+@dataclass(frozen=True)
+class Settings:
+    timeout: float = DEFAULT_TIMEOUT
+    jobs: int | None = None
+    command: str = "run"
+    shard: tuple[int, int] | None = None
+    findings: bool = True
+    """Whether to shrink an example of each fault."""
+    progress: Callable[[str, int, int], None] = lambda target, done, total: None
+
+
+@dataclass
+class _Lane:
+    """What the workers of one target share."""
+
+    target: Target
+    workers: int
+    findings: Findings = field(default_factory=Findings)
+    described: bool = False
+    done: int = 0
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    tasks: Sequence[tuple[Session, Callable[[], None]]], jobs: int | None, meanwhile: Callable[[], None] = lambda: None
+) -> None:
+    """Runs each task inside its session, `jobs` at a time. The first failure, or Ctrl-C, stops every worker."""
+
+    def perform(session: Session, task: Callable[[], None]) -> None:
+        with session:
+            task()
+
+    with ThreadPoolExecutor(jobs or cores()) as pool:
+        futures = [pool.submit(perform, *task) for task in tasks]
+        try:
+            meanwhile()
+            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for session, _ in tasks:
+                session.abort()
+            raise
+
+
+def run_cases(
+    cases: Sequence[Case],
+    targets: Sequence[Target],
+    emit: Callable[[AnyRecord], None],
+    settings: Settings,
+    before_end: Callable[[], None] = lambda: None,
+) -> None:
+    """Emits every record of a run, one at a time. `before_end` may emit more."""
+    started = time.monotonic()
+    selection = hashlib.sha256("\n".join(sorted(case.id for case in cases)).encode()).hexdigest()[:16]
+    if shard := settings.shard:
+        cases = [case for case in cases if shard_of(case.id, shard[1]) == shard[0]]
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    names = [target.name for target in targets]
+    emit(Run(FORMAT, __version__, now, settings.command, names, list(shard) if shard else None, selection))
+    emit(describe.reference_record())
+    run = _Run(cases, emit, settings)
+    for case in cases:
+        emit(case_record(case))
+    # A second worker for one target pays for another import, which only a long run wins back.
+    workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
+    lanes = [_Lane(target, workers) for target in targets]
+    in_parallel(
+        [run.task(lane, part, workers) for lane in lanes for part in range(workers)], settings.jobs, run.reference
+    )
+    before_end()
+    emit(End(run.results, round(time.monotonic() - started, 1)))
+
+
+class _Run:
+    def __init__(self, cases: Sequence[Case], emit: Callable[[AnyRecord], None], settings: Settings) -> None:
+        self.cases, self.settings, self.results = cases, settings, 0
+        self._emit, self._lock, self._one_large_case = emit, threading.RLock(), threading.Lock()
+
+    def reference(self) -> None:
+        for done, case in enumerate(self.cases, 1):
+            with self._room_for(case):
+                self.emit(reference_result(case))
+            self.settings.progress("reference", done, len(self.cases))
+
+    def task(self, lane: _Lane, part: int, parts: int) -> tuple[Session, Callable[[], None]]:
+        session = Session(lane.target, self.settings.timeout)
+        return session, lambda: self._work(lane, session, self.cases[part::parts])
+
+    def emit(self, record: AnyRecord) -> None:
+        with self._lock:
+            self.results += isinstance(record, Result)
+            self._emit(record)
+
+    def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
+        judge = Judge(session)
+        with self._lock:
+            if not lane.described:
+                lane.described = True
+                self.emit(describe.target_record(session))
+                for api in session.apis:
+                    self.emit(describe.signature_record(session, api))
+        for case in cases:
+            with self._room_for(case):
+                results = judge.results(case)
+            with self._lock:
+                for result in results:
+                    self.emit(result)
+                    lane.findings.add(case, result)
+                lane.done += 1
+                self.settings.progress(lane.target.name, lane.done, len(self.cases))
+        with self._lock:
+            lane.workers -= 1
+            last = lane.workers == 0
+        if last and self.settings.findings:
+            with self._room_for(*self.cases):
+                for finding in lane.findings.records(judge):
+                    self.emit(finding)
+
+    @contextlib.contextmanager
+    def _room_for(self, *cases: Case) -> Iterator[None]:
+        """Large cases take turns, so that memory does not grow with the number of targets."""
+        large = any(math.prod(case.input.shape) > 4 * LARGE_CELLS for case in cases)
+        with self._one_large_case if large else contextlib.nullcontext():
+            yield
