@@ -80,6 +80,8 @@ class Target(Record, frozen=True):
     opset: int | None = None
     faults: list[str] = []
     """Faults of the environment that were worked round."""
+    lacks: list[str] = []
+    """The declared APIs that the installed version does not have."""
 
 
 class Parameter(Part, frozen=True):

@@ -1,0 +1,296 @@
+"""A run arranged for reading: counts by operator and target, and differences by cause, the weightiest first."""
+
+import hashlib
+import math
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import msgspec
+
+from conformance.ops import conventions
+from conformance.ops.operation import PARAMETERS
+from conformance.render import text
+from conformance.results.records import Case, Example, Finding, Result, Tensor
+from conformance.results.store import REFERENCE, Results
+
+PASSING = ("match", "unsupported")
+"""The verdicts that are no difference. Only the first is a pass."""
+_NAN_RULES = ("nan_ignored", "nan_first_only", "nan_restarts_max", "last_nan_index")
+_VERDICT_SENTENCES = {
+    "rejected": "refuses a valid case",
+    "unstable": "gives different answers to the same call",
+    "crash": "kills the process",
+    "timeout": "does not answer in time",
+}
+_MISSED = "misses what the case expects"
+
+
+class Weight(IntEnum):
+    """How much a difference matters; the lowest matters most."""
+
+    EXPECTATION = 0
+    ORDINARY = 1
+    ERRATIC = 2
+    SPECIAL = 3
+    LENIENT = 4
+    REFUSAL = 5
+
+    @property
+    def heading(self) -> str:
+        return (
+            "Failed expectations",
+            "Silently different on ordinary input",
+            "Crashes, hangs and unstable answers",
+            "Different on NaN, infinities or other dtypes",
+            "Invalid cases answered",
+            "Valid cases refused",
+        )[self]
+
+
+@dataclass
+class Tally:
+    """Verdicts, with direct calls and recipes apart."""
+
+    direct: Counter[str] = field(default_factory=Counter)
+    recipe: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def unsupported(self) -> int:
+        return self.direct["unsupported"] + self.recipe["unsupported"]
+
+    def tried(self, via: str) -> int:
+        verdicts: Counter[str] = getattr(self, via)
+        return verdicts.total() - verdicts["unsupported"]
+
+    def score(self, via: str) -> str:
+        """Matches out of the calls that were made; empty where none was."""
+        return f"{getattr(self, via)['match']}/{self.tried(via)}" if self.tried(via) else ""
+
+    @property
+    def wrong(self) -> int:
+        """Differences other than refusals."""
+        return sum(n for verdict, n in (self.direct + self.recipe).items() if verdict not in (*PASSING, "rejected"))
+
+
+@dataclass(frozen=True)
+class Difference:
+    finding: Finding
+    results: list[Result]
+    """This run's results with the same target, operator, route, verdict and causes."""
+
+    @property
+    def weight(self) -> Weight:
+        finding = self.finding
+        if finding.target == REFERENCE:
+            return Weight.EXPECTATION
+        if finding.verdict != "differs":
+            return Weight.REFUSAL if finding.verdict == "rejected" else Weight.ERRATIC
+        if "accepts_invalid" in finding.causes:
+            return Weight.LENIENT
+        return Weight.ORDINARY if finding.ordinary and not set(finding.causes) & set(_NAN_RULES) else Weight.SPECIAL
+
+    @property
+    def sentence(self) -> str:
+        return sentence(self.finding.verdict, self.finding.causes, self.finding.target)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Differences that share their first cause, or a verdict that has none."""
+
+    name: str
+    sentence: str
+    differences: list[Difference]
+
+    @property
+    def weight(self) -> Weight:
+        return self.differences[0].weight
+
+    @property
+    def count(self) -> int:
+        return sum(difference.finding.count for difference in self.differences)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(difference.finding.target for difference in self.differences))
+
+    @property
+    def companions(self) -> list[str]:
+        """The causes that come with this one in some of its differences."""
+        return list(dict.fromkeys(cause for d in self.differences for cause in d.finding.causes[1:]))
+
+
+@dataclass(frozen=True)
+class Overview:
+    targets: list[str]
+    """Without the reference, unless it ran alone or missed an expectation."""
+    ops: list[str]
+    tallies: dict[tuple[str, str], Tally]
+    """By operator and target."""
+    totals: dict[str, Tally]
+    """By target."""
+    groups: list[Group]
+
+    @property
+    def differences(self) -> list[Difference]:
+        return [difference for group in self.groups for difference in group.differences]
+
+    @property
+    def headline(self) -> str:
+        frameworks = [name for name in self.targets if name != REFERENCE]
+        differing = {difference.finding.target for difference in self.differences}
+        if REFERENCE in differing:
+            missed = sum(group.count for group in self.groups if group.weight == Weight.EXPECTATION)
+            return f"The reference misses the expectation of {text.counted(missed, 'case')}"
+        if differing:
+            if len(frameworks) == 1:
+                return f"{frameworks[0]} departs from the reference"
+            some = f"All {len(differing)}" if differing >= set(frameworks) else f"{len(differing)} of {len(frameworks)}"
+            return f"{some} targets depart{'s' if len(differing) == 1 else ''} from the reference"
+        idle = [name for name, total in self.totals.items() if not total.tried("direct") + total.tried("recipe")]
+        if len(idle) == len(self.targets):
+            return "Nothing was compared"
+        if idle:
+            return f"No differences, but nothing was compared on {text.listed(idle)}"
+        return "Every call made matches the reference" if frameworks else "The reference ran alone, and met every case"
+
+
+def sentence(verdict: str, causes: list[str], target: str = "") -> str:
+    """What a target does; reads on from its name."""
+    if target == REFERENCE and verdict == "differs":
+        return _MISSED
+    if verdict == "differs":
+        return conventions.sentence(causes)
+    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {conventions.sentence(causes)}" if causes else "")
+
+
+def shortfall(results: Results) -> str | None:
+    """Why the results are incomplete. A shard that reports on itself is not blamed for the absence of the others."""
+    if results.files:
+        return results.unfinished
+    return "the run stopped before its end" if results.interrupted else None
+
+
+def extent(results: Results) -> str:
+    """Such as "12 cases, 80 results, shard 1 of 3"."""
+    parts = [text.counted(len(results.cases), "case"), text.counted(len(results.results), "result")]
+    if len(results.runs) == 1 and (shard := results.runs[0].shard):
+        parts.append(f"shard {shard[0]} of {shard[1]}")
+    return ", ".join(parts)
+
+
+def arrange(results: Results) -> Overview:
+    tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
+    totals: dict[str, Tally] = defaultdict(Tally)
+    faults: dict[_Fault, list[Result]] = defaultdict(list)
+    for result in results.results:
+        op = results.cases[result.case].op
+        getattr(tallies[op, result.target], result.via)[result.verdict] += 1
+        getattr(totals[result.target], result.via)[result.verdict] += 1
+        if result.verdict not in PASSING:
+            faults[_fault(result, op)].append(result)
+    differences = _differences(results, faults)
+    asked = (name for run in results.runs for name in run.targets)
+    named = dict.fromkeys((*asked, *results.targets, *totals, *(d.finding.target for d in differences)))
+    targets = [name for name in named if name != REFERENCE]
+    if not targets or any(difference.finding.target == REFERENCE for difference in differences):
+        targets.insert(0, REFERENCE)
+    seen = dict.fromkeys(op for op, _ in tallies)
+    ops = [op for op in dict.fromkeys((*PARAMETERS, *seen)) if op in seen]
+    table = {(op, target): tallies[op, target] for op in ops for target in targets}
+    return Overview(targets, ops, table, {name: totals[name] for name in targets}, _groups(differences, targets))
+
+
+_Fault = tuple[str, str, str, str, tuple[str, ...]]
+
+
+def _fault(record: Result | Finding, op: str) -> _Fault:
+    return record.target, op, record.via, record.verdict, tuple(record.causes)
+
+
+def _differences(results: Results, faults: dict[_Fault, list[Result]]) -> list[Difference]:
+    recorded: dict[_Fault, list[Finding]] = defaultdict(list)
+    for finding in results.findings:
+        recorded[_fault(finding, finding.op)].append(finding)
+    answers = {result.case: result.output for result in results.results if result.target == REFERENCE}
+    differences = []
+    for fault in dict.fromkeys((*recorded, *faults)):
+        members, findings = faults.get(fault, []), recorded.get(fault, [])
+        if len(findings) > 1:
+            # A sweep tells faults apart more finely, and names the cases of each.
+            differences += [Difference(f, [result for result in members if result.case in f.cases]) for f in findings]
+        elif findings and findings[0].example and findings[0].count >= len(members):
+            differences.append(Difference(findings[0], members))
+        elif members:
+            differences.append(Difference(_completed(findings, members, results.cases, answers), members))
+        else:
+            differences.append(Difference(findings[0], []))
+    return differences
+
+
+def _completed(
+    findings: list[Finding], members: list[Result], cases: dict[str, Case], answers: dict[str, Tensor | None]
+) -> Finding:
+    """Stands in for the finding, or the part of it, that an interrupted run never wrote."""
+    first = min(members, key=lambda result: (math.prod(_input(cases[result.case]).shape), result.case))
+    case = cases[first.case]
+    reference = None if first.target == REFERENCE else answers.get(case.id)
+    example = Example(case, first.call, _input(case), "", reference, first.output, reason=first.reason)
+    apis = list(dict.fromkeys(result.api for result in members))
+    ordinary = any(_is_ordinary(cases[result.case]) for result in members)
+    if findings:
+        known = findings[0]
+        count, example = max(known.count, len(members)), known.example or example
+        return msgspec.structs.replace(known, count=count, example=example, apis=list(dict.fromkeys(known.apis + apis)))
+    name = hashlib.sha256(ascii(_fault(first, case.op)).encode()).hexdigest()[:12]
+    ids = list(dict.fromkeys(result.case for result in members))[:5]
+    return Finding(
+        name,
+        first.target,
+        case.op,
+        first.verdict,
+        first.causes,
+        apis,
+        len(members),
+        ids,
+        first.via,
+        "",
+        ordinary,
+        example,
+    )
+
+
+def _input(case: Case) -> Tensor:
+    sizes = case.input.get("shape")
+    known = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)
+    return Tensor(list(case.input["shape"]) if known else [], str(case.input.get("dtype", "")))
+
+
+def _is_ordinary(case: Case) -> bool:
+    numbers = str([case.input.get("fill"), case.input.get("values"), case.params.get("value")])
+    special = any(word in numbers for word in ("nan", "inf", "specials"))
+    return not case.invalid and case.input.get("dtype") == "float32" and not special
+
+
+def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:
+    by_cause: dict[tuple[str, str], list[Difference]] = defaultdict(list)
+    for difference in sorted(differences, key=lambda d: (d.weight, targets.index(d.finding.target), -d.finding.count)):
+        by_cause[_cause(difference)].append(difference)
+    groups = [Group(name, words, members) for (name, words), members in by_cause.items()]
+    return sorted(groups, key=lambda group: (group.weight, -len(group.targets), -group.count, group.name))
+
+
+def _cause(difference: Difference) -> tuple[str, str]:
+    finding = difference.finding
+    if finding.target == REFERENCE:
+        return "expect", _MISSED
+    if finding.verdict != "differs":
+        return finding.verdict, sentence(finding.verdict, [])
+    if not finding.causes:
+        return "unexplained", conventions.sentence([])
+    cause = finding.causes[0]
+    if cause.startswith("as_if "):
+        name = cause.partition("=")[0]
+        return name, f"behaves as if `{name.removeprefix('as_if ')}` had another value"
+    return cause, conventions.sentence([cause])

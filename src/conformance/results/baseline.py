@@ -1,0 +1,178 @@
+"""A baseline: what of a run is worth comparing with a later one, and nothing that may vary between two runs."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal
+
+import msgspec
+
+from conformance.results import records
+from conformance.results.records import Cell
+from conformance.results.store import REFERENCE, Results
+
+Key = tuple[str, str, str]
+"""Target, case and API."""
+
+SHOWN_VALUES = 8
+_KEPT_CELLS = 4
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+Number = int | float | Literal["nan", "inf", "-inf"]
+
+
+class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class WrongCell(Part, frozen=True):
+    at: list[int]
+    actual: Number
+    expected: Number
+    bound: Number = 0
+    of: Literal["values", "indices"] = "values"
+
+
+class Entry(Part, frozen=True):
+    """How one API of one target treats one case. Only `differs` has more than a verdict and a reason."""
+
+    verdict: Literal["match", "differs", "rejected", "unsupported", "timeout", "erratic"]
+    reason: str = ""
+    """A person's."""
+    causes: list[str] = []
+    shape: list[int] | None = None
+    dtype: str | None = None
+    invalid: bool = False
+    """The case has no answer, so the numbers are often stray memory and are not kept."""
+    inferred: list[int | Literal["?"]] | None = None
+    """The wrong shape that the framework declared."""
+    right_values: bool = False
+    """Only the declared shape is wrong."""
+    values: list[Number] | None = None
+    """A short answer in full, for the reader."""
+    wrong: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)] = 0
+    cells: list[WrongCell] = []
+    digest: str | None = None
+    sums: tuple[Number, Number] | None = None
+    probe: str | None = None
+
+
+class Environment(Part, frozen=True):
+    framework: str
+    version: str
+    device: str
+    mode: str
+    cpu: str
+    opset: int | None = None
+    lacks: list[str] = []
+    """APIs that we declared and the framework did not have. Any other that turns up later is our addition."""
+
+
+class Signature(Part, frozen=True):
+    parameters: list[str]
+    """As Python lists them: `name` or `name=default`, and `*` before those that take only a keyword."""
+    documented: list[str] = []
+    """Names that come from our declaration and not from the framework."""
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    cases: dict[str, str]
+    """Digests by id."""
+    targets: dict[str, Environment]
+    signatures: dict[str, dict[str, Signature]]
+    """By target, then API."""
+    results: dict[str, dict[str, dict[str, Entry]]]
+    """By target, then case, then API. The reference has none, as it is what the others are measured against."""
+
+    def entries(self) -> Iterator[tuple[Key, Entry]]:
+        for target, cases in self.results.items():
+            for case, apis in cases.items():
+                yield from (((target, case, api), entry) for api, entry in apis.items())
+
+    def entry(self, key: Key) -> Entry | None:
+        return self.results.get(key[0], {}).get(key[1], {}).get(key[2])
+
+    def with_entries(self, entries: Iterable[tuple[Key, Entry]]) -> "Baseline":
+        """The same, with these entries in place of all its own."""
+        results: dict[str, dict[str, dict[str, Entry]]] = {target: {} for target in self.targets}
+        for (target, case, api), entry in entries:
+            results[target].setdefault(case, {})[api] = entry
+        return msgspec.structs.replace(self, results=results)
+
+
+MATCH, ERRATIC = Entry("match"), Entry("erratic")
+
+
+def baseline_of(run: Results) -> Baseline:
+    targets = {
+        name: Environment(t.framework, t.version, t.device, t.mode, t.cpu, t.opset, sorted(t.lacks))
+        for name, t in run.targets.items()
+        if name != REFERENCE
+    }
+    signatures = {name: {s.api: _signature(s.parameters) for s in run.signatures if s.target == name} for name in targets}
+    baseline = Baseline({case.id: case.digest for case in run.cases.values()}, targets, signatures, {})
+    return baseline.with_entries(((r.target, r.case, r.api), entry_of(r)) for r in run.results if r.target in targets)
+
+
+def is_erratic(verdict: str, causes: Iterable[str]) -> bool:
+    """A read of stray memory gives one of these today and another tomorrow."""
+    return verdict in ("crash", "unstable", "erratic") or "invents_values" in causes
+
+
+def entry_of(result: records.Result) -> Entry:
+    if is_erratic(result.verdict, result.causes):
+        return ERRATIC
+    if result.verdict != "differs":
+        return MATCH if result.verdict == "match" else Entry(result.verdict)  # type: ignore[arg-type]
+    output, evidence = result.output, result.evidence or records.Evidence(0)
+    shape, dtype = (output.shape, output.dtype) if output else (None, None)
+    if "accepts_invalid" in result.causes:
+        return Entry("differs", causes=result.causes, shape=shape, dtype=dtype, invalid=True)
+    inferred: list[int | Literal["?"]] | None = None
+    if evidence.inferred_shape is not None:
+        inferred = ["?" if length is None else length for length in evidence.inferred_shape]
+    if result.causes == ["infers_other_shape"] and not evidence.count:
+        return Entry("differs", causes=result.causes, shape=shape, inferred=inferred, right_values=True)
+    digits = 17 if dtype == "float64" else 9
+    short = output and output.values is not None and len(output.values) <= SHOWN_VALUES and not evidence.probe
+    return Entry(
+        "differs",
+        causes=result.causes,
+        shape=shape,
+        dtype=dtype,
+        inferred=inferred,
+        values=[_rounded(value, 7) for value in output.values or ()] if output and short else None,
+        wrong=evidence.count,
+        cells=[
+            WrongCell(c.at, _rounded(c.actual, digits), _rounded(c.expected, digits), _rounded(c.bound, 2), c.of)
+            for c in evidence.cells[:_KEPT_CELLS]
+        ],
+        digest=evidence.digest,
+        sums=(_rounded(evidence.sums[0], 17), _rounded(evidence.sums[1], 2)) if evidence.sums else None,
+        probe=evidence.probe,
+    )
+
+
+def _rounded(value: Cell, digits: int) -> Number:
+    if not isinstance(value, float):
+        return value  # type: ignore[return-value]
+    short = float(f"{value:.{digits}g}")
+    return short if math.isfinite(short) else value
+
+
+def _signature(parameters: list[records.Parameter]) -> Signature:
+    def spelt(one: records.Parameter) -> str:
+        return one.name if one.default is None else f"{one.name}={_ADDRESS.sub('', one.default)}"
+
+    by_position = [spelt(one) for one in parameters if not one.keyword_only]
+    by_keyword = sorted(spelt(one) for one in parameters if one.keyword_only)
+    documented = sorted(one.name for one in parameters if one.origin == "documented")
+    return Signature(by_position + (["*", *by_keyword] if by_keyword else []), documented)
+
+
+def is_known(baseline: Baseline, target: str, api: str, verdict: str, causes: Iterable[str]) -> bool:
+    """Whether the baseline already shows this kind of fault in this API, on any case."""
+    causes = set(causes)
+    wanted = ("erratic", set()) if is_erratic(verdict, causes) else (verdict, causes if verdict == "differs" else set())
+    entries = (apis[api] for apis in baseline.results.get(target, {}).values() if api in apis)
+    return any((entry.verdict, set(entry.causes)) == wanted for entry in entries)

@@ -1,0 +1,80 @@
+"""The records of a run, or of its shards, in memory."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from conformance.results.records import AnyRecord, Case, Change, End, Finding, Mapping, Result, Run, Signature, Target
+
+REFERENCE = "reference"
+"""The target name of the reference's own results."""
+
+
+class Results:
+    def __init__(self, records: Iterable[AnyRecord] = ()) -> None:
+        self.runs: list[Run] = []
+        self.ends: list[End] = []
+        self.targets: dict[str, Target] = {}
+        """By name."""
+        self.cases: dict[str, Case] = {}
+        """By id."""
+        self.signatures: list[Signature] = []
+        self.results: list[Result] = []
+        self.findings: list[Finding] = []
+        self.mappings: list[Mapping] = []
+        self.changes: list[Change] = []
+        self.files: list[Path] = []
+        """Where the records were read from; empty for a run in progress."""
+        for record in records:
+            self.add(record)
+
+    def add(self, record: AnyRecord) -> None:
+        match record:
+            case Result():
+                self.results.append(record)
+            case Case():
+                self.cases[record.id] = record
+            case Target():
+                self.targets[record.name] = record
+            case Signature():
+                self.signatures.append(record)
+            case Finding():
+                self.findings.append(record)
+            case Mapping():
+                self.mappings.append(record)
+            case Change():
+                self.changes.append(record)
+            case Run():
+                self.runs.append(record)
+            case End():
+                self.ends.append(record)
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether a run, or one of its shards, lacks its `end`."""
+        return len(self.ends) < len(self.runs)
+
+    @property
+    def missing_shards(self) -> str | None:
+        """Which shards are absent, in words."""
+        present: dict[tuple[frozenset[str], int], set[int]] = {}
+        for run in self.runs:
+            if run.shard:
+                present.setdefault((frozenset(run.targets), run.shard[1]), set()).add(run.shard[0])
+        for (_, total), numbers in present.items():
+            if absent := total - len(numbers):
+                first = [str(n) for n in range(1, min(total, len(numbers) + 8) + 1) if n not in numbers]
+                listed = ", ".join(first) + (", ..." if absent > len(first) else "")
+                return (
+                    f"shard {listed} of {total} is missing"
+                    if absent == 1
+                    else f"shards {listed} of {total} are missing"
+                )
+        return None
+
+    @property
+    def unfinished(self) -> str | None:
+        """Why these are not all the results, or None."""
+        stopped = (
+            f"{'a shard' if len(self.runs) > 1 else 'the run'} stopped before its end" if self.interrupted else None
+        )
+        return ", and ".join(filter(None, (stopped, self.missing_shards))) or None
