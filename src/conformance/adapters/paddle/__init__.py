@@ -29,6 +29,7 @@ FRAMEWORK = Framework(
     install="paddlepaddle",
     devices=("cpu", "cuda"),
     aliases={
+        "paddle.adaptive_avg_pool1d": "paddle.nn.functional.adaptive_avg_pool1d",
         "paddle.fluid.layers.nn": "paddle.fluid.layers",
         **{f"{api.name[:-1]}d": api.name for api in _APIS if api.name.endswith("D")},
     },
