@@ -40,7 +40,7 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
         op, data, *args = recorder.call_args.args
         if recorder.call_count != 1 or data is not x or result is not x:
             return None
-        declared = _declared_shape(op, sizes, x.dtype.name, args, recorder.call_args.kwargs)
+        declared = _declared_shape(op, sizes, x.dtype.name, args, dict(recorder.call_args.kwargs))
     except Exception:  # An operator that needs concrete sizes declares nothing.
         return None
     analyzer = tvm.sym.Analyzer()
