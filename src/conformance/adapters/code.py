@@ -7,7 +7,13 @@ from textwrap import indent
 from conformance.adapters.call import Arguments, Call, Symbol, literal
 from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
 from conformance.adapters.parameters import Parameter
-from conformance.adapters.plan import Glue, Plan
+from conformance.adapters.plan import Glue, Plan, Routine
+
+_PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
+
+
+def idioms_of(dialect: Dialect) -> dict[str, str]:
+    return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **dialect.idioms}
 
 
 def prelude(dialect: Dialect) -> str:
@@ -61,7 +67,10 @@ def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
     lines = []
     for number, step in enumerate(plan.steps):
         if isinstance(step, Glue):
-            lines += _glued([step], {**NUMPY_IDIOMS, **dialect.idioms})
+            lines += _glued([step], idioms_of(dialect))
+        elif isinstance(step, Routine):
+            inner = Plan(step.name, step.steps, None)
+            lines.append(_function(step.name, _returning(inner, statements(framework, dialect, inner))))
         else:
             names = "x, indices" if number == plan.indexed_step else "x"
             lines.append(f"{names} = {dialect.statement(_wrapped(framework, step))}")
@@ -95,7 +104,13 @@ def _on_both(plan: Plan) -> list[Glue]:
 
 
 def _glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[str]:
-    return [f"{step.into} = {idioms[step.idiom].format(x=step.of, **step.fields)}" for step in steps]
+    def expression(part: object) -> object:
+        if not isinstance(part, Glue):
+            return part
+        fields = {name: expression(value) for name, value in part.fields.items()}
+        return idioms[part.idiom].format(x=expression(part.of), **fields)
+
+    return [f"{step.into} = {expression(step)}" for step in steps]
 
 
 def _returning(plan: Plan, lines: list[str]) -> list[str]:

@@ -28,6 +28,13 @@ def equivalents(operation: Operation, shape: Shape) -> Iterator[Operation]:
                 yield candidate
 
 
+def holds_at(operation: Operation, equivalent: Operation, shape: Shape) -> bool:
+    """Whether an equivalent that was found at one shape is also one at this shape."""
+    if operation.op in WINDOWED:
+        return _same_answer(operation, equivalent, shape)
+    return equivalent in equivalents(operation, shape)
+
+
 def _geometries(operation: Operation, shape: Shape) -> Iterator[Operation]:
     yield operation
     if operation.op not in WINDOWED:
@@ -38,8 +45,9 @@ def _geometries(operation: Operation, shape: Shape) -> Iterator[Operation]:
     pairs = explicit_padding(operation, shape)
     floor = replace(operation, ceil_mode=False)
     if operation.ceil_mode:
-        strides = zip(pairs, operation.stride, strict=True)
-        yield replace(floor, padding=tuple((begin, end + stride - 1) for (begin, end), stride in strides))
+        # Padding short of a whole window leaves out, at every size, the window that would start beyond the input.
+        each = zip(pairs, operation.kernel, operation.stride, operation.dilation, strict=True)
+        yield replace(floor, padding=tuple((begin, min(end + s - 1, (k - 1) * d)) for (begin, end), k, s, d in each))
     yield replace(floor, padding=pairs)
     axes = [axis for i, axis in enumerate(pooled_axes(operation, shape)) if i in operation.axes]
     yield replace(floor, padding=tuple((a.begin, max(_overhang(a), 0)) for a in axes if isinstance(a, Sliding)))

@@ -9,6 +9,16 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 
 NUMPY_IDIOMS = {"transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))", "index": "{x}[{index}]"}
+OPERATOR_IDIOMS = {
+    "scalar": "{value}",
+    "power": "{x} ** {y}",
+    "add": "{x} + {y}",
+    "multiply": "{x} * {y}",
+    "divide": "{x} / {y}",
+    "floor_divide": "{x} // {y}",
+    "remainder": "{x} % {y}",
+}
+"""For a framework whose tensors take Python's operators. `recipes.pieces` lists every idiom."""
 
 
 @dataclass(frozen=True)

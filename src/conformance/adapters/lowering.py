@@ -39,7 +39,7 @@ def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -
     plain, full = operation.plain(), operation.full_shape(shape)
     if plain is not operation and api.takes_rank(len(shape)):
         yield operation, shape, (), ()
-    before, after = _restoring(operation)
+    before, after = restoring(operation)
     extra = 0
     while reshape and not api.takes_rank(plain.rank + extra) and plain.rank + extra < 5:
         extra += 1
@@ -70,7 +70,7 @@ def _index(entries: Sequence[str]) -> Glue:
     return Glue("index", {"index": ", ".join(entries)})
 
 
-def _restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:
+def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:
     """Glue that gives the input all its axes, and glue that takes from the output those that it should lack."""
     dropped = {*range(operation.missing_axes), *(() if operation.keepdims else operation.spatial_axes)}
     before = (_index(["None"] * operation.missing_axes),) if operation.missing_axes else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from conformance.adapters.call import Call
 from conformance.ops.operation import Operation
@@ -10,19 +10,33 @@ from conformance.ops.operation import Operation
 
 @dataclass(frozen=True)
 class Glue:
-    """One of the dialect's idioms: `into = idiom(x=of, **fields)`. Fields are written into the template as they are."""
+    """One of the dialect's idioms: `into = idiom(x=of, **fields)`.
+
+    Fields are written into the template as they are. A field or an `of` that is itself glue stands for its expression.
+    """
 
     idiom: str
     fields: Mapping[str, Any] = field(default_factory=dict)
     into: str = "x"
-    of: str = "x"
+    of: "str | Glue" = "x"
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A local function of `x`, which the idiom `apply` calls."""
+
+    name: str
+    steps: tuple["Step", ...]
+
+
+Step: TypeAlias = Call | Glue | Routine
 
 
 @dataclass(frozen=True)
 class Plan:
     api: str
     """An API's name, or `recipe:NAME`."""
-    steps: tuple[Call | Glue, ...]
+    steps: tuple[Step, ...]
     """Each call takes `x` and leaves its result there."""
     meaning: Operation | None
     """What the whole plan computes, in the case's layout. None for a call that its API does not define."""
@@ -38,7 +52,8 @@ class Plan:
 
     @property
     def calls(self) -> list[Call]:
-        return [step for step in self.steps if isinstance(step, Call)]
+        flat = (inner for step in self.steps for inner in (step.steps if isinstance(step, Routine) else [step]))
+        return [step for step in flat if isinstance(step, Call)]
 
     @property
     def has_indices(self) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.adapters.jax import padding, pooling
+from conformance.adapters.jax import idioms, padding, pooling
 
 
 def _dialect(options: Options) -> Dialect:
@@ -17,7 +17,7 @@ def _dialect(options: Options) -> Dialect:
         # NumPy does these casts, as JAX would compile each for every shape.
         to_bfloat16="jax.device_put(np.asarray({x}).astype(jax.numpy.bfloat16))",
         to_float32="jax.device_put(np.asarray({x}).astype('float32'))",
-        idioms={"transpose": "jax.numpy.transpose({x}, {axes})"},
+        idioms=idioms.IDIOMS,
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.adapters.mindspore import padding, pooling
+from conformance.adapters.mindspore import idioms, padding, pooling
 
 # Ports and scripts need this as much as workers do. The call is refused before it reaches a device, so it starts no
 # thread ahead of a fork and leaves `set_device` open.
@@ -28,7 +28,7 @@ def _dialect(options: Options) -> Dialect:
         to_numpy="{x}.asnumpy()",
         to_bfloat16="{x}.astype(mindspore.bfloat16)",
         to_float32="{x}.astype(mindspore.float32)",
-        idioms={"transpose": "mindspore.ops.transpose({x}, {axes})"},
+        idioms=idioms.IDIOMS,
     )
 
 

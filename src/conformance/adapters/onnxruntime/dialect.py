@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.adapters import Dialect, Options
 from conformance.adapters.call import Arguments, Call, Symbol, X, literal
+from conformance.adapters.onnxruntime.idioms import idioms
 
 MODES = ("optimized", "unoptimized")
 # For source that is written without an installed version to ask: the first opset with every attribute we use.
@@ -56,6 +57,7 @@ def dialect(options: Options) -> Dialect:
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
         statement=partial(_statement, opset),
+        idioms=idioms(opset),
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.adapters.paddle import padding, pooling
+from conformance.adapters.paddle import idioms, padding, pooling
 
 _APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, pooling.REMOVED]
 
@@ -16,7 +16,7 @@ def _dialect(options: Options) -> Dialect:
         setup=f"paddle.set_device({options.device.replace('cuda', 'gpu')!r})",
         to_tensor="paddle.to_tensor({x})",
         to_numpy="{x}.numpy()",
-        idioms={"transpose": "paddle.transpose({x}, {axes})"},
+        idioms=idioms.IDIOMS,
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
 from conformance.adapters.call import Call
-from conformance.adapters.tensorflow import keras, nn, raw
+from conformance.adapters.tensorflow import idioms, keras, nn, raw
 from conformance.ops.errors import BadInput
 
 _PYTHON_MODES = ("eager", "graph", "xla", "onednn")
@@ -56,7 +56,7 @@ def _dialect(options: Options) -> Dialect:
         to_bfloat16="tf.cast({x}, tf.bfloat16)",
         to_float32="tf.cast({x}, tf.float32)",
         statement=_statement,
-        idioms={"transpose": "tf.transpose({x}, {axes})"},
+        idioms=idioms.IDIOMS,
     )
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.adapters.torch import padding, pooling
+from conformance.adapters.torch import idioms, padding, pooling
 
 
 def _dialect(options: Options) -> Dialect:
@@ -14,7 +14,7 @@ def _dialect(options: Options) -> Dialect:
         to_numpy="{x}.numpy()" if on_cpu else "{x}.cpu().numpy()",
         to_bfloat16="{x}.bfloat16()",
         to_float32="{x}.float()",
-        idioms={"transpose": "{x}.permute({axes})"},
+        idioms=idioms.IDIOMS,
     )
 
 

@@ -2,6 +2,7 @@
 
 from conformance.adapters import Dialect, Options
 from conformance.adapters.call import Arguments, Call, Symbol, X
+from conformance.adapters.tvm.idioms import IDIOMS
 
 # LLVM's optimiser and the kernel's checks of its own arguments are two thirds of a compile, and a case runs too briefly
 # to win that back. `optimized` compiles with TVM's defaults.
@@ -46,7 +47,7 @@ def dialect(options: Options) -> Dialect:
         compiling = "executable = tvm.compile(module, tvm.target.Target.from_device(device))"
     elif options.mode == "optimized":
         compiling = 'executable = tvm.compile(module, "llvm")'
-    return Dialect(_IMPORTS.format(device=device, compile=compiling), statement=_statement)
+    return Dialect(_IMPORTS.format(device=device, compile=compiling), statement=_statement, idioms=IDIOMS)
 
 
 def _statement(call: Call) -> str:

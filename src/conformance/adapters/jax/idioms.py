@@ -1,0 +1,16 @@
+"""The glue of recipes, on JAX's arrays."""
+
+from conformance.adapters.framework import OPERATOR_IDIOMS
+
+IDIOMS = OPERATOR_IDIOMS | {
+    "transpose": "jax.numpy.transpose({x}, {axes})",
+    "reshape": "{x}.reshape({shape})",
+    "cast": "{x}.astype('{dtype}')",
+    "constant": "np.array({values}, '{dtype}')",
+    "ones_like": "jax.numpy.ones_like({x})",
+    "take": "jax.numpy.take({x}, {indices}, {axis})",
+    "max": "{x}.max({axis})",
+    "sum": "{x}.sum({axis})",
+    "argmax": "{x}.argmax({axis})",
+    "abs": "jax.numpy.abs({x})",
+}

@@ -1,0 +1,16 @@
+"""The glue of recipes, on MindSpore's tensors."""
+
+from conformance.adapters.framework import OPERATOR_IDIOMS
+
+IDIOMS = OPERATOR_IDIOMS | {
+    "transpose": "mindspore.ops.transpose({x}, {axes})",
+    "reshape": "mindspore.ops.reshape({x}, tuple({shape}))",
+    "cast": "{x}.astype(mindspore.{dtype})",
+    "constant": "mindspore.Tensor({values}, mindspore.{dtype})",
+    "ones_like": "mindspore.ops.ones_like({x})",
+    "take": "mindspore.ops.gather({x}, {indices}, {axis})",
+    "max": "mindspore.ops.amax({x}, {axis})",
+    "sum": "mindspore.ops.sum({x}, {axis})",
+    "argmax": "mindspore.ops.argmax({x}, {axis})",
+    "abs": "mindspore.ops.abs({x})",
+}

@@ -1,0 +1,24 @@
+"""The glue of recipes, as ONNX operators on NumPy arrays."""
+
+# Indices are never negative where they are divided, so truncation is floor division.
+_BINARY = {"power": "Pow", "add": "Add", "multiply": "Mul", "divide": "Div", "floor_divide": "Div", "remainder": "Mod"}
+
+
+def idioms(opset: int) -> dict[str, str]:
+    def reduction(op_type: str, axes_are_input_from: int) -> str:
+        axes = "np.array([{axis}], 'int64')" if opset >= axes_are_input_from else "axes=[{axis}]"
+        return f"run_node({op_type!r}, {{x}}, {axes}, keepdims=0)"
+
+    return {
+        "reshape": "run_node('Reshape', {x}, np.array({shape}, 'int64'))",
+        "cast": "run_node('Cast', {x}, to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype('{dtype}')))",
+        "constant": "np.array({values}, '{dtype}')",
+        "scalar": "np.array({value}, '{dtype}')",
+        "ones_like": "np.ones_like({x})",
+        "take": "run_node('Gather', {x}, {indices}, axis={axis})",
+        "max": reduction("ReduceMax", 18),
+        "sum": reduction("ReduceSum", 13),
+        "argmax": "run_node('ArgMax', {x}, axis={axis}, keepdims=0)",
+        "abs": "run_node('Abs', {x})",
+        **{name: f"run_node({op_type!r}, {{x}}, {{y}})" for name, op_type in _BINARY.items()},
+    }

@@ -1,0 +1,16 @@
+"""The glue of recipes, on Paddle's tensors."""
+
+from conformance.adapters.framework import OPERATOR_IDIOMS
+
+IDIOMS = OPERATOR_IDIOMS | {
+    "transpose": "paddle.transpose({x}, {axes})",
+    "reshape": "paddle.reshape({x}, {shape})",
+    "cast": "{x}.astype('{dtype}')",
+    "constant": "paddle.to_tensor(np.array({values}, '{dtype}'))",
+    "ones_like": "paddle.ones_like({x})",
+    "take": "{x}[{colons}{indices}]",
+    "max": "paddle.max({x}, {axis})",
+    "sum": "paddle.sum({x}, {axis})",
+    "argmax": "paddle.argmax({x}, {axis})",
+    "abs": "paddle.abs({x})",
+}

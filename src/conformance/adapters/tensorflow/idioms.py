@@ -1,0 +1,16 @@
+"""The glue of recipes, on TensorFlow's tensors."""
+
+from conformance.adapters.framework import OPERATOR_IDIOMS
+
+IDIOMS = OPERATOR_IDIOMS | {
+    "transpose": "tf.transpose({x}, {axes})",
+    "reshape": "tf.reshape({x}, {shape})",
+    "cast": "tf.cast({x}, tf.{dtype})",
+    "constant": "tf.constant({values}, tf.{dtype})",
+    "ones_like": "tf.ones_like({x})",
+    "take": "tf.gather({x}, {indices}, axis={axis})",
+    "max": "tf.reduce_max({x}, {axis})",
+    "sum": "tf.reduce_sum({x}, {axis})",
+    "argmax": "tf.argmax({x}, {axis})",
+    "abs": "tf.abs({x})",
+}

@@ -1,0 +1,16 @@
+"""The glue of recipes, on PyTorch's tensors."""
+
+from conformance.adapters.framework import OPERATOR_IDIOMS
+
+IDIOMS = OPERATOR_IDIOMS | {
+    "transpose": "{x}.permute({axes})",
+    "reshape": "{x}.reshape({shape})",
+    "cast": "{x}.to(torch.{dtype})",
+    "constant": "torch.tensor({values}, dtype=torch.{dtype}, device=x.device)",
+    "ones_like": "torch.ones_like({x})",
+    "take": "{x}[{colons}{indices}]",
+    "max": "{x}.amax({axis})",
+    "sum": "{x}.sum({axis})",
+    "argmax": "{x}.argmax({axis})",
+    "abs": "{x}.abs()",
+}

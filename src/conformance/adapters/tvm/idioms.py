@@ -1,0 +1,17 @@
+"""The glue of recipes, as Relax operators on NumPy arrays."""
+
+IDIOMS = {
+    "reshape": "run_op(tvm.relax.op.reshape, {x}, {shape})",
+    "cast": "run_op(tvm.relax.op.astype, {x}, '{dtype}')",
+    "constant": "np.array({values}, '{dtype}')",
+    "scalar": "np.array({value}, '{dtype}')",
+    "ones_like": "np.ones_like({x})",
+    "take": "run_op(tvm.relax.op.take, {x}, {indices}, axis={axis})",
+    "abs": "run_op(tvm.relax.op.abs, {x})",
+    "remainder": "run_op(tvm.relax.op.floor_mod, {x}, {y})",
+    **{name: f"run_op(tvm.relax.op.{name}, {{x}}, axis={{axis}})" for name in ("max", "sum", "argmax")},
+    **{
+        name: f"run_op(tvm.relax.op.{name}, {{x}}, {{y}})"
+        for name in ("power", "add", "multiply", "divide", "floor_divide")
+    },
+}
