@@ -62,9 +62,9 @@ def as_written(text, x, framework):
     return Plan.of(call, framework.by_name[call.api].lift(call, x.shape, x.dtype.name))
 
 
-def disagreement(session, plan, x):
+def disagreement(session, plan, x, repeats=2):
     """How the framework's answer departs from the definition's, or None."""
-    seen, expected = session.run(plan, x), define(plan.meaning, x)
+    seen, expected = session.run(plan, x, repeats=repeats), define(plan.meaning, x)
     if seen.output is None or len(seen.answers) > 1:
         return f"{plan.calls[0]}: {seen}"
     values, indices = seen.output

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
+import operator
 import sys
 import types
 from typing import Any
 
 import numpy as np
 
-SCOPE: dict[str, Any]
+SCOPE: dict[str, Any] = globals()["SCOPE"]
 
 
 def devices() -> list[str]:
@@ -46,3 +48,11 @@ def settle() -> None:
     # MindSpore reports a failed kernel on the next call unless it is drained here.
     with contextlib.suppress(Exception):
         mindspore.runtime.synchronize()
+
+
+def signature(api: str) -> dict[str, Any] | None:
+    """Says that a primitive without parameters has none, which would otherwise pass for an unreadable signature."""
+    found = operator.attrgetter(api.partition(".")[2])(SCOPE["mindspore"])
+    if inspect.isclass(found) and list(inspect.signature(found.__init__).parameters) == ["self"]:
+        return {"origin": "signature", "open": False, "parameters": []}
+    return None
