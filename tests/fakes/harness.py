@@ -1,0 +1,32 @@
+"""Runs the command line as a user would, with the fake framework installed."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-m", "conformance"]
+
+
+def environment(**more):
+    return {**os.environ, "PYTHONPATH": str(Path(__file__).parent), **more}
+
+
+def conformance(*arguments, cwd=ROOT, **env):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=environment(**env), capture_output=True, text=True, timeout=1500)
+
+
+def records(folder, kind):
+    lines = (Path(folder) / "results.jsonl").read_text().splitlines()
+    return [record for record in map(json.loads, lines) if record["type"] == kind]
+
+
+def run(folder, cases, *arguments, **env):
+    """The finished process, and the results by case and target."""
+    (folder / "cases.yaml").write_text(cases)
+    done = conformance("run", "cases.yaml", "--out", "out", *arguments, cwd=folder, **env)
+    found = records(folder / "out", "result") if (folder / "out/results.jsonl").exists() else []
+    return done, {(result["case"], result["target"]): result for result in found}
