@@ -46,6 +46,7 @@ def target_record(session: Session) -> Target:
         facts["python"],
         options.opset,
         facts["faults"],
+        [api.name for api in session.framework.apis if api.name not in session.signatures],
     )
 
 

@@ -109,7 +109,9 @@ def baseline_of(run: Results) -> Baseline:
         for name, t in run.targets.items()
         if name != REFERENCE
     }
-    signatures = {name: {s.api: _signature(s.parameters) for s in run.signatures if s.target == name} for name in targets}
+    signatures = {
+        name: {s.api: _signature(s.parameters) for s in run.signatures if s.target == name} for name in targets
+    }
     baseline = Baseline({case.id: case.digest for case in run.cases.values()}, targets, signatures, {})
     return baseline.with_entries(((r.target, r.case, r.api), entry_of(r)) for r in run.results if r.target in targets)
 
