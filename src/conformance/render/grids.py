@@ -11,6 +11,7 @@ from conformance.results.records import Cell, Example, Tensor, Window, WrongCell
 
 _MAX_SIDE = 32
 _MAX_RANK = 32
+_MAX_LISTED = 256
 
 
 @dataclass(frozen=True)
@@ -148,10 +149,8 @@ def input_planes(example: Example, limit: int = 4) -> list[Plane]:
 
     planes = []
     for _, at in zip(range(limit), _positions(others), strict=False):
-        label = _label(at, lengths, axes)
-        if any(ranges[axis] != full[axis] for axis in axes):
-            parts = (f"{ranges[a].start}:{ranges[a].stop}" if a in axes else str(i) for a, i in enumerate(at))
-            label = f"[{', '.join(parts)}]"
+        whole = all(ranges[axis] == full[axis] for axis in axes)
+        label = _label(at, lengths, axes) if whole else _slices(at, ranges)
         planes.append(Plane(label, [[box(position) for position in row] for row in _plane(at, ranges)]))
     return [plane for plane in planes if plane.rows]
 
@@ -239,11 +238,6 @@ def caption(example: Example) -> str:
     return f"The window of {output} holds {text.listed(parts)}.{divisor}"
 
 
-def parameters(example: Example) -> str:
-    """The neutral case on one line."""
-    return f"{example.case.op}({', '.join(f'{name}={value}' for name, value in example.case.params.items())})"
-
-
 def drawn(plane: Plane, digits: int = 4, marks: str = "[]") -> list[str]:
     """A plane in plain text, marked cells between the two `marks`."""
     blanks = {"input": "?", "padding": ".", "beyond": "~"}
@@ -256,3 +250,24 @@ def drawn(plane: Plane, digits: int = 4, marks: str = "[]") -> list[str]:
         ).rstrip()
         for row, boxes in zip(words, plane.rows, strict=True)
     ]
+
+
+def wrong_map(example: Example) -> list[Plane]:
+    """For an output too large to be recorded: where the wrong cells lie around the first of them."""
+    actual = example.actual
+    if not actual or not example.wrong or len(actual.shape) > _MAX_RANK or min(actual.shape, default=0) < 1:
+        return []
+    steps = [math.prod(actual.shape[axis + 1 :]) for axis in range(len(actual.shape))]
+    first = [min(example.wrong) // step % size for step, size in zip(steps, actual.shape, strict=True)]
+    ranges = {axis: _around(range(actual.shape[axis]), [first[axis]]) for axis in _drawn_axes(example, actual.shape)}
+    wrong = set(example.wrong)
+    # Nothing is known past the last listed cell, if the list was cut short there.
+    known = max(wrong) if len(wrong) >= _MAX_LISTED else math.inf
+    flats = ([sum(i * step for i, step in zip(at, steps, strict=True)) for at in row] for row in _plane(first, ranges))
+    rows = [[Box(None, flat in wrong) for flat in row] for row in flats if row[0] <= known]
+    return [Plane(_slices(first, ranges), rows)] if rows else []
+
+
+def _slices(at: Sequence[int], ranges: dict[int, range]) -> str:
+    parts = (f"{ranges[axis].start}:{ranges[axis].stop}" if axis in ranges else str(i) for axis, i in enumerate(at))
+    return f"[{', '.join(parts)}]"

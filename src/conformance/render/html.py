@@ -1,12 +1,107 @@
 """The report as one self-contained page."""
 
-from html import escape
+import re
+from collections import Counter
+from functools import cache
 
-from conformance.render import markdown
+import jinja2
+from markupsafe import Markup, escape
+
+from conformance.render import behaviours, figures, grids, listing, overview, text, upgrade
+from conformance.render.overview import Difference, Overview
+from conformance.results.records import VERDICTS, Evidence, Finding
 from conformance.results.store import Results
+
+# With the listing's own limit, these keep a page under 10 MB whatever the run holds.
+_FIGURE_BYTES, _FINDING_BYTES = 2_400_000, 3_400_000
+_MAX_CHANGES, _MAX_MAPPINGS, _MAX_TAGS = 500, 200, 500
+
+
+@cache
+def environment() -> jinja2.Environment:
+    """Escapes every value, and spells out its control characters. Pages extend `base.html`."""
+    found = jinja2.Environment(
+        loader=jinja2.PackageLoader("conformance.render"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: text.visible(value) if type(value) is str else value,
+    )
+    found.filters |= {"prose": _prose, "line": text.line, "counted": text.counted, "thousands": "{:,}".format}
+    found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing}
+    return found
+
+
+def _prose(words: str) -> Markup:
+    """One of our own sentences, in which backticks mark code."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(text.line(words))))
 
 
 def page(results: Results) -> str:
+    view = overview.arrange(results)
+    anchors = _anchors(view)
+    gate = upgrade.applies(results)
+    tags = Counter(tag for case in results.cases.values() for tag in case.tags)
     return (
-        f'<!doctype html><meta charset="utf-8"><title>Conformance</title><pre>{escape(markdown.summary(results))}</pre>'
+        environment()
+        .get_template("report.html")
+        .render(
+            results=results,
+            view=view,
+            title=upgrade.headline(results) if gate else view.headline,
+            overview=overview,
+            upgrade=upgrade if gate else None,
+            anchor=lambda finding: anchors[id(finding)],
+            cards=_cards(results, view, anchors),
+            conventions=behaviours.rows(results, view),
+            is_finding=lambda evidence: isinstance(evidence, Finding),
+            verdicts=VERDICTS,
+            tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
+            packed=listing.packed(results, view),
+            max_changes=_MAX_CHANGES,
+            max_mappings=_MAX_MAPPINGS,
+        )
     )
+
+
+def _anchors(view: Overview) -> dict[int, str]:
+    """An element id for each finding, by its identity: a stored id may be anything, and may repeat."""
+    anchors, used = {}, Counter[str]()
+    for difference in view.differences:
+        name = "finding-" + re.sub(r"[^A-Za-z0-9_.-]+", "-", difference.finding.id)[:160]
+        used[name] += 1
+        anchors[id(difference.finding)] = name if used[name] == 1 else f"{name}~{used[name]}"
+    return anchors
+
+
+def _cards(results: Results, view: Overview, anchors: dict[int, str]) -> dict[str, Markup]:
+    """By anchor. In a huge run the last ones lose their figures or are left out, each cause's first ones last of all."""
+    template = environment().get_template("finding.html")
+    numbers = {id(difference): number for number, difference in enumerate(view.differences)}
+    places = {id(difference): place for group in view.groups for place, difference in enumerate(group.differences)}
+    cards, used = {}, 0
+    for difference in sorted(view.differences, key=lambda difference: places[id(difference)]):
+        if used > _FINDING_BYTES:
+            break
+        anchor = anchors[id(difference.finding)]
+        card = template.render(
+            difference=difference,
+            anchor=anchor,
+            number=numbers[id(difference)],
+            target=results.targets.get(difference.finding.target),
+            evidence=_evidence(difference),
+            drawn=used < _FIGURE_BYTES,
+        )
+        cards[anchor] = Markup(card)
+        used += len(card.encode())
+    return cards
+
+
+def _evidence(difference: Difference) -> Evidence | None:
+    """That of the example, where it is one of the run's own results rather than a shrunken case."""
+    example = difference.finding.example
+    for result in difference.results:
+        if example and (result.case, result.call, result.output) == (example.case.id, example.call, example.actual):
+            return result.evidence
+    return None

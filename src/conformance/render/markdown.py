@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
+from conformance.ops.operation import PADDINGS, PARAMETERS
 from conformance.render import grids, overview, text, upgrade
 from conformance.render.overview import Overview, Tally
 from conformance.results.records import Example, Finding, Target
@@ -12,6 +13,7 @@ from conformance.results.store import Results
 # GitHub refuses a step summary of more than 1 MiB, and nobody reads that much.
 _MAX_GROUPS, _MAX_ROWS = 40, 10
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
+_TERM = re.compile(rf"\\`({'|'.join(dict.fromkeys(chain(PADDINGS, *PARAMETERS.values())))})\\`")
 
 
 def escape(words: str, limit: int = 2000) -> str:
@@ -37,8 +39,8 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _prose(words: str) -> str:
-    """One of our own sentences, in which backticks mark code."""
-    return re.sub(r"\\`(\w+)\\`", r"`\1`", escape(words))
+    """A sentence in which backticks may mark a parameter or a kind of padding."""
+    return _TERM.sub(r"`\1`", escape(words))
 
 
 def summary(results: Results) -> str:
@@ -98,10 +100,9 @@ def _changes(results: Results) -> list[str]:
     blocks, groups = [], upgrade.groups(results)
     for group in groups[:_MAX_GROUPS]:
         first = group.first
-        kind = first.kind if first.fails or first.kind == "noted" else f"{first.kind}, allowed"
         causes = f" ({', '.join(map(code, first.causes))})" if first.causes else ""
         who = f"{escape(first.target)}: " if first.target else ""
-        blocks.append(f"## {text.capitalised(kind)}: {who}{_prose(group.sentence)}{causes}")
+        blocks.append(f"## {text.capitalised(group.label)}: {who}{_prose(group.sentence)}{causes}")
         shown = group.changes[:_MAX_ROWS]
         fields = {
             "Case": "case",

@@ -68,9 +68,21 @@ class Tally:
         return f"{getattr(self, via)['match']}/{self.tried(via)}" if self.tried(via) else ""
 
     @property
-    def wrong(self) -> int:
-        """Differences other than refusals."""
-        return sum(n for verdict, n in (self.direct + self.recipe).items() if verdict not in (*PASSING, "rejected"))
+    def differing(self) -> bool:
+        return any(verdict not in PASSING for verdict in self.direct + self.recipe)
+
+    @property
+    def shares(self) -> dict[str, int]:
+        """Direct calls in four kinds; `differs` takes in crashes, hangs and unstable answers."""
+        match, rejected = self.direct["match"], self.direct["rejected"]
+        differs = self.tried("direct") - match - rejected
+        return {"match": match, "differs": differs, "rejected": rejected, "unsupported": self.unsupported}
+
+    @property
+    def words(self) -> str:
+        routes = {"Direct": self.direct, "By recipe": self.recipe}
+        counts = {route: [f"{n:,} {verdict}" for verdict, n in verdicts.items()] for route, verdicts in routes.items()}
+        return ". ".join(f"{route}: {', '.join(parts)}" for route, parts in counts.items() if parts)
 
 
 @dataclass(frozen=True)
@@ -114,11 +126,6 @@ class Group:
     @property
     def targets(self) -> list[str]:
         return list(dict.fromkeys(difference.finding.target for difference in self.differences))
-
-    @property
-    def companions(self) -> list[str]:
-        """The causes that come with this one in some of its differences."""
-        return list(dict.fromkeys(cause for d in self.differences for cause in d.finding.causes[1:]))
 
 
 @dataclass(frozen=True)
@@ -233,10 +240,10 @@ def _completed(
     findings: list[Finding], members: list[Result], cases: dict[str, Case], answers: dict[str, Tensor | None]
 ) -> Finding:
     """Stands in for the finding, or the part of it, that an interrupted run never wrote."""
-    first = min(members, key=lambda result: (math.prod(_input(cases[result.case]).shape), result.case))
+    first = min(members, key=lambda result: (math.prod(input_of(cases[result.case]).shape), result.case))
     case = cases[first.case]
     reference = None if first.target == REFERENCE else answers.get(case.id)
-    example = Example(case, first.call, _input(case), "", reference, first.output, reason=first.reason)
+    example = Example(case, first.call, input_of(case), "", reference, first.output, reason=first.reason)
     apis = list(dict.fromkeys(result.api for result in members))
     ordinary = any(_is_ordinary(cases[result.case]) for result in members)
     if findings:
@@ -261,7 +268,7 @@ def _completed(
     )
 
 
-def _input(case: Case) -> Tensor:
+def input_of(case: Case) -> Tensor:
     sizes = case.input.get("shape")
     known = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)
     return Tensor(list(case.input["shape"]) if known else [], str(case.input.get("dtype", "")))

@@ -127,11 +127,13 @@ def changes(results: Results, console: Console) -> None:
     groups = upgrade.groups(results)
     for group in groups[:_MAX_GROUPS]:
         first = group.first
-        kind = first.kind if first.fails or first.kind == "noted" else f"{first.kind}, allowed"
         causes = _text(f"({', '.join(first.causes)})", "cyan") if first.causes else Text()
         title = _text(f"{first.target}: {group.sentence}" if first.target else group.sentence)
         console.print()
-        _print(console, Text(" ").join([Text(kind, f"bold {_KIND_STYLES.get(first.kind, 'yellow')}"), title, causes]))
+        _print(
+            console,
+            Text(" ").join([Text(group.label, f"bold {_KIND_STYLES.get(first.kind, 'yellow')}"), title, causes]),
+        )
         table = Table.grid(padding=(0, 0, 0, 2))
         table.add_column(style="dim", no_wrap=True)
         table.add_column(overflow="fold")

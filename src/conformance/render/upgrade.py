@@ -23,6 +23,10 @@ class Group:
         return self.changes[0]
 
     @property
+    def label(self) -> str:
+        return self.first.kind if self.first.fails or self.first.kind == "noted" else f"{self.first.kind}, allowed"
+
+    @property
     def sentence(self) -> str:
         """Reads on from the target's name."""
         if not self.first.causes:

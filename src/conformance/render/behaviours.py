@@ -1,0 +1,98 @@
+"""The conventions table: what each target was seen to do where frameworks are known to part ways."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from conformance.render.overview import Overview, input_of
+from conformance.results.records import Case, Finding, Result
+from conformance.results.store import Results
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    title: str
+    definition: str
+    """What the reference does."""
+    departures: dict[str, str]
+    """Words for each convention. A match that rules out the first shows that a target follows the definition."""
+
+
+_PADDING = Behaviour("Padding in an average's divisor", "either", {})
+_NUMBERING = Behaviour("Index numbering", "any", {})
+_BEHAVIOURS = (
+    Behaviour("Last ceil window, past the input", "dropped", {"ceil_keeps_empty_window": "kept"}),
+    Behaviour("Ceil overhang in the divisor", "left out", {"ceil_divides_by_kernel": "counted"}),
+    _PADDING,
+    Behaviour(
+        "NaN in a max",
+        "propagates",
+        {"nan_ignored": "skipped", "nan_first_only": "first cell only", "nan_restarts_max": "restarts the max"},
+    ),
+    Behaviour("Max of only -inf", "-inf", {"max_starts_finite": "lowest finite"}),
+    Behaviour("Padding in a max", "ignored", {"max_pads_with_zero": "counts as 0"}),
+    Behaviour("Negative with positive pads", "crops first", {"crop_last": "crops last"}),
+    _NUMBERING,
+)
+
+
+@dataclass(frozen=True)
+class Sighting:
+    words: str
+    evidence: Finding | Result
+    """The finding that shows a departure, or else the smallest matching result."""
+
+
+@dataclass(frozen=True)
+class Row:
+    behaviour: Behaviour
+    cells: dict[str, list[Sighting]]
+    """By target. Its APIs may disagree with each other, and the run may not have shown the behaviour at all."""
+
+
+def rows(results: Results, view: Overview) -> list[Row]:
+    """From direct calls only: what a recipe does is partly our doing."""
+    seen: dict[tuple[str, str], dict[str, Finding | Result]] = defaultdict(dict)
+    for finding in (difference.finding for difference in view.differences if difference.finding.via == "direct"):
+        for behaviour in _BEHAVIOURS:
+            for cause in (cause for cause in finding.causes if cause in behaviour.departures):
+                words, cell = behaviour.departures[cause], seen[behaviour.title, finding.target]
+                if words not in cell or len(finding.causes) < len(cell[words].causes):
+                    cell[words] = finding
+    sizes = {name: math.prod(input_of(case).shape) for name, case in results.cases.items()}
+    matches = (r for r in results.results if r.verdict == "match" and r.via == "direct" and r.target in view.totals)
+    for result in sorted(matches, key=lambda result: sizes[result.case]):
+        for behaviour, words in _shown_by(result, results.cases[result.case]):
+            seen[behaviour.title, result.target].setdefault(words, result)
+    table = []
+    for behaviour in _BEHAVIOURS:
+        cells = {name: [Sighting(*item) for item in seen[behaviour.title, name].items()] for name in view.targets}
+        for sightings in cells.values():
+            sightings.sort(key=lambda sighting: (isinstance(sighting.evidence, Result), sighting.words))
+        table.append(Row(behaviour, cells))
+    return table if any(seen.values()) else []
+
+
+def _shown_by(match: Result, case: Case) -> Iterator[tuple[Behaviour, str]]:
+    if case.invalid or case.conventions:
+        return
+    for behaviour in _BEHAVIOURS if match.exercises else ():
+        if next(iter(behaviour.departures), None) in match.exercises:
+            yield behaviour, behaviour.definition
+    if numbering := case.params.get("indices"):
+        yield _NUMBERING, "plane" if numbering is True else str(numbering).replace("_", " ")
+    if case.op == "avg_pool" and not case.params.get("divisor") and _reaches_padding(case.params):
+        yield _PADDING, "counted" if case.params.get("count_include_pad") else "left out"
+
+
+def _reaches_padding(params: dict[str, Any]) -> bool:
+    """True only where some window is sure to hold padding, whatever the input's size."""
+    padding = params.get("padding")
+    try:
+        if padding in ("same", "same_lower"):
+            return any(kernel > stride for kernel, stride in zip(params["kernel"], params["stride"], strict=True))
+        return isinstance(padding, list) and any(begin > 0 for begin, _ in padding)
+    except (KeyError, TypeError, ValueError):
+        return False

@@ -1,0 +1,93 @@
+"""Every result of a run, packed for the page's script to search and list."""
+
+import base64
+import gzip
+from dataclasses import dataclass
+
+import msgspec
+from markupsafe import Markup
+
+from conformance.render import text
+from conformance.render.overview import PASSING, Overview, input_of
+from conformance.results.records import Case, Result, Tensor
+from conformance.results.store import Results
+
+_PLAIN_BYTES, _MAX_BYTES = 1_000_000, 5_000_000
+_MAX_NUMBERS = 12
+_DEFAULT_INPUT = ("shape", "dtype", "values")
+
+
+@dataclass(frozen=True)
+class Packed:
+    encoding: str
+    """`json`, or `gzip` for compressed JSON in base 64."""
+    data: Markup
+
+
+def packed(results: Results, view: Overview) -> Packed:
+    """Where a run is too large for all its detail, first the matches go without, and then the rest too."""
+    for detailed in ({r.verdict for r in results.results}, {r.verdict for r in results.results} - set(PASSING), set()):
+        data = msgspec.json.encode(_tables(results, view, set(detailed)))
+        if len(data) <= _PLAIN_BYTES:
+            # With no "<" in it, nothing can end the script element early.
+            return Packed("json", Markup(data.decode().replace("<", "\\u003c")))
+        if len(data := base64.b64encode(gzip.compress(data, 6, mtime=0))) <= _MAX_BYTES:
+            break
+    return Packed("gzip", Markup(data.decode()))
+
+
+def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, object]:
+    """Rows of positions in one list of strings, since most strings repeat."""
+    strings: dict[str, int] = {"": 0}
+
+    def at(words: str) -> int:
+        return strings.setdefault(words, len(strings))
+
+    described = {result.case for result in results.results if result.verdict in detailed}
+    cases = [
+        [at(case.id), at(case.op), [at(tag) for tag in case.tags]]
+        + ([at(spelt(case)), at(case.note)] if case.id in described else [0, 0])
+        for case in results.cases.values()
+    ]
+    numbers = {name: number for number, name in enumerate(results.cases)}
+    findings = {id(result): number for number, d in enumerate(view.differences) for result in d.results}
+    rows = []
+    for result in results.results:
+        row = [numbers[result.case], findings.get(id(result), -1)]
+        row += map(at, (result.target, result.api, result.via, result.verdict, ", ".join(result.causes)))
+        rows.append(
+            row + ([at(result.call), at(result.reason), at(_answer(result))] if result.verdict in detailed else [0] * 3)
+        )
+    return {"strings": [text.line(words, 600) for words in strings], "cases": cases, "results": rows}
+
+
+def spelt(case: Case) -> str:
+    """A case's operator, parameters and input on one line."""
+    given = input_of(case)
+    params = ", ".join(f"{name}={value}" for name, value in case.params.items())
+    others = "".join(f", {key} {value}" for key, value in case.input.items() if key not in _DEFAULT_INPUT)
+    invalid = f". Invalid: {case.invalid}" if case.invalid else ""
+    return f"{case.op}({params}) on {given.dtype} {text.shape(given.shape)}{others}{invalid}"
+
+
+def numbers(tensor: Tensor) -> str:
+    """A tensor on one line, with its numbers if they are few."""
+    words = f"{tensor.dtype} {text.shape(tensor.shape)}"
+    for title, cells in ((":", tensor.values), ("; indices", tensor.indices)):
+        if cells and len(cells) <= _MAX_NUMBERS:
+            words += f"{title} {' '.join(map(text.number, cells))}"
+    return words
+
+
+def _answer(result: Result) -> str:
+    parts = [numbers(result.output)] if result.output else []
+    if evidence := result.evidence:
+        if evidence.expected_shape is not None:
+            parts.append(f"Expected the shape {text.shape(evidence.expected_shape)}")
+        for cell in evidence.cells[:1]:
+            digits = text.digits_apart([(cell.expected, cell.actual)])
+            parts.append(
+                f"{text.counted(evidence.count, 'wrong cell')}, first {cell.of}{text.shape(cell.at)}: "
+                f"{text.number(cell.actual, digits)}, expected {text.number(cell.expected, digits)}"
+            )
+    return ". ".join(parts)
