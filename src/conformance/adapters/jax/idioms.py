@@ -13,4 +13,5 @@ IDIOMS = OPERATOR_IDIOMS | {
     "sum": "{x}.sum({axis})",
     "argmax": "{x}.argmax({axis})",
     "abs": "jax.numpy.abs({x})",
+    "setup_64_bit": 'jax.config.update("jax_enable_x64", True)',
 }

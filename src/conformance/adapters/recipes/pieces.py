@@ -6,6 +6,8 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
     max, sum, argmax {x} {axis}      abs {x}      power, add, multiply, divide, floor_divide, remainder {x} {y}
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
+
+`setup_64_bit` is a statement that a port needs before it can compute in float64 or int64.
 """
 
 from collections.abc import Iterator, Sequence

@@ -72,9 +72,9 @@ def port_plans(
     works: Works,
     conventions: Set[str] = NONE,
 ) -> Iterator[Plan]:
-    """Calls and recipes that should give the operation, under the conventions, at all the shapes. Shortest first.
+    """Calls and recipes that should give the operation, under the conventions, at all the shapes.
 
-    They may round differently from the definition, treat NaN and -inf differently, and call no pooling API at all.
+    Single calls come first, then the shortest recipes. These may round differently from the definition, treat NaN and -inf differently, and call no pooling API at all.
     """
     need = Need(operation, shapes[0], dtype, frozenset(conventions), exact=False)
     return _search(framework, apis, need, shapes[1:], works)
@@ -93,7 +93,8 @@ def _search(
     order, queue, met = itertools.count(), [], {}  # type: ignore[var-annotated]
 
     def push(used: tuple[int, ...], parts: tuple[_Part, ...]) -> None:
-        heapq.heappush(queue, (sum(map(_length, parts)), len(used), used, next(order), parts))
+        is_recipe = any(_RECIPES[number][0] for number in used)
+        heapq.heappush(queue, (is_recipe, sum(map(_length, parts)), len(used), used, next(order), parts))
 
     def meet(needs: tuple[Need, ...]) -> list[Plan]:
         key = needs[0], tuple(need.shape for need in needs)
