@@ -8,6 +8,8 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from conformance.casefile import limits
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
+_TOO_DEEP = f"the nesting is too deep: the limit is {limits.NESTING} levels"
 _SURROGATES = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 
 
@@ -75,7 +78,8 @@ def read_documents(path: Path, found: list[tuple[int, str]]) -> list[Node]:
 
 def _text(path: Path) -> str:
     with path.open("rb") as file:
-        data = file.read(limits.FILE_BYTES + 1)
+        # In pieces, because a pipe has no size to ask for beforehand.
+        data = b"".join(islice(iter(partial(file.read, 1 << 20), b""), (limits.FILE_BYTES >> 20) + 1))
     if len(data) > limits.FILE_BYTES:
         raise Mistakes((0, f"the file is too large: the limit is {limits.FILE_BYTES >> 20} MiB"))
     encoding = json.detect_encoding(data)
@@ -106,6 +110,8 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     message = f"invalid YAML: {error.problem}"
     if "mapping values are not allowed" in message:
         message += '. Check the indentation, and quote text that holds ": "'
+    elif "maximum nesting" in message:
+        message = _TOO_DEEP
     elif error.context and start:
         message += f" ({error.context} that starts on line {start.line + 1})"
     return _at(mark) if mark else 0, message
@@ -149,7 +155,7 @@ class _Composer:
     def count(self, node: Node, nodes: int, depth: int) -> None:
         self.nodes += nodes
         if depth > limits.NESTING:
-            raise mistake(node, f"the nesting is too deep: the limit is {limits.NESTING} levels")
+            raise mistake(node, _TOO_DEEP)
         if self.nodes > limits.NODES:
             raise mistake(
                 node, f"the file is too large with its aliases expanded: the limit is {limits.NODES:,} values"

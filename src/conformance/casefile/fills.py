@@ -35,20 +35,18 @@ def materialise(input: Input) -> Array:
     for start in range(0, count, _PIECE):
         stop = min(start + _PIECE, count)
         cells[start:stop] = make(np.arange(start, stop, dtype=np.uint64), input.dtype, input.seed, count)
-    if input.fill == "random" and count > 1 and input.dtype != "uint8":
-        _ensure_both_signs(cells[:_PIECE])
+    if input.fill == "random" and 1 < count <= 64 and input.dtype != "uint8":
+        _ensure_both_signs(cells)
     return cells.reshape(input.shape)
 
 
 def _ensure_both_signs(cells: Array) -> None:
-    """The changed cell is alone in its sign, so it repeats no other."""
-    if len(cells) > 64:
-        return
+    """Where a sign is missing, the cell nearest to 0 takes it. It is then alone in it, so it repeats no other."""
     numbers = cells.tolist()
-    if min(numbers) >= 0:
-        cells[numbers.index(max(numbers))] = -max(numbers)
-    if max(numbers := cells.tolist()) <= 0:
-        cells[numbers.index(max(numbers))] = -max(numbers) or 1
+    if (least := min(numbers)) >= 0:
+        cells[numbers.index(least)] = -least or -1
+    elif (most := max(numbers)) <= 0:
+        cells[numbers.index(most)] = -most or 1
 
 
 def _mixed(word: int) -> int:

@@ -16,6 +16,7 @@ from conformance.ops.errors import BadInput, suggestion
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _MISTAKES_SHOWN = 200
+_TOO_MANY = f"too many cases once matrices and symbols are expanded: the limit is {limits.CASES:,} in a run"
 
 
 @dataclass
@@ -43,17 +44,13 @@ def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
             _read_entries(file)
         for entry in file.entries:
             if (room := room - matrix.size(entry)) < 0:
-                file.found.append((entry.at, _too_many()))
+                file.found.append((entry.at, _TOO_MANY))
                 raise BadInput(_report(files))
     for file in files:
         _add_cases(file, cases)
     if any(file.found for file in files):
         raise BadInput(_report(files))
     return _selected(list(cases.values()), keyword)
-
-
-def _too_many() -> str:
-    return f"too many cases once matrices and symbols are expanded: the limit is {limits.CASES:,} in a run"
 
 
 def _files(paths: Sequence[Path]) -> Iterator[_File]:
@@ -78,7 +75,8 @@ def _case_files_in(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [name for name in folders if not name.startswith(".")]
         visible = [name for name in names if not name.startswith(".") and not name.endswith(".schema.json")]
-        found += [Path(parent, name) for name in visible if name.lower().endswith(SUFFIXES)]
+        named = [Path(parent, name) for name in visible if name.lower().endswith(SUFFIXES)]
+        found.extend(path for path in named if not path.is_fifo())
     return sorted(found)
 
 
@@ -143,28 +141,31 @@ def _holds_anchor(node: Node) -> bool:
 
 def _add_cases(file: _File, cases: dict[str, Case]) -> None:
     source = Source(file.path.parent)
+    # Taken off the list one by one, so that the tree is freed while the cases grow.
     file.entries.reverse()
     while file.entries and len(cases) <= limits.CASES:
         entry = file.entries.pop()
-        origin = f"{file.path}:{line_and_column(entry.at)[0]}"
-        found: dict[int, tuple[int, str]] = {}
         try:
-            for suffix, settings in matrix.combinations(entry):
-                try:
-                    for case in read_cases(settings, source, suffix, origin):
-                        if (first := cases.setdefault(case.id, case)) is not case:
-                            at = settings.value["id"].at
-                            raise Mistakes((at, f'duplicate id "{case.id}", first used at {first.origin}'))
-                except Mistakes as error:
-                    # Every combination of a matrix repeats the entry's mistakes.
-                    found = (
-                        {at: (at, text) for at, text in error.found} | found if suffix else dict(enumerate(error.found))
-                    )
-                if len(cases) > limits.CASES:
-                    raise mistake(entry, _too_many())
+            _add_entry(entry, source, f"{file.path}:{line_and_column(entry.at)[0]}", cases)
         except Mistakes as error:
             file.found += error.found
-        file.found += found.values()
+
+
+def _add_entry(entry: Node, source: Source, origin: str, cases: dict[str, Case]) -> None:
+    found: list[tuple[int, str]] = []
+    for suffix, settings in matrix.combinations(entry):
+        try:
+            for case in read_cases(settings, source, suffix, origin):
+                if (first := cases.setdefault(case.id, case)) is not case:
+                    raise mistake(settings.value["id"], f'duplicate id "{case.id}", first used at {first.origin}')
+        except Mistakes as error:
+            # The combinations of a matrix repeat one mistake in different words.
+            reported = {at for at, _ in found}
+            found += [(at, message) for at, message in error.found if at not in reported]
+        if len(cases) > limits.CASES:
+            raise mistake(entry, _TOO_MANY)
+    if found:
+        raise Mistakes(*found)
 
 
 def _report(files: Sequence[_File]) -> str:

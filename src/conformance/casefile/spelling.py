@@ -57,7 +57,13 @@ def case_from_record(record: records.Case) -> Case:
 
 def dump_cases(cases: Iterable[Case]) -> str:
     """A case file that stands alone: an input from a file is written out, and an invalid case expects its error."""
-    document = {"version": FORMAT, "cases": [_entry(case) for case in cases]}
+    return dump_entries(map(_entry, cases))
+
+
+def dump_entries(entries: Iterable[Mapping[str, Any]]) -> str:
+    """A case file from plain data, with each key of a case on one line."""
+    lines = [{key: _OneLine(part) if isinstance(part, dict) else part for key, part in e.items()} for e in entries]
+    document = {"version": FORMAT, "cases": lines}
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
 
 
@@ -72,6 +78,11 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        # Unquoted, "(" would start a tuple, and Unicode's own line breaks would be lost.
+        awkward = value.startswith("(") or not value.isprintable()
+        return super().represent_scalar(tag, value, '"' if awkward else style)
+
 
 _Dumper.add_representer(_OneLine, lambda dumper, data: dumper.represent_mapping("tag:yaml.org,2002:map", data, True))
 _Dumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence("tag:yaml.org,2002:seq", data, True))
@@ -85,11 +96,11 @@ def _entry(case: Case) -> dict[str, Any]:
     usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
     entry = {
         "id": case.id,
-        **({"call": str(case.call)} if case.call else {"op": case.op, "params": _OneLine(_brief_params(case))}),
-        "input": _OneLine({key: value for key, value in _input(input).items() if usual.get(key) != value}),
+        **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
+        "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
         "conventions": tuple(sorted(case.conventions)),
-        "expect": expect and _OneLine(_expect(expect)),
-        "tolerance": case.tolerance and _OneLine(asdict(case.tolerance)),
+        "expect": expect and _expect(expect),
+        "tolerance": case.tolerance and asdict(case.tolerance),
         "tags": case.tags,
         "note": case.note,
     }

@@ -1,0 +1,88 @@
+"""Exports real models into a folder, with the shapes that the framework itself saw at each layer.
+
+Run in a process of its own: `python export_models.py keras|torch FOLDER`.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+
+def export_keras(folder):
+    import keras
+    from keras import layers
+
+    def seen(model):
+        return {layer.name: list(layer.input.shape) for layer in model.layers[1:] if hasattr(layer, "input")}
+
+    sequential = keras.Sequential(
+        [
+            keras.Input((33, 40, 3)),
+            layers.ZeroPadding2D(((1, 2), (0, 3)), name="pad"),
+            layers.Conv2D(4, 3, strides=2, padding="same"),
+            layers.BatchNormalization(),
+            layers.ReLU(),
+            layers.MaxPooling2D(3, 2, "same", name="stem"),
+            layers.Conv2DTranspose(5, 3, strides=2),
+            layers.Dropout(0.1),
+            layers.AveragePooling2D(2, name="transition"),
+            layers.DepthwiseConv2D(2, depth_multiplier=2, dilation_rate=2),
+            layers.UpSampling2D((2, 1)),
+            layers.Cropping2D(1, name="crop"),
+            layers.Dense(6),
+            layers.Reshape((-1, 3)),
+            layers.Permute((2, 1)),
+            layers.MaxPooling1D(2, data_format="channels_first", name="row"),
+            layers.GlobalAveragePooling1D(name="head"),
+        ]
+    )
+    sequential.save(folder / "sequential.keras")
+
+    inner = keras.Sequential([layers.Activation("relu"), layers.MaxPooling2D(2, name="inside")], name="block")
+    shared = layers.AveragePooling2D(2, 1, name="shared")
+    x = keras.Input((12, 10, 2))
+    y = shared(shared(inner(x)))
+    y = layers.MaxPooling2D(1, name="first")(y)
+    y = layers.MaxPooling2D(1, name="second")(y)
+    y = layers.Lambda(lambda t: t * 2, name="opaque")(y)
+    y = keras.ops.pad(y, [[0, 0], [1, 1], [2, 0], [0, 0]], mode="reflect")
+    y = keras.ops.max_pool(y, 2)
+    y = layers.GlobalMaxPooling2D(name="half", dtype="mixed_float16")(y)
+    video, free = keras.Input((4, 6, 8, 3)), keras.Input((None, None, 3))
+    frames = layers.TimeDistributed(layers.MaxPooling2D(2, name="frame"), name="frames")(video)
+    keras.Model([x, video, free], [y, frames, layers.MaxPooling2D(3, name="any size")(free)]).save(
+        folder / "nested.keras"
+    )
+    return seen(sequential)
+
+
+def export_torch(folder):
+    import torch
+    from torch import nn
+
+    model = nn.Sequential()
+    for name, layer in {
+        "mirror": nn.ReflectionPad2d((1, 2, 3, 0)),
+        "conv": nn.Conv2d(3, 4, 3),
+        "stem": nn.MaxPool2d(2, 2, 1, ceil_mode=True),
+        "fill": nn.ConstantPad2d((0, 1, -1, 2), 1.5),
+        "branch": nn.AvgPool2d(3, 1, 1),
+        "again": nn.AvgPool2d(3, 1, 1),
+        "head": nn.AdaptiveAvgPool2d(1),
+    }.items():
+        model.add_module(name, layer)
+    x = torch.zeros(1, 3, 16, 20)
+    for opset in (10, 17):
+        options = {"input_names": ["x"], "dynamic_axes": {"x": {0: "batch"}}, "opset_version": opset, "dynamo": False}
+        torch.onnx.export(model, (x,), folder / f"opset{opset}.onnx", **options)
+    seen = {}
+    for name, layer in model.named_children():
+        seen[name] = list(x.shape)
+        x = layer(x)
+    return seen
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2])
+    seen = {"keras": export_keras, "torch": export_torch}[sys.argv[1]](folder)
+    (folder / "seen.json").write_text(json.dumps(seen))
