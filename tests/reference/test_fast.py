@@ -118,6 +118,8 @@ def test_every_dtype_follows_the_definition(dtype):
         ("pixels", "adaptive_max_pool", {"output_size": 1, "indices": True}, LAST, [(3, 4), (3, 4), (3, 4)]),
         ("pixels", "adaptive_avg_pool", {"output_size": [3, None]}, LAST, [(4, 5), (2, 4)]),
         ("columns", "avg_pool", {"kernel": [2, 1, 5], "stride": [1, 1, 2]}, LAST, [(3, 3), (2, 2), (7, 11)]),
+        ("rows", "avg_pool", {"kernel": 3, "stride": 2}, FIRST, [(30, 90), (3, 14)]),
+        ("pixels", "avg_pool", {"kernel": 7, "stride": 7}, LAST, [(7, 15), (7, 15)]),
         # Each pair lies on both sides of a threshold: shuffled strides, constants, spans, unrolling, tiles, rings.
         *[("rows", "max_pool", {"kernel": 3, "stride": stride}, FIRST, [(10, 120)]) for stride in (4, 5)],
         *[("rows", "avg_pool", {"kernel": kernel, "stride": 1}, FIRST, [(20, 60)]) for kernel in (16, 17)],
@@ -150,6 +152,15 @@ def test_halves_round_as_defined_at_every_magnitude(dtype, divisor):
         assert_follows_definition(vectorised(random.Random(0), set()), operation, x)
 
 
+@pytest.mark.parametrize("divisor", [3, 49, 107, -161])
+def test_an_average_that_lies_midway_between_two_floats_rounds_to_even(divisor):
+    midpoints = np.arange(2**24 + 1, 2**24 + 4001, 2) * float(divisor)
+    x = np.float32([midpoints // 4096 * 4096, midpoints % 4096])[None]
+    operation = resolve("avg_pool", {"kernel": 2, "divisor": divisor}, 3, LAST)
+    values = vectorised(random.Random(0), set())(operation, x).values
+    np.testing.assert_array_equal(values[0, 0], np.float32(midpoints / divisor))
+
+
 def by_general_kernel(operation, x):
     task = task_for(operation, x.shape, x.dtype.name, frozenset())
     values, indices = (
@@ -175,8 +186,8 @@ def test_only_large_inputs_wait_for_a_specialised_kernel(cells, vector_runs, mon
     [
         ("avg_pool", {"kernel": fast.EXACT_INTEGER_CELLS}, (1, 1, 2**22), "int32", True),
         ("avg_pool", {"kernel": fast.EXACT_INTEGER_CELLS + 1}, (1, 1, 2**22), "int32", False),
-        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 15_000}, (1, 1, 2**17), "float32", True),
-        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 17_000}, (1, 1, 2**17), "float32", False),
+        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 60_000}, (1, 1, 2**18), "float32", True),
+        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 70_000}, (1, 1, 2**18), "float32", False),
         ("max_pool", {"kernel": 2, "indices": "tensor_transposed"}, (2, 3, 200, 300), "float32", False),
         ("max_pool", {"kernel": [1, 2, 2, 2]}, (2, 4, 200, 300), "float32", False),
         ("avg_pool", {"kernel": 2}, (1, 1, 2**18), "int64", False),

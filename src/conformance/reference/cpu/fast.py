@@ -10,10 +10,10 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from conformance.ops.dtypes import Array
+from conformance.ops.dtypes import Array, numpy_dtype
 from conformance.ops.operation import AVERAGES, FIRST, MAXIMA
 from conformance.reference.cpu import walks
-from conformance.reference.cpu.frame import LANES, STATE_BYTES, Frame, Sizes, Track
+from conformance.reference.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Sizes, Track
 from conformance.reference.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
 from conformance.reference.cpu.reductions import NO_CELL, STORED_AS, reduction
 from conformance.reference.cpu.threads import spread
@@ -24,11 +24,10 @@ CONSTANT_UP_TO = 16
 """A larger kernel, stride or dilation is a run-time number."""
 SPAN_CELLS = 32
 TILE_CELLS = 1024
+BAND_CELLS = 1024
 SCRATCH_CELLS = 1 << 17
 EXACT_INTEGER_CELLS = 1 << 21
 """So many int32 cells still add up exactly in float64."""
-
-_CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,11 @@ def plan(task: Task) -> Plan | None:
     sizes = Sizes(outer, channels, operation.divisor or 1, tile, pitch, slots, scale, period)
     divides_by = task.divides_by if name == "average" else BY_DIVISOR
     form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
-    items = outer * axes[0].length * axes[1].length * -(-axes[2].length // tile)
+    band = slots if walk == "rows" else 1
+    items = outer * axes[0].length * -(-axes[1].length // band) * -(-axes[2].length // tile)
     numbers = np.array([number for group in (*axes, sizes) for number in group])
     return Plan(
-        form, numbers, items, 3 * STATE_BYTES * pitch * slots + _CACHE_LINE, (task.work + math.prod(task.shape)) // 12
+        form, numbers, items, 3 * STATE_BYTES * pitch * slots + CACHE_LINE, (task.work + math.prod(task.shape)) // 12
     )
 
 
@@ -122,7 +122,8 @@ def _walk(axes: list[Axis], channels: int) -> tuple[str, int, int, int]:
     if width.dilation == 1 and extent >= SPAN_CELLS and extent <= 2 * stride:
         return "spans", 1, 0, 0
     tile = min(width.length, _rounded(max(TILE_CELLS, extent) // stride + 1))
-    return "rows", tile, _rounded(max(tile * stride + extent, tile) + LANES * walks.SHUFFLED_STRIDE), walks.ROW_SLOTS
+    pitch = _rounded(tile * stride + extent + LANES * walks.SHUFFLED_STRIDE)
+    return "rows", tile, pitch, min(axes[1].length, max(BAND_CELLS // pitch, 1))
 
 
 def _rounded(count: int) -> int:
@@ -143,8 +144,8 @@ def _kernel(form: Form) -> Kernel:
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
         pointers = [context.make_array(arguments[i])(context, builder, given[i]).data for i in range(5)]
         with emitting(builder):
-            misalignment = Value(builder.ptrtoint(pointers[3], I64)) & (_CACHE_LINE - 1)
-            scratch = Memory(pointers[3], I8).after(_CACHE_LINE - misalignment)
+            misalignment = Value(builder.ptrtoint(pointers[3], I64)) & (CACHE_LINE - 1)
+            scratch = Memory(pointers[3], I8).after(CACHE_LINE - misalignment)
             numbers = map(Memory(pointers[4], I64).load, range(3 * len(Axis._fields) + len(Sizes._fields)))
             axes = [
                 Track._make(read if known is None else known for known, read in zip(axis, numbers, strict=False))
@@ -153,7 +154,8 @@ def _kernel(form: Form) -> Kernel:
             x, values = (Memory(pointer, STORED_AS[form.dtype]) for pointer in pointers[:2])
             frame = Frame(
                 x, values, Memory(pointers[2], I64), scratch, Value(given[5]), Value(given[6]),
-                (axes[0], axes[1], axes[2]), Sizes._make(numbers), reduction(form.reduction, form.dtype), form.divides_by,
+                (axes[0], axes[1], axes[2]), Sizes._make(numbers), reduction(form.reduction, form.dtype),
+                form.divides_by, numpy_dtype(form.dtype).itemsize,
             )  # fmt: skip
             getattr(walks, form.walk)(frame)
 

@@ -1,7 +1,10 @@
-"""What a vector kernel sees as it is compiled: tensors as (outer, depth, height, width, channels), and their windows."""
+"""What a vector kernel sees as it is compiled: (outer, depth, height, width, channels) tensors and their windows."""
 
+import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 from conformance.reference.cpu.reductions import NO_CELL, Reduction
@@ -28,6 +31,8 @@ LANES = 8
 WIDE = 32
 """Several registers at once hide the latency of a merge, and share the cost of a loop."""
 UNROLLED_TAPS = 27
+CACHE_LINE = 64
+PREFETCH_BYTES = 16384
 STATE_BYTES = 8
 """The most that one part of a state takes."""
 
@@ -48,6 +53,15 @@ class Track(NamedTuple):
     def adaptive(self) -> bool:
         return isinstance(self.kernel, int) and self.kernel == 0
 
+    @property
+    def absent(self) -> bool:
+        return isinstance(self.size, int)
+
+    def revisits(self, step: Number) -> bool:
+        """Whether this tap is known to read what the window before has read."""
+        known = all(isinstance(number, int) for number in (step, self.kernel, self.stride))
+        return known and bool(step < self.kernel - self.stride)
+
     def origin(self, output: Value) -> Value:
         """Where the unclipped window starts."""
         return output * self.size // self.length if self.adaptive else output * self.stride - self.begin
@@ -60,11 +74,11 @@ class Track(NamedTuple):
     def taps_before(self, output: Value, limit: Number) -> Number:
         return smaller(larger(limit - self.origin(output) + self.dilation - 1, 0) // self.dilation, self.kernel)
 
-    def window(self, output: Value) -> "Window":
+    def window(self, output: Value, whole: bool = False) -> "Window":
         if self.adaptive:
             return Window(self.origin(output), self.stop(output) - self.origin(output))
-        if isinstance(self.size, int):  # An axis that the input does not have.
-            return Window(0, 1)
+        if whole or self.absent:
+            return Window(0 if self.absent else self.origin(output), self.kernel)
         skipped = self.taps_before(output, 0)
         return Window(self.origin(output) + skipped * self.dilation, self.taps_before(output, self.size) - skipped)
 
@@ -117,6 +131,7 @@ class Frame:
     sizes: Sizes
     reduction: Reduction
     divides_by: int
+    itemsize: int
 
     @property
     def plane(self) -> Number:
@@ -148,18 +163,14 @@ class Frame:
                 product *= axis.kernel
         return splat(larger(product, 1)).to(F64)
 
-    def shapes(self, windows: Sequence[Window], axes: Sequence[Track] = ()) -> Iterator[list[Number]]:
-        """The cells along `axes` (the first ones by default): once as constants, for whole windows, and once for any other."""
-        kernels = [axis.kernel for axis in axes or self.axes[: len(windows)]]
-        cells, taps = [window.cells for window in windows], splat(1)
-        constant = 1
-        for kernel, count in zip(kernels, cells, strict=True):
-            constant, taps = constant * (kernel if isinstance(kernel, int) else 0), taps * count
-        if not 0 < constant <= UNROLLED_TAPS or not any(isinstance(count, Value) for count in cells):
-            yield cells
-            return
-        for whole in either(taps.equals(constant)):
-            yield kernels if whole else cells
+    def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[Window]]:
+        """Twice for a small constant kernel: for whole windows, whose loops then unroll, and for clipped ones."""
+        places = list(zip(axes, outputs, strict=True))
+        real = [(axis, output) for axis, output in places if not axis.absent]
+        taps = math.prod(axis.kernel if isinstance(axis.kernel, int) else 0 for axis in axes)
+        fits = [(axis.origin(output) >= 0) & (axis.stop(output) <= axis.size) for axis, output in real]
+        for whole in either(reduce(operator.and_, fits)) if fits and 0 < taps <= UNROLLED_TAPS else [False]:
+            yield [axis.window(output, whole) for axis, output in places]
 
     def fold(self, lanes: int, counts: Sequence[Number], tap: Callable[..., State]) -> State:
         """Merge `tap(i, j, ...)` over a box."""
@@ -196,6 +207,11 @@ class Frame:
         """Neighbouring cells of a plane with one channel."""
         positions = splat(cell).to(I32) + iota(I32, lanes)
         return self.reduction.lift(self.x.load(outer * self.plane + cell, lanes), positions)
+
+    def prefetch(self, memory: Memory, position: Number, lanes: int) -> None:
+        """Processors do not see one stream in several short rows that are read side by side."""
+        for line in range(0, lanes if lanes > 1 else 0, CACHE_LINE // self.itemsize):
+            memory.prefetch(position + (line + PREFETCH_BYTES // self.itemsize))
 
     def emit(self, position: Value, state: State, weight: Value, outer: Value, channel: Number = None) -> None:
         """Store outputs. With `channel` the lanes are channels, from that one on."""

@@ -180,7 +180,7 @@ def _float_sum() -> Kernel:
         x: Array, out: Array, first: int, last: int, axes: Array, kind: int, flags: int,
         divides_by: int, divisor: int, p: float,
     ) -> None:  # fmt: skip
-        """An average where `p` is 0, else an Lp norm. Unless the case has a divisor, `divisor` is the kernel's cells."""
+        """An average where `p` is 0, else an Lp norm. `divisor` is the case's, or else the kernel's cells."""
         row = _NO_ROW
         for output in range(first, last):
             origin, counts, cells, padded, row = _window(axes, output, row)

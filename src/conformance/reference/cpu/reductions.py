@@ -60,7 +60,13 @@ def reduction(name: str, dtype: str) -> Reduction:
     }
 
     def finish(state: State, denominator: Value) -> State:
-        total = state[0] / denominator if name == "average" else state[0].through("sqrt") if name == "l2" else state[0]
+        total = (
+            _quotient(state[0], denominator, dtype)
+            if name == "average"
+            else state[0].through("sqrt")
+            if name == "l2"
+            else state[0]
+        )
         return (_narrowed(total, dtype),)
 
     # -0 is the sum that changes nothing, so the compiler drops the first addition.
@@ -70,6 +76,16 @@ def reduction(name: str, dtype: str) -> Reduction:
         lambda a, b: (a[0] + b[0],),
         finish,
     )
+
+
+def _quotient(total: Value, denominator: Value, dtype: str) -> Value:
+    if denominator.lanes == total.lanes or dtype == "float64":
+        return total / denominator
+    # A reciprocal in two parts is good to about 103 bits, and a quotient by a count is never that close to a rounding
+    # boundary: this equals the much slower division. Both parts have one sign, which keeps infinities.
+    high = ((splat(1.0, F64) / denominator).bits_as(I64) - 1).bits_as(F64)
+    low = (0.0 - high).through("fma", denominator, 1.0) * high
+    return total.through("fma", high, total * low)
 
 
 def _float_maximum(dtype: str) -> Reduction:

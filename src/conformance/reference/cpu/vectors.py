@@ -106,12 +106,13 @@ class Value:
             return self if self.lanes == 1 else Value(_builder.get().extract_element(self.ir, I32(lanes[0])))
         return Value(_builder.get().shuffle_vector(self.ir, self.ir, ir.VectorType(I32, len(lanes))(list(lanes))))
 
-    def through(self, intrinsic: str) -> "Value":
-        """An LLVM function of one float, such as `sqrt` or `fabs`."""
-        builder, kind = _builder.get(), self.ir.type
+    def through(self, intrinsic: str, *others: Number) -> "Value":
+        """An LLVM function of floats, such as `sqrt` or `fma`."""
+        builder, kind, arguments = _builder.get(), self.ir.type, [value.ir for value in _alike(self, *others)]
         name = f"llvm.{intrinsic}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
-        function = builder.module.globals.get(name) or ir.Function(builder.module, ir.FunctionType(kind, [kind]), name)
-        return Value(builder.call(function, [self.ir]))
+        signature = ir.FunctionType(kind, [kind] * len(arguments))
+        function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
+        return Value(builder.call(function, arguments))
 
 
 def splat(number: Number, element: Any = I64, lanes: int = 1) -> Value:

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from conformance.reference.cpu.frame import LANES, WIDE, Buffer, Frame, Window
+from conformance.reference.cpu.frame import LANES, WIDE, Buffer, Frame, Odometer, Window
 from conformance.reference.cpu.vectors import (
     F64,
     I32,
-    I64,
     Number,
     State,
     Value,
@@ -24,67 +23,73 @@ from conformance.reference.cpu.vectors import (
     smaller,
     splat,
     sweep,
-    when,
 )
 
 Reduced: TypeAlias = Iterator[tuple[Value, State]]
 
-ROW_SLOTS = 4
-LAG = 2
-"""A load that straddles two recent stores stalls, so a row is read back this many rows after it was written."""
 SHUFFLED_STRIDE = 4
-AHEAD = 1024
 
 
 def rows(f: Frame) -> None:
-    """One channel. Reduce depth and height into a padded row, then reduce along that row. Items are (tile, row)."""
+    """One channel. Reduce depth and height into a band of padded rows, then along each row. Items are (tile, band)."""
     depth, height, width = f.axes
-    count, pitch = f.sizes.outer * depth.length * height.length, f.sizes.pitch
-    buffer, column_weights = f.buffer(), f.array(2, F64)
-    row_weights, row_outers = column_weights.after(pitch), column_weights.after(pitch + ROW_SLOTS, I64)
+    slots, pitch = f.sizes.slots, f.sizes.pitch
+    bands = (height.length + slots - 1) // slots
+    count, buffer, weights = f.sizes.outer * depth.length * bands, f.buffer(), f.array(2, F64)
     for tile in loop(f.first // count, (f.last - 1) // count + 1):
-        first, last = larger(f.first - tile * count, 0), smaller(f.last - tile * count, count)
         column = tile * f.sizes.tile
         columns = smaller(f.sizes.tile, width.length - column)
         left = width.origin(column)
         span = width.stop(column + columns - 1) - left
         margin = smaller(larger(0 - left, 0), span)
-        inside = larger(smaller(span, width.size - left) - margin, 0)
-        for slot in loop(0, ROW_SLOTS):
-            for start, stop in ((0, margin), (margin + inside, span)):
+        inside = Window(left + margin, larger(smaller(span, width.size - left) - margin, 0))
+        for slot in loop(0, slots):
+            for start, stop in ((0, margin), (margin + inside.cells, span)):
                 for at in loop(start, stop, LANES):
                     buffer.store(slot * pitch + at, f.reduction.empty(LANES))
         for at in loop(0, columns):
-            column_weights.store(at, f.weight([width], [column + at]) * f.sizes.divisor.to(F64))
-        odometer = f.outputs(first, 2)
-        for row in loop(first, last + LAG):
-            with when(row < last):
-                slot = row & (ROW_SLOTS - 1)
-                outer, *place = odometer.take()
-                windows = [depth.window(place[0]), height.window(place[1]), Window(left + margin, inside)]
-                _reduce_into_row(f, outer, windows, buffer, slot * pitch + margin)
-                row_weights.store(slot, f.weight([depth, height], place))
-                row_outers.store(slot, outer)
-            with when(row >= first + LAG):
-                slot, target = (row - LAG) & (ROW_SLOTS - 1), (row - LAG) * width.length + column
-                weight, outer = row_weights.load(slot), row_outers.load(slot)
-                slack = select(columns.equals(width.length), last * width.length - target - columns, 0)
+            weights.store(at, f.weight([width], [column + at]) * f.sizes.divisor.to(F64))
+        first, last = larger(f.first - tile * count, 0), smaller(f.last - tile * count, count)
+        odometer = Odometer(first, [depth.length, bands])
+        for item in loop(first, last):
+            outer, level, band = odometer.take()
+            top, lines = band * slots, smaller(slots, height.length - band * slots)
+            for slot, at, state in _reduce_into_rows(f, outer, level, top, lines, inside):
+                buffer.store(slot * pitch + margin + at, state)
+            target = ((outer * depth.length + level) * height.length + top) * width.length + column
+            # Every band has a row, so the bands that this thread has yet to make are at least so many rows.
+            rows_left = select(columns.equals(width.length), lines + last - item - 2, 0)
+            # A second pass, because a load that straddles two recent stores would stall.
+            for slot in loop(0, lines):
+                weight = f.weight([depth, height], [level, top + slot])
+                slack = larger(rows_left - slot, 0) * columns
                 for at, state in _reduce_along_row(f, buffer, slot * pitch - left, column, columns, slack):
-                    f.emit(target + at, state, column_weights.load(at, state[0].lanes) * weight, outer)
+                    f.prefetch(f.values, target + slot * width.length + at, state[0].lanes)
+                    denominator = weights.load(at, state[0].lanes) * weight
+                    f.emit(target + slot * width.length + at, state, denominator, outer)
 
 
-def _reduce_into_row(f: Frame, outer: Value, windows: Sequence[Window], buffer: Buffer, target: Value) -> None:
-    corner, cells = f.corner(windows), windows[2].cells
-    reach = outer * f.plane + corner + f.offset([window.cells - 1 for window in windows[:2]]) + cells
+def _reduce_into_rows(
+    f: Frame, outer: Value, level: Value, top: Value, lines: Value, inside: Window
+) -> Iterator[tuple[Value, Value, State]]:
+    """Yields a row of the band, a position among the cells `inside`, and the state there."""
+    depth, height, _ = f.axes
+    deepest, lowest = smaller(depth.stop(level), depth.size) - 1, smaller(height.stop(top + lines - 1), height.size)
+    slack = larger(f.elements - outer * f.plane - f.offset([deepest, lowest], dilated=False), 0)
 
-    def tap(at: Value, lanes: int, *steps: Number) -> State:
-        return f.along_width(outer, corner + f.offset(steps) + at, lanes)
+    def tap(corner: Value, lanes: int, *steps: Number) -> State:
+        cell = corner + f.offset(steps)
+        if not (depth.revisits(steps[0]) or height.revisits(steps[1])):
+            f.prefetch(f.x, outer * f.plane + cell, lanes)
+        return f.along_width(outer, cell, lanes)
 
-    for counts in f.shapes(windows[:2]):
-        widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (LANES,)
-        for at, lanes in sweep(cells, widths, larger(f.elements - reach, 0)):
-            buffer.store(target + at, f.fold(lanes, counts, partial(tap, at, lanes)))
-    buffer.store(target + cells, f.reduction.empty(LANES))
+    for slot in loop(0, lines):
+        for windows in f.windows([depth, height], [level, top + slot]):
+            counts, corner = [window.cells for window in windows], f.corner([*windows, inside])
+            widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (LANES,)
+            for at, lanes in sweep(inside.cells, widths, slack):
+                yield slot, at, f.fold(lanes, counts, partial(tap, corner + at, lanes))
+        yield slot, inside.cells, f.reduction.empty(LANES)
 
 
 def _reduce_along_row(f: Frame, buffer: Buffer, zero: Value, column: Value, columns: Value, slack: Value) -> Reduced:
@@ -130,10 +135,10 @@ def pixels(f: Frame) -> None:
     channels, odometer = f.sizes.channels, f.outputs(f.first, 3)
     for pixel in loop(f.first, f.last):
         outer, *place = odometer.take()
-        windows = [axis.window(at) for axis, at in zip(f.axes, place, strict=True)]
         weight = f.weight(f.axes, place) * f.sizes.divisor.to(F64)
-        for at, state in _reduce_pixels(f, outer, windows, f.corner(windows), (f.last - 1 - pixel) * channels):
-            f.emit(pixel * channels + at, state, weight, outer, at)
+        for windows in f.windows(f.axes, place):
+            for at, state in _reduce_pixels(f, outer, windows, f.corner(windows), (f.last - 1 - pixel) * channels):
+                f.emit(pixel * channels + at, state, weight, outer, at)
 
 
 def columns(f: Frame) -> None:
@@ -149,15 +154,16 @@ def columns(f: Frame) -> None:
 
     for pixel in loop(f.first, f.last):
         outer, *place = odometer.take()
-        *windows, (start, cells) = (axis.window(at) for axis, at in zip(f.axes, place, strict=True))
+        start, cells = width.window(place[2])
         for column in loop(larger(start, select(place[2] > 0, reduced.get()[0], 0)), start + cells):
-            for at, state in _reduce_pixels(f, outer, windows, f.corner(windows) + column, LANES):
-                ring.store(slot(column) + at, state)
+            for windows in f.windows(f.axes[:2], place[:2]):
+                for at, state in _reduce_pixels(f, outer, windows, f.corner(windows) + column, LANES):
+                    ring.store(slot(column) + at, state)
         reduced.set(start + cells)
         weight = f.weight(f.axes, place) * f.sizes.divisor.to(F64)
-        for counts in f.shapes([Window(start, cells)], [width]):
+        for ((_, taps),) in f.windows([width], place[2:]):
             for at, lanes in sweep(channels, (WIDE, LANES), (f.last - 1 - pixel) * channels):
-                f.emit(pixel * channels + at, f.fold(lanes, counts, partial(tap, start, at, lanes)), weight, outer, at)
+                f.emit(pixel * channels + at, f.fold(lanes, [taps], partial(tap, start, at, lanes)), weight, outer, at)
 
 
 def _reduce_pixels(f: Frame, outer: Value, windows: Sequence[Window], corner: Value, slack: Number) -> Reduced:
@@ -170,7 +176,7 @@ def _reduce_pixels(f: Frame, outer: Value, windows: Sequence[Window], corner: Va
         cells = f.x.load((outer * f.plane + cell) * channels + at, lanes)
         return f.reduction.lift(cells, splat(splat(cell).to(I32), I32, lanes))
 
-    for counts in f.shapes(windows):
-        widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (2 * LANES, LANES)
-        for at, lanes in sweep(channels, widths, smaller(slack, larger(f.elements - reach, 0))):
-            yield at, f.fold(lanes, counts, partial(tap, at, lanes))
+    counts = [window.cells for window in windows]
+    widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (2 * LANES, LANES)
+    for at, lanes in sweep(channels, widths, smaller(slack, larger(f.elements - reach, 0))):
+        yield at, f.fold(lanes, counts, partial(tap, at, lanes))
