@@ -28,7 +28,6 @@ CURRENT = [api for api in FRAMEWORK.apis if api.name != FLUID]
 EXCLUDED = {"(?i)unpool": "unpooling is out of scope", "(?i)fractional": "fractional pooling is out of scope"}
 # The kernel behind any list but the spatial one takes no negative width, and one layer takes a string apart.
 REFUSALS = {
-    "paddle.nn.functional.pad": r"-\d < 0",
     "paddle.compat.nn.functional.pad": r"-\d < 0",
     "paddle.compat.nn.AvgPool1D": r"Invalid padding: \('S', 'A', 'M', 'E'\)",
 }

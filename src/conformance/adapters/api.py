@@ -132,7 +132,10 @@ class Api:
                 value = kind.default if kind.removed else kind.lower(operation, draft)
                 if value is REQUIRED:
                     raise Unspellable(_lacks(operation, kind.means))
-                kind.lift(value, draft)
+                try:
+                    kind.lift(value, draft)
+                except InvalidCase as error:
+                    raise Unspellable(f"{_lacks(operation, kind.means)}: {name} {error}") from None
                 always = value is not None and not kind.removed and _ALWAYS_WRITTEN.intersection(kind.means)
                 if always or value != kind.default:
                     given[name] = value

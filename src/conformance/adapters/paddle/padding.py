@@ -1,13 +1,13 @@
 """Paddle's padding, where the length of the list decides in which order it is read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, Spelling, Widths
 from conformance.adapters.paddle.formats import FORMATS, data_format
 from conformance.adapters.parameters import DataFormat, Draft, Parameter
-from conformance.ops.operation import FIRST, LAYOUTS, Operation
+from conformance.ops.operation import FIRST, LAST, LAYOUTS, Operation
 
 _SPATIAL, _FULL, _TRAILING = Spelling("flat_reversed"), Spelling("flat", "all"), Spelling("flat_reversed", "trailing")
 _X = Input(aliases=("input",))
@@ -25,6 +25,20 @@ class _ListOrder(Flag):
 
     def lower(self, operation: Operation, draft: Draft) -> Any:
         return self.default
+
+
+@dataclass(frozen=True)
+class _PadFormat(DataFormat):
+    """Names the layout in which only spatial axes are padded, as only that list may crop or repeat cells.
+
+    It is written even where it is the default, because Paddle 2 assumes NCHW at every rank.
+    """
+
+    def lower(self, operation: Operation, draft: Draft) -> Any:
+        unpadded = [pair == (0, 0) for pair in operation.pads]
+        if len(unpadded) < 3 or not unpadded[0] or not (unpadded[1] or unpadded[-1]):
+            return None
+        return super().lower(replace(operation, layout=FIRST if unpadded[1] else LAST), draft)
 
 
 def _reads_as(spelling: Spelling, draft: Draft) -> bool:
@@ -67,8 +81,7 @@ PAD = Api(
         "pad": Widths("pads", [_SPATIAL, _FULL, _TRAILING], applies=_reads_as, container=list),
         "mode": _MODE,
         "value": _VALUE,
-        # None comes last, so that the format is written: Paddle 2 assumes NCHW at every rank.
-        "data_format": DataFormat.of(
+        "data_format": _PadFormat.of(
             "layout",
             {**{name: LAYOUTS[name] for names in FORMATS.values() for name in names}, None: FIRST},
             default=None,

@@ -35,10 +35,7 @@ def signature(api: str) -> dict[str, Any] | None:
         # The wrapper copies a signature that takes positions, and then refuses them.
         return _described(_parameters(_find(api), keyword_only=True))
     if api.startswith("tf.keras.layers."):
-        own = _parameters(_find(api).__init__)
-        hidden = {"dtype", "name"} - {parameter["name"] for parameter in own}
-        inherited = _parameters(tf.keras.layers.Layer.__init__, keyword_only=True)
-        return _described(own + sorted((one for one in inherited if one["name"] in hidden), key=str), is_open=True)
+        return _described(_with_inherited(_find(api)), is_open=True)
     if api == "tf.experimental.numpy.pad":
         fill = {"name": "constant_values", "default": "0", "keyword_only": True}
         return _described([*_parameters(_find(api)), fill], is_open=True)
@@ -79,6 +76,14 @@ def _parameters(function: Any, *, keyword_only: bool = False) -> list[dict[str, 
         for one in inspect.signature(function).parameters.values()
         if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     ]
+
+
+def _with_inherited(layer: Any) -> list[dict[str, Any]]:
+    """A layer's own parameters, then those that bear on pooling and reach a base class through `**kwargs`."""
+    found = {one["name"]: one for one in _parameters(layer.__init__)}
+    inherited = {one["name"]: one for base in layer.mro() for one in _parameters(base.__init__, keyword_only=True)}
+    hidden = [name for name in ("keepdims", "dtype", "name") if name in inherited and name not in found]
+    return [*found.values(), *(inherited[name] for name in hidden)]
 
 
 def _described(parameters: list[dict[str, Any]], *, is_open: bool = False) -> dict[str, Any]:
