@@ -1,6 +1,6 @@
 """Declares `fakelib`. With this folder on PYTHONPATH it is the framework `fake`, and a mode names a fault."""
 
-from conformance.adapters import Api, Dialect, Flag, Framework, Input, PerAxis, Spelling, Widths
+from conformance.adapters import Api, Choice, Dialect, Flag, Framework, Input, Number, PerAxis, Spelling, Widths
 
 FAULTS = (
     *("none", "no_start", "dies_at_start", "refuses_all", "crash", "killed", "exit", "hang", "flood", "litter"),
@@ -26,4 +26,41 @@ FRAMEWORK = Framework(
     dialect,
     module="fakelib",
     modes=FAULTS,
+)
+
+WINDOW = {
+    "x": Input(),
+    "kernel": PerAxis("kernel", forms=("spatial",)),
+    "stride": PerAxis("stride", forms=("spatial",)),
+    "dilation": PerAxis("dilation", default=1),
+    "padding": Widths("padding", [Spelling("int"), Spelling("pairs")], default=0),
+    "ceil_mode": Flag("ceil_mode", default=False),
+}
+PAD = {
+    "x": Input(),
+    "pads": Widths("pads", [Spelling("pairs", "all")]),
+    "mode": Choice.of(
+        "mode", {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}, default="constant"
+    ),
+    "value": Number("value", default=0),
+}
+SUBTLE = Framework(
+    "subtle",
+    [
+        Api("subtlelib.max_pool", "max_pool", WINDOW, spatial=1),
+        Api(
+            "subtlelib.avg_pool",
+            "avg_pool",
+            WINDOW | {"divisor": Number("divisor", default=None, unset=(None,))},
+            spatial=1,
+        ),
+        Api("subtlelib.pad", "pad", PAD, ranks=(1, 3)),
+    ],
+    lambda options: Dialect(
+        "import ml_dtypes\nimport subtlelib",
+        environment={"SUBTLE": "1"} if options.mode == "planted" else {},
+        to_bfloat16="{x}.astype(ml_dtypes.bfloat16)",
+    ),
+    module="subtlelib",
+    modes=("correct", "planted"),
 )

@@ -1,8 +1,12 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import click
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
 
 paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 targets = click.option(
@@ -15,14 +19,20 @@ targets = click.option(
     "else every installed one.",
 )
 keyword = click.option("-k", "keyword", default="", metavar="TEXT", help="Only cases whose id or a tag holds TEXT.")
-timeout = click.option(
-    "--timeout",
-    type=click.FloatRange(0, 86400, min_open=True),
-    default=60.0,
-    show_default=True,
-    metavar="S",
-    help="Seconds that one call may take.",
-)
+
+
+def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--timeout",
+        type=click.FloatRange(0, 86400, min_open=True),
+        default=seconds,
+        show_default=True,
+        metavar="S",
+        help="Seconds that one call may take.",
+    )
+
+
+timeout = timeout_of(60.0)
 jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers at a time. Default: one per core.")
 out = click.option(
     "--out",

@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -95,8 +95,9 @@ def _uniform(value: object) -> object:
     return value[0] if isinstance(value, list | tuple) and len(set(map(repr, value))) == 1 else value
 
 
-def table(source: Side, target: Side) -> Mapping:
-    rows = [_row(source, target, left, right) for left, right in _paired(source, target)]
+def table(source: Side, target: Side, agreed: Callable[[set[str]], bool]) -> Mapping:
+    """`agreed` says whether runs have shown parameters of those neutral meanings to do the same on both sides."""
+    rows = [_row(source, target, left, right, agreed) for left, right in _paired(source, target)]
     labels = [source.framework.label, target.framework.label]
     return Mapping(source.api.name, target.api.name, rows, labels, source.live and target.live)
 
@@ -114,7 +115,7 @@ def _paired(source: Side, target: Side) -> Iterator[tuple[list[str], list[str]]]
         left, right = [name for name in left if name not in ours], [name for name in right if name not in theirs]
 
 
-def _row(source: Side, target: Side, left: list[str], right: list[str]) -> Row:
+def _row(source: Side, target: Side, left: list[str], right: list[str], agreed: Callable[[set[str]], bool]) -> Row:
     sides = {"source": (source, left), "target": (target, right)}
     defaults = {
         label: {name: default for name in names if (default := side.parameters[name].default) is not None}
@@ -127,7 +128,8 @@ def _row(source: Side, target: Side, left: list[str], right: list[str]) -> Row:
         return Row(left, right, defaults, ["source_only" if left else "target_only"], _one_sided(side, name, other))
     found = dict(_differences(source, target, left, right))
     words = [found[name] for name in DIFFERENCES if name in found]
-    text = "Same function, " + "; ".join(words) if words else "-"
+    claim = "Same function" if agreed(source.means(left[0])) else "Same purpose (results not shown to agree)"
+    text = f"{claim}, {'; '.join(words)}" if words else "-" if claim == "Same function" else claim
     return Row(
         left, right, defaults, [name for name in DIFFERENCES if name in found], text.replace("names; no", "names, no")
     )

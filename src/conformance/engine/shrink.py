@@ -46,12 +46,16 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     session, name, wanted = judge.session, judgement.plan.api, fault(judgement)
 
     def planned(candidate: Case) -> Plan | None:
-        return planning.replanned(session, name, candidate) if bool(candidate.invalid) == bool(case.invalid) else None
+        plan = planning.replanned(session, name, candidate) if bool(candidate.invalid) == bool(case.invalid) else None
+        return plan if plan and no_more_glue(plan) else None
+
+    def no_more_glue(plan: Plan) -> bool:
+        return len(plan.before + plan.after) <= len(judgement.plan.before + judgement.plan.after)
 
     def shown(candidate: Case, *, quick: bool = True) -> Judgement | None:
         plan = planned(candidate)
         found = plan and judge.judge(candidate, plan, quick=quick)
-        return found if found and fault(found) == wanted else None
+        return found if found and fault(found) == wanted and no_more_glue(found.plan) else None
 
     def observed(candidate: Case) -> bool | None:
         return None if planned(candidate) is None else shown(candidate) is not None
@@ -80,13 +84,13 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     # Where conventions explain the fault, the reference can stand in for the framework until the last step.
     searches = [(predicted, _PREDICTIONS)] * (conventions == judgement.causes != ()) + [(observed, calls)]
     for holds, budget in searches:
-        for smaller in _descend(start, holds, budget)[:-3:-1]:
+        for smaller in descend(start, holds, budget)[:-3:-1]:
             if found := shown(smaller, quick=False):
                 return smaller, found
     return case, judgement
 
 
-def _descend(case: Case, holds: Callable[[Case], bool | None], budget: int) -> list[Case]:
+def descend(case: Case, holds: Callable[[Case], bool | None], budget: int) -> list[Case]:
     """Ever simpler cases for which it holds. A candidate that cannot be tried (None) costs nothing."""
     path, tried = [case], set()
     while budget > 0:

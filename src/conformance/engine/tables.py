@@ -26,4 +26,12 @@ def tables_of_run(results: Results) -> Iterator[Mapping]:
         for first, *others in map(dict.values, kinds.values())
         for other in others
     }
-    yield from (table(*pair) for pair in pairs.values())
+    answers: dict[str, dict[str, tuple[str, ...]]] = {}
+    for result in results.results:
+        if result.output and not results.cases[result.case].invalid:
+            answers.setdefault(result.api, {})[result.case] = (result.verdict, *result.causes)
+    for source, target in pairs.values():
+        ours, theirs = answers.get(source.api.name, {}), answers.get(target.api.name, {})
+        shared = [(ours[case], theirs[case]) for case in ours.keys() & theirs.keys()]
+        same = bool(shared) and all(one == other == ("match",) for one, other in shared)
+        yield table(source, target, lambda meant, same=same: same or meant == {"input"})  # type: ignore[misc]

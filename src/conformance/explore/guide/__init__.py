@@ -1,0 +1,1 @@
+"""Mapping pages and migration guides, measured on the installed frameworks."""

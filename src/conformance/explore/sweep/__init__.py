@@ -1,0 +1,1 @@
+"""The sweep: calls generated from the declarations, and the faults that they turn up."""

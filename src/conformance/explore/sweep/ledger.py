@@ -1,0 +1,119 @@
+"""Turns a target's suspects into a few confirmed findings."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from conformance.adapters.plan import Plan
+from conformance.casefile.build import native_case
+from conformance.casefile.case import Case
+from conformance.engine.examples import example
+from conformance.engine.findings import finding_id, is_ordinary
+from conformance.engine.judge import Judge, Judgement
+from conformance.engine.shrink import shrink
+from conformance.explore.sweep.traits import traits
+from conformance.explore.sweep.units import Fault, Suspect, Suspects, faults, merge
+from conformance.render import text
+from conformance.results.records import Example, Finding, Result
+
+_SHRINKING_CALLS = 60
+_MOST_SUSPECTS = 5000
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    case: Case
+    result: Result
+    example: Example
+    faults: frozenset[Fault]
+    condition: frozenset[str] | None
+    """For a fault known only by its symptom: the traits of the smallest case. It accounts for all calls that have them."""
+
+    def covers(self, fault: Fault, has: frozenset[str] | None) -> bool:
+        return fault in self.faults and (has is None or self.condition is None or self.condition <= has)
+
+
+class Ledger:
+    def __init__(self, judge: Judge, on_finding: Callable[[Confirmed], None]) -> None:
+        self._judge, self._on_finding = judge, on_finding
+        self._suspects: Suspects = {}
+        self._examined: set[tuple[Fault, frozenset[str] | None, object]] = set()
+        self._confirmed: list[Confirmed] = []
+
+    def add(self, suspects: Suspects) -> None:
+        for (fault, has), suspect in suspects.items():
+            owner = next((known for known in self._confirmed if known.covers(fault, has)), None)
+            key = (fault, owner.condition if owner and has is not None else has)
+            if key in self._suspects or has is None or owner or len(self._suspects) < _MOST_SUSPECTS:
+                merge(self._suspects, {key: suspect})
+
+    def pending(self) -> Iterator[tuple[tuple[Fault, frozenset[str] | None, object], Case]]:
+        """Named causes first, then symptoms with the fewest traits, which are the likeliest to account for others."""
+        ordered = sorted(self._suspects.items(), key=lambda item: (len(item[0][1] or ()), item[1].plainest[0][0]))
+        for (fault, has), suspect in ordered:
+            for rank, case in suspect.plainest[: 1 if has is not None else None]:
+                if (fault, has, rank) not in self._examined and not any(
+                    known.covers(fault, has) for known in self._confirmed
+                ):
+                    yield (fault, has, rank), case
+
+    def examine(self, deadline: float) -> None:
+        for key, case in self.pending():
+            if time.monotonic() > deadline:
+                return
+            self._examined.add(key)
+            found = self._confirm(case)
+            if found and not all(
+                any(known.covers(f, found.condition) for known in self._confirmed) for f in found.faults
+            ):
+                self._confirmed.append(found)
+                self._on_finding(found)
+
+    def _confirm(self, case: Case) -> Confirmed | None:
+        judge, name = self._judge, self._judge.session.target.name
+        judgement = self._as_written(case)
+        wanted = {fault for fault, _ in faults(case, judgement)}
+        if not wanted:
+            return None
+        smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
+        small = native_case(case.id, shrunk.plan.calls[0], smaller.input)
+        again = self._as_written(small)
+        if {fault for fault, _ in faults(small, again)} == wanted:
+            case, judgement = small, again
+        condition = traits(case) if faults(case, judgement)[0][1] else None
+        label = "-".join(cause.partition("=")[0].replace(" ", "_") for cause in judgement.causes) or judgement.verdict
+        suffix = finding_id(name, sorted(map(repr, wanted)), sorted(condition or ()))[-6:]
+        case = replace(case, id=f"{name}-{case.op}-{label}-{suffix}", tags=(judge.session.framework.name,))
+        return Confirmed(
+            case, judge.record(case, judgement), example(judge, case, judgement), frozenset(wanted), condition
+        )
+
+    def _as_written(self, case: Case) -> Judgement:
+        assert case.call
+        return self._judge.judge(case, Plan.of(case.call, case.operation), clean=True)
+
+    def findings(self) -> Iterator[tuple[Confirmed, Finding]]:
+        """Each with the count, the APIs and the condition of all the calls that it accounts for."""
+        shares = {id(known): Suspect(traits(known.case), apis={known.result.api}) for known in self._confirmed}
+        for (fault, has), suspect in self._suspects.items():
+            if owner := next((known for known in self._confirmed if known.covers(fault, has)), None):
+                shares[id(owner)].absorb(suspect)
+        for known in self._confirmed:
+            share, result = shares[id(known)], known.result
+            condition = f"only with {text.listed(sorted(share.traits))}" if share.traits else ""
+            yield (
+                known,
+                Finding(
+                    known.case.id,
+                    result.target,
+                    known.case.op,
+                    result.verdict,
+                    result.causes,
+                    [result.api, *sorted(share.apis - {result.api})],
+                    max(share.count, 1),
+                    [known.case.id],
+                    condition=condition,
+                    ordinary=is_ordinary(known.case),
+                    example=known.example,
+                ),
+            )

@@ -1,0 +1,133 @@
+"""The unit of work: a few calls to one API, fixed by the seed, that give the same suspects wherever they run."""
+
+import itertools
+import math
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from conformance.adapters.api import Api
+from conformance.adapters.plan import Plan
+from conformance.casefile.case import Case
+from conformance.engine.judge import Judge, Judgement
+from conformance.engine.shrink import fault
+from conformance.explore.sweep import calls, grid
+from conformance.explore.sweep.traits import traits
+
+GRID_POINTS = 96
+"""Of which an API can often spell only a few."""
+_DRAWN_CALLS = 16
+_KEPT = 3
+
+Fault = tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Unit:
+    api: str
+    seed: int
+    number: int
+
+
+@dataclass
+class Suspect:
+    """Calls that seem to share a fault. However many there are, it keeps only the plainest few."""
+
+    traits: frozenset[str]
+    """Those that all of them have."""
+    count: int = 0
+    apis: set[str] = field(default_factory=set)
+    plainest: list[tuple[tuple[object, ...], Case]] = field(default_factory=list)
+
+    def absorb(self, other: "Suspect") -> None:
+        self.traits &= other.traits
+        self.count += other.count
+        self.apis |= other.apis
+        self.plainest = sorted([*self.plainest, *other.plainest], key=lambda entry: entry[0])[:_KEPT]
+
+
+Suspects = dict[tuple[Fault, frozenset[str] | None], Suspect]
+"""By fault and, where no cause tells faults apart, by the calls' traits."""
+
+
+@dataclass
+class Outcome:
+    unit: Unit
+    suspects: Suspects = field(default_factory=dict)
+    calls: int = 0
+    answered: int = 0
+    """Valid calls that gave an answer."""
+    complete: bool = False
+
+
+def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
+    """Each fault that a judgement shows, and whether it is known only by its symptom."""
+    if judgement.verdict in ("match", "unsupported"):
+        return []
+    if judgement.verdict == "rejected":
+        return [(("rejected", case.op.removeprefix("adaptive_")), False)]
+    if "accepts_invalid" in judgement.causes:
+        reason = "an undefined option" if case.operation is None else " ".join(str(case.invalid).split()[:2])
+        return [(("accepts_invalid", reason), False)]
+    if judgement.hypothesis:
+        # Each cause stands alone, so that combinations of known ones are nothing new.
+        return [
+            (("cause", cause.partition("=")[0], case.op * cause.startswith("as_if")), False)
+            for cause in judgement.causes
+        ]
+    return [((*fault(judgement), case.op, bool(case.invalid)), True)]
+
+
+def merge(into: Suspects, more: Suspects) -> None:
+    for key, suspect in more.items():
+        into.setdefault(key, Suspect(suspect.traits)).absorb(suspect)
+
+
+def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
+    deadline, outcome = time.monotonic() + seconds, Outcome(unit)
+    api = judge.session.framework.by_name[unit.api]
+    place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
+    for number, case in enumerate(_cases(api, unit)):
+        if time.monotonic() > deadline:
+            return outcome
+        assert case.call
+        plan = Plan.of(case.call, case.operation)
+        judgement = judge.judge(case, plan, quick=True)
+        if judgement.hypothesis and judgement.causes not in confirmed:
+            # On so small an input a cause may fit by chance, and would then hide the real fault.
+            judgement = judge.judge(case, plan)
+            confirmed |= {judgement.causes} if judgement.hypothesis and not judgement.hypothesis.as_if else set()
+        outcome.calls += 1
+        outcome.answered += bool(judgement.output and not case.invalid)
+        for found, by_symptom in faults(case, judgement):
+            has, shape = traits(case), case.input.shape
+            plainness = (
+                len(judgement.causes),
+                0 in shape,
+                len(shape),
+                len(has) // 3,
+                place,
+                math.prod(shape),
+                unit.number,
+                number,
+            )
+            merge(
+                outcome.suspects,
+                {(found, has if by_symptom else None): Suspect(has, 1, {api.name}, [(plainness, case)])},
+            )
+    outcome.complete = True
+    return outcome
+
+
+def _cases(api: Api, unit: Unit) -> Iterator[Case]:
+    """Some drawn calls and some of the grid, so that a short sweep has had both."""
+    yield from itertools.islice(calls.drawn(api, random.Random(repr(unit))), _DRAWN_CALLS)
+    start = grid_points(unit.number)
+    points = grid.span(api.ops, unit.seed, start, grid_points(unit.number + 1))
+    yield from filter(None, (calls.at_point(api, point) for point in points))
+
+
+def grid_points(units: int) -> int:
+    """How much of the grid the first units cover. The very first take less, as there may be time for no more."""
+    return sum(min(16 << number, GRID_POINTS) for number in range(min(units, 8))) + GRID_POINTS * max(units - 8, 0)
