@@ -1,5 +1,8 @@
 """Seeded random cases, and the check that holds a kernel to the definition."""
 
+import ctypes
+import mmap
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,22 @@ from conformance.ops.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, sm
 from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import ADAPTIVE, FIRST, LAST, MAXIMA, NUMBERINGS, PAD_MODES, PADDINGS, resolve
 from conformance.reference.definition import define
+
+
+def fenced(size, at_end):
+    """Bytes next to a page that kills the process when it is touched."""
+    pages = size // mmap.PAGESIZE + 3
+    block = np.frombuffer(mmap.mmap(-1, pages * mmap.PAGESIZE), np.uint8)
+    for page in (0, pages - 1):
+        address = ctypes.c_void_p(block.ctypes.data + page * mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    start = len(block) - mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
+    return block[start : start + size]
+
+
+def fills(op):
+    """Those that suit a kernel with its own order: sums of huge and small numbers depend on it, even in float64."""
+    return ("spread", "ties", "not finite", *["specials"] * ("max" in op))
 
 
 def draw_input(rng, shape, dtype, fills=("spread", "ties", "specials")):

@@ -1,13 +1,11 @@
 """The vector kernels. Every kind of window is a compilation, so each test runs many sizes through one kind."""
 
-import ctypes
-import mmap
 import random
 import tracemalloc
 
 import numpy as np
 import pytest
-from reference.drawing import assert_follows_definition, assert_same, draw_input
+from reference.drawing import assert_follows_definition, assert_same, draw_input, fenced, fills
 
 from conformance.ops.dtypes import DTYPES, FLOATS, numpy_dtype
 from conformance.ops.errors import InvalidCase
@@ -15,20 +13,6 @@ from conformance.ops.operation import FIRST, LAST, PADDINGS, Output, resolve
 from conformance.reference.compute import compute
 from conformance.reference.cpu import dispatch, fast, general
 from conformance.reference.task import task_for
-
-# Sums of huge and small numbers depend on their order, even in float64.
-EXACT_FILLS = ("spread", "ties", "not finite")
-
-
-def fenced(size, at_end):
-    """Bytes next to a page that kills the process when it is touched."""
-    pages = size // mmap.PAGESIZE + 3
-    block = np.frombuffer(mmap.mmap(-1, pages * mmap.PAGESIZE), np.uint8)
-    for page in (0, pages - 1):
-        address = ctypes.c_void_p(block.ctypes.data + page * mmap.PAGESIZE)
-        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
-    start = len(block) - mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
-    return block[start : start + size]
 
 
 def vectorised(rng, walks):
@@ -51,10 +35,6 @@ def vectorised(rng, walks):
         return Output(values.view(x.dtype).reshape(task.output_shape), numbered)
 
     return run
-
-
-def fills(op):
-    return (*EXACT_FILLS, "specials") if "max" in op else EXACT_FILLS
 
 
 def check_kind(walk, op, params, dtype, layout, sizes, count=10):

@@ -1,5 +1,6 @@
 """From an operation and an input to the output, on the device that holds the input."""
 
+import sys
 from collections.abc import Set
 from typing import Any
 
@@ -15,7 +16,7 @@ _NAMES = {numpy_dtype(name): name for name in DTYPES}
 
 
 def on_gpu(x: Any) -> bool:
-    return hasattr(x, "__cuda_array_interface__")
+    return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
 def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Output:
@@ -24,10 +25,14 @@ def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Out
     if dtype is None:
         raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {x.dtype}")
     task = task_for(operation, x.shape, dtype, frozenset(conventions))
+    # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
+    if on_gpu(x):
+        from conformance.reference.cuda import launch
+
+        return launch.run(task, x)
     if 0 in task.output_shape:
         empty = np.empty(task.output_shape, task.dtype)
         return Output(empty, empty.astype(np.int64) if operation.indices else None)
-    # Imported here because Numba takes most of a second to load.
-    from conformance.reference.cpu.dispatch import run
+    from conformance.reference.cpu import dispatch
 
-    return run(task, np.ascontiguousarray(x, task.dtype))
+    return dispatch.run(task, np.ascontiguousarray(x, task.dtype))

@@ -11,7 +11,7 @@ from conformance.ops.conventions import CONVENTIONS
 from conformance.ops.dtypes import FLOATS, Array, Shape, finite_range, lowest, numpy_dtype
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import Adaptive, Sliding, pooled_axes, validate
-from conformance.ops.operation import Operation
+from conformance.ops.operation import FIRST, Operation
 
 BITS = {name: 1 << position for position, name in enumerate(CONVENTIONS)}
 """Kernels get the conventions as one integer."""
@@ -39,8 +39,39 @@ class Axis(NamedTuple):
         """No window reaches further than this."""
         return (self.kernel - 1) * self.dilation + 1 if self.kernel else self.size // self.length + 2
 
+    @property
+    def pace(self) -> int:
+        """No window starts further than this from the one before."""
+        return self.stride or -(-self.size // self.length)
+
 
 ABSENT = Axis(1, 1, 1, 1)
+
+
+class Planes(NamedTuple):
+    """A pooling input as (outer, depth, height, width, channels). With channels first, they are part of `outer`."""
+
+    outer: int
+    axes: tuple[Axis, ...]
+    channels: int
+    numbers_channels: bool
+    """Whether an index counts the last axis."""
+    index_period: int
+    """After how many outer items the indices start again."""
+
+
+class PadAxis(NamedTuple):
+    """The mode draws on `kept` cells from `first` on, and the first of them lands at `margin` in the output."""
+
+    size: int
+    length: int
+    first: int
+    kept: int
+    margin: int
+
+    @classmethod
+    def kept_whole(cls, size: int) -> "PadAxis":
+        return cls(size, size, 0, size, 0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -105,19 +136,31 @@ class Task:
         return tuple(weights)
 
     @property
-    def pad_axes(self) -> list["PadAxis"]:
-        crop_last = "crop_last" in self.conventions
-        return [_pad_axis(size, *pads, crop_last) for size, pads in zip(self.shape, self.operation.pads, strict=True)]
+    def planes(self) -> Planes | None:
+        """The view of the fast kernels. None where cells must be taken in order, or the view does not fit."""
+        operation = self.operation
+        ordered = self.flags & ~BITS["ceil_divides_by_kernel"]
+        if ordered or len(operation.kernel) == operation.rank or operation.indices == "tensor_transposed":
+            return None
+        axes = [self.axes[axis] for axis in operation.spatial_axes]
+        axes = [axis._replace(stride=axis.kernel) if axis.length == 1 else axis for axis in axes]
+        # Trailing axes that one window covers whole, as in global pooling, become one.
+        while len(axes) > 1 and all(axis == Axis(axis.size, 1, axis.size, axis.size) for axis in axes[-2:]):
+            size = axes[-2].size * axes[-1].size
+            axes[-2:] = [Axis(size, 1, size, size)]
+        per_image, channels = (self.shape[1], 1) if operation.layout == FIRST else (1, self.shape[-1])
+        outer = self.shape[0] * per_image
+        period = {"tensor": outer, "image": per_image}.get(operation.indices or "", 1)
+        return Planes(outer, (*[ABSENT] * (3 - len(axes)), *axes), channels, operation.indices != "plane", period)
 
-
-class PadAxis(NamedTuple):
-    """The mode draws on `kept` cells from `first` on, and the first of them lands at `margin` in the output."""
-
-    size: int
-    length: int
-    first: int
-    kept: int
-    margin: int
+    @property
+    def padded_axes(self) -> tuple[tuple[PadAxis, ...], int]:
+        """A pad's axes, without the trailing ones that stay as they are, and the elements in those."""
+        crop_last, width = "crop_last" in self.conventions, 1
+        axes = [_pad_axis(size, *pads, crop_last) for size, pads in zip(self.shape, self.operation.pads, strict=True)]
+        while axes and axes[-1] == PadAxis.kept_whole(axes[-1].size):
+            width *= axes.pop().size
+        return tuple(axes), width
 
 
 def _pad_axis(size: int, begin: int, end: int, crop_last: bool) -> PadAxis:

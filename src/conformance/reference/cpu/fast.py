@@ -11,14 +11,14 @@ from numba import types
 from numba.extending import intrinsic
 
 from conformance.ops.dtypes import Array, numpy_dtype
-from conformance.ops.operation import AVERAGES, FIRST, MAXIMA
+from conformance.ops.operation import AVERAGES, MAXIMA
 from conformance.reference.cpu import walks
 from conformance.reference.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Sizes, Track
 from conformance.reference.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
 from conformance.reference.cpu.reductions import NO_CELL, STORED_AS, reduction
 from conformance.reference.cpu.threads import spread
 from conformance.reference.cpu.vectors import I8, I64, Memory, Value, emitting
-from conformance.reference.task import ABSENT, BITS, BY_DIVISOR, Axis, Task
+from conformance.reference.task import ABSENT, BY_DIVISOR, Axis, Task
 
 CONSTANT_UP_TO = 16
 """A larger kernel, stride or dilation is a run-time number."""
@@ -61,12 +61,10 @@ class Plan:
 @lru_cache(maxsize=64)
 def plan(task: Task) -> Plan | None:
     """None where only the general kernel will do."""
-    operation, name = task.operation, _reduction_name(task)
-    if name is None or len(operation.kernel) == operation.rank or 0 in task.shape:
+    name, planes = _reduction_name(task), task.planes
+    if name is None or planes is None or 0 in task.shape:
         return None
-    axes = _spatial_axes(task)
-    first = operation.layout == FIRST
-    outer, channels = (task.shape[0] * task.shape[1], 1) if first else (task.shape[0], task.shape[-1])
+    outer, axes, channels, numbers_channels, period = planes
     if name == "argmax" and math.prod(axis.size for axis in axes) >= NO_CELL:
         return None
     if name == "average" and not task.floating and math.prod(axis.extent for axis in axes) > EXACT_INTEGER_CELLS:
@@ -74,9 +72,7 @@ def plan(task: Task) -> Plan | None:
     walk, tile, pitch, slots = _walk(axes, channels)
     if pitch * slots > SCRATCH_CELLS:
         return None
-    period = {"tensor": outer, "image": task.shape[1] if first else 1}.get(operation.indices or "", 1)
-    scale = 0 if operation.indices == "plane" else channels
-    sizes = Sizes(outer, channels, operation.divisor or 1, tile, pitch, slots, scale, period)
+    sizes = Sizes(outer, channels, task.operation.divisor or 1, tile, pitch, slots, channels * numbers_channels, period)
     divides_by = task.divides_by if name == "average" else BY_DIVISOR
     form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
     band = slots if walk == "rows" else 1
@@ -89,8 +85,6 @@ def plan(task: Task) -> Plan | None:
 
 def _reduction_name(task: Task) -> str | None:
     operation = task.operation
-    if task.flags & ~BITS["ceil_divides_by_kernel"] or operation.indices == "tensor_transposed":
-        return None
     if operation.op in MAXIMA:
         return "argmax" if operation.indices else "max"
     if operation.op in AVERAGES:
@@ -98,28 +92,15 @@ def _reduction_name(task: Task) -> str | None:
     return {1.0: "l1", 2.0: "l2"}.get(operation.p)
 
 
-def _spatial_axes(task: Task) -> list[Axis]:
-    """Always three. Trailing axes that one window covers whole, as in global pooling, become one."""
-    axes = [task.axes[axis] for axis in task.operation.spatial_axes]
-    axes = [axis._replace(stride=axis.kernel) if axis.length == 1 else axis for axis in axes]
-    while len(axes) > 1 and all(axis == _whole(axis.size) for axis in axes[-2:]):
-        axes[-2:] = [_whole(axes[-2].size * axes[-1].size)]
-    return [ABSENT] * (3 - len(axes)) + axes
-
-
-def _whole(size: int) -> Axis:
-    return Axis(size, 1, size, size)
-
-
-def _walk(axes: list[Axis], channels: int) -> tuple[str, int, int, int]:
+def _walk(axes: tuple[Axis, ...], channels: int) -> tuple[str, int, int, int]:
     """The walk, with its tile, and the pitch and slots of its scratch memory."""
     width = axes[2]
-    extent, stride = width.extent, width.stride or -(-width.size // width.length)
+    extent, stride = width.extent, width.pace
     if channels > 1:
         slots, pitch = 1 << (extent - 1).bit_length(), _rounded(channels)
         shares = width.dilation == 1 and width.kernel > 2 * stride and axes[0].extent * axes[1].extent > 1
         return ("columns", 1, pitch, slots) if shares and pitch * slots <= SCRATCH_CELLS else ("pixels", 1, 0, 0)
-    if width.dilation == 1 and extent >= SPAN_CELLS and extent <= 2 * stride:
+    if width.dilation == 1 and SPAN_CELLS <= extent <= 2 * stride:
         return "spans", 1, 0, 0
     tile = min(width.length, _rounded(max(TILE_CELLS, extent) // stride + 1))
     pitch = _rounded(tile * stride + extent + LANES * walks.SHUFFLED_STRIDE)

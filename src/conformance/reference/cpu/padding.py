@@ -15,7 +15,6 @@ CONSTANT, REFLECT, EDGE, WRAP = (PAD_MODES.index(mode) for mode in ("constant", 
 SIZE, LENGTH, FIRST, KEPT, MARGIN = range(5)
 """The columns of `axes`, as in `PadAxis`."""
 FILL_ELEMENTS = 256
-_UNIT = PadAxis(1, 1, 0, 1, 0)
 _BYTES_PER_NS = 8
 
 
@@ -29,11 +28,10 @@ def pad(task: Task, x: Array, out: Array) -> None:
 
 @lru_cache(maxsize=256)
 def _plan(task: Task) -> tuple[Array, int, Array]:
-    """Trailing axes that stay as they are become part of a cell, which is `width` bytes."""
-    axes, width = [_UNIT, _UNIT, *task.pad_axes], task.dtype.itemsize
-    while len(axes) > 2 and axes[-1] == (axes[-1].size, axes[-1].size, 0, axes[-1].size, 0):
-        width *= axes.pop().size
-    return np.array(axes), width, task.fill.repeat(FILL_ELEMENTS).view(np.uint8)
+    """The axes, the bytes in a cell, and a run of the fill."""
+    axes, elements = task.padded_axes
+    units = [PadAxis.kept_whole(1)] * 2
+    return np.array([*units, *axes]), elements * task.dtype.itemsize, task.fill.repeat(FILL_ELEMENTS).view(np.uint8)
 
 
 @part

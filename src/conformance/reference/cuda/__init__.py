@@ -1,0 +1,1 @@
+"""The CUDA kernels, run through CuPy."""
