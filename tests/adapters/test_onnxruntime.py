@@ -117,17 +117,18 @@ def test_an_opset_that_the_installed_version_lacks_stops_the_target(session):
         pass
 
 
-def test_opset_19_declares_a_ceil_window_that_it_does_not_compute():
+@pytest.mark.parametrize("symbolic", [[], [0, 2]])
+def test_opset_19_declares_a_ceil_window_that_it_does_not_compute(symbolic):
     text = "onnx.MaxPool(x, kernel_shape=[2], strides=[2], pads=[1, 1], ceil_mode=1)"
     with started("opset=19,mode=unoptimized") as unoptimized:
         assert "ORT_DISABLE_ALL" in unoptimized.dialect.imports
-        seen = as_written(unoptimized, text, np.float32([[[1, 2, 3, 4, 5]]]), symbolic=[])
+        seen = as_written(unoptimized, text, np.float32([[[1, 2, 3, 4, 5]]]), symbolic=symbolic)
     assert (seen.inferred, seen.output.values.tolist()) == ((1, 1, 4), [[[1, 3, 5]]])
 
 
-def test_a_symbolic_axis_is_known_only_where_it_passes_through(session):
+def test_symbolic_lengths_are_reported_at_the_inputs_sizes(session):
     seen = as_written(session, "onnx.AveragePool(x, kernel_shape=[2, 2])", sample((4, 2, 5, 7)), symbolic=[0, 3])
-    assert seen.inferred == (4, 2, 4, None)
+    assert seen.inferred == (4, 2, 4, 6)
 
 
 def test_run_node_serves_other_operators_too(session):

@@ -55,3 +55,9 @@ def test_an_installed_plugin_is_a_target(conformance, tmp_path):
         "lp": "unsupported",
         "native": "match",
     }
+
+
+def test_an_installed_plugin_has_mapping_tables(conformance):
+    table = conformance("map", "numpy.pad", "onnx.Pad", "--format", "json")
+    pairs = [(row["source"], row["target"]) for row in json.loads(table)["rows"]]
+    assert any(source == ["pad_width"] and "pads" in target for source, target in pairs)

@@ -114,9 +114,20 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
     if sessions.call_count != 1:
         return None
     model = onnx.load_from_string(sessions.call_args.args[0])
+    concrete = _declared_shape(model, {})
+    if concrete is None or not symbolic:
+        return concrete
     sizes = {f"axis{axis}": x.shape[axis] for axis in symbolic}
     for axis, name in zip(symbolic, sizes):
         model.graph.input[0].type.tensor_type.shape.dim[axis].dim_param = name
+    # ONNX passes symbols through but does no arithmetic on them, so other lengths are those it declares for x itself.
+    general = _declared_shape(model, sizes) or concrete
+    return [fallback if length is None else length for length, fallback in zip(general, concrete)]
+
+
+def _declared_shape(model: Any, sizes: dict[str, int]) -> list[int | None] | None:
+    import onnx
+
     declared = onnx.shape_inference.infer_shapes(model).graph.output[0].type.tensor_type
     if not declared.HasField("shape"):
         return None

@@ -15,6 +15,6 @@ FRAMEWORK = Framework(
     install="apache-tvm",
     modes=MODES,
     devices=("cpu", "cuda"),
-    shorthands={"relax": "tvm.relax", "relax.nn": "tvm.relax.op.nn", "R.nn": "tvm.relax.op.nn", "topi": "tvm.topi"},
+    shorthands={"relax": "tvm.relax", "R.nn": "tvm.relax.op.nn", "topi": "tvm.topi"},
     driver=Path(__file__).with_name("driver.py"),
 )

@@ -40,12 +40,6 @@ class _OutputSize(PerAxis):
         super().lift(value, draft)
 
 
-@dataclass(frozen=True)
-class _CountIncludePad(Flag):
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return super().lower(operation, draft) if operation.op == "avg_pool" else self.default
-
-
 def _pool(rank: int) -> Api:
     return Api(
         f"tvm.topi.nn.pool{rank}d",
@@ -57,7 +51,7 @@ def _pool(rank: int) -> Api:
             "pool_type": Choice.of("op", _WINDOWED),
             "ceil_mode": Flag("ceil_mode", default=False),
             "layout": layout(rank),
-            "count_include_pad": _CountIncludePad("count_include_pad", default=True),
+            "count_include_pad": Flag("count_include_pad", default=True),
         },
         spatial=rank,
     )
