@@ -1,11 +1,14 @@
 import itertools
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 from recorded import API, baseline, result, run, wrong_average, wrong_declaration, wrong_max
 
 from conformance.compare import gate
+from conformance.compare.agreement import disagreement
 from conformance.ops.errors import RunError
+from conformance.ops.operation import Output, resolve
 from conformance.results.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.results.baseline_file import baseline_text
 from conformance.results.records import Evidence, Parameter
@@ -240,3 +243,21 @@ def test_a_signature_fails_where_a_caller_would_notice(old, new, expected):
     found = gate.changes(signature(old), signature(new))
     assert [(change.kind, change.summary) for change in found] == expected
     assert all(change.fails == (change.kind != "noted") for change in found)
+
+
+@pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
+def test_one_more_wrong_cell_shows_at_the_end_of_a_large_wrong_answer_but_rounding_does_not(op):
+    x = np.random.default_rng(0).uniform(1, 2, (1, 4, 500_000)).astype("float32")
+    operation, right = resolve(op, {"kernel": 1}, 3, "channels_first"), Output(x, None)
+
+    def stored(y):
+        evidence = disagreement(operation, x, right, Output(y, None))
+        return baseline(result("differs", shape=list(y.shape), evidence=evidence))
+
+    old = x.copy()
+    old[0, 0, :20] = 0
+    new = old.copy()
+    new[0, -1, -1] += 0.01
+    assert kinds(stored(old), stored(new)) == [("changed", True)]
+    if op == "avg_pool":
+        assert kinds(stored(old), stored(np.nextafter(old, old * 2))) == []
