@@ -29,7 +29,7 @@ _BEHAVIOURS = (
     Behaviour(
         "NaN in a max",
         "propagates",
-        {"nan_ignored": "skipped", "nan_first_only": "first cell only", "nan_restarts_max": "restarts the max"},
+        {"nan_ignored": "skipped", "nan_first_only": "only if first", "nan_restarts_max": "restarts"},
     ),
     Behaviour("Max of only -inf", "-inf", {"max_starts_finite": "lowest finite"}),
     Behaviour("Padding in a max", "ignored", {"max_pads_with_zero": "counts as 0"}),
@@ -72,7 +72,7 @@ def rows(results: Results, view: Overview) -> list[Row]:
         for sightings in cells.values():
             sightings.sort(key=lambda sighting: (isinstance(sighting.evidence, Result), sighting.words))
         table.append(Row(behaviour, cells))
-    return table if any(seen.values()) else []
+    return [row for row in table if any(row.cells.values())]
 
 
 def _shown_by(match: Result, case: Case) -> Iterator[tuple[Behaviour, str]]:

@@ -20,7 +20,7 @@ class Box:
     """None in the padding, and where the number was not recorded."""
     marked: bool = False
     """In the window of an input; wrong in an output."""
-    place: Literal["input", "padding", "beyond"] = "input"
+    place: Literal["input", "cropped", "padding", "beyond"] = "input"
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,8 @@ def input_planes(example: Example, limit: int = 4) -> list[Plane]:
     def box(at: tuple[int, ...]) -> Box:
         marked = all(i in cells for i, cells in zip(at, taken, strict=True)) and window is not None
         if all(0 <= i < size for i, size in zip(at, sizes, strict=True)):
-            return Box(values.get(at), marked)
+            kept = all(-b <= i < size + e for i, size, (b, e) in zip(at, sizes, padding, strict=True))
+            return Box(values.get(at), marked, "input" if kept else "cropped")
         padded = all(-max(b, 0) <= i < size + max(e, 0) for i, size, (b, e) in zip(at, sizes, padding, strict=True))
         return Box(None, marked, "padding" if padded else "beyond")
 
@@ -166,7 +167,7 @@ def comparisons(example: Example, limit: int = 4) -> list[Comparison]:
     shapes = [tensor.shape for tensor in (example.expected, example.actual) if tensor]
     for of in ("values", "indices"):
         expected, actual, wrong = _cells(example.expected, of), _cells(example.actual, of), _wrong(example, of)
-        if not (expected or actual) or (of == "indices" and not wrong):
+        if not (expected or actual) or (of == "indices" and not wrong & expected.keys() & actual.keys()):
             continue
         digits = text.digits_apart((expected[at], actual[at]) for at in wrong if at in expected and at in actual)
         sides, omitted = [], 0
@@ -202,13 +203,13 @@ def contrast(example: Example) -> str:
     if expected is None:
         return f"gives {described(actual)}, expected an error" if example.case.invalid else ""
     if actual.shape != expected.shape:
-        return f"shape {text.shape(actual.shape)}, expected {text.shape(expected.shape)}"
+        return f"gives shape {text.shape(actual.shape)}, expected {text.shape(expected.shape)}"
     if actual.dtype != expected.dtype:
-        return f"{actual.dtype}, expected {expected.dtype}"
+        return f"gives {actual.dtype}, expected {expected.dtype}"
     for cell in wrong_cells(example)[:1]:
         digits = text.digits_apart([(cell.expected, cell.actual)])
         what = "index " if cell.of == "indices" else ""
-        return f"{what}{text.number(cell.actual, digits)}, expected {text.number(cell.expected, digits)}"
+        return f"gives {what}{text.number(cell.actual, digits)}, expected {text.number(cell.expected, digits)}"
     return ""
 
 
@@ -227,20 +228,17 @@ def caption(example: Example) -> str:
         )
         return f"By the definition, {output} {source}."
     padded = math.prod(sum(-begin <= i < size + end for i in cells) for cells, size, (begin, end) in spans)
-    parts = [text.counted(inside, "input cell") if inside else "no input cell"]
-    parts += [f"{padded - inside} of padding"] if padded > inside else []
-    parts += (
-        [f"{total - padded} beyond the {'padding' if any(map(any, window.padding)) else 'edge'}"]
-        if total > padded
-        else []
-    )
+    edge = "padding" if any(map(any, window.padding)) else "edge"
+    kinds = {"of the input": inside, "of padding": padded - inside, f"beyond the {edge}": total - padded}
+    counts = [(count, kind) for kind, count in kinds.items() if count]
+    parts = [f"{count if place else text.counted(count, 'cell')} {kind}" for place, (count, kind) in enumerate(counts)]
     divisor = f" The definition divides by {window.divisor}." if window.divisor else ""
-    return f"The window of {output} holds {text.listed(parts)}.{divisor}"
+    return f"The window of {output} holds {'' if inside else 'only '}{text.listed(parts)}.{divisor}"
 
 
 def drawn(plane: Plane, digits: int = 4, marks: str = "[]") -> list[str]:
     """A plane in plain text, marked cells between the two `marks`."""
-    blanks = {"input": "?", "padding": ".", "beyond": "~"}
+    blanks = {"input": "?", "cropped": "?", "padding": ".", "beyond": "~"}
     words = [[blanks[b.place] if b.value is None else text.number(b.value, digits) for b in row] for row in plane.rows]
     width = max(len(word) for row in words for word in row)
     return [

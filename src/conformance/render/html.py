@@ -35,7 +35,7 @@ def environment() -> jinja2.Environment:
 
 def _prose(words: str) -> Markup:
     """One of our own sentences, in which backticks mark code."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(text.line(words))))
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text.line(words)))))
 
 
 def page(results: Results) -> str:
@@ -76,7 +76,7 @@ def _anchors(view: Overview) -> dict[int, str]:
 
 
 def _cards(results: Results, view: Overview, anchors: dict[int, str]) -> dict[str, Markup]:
-    """By anchor. In a huge run the last ones lose their figures or are left out, each cause's first ones last of all."""
+    """By anchor. In a huge run some lose their figures or are left out; each cause's first ones have priority."""
     template = environment().get_template("finding.html")
     numbers = {id(difference): number for number, difference in enumerate(view.differences)}
     places = {id(difference): place for group in view.groups for place, difference in enumerate(group.differences)}
@@ -87,6 +87,7 @@ def _cards(results: Results, view: Overview, anchors: dict[int, str]) -> dict[st
         anchor = anchors[id(difference.finding)]
         card = template.render(
             difference=difference,
+            api=overview.leading_api(difference.finding),
             anchor=anchor,
             number=numbers[id(difference)],
             target=results.targets.get(difference.finding.target),

@@ -52,7 +52,7 @@ def summary(results: Results) -> str:
     facts = (upgrade.kinds(results) if gate else overview.extent(results), "; ".join(versions))
     blocks.append(escape(". ".join(filter(None, facts))))
     if gate:
-        blocks += _changes(results)
+        blocks += [upgrade.advice(results), *_changes(results)]
     if view.ops:
         blocks += ["## Operators by targets", _matrix(view)]
         blocks.append("Matches out of the direct calls made. Recipes are counted apart, and unsupported is no pass.")
@@ -121,7 +121,7 @@ def _changes(results: Results) -> list[str]:
 def bug_report(finding: Finding, target: Target) -> str:
     """Ready to paste into the framework's tracker; it needs nothing of this package to be understood."""
     example = finding.example
-    api = next((api for api in finding.apis if example and f"{api}(" in example.call), next(iter(finding.apis), ""))
+    api = overview.leading_api(finding)
     blocks = [f"# {code(api or finding.op)} {_prose(overview.sentence(finding.verdict, finding.causes))}"]
     if finding.condition:
         blocks.append(f"Seen {escape(finding.condition)}.")

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -11,18 +12,27 @@ import msgspec
 from conformance.ops import conventions
 from conformance.ops.operation import PARAMETERS
 from conformance.render import text
-from conformance.results.records import Case, Example, Finding, Result, Tensor
+from conformance.results.records import Case, Cell, Example, Finding, Result, Tensor
 from conformance.results.store import REFERENCE, Results
 
 PASSING = ("match", "unsupported")
 """The verdicts that are no difference. Only the first is a pass."""
-_NAN_RULES = ("nan_ignored", "nan_first_only", "nan_restarts_max", "last_nan_index")
+# These are rules about NaN and infinity, also where a window of only padding brings them out of finite input.
+_NON_FINITE_RULES = {
+    "nan_ignored",
+    "nan_first_only",
+    "nan_restarts_max",
+    "last_nan_index",
+    "max_starts_finite",
+    "empty_average_is_nan",
+}
 _VERDICT_SENTENCES = {
     "rejected": "refuses a valid case",
     "unstable": "gives different answers to the same call",
     "crash": "kills the process",
     "timeout": "does not answer in time",
 }
+_UNEXPLAINED = "unexplained"
 _MISSED = "misses what the case expects"
 
 
@@ -100,7 +110,16 @@ class Difference:
             return Weight.REFUSAL if finding.verdict == "rejected" else Weight.ERRATIC
         if "accepts_invalid" in finding.causes:
             return Weight.LENIENT
-        return Weight.ORDINARY if finding.ordinary and not set(finding.causes) & set(_NAN_RULES) else Weight.SPECIAL
+        only_non_finite = finding.causes and _NON_FINITE_RULES.issuperset(finding.causes)
+        return Weight.ORDINARY if finding.ordinary and not only_non_finite else Weight.SPECIAL
+
+    @property
+    def errors(self) -> list[tuple[str, int]]:
+        """One of each kind of error and how often it came, the commonest first."""
+        kinds: dict[str, list[str]] = defaultdict(list)
+        for result in self.results:
+            kinds[re.sub(r"[-\d\s,]+", " ", result.reason[:160])].append(result.reason)
+        return sorted(((alike[0], len(alike)) for alike in kinds.values() if alike[0]), key=lambda kind: -kind[1])
 
     @property
     def sentence(self) -> str:
@@ -126,6 +145,11 @@ class Group:
     @property
     def targets(self) -> list[str]:
         return list(dict.fromkeys(difference.finding.target for difference in self.differences))
+
+    @property
+    def companions(self) -> list[str]:
+        """The causes that come with this one in some of its differences."""
+        return list(dict.fromkeys(cause for d in self.differences for cause in d.finding.causes[1:]))
 
 
 @dataclass(frozen=True)
@@ -153,7 +177,8 @@ class Overview:
         if differing:
             if len(frameworks) == 1:
                 return f"{frameworks[0]} departs from the reference"
-            some = f"All {len(differing)}" if differing >= set(frameworks) else f"{len(differing)} of {len(frameworks)}"
+            every = "Both" if len(differing) == 2 else f"All {len(differing)}"
+            some = every if differing >= set(frameworks) else f"{len(differing)} of {len(frameworks)}"
             return f"{some} targets depart{'s' if len(differing) == 1 else ''} from the reference"
         idle = [name for name, total in self.totals.items() if not total.tried("direct") + total.tried("recipe")]
         if len(idle) == len(self.targets):
@@ -170,6 +195,12 @@ def sentence(verdict: str, causes: list[str], target: str = "") -> str:
     if verdict == "differs":
         return conventions.sentence(causes)
     return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {conventions.sentence(causes)}" if causes else "")
+
+
+def leading_api(finding: Finding) -> str:
+    """The one that its example calls."""
+    call = finding.example.call if finding.example else ""
+    return min(finding.apis, key=lambda api: f"{api}(" not in call, default="")
 
 
 def shortfall(results: Results) -> str | None:
@@ -243,7 +274,8 @@ def _completed(
     first = min(members, key=lambda result: (math.prod(input_of(cases[result.case]).shape), result.case))
     case = cases[first.case]
     reference = None if first.target == REFERENCE else answers.get(case.id)
-    example = Example(case, first.call, input_of(case), "", reference, first.output, reason=first.reason)
+    given = msgspec.structs.replace(input_of(case), values=_flat(case.input.get("values")) or None)
+    example = Example(case, first.call, given, "", reference, first.output, _wrong(first), None, first.reason)
     apis = list(dict.fromkeys(result.api for result in members))
     ordinary = any(_is_ordinary(cases[result.case]) for result in members)
     if findings:
@@ -268,6 +300,22 @@ def _completed(
     )
 
 
+def _flat(values: object) -> list[Cell]:
+    flat = [values]
+    while any(isinstance(item, list) for item in flat):
+        flat = [inner for item in flat for inner in (item if isinstance(item, list) else [item])]
+    return [item for item in flat if isinstance(item, int | float | str)]
+
+
+def _wrong(result: Result) -> list[int]:
+    """The flat positions of the cells in its evidence."""
+    if not result.output or not result.evidence or result.evidence.probe:
+        return []
+    sizes = result.output.shape
+    cells = (cell.at for cell in result.evidence.cells if len(cell.at) == len(sizes))
+    return [sum(i * math.prod(sizes[axis + 1 :]) for axis, i in enumerate(at)) for at in cells]
+
+
 def input_of(case: Case) -> Tensor:
     sizes = case.input.get("shape")
     known = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)
@@ -281,11 +329,13 @@ def _is_ordinary(case: Case) -> bool:
 
 
 def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:
-    by_cause: dict[tuple[str, str], list[Difference]] = defaultdict(list)
+    by_cause: dict[tuple[str, str, Weight | None], list[Difference]] = defaultdict(list)
     for difference in sorted(differences, key=lambda d: (d.weight, targets.index(d.finding.target), -d.finding.count)):
-        by_cause[_cause(difference)].append(difference)
-    groups = [Group(name, words, members) for (name, words), members in by_cause.items()]
-    return sorted(groups, key=lambda group: (group.weight, -len(group.targets), -group.count, group.name))
+        name, words = _cause(difference)
+        # Unexplained differences share no cause, so a weighty one must not lift the others.
+        by_cause[name, words, difference.weight if name == _UNEXPLAINED else None].append(difference)
+    groups = [Group(name, words, members) for (name, words, _), members in by_cause.items()]
+    return sorted(groups, key=lambda g: (g.weight, g.name == _UNEXPLAINED, -g.count, g.name))
 
 
 def _cause(difference: Difference) -> tuple[str, str]:
@@ -295,7 +345,7 @@ def _cause(difference: Difference) -> tuple[str, str]:
     if finding.verdict != "differs":
         return finding.verdict, sentence(finding.verdict, [])
     if not finding.causes:
-        return "unexplained", conventions.sentence([])
+        return _UNEXPLAINED, conventions.sentence([])
     cause = finding.causes[0]
     if cause.startswith("as_if "):
         name = cause.partition("=")[0]

@@ -93,10 +93,15 @@ def _width(column: list[Text]) -> int:
 
 
 def _causes(view: Overview, console: Console) -> None:
-    # Every weight keeps its first group, so that a long list of one kind cannot hide a crash.
-    leaders = {group.weight: group.name for group in reversed(view.groups)}.values()
-    shown = {group.name for group in sorted(view.groups, key=lambda group: group.name not in leaders)[:_MAX_GROUPS]}
-    width = max((cell_len(text.line(name, 32)) for name in shown), default=0)
+    # Every weight gets its turn, so that a long list of one kind cannot hide a crash.
+    turns = {
+        id(group): place / (3 if weight <= Weight.ERRATIC else 1)
+        for weight, groups in groupby(view.groups, lambda group: group.weight)
+        for place, group in enumerate(groups)
+    }
+    shown = sorted(turns, key=turns.__getitem__)[:_MAX_GROUPS]
+    names = {group.name for group in view.groups}
+    width = max((cell_len(text.line(group.name, 32)) for group in view.groups if id(group) in shown), default=0)
     for weight, members in groupby(view.groups, lambda group: group.weight):
         groups = list(members)
         console.print()
@@ -104,16 +109,20 @@ def _causes(view: Overview, console: Console) -> None:
         table = Table.grid(padding=(0, 0, 0, 2))
         table.add_column(width=width, no_wrap=True)
         table.add_column(overflow="fold")
-        for group in (group for group in groups if group.name in shown):
+        for group in (group for group in groups if id(group) in shown):
             if weight == Weight.EXPECTATION:
                 for result in [result for difference in group.differences for result in difference.results][:10]:
                     table.add_row(_text(group.name, "cyan"), _text(f"{result.case}: {result.reason}"))
                 continue
-            who = _text(f"{', '.join(group.targets)} ({group.count:,})")
-            table.add_row(_text(group.name, "cyan"), Text.assemble(who, " ", _text(group.sentence, "dim")))
+            everyone = len(group.targets) == len(view.targets) > 3
+            who = _text(f"{'every target' if everyone else ', '.join(group.targets)} ({group.count:,})")
+            words = [who, _text(group.sentence, "dim")]
+            if others := [cause for cause in group.companions if cause not in names]:
+                words.append(_text(f"(with {text.listed(others, 2)})", "cyan"))
+            table.add_row(_text(group.name, "cyan"), Text(" ").join(words))
         _print(console, table, 2)
-        if hidden := [group.name for group in groups if group.name not in shown]:
-            _print(console, _text(f"also {text.listed(hidden)}", "dim"), 2)
+        if hidden := [group.name for group in groups if id(group) not in shown]:
+            _print(console, _text(f"also {text.listed(hidden, 4)}", "dim"), 2)
     if view.targets == [REFERENCE]:
         console.print()
         _print(console, Text("No framework was compared. `conformance doctor` says how to install one.", "dim"))

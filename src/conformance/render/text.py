@@ -21,6 +21,8 @@ def _spelt(character: str) -> str:
 
 def line(text: str, limit: int = 2000) -> str:
     """`visible`, on one line and of bounded length."""
+    if text.isprintable():
+        return clipped(text.strip(), limit)
     return clipped(re.sub(r"\s*[\n\t]\s*", " ", visible(text[: 2 * limit]).strip()), limit)
 
 

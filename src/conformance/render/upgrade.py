@@ -67,6 +67,13 @@ def headline(results: Results) -> str:
     return "No change fails the gate" if results.changes else "Nothing changed"
 
 
+def advice(results: Results) -> str:
+    """Empty unless a fix fails the gate, which surprises people."""
+    if any(change.fails and change.kind == "fixed" for change in results.changes):
+        return "A fix fails too, as it changes a model's numbers. To let fixes pass, use --allow fixed."
+    return ""
+
+
 def kinds(results: Results) -> str:
     """Such as "2 regressed, 1 noted"."""
     counts = Counter[str](change.kind for change in results.changes)

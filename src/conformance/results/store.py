@@ -75,6 +75,8 @@ class Results:
     def unfinished(self) -> str | None:
         """Why these are not all the results, or None."""
         stopped = (
-            f"{'a shard' if len(self.runs) > 1 else 'the run'} stopped before its end" if self.interrupted else None
+            f"{'part of the run' if len(self.runs) > 1 else 'the run'} stopped before its end"
+            if self.interrupted
+            else None
         )
         return ", and ".join(filter(None, (stopped, self.missing_shards))) or None

@@ -11,7 +11,7 @@ MAX_CELLS = 256
 
 
 def cell(number: Any) -> Cell:
-    return str(number) if isinstance(number, float) and not math.isfinite(number) else number  # type: ignore[no-any-return]
+    return str(number) if isinstance(number, float) and not math.isfinite(number) else number
 
 
 def cells(array: Array) -> list[Cell]:

@@ -74,7 +74,7 @@ function listMore(count) {
 }
 
 function filter() {
-  const { q, target, op, verdict, tag } = Object.fromEntries(fields.map((field) => [field.name, field.value]));
+  const { q, target, op, verdict, tag, finding } = Object.fromEntries(fields.map((field) => [field.name, field.value]));
   const terms = q.toLowerCase().split(/\s+/).filter(Boolean);
   if (terms.length) folded ??= words.map((word) => word.toLowerCase());
   // Most strings repeat, so each is searched once rather than once for each result.
@@ -83,14 +83,14 @@ function filter() {
     || hit[r.verdict] || hit[r.causes] || hit[r.call] || hit[r.reason] || r.of.tags.some((name) => hit[name]);
   const chosen = results.filter((r) => (!target || words[r.target] === target) && (!op || words[r.of.op] === op)
     && (!verdict || words[r.verdict] === verdict) && (!tag || r.of.tags.some((name) => words[name] === tag)));
-  fitting = chosen.filter((r) => hits.every((hit) => holds(r, hit)));
+  fitting = chosen.filter((r) => hits.every((hit) => holds(r, hit)) && (!finding || findings.get(r.finding)?.id === finding));
 
   const tagged = new Set(chosen.map((r) => r.finding));
   const found = new Set(fitting.map((r) => r.finding));
   let shown = 0;
   for (const [number, card] of findings) {
     const own = card.dataset;
-    const fits = (!target || own.target === target) && (!op || own.op === op) && (!verdict || own.verdict === verdict);
+    const fits = !finding && (!target || own.target === target) && (!op || own.op === op) && (!verdict || own.verdict === verdict);
     const said = terms.length ? card.querySelector(".said p").textContent.toLowerCase() : "";
     card.hidden = !(found.has(number) || (fits && (!tag || tagged.has(number)) && terms.every((t) => said.includes(t))));
     shown += !card.hidden;
@@ -105,6 +105,7 @@ function filter() {
 }
 
 function edited() {
+  form.elements.finding.value = "";
   const query = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
   const section = document.getElementById("differences");
   const scrolledPast = section.getBoundingClientRect().top < 0;

@@ -1,0 +1,175 @@
+"""The terminal, Markdown and JUnit, each read back as its audience would."""
+
+import io
+import re
+import subprocess
+import sys
+
+import junitparser
+import msgspec
+import pytest
+from click.testing import CliRunner
+from markdown_it import MarkdownIt
+from msgspec.structs import replace
+from render import samples
+from rich.console import Console
+
+from conformance.cli import main
+from conformance.render import junit, markdown, terminal
+from conformance.results.records import Finding
+from conformance.results.store import Results
+
+
+def printed(show, *arguments, width=400, **options):
+    console = Console(file=io.StringIO(), width=width, **options)
+    show(*arguments, console)
+    return console.file.getvalue()
+
+
+def test_the_summary_of_seven_targets_and_many_causes_fits_a_screen_and_still_shows_the_crash():
+    records = [samples.case("a"), samples.result("a", "target0", "crash", api="fragile")]
+    for name in (f"target{number}" for number in range(7)):
+        records += [samples.result("a", name, "differs", [f"cause{n}"], api=str(n)) for n in range(60)]
+    lines = printed(terminal.summary, Results(records), width=100).splitlines()
+    assert len(lines) <= 45
+    assert max(map(len, lines)) <= 100
+    assert any("kills the process" in line for line in lines)
+
+
+def test_a_narrow_terminal_loses_no_target():
+    records = [samples.case("a"), *(samples.result("a", f"target{number}") for number in range(9))]
+    shown = printed(terminal.summary, Results(records), width=50)
+    assert (re.findall(r"target(\d)", shown), shown.count("1/1")) == (list("012345678"), 9)
+
+
+def test_a_log_gets_no_escape_codes_and_no_color_is_respected(monkeypatch):
+    results, colour = Results(samples.run()), r"\x1b\[[0-9;]*3[0-7]m"
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert "\x1b" not in printed(terminal.summary, results, force_terminal=False)
+    assert re.search(colour, printed(terminal.summary, results, force_terminal=True, color_system="standard"))
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert not re.search(colour, printed(terminal.summary, results, force_terminal=True, color_system="standard"))
+
+
+def test_an_example_shows_its_window_divisor_cause_and_an_unwrapped_script():
+    shown = printed(terminal.example, samples.overhang(), ["ceil_divides_by_kernel"], width=30)
+    assert "1  2 [3][~]" in shown
+    assert samples.SCRIPT in shown
+    for words in ("divides by 1", "Counts the ceil overhang", "values[0, 0, 1], expected 3, got 1.5"):
+        assert words in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("render", [markdown.summary, lambda results: printed(terminal.summary, results)])
+def test_an_upgrade_leads_with_the_failing_change_and_its_three_sides(render):
+    shown = render(Results(samples.upgrade())).replace("\\", "")
+    order = ["1 change fails", "now counts the ceil overhang", "[1.5, 3]", "[1.5, 1.5]", "[1.5, 3.0]", "optional"]
+    assert sorted(order, key=shown.index) == order
+
+
+@pytest.mark.parametrize("render", [markdown.summary, junit.document, lambda r: printed(terminal.summary, r)])
+def test_an_unfinished_run_says_so(render):
+    assert "stopped before its end" in render(Results(samples.run()[:-1]))
+    assert "stopped before its end" not in render(Results(samples.run()))
+
+
+def test_an_unfinished_gate_never_says_that_nothing_changed():
+    assert "Nothing changed" not in markdown.summary(Results(samples.upgrade()[:-3]))
+
+
+def hostile_finding():
+    results = Results(samples.hostile())
+    return results.findings[0], results.targets[samples.HOSTILE]
+
+
+def test_hostile_text_stays_text_in_a_terminal():
+    for shown in (
+        printed(terminal.changes, Results(samples.hostile("check"))),
+        printed(terminal.summary, Results(samples.hostile())),
+        printed(terminal.example, hostile_finding()[0].example, [samples.HOSTILE]),
+    ):
+        assert samples.SHOWN in shown
+        assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        markdown.summary(Results(samples.hostile())),
+        markdown.summary(Results(samples.hostile("check"))),
+        markdown.bug_report(*hostile_finding()),
+    ],
+    ids=["run", "check", "bug"],
+)
+def test_hostile_text_stays_text_in_markdown(source):
+    tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
+    inline = [token.children for token in tokens if token.type == "inline"]
+    assert {child.type for children in inline for child in children} <= {"text", "code_inline"}
+    assert "html_block" not in {token.type for token in tokens}
+    texts = ["".join(child.content for child in children) for children in inline]
+    assert sum(text.count(samples.SHOWN) for text in texts) == sum(text.count("</script>") for text in texts) > 3
+
+
+def junit_outcomes(results):
+    suites = junitparser.JUnitXml.fromstring(junit.document(results).encode())
+    return {test.name: [type(outcome).__name__ for outcome in test.result] for suite in suites for test in suite}
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_hostile_text_stays_text_in_junit(command):
+    assert junit_outcomes(Results(samples.hostile(command)))[f"{samples.SHOWN} ({samples.SHOWN})"] == ["Failure"]
+
+
+def test_junit_fails_differences_and_skips_the_unsupported():
+    assert {name: found for name, found in junit_outcomes(Results(samples.run())).items() if found} == {
+        "bytes (alpha.pool)": ["Failure"],
+        "nan (alpha.pool)": ["Failure"],
+        "edge (beta.avg_pool)": ["Failure"],
+        "argmax (beta.pool)": ["Skipped"],
+    }
+
+
+def test_junit_for_a_gate_fails_only_the_failing_changes():
+    outcomes = junit_outcomes(Results(samples.upgrade()))
+    assert [name for name, found in outcomes.items() if "Failure" in found] == ["edge (beta.avg_pool)"]
+
+
+def test_a_bug_report_has_versions_script_expected_and_actual():
+    source = markdown.bug_report(samples.finding(), samples.target("beta", "2.5"))
+    script, expected, actual = (token.content for token in MarkdownIt().parse(source) if token.type == "fence")
+    assert "beta: 2.5" in source
+    assert script == samples.SCRIPT
+    assert (expected.split()[-1], actual.split()[-1]) == ("3>", "<1.5>")
+
+
+def stored(path, records):
+    path.write_bytes(b"".join(msgspec.json.encode(record) + b"\n" for record in records))
+    return str(path)
+
+
+@pytest.mark.parametrize(("name", "start"), [("r.html", "<!doctype"), ("r.md", "# "), ("r.xml", "<?xml")])
+def test_report_takes_its_format_from_the_file_s_name(tmp_path, name, start):
+    source = stored(tmp_path / "results.jsonl", samples.run())
+    assert CliRunner().invoke(main, ["report", source, "--out", str(tmp_path / "new" / name)]).exit_code == 0
+    assert (tmp_path / "new" / name).read_text("utf-8").startswith(start)
+
+
+def test_report_marks_a_missing_shard_and_exits_3(tmp_path):
+    first, *rest = samples.run()
+    source = stored(tmp_path / "results.jsonl", [replace(first, shard=[1, 2]), *rest])
+    outcome = CliRunner().invoke(main, ["report", source, "--format", "markdown"])
+    assert outcome.exit_code == 3
+    assert "shard 2 of 2 is missing" in outcome.stdout
+
+
+def test_report_never_overwrites_the_results(tmp_path):
+    source = stored(tmp_path / "results.jsonl", samples.run())
+    assert CliRunner().invoke(main, ["report", str(tmp_path), "--out", source]).exit_code == 2
+    assert (tmp_path / "results.jsonl").read_text().startswith('{"type":"run"')
+
+
+def test_report_loads_no_adapter_kernel_or_framework(tmp_path):
+    source = stored(tmp_path / "results.jsonl", [r for r in samples.run() if not isinstance(r, Finding)])
+    command = [sys.executable, "-X", "importtime", "-m", "conformance", "report", source]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "conformance.render.html" in imported
+    assert not re.search(r"numba|conformance\.(adapters|reference|runner)", imported)
