@@ -147,12 +147,17 @@ def test_channels_last_is_refused_and_works_through_transposes(mindspore):
     np.testing.assert_array_equal(transposed.values, define(operation, x).values)
 
 
-def test_a_crop_is_right_only_the_first_time(mindspore):
-    x = np.array([[[1, 2, 3, 4]]], "float32")
-    first, *later = mindspore.run(as_written("mindspore.ops.pad(x, (-1, 0))", x, FRAMEWORK), x, clean=True).answers
+def test_a_crop_is_right_only_the_first_time_and_is_not_repeated_until_it_hangs(mindspore):
+    x = distinct((2, 5, 6, 7))
+    plan = as_written("mindspore.ops.pad(x, (-3, 0, -1, -2))", x, FRAMEWORK)
+    first, second = mindspore.run(plan, x, clean=True, repeats=5).answers
     mindspore.refresh()
-    assert first.values.tolist() == [[[2, 3, 4]]]
-    assert later
+    assert first.values.tolist() == x[:, :, 1:-2, 3:].tolist() != second.values.tolist()
+
+
+def test_a_fill_that_the_tensor_cannot_hold_is_not_wrapped_round_on_the_way_in():
+    with pytest.raises(InvalidCase, match="uint8 can hold"):
+        as_written("mindspore.ops.PadV3()(x, (1, 0), 300)", np.ones(2, "uint8"), FRAMEWORK)
 
 
 def test_a_late_error_does_not_reach_the_next_call(mindspore):

@@ -55,7 +55,8 @@ def other_layout(session: Session, case: Case, plan: Plan) -> Plan | None:
     api = session.framework.by_name.get(plan.api)
     if api is None or plan.transposed or (case.call and case.call.api == plan.api):
         return None
-    if not any("layout" in kind.means for kind in api.parameters.values()):
+    # A call in the API's default layout was refused for another reason, which a retry would only hide.
+    if not any("layout" in api.parameters[name].means for name, _ in plan.calls[0].arguments.keywords):
         return None
     return next((other for other in lowered(api, case, reshape=True) if other.transposed), None)
 

@@ -158,8 +158,11 @@ def run(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     places: set[str] = set()
     if request["watch_device"]:
         program["operator"] = watched(driver, program["operator"], places)
-    answers = [attempt(driver, program, x) for _ in range(request["repeats"])]
-    reply["answers"] = answers[:1] + [answer for answer in answers[1:] if not identical(answers[0], answer)]
+    first = attempt(driver, program, x)
+    later = (attempt(driver, program, x) for _ in range(request["repeats"] - 1))
+    # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
+    departures = itertools.islice((answer for answer in later if not identical(first, answer)), 1)
+    reply["answers"] = answers = [first, *departures]
     if request["symbolic"] is not None and "error" not in answers[0]:
         reply["inferred"] = driver.infer(program, x, request["symbolic"])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

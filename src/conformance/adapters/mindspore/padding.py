@@ -9,6 +9,7 @@ from conformance.adapters.api import Rule
 from conformance.adapters.mindspore.forms import Parameters, function, layer, primitive
 from conformance.adapters.parameters import Draft, Parameter, require
 from conformance.adapters.torch.padding import MODES, LastAxisFirst, fills_only_constant, spatial_axes_only
+from conformance.ops.dtypes import FLOATS, finite_range
 from conformance.ops.operation import Operation
 
 _FLAT = [Spelling("flat_reversed", "trailing")]
@@ -42,7 +43,13 @@ class ContiguousOrNot(LastAxisFirst):
 
 @dataclass(frozen=True)
 class ConstantValue(Number):
-    """Written even when it is 0: `PadV3` calls it optional, but refuses constant mode without it."""
+    """A tensor of the input's dtype. Written even when it is 0: `PadV3` calls it optional, but needs it."""
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        super().lift(value, draft)
+        if value is not None and draft.dtype not in FLOATS:
+            low, high = finite_range(draft.dtype)
+            require(low <= value <= high and value == int(value), f"a number that {draft.dtype} can hold")
 
     def lower(self, operation: Operation, draft: Draft) -> Any:
         return operation.value if operation.mode == "constant" else self.default
