@@ -84,7 +84,8 @@ def _text(path: Path) -> str:
         raise Mistakes((0, f"the file is too large: the limit is {limits.FILE_BYTES >> 20} MiB"))
     encoding = json.detect_encoding(data)
     try:
-        text = data.decode(encoding)
+        # Text copied from a web page has no-break spaces, which YAML does not take for indentation.
+        text = data.decode(encoding).replace("\N{NO-BREAK SPACE}", " ")
     except UnicodeDecodeError as error:
         at = _end_of(data[: error.start].decode(encoding, "replace"))
         raise Mistakes((at, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8")) from None
@@ -110,6 +111,8 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     message = f"invalid YAML: {error.problem}"
     if "mapping values are not allowed" in message:
         message += '. Check the indentation, and quote text that holds ": "'
+    elif line.startswith("```"):
+        message = "a case file cannot hold Markdown's ``` lines. Remove them"
     elif "maximum nesting" in message:
         message = _TOO_DEEP
     elif error.context and start:

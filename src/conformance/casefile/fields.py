@@ -218,6 +218,8 @@ def record(parts: Mapping[str, Kind], *, noun: str = "key", owner: str = "", kee
     def refuse(node: Node, key: str) -> None:
         where = f" {owner}" if owner else ""
         hint = close_to(key, parts) or f" Known: {', '.join(parts)}."
+        if node.value is None and (":" in key or "=" in key):
+            hint = ' Write "key: value", with a space after the colon.'
         raise Mistakes((node.key_at or node.at, f'unknown {noun} "{key[:60]}"{where}.{hint}'))
 
     unknown = Kind("", {}, refuse)
