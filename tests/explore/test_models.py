@@ -204,3 +204,17 @@ def test_the_command_never_overwrites_the_model(keras_models):
     model = str(keras_models / "sequential.keras")
     assert CliRunner().invoke(main, ["import", model, "--out", model]).exit_code == 2
     assert zipfile.is_zipfile(model)
+
+
+@pytest.mark.parametrize(
+    ("models", "name", "target"),
+    [("keras_models", "sequential.keras", "tensorflow"), ("torch_models", "opset17.onnx", "onnxruntime")],
+)
+def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, name, target):
+    model = request.getfixturevalue(models) / name
+    cases, _ = imported(model)
+    result = CliRunner().invoke(main, ["run", str(model.with_suffix(".yaml")), "-t", target, "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    lines = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
+    ran = {r["case"]: r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
+    assert ran == {case.id: "match" for case in cases.values()}
