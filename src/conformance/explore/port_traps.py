@@ -20,7 +20,8 @@ from conformance.ops.operation import PARAMETERS, WINDOWED, Operation, Output
 from conformance.results.ports import Trap
 from conformance.runner.session import Session
 
-_ALWAYS_MEANT = {"input", "op", "layout", "keepdims"}
+_ALWAYS_MEANT = {"input", "op", "layout", "keepdims", "indices", "mode", "output_size", "p", "divisor"}
+"""Nobody would leave these to a default, even where the source API implies them."""
 
 
 def traps(case: Case, source: Source, label: str, session: Session) -> list[Trap]:

@@ -71,15 +71,20 @@ def _verdict(result: Result) -> str:
 
 
 def _fault(fault: Fault, console: Console) -> None:
-    first = fault.results[0]
-    if fault.smallest is None:
-        terminal.example(fault.example, first.causes, console)
-        return
-    terminal.example(replace(fault.example, script=""), first.causes, console)
-    if not grids.wrong_cells(fault.example) and first.evidence and first.evidence.cells:
-        cell = first.evidence.cells[0]
-        console.print()
-        console.print(Text(f"First differing cell: {cell.of}{cell.at}, expected {cell.expected}, got {cell.actual}"))
-    console.print()
-    console.print(Text("The same fault on the smallest input found:", "bold"))
-    terminal.example(fault.smallest, first.causes, console)
+    first, example = fault.results[0], fault.example
+    if not grids.wrong_cells(example) and (cell := _first_difference(first, example)):
+        console.print(Text(f"First differing cell: {cell}"))
+    if fault.smallest:
+        console.print(Text(grids.caption(example)))
+        console.print(Text("\nThe case is too large to draw. The same fault on a smaller input:", "bold"))
+    terminal.example(fault.smallest or example, first.causes, console)
+
+
+def _first_difference(result: Result, example: Example) -> str:
+    """For a cell whose numbers the example lacks, or that only the framework's output has."""
+    if result.evidence and result.evidence.cells:
+        cell = result.evidence.cells[0]
+        digits = text.digits_apart([(cell.expected, cell.actual)], 6)
+        expected, actual = (text.number(number, digits) for number in (cell.expected, cell.actual))
+        return f"{cell.of}{cell.at}, expected {expected}, got {actual}"
+    return f"values{example.window.at}, which should not exist" if example.window else ""

@@ -68,6 +68,21 @@ def _moving_axes(need: Need) -> dict[int, Sliding | Adaptive]:
     return {i: axis for i, axis in every if isinstance(axis, Adaptive) or (axis.kernel, axis.stride) != (1, 1)}
 
 
+def reduce_axes(need: Need) -> Recipes:
+    """A global pool is a plain reduction."""
+    operation, averages = need.operation, need.operation.op in AVERAGES
+    if need.exact or operation.op not in ADAPTIVE or operation.indices or not set(operation.output_size) <= {1, None}:
+        return
+    axes = list(_moving_axes(need))
+    if not axes or (averages and need.dtype not in ("float32", "float64")):
+        return
+    steps: list[Piece] = [Glue("sum" if averages else "max", {"axis": axis}) for axis in reversed(axes)]
+    if averages:
+        count = let("count", " * ".join(f"x.shape[{axis}]" for axis in axes))
+        steps = [count, *steps, update("x", "divide", y=scalar("count", need.dtype))]
+    yield [*steps, sliced(dict.fromkeys(axes, "None"))]
+
+
 def reduce_windows(need: Need) -> Recipes:
     """Does without a pooling API: along each axis in turn, gathers the windows and reduces them."""
     operation, averages = need.operation, need.operation.op in AVERAGES

@@ -34,6 +34,7 @@ _RECIPES: Sequence[tuple[str, Callable[[Need], Recipes]]] = (
     ("renumber", numbering.other_layout),
     ("renumber", numbering.to_plane),
     ("gather_then_pool", gathers.gather_then_pool),
+    ("reduce_axes", gathers.reduce_axes),
     ("reduce_windows", gathers.reduce_windows),
     ("argmax_windows", gathers.argmax_windows),
     ("crop_and_pad", gathers.crop_and_pad),
@@ -74,7 +75,8 @@ def port_plans(
 ) -> Iterator[Plan]:
     """Calls and recipes that should give the operation, under the conventions, at all the shapes.
 
-    Single calls come first, then the shortest recipes. These may round differently from the definition, treat NaN and -inf differently, and call no pooling API at all.
+    Single calls come first, then the shortest recipes. These may round differently from the definition, treat NaN and
+    -inf differently, and call no pooling API at all.
     """
     need = Need(operation, shapes[0], dtype, frozenset(conventions), exact=False)
     return _search(framework, apis, need, shapes[1:], works)
