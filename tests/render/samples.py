@@ -17,7 +17,7 @@ from conformance.results.records import (
     Window,
 )
 
-HOSTILE = '</script><img src=x onerror="window.hit=1"> a|b `c` **d** [red]e[/red] \x1b[31m 池化 &amp; ]]>'
+HOSTILE = '</script><img src=x onerror="window.hit=1"> a|b `c` **d** [red]e[/red] [f](g) \x1b[31m 池化 &amp; ]]>'
 SHOWN = HOSTILE.replace("\x1b", "\\x1b")
 SCRIPT = 'import beta\n\nif 1 < 2 and "</pre>":\n    print(beta.avg_pool([1, 2, 3]))\n'
 

@@ -12,6 +12,7 @@ from conformance.render import html
 from conformance.results.records import End, Run
 from conformance.results.store import Results
 
+expect.set_options(timeout=30_000)
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",

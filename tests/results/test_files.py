@@ -20,6 +20,10 @@ from conformance.results.files import ResultsWriter, replace_atomically
 from conformance.results.records import Case, Result, Run
 folder, what = Path(sys.argv[1]), sys.argv[2]
 resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+if what == "read-only":
+    folder.chmod(0o555)
+    if os.geteuid() == 0:
+        os.seteuid(65534)
 try:
     if what == "report":
         replace_atomically(folder / "index.html", "x" * 5000)
@@ -113,8 +117,8 @@ def test_a_killed_run_keeps_its_results_and_frees_the_folder(folder):
     assert set(contents(folder)) == {"results.jsonl", "index.html"}
 
 
-@pytest.mark.parametrize("what", ["results", "report"])
-def test_a_full_disk_ends_clearly_and_damages_nothing(folder, what):
+@pytest.mark.parametrize("what", ["results", "report", "read-only"])
+def test_a_full_disk_or_a_read_only_folder_ends_clearly_and_damages_nothing(folder, what):
     assert child(folder, what).stderr.startswith(f"cannot write {folder}")
     assert contents(folder) == {"results.jsonl": EARLIER, "index.html": EARLIER}
 

@@ -13,7 +13,7 @@ from conformance.results.records import VERDICTS, Evidence, Finding
 from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
-_FIGURE_BYTES, _FINDING_BYTES = 2_400_000, 3_400_000
+_FIGURE_BYTES, _FINDING_BYTES = 1_700_000, 2_200_000
 _MAX_CHANGES, _MAX_MAPPINGS, _MAX_TAGS = 500, 200, 500
 
 
