@@ -152,6 +152,13 @@ def test_a_graph_declares_its_shape_before_it_runs(in_mode, mode):
     assert in_mode("eager").run(plan, x, symbolic=()).inferred is None
 
 
+@pytest.mark.parametrize("mode", ["eager", "graph"])
+def test_a_refusal_starts_with_its_reason(in_mode, mode):
+    x = distinct((1, 1, 2, 1))
+    plan = as_written("tf.nn.max_pool2d(x, [1, 2], 2, [[0, 0], [0, 0], [2, 2], [0, 0]])", x, FRAMEWORK)
+    assert in_mode(mode).run(plan, x).answers[0].startswith("InvalidArgumentError: Left padding 2 needs to be smaller")
+
+
 def test_the_cpp_api_is_offered_in_cpp_mode_and_nowhere_else(in_mode):
     assert in_mode("cpp").apis == [CPP]
     assert in_mode("eager").apis == PYTHON

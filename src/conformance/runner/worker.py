@@ -64,6 +64,10 @@ class Driver:
     def settle(self) -> None:
         """Runs after each call, failed or not: drain late errors, drop caches."""
 
+    def message(self, error: Exception) -> str:
+        """A refusal's words, without any stack trace that the framework puts among them."""
+        return str(error)
+
     def has(self, api: str) -> bool:
         return self._find(api) is not None
 
@@ -127,7 +131,7 @@ def attempt(driver: Driver, program: dict[str, Any], x: Any) -> dict[str, Any]:
         innermost = traceback.extract_tb(error.__traceback__)[-1]
         if isinstance(error, NameError) and innermost.filename.startswith("<program"):
             raise
-        return {"error": f"{type(error).__name__}: {error}"[:4000]}
+        return {"error": f"{type(error).__name__}: {driver.message(error)}"[:4000]}
     finally:
         with contextlib.suppress(Exception):
             driver.settle()

@@ -9,6 +9,10 @@ from typing import Any
 
 OPTIONS: dict[str, Any]
 _CPP = "tensorflow::ops::MaxPool"
+# A graph's error starts with the Python stack that built the node, and an eager one with the kernel's wrapper.
+_TRACE = re.compile(
+    r"Graph execution error:\s*|Detected at node .*\n|^ +File \".*\n+|\{\{function_node \S+\}\} ", re.MULTILINE
+)
 
 
 def devices() -> list[str]:
@@ -20,6 +24,10 @@ def devices() -> list[str]:
 def device_of(tensor: Any) -> str:
     # The set-up leaves only the target's GPU visible, which TensorFlow then numbers 0.
     return str(OPTIONS["device"]) if ":GPU:" in tensor.device else "cpu"  # noqa: F821
+
+
+def message(error: Exception) -> str:
+    return _TRACE.sub("", str(error))
 
 
 def has(api: str) -> bool:
