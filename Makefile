@@ -19,7 +19,7 @@ lint: .venv/.test
 	$(BIN)/lint-imports
 
 accept: .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
-	$(BIN)/pytest -m accept
+	$(BIN)/pytest -m "accept and not gpu"
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/conformance bench
 

@@ -129,6 +129,14 @@ def test_64_bit_positions_give_the_same_answer(cupy, specialised, monkeypatch):
     assert_follows_definition(through(cupy), resolve("max_pool", STEM | {"indices": True}, 4), x)
 
 
+def test_a_kernel_that_prefers_the_last_of_equal_maxima_is_caught(cupy, specialised, monkeypatch):
+    text = planning._text
+    monkeypatch.setattr(planning, "_text", lambda name: text(name).replace("other.at < (Uns", "other.at > (Uns"))
+    x = draw_input(random.Random(0), (1, 1, 9, 8), "float32", ["ties"])
+    with pytest.raises(AssertionError):
+        assert_follows_definition(through(cupy), resolve("max_pool", STEM | {"indices": True}, 4), x)
+
+
 def ptx_of(source, architecture):
     """Compiled as CuPy does it, which is with flushing of subnormals switched on."""
     files = {path.name: str(path.locate()) for path in importlib.metadata.files("nvidia-cuda-nvrtc")}

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from conformance.ops.dtypes import DTYPES, Array, numpy_dtype
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import NONE
 from conformance.ops.operation import Operation, Output
+from conformance.reference.afterwards import AFTERWARDS, amended, rescaled
 from conformance.reference.task import task_for
 
 _NAMES = {numpy_dtype(name): name for name in DTYPES}
@@ -25,6 +27,11 @@ def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Out
     if dtype is None:
         raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {x.dtype}")
     task = task_for(operation, x.shape, dtype, frozenset(conventions))
+    if "divisor_rescales_average" in task.conventions and operation.divisor and task.floating:
+        average = compute(replace(operation, divisor=None), x, conventions).values
+        return Output(rescaled(average, operation.kernel, operation.divisor))
+    if not AFTERWARDS.isdisjoint(task.conventions):
+        return amended(task, compute(operation, x, task.conventions - AFTERWARDS))
     # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
     if on_gpu(x):
         from conformance.reference.cuda import launch

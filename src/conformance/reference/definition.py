@@ -6,7 +6,7 @@ It shares no code with the window tables or the kernels, so that it can check th
 import itertools
 import math
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -24,6 +24,7 @@ class _Window:
     """The input cells along one axis."""
     padding: int = 0
     overhang: int = 0
+    ends_outside: bool = False
 
 
 def define(operation: Operation, x: Array, conventions: Set[str] = frozenset()) -> Output:
@@ -50,9 +51,21 @@ def define(operation: Operation, x: Array, conventions: Set[str] = frozenset()) 
         full = math.prod(len(side.cells) + side.padding + side.overhang for side in window)
         if "max" in operation.op:
             value, winner = _maximum(cells, padded, x.dtype, conventions)
+            if "padding_clears_nan" in conventions and value != value and any(side.ends_outside for side in window):
+                value, winner = _maximum([], 0, x.dtype, conventions)
+            floor = -math.inf
+            if "max_starts_at_float32_lowest" in conventions and x.dtype == np.float64:
+                floor = float(np.finfo(np.float32).min)
+            if "integer_max_starts_at_zero" in conventions and _is_integer(x.dtype):
+                floor = 0
+            value, winner = (floor, None) if value < floor else (value, winner)
             indices.append(-1 if winner is None else _index(operation, x.shape, places[winner]))
         elif operation.op == "lp_pool":
             value = _norm(operation.p, cells, padded, full, x.dtype, conventions)
+            value = 0 if "lp_nan_is_zero" in conventions and value != value else value
+        elif "divisor_rescales_average" in conventions and operation.divisor and not _is_integer(x.dtype):
+            plain = _average(replace(operation, divisor=None), cells, padded, full, x.dtype, conventions)
+            value = _stored(plain, x.dtype) * (full / operation.divisor)
         else:
             value = _average(operation, cells, padded, full, x.dtype, conventions)
         values.append(_stored(value, x.dtype))
@@ -87,6 +100,8 @@ def _sliding_windows(operation: Operation, entry: int, size: int, conventions: S
         begin, end = (0, 0) if isinstance(operation.padding, str) else operation.padding[entry]
     if begin < 0 or end < 0:
         raise InvalidCase("the padding is negative")
+    if same and "same_pads_negatively" in conventions and (spare := size - (length - 1) * stride - covered) > 0:
+        begin = -((spare - (operation.padding == "same_lower")) // 2)
     if not same or covered != extent:
         ceil_mode = operation.ceil_mode and not same
         steps = Fraction(size + begin + end - extent + (stride - 1 if ceil_mode else 0), stride)
@@ -95,12 +110,14 @@ def _sliding_windows(operation: Operation, entry: int, size: int, conventions: S
             raise InvalidCase("the output length is negative")
         if ceil_mode and length and (length - 1) * stride - begin >= size:
             length -= "ceil_keeps_empty_window" not in conventions
+    if "divisor_mirrors_begin_padding" in conventions and operation.op == "avg_pool":
+        end = max(begin, 0)
     found = []
     for i in range(length):
         taps = [i * stride - begin + j * dilation for j in range(kernel)]
         cells = [tap for tap in taps if 0 <= tap < size]
         overhang = sum(tap >= size + end for tap in taps)
-        found.append(_Window(cells, kernel - len(cells) - overhang, overhang))
+        found.append(_Window(cells, kernel - len(cells) - overhang, overhang, taps[-1] >= size))
     return found
 
 

@@ -18,6 +18,8 @@ BITS = {name: 1 << position for position, name in enumerate(CONVENTIONS)}
 
 _SHAPING = frozenset({"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "crop_last"})
 """The conventions that the geometry has dealt with before a kernel runs."""
+_LOPSIDED = frozenset({"divisor_mirrors_begin_padding", "same_pads_negatively"})
+"""So has it with these, but they stay among the flags, because only the general kernels take their windows."""
 
 BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
@@ -175,7 +177,7 @@ _finite_range = lru_cache(finite_range)
 def task_for(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> Task:
     """Raises `InvalidCase` where there is no output."""
     conventions = frozenset(name for name in conventions if operation.op in CONVENTIONS[name].ops)
-    output_shape, axes, work = _geometry(operation, shape, dtype, conventions & _SHAPING)
+    output_shape, axes, work = _geometry(operation, shape, dtype, conventions & (_SHAPING | _LOPSIDED))
     flags = sum(BITS[name] for name in conventions - _SHAPING)
     full_shape = operation.full_shape(shape)
     return Task(operation, full_shape, output_shape, dtype, numpy_dtype(dtype), conventions, flags, axes, work)
