@@ -1,11 +1,17 @@
 """`baseline`, `check` and `diff` on a framework whose faults we choose."""
 
+import contextlib
 import shutil
+import signal
 import sys
 from xml.etree import ElementTree
 
 import pytest
-from fakes.harness import conformance, records
+from click.testing import CliRunner
+from fakes.harness import environment, records
+
+from conformance.adapters import catalog
+from conformance.cli import main
 
 CASES = """
 - {id: stem, op: max_pool, input: {shape: [1, 2, 9]}, params: {kernel: 3, stride: 2}}
@@ -15,9 +21,26 @@ CASES = """
 GATE = ("cases.yaml", "--baseline", "baseline.toml")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fake_framework():
+    handler = signal.getsignal(signal.SIGTERM)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(environment()["PYTHONPATH"])
+        catalog.frameworks.cache_clear()
+        yield
+    catalog.frameworks.cache_clear()
+    signal.signal(signal.SIGTERM, handler)
+
+
+def conformance(*arguments, cwd, **env):
+    """In this process, which saves importing Numba forty times."""
+    with contextlib.chdir(cwd):
+        return CliRunner().invoke(main, arguments, env=environment(**{"GITHUB_STEP_SUMMARY": None} | env))
+
+
 def record(folder, fault="none"):
     done = conformance("baseline", *GATE, "-t", "fake", cwd=folder, FAKE_FAULT=fault)
-    assert done.returncode == 0, done.stderr
+    assert done.exit_code == 0, done.stderr
     return (folder / "baseline.toml").read_text()
 
 
@@ -50,7 +73,7 @@ def folder(prepared, tmp_path):
 def test_a_regression_fails_and_is_told_in_every_report(folder):
     (folder / "step.md").write_text("An earlier step\n")
     done = check(folder, "keeps_window", GITHUB_STEP_SUMMARY=str(folder / "step.md"))
-    assert (done.returncode, changes(folder)) == (1, [("regressed", "tail", True)])
+    assert (done.exit_code, changes(folder)) == (1, [("regressed", "tail", True)])
     assert "[1, 3, -3.402823e+38]" in done.stdout and "ceil_keeps_empty_window" in done.stdout
     failed = [test for test in ElementTree.parse(folder / "out/junit.xml").iter("testcase") if test.findall("failure")]
     assert [test.get("name") for test in failed] == ["tail (fakelib.max_pool1d)"]
@@ -63,8 +86,8 @@ def test_a_fix_fails_until_it_is_allowed_and_a_reason_outlives_updates(folder):
     text = record(folder, "keeps_window").replace('"differs",', '"differs", reason = "reported",')
     (folder / "baseline.toml").write_text(text)
     assert record(folder, "keeps_window") == text
-    assert check(folder).returncode == 1
-    assert (check(folder, "none", "--allow", "fixed,new").returncode, changes(folder)) == (
+    assert check(folder).exit_code == 1
+    assert (check(folder, "none", "--allow", "fixed,new").exit_code, changes(folder)) == (
         0,
         [("fixed", "tail", False)],
     )
@@ -72,14 +95,14 @@ def test_a_fix_fails_until_it_is_allowed_and_a_reason_outlives_updates(folder):
 
 
 def test_rounding_within_tolerance_passes(folder):
-    assert (check(folder, "divides_first").returncode, changes(folder)) == (0, [])
+    assert (check(folder, "divides_first").exit_code, changes(folder)) == (0, [])
 
 
 def test_garbage_and_a_crash_are_one_entry(folder):
     text = record(folder, "varies_by_process")
     assert 'fake.stem."fakelib.max_pool1d" = { verdict = "erratic" }' in text
-    assert (check(folder, "crash").returncode, changes(folder)) == (0, [])
-    assert (check(folder).returncode, changes(folder)) == (0, [("noted", "stem", False)])
+    assert (check(folder, "crash").exit_code, changes(folder)) == (0, [])
+    assert (check(folder).exit_code, changes(folder)) == (0, [("noted", "stem", False)])
 
 
 def test_a_change_that_fresh_workers_do_not_show_is_only_noted(folder):
@@ -87,21 +110,21 @@ def test_a_change_that_fresh_workers_do_not_show_is_only_noted(folder):
     python.write_text(f'#!/bin/sh\nmkdir "{folder}/once" && export FAKE_FAULT=crash\nexec "{sys.executable}" "$@"\n')
     python.chmod(0o755)
     done = check(folder, target=f"fake:python={python}")
-    assert (done.returncode, changes(folder)) == (0, [("noted", "stem", False)])
+    assert (done.exit_code, changes(folder)) == (0, [("noted", "stem", False)])
 
 
 def test_an_edited_case_and_another_mode_are_told_as_such(folder):
     (folder / "cases.yaml").write_text(CASES.replace("[1, 2, 3]", "[1, 2, 4]"))
     done = check(folder, target="fake:mode=keeps_window")
-    assert (done.returncode, changes(folder)) == (1, [("edited", "tail", True), ("noted", None, False)])
+    assert (done.exit_code, changes(folder)) == (1, [("edited", "tail", True), ("noted", None, False)])
     assert "the mode was none, and is now keeps_window" in done.stdout
 
 
 def test_a_target_that_is_left_out_or_compares_nothing_exits_3(folder):
     left_out = check(folder, target="other=fake")
-    assert left_out.returncode == 3 and "lacks fake" in left_out.stderr
+    assert left_out.exit_code == 3 and "lacks fake" in left_out.stderr
     silent = check(folder, "refuses_all", "--allow", "regressed,missing")
-    assert silent.returncode == 3 and "nothing was compared on fake" in silent.stderr
+    assert silent.exit_code == 3 and "nothing was compared on fake" in silent.stderr
     assert ElementTree.parse(folder / "out/junit.xml").getroot().get("failures") == "1"
 
 
@@ -111,7 +134,7 @@ def test_a_newer_or_damaged_baseline_exits_2_and_is_left_alone(folder, command, 
     file = folder / "baseline.toml"
     file.write_text(text := file.read_text().replace(old, new))
     done = conformance(command, *GATE, "-t", "fake", cwd=folder)
-    assert (done.returncode, file.read_text()) == (2, text) and "baseline.toml" in done.stderr
+    assert (done.exit_code, file.read_text()) == (2, text) and "baseline.toml" in done.stderr
 
 
 @pytest.mark.parametrize(("fault", "expect", "code"), [("killed", "", 3), ("refuses_all", "", 3), ("none", "[9]", 1)])
@@ -121,12 +144,12 @@ def test_a_run_that_fails_leaves_the_baseline_alone(folder, fault, expect, code)
         CASES.replace("stem,", f"stem, expect: {{shape: {expect}}},") if expect else CASES
     )
     done = conformance("baseline", *GATE, "-t", "fake", cwd=folder, FAKE_FAULT=fault)
-    assert (done.returncode, (folder / "baseline.toml").read_text()) == (code, before)
+    assert (done.exit_code, (folder / "baseline.toml").read_text()) == (code, before)
 
 
 def test_an_unknown_kind_is_bad_usage(folder):
     done = check(folder, "none", "--allow", "fixd")
-    assert done.returncode == 2 and 'Did you mean "fixed"?' in done.stderr
+    assert done.exit_code == 2 and 'Did you mean "fixed"?' in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -139,19 +162,19 @@ def test_an_unknown_kind_is_bad_usage(folder):
 )
 def test_diff_takes_runs_shards_and_baselines(folder, old, new, found):
     done = conformance("diff", old, new, "--out", "out", cwd=folder)
-    assert (done.returncode, changes(folder)) == (len(found), found)
+    assert (done.exit_code, changes(folder)) == (len(found), found)
 
 
 def test_diff_concludes_nothing_from_a_missing_shard_or_an_unfinished_run(folder):
     done = conformance("diff", "sound", "shards/1", "--allow", "missing,regressed", cwd=folder)
-    assert done.returncode == 3 and "shard 2 of 2 is missing" in done.stderr
+    assert done.exit_code == 3 and "shard 2 of 2 is missing" in done.stderr
     file = folder / "sound/results.jsonl"
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:-1]))
     done = conformance("diff", "baseline.toml", "sound", cwd=folder)
-    assert done.returncode == 3 and "stopped before its end" in done.stderr
+    assert done.exit_code == 3 and "stopped before its end" in done.stderr
 
 
 def test_diff_never_replaces_a_run_that_it_reads(folder):
     before = (folder / "sound/results.jsonl").read_bytes()
-    assert conformance("diff", "sound/results.jsonl", "shards", "--out", "sound", cwd=folder).returncode == 1
+    assert conformance("diff", "sound/results.jsonl", "shards", "--out", "sound", cwd=folder).exit_code == 1
     assert (folder / "sound/results.jsonl").read_bytes() == before

@@ -13,6 +13,11 @@ from conformance.adapters.catalog import BUILT_IN
 MANUAL = (ROOT / "docs/gate.md").read_text()
 
 
+@pytest.fixture(autouse=True)
+def keep_out_of_our_own_jobs_summary(monkeypatch):
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+
+
 def upgrade(folder, name, old, *settings):
     python = ROOT / f".venv-{name}-{old}/bin/python"
     gate = (ROOT / f"tests/fixtures/upgrades/{name}.yaml", "--baseline", folder / "baseline.toml")

@@ -102,7 +102,7 @@ def _cases(old: Baseline, new: Baseline) -> Iterator[Change]:
         elif case not in old.cases:
             yield Change("new", "", "the case is not in the baseline", True, case)
         elif old.cases[case] != new.cases[case]:
-            yield Change("edited", "", "the case was edited since the baseline, so it is not compared", True, case)
+            yield Change("edited", "", "the case is no longer as in the baseline, so it is not compared", True, case)
 
 
 def _environment(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
