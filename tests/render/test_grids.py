@@ -11,13 +11,20 @@ def words(plane):
 
 def test_a_window_is_drawn_over_padding_and_beyond():
     window = Window([0, 0, 0, 1], [[0, 0], [0, 0], [1, 0], [0, 1]], [[0], [0], [-1, 0], [1, 2, 3]], divisor=4)
-    example = replace(samples.overhang(), input=samples.tensor(1, 2, 3, 4, shape=[1, 1, 2, 2]), window=window)
+    square = samples.tensor(1, 2, 3, 4, shape=[1, 1, 2, 2])
+    example = replace(samples.overhang(), input=square, expected=square, window=window)
     (plane,) = grids.input_planes(example)
     assert grids.drawn(plane) == [" . [.][.][~]", " 1 [2][.][~]", " 3  4  .  ~"]
     assert grids.caption(example) == (
         "The window of output [0, 0, 0, 1] holds 1 cell of the input, 3 of padding and 2 beyond the padding."
         " The definition divides by 4."
     )
+
+
+def test_a_window_that_the_definition_drops_has_no_divisor():
+    example = replace(samples.overhang(), expected=samples.tensor(1.5))
+    assert grids.divisor(example) is None
+    assert grids.caption(example).endswith("The definition has no such output.")
 
 
 def test_channels_last_shows_the_window_s_own_channel():

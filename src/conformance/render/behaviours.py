@@ -82,7 +82,7 @@ def _shown_by(match: Result, case: Case) -> Iterator[tuple[Behaviour, str]]:
         if next(iter(behaviour.departures), None) in match.exercises:
             yield behaviour, behaviour.definition
     if numbering := case.params.get("indices"):
-        yield _NUMBERING, "plane" if numbering is True else str(numbering).replace("_", " ")
+        yield _NUMBERING, "plane" if numbering is True else str(numbering).removeprefix("tensor_")
     if case.op == "avg_pool" and not case.params.get("divisor") and _reaches_padding(case.params):
         yield _PADDING, "counted" if case.params.get("count_include_pad") else "left out"
 

@@ -232,8 +232,21 @@ def caption(example: Example) -> str:
     kinds = {"of the input": inside, "of padding": padded - inside, f"beyond the {edge}": total - padded}
     counts = [(count, kind) for kind, count in kinds.items() if count]
     parts = [f"{count if place else text.counted(count, 'cell')} {kind}" for place, (count, kind) in enumerate(counts)]
-    divisor = f" The definition divides by {window.divisor}." if window.divisor else ""
-    return f"The window of {output} holds {'' if inside else 'only '}{text.listed(parts)}.{divisor}"
+    if not _is_defined(example, window):
+        ending = " The definition has no such output."
+    else:
+        ending = f" The definition divides by {window.divisor}." if window.divisor else ""
+    return f"The window of {output} holds {'' if inside else 'only '}{text.listed(parts)}.{ending}"
+
+
+def divisor(example: Example) -> int | None:
+    window = _window(example)
+    return window.divisor if window and _is_defined(example, window) else None
+
+
+def _is_defined(example: Example, window: Window) -> bool:
+    sizes = example.expected.shape if example.expected else []
+    return all(i < size for i, size in zip(window.at, sizes, strict=False))
 
 
 def drawn(plane: Plane, digits: int = 4, marks: str = "[]") -> list[str]:

@@ -14,7 +14,7 @@ from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
 _FIGURE_BYTES, _FINDING_BYTES = 1_700_000, 2_200_000
-_MAX_CHANGES, _MAX_MAPPINGS, _MAX_TAGS = 500, 200, 500
+_MAX_CHANGES, _MAX_MAPPINGS, _MAX_TAGS = 500, 400, 500
 
 
 @cache
@@ -35,7 +35,8 @@ def environment() -> jinja2.Environment:
 
 def _prose(words: str) -> Markup:
     """One of our own sentences, in which backticks mark code."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text.line(words)))))
+    marked = re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text.line(words))))
+    return Markup(marked.replace(" -inf", ' <span class="whole">-inf</span>'))
 
 
 def page(results: Results) -> str:

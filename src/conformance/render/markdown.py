@@ -12,7 +12,9 @@ from conformance.results.store import Results
 
 # GitHub refuses a step summary of more than 1 MiB, and nobody reads that much.
 _MAX_GROUPS, _MAX_ROWS = 40, 10
-_MARKUP = re.compile(r"[\\`*|~$#]|^\[|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(
+    r"[\\`*|~$#]|^\[|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\."
+)
 _TERM = re.compile(rf"\\`({'|'.join(dict.fromkeys(chain(PADDINGS, *PARAMETERS.values())))})\\`")
 
 
