@@ -10,6 +10,11 @@ __version__ = "1.0"
 PLANTED = bool(os.environ.get("SUBTLE"))
 fired = set()
 """The faults that have changed an answer in this process."""
+# Loads the kernels before the worker forks, so that a fresh child is cheap.
+for _dtype in ("float32", "int8"):
+    reference.pad(
+        reference.avg_pool(reference.max_pool(np.ones((1, 1, 1), _dtype), kernel=1), kernel=1), pads=[[0, 1]] * 3
+    )
 
 
 def _plant(name, applies, right, wrong):

@@ -22,7 +22,7 @@ class Rule:
     exact_sums: bool = False
     """The input is small whole numbers, so that summing adds no error."""
     narrow_sums: bool = False
-    """Allow for sums kept in the output's dtype."""
+    """Allow for sums kept in 16 bits where the output has 16, and for float64 computed in float32."""
 
 
 def is_exact(operation: Operation, dtype: str, rule: Rule) -> bool:
@@ -36,6 +36,7 @@ def bounds(
     size = np.abs(expected.astype("float64"))
     if rule.tolerance:
         return np.asarray(rule.tolerance.atol + rule.tolerance.rtol * size)
+    dtype = "float32" if dtype == "float64" and rule.narrow_sums else dtype
     u_out = unit_roundoff(dtype)
     u_sum = u_out if dtype == "float64" or rule.narrow_sums else unit_roundoff("float32")
     rounding = 2 * u_out * size + smallest_subnormal(dtype)

@@ -80,7 +80,7 @@ def hypotheses(operation: Operation, *inputs: Array) -> Iterator[Hypothesis]:
     for name, value in _other_values(operation, inputs[0].shape):
         if name in (*PARAMETERS[operation.op], "layout") and value != getattr(operation, name):
             yield Hypothesis(as_if=(name, value))
-    if inputs[0].dtype.name in ("float16", "bfloat16") and operation.op in (*AVERAGES, "lp_pool"):
+    if inputs[0].dtype.name in ("float16", "bfloat16", "float64") and operation.op in (*AVERAGES, "lp_pool"):
         yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in sets if "narrow_accumulator" not in chosen)
 
 
@@ -97,6 +97,12 @@ def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
         "nan_restarts_max": nan,
         "last_nan_index": nan and operation.indices is not None,
         "max_pads_with_zero": padded or operation.ceil_mode,
+        "max_starts_at_float32_lowest": inputs[0].dtype.name == "float64",
+        "integer_max_starts_at_zero": inputs[0].dtype.name not in FLOATS,
+        "padding_clears_nan": nan and (padded or operation.ceil_mode),
+        "divisor_mirrors_begin_padding": operation.count_include_pad,
+        "divisor_rescales_average": operation.divisor is not None,
+        "same_pads_negatively": padded and isinstance(operation.padding, str) and max(operation.stride) > 2,
         "crop_last": any(min(pair) < 0 for pair in operation.pads),
         "fill_through_double": abs(operation.value) > 2**53,
     }
@@ -134,8 +140,7 @@ def invents_values(operation: Operation, x: Array, values: Array) -> bool:
         others = [operation.value, float(operation.value)] if operation.mode == "constant" else []
     else:
         others = [lowest(dtype), finite_range(dtype)[0], *[0] * (operation.padding != "valid" or operation.ceil_mode)]
-        # Kernels that serve every float often start from float32's lowest.
-        others += [finite_range("float32")[0]] * (dtype in FLOATS)
+        others += [finite_range("float32")[0] if dtype in FLOATS else 0]
     with np.errstate(all="ignore"):
         known = [np.asarray(x).ravel(), *(np.array([number]).astype(x.dtype) for number in others)]
         allowed = np.unique(np.concatenate(known).astype(values.dtype).astype("float64"))

@@ -117,7 +117,11 @@ class Judge:
         judgement = self._confirmed(subject, plan, clean, quick)
         refused = judgement.verdict in ("rejected", "unsupported")
         other = planning.other_layout(self.session, subject.case, plan) if refused else None
-        return self._confirmed(subject, other, False, quick) if other else judgement
+        retried = self._confirmed(subject, other, False, quick) if other else judgement
+        if retried.verdict == "rejected" and _refusal(retried) != _refusal(judgement):
+            # Either refusal may be the one that is merely about the layout.
+            return replace(judgement, reason=f"{judgement.reason[:480]}\nThrough transposes: {retried.reason}")
+        return retried
 
     def _confirmed(self, subject: _Subject, plan: Plan, clean: bool, quick: bool) -> Judgement:
         case, session = subject.case, self.session

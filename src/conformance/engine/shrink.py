@@ -64,7 +64,8 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
         plan = planned(candidate)
         if plan is None or plan.meaning is None or not judgement.hypothesis:
             return None
-        x, expected = materialise(candidate.input), compute(plan.meaning, materialise(candidate.input))
+        x = materialise(candidate.input)
+        expected = compute(plan.meaning, x)
         parts = [replace(judgement.hypothesis, conventions=tuple(set(conventions) - {left})) for left in conventions]
         answer = (
             compute(plan.meaning, x, frozenset(conventions))

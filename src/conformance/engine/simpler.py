@@ -47,7 +47,8 @@ def smaller_inputs(operation: Operation | None, x: Array) -> Iterator[Array]:
                     yield _cut(x, axis, slice(-length, None))
     if x.dtype.name != "float32" and x.size <= 4096:
         with np.errstate(over="ignore"):
-            yield x.astype("float32")
+            plain = x.astype("float32")
+        yield plain
 
 
 def plainer_numbers(x: Array) -> Iterator[Array]:
@@ -59,11 +60,12 @@ def plainer_numbers(x: Array) -> Iterator[Array]:
         counting = (np.arange(x.size).reshape(x.shape) % 100 + 1).astype("float64")
         ranks = np.unique(np.abs(wide), return_inverse=True)[1].reshape(x.shape) % 100 + 1
         options = [counting, *(np.where(np.isfinite(wide), np.copysign(n, wide), wide) for n in (counting, ranks))]
-        yield from (numbers.astype(x.dtype) for numbers in (*options, np.round(wide * 16), np.round(wide)))
+        plainer = [numbers.astype(x.dtype) for numbers in (*options, np.round(wide * 16), np.round(wide))]
+    yield from plainer
 
 
 def _all_finite(x: Array) -> bool:
-    return x.dtype.name not in FLOATS or x.size > 1 << 20 or bool(np.isfinite(x.astype("float32")).all())
+    return x.dtype.name not in FLOATS or x.size > 1 << 20 or bool(np.isfinite(x).all())
 
 
 def _cut(x: Array, axis: int, part: slice) -> Array:

@@ -32,6 +32,17 @@ CONVENTIONS = {
     "lp_without_abs": Convention(("lp_pool",), "takes no absolute value in an Lp norm"),
     "lp_scales_to_kernel": Convention(("lp_pool",), "scales a clipped window's Lp sum to the full kernel"),
     "fill_through_double": Convention(("pad",), "rounds an integer fill value through float64"),
+    "max_starts_at_float32_lowest": Convention(MAXIMA, "starts a float64 max at float32's lowest number"),
+    "integer_max_starts_at_zero": Convention(MAXIMA, "starts an integer max at 0"),
+    "padding_clears_nan": Convention(("max_pool",), "loses a NaN in a window that ends in padding"),
+    "lp_nan_is_zero": Convention(("lp_pool",), "gives 0 for an Lp norm that is NaN"),
+    "divisor_mirrors_begin_padding": Convention(
+        ("avg_pool",), "counts the end padding of an inclusive average as if it were as wide as the begin padding"
+    ),
+    "divisor_rescales_average": Convention(
+        ("avg_pool",), "multiplies the ordinary average by the kernel's cells over the given divisor"
+    ),
+    "same_pads_negatively": Convention(WINDOWED, "skips the first cells where `same` needs less than the whole input"),
 }
 
 OTHER_CAUSES = {
@@ -39,7 +50,7 @@ OTHER_CAUSES = {
     "accepts_invalid": "answers an invalid case",
     "invents_values": "returns numbers that are not in the input",
     "infers_other_shape": "declares another shape than it computes",
-    "narrow_rounding": "rounds as coarsely as the input's dtype while it sums",
+    "narrow_rounding": "sums in low precision: 16 bits for a 16-bit input, 32 for float64",
 }
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -87,7 +87,9 @@ def pooled_axes(operation: Operation, shape: Shape, conventions: Set[str] = NONE
     axes: list[Sliding | Adaptive] = [Sliding(size, size) for size in sizes]
     for entry, axis in enumerate(operation.axes):
         if operation.op not in ADAPTIVE:
-            axes[axis] = _sliding(operation, entry, sizes[axis], conventions)
+            sliding = _sliding(operation, entry, sizes[axis], conventions)
+            mirrored = "divisor_mirrors_begin_padding" in conventions and operation.op == "avg_pool"
+            axes[axis] = replace(sliding, end=max(sliding.begin, 0)) if mirrored else sliding
         elif (length := operation.output_size[entry]) is not None:
             if length < 0:
                 raise InvalidCase(f"output_size must not be negative, but is {length}")
@@ -111,9 +113,10 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
     else:
         undilated = "same_ignores_dilation" in conventions and extent != kernel
         length = -(-size // stride)
-        total = max((length - 1) * stride + (kernel if undilated else extent) - size, 0)
-        begin = total // 2 if operation.padding == "same" else total - total // 2
-        end = total - begin
+        total = (length - 1) * stride + (kernel if undilated else extent) - size
+        total = total if "same_pads_negatively" in conventions else max(total, 0)
+        begin = math.trunc((total + (operation.padding == "same_lower")) / 2)
+        end = max(total - begin, 0)
         if not undilated:
             return Sliding(size, length, kernel, stride, dilation, begin, end)
     room = size + begin + end - extent + (stride - 1 if ceil_mode else 0)

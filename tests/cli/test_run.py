@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from fakes.harness import COMMAND, conformance, environment, records, run
+
+from conformance.cli import _COMMANDS
+
+CASES = "{id: a, op: max_pool, input: {values: [[[1, 2, 3]]]}, params: {kernel: 3}, expect: {values: [[[%s]]]}}"
+
+
+@pytest.mark.parametrize(
+    ("expected", "arguments", "code"),
+    [
+        (3, ["-treference"], 0),
+        (2, ["-treference"], 1),
+        (3, ["-tfake:mode=garbage"], 0),
+        (3, ["-tfake:mode=garbage", "--strict"], 1),
+        (3, ["-tfake", "--strict"], 0),
+        ("three", ["-tfake"], 2),
+        (3, ["-tfake", "--shard", "0/2"], 2),
+        (3, ["-tfake:device=cuda"], 2),
+        (3, ["-ttorch:device=cuda"], 3),
+    ],
+)
+def test_the_exit_status_says_how_the_run_went(tmp_path, expected, arguments, code):
+    done, _ = run(tmp_path, CASES % expected, *arguments, CUDA_VISIBLE_DEVICES="")
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_results_are_strict_json_from_run_to_end_and_a_log_has_no_escapes(tmp_path):
+    done, _ = run(
+        tmp_path, "{id: '[b]x', op: max_pool, input: {values: [[[.nan, -.inf]]]}, params: {kernel: 1}}", "-tfake"
+    )
+    lines = (tmp_path / "out/results.jsonl").read_text().splitlines()
+    found = [json.loads(line, parse_constant=pytest.fail) for line in lines]
+    assert (found[0]["type"], found[0]["format"], found[-1]["type"]) == ("run", 1, "end")
+    assert [record["output"]["values"] for record in found if record["type"] == "result"] == [["nan", "-inf"]] * 2
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_shards_and_workers_together_run_each_case_once(tmp_path):
+    cases = "{id: a, op: max_pool, input: {shape: [1, 1, 9]}, matrix: {params.kernel: [1, 2, 3, 4, 5, 6, 7]}}"
+    seen = []
+    for shard in ("1/2", "2/2"):
+        run(tmp_path, cases, "-tfake", "--jobs", "2", "--shard", shard)
+        seen.append([result["case"] for result in records(tmp_path / "out", "result") if result["target"] == "fake"])
+    assert all(seen)
+    assert sorted(seen[0] + seen[1]) == [f"a[params.kernel={kernel}]" for kernel in range(1, 8)]
+
+
+def test_a_closed_pipe_ends_clearly_and_keeps_the_report(tmp_path):
+    (tmp_path / "case.yaml").write_text(CASES % 3)
+    command = [*COMMAND, "run", "case.yaml", "-treference", "--out", "out"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment(), stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as done:
+        done.stdout.close()
+        errors = done.stderr.read().decode()
+    assert (done.returncode, "pipe was closed" in errors, "Traceback" in errors) == (3, True, False)
+    assert records(tmp_path / "out", "end")
+
+
+def test_help_imports_neither_numba_nor_a_framework():
+    printed = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "conformance", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip() for line in printed.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numba", "numpy", "torch", "tensorflow", "mindspore", "paddle", "tvm", "jax", "onnxruntime"}
+
+
+@pytest.mark.parametrize("name", _COMMANDS)
+def test_every_command_has_an_example_in_its_help(name):
+    assert f"  conformance {name}" in conformance(name, "--help").stdout.partition("Example")[2]
+
+
+def test_doctor_shows_versions_and_faults():
+    done = conformance("doctor", "-tgood=fake", "-tbad=fake:mode=no_start")
+    assert done.returncode == 3
+    assert "good 1.0: 2 APIs; devices: cpu" in done.stdout
+    assert "bad cannot start: ImportError: libfake.so" in done.stdout
