@@ -42,6 +42,10 @@ def _geometries(operation: Operation, shape: Shape) -> Iterator[Operation]:
         wanted = zip(sizes, operation.output_size, strict=True)
         yield replace(operation, output_size=tuple(size if length is None else length for size, length in wanted))
         return
+    # A window of one cell has no gaps.
+    gaps = zip(operation.kernel, operation.dilation, strict=True)
+    operation = replace(operation, dilation=tuple(dilation if kernel > 1 else 1 for kernel, dilation in gaps))
+    yield operation
     pairs = explicit_padding(operation, shape)
     floor = replace(operation, ceil_mode=False)
     if operation.ceil_mode:

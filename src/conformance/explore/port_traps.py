@@ -9,6 +9,7 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import literal
 from conformance.adapters.parameters import REQUIRED
 from conformance.adapters.plan import Plan
+from conformance.adapters.recipes.calls import uses_default_layout
 from conformance.casefile.case import Case
 from conformance.engine.planning import lowered
 from conformance.explore.port_samples import Sample
@@ -53,24 +54,20 @@ def _obvious(case: Case, session: Session) -> Iterator[Plan]:
     # People keep a layer a layer.
     apis = sorted(session.apis, key=lambda api: (api.applied is None) != (written.applied is None))
     apis = [api for api in apis if operation.op in api.ops]
-    namesakes = (api for api in apis if _short(api) == _short(written))
+    namesakes = [api for api in apis if _short(api) == _short(written)][:1]
     copies = (plan for api in namesakes for plan in _copied(api, case))
     plain = replace(operation, ceil_mode=False, count_include_pad=False)
     carried = (plan for near in (operation, plain) for api in apis for plan in _carried(api, case, near, given))
     if first := next(copies, None) or next(carried, None):
         yield first
     if operation.op in WINDOWED and operation.padding != "same" and _looks_like_same(operation, case):
-        inviting = (api for api in apis[:] if api is _first_for(apis, operation) and _invites_same(api))
-        for api in inviting:
-            yield from _carried(api, case, replace(plain, padding="same"), given | {"padding"})
+        usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
+        if usual and _invites_same(usual):
+            yield from _carried(usual, case, replace(plain, padding="same"), given | {"padding"})
 
 
 def _short(api: Api) -> str:
     return api.name.rpartition(".")[2].lower()
-
-
-def _first_for(apis: list[Api], operation: Operation) -> Api | None:
-    return next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
 
 
 def _looks_like_same(operation: Operation, case: Case) -> bool:
@@ -95,7 +92,7 @@ def _copied(api: Api, case: Case) -> Iterator[Plan]:
 def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Iterator[Plan]:
     """The call that says only what the source call said, and leaves the rest to the target's defaults."""
     literal_plans = (plan for plan in lowered(api, replace(case, operation=operation)) if plan.meaning == operation)
-    for plan in sorted(literal_plans, key=lambda plan: _names_layout(api, plan))[:1]:
+    for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
         kinds, bound = api.all_parameters, api.bind(plan.calls[0])
         said = {
             name for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & (given | _ALWAYS_MEANT)
@@ -109,10 +106,6 @@ def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Ite
             # Its pads would be in the transposed order, and nothing was left to a default anyway.
             meaning = operation if len(said) == len(bound) else replace(meaning, layout=operation.layout)
             yield replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
-
-
-def _names_layout(api: Api, plan: Plan) -> bool:
-    return any("layout" in api.all_parameters[name].means for name in api.bind(plan.calls[0]))
 
 
 def _why(plan: Plan, sample: Sample, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:

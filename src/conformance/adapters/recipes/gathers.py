@@ -5,9 +5,8 @@ import math
 import numpy as np
 
 from conformance.adapters.plan import Glue
-from conformance.adapters.recipes.geometry import extent
+from conformance.adapters.recipes.geometry import extent, floor_paddings
 from conformance.adapters.recipes.pieces import (
-    SHAPING,
     Need,
     Piece,
     Recipes,
@@ -25,8 +24,9 @@ from conformance.ops.operation import ADAPTIVE, AVERAGES, FIRST, MAXIMA, WINDOWE
 
 def _is_unpadded(need: Need) -> bool:
     operation = need.operation
-    windowed = operation.op in WINDOWED and operation.padding == "valid" and not operation.ceil_mode
-    return operation.op in ADAPTIVE or (windowed and not need.conventions & SHAPING)
+    if operation.op not in WINDOWED:
+        return operation.op in ADAPTIVE
+    return any(not any(map(any, padding)) for padding in floor_paddings(need))
 
 
 def gather_then_pool(need: Need) -> Recipes:
@@ -45,7 +45,10 @@ def gather_then_pool(need: Need) -> Recipes:
             steps.append(take("x", constant(cells.tolist()), axis))
             shape[axis] = cells.size
     op, ones = operation.op.removeprefix("adaptive_"), (1,) * len(kernel)
-    yield [*steps, need.but(tuple(shape), op=op, output_size=(), kernel=kernel, stride=kernel, dilation=ones)]
+    yield [
+        *steps,
+        need.floored(()).but(tuple(shape), op=op, output_size=(), kernel=kernel, stride=kernel, dilation=ones),
+    ]
 
 
 def _window_cells(axis: int, geometry: Sliding | Adaptive, missing: str = "") -> list[Piece]:
