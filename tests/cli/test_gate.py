@@ -1,6 +1,7 @@
 """`baseline`, `check` and `diff` on a framework whose faults we choose."""
 
 import contextlib
+import os
 import shutil
 import signal
 import sys
@@ -163,6 +164,15 @@ def test_an_unknown_kind_is_bad_usage(folder):
 def test_diff_takes_runs_shards_and_baselines(folder, old, new, found):
     done = conformance("diff", old, new, "--out", "out", cwd=folder)
     assert (done.exit_code, changes(folder)) == (len(found), found)
+
+
+def test_diff_reads_a_baseline_from_a_pipe(folder):
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb"):
+        with os.fdopen(writer, "wb") as pipe:
+            pipe.write((folder / "baseline.toml").read_bytes())
+        done = conformance("diff", f"/dev/fd/{reader}", "shards", "--out", "out", cwd=folder)
+    assert (done.exit_code, changes(folder)) == (1, [("regressed", "tail", True)])
 
 
 def test_diff_concludes_nothing_from_a_missing_shard_or_an_unfinished_run(folder):

@@ -1,5 +1,6 @@
 """`conformance diff`."""
 
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,6 +73,15 @@ def _read(path: Path) -> tuple["Baseline", "Results"]:
     from conformance.results.files import read_results
     from conformance.results.store import Results
 
+    # What is read from a pipe, as in `<(git show main:baseline.toml)`, cannot be read again.
+    if path.is_fifo():
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "piped")
+            copy.write_bytes(path.read_bytes())
+            try:
+                return _read(copy)
+            except BadInput as error:
+                raise BadInput(str(error).replace(str(copy), str(path))) from None
     if not path.is_dir():
         try:
             with path.open("rb") as file:
