@@ -9,7 +9,7 @@ GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-m
 report: .venv/.report
 	$(BIN)/conformance run cases
 
-test: .venv/.test .venv-onnxruntime-1.17/.ready
+test: .venv/.test .venv-onnxruntime-1.17/.ready .venv-actionlint/.ready
 	$(BIN)/pytest
 
 lint: .venv/.test
@@ -38,6 +38,10 @@ $(BIN)/python:
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[$(FRAMEWORKS),torch,jax,cluster,dev]'
 	touch $@ .venv/.report
+
+.venv-actionlint/.ready:
+	command -v actionlint || micromamba create --quiet --yes --prefix ./.venv-actionlint --channel conda-forge actionlint
+	mkdir -p $(@D) && touch $@
 
 # Older frameworks for the upgrade tests. This package is not installed in them.
 .venv-%/.ready: tests/environments/%.txt

@@ -23,7 +23,8 @@ _MAX_NESTING = 8
 @lru_cache(maxsize=1024)
 def parse_call(text: str, within: Framework | None = None) -> Call:
     """Raises `BadInput` unless the text is one call to a catalogued API, with `x` and literals as arguments."""
-    outer = syntax_tree(text, "call", limits.CALL_LENGTH)
+    callee, bracket, rest = text.partition("(")
+    outer = syntax_tree(callee.replace("::", ".") + bracket + rest, "call", limits.CALL_LENGTH)
     if not isinstance(outer, ast.Call):
         raise BadInput("a call must look like torch.nn.functional.max_pool2d(x, 2) or torch.nn.MaxPool2d(2)(x)")
     inner = outer.func if isinstance(outer.func, ast.Call) else outer
