@@ -6,8 +6,10 @@ from collections import Counter
 
 import numpy as np
 
+from conformance.adapters import code
 from conformance.adapters.api import Unspellable
 from conformance.adapters.lowering import direct_plans
+from conformance.adapters.plan import Plan
 from conformance.explore.port import port_measured
 from conformance.explore.port_call import pasted_case
 from conformance.explore.port_source import measure
@@ -74,16 +76,13 @@ def draw_call(rng, session, dtype):
                 return str(plan.calls[0]), shape
 
 
-def run_code(session, code, x):
+def run_code(session, text, x):
     dialect = session.dialect
     source = RUN_PORTED.format(to_tensor=dialect.to_tensor.format(x="x"), to_numpy=dialect.to_numpy.format(x="one"))
-    return session.evaluate(source, code=code, x=x)
+    return session.evaluate(source, code=text, x=x)
 
 
 def source_code(session, call):
-    from conformance.adapters import code
-    from conformance.adapters.plan import Plan
-
     (statement,) = code.statements(session.framework, session.dialect, Plan(call.api, (call,), None))
     return f"{code.prelude(session.dialect)}\ndef ported(x):\n{textwrap.indent(statement, '    ')}\n    return x\n"
 

@@ -165,11 +165,14 @@ def test_code_that_depends_on_the_size_works_it_out_when_it_runs(text, to, sessi
     assert_ports(sessions, ported(text, to, (1, 6, 6, 6)), text, to, [(1, 6, 6, 6), (2, 11, 17, 12), (1, 20, 9, 23)])
 
 
-def test_code_that_holds_at_some_sizes_only_names_those_where_it_is_wrong(ported):
-    found = ported("onnx.GlobalLpPool(x, p=2)", "paddle")
-    assert found.verified
+def test_code_that_holds_at_some_sizes_only_names_those_where_it_is_wrong(sessions, ported):
+    text = "onnx.MaxPool(x, kernel_shape=[3, 3], dilations=[2, 2], strides=[2, 2], auto_pad='SAME_UPPER')"
+    found = ported(text, "torch")
     assert found.holds_at[0] == list(EVEN)
-    assert [1, 2, 9, 9] in found.fails_at
+    assert_ports(sessions, found, text, "torch", found.holds_at)
+    assert list(ODD) in found.fails_at
+    with pytest.raises(AssertionError):
+        assert_ports(sessions, found, text, "torch", [ODD])
 
 
 def test_a_different_nan_rule_is_reported_and_an_equal_one_is_not(ported):

@@ -31,7 +31,7 @@ def test_a_line_from_a_model_is_read_as_its_call(text, call):
 
 
 def test_a_shorthand_without_its_framework_names_those_that_have_it():
-    with pytest.raises(BadInput, match="--from mindspore or --from paddle or --from torch"):
+    with pytest.raises(BadInput, match="--from mindspore or --from torch"):
         read("nn.MaxPool2d(3, 2)", None)
 
 

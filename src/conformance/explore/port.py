@@ -55,7 +55,7 @@ def started(source: Target | None, target: Target, timeout: float) -> Iterator[t
                 for session in sessions:
                     session.abort()
                 raise
-        yield source and sessions[-1], sessions[0]
+        yield sessions[-1] if source else None, sessions[0]
 
 
 def port(framework: Framework, case: Case, origin: Session | None, session: Session) -> Port:

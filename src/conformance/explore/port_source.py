@@ -53,7 +53,9 @@ def measure(framework: Framework, case: Case, session: Session | None) -> Source
         return _measured(case, session, Plan.of(case.call, case.operation))
     except _NoAnswer as error:
         failure = f"{framework.label} {error}"
-    if transposed := planning.other_layout(session, replace(case, call=None), Plan.of(case.call, case.operation)):
+    api = framework.by_name[case.call.api]
+    by_keyword = Plan.of(api.call(api.bind(case.call)), case.operation)
+    if transposed := planning.other_layout(session, replace(case, call=None), by_keyword):
         try:
             note = f"{framework.label} refuses this layout here, so its numbers come from the other one, transposed."
             return replace(_measured(case, session, transposed), notes=[note])
@@ -68,7 +70,7 @@ def _measured(case: Case, session: Session | None, plan: Plan | None) -> Source:
         return Sample(operation, x, answer)
 
     assert case.operation
-    samples, specials, dtype = {}, [], case.input.dtype
+    samples, specials, dtype = dict[Shape, list[Sample]](), [], case.input.dtype
     for operation, shape in _calls_around(case):
         try:
             found = [sample(operation, x) for x in finite_inputs(operation, shape, dtype)]

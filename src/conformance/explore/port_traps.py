@@ -26,7 +26,7 @@ _ALWAYS_MEANT = {"input", "op", "layout", "keepdims", "indices", "mode", "output
 
 
 def traps(case: Case, source: Source, label: str, session: Session) -> list[Trap]:
-    found = {}
+    found: dict[str, Trap] = {}
     for plan in _obvious(case, session):
         wrong: dict[tuple[int, ...], tuple[Sample, Output | str]] = {}
         for shape, samples in source.samples.items():

@@ -22,12 +22,12 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Plan]:
     for api in apis:
         with suppress(Unspellable):
             for plan in direct_plans(api, operation, shape, need.dtype, reshape=True):
-                assert plan.meaning
+                meaning = plan.meaning or operation
                 if need.expressions:
-                    if not _keeps_geometry(plan, need):
+                    if meaning.padding != operation.padding or meaning.ceil_mode:
                         continue
                     plan = replace(plan, steps=(_with_expressions(plan.calls[0], need.expressions),))
-                elif not all(holds_at(operation, plan.meaning, other.shape) for other in needs[1:]):
+                elif not all(holds_at(operation, meaning, other.shape) for other in needs[1:]):
                     continue
                 if plan.before or plan.after:
                     later.append(plan)
@@ -39,10 +39,6 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Plan]:
 def uses_default_layout(plan: Plan, apis: Sequence[Api]) -> bool:
     api = next(api for api in apis if api.name == plan.api)
     return not any("layout" in api.all_parameters[name].means for name in api.bind(plan.calls[0]))
-
-
-def _keeps_geometry(plan: Plan, need: Need) -> bool:
-    return plan.meaning is not None and plan.meaning.padding == need.operation.padding and not plan.meaning.ceil_mode
 
 
 def _with_expressions(call: Call, expressions: Sequence[str]) -> Call:

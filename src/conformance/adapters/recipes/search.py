@@ -92,21 +92,24 @@ def _search(
         return
     idioms = idioms_of(framework.dialect(Options(mode=framework.modes[0]))).keys()
     needs = tuple(replace(need, shape=shape) for shape in (need.shape, *also))
-    order, queue, met = itertools.count(), [], {}  # type: ignore[var-annotated]
+    order = itertools.count()
+    queue: list[tuple[tuple[bool, int, int], tuple[int, ...], int, tuple[_Part, ...]]] = []
+    met: dict[tuple[Need, tuple[Shape, ...]], list[Plan]] = {}
 
     def push(used: tuple[int, ...], parts: tuple[_Part, ...]) -> None:
         is_recipe = any(_RECIPES[number][0] for number in used)
-        heapq.heappush(queue, (is_recipe, sum(map(_length, parts)), len(used), used, next(order), parts))
+        heapq.heappush(queue, ((is_recipe, sum(map(_length, parts)), len(used)), used, next(order), parts))
 
     def meet(needs: tuple[Need, ...]) -> list[Plan]:
         key = needs[0], tuple(need.shape for need in needs)
         if key not in met:
             calls = single_calls(apis, needs)
             if needs[0].expressions:
+                # A call that holds expressions cannot be tried alone.
                 met[key] = list(itertools.islice(calls, 6))
             else:
                 met[key] = list(itertools.islice((c for c in calls if all(works(c, one) for one in needs)), 1))
-        return met[key]  # type: ignore[no-any-return]
+        return met[key]
 
     if not need.exact:
         push((), (_Open(needs, len(_RECIPES)),))
@@ -115,15 +118,16 @@ def _search(
         for number, parts in _rewritten(_Open(plain, 0), idioms):
             push((number,), parts)
     while queue:
-        *_, used, _, parts = heapq.heappop(queue)
+        _, used, _, parts = heapq.heappop(queue)
         # The last need is most often the one that cannot be met, and then the others need not be tried.
-        at = max((i for i, part in enumerate(parts) if isinstance(part, _Open)), default=None)
-        if at is None:
-            yield _assembled(used, parts, operation) if used else parts[0]
+        unmet = [(i, part) for i, part in enumerate(parts) if isinstance(part, _Open)]
+        if not unmet:
+            yield parts[0] if not used and isinstance(parts[0], Plan) else _assembled(used, parts, operation)
             continue
-        for plan in meet(parts[at].needs):
+        at, last = unmet[-1]
+        for plan in meet(last.needs):
             push(used, (*parts[:at], plan, *parts[at + 1 :]))
-        for number, inner in _rewritten(parts[at], idioms):
+        for number, inner in _rewritten(last, idioms):
             push((*used, number), (*parts[:at], *inner, *parts[at + 1 :]))
 
 
@@ -157,7 +161,7 @@ def _length(part: _Part) -> int:
 
 def _assembled(used: Sequence[int], parts: Sequence[_Part], operation: Operation) -> Plan:
     scopes: list[list[Step]] = [[]]
-    opened, indexed = [], None
+    opened, indexed = list[str](), None
     for part in parts:
         if part == END:
             body = scopes.pop()
