@@ -38,12 +38,22 @@ _FLAGS += ["-fsanitize=alignment,bounds,signed-integer-overflow,shift-exponent",
 launched = []
 
 
-class ndarray:
+class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
     device = contextlib.nullcontext()
 
     def __init__(self, host):
         self.host, self.shape, self.dtype, self.ndim, self.size = host, host.shape, host.dtype, host.ndim, host.size
         self.data = SimpleNamespace(ptr=host.ctypes.data)
+
+    def __array_ufunc__(self, ufunc, method, *operands):
+        # As with CuPy, a NumPy array is no operand.
+        return ndarray(ufunc(*(each if np.isscalar(each) else each.host for each in operands)))
+
+    def __setitem__(self, mask, value):
+        self.host[mask.host] = value
+
+    def astype(self, dtype):
+        return ndarray(self.host.astype(dtype))
 
 
 def empty(shape, dtype, offset=0):

@@ -17,7 +17,7 @@ _GPU_BATCH = 10
 
 
 def main(task: str, **arguments: Any) -> Any:
-    return {"operator": _time_operator, "copy": _time_copy}[task](**arguments)
+    return _time_copy(**arguments) if task == "copy" else _time_operator(**arguments)
 
 
 def _best(call: Callable[[], Any], wait: Callable[[Any], Any], device: str, seconds: float) -> float:

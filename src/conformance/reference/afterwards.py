@@ -40,7 +40,8 @@ def amended(task: Task, output: Output) -> Output:
 def rescaled(average: Array, kernel: tuple[int, ...], divisor: int) -> Array:
     """`divisor_rescales_average`, from the average without a divisor."""
     with np.errstate(over="ignore"):
-        return (average.astype("float64") * (math.prod(kernel) / divisor)).astype(average.dtype)
+        wide: Array = average.astype("float64") * (math.prod(kernel) / divisor)
+        return wide.astype(average.dtype)
 
 
 def _ends_in_padding(task: Task) -> Array:

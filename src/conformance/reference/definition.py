@@ -13,7 +13,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from conformance.ops.dtypes import Array, Shape
+from conformance.ops.dtypes import Array, Shape, finite_range
 from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import Operation, Output
 
@@ -125,7 +125,7 @@ def _maximum(cells: list[Any], padded: int, dtype: Any, conventions: Set[str]) -
     """The value, and which of the cells holds it."""
     floor: Any = np.iinfo(dtype).min if _is_integer(dtype) else -math.inf
     if "max_starts_finite" in conventions and not _is_integer(dtype):
-        floor = float(ml_dtypes.finfo(dtype).min)
+        floor = finite_range(dtype.name)[0]
     nans = [i for i, cell in enumerate(cells) if math.isnan(cell)]
     rivals = [i for i, cell in enumerate(cells) if cell >= floor]
     if nans and "nan_ignored" not in conventions:
@@ -233,7 +233,7 @@ def _stored(value: Any, dtype: Any) -> Any:
         return (value - low) % 256**dtype.itemsize + low
     if not math.isfinite(value) or dtype == np.float64:
         return float(value)
-    info = ml_dtypes.finfo(dtype)
+    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
     last_place = 2.0 ** (max(math.frexp(value)[1] - 1, info.minexp) - info.nmant)
     rounded = round(value / last_place) * last_place
     return rounded if abs(rounded) <= float(info.max) else math.copysign(math.inf, value)

@@ -31,7 +31,8 @@ def _read(typing: Any, array: Any, position: Any, dtype: Any) -> Any:
 
 def _write(typing: Any, array: Any, position: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], element_pointer(context, builder, array, *values[:2], values[2].type), align=1)
+        pointer = element_pointer(context, builder, array, values[0], values[1], values[2].type)
+        builder.store(values[2], pointer, align=1)
 
     return types.void(array, types.int64, value), emit
 

@@ -62,11 +62,11 @@ class Track(NamedTuple):
         known = all(isinstance(number, int) for number in (step, self.kernel, self.stride))
         return known and bool(step < self.kernel - self.stride)
 
-    def origin(self, output: Value) -> Value:
+    def origin(self, output: Value) -> Number:
         """Where the unclipped window starts."""
         return output * self.size // self.length if self.adaptive else output * self.stride - self.begin
 
-    def stop(self, output: Value) -> Value:
+    def stop(self, output: Value) -> Number:
         if self.adaptive:
             return ((output + 1) * self.size + self.length - 1) // self.length
         return self.origin(output) + (self.kernel - 1) * self.dilation + 1

@@ -146,7 +146,7 @@ def columns(f: Frame) -> None:
     width, channels, pitch = f.axes[2], f.sizes.channels, f.sizes.pitch
     odometer, ring, reduced = f.outputs(f.first, 3), f.buffer(), Variable(0)
 
-    def slot(column: Value) -> Value:
+    def slot(column: Value) -> Number:
         return (column & (f.sizes.slots - 1)) * pitch
 
     def tap(start: Value, at: Value, lanes: int, step: Number) -> State:

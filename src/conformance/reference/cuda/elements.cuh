@@ -57,7 +57,8 @@ INLINE Element narrowed(double value) {
         if (value != value) return (Element)MAGNITUDE;
         double least = DIGITS == 10 ? 0x1p-14 : 0x1p-126, magnitude = smaller(fabs(value), 4 / least);
         // Adding a power of two whose last place is the dtype's leaves the rounded significand in the low bits.
-        long long exponent = bits_as<long long>(larger(magnitude, least)) >> 52, shifter = (exponent + 52 - DIGITS) << 52;
+        long long exponent = bits_as<long long>(larger(magnitude, least)) >> 52;
+        long long shifter = (exponent + 52 - DIGITS) << 52;
         long long bits = bits_as<long long>(magnitude + bits_as<double>(shifter)) - shifter;
         bits += (exponent - (bits_as<long long>(least) >> 52)) << DIGITS;
         return (Element)(value < 0 ? bits | ~MAGNITUDE : bits);

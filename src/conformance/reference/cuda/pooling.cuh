@@ -37,7 +37,8 @@ INLINE Side side_of(const Axis& axis, Index output) {
     if (axis.begin == 0 && (axis.length - 1) * axis.stride + (axis.kernel - 1) * axis.dilation < axis.size)
         return {origin, (Index)axis.kernel, (Index)axis.kernel};
     Index skipped = taps_before(axis, origin, 0), cells = taps_before(axis, origin, axis.size) - skipped;
-    return {cells ? origin + skipped * (Index)axis.dilation : 0, cells, taps_before(axis, origin, axis.size + axis.end)};
+    Index start = cells ? origin + skipped * (Index)axis.dilation : 0;
+    return {start, cells, taps_before(axis, origin, axis.size + axis.end)};
 }
 
 struct Window {
@@ -139,7 +140,8 @@ KERNEL(general_sum) {
     });
     if (flags & LP_SCALES_TO_KERNEL && window.cells) sum.total *= (Total)((double)problem.divisor / window.padded);
     const bool undefined = FLOATING && flags & EMPTY_AVERAGE_IS_NAN && !window.cells;
-    values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator_of(problem, window.cells, window.padded), p);
+    const long long denominator = denominator_of(problem, window.cells, window.padded);
+    values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator, p);
 }
 #endif
 
@@ -226,7 +228,8 @@ KERNEL(tiles) {
 #pragma unroll
                 for (int r = 0; r < ROWS; r++) {
                     const int below = line - r * (int)H.stride;
-                    if (below >= 0 && below % H.dilation == 0 && below / H.dilation < H.kernel) states[r][c][k].merge(along);
+                    if (below >= 0 && below % H.dilation == 0 && below / H.dilation < H.kernel)
+                        states[r][c][k].merge(along);
                 }
             });
         }
@@ -237,7 +240,8 @@ KERNEL(tiles) {
         const Index first = column + group * STORED;
         if (row + r >= (Index)H.length || first >= (Index)W.length) return;
         const Side high = side_of(H, row + r);
-        const Index at = (((outer * (Index)D.length + level) * (Index)H.length + row + r) * (Index)W.length + first) * C + channel;
+        const Index line = (outer * (Index)D.length + level) * (Index)H.length + row + r;
+        const Index at = (line * (Index)W.length + first) * C + channel;
         Vector<Element, STORED * CHANNELS> made;
         unrolled<1, STORED, CHANNELS>([&](int, int i, int k) {
             const Side wide = side_of(W, first + i);
