@@ -73,7 +73,7 @@ def test_every_change_of_behaviour_fails_unless_its_kind_is_allowed(old, new, ki
         (wrong_average(first="nan", total="nan"), wrong_average(first="nan", total="nan")),
         (result(values=[1.0]), result(values=[1.0000001])),
         (accepts([1e30]), accepts([-7.0])),
-        *itertools.permutations(ERRATICS, 2),
+        *itertools.permutations([*ERRATICS, result("timeout")], 2),
     ],
 )
 def test_noise_is_no_change_and_leaves_the_file_as_it_was(old, new):
@@ -82,7 +82,7 @@ def test_noise_is_no_change_and_leaves_the_file_as_it_was(old, new):
     assert baseline_text(gate.updated(old, new, {})) == baseline_text(old)
 
 
-@pytest.mark.parametrize("new", [result(), result("rejected"), wrong_max(), result("timeout")])
+@pytest.mark.parametrize("new", [result(), result("rejected"), wrong_max()])
 def test_an_erratic_entry_that_gives_something_else_is_only_noted(new):
     assert kinds(baseline(result("crash")), baseline(new)) == [("noted", False)]
 

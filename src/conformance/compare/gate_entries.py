@@ -14,7 +14,8 @@ _COUNT_SHARE = 1000
 def same_behaviour(old: Entry, new: Entry) -> bool:
     """Causes are our reading of an answer, and a later release may read it better, so they are left out."""
     if old.verdict != new.verdict:
-        return False
+        # A damaged heap hangs the allocator in one process and crashes it in the next.
+        return {old.verdict, new.verdict} == {"timeout", "erratic"}
     return old.verdict != "differs" or (old.inferred == new.inferred and same_answer(old, new))
 
 
