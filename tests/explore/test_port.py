@@ -8,8 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from explore.porting import assert_equal, port_all_pairs, run_code, source_code
+from explore.porting import FRAMEWORKS, assert_equal, port_all_pairs, run_code, source_code
 
+from conformance.adapters.plan import Glue, Plan
+from conformance.adapters.recipes.pieces import constant, scalar, take
 from conformance.explore.port import port
 from conformance.explore.port_call import pasted_case
 from conformance.reference.definition import define
@@ -139,6 +141,7 @@ def test_a_source_that_is_not_installed_is_verified_against_the_reference(sessio
         (f"{TORCH}.lp_pool2d(x, 1, 2)", "onnxruntime", "lp_without_abs"),
         (f"{TORCH}.lp_pool2d(x, 2, 3, 2, ceil_mode=True)", "onnxruntime", "lp_scales_to_kernel"),
         (f"{TORCH}.pad(x, (3, -6, 0, 0), mode='reflect')", "onnxruntime", "crop_last"),
+        ("paddle.nn.functional.avg_pool2d(x, 3, 2, 1, divisor_override=2)", "torch", "divisor_rescales_average"),
     ],
 )
 def test_a_port_gives_the_sources_real_numbers_where_they_depart_from_the_definition(
@@ -202,6 +205,27 @@ def test_nothing_is_verified_where_no_code_gives_the_sources_numbers(ported):
     found = ported(f"{TORCH}.avg_pool2d(x, 3, 2, 1)", "onnxruntime", EVEN, "int64")
     assert (found.verified, found.code) == (False, "")
     assert "no ONNX Runtime code" in found.reason
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_each_idiom_computes_what_numpy_does(name, sessions):
+    x = np.array([[1, -2, 3], [-4, 6, 5]], "float32")
+    whole, two, seven = x.astype("int64") + 4, scalar(2.0, "float32"), scalar(7, "int64")
+    for glue, given, expected in [
+        (Glue("transpose", {"axes": (1, 0)}), x, x.T),
+        (Glue("reshape", {"shape": "[3, -1]"}), x, x.reshape(3, 2)),
+        (Glue("cast", {"dtype": "int64"}), x, x.astype("int64")),
+        (Glue("ones_like"), x, np.ones_like(x)),
+        (take("x", constant([[2, 0], [1, 1]]), 1), x, x[:, [[2, 0], [1, 1]]]),
+        *((Glue(how, {"axis": 1}), x, getattr(x, how)(1)) for how in ("max", "sum", "argmax")),
+        (Glue("abs"), x, abs(x)),
+        (Glue("nan_to_zero"), np.where(x < 0, np.nan, x), x.clip(0)),
+        *((Glue(how, {"y": two}), x, getattr(np, how)(x, 2)) for how in ("power", "add", "multiply", "divide")),
+        *((Glue(how, {"y": seven}), whole, getattr(np, how)(whole, 7)) for how in ("floor_divide", "remainder")),
+    ]:
+        seen = sessions(name).run(Plan("recipe:", (glue,), None), given, repeats=1)
+        assert seen.output, (glue, seen)
+        np.testing.assert_allclose(seen.output.values, expected, rtol=1e-6, err_msg=glue.idiom)
 
 
 def test_a_random_call_of_each_framework_ports_to_every_other(sessions):

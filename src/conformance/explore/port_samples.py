@@ -21,7 +21,7 @@ _MOST_REMAINDERS = 6
 
 def neighbours(operation: Operation, shape: Shape) -> list[Shape]:
     """Odd, even and non-square sizes around the shape, with every remainder that a small stride can leave."""
-    axes = [i for i, pair in enumerate(operation.pads) if any(pair)] if operation.op == "pad" else operation.axes
+    axes = [axis for axis, pair in enumerate(operation.pads) if any(pair)] or operation.axes
     moving = [axis - operation.missing_axes for axis in axes if axis >= operation.missing_axes]
     if math.prod(shape) > _LARGE_CELLS:
         shape = tuple(size if axis in moving else min(size, 3) for axis, size in enumerate(shape))

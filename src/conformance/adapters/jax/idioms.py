@@ -12,6 +12,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "max": "{x}.max({axis})",
     "sum": "{x}.sum({axis})",
     "argmax": "{x}.argmax({axis})",
+    "nan_to_zero": "jax.numpy.where(jax.numpy.isnan({x}), 0, {x})",
     "abs": "jax.numpy.abs({x})",
     "setup_64_bit": 'jax.config.update("jax_enable_x64", True)',
 }

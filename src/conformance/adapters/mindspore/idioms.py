@@ -12,5 +12,6 @@ IDIOMS = OPERATOR_IDIOMS | {
     "max": "mindspore.ops.amax({x}, {axis})",
     "sum": "mindspore.ops.sum({x}, {axis})",
     "argmax": "mindspore.ops.argmax({x}, {axis})",
+    "nan_to_zero": "mindspore.ops.where(mindspore.ops.isnan({x}), mindspore.ops.zeros_like({x}), {x})",
     "abs": "mindspore.ops.abs({x})",
 }

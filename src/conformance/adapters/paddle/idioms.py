@@ -12,5 +12,6 @@ IDIOMS = OPERATOR_IDIOMS | {
     "max": "paddle.max({x}, {axis})",
     "sum": "paddle.sum({x}, {axis})",
     "argmax": "paddle.argmax({x}, {axis})",
+    "nan_to_zero": "paddle.where(paddle.isnan({x}), paddle.zeros_like({x}), {x})",
     "abs": "paddle.abs({x})",
 }

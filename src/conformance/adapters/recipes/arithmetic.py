@@ -6,7 +6,17 @@ from dataclasses import replace
 
 from conformance.adapters.plan import Glue
 from conformance.adapters.recipes.geometry import counts, floor_paddings
-from conformance.adapters.recipes.pieces import END, Definition, Need, Piece, Recipes, constant, scalar, update
+from conformance.adapters.recipes.pieces import (
+    END,
+    MIRRORED,
+    Definition,
+    Need,
+    Piece,
+    Recipes,
+    constant,
+    scalar,
+    update,
+)
 from conformance.ops.dtypes import FLOATS
 from conformance.ops.operation import AVERAGES
 
@@ -33,16 +43,30 @@ def lp_through_average(need: Need) -> Recipes:
         return
     signed = "lp_without_abs" in need.conventions or p % 2 == 0
     powers, roots = ([update("x", "power", y=scalar(e, need.dtype))] * (p != 1) for e in (float(p), 1 / p))
-    average = need.but(op="avg_pool", p=2).without("lp_without_abs", "lp_scales_to_kernel")
+    average = need.but(op="avg_pool", p=2).without("lp_without_abs", "lp_scales_to_kernel", "lp_nan_is_zero")
     total: list[Piece] = [average.but(divisor=1)]
     if "lp_scales_to_kernel" in need.conventions:
         total = [average, update("x", "multiply", y=scalar(math.prod(operation.kernel), need.dtype))]
-    yield [*[Glue("abs")] * (not signed), *powers, *total, *roots]
+    yield [
+        *[Glue("abs")] * (not signed),
+        *powers,
+        *total,
+        *roots,
+        *[Glue("nan_to_zero")] * ("lp_nan_is_zero" in need.conventions),
+    ]
+
+
+def rescaled_average(need: Need) -> Recipes:
+    """For a source that applies its divisor to a finished average."""
+    operation = need.operation
+    if "divisor_rescales_average" in need.conventions and operation.divisor and _is_wide_float(need):
+        factor = scalar(f"({math.prod(operation.kernel)} / {operation.divisor})", need.dtype)
+        yield [need.but(divisor=None).without("divisor_rescales_average"), update("x", "multiply", y=factor)]
 
 
 def _by_whole_windows(need: Need) -> Iterator[tuple[Need, int]]:
     """Averages of the same windows that divide each by one number, and that number."""
-    inner = need.without("empty_average_is_nan", "ceil_divides_by_kernel")
+    inner = need.without("empty_average_is_nan", "ceil_divides_by_kernel", MIRRORED)
     if need.operation.divisor != 1:
         yield inner.but(divisor=1, count_include_pad=False), 1
     # Undoing a division rounds twice more than the agreement rule allows for.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from conformance.adapters.recipes.pieces import (
+    MIRRORED,
     SHAPING,
     STAND_IN,
     Need,
@@ -25,7 +26,9 @@ def extent(axis: Sliding) -> int:
 
 def floor_paddings(need: Need) -> Iterator[Pairs]:
     """Paddings with which rounding down gives the same windows: one for any size, then the least for this size."""
-    axes = need.sliding
+    axes = need.without(MIRRORED).sliding
+    if any(axis.begin < 0 for axis in axes):
+        return
     ends = [axis.end for axis in axes]
     if need.operation.ceil_mode and need.operation.padding not in ("same", "same_lower"):
         ends = [axis.end + axis.stride - 1 for axis in axes]
@@ -57,6 +60,23 @@ def restated(need: Need) -> Recipes:
         for padding in floor_paddings(need):
             if _divides_alike(need, plain := need.floored(padding).without("ceil_divides_by_kernel")):
                 yield [plain]
+
+
+def skip_cells(need: Need) -> Recipes:
+    """Negative padding before the first window, by slicing."""
+    operation, axes = need.operation, need.sliding if "same_pads_negatively" in need.conventions else []
+    skipped = {i: -axis.begin for i, axis in zip(operation.axes, axes, strict=False) if axis.begin < 0}
+    if not skipped or operation.indices not in (None, "plane"):
+        return
+    cut = sliced({axis: f"{cells}:" for axis, cells in skipped.items()})
+    inner = need.floored(tuple((max(axis.begin, 0), axis.end) for axis in axes))
+    inner = inner.but(tuple(size - skipped.get(axis, 0) for axis, size in enumerate(need.shape)))
+    if not operation.indices:
+        yield [cut, inner]
+        return
+    kept = ", ".join(f"{skipped.get(axis, '')}:" for axis in operation.spatial_axes)
+    numbers = f"np.arange(np.prod(plane)).reshape(plane)[{kept}]"
+    yield [let("plane", spatial_shape(operation)), cut, inner, looked_up(numbers)]
 
 
 def fixed_windows(need: Need) -> Recipes:
@@ -107,6 +127,8 @@ def pad_then_pool(need: Need) -> Recipes:
 def _idle_value(need: Need) -> float:
     if need.operation.op != "max_pool" or "max_pads_with_zero" in need.conventions:
         return 0
+    if "max_starts_at_float32_lowest" in need.conventions:
+        return finite_range("float32")[0]
     return finite_range(need.dtype)[0] if "max_starts_finite" in need.conventions else lowest(need.dtype)
 
 

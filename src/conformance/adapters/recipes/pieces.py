@@ -4,7 +4,8 @@ The idioms that a dialect may offer, each an expression on the framework's own t
 
     transpose {x} {axes}      index {x} {index}      reshape {x} {shape}      cast {x} {dtype}      ones_like {x}
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
-    max, sum, argmax {x} {axis}      abs {x}      power, add, multiply, divide, floor_divide, remainder {x} {y}
+    max, sum, argmax {x} {axis}      abs, nan_to_zero {x}
+    power, add, multiply, divide, floor_divide, remainder {x} {y}
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
 
 `setup_64_bit` is a statement that a port needs before it can compute in float64 or int64.
@@ -19,7 +20,11 @@ from conformance.ops.dtypes import Shape
 from conformance.ops.geometry import NONE, Adaptive, Sliding, Windows, output_shape, pooled_axes, windows
 from conformance.ops.operation import Operation, Pairs
 
-SHAPING = frozenset({"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation"})
+MIRRORED = "divisor_mirrors_begin_padding"
+SHAPING = frozenset(
+    {"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "same_pads_negatively", MIRRORED}
+)
+"""The conventions that move windows or padding, and that explicit padding replaces."""
 STAND_IN = 1_000_003
 """The first of the numbers that stand for expressions while a call is lowered."""
 

@@ -22,9 +22,11 @@ from conformance.ops.operation import Operation
 # A need that a recipe leaves is met by a call or by a later recipe, so every search ends. Earlier ones win ties.
 _RECIPES: Sequence[tuple[str, Callable[[Need], Recipes]]] = (
     ("widen", arithmetic.widened),
+    ("divisor_correction", arithmetic.rescaled_average),
     ("", geometry.restated),
     ("fixed_windows", geometry.fixed_windows),
     ("renumber", numbering.from_plane),
+    ("crop", geometry.skip_cells),
     ("lp_through_average", arithmetic.lp_through_average),
     ("pad_then_pool", geometry.pad_then_average),
     ("divide_by_coverage", arithmetic.divide_by_coverage),
@@ -141,6 +143,9 @@ def _rewritten(part: _Open, idioms: Set[str]) -> Iterator[tuple[int, tuple[_Part
             if all(pieces in found for found in by_shape) and all(_spelt(piece, idioms) for piece in pieces):
                 columns = zip(*(found[found.index(pieces)] for found in by_shape), strict=True)
                 yield number, tuple(_Open(one, number + 1) if isinstance(one[0], Need) else one[0] for one in columns)
+        # The later recipes would take the divisor at its word.
+        if recipe is arithmetic.rescaled_average and any(by_shape):
+            return
 
 
 def _spelt(piece: Any, idioms: Set[str]) -> bool:

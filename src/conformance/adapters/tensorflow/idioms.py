@@ -12,5 +12,6 @@ IDIOMS = OPERATOR_IDIOMS | {
     "max": "tf.reduce_max({x}, {axis})",
     "sum": "tf.reduce_sum({x}, {axis})",
     "argmax": "tf.argmax({x}, {axis})",
+    "nan_to_zero": "tf.where(tf.math.is_nan({x}), tf.zeros_like({x}), {x})",
     "abs": "tf.abs({x})",
 }

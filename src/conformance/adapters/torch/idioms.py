@@ -12,5 +12,6 @@ IDIOMS = OPERATOR_IDIOMS | {
     "max": "{x}.amax({axis})",
     "sum": "{x}.sum({axis})",
     "argmax": "{x}.argmax({axis})",
+    "nan_to_zero": "torch.where({x}.isnan(), 0.0, {x})",
     "abs": "{x}.abs()",
 }
