@@ -36,7 +36,9 @@ def test_an_installed_wheel_runs_its_own_cases_and_says_how_to_add_a_framework(p
     subprocess.run([*pip, "--python", python, "install", *offline, *tmp_path.glob("*.whl")], check=True)
 
     def conformance(*arguments):
-        return subprocess.run([python.with_name("conformance"), *arguments], cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(
+            [python.with_name("conformance"), *arguments], cwd=tmp_path, capture_output=True, text=True
+        )
 
     done = conformance("run")
     assert done.returncode == 0, done.stderr

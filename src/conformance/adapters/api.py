@@ -65,6 +65,10 @@ class Api:
             return rank in self.ranks
         return rank == self.spatial + 2 if self.spatial else self.op == "pad" or 3 <= rank <= 5
 
+    def serves_rank(self, rank: int) -> bool:
+        """Whether it computes operations of this rank, which an unbatched input of that many axes is not."""
+        return rank == self.spatial + 2 if self.spatial and self.op != "pad" else self.takes_rank(rank)
+
     def bind(self, call: Call) -> dict[str, Any]:
         """The arguments that the call gives, by name."""
         if (call.applied is None) != (self.applied is None):

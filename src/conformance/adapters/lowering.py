@@ -7,7 +7,7 @@ from conformance.adapters.api import Api, Unspellable
 from conformance.adapters.equivalents import equivalents
 from conformance.adapters.plan import Glue, Plan
 from conformance.ops.dtypes import Shape
-from conformance.ops.operation import ADAPTIVE, FIRST, LAST, Operation
+from conformance.ops.operation import ADAPTIVE, FIRST, LAST, PARAMETERS, Operation
 
 
 def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, reshape: bool = False) -> Iterator[Plan]:
@@ -17,6 +17,13 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
     """
     if operation.op not in api.ops:
         raise Unspellable(f"does not compute {operation.op}")
+    if not reshape and not api.serves_rank(operation.rank):
+        raise Unspellable(f"does not take an input of {len(shape)} axes")
+    for name in ("indices", "divisor", "mode"):
+        # No equivalent changes these, so there is no need to try any.
+        wanted, decided = getattr(operation, name), any(name in kind.means for kind in api.all_parameters.values())
+        if not decided and name in PARAMETERS[operation.op] and wanted != _fixed(api, name):
+            raise Unspellable(f"cannot spell {name}={wanted or False}")
     reason, found = None, False
     for variant in equivalents(operation, shape):
         for inner, inner_shape, before, after in _arrangements(api, variant, shape, reshape):
@@ -32,16 +39,21 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
         raise reason or Unspellable(f"does not take an input of {len(shape)} axes")
 
 
+def _fixed(api: Api, name: str) -> object:
+    setting = api.fixed.get(name, "constant" if name == "mode" else None)
+    return "plane" if setting is True else setting or None
+
+
 Arrangement = tuple[Operation, Shape, tuple[Glue, ...], tuple[Glue, ...]]
 
 
 def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -> Iterator[Arrangement]:
     plain, full = operation.plain(), operation.full_shape(shape)
-    if plain is not operation and api.takes_rank(len(shape)):
+    if plain is not operation and api.takes_rank(len(shape)) and api.serves_rank(plain.rank):
         yield operation, shape, (), ()
     before, after = restoring(operation)
     extra = 0
-    while reshape and not api.takes_rank(plain.rank + extra) and plain.rank + extra < 5:
+    while reshape and not api.serves_rank(plain.rank + extra) and plain.rank + extra < 5:
         extra += 1
     if extra:
         if plain.indices == "tensor_transposed" or len(plain.kernel) == plain.rank:
@@ -50,7 +62,7 @@ def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -
         plain, full = _with_axes(plain, extra), (*full[:at], *[1] * extra, *full[at:])
         before += (_index([":"] * at + ["None"] * extra),)
         after = (_index([":"] * at + ["0"] * extra), *after)
-    if not api.takes_rank(plain.rank):
+    if not api.serves_rank(plain.rank):
         return
     yield plain, full, before, after
     # Numberings other than `plane` follow the layout, so a transpose would change them.

@@ -55,7 +55,7 @@ class Parameter:
         return ""
 
     def lift(self, value: Any, draft: Draft) -> None:
-        """Add the value's meaning to the draft, or raise `InvalidCase` ("must be ...") if the API does not define it."""
+        """Add the value's meaning to the draft, or raise `InvalidCase` ("must be ...") if it has none."""
 
     def lower(self, operation: Operation, draft: Draft) -> Any:
         """The value that best spells the operation; `self.default` where there is none."""

@@ -18,7 +18,7 @@ def natural_rank(api: Api) -> int:
 
 def sample_plans(api: Api, dtype: str, like: Operation | None = None) -> Iterator[tuple[Plan, Shape]]:
     """Calls with nothing around them, and their inputs' shapes. Given `like`, only of its operator and layout."""
-    rank = like.rank if like and api.takes_rank(like.rank) and like.rank else natural_rank(api)
+    rank = like.rank if like and api.serves_rank(like.rank) else natural_rank(api)
     layouts = (like.layout,) if like and like.op != "pad" else (FIRST, LAST)
     for op, layout in itertools.product((like.op,) if like else api.ops, layouts):
         sizes = (2, 4, 6)[5 - rank :] if 3 <= rank <= 5 else ()

@@ -53,7 +53,7 @@ def command(
     from conformance.results.records import Result
     from conformance.runner.targets import choose_targets
 
-    chosen, known = choose_targets(targets), baseline and read_baseline(baseline)
+    chosen, known = choose_targets(targets), read_baseline(baseline) if baseline else None
     if not chosen:
         raise BadInput("a sweep needs a framework. `conformance doctor` says how to install one")
 
@@ -84,6 +84,6 @@ def _extent(coverage: "Coverage") -> str:
     return (
         f"{coverage.calls:,} calls to {len(coverage.bounds) + len(coverage.idle)} APIs"
         + f", of which {len(coverage.idle)} answered none" * bool(coverage.idle)
-        + f".\n  Single-axis sizes, kernels, strides, dilations and widths were complete {complete or 'up to no bound'}."
+        + f".\n  Single-axis geometries were complete {complete or 'up to no bound'}."
         + f"\n  The time ran out on {coverage.unexamined} suspects." * bool(coverage.unexamined)
     )

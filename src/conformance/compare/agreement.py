@@ -39,6 +39,12 @@ def agrees(
     return next(wrong_cells(operation, x, expected, actual, rule, conventions), None) is None
 
 
+def identical(one: Output, other: Output) -> bool:
+    """Bit for bit."""
+    left, right = ([a is None or (a.dtype, a.shape, a.tobytes()) for a in output] for output in (one, other))
+    return left == right
+
+
 def same_shape(expected: Output, actual: Output) -> bool:
     return all(a is None or (b is not None and a.shape == b.shape) for a, b in zip(expected, actual, strict=True))
 
@@ -48,7 +54,7 @@ def disagreement(
 ) -> Evidence | None:
     if actual.values.dtype == expected.values.dtype and agrees(operation, x, expected, actual, rule):
         return None
-    count, cells = 0, []
+    count, cells = 0, list[WrongCell]()
     for part, block, wrong, bound in wrong_cells(operation, x, expected, actual, rule):
         count += int(wrong.sum())
         for at in np.argwhere(wrong)[: _SHOWN_CELLS - len(cells)]:
@@ -137,7 +143,7 @@ def _same_bytes(one: Array, other: Array) -> bool:
 
 
 def _number(scalar: np.generic) -> float:
-    return int(scalar) if scalar.dtype.kind in "biu" else float(scalar)  # type: ignore[call-overload,arg-type,no-any-return]
+    return int(scalar) if scalar.dtype.kind in "biu" else float(scalar)
 
 
 def _digest(output: Output) -> str:

@@ -49,6 +49,12 @@ def bounds(
         # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
         # with a rounded 1/p, a relative error that grows with the logarithm.
         logarithm = np.abs(np.log(np.where(size > 0, size, 1)))
+        if "lp_without_abs" in conventions:
+            # A signed sum can cancel, so its error follows the magnitudes that went in, not what is left.
+            p, powers = operation.p, np.abs(x.astype("float64")) ** operation.p
+            error = (cells + 8) * _magnitudes(axes, tables, powers, block, u_sum)
+            above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
+            rounding = rounding + np.maximum(above - size, size - below)
         return np.asarray(rounding + size * u_sum * ((cells + 8) / operation.p + 4 + 2 * logarithm))
     padded = _outer([table.padded[part] for table, part in zip(tables, block, strict=True)])
     divisor = abs(operation.divisor or 0) or np.maximum(padded if operation.count_include_pad else cells, 1)
@@ -69,7 +75,7 @@ def _magnitudes(
     for number, (axis, (start, count, step)) in enumerate(zip(axes, spans, strict=True)):
         if axis != Sliding(axis.size, axis.size):
             total = _window_sums(total.swapaxes(0, number), start - start.min(), count, step).swapaxes(0, number)
-    return total
+    return np.asarray(total)
 
 
 def _window_sums(cells: Array, start: Array, count: Array, step: int) -> Array:

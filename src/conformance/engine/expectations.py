@@ -57,5 +57,6 @@ def _missed(case: Case, output: Output) -> str:
             int(found[0]) + piece.start
             for found, piece in zip(wrong.reshape(wrong.shape or 1).nonzero(), block, strict=False)
         )
-        return f"expect.{part}{list(at)} is {getattr(written, part)[at]}, but the reference gives {getattr(output, part)[at]}"
+        theirs, ours = getattr(written, part)[at], getattr(output, part)[at]
+        return f"expect.{part}{list(at)} is {theirs}, but the reference gives {ours}"
     return ""

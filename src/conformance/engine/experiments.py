@@ -50,7 +50,7 @@ def explanation(session: Session, trial: Trial, *, confirm: bool = True) -> Hypo
     if trial.x.size > LARGE_CELLS:
         small = trial.on(session, probes.twin(trial.operation, trial.x)) if trial.plan.via == "direct" else None
         found = explanation(session, small, confirm=confirm) if small and small.x.size <= LARGE_CELLS else None
-        return found if found and all(part.fits(found) for part in _corners(trial, found)) else None
+        return found if found and all(part.fits(found) for part in _pieces(trial, found)) else None
     first = next(filter(trial.fits, hypotheses(trial.operation, trial.x)), None)
     if first is None or first == Hypothesis() or not confirm:
         return first
@@ -65,8 +65,8 @@ def explanation(session: Session, trial: Trial, *, confirm: bool = True) -> Hypo
     return None
 
 
-def _corners(trial: Trial, found: Hypothesis) -> Iterator[Trial]:
-    """A large trial in pieces on which a hypothesis can be checked one at a time: its planes, where they are independent."""
+def _pieces(trial: Trial, found: Hypothesis) -> Iterator[Trial]:
+    """A large trial in pieces that can be checked one at a time, where an axis is independent."""
     operation, x = trial.operation, trial.x
     idle = [axis for axis in range(x.ndim) if x.shape[axis] > 1 and _independent(operation, axis)]
     whole = not idle or found.as_if or operation.indices not in (None, "plane") or operation.plain() is not operation

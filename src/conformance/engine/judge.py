@@ -11,7 +11,7 @@ from conformance.adapters.plan import Plan
 from conformance.adapters.samples import sample_plans
 from conformance.casefile.case import Case, Input
 from conformance.casefile.fills import materialise
-from conformance.compare.agreement import agrees, disagreement
+from conformance.compare.agreement import agrees, disagreement, identical
 from conformance.compare.bounds import Rule
 from conformance.compare.causes import Hypothesis, invents_values, relevant_conventions
 from conformance.engine import planning
@@ -52,6 +52,7 @@ class _Subject:
 
     case: Case
     exercised: dict[Operation, list[str]] = field(default_factory=dict)
+    agreed: Output | None = None
 
     @cached_property
     def x(self) -> Array:
@@ -62,9 +63,21 @@ class _Subject:
         assert self.case.operation
         return compute(self.case.operation, self.x)
 
+    def disagreement(self, operation: Operation, actual: Output) -> Evidence | None:
+        """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""
+        if self.agreed and identical(self.agreed, actual):
+            return None
+        evidence = disagreement(operation, self.x, self.expected, actual, Rule(self.case.tolerance))
+        if evidence is None and actual.values.size <= _EXERCISED_CELLS:
+            self.agreed = actual
+        return evidence
+
     def exercises(self, operation: Operation) -> list[str]:
         if operation not in self.exercised:
             names = relevant_conventions(operation, self.x) if self.x.size <= _EXERCISED_CELLS else []
+            if self.x.dtype.kind == "f" and self.x.itemsize >= 4:
+                # The rule allows sums of this width, so a match says nothing about them.
+                names = [name for name in names if name != "narrow_accumulator"]
             rule = Rule(self.case.tolerance)
             self.exercised[operation] = [
                 n for n in names if Hypothesis((n,)).shows(operation, self.x, self.expected, rule)
@@ -89,7 +102,7 @@ class Judge:
         ]
 
     def judge(self, case: Case, plan: Plan, *, clean: bool = False, quick: bool = False) -> Judgement:
-        """With `clean`, starts in a fresh child. With `quick`, confirms nothing: for searches that confirm at the end."""
+        """With `clean`, starts in a fresh child. With `quick`, confirms nothing: for searches that do so later."""
         return self._in_either_layout(_Subject(case), plan, clean=clean, quick=quick)
 
     def record(self, case: Case, judgement: Judgement) -> Result:
@@ -183,7 +196,7 @@ class Judge:
         assert plan.meaning
         operation, actual = plan.meaning, outputs[0]
         trial = Trial(plan, operation, subject.x, actual, Rule(subject.case.tolerance))
-        evidence = disagreement(operation, trial.x, subject.expected, actual, trial.rule)
+        evidence = subject.disagreement(operation, actual)
         if evidence is None:
             if (hidden := hidden_fault(self.session, trial)) is None:
                 return Judgement(plan, "match", output=actual)

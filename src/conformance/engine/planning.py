@@ -3,12 +3,15 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from conformance.adapters.api import Api, Unspellable
 from conformance.adapters.lowering import direct_plans
 from conformance.adapters.plan import Plan
 from conformance.adapters.recipes import recipe_plans
 from conformance.casefile.case import Case
+from conformance.ops.dtypes import Shape
+from conformance.ops.operation import Operation
 from conformance.runner.session import Session
 
 
@@ -78,21 +81,29 @@ def _recipes(session: Session, apis: Sequence[Api], case: Case) -> Iterator[Plan
 def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | Unsupported]:
     if case.operation is None:
         return [Unsupported("", f"the case has no neutral meaning: {case.invalid}")]
-    rank, entries, reasons = case.operation.rank, list[Plan | Unsupported](), []
+    operation, entries, reasons = case.operation, list[Plan | Unsupported](), []
+    rank = operation.rank
     for reshape in (False, True):
         for api in apis:
-            if case.op not in api.ops or (reshape and api.takes_rank(rank)):
+            if case.op not in api.ops or reshape == api.serves_rank(rank):
                 continue
-            try:
-                plan = next(direct_plans(api, case.operation, case.input.shape, case.input.dtype, reshape=reshape))
-            except Unspellable as reason:
-                reasons += [f"{api.name} {str(reason).removeprefix(api.name).lstrip(': ')}"] * api.takes_rank(rank)
+            plan = _first_plan(api, operation, repr(operation.value), case.input.shape, case.input.dtype)
+            if isinstance(plan, str):
+                reasons += [f"{api.name} {plan.removeprefix(api.name).lstrip(': ')}"] * (not reshape)
             else:
-                entries.append(
-                    plan if api.name in session.signatures else Unsupported(api.name, _absent(session, api.name))
-                )
+                present = api.name in session.signatures
+                entries.append(plan if present else Unsupported(api.name, _absent(session, api.name)))
         if any(isinstance(entry, Plan) for entry in entries):
             return entries
     if recipe := next(_recipes(session, apis, case), None):
         return [*entries, recipe]
     return entries or [Unsupported("", reasons[0] if reasons else f"no API computes {case.op} on {rank} axes")]
+
+
+@lru_cache(maxsize=4096)
+def _first_plan(api: Api, operation: Operation, fill: str, shape: Shape, dtype: str) -> Plan | str:
+    """Or why there is none. `fill` is only for the cache, as 1 and 1.0 are equal but are not spelt alike."""
+    try:
+        return next(direct_plans(api, operation, shape, dtype, reshape=True))
+    except Unspellable as reason:
+        return str(reason)

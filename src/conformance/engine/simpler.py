@@ -10,7 +10,14 @@ from conformance.ops.dtypes import FLOATS, Array
 from conformance.ops.operation import FIRST, WINDOWED, Operation
 
 Candidate = tuple[Operation, Array]
-_PLAIN = {"indices": None, "divisor": None, "ceil_mode": False, "count_include_pad": False, "p": 2, "value": 0}
+_PLAIN: dict[str, Any] = {
+    "indices": None,
+    "divisor": None,
+    "ceil_mode": False,
+    "count_include_pad": False,
+    "p": 2,
+    "value": 0,
+}
 
 
 def simpler(operation: Operation, x: Array) -> Iterator[Candidate]:
@@ -19,7 +26,7 @@ def simpler(operation: Operation, x: Array) -> Iterator[Candidate]:
     yield from ((operation, smaller) for smaller in smaller_inputs(operation, x))
     yield from (
         (replace(operation, **{name: value}), x) for name, value in _PLAIN.items() if getattr(operation, name) != value
-    )  # type: ignore[arg-type]
+    )
     if (
         operation.op != "pad"
         and operation.layout != FIRST

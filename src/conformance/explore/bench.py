@@ -151,7 +151,10 @@ def benchmark(
 def _started(target: Target, device: str) -> Session:
     environment = {**target.framework.environment, **dict.fromkeys(_THREAD_SETTINGS, str(thread_count()))}
     framework = replace(target.framework, environment=environment)
-    return Session(replace(target, framework=framework, options=replace(target.options, device=device)))
+    session = Session(replace(target, framework=framework, options=replace(target.options, device=device)))
+    # A peer is timed with its own default for idle threads.
+    session.tuning.clear()
+    return session
 
 
 def _time(session: Session, workload: Workload, seconds: float) -> Timing | str:

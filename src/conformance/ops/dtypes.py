@@ -1,5 +1,6 @@
 """The element types, and the facts about them that kernels and tolerances need."""
 
+from functools import cache
 from typing import Any, TypeAlias
 
 import ml_dtypes
@@ -18,10 +19,15 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     return np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
 
 
+@cache
+def _float_facts(name: str) -> Any:
+    return ml_dtypes.finfo(numpy_dtype(name))  # type: ignore[no-untyped-call]
+
+
 def finite_range(name: str) -> tuple[float, float]:
     """The lowest and highest finite numbers; Python integers for an integer dtype."""
     if name in FLOATS:
-        highest = float(ml_dtypes.finfo(numpy_dtype(name)).max)
+        highest = float(_float_facts(name).max)
         return -highest, highest
     return int(np.iinfo(name).min), int(np.iinfo(name).max)
 
@@ -32,8 +38,8 @@ def lowest(name: str) -> float:
 
 
 def unit_roundoff(name: str) -> float:
-    return float(ml_dtypes.finfo(numpy_dtype(name)).eps) / 2
+    return float(_float_facts(name).eps) / 2
 
 
 def smallest_subnormal(name: str) -> float:
-    return float(ml_dtypes.finfo(numpy_dtype(name)).smallest_subnormal)
+    return float(_float_facts(name).smallest_subnormal)

@@ -178,9 +178,9 @@ def _index_map(position: Array, kept: range, mode: str) -> Array:
     if mode == "constant" or not size:
         return np.where((offset >= 0) & (offset < size), position, FILL)
     if mode == "edge":
-        return np.clip(offset, 0, size - 1) + kept.start
+        return np.asarray(np.clip(position, kept.start, kept.stop - 1))
     if mode == "wrap":
-        return offset % size + kept.start
+        return np.asarray(offset % size + kept.start)
     mirror = 2 * size - (2 if mode == "reflect" else 1)
     offset %= 2 * size if mode == "symmetric" else max(mirror, 1)
     return np.where(offset < size, offset, mirror - offset) + kept.start

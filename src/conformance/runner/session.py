@@ -48,6 +48,8 @@ class Session:
         self.target, self.framework, self.timeout = target, target.framework, timeout
         self.options = target.options
         """With the opset filled in, once started."""
+        self.tuning = {"OMP_WAIT_POLICY": "PASSIVE"}
+        """Idle OpenMP threads otherwise spin, which makes a tiny call take tens of milliseconds on a busy machine."""
         self.facts: dict[str, Any] = {}
         """`version`, `numpy`, `python`, `devices` and `faults`."""
         self.signatures: dict[str, dict[str, Any] | None] = {}
@@ -79,7 +81,7 @@ class Session:
     def run(
         self, plan: Plan, x: Array, *, clean: bool = False, repeats: int = 2, symbolic: Sequence[int] | None = None
     ) -> Observation:
-        """Runs the plan on `x`, with `clean` in a fresh child. With `symbolic` (axes), also asks for the static shape."""
+        """With `clean`, runs in a fresh child. With `symbolic` (axes), also asks for the static shape."""
         if clean:
             self.refresh()
         clean = self._first_peak is None
@@ -151,7 +153,7 @@ class Session:
 
     def _start_worker(self) -> Process:
         framework = self.framework
-        environment = {**framework.environment, **framework.dialect(self.options).environment}
+        environment = {**self.tuning, **framework.environment, **framework.dialect(self.options).environment}
         self._process = process = Process(self.target.python, environment)
         if self._aborted:
             raise RunError("interrupted")

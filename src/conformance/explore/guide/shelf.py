@@ -41,7 +41,7 @@ class Shelf(contextlib.ExitStack):
         for api in source.apis:
             subject = self.subject(source, api)
             counterpart = self._counterpart(subject, target)
-            yield api, counterpart and page(subject, counterpart)
+            yield api, page(subject, counterpart) if counterpart else None
 
     def _judge(self, framework: Framework, api: Api) -> Judge | None:
         target = next((target for target in self._targets if target.framework is framework), None)
@@ -61,8 +61,8 @@ class Shelf(contextlib.ExitStack):
 
         def merit(other: Subject) -> tuple[object, ...]:
             spelt = sum(other.plan(case) is not None for case in cases)
-            names = (name.rpartition(".")[2].lower().replace("_", "") for name in (ours.name, other.api.name))
-            likeness = round(difflib.SequenceMatcher(None, *names).ratio(), 1)
+            left, right = (name.rpartition(".")[2].lower().replace("_", "") for name in (ours.name, other.api.name))
+            likeness = round(difflib.SequenceMatcher(None, left, right).ratio(), 1)
             same_style = (other.api.applied is None) == (ours.applied is None)
             return spelt > 0, same_style, 3 * spelt // max(len(cases), 1) + 3 * likeness, spelt
 
@@ -70,7 +70,7 @@ class Shelf(contextlib.ExitStack):
             self.subject(framework, api)
             for api in framework.apis
             if set(api.ops) & set(ours.ops)
-            and api.takes_rank(natural_rank(ours))
+            and api.serves_rank(natural_rank(ours))
             and not api.replaced_by
             and api is not ours
             if api.modes is None or framework.modes[0] in api.modes

@@ -1,4 +1,4 @@
-"""One side of a mapping page: an API, and what running it shows. Each measurement is made once, however many pages use it."""
+"""One side of a mapping page: an API, and what running it shows. Pages share its measurements."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,13 +11,13 @@ from conformance.adapters.plan import Plan
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
+from conformance.compare.agreement import identical
 from conformance.compare.mapping import Side
 from conformance.engine import describe, planning
 from conformance.engine.judge import Judge, Judgement
 from conformance.engine.shrink import fault, shrink
 from conformance.explore.guide.corners import corners
 from conformance.ops.errors import InvalidCase
-from conformance.ops.operation import Output
 from conformance.reference.compute import compute
 from conformance.results.pages import Default, Described
 
@@ -98,8 +98,9 @@ class Subject:
         axes = f", over {api.spatial} {'axis' if api.spatial == 1 else 'axes'}" if api.spatial else ""
         settings = ", ".join(f"`{name}={value}`" for name, value in fixed.items())
         successors = f" It was removed, and replaced by {' and '.join(f'`{name}`' for name in api.replaced_by)}."
+        style = "A function" if api.applied is None else "A layer"
         return (
-            f"{'A function' if api.applied is None else 'A layer'} that {' or '.join(_DOES[op] for op in api.ops)}{axes}"
+            f"{style} that {' or '.join(_DOES[op] for op in api.ops)}{axes}"
             f"{settings and f', always with {settings}'}.{successors if api.replaced_by else ''}"
         )
 
@@ -112,8 +113,8 @@ class Subject:
             given = self.judge.judge(passed, Plan.of(passed.call, passed.operation), quick=True)
             if without.output and given.output:
                 as_declared = without.verdict == "match" or bool(without.hypothesis and not without.hypothesis.as_if)
-                if as_declared or not _identical(without.output, given.output) or without.hypothesis:
-                    return as_declared and _identical(without.output, given.output)
+                if as_declared or not identical(without.output, given.output) or without.hypothesis:
+                    return as_declared and identical(without.output, given.output)
         return None
 
     def _with_and_without(self, name: str) -> Iterator[tuple[Case, Case]]:
@@ -131,11 +132,7 @@ class Subject:
                 if omitted.operation and not omitted.invalid and not passed.invalid:
                     x = materialise(case.input)
                     pairs.append(
-                        (_identical(compute(omitted.operation, x), compute(case.operation, x)), omitted, passed)
+                        (identical(compute(omitted.operation, x), compute(case.operation, x)), omitted, passed)
                     )
         pairs.sort(key=lambda pair: pair[0])
         yield from (pair[1:] for pair in pairs[:4] + pairs[4:][-1:])
-
-
-def _identical(one: Output, other: Output) -> bool:
-    return [a is None or (a.shape, a.tobytes()) for a in one] == [a is None or (a.shape, a.tobytes()) for a in other]

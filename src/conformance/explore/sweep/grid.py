@@ -45,7 +45,7 @@ def _points(op: str, bound: int) -> Iterator[tuple[int, dict[str, Any], int]]:
         for n, begin, end, mode in itertools.product(counts, widths, widths, PAD_MODES):
             yield n, {"pads": (begin, end), "mode": mode}, max(n, abs(begin), abs(end))
     else:
-        paddings = ["same", "same_lower", *itertools.product(range(bound), repeat=2)]
+        paddings: list[Any] = ["same", "same_lower", *itertools.product(range(bound), repeat=2)]
         options = [{"count_include_pad": inclusive} for inclusive in (False, True)] if op == "avg_pool" else [{}]
         for n, kernel, stride, padding, ceil_mode in itertools.product(counts, counts, counts, paddings, (False, True)):
             widest = 0 if isinstance(padding, str) else max(padding) + 1

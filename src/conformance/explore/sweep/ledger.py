@@ -27,7 +27,7 @@ class Confirmed:
     example: Example
     faults: frozenset[Fault]
     condition: frozenset[str] | None
-    """For a fault known only by its symptom: the traits of the smallest case. It accounts for all calls that have them."""
+    """For a fault known only by its symptom: the smallest case's traits. It accounts for all calls with them."""
 
     def covers(self, fault: Fault, has: frozenset[str] | None) -> bool:
         return fault in self.faults and (has is None or self.condition is None or self.condition <= has)
