@@ -141,6 +141,7 @@ def test_a_source_that_is_not_installed_is_verified_against_the_reference(sessio
         (f"{TORCH}.lp_pool2d(x, 1, 2)", "onnxruntime", "lp_without_abs"),
         (f"{TORCH}.lp_pool2d(x, 2, 3, 2, ceil_mode=True)", "onnxruntime", "lp_scales_to_kernel"),
         (f"{TORCH}.pad(x, (3, -6, 0, 0), mode='reflect')", "onnxruntime", "crop_last"),
+        ("mindspore.ops.lp_pool2d(x, 2.5, 2)", "onnxruntime", "lp_nan_is_zero"),
         ("paddle.nn.functional.avg_pool2d(x, 3, 2, 1, divisor_override=2)", "torch", "divisor_rescales_average"),
     ],
 )

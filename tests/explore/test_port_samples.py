@@ -33,6 +33,13 @@ def test_an_answer_differs_by_its_shape_its_dtype_an_index_or_a_nan():
     assert not sample.equals(Output(values * np.float32("nan"), indices))
 
 
+@pytest.mark.parametrize(("p", "cells", "alike"), [(2.5, [-1, 2], False), (3, [-2, 1], False), (3, [-2, 2], True)])
+def test_nan_passes_for_zero_only_where_a_signed_sum_cancels(p, cells, alike):
+    zero = Output(np.zeros((1, 1, 1), "float32"))
+    sample = Sample(resolve("lp_pool", {"kernel": 2, "p": p}, 3), np.array([[cells]], "float32"), zero)
+    assert sample.equals(Output(zero.values + np.float32("nan"))) == alike
+
+
 def test_a_signed_norm_differs_from_the_true_one():
     x = np.array([[[-1, -2]]], "float32")
     sample = Sample(resolve("lp_pool", {"kernel": 2, "p": 1}, 3), x, Output(np.full((1, 1, 1), 3, "float32")))

@@ -108,11 +108,18 @@ class Sample:
             return np.asarray(
                 np.abs(ours - theirs) <= slack * scale + 4 * u_out * abs(ours) + smallest_subnormal(dtype)
             )
-        # A signed sum may cancel, and its root would magnify the rounding or turn it into NaN. So compare the sums.
+        # A signed sum may cancel, and its root would magnify the rounding. So compare the sums.
         p = operation.p
+        slack += max(p, 1) * (16 * u_sum + 4 * u_out)
         sums = [np.sign(root) * np.abs(root / scale) ** p for root in (ours, theirs)]
-        gap = np.abs(np.where(sums[0] == sums[0], sums[0], 0) - np.where(sums[1] == sums[1], sums[1], 0))
-        return np.asarray((gap <= slack + max(p, 1) * (16 * u_sum + 4 * u_out)) & (scale > 0) & np.isfinite(scale))
+        close = np.abs(sums[0] - sums[1]) <= slack
+        if (lone_nan := np.isnan(ours) != np.isnan(theirs)).any():
+            # Rounding makes a NaN only by tipping a sum of almost 0 below it.
+            total = replace(operation, op="avg_pool", divisor=1)
+            exact = compute(total, self.x.astype("float64") ** p, self.conventions).values
+            if exact.shape == ours.shape:
+                close |= lone_nan & (np.abs(exact) <= slack * scale**p) & (np.abs(np.fmax(*sums)) <= slack)
+        return np.asarray(close & np.isfinite(scale))
 
     def under(self, hypothesis: Hypothesis) -> "Sample":
         operation = replace(self.operation, **dict([hypothesis.as_if])) if hypothesis.as_if else self.operation
