@@ -158,10 +158,17 @@ def test_a_removed_api_fails_and_names_the_cases_that_used_it():
     ]
 
 
+def test_a_call_that_we_stop_making_is_noted_while_the_case_still_runs():
+    apis = [API, "fw.more"]
+    old = baseline(result(), result(api="fw.more"), apis=apis)
+    assert kinds(old, baseline(result(), apis=apis)) == [("noted", False)]
+    assert kinds(old, baseline(result("unsupported", api=""), apis=apis)) == [("missing", True)] * 2
+
+
 def test_a_direct_call_may_take_a_recipes_place_but_not_the_reverse():
     recipe, direct = baseline(result(api="recipe:pad_first")), baseline(result())
     assert set(kinds(recipe, direct)) == {("noted", False)}
-    assert ("missing", True) in kinds(direct, recipe)
+    assert ("missing", True) in kinds(direct, baseline(result(api="recipe:pad_first"), result("unsupported")))
 
 
 def test_a_missed_expectation_fails_whatever_is_allowed():

@@ -137,6 +137,9 @@ def _coverage(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[
             continue
         if api.startswith("recipe:") and gained:
             yield Change("noted", target, "another call has taken the recipe's place", False, case, api)
+        elif api not in after and api in new.signatures[target] and any(map(_ran, after.values())):
+            # Had the framework dropped the call, it would be there as unsupported.
+            yield Change("noted", target, "conformance no longer makes this call", False, case, api)
         else:
             gone = api in old.signatures[target] and api not in new.signatures[target]
             summary = "the API is gone" if gone else "the case no longer runs"

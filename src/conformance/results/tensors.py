@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from conformance.ops.dtypes import Array
 from conformance.ops.operation import Output
 from conformance.results.records import Cell, Tensor
@@ -17,7 +19,8 @@ def cell(number: Any) -> Cell:
 def cells(array: Array) -> list[Cell]:
     if array.dtype.kind in "biu":
         return [int(number) for number in array.ravel().tolist()]
-    return [cell(number) for number in array.astype("float64").ravel().tolist()]
+    with np.errstate(invalid="ignore"):  # Stray memory can hold a signalling NaN.
+        return [cell(number) for number in array.astype("float64").ravel().tolist()]
 
 
 def tensor(output: Output) -> Tensor:
