@@ -29,7 +29,12 @@ _BEHAVIOURS = (
     Behaviour(
         "NaN in a max",
         "propagates",
-        {"nan_ignored": "skipped", "nan_first_only": "only if first", "nan_restarts_max": "restarts"},
+        {
+            "nan_ignored": "skipped",
+            "nan_first_only": "only if first",
+            "nan_restarts_max": "restarts",
+            "padding_clears_nan": "lost at padding",
+        },
     ),
     Behaviour("Max of only -inf", "-inf", {"max_starts_finite": "lowest finite"}),
     Behaviour("Padding in a max", "ignored", {"max_pads_with_zero": "counts as 0"}),

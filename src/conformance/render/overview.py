@@ -25,6 +25,8 @@ _NON_FINITE_RULES = {
     "last_nan_index",
     "max_starts_finite",
     "empty_average_is_nan",
+    "padding_clears_nan",
+    "lp_nan_is_zero",
 }
 _VERDICT_SENTENCES = {
     "rejected": "refuses a valid case",
