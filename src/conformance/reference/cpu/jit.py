@@ -61,7 +61,8 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # The default first imports all of Numba's library, which takes a second and which no kernel links to.
+            return self._load_overload(signature, context)
         except Exception:
             with suppress(OSError):
                 self.flush()
