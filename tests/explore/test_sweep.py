@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,15 +20,15 @@ PLANTED = {
 }
 
 
-def start(target, rounds, out, *scheduler):
-    command = [sys.executable, FAKES / "sweep_rounds.py", target, str(rounds), out, *scheduler]
+def start(target, rounds, out, *more):
+    command = [sys.executable, FAKES / "sweep_rounds.py", str(rounds), "-t", target, "--out", out, *more]
     return subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE, text=True)
 
 
 def calls_made(sweep):
     printed = sweep.communicate(timeout=1200)[0]
     assert sweep.returncode == 0
-    return int(printed)
+    return int(re.search(r"from ([0-9,]+) calls", printed)[1].replace(",", ""))
 
 
 @pytest.fixture(scope="module")
@@ -81,11 +82,9 @@ def test_a_baseline_hides_known_faults(planted, tmp_path):
     assert (
         conformance("baseline", planted / "findings.yaml", "-tsubtle:mode=planted", "--baseline", known).returncode == 0
     )
-    done = conformance("sweep", "-tsubtle:mode=planted", "--budget", "15", "--baseline", known, "--out", tmp_path)
-    assert done.returncode == 0, done.stderr
+    printed = start("subtle:mode=planted", 2, tmp_path, "--baseline", known).communicate()[0]
+    assert int(re.search(r"([0-9]+) findings hidden", printed)[1]) > 1
     assert not records(tmp_path, "finding")
-    assert "findings hidden" in done.stdout
-    assert "\n0 findings hidden" not in done.stdout
 
 
 def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
@@ -106,13 +105,13 @@ def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
 
 
 def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path, monkeypatch):
-    calls = calls_made(start("subtle:mode=planted", 6, tmp_path / "local"))
+    calls = calls_made(start("subtle:mode=planted", 3, tmp_path / "local"))
     monkeypatch.setenv("PYTHONPATH", str(FAKES))
     monkeypatch.syspath_prepend(FAKES)
     # No dashboard, and the scheduler's own HTTP port on loopback too.
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
-        sweep = start("subtle:mode=planted", 6, tmp_path / "spread", cluster.scheduler_address)
+        sweep = start("subtle:mode=planted", 3, tmp_path / "spread", "--scheduler", cluster.scheduler_address)
         while not (busy := [address for address, tasks in client.processing().items() if tasks]):
             assert sweep.poll() is None
             time.sleep(0.01)

@@ -23,9 +23,15 @@ from conformance.runner.targets import Target
 Emit = Callable[[AnyRecord], None]
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # rich would exit with 1, which here means that a check failed.
+        raise BrokenPipeError
+
+
 def console(*, stderr: bool = False) -> Console:
     """Prints text as it is. A log or a pipe gets more width than rich would assume."""
-    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    plain = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not plain.is_terminal:
         plain.width = max(plain.width, 120)
     return plain

@@ -61,7 +61,9 @@ def command(
         return known is not None and is_known(known, result.target, result.api, result.verdict, result.causes)
 
     with recording(out) as (results, emit), progress_bars() as advance:
-        sweep = Sweep(Settings(budget, seed, timeout, jobs, scheduler, None, in_baseline, advance), out, emit)
+        sweep = Sweep(
+            Settings(budget, seed, timeout, jobs, scheduler, is_known=in_baseline, progress=advance), out, emit
+        )
         sweep.run(chosen)
     lines = []
     for name, coverage in sweep.coverage.items():
@@ -84,6 +86,6 @@ def _extent(coverage: "Coverage") -> str:
     return (
         f"{coverage.calls:,} calls to {len(coverage.bounds) + len(coverage.idle)} APIs"
         + f", of which {len(coverage.idle)} answered none" * bool(coverage.idle)
-        + f".\n  Single-axis geometries were complete {complete or 'up to no bound'}."
+        + f".\n  Single-axis geometries were {f'complete {complete}' if complete else 'only sampled'}."
         + f"\n  The time ran out on {coverage.unexamined} suspects." * bool(coverage.unexamined)
     )

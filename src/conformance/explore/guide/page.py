@@ -85,7 +85,7 @@ def page(source: Subject, target: Subject) -> Page:
 
 def _paired(source: Subject, target: Subject, case: Case, *, quick: bool = False) -> _Pair | None:
     """None where one side cannot be asked, or neither answers."""
-    theirs = target.judged(case, quick=quick) if source.plan(case) and not case.invalid else None
+    theirs = target.judged(case, quick=quick) if source.spells(case) else None
     ours = theirs and source.judged(case, quick=quick)
     return _Pair(case, ours, theirs) if ours and theirs and (ours.output or theirs.output) else None
 
@@ -96,7 +96,7 @@ def _smallest(source: Subject, target: Subject, first: _Pair) -> _Pair:
         return pair if pair and not pair.agrees and pair.kind == first.kind else None
 
     def holds(case: Case) -> bool | None:
-        return bool(parted(case, quick=True)) if source.plan(case) and target.plan(case) and not case.invalid else None
+        return bool(parted(case, quick=True)) if source.spells(case) and target.plan(case) else None
 
     # One side's smallest example is often known from another page, and usually serves.
     sides = ((source, first.source), (target, first.target))
@@ -171,8 +171,10 @@ def _headline(
         differences |= (
             {"required"} if required else set(row.differences) - _HARMLESS - ({"renamed"} if is_input else set())
         )
-    transposed = any((plan := target.plan(case)) and plan.before for case in cases)
-    if lost or disputed or transposed or differences - _ONLY_NAMES:
+    extra = {name for row in rows if not row.source for name in row.target}
+    plans = [plan for case in cases if (plan := target.plan(case))]
+    rewritten = any(plan.before or extra & target.api.bind(plan.calls[0]).keys() for plan in plans)
+    if lost or disputed or rewritten or differences - _ONLY_NAMES:
         return "needs_other_arguments"
     return "needs_renaming" if differences else "drop_in"
 

@@ -47,6 +47,11 @@ class Subject:
     def plan(self, case: Case) -> Plan | None:
         return next(planning.lowered(self.api, case), None)
 
+    def spells(self, case: Case) -> bool:
+        """Whether it takes a valid case word for word, and not just something that is equal to it."""
+        plan = None if case.invalid else self.plan(case)
+        return bool(plan and plan.meaning == case.operation and not plan.before)
+
     def judged(self, case: Case, *, quick: bool = False) -> Judgement | None:
         """None where it cannot be asked."""
         key = (case.operation, case.input.shape, case.input.dtype, materialise(case.input).tobytes(), quick)
