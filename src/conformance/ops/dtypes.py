@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any, TypeAlias
 
-import ml_dtypes
 import numpy as np
 import numpy.typing as npt
 
@@ -16,12 +15,19 @@ DTYPES = FLOATS + INTEGERS
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    return np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
+    return np.dtype(_ml_dtypes().bfloat16 if name == "bfloat16" else name)
+
+
+def _ml_dtypes() -> Any:
+    """Imported only for bfloat16, because registering its types takes up to a second."""
+    import ml_dtypes
+
+    return ml_dtypes
 
 
 @cache
 def _float_facts(name: str) -> Any:
-    return ml_dtypes.finfo(numpy_dtype(name))  # type: ignore[no-untyped-call]
+    return (_ml_dtypes() if name == "bfloat16" else np).finfo(numpy_dtype(name))
 
 
 def finite_range(name: str) -> tuple[float, float]:

@@ -14,7 +14,8 @@ from conformance.ops.operation import Operation, Output
 from conformance.reference.afterwards import AFTERWARDS, amended, rescaled
 from conformance.reference.task import task_for
 
-_NAMES = {numpy_dtype(name): name for name in DTYPES}
+_NAMES = {numpy_dtype(name): name for name in DTYPES if name != "bfloat16"}
+"""A short cut: `dtype.name` is slow."""
 
 
 def on_gpu(x: Any) -> bool:
@@ -23,8 +24,8 @@ def on_gpu(x: Any) -> bool:
 
 def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Output:
     """Raises `InvalidCase` where there is no output. Safe to call from many threads, and after a fork."""
-    dtype = _NAMES.get(x.dtype) or _NAMES.get(x.dtype.newbyteorder("="))
-    if dtype is None:
+    dtype = _NAMES.get(x.dtype) or x.dtype.name
+    if dtype not in DTYPES:
         raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {x.dtype}")
     task = task_for(operation, x.shape, dtype, frozenset(conventions))
     if "divisor_rescales_average" in task.conventions and operation.divisor and task.floating:
