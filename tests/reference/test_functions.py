@@ -51,6 +51,9 @@ DEPARTURES = {
     ),
     "divisor_rescales_average": ("avg_pool", {"kernel": 2, "padding": 1, "divisor": 4}, [2, 4], [0.5, 1], [1, 2]),
     "same_pads_negatively": ("avg_pool", {"kernel": 1, "stride": 3, "padding": "same"}, [1, 2, 3], [1], [2]),
+    "same_rounds_up": (
+        "avg_pool", {"kernel": 1, "stride": 2, "padding": "same", "ceil_mode": True}, [1, 2], [1], [1, 0]
+    ),
 }  # fmt: skip
 
 

@@ -103,6 +103,7 @@ def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
         "divisor_mirrors_begin_padding": operation.count_include_pad,
         "divisor_rescales_average": operation.divisor is not None,
         "same_pads_negatively": padded and isinstance(operation.padding, str) and max(operation.stride) > 2,
+        "same_rounds_up": padded and isinstance(operation.padding, str) and operation.ceil_mode,
         "crop_last": any(min(pair) < 0 for pair in operation.pads),
         "fill_through_double": abs(operation.value) > 2**53,
     }

@@ -66,7 +66,8 @@ def plainer_numbers(x: Array) -> Iterator[Array]:
         wide = x.astype("float64")
         counting = (np.arange(x.size).reshape(x.shape) % 100 + 1).astype("float64")
         ranks = np.unique(np.abs(wide), return_inverse=True)[1].reshape(x.shape) % 100 + 1
-        options = [counting, *(np.where(np.isfinite(wide), np.copysign(n, wide), wide) for n in (counting, ranks))]
+        finite = (counting, np.copysign(counting, wide), np.copysign(ranks, wide))
+        options = [counting, *(np.where(np.isfinite(wide), numbers, wide) for numbers in finite)]
         plainer = [numbers.astype(x.dtype) for numbers in (*options, np.round(wide * 16), np.round(wide))]
     yield from plainer
 

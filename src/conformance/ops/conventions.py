@@ -43,6 +43,7 @@ CONVENTIONS = {
         ("avg_pool",), "multiplies the ordinary average by the kernel's cells over the given divisor"
     ),
     "same_pads_negatively": Convention(WINDOWED, "skips the first cells where `same` needs less than the whole input"),
+    "same_rounds_up": Convention(WINDOWED, "lets `ceil_mode` add a window beyond the input to `same`"),
 }
 
 OTHER_CAUSES = {

@@ -117,6 +117,8 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
         total = total if "same_pads_negatively" in conventions else max(total, 0)
         begin = math.trunc((total + (operation.padding == "same_lower")) / 2)
         end = max(total - begin, 0)
+        if operation.ceil_mode and "same_rounds_up" in conventions and not undilated:
+            length += size > 0 and size + begin + end > (length - 1) * stride + extent
         if not undilated:
             return Sliding(size, length, kernel, stride, dilation, begin, end)
     room = size + begin + end - extent + (stride - 1 if ceil_mode else 0)

@@ -102,6 +102,8 @@ def _sliding_windows(operation: Operation, entry: int, size: int, conventions: S
         raise InvalidCase("the padding is negative")
     if same and "same_pads_negatively" in conventions and (spare := size - (length - 1) * stride - covered) > 0:
         begin = -((spare - (operation.padding == "same_lower")) // 2)
+    if same and covered == extent and size and operation.ceil_mode and "same_rounds_up" in conventions:
+        length = math.ceil(Fraction(size + begin + end - extent, stride)) + 1
     if not same or covered != extent:
         ceil_mode = operation.ceil_mode and not same
         steps = Fraction(size + begin + end - extent + (stride - 1 if ceil_mode else 0), stride)

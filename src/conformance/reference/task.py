@@ -16,7 +16,9 @@ from conformance.ops.operation import FIRST, Operation
 BITS = {name: 1 << position for position, name in enumerate(CONVENTIONS)}
 """Kernels get the conventions as one integer."""
 
-_SHAPING = frozenset({"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "crop_last"})
+_SHAPING = frozenset(
+    {"same_rounds_up", "ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "crop_last"}
+)
 """The conventions that the geometry has dealt with before a kernel runs."""
 _LOPSIDED = frozenset({"divisor_mirrors_begin_padding", "same_pads_negatively"})
 """So has it with these, but they stay among the flags, because only the general kernels take their windows."""

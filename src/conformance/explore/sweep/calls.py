@@ -126,6 +126,9 @@ def _choices(
         low, high = rng.choice(((0, 2), (0, 2), (-1, 2), (-2, 0), (-3, 3), (0, 11)))
         reach = rng.choice((spatial, spatial, spatial[-1:], range(len(shape))))
         yield "pads", [pairs(reach, low, high), pairs(spatial, low, high)]
+        if rng.random() < 0.12:
+            # Lengths that are negative on several axes may multiply to a size that passes a framework's checks.
+            yield "pads", [[(-n, -1) if axis in spatial[-2:] else (0, 0) for axis, n in enumerate(shape)]]
         extremes = [
             *finite_range(dtype),
             *([math.inf, math.nan, 0.1] if dtype in FLOATS else [2**53 + 3] * 4 * (dtype == "int64")),

@@ -21,7 +21,7 @@ def traits(case: Case) -> frozenset[str]:
         "NaN": np.isnan(x).any(),
         "infinities": np.isinf(x).any(),
         "huge numbers": finite.max(initial=0) > finite_range(dtype)[1] / 2,
-        "negative numbers": (x < 0).any(),
+        "negative numbers": (x[np.isfinite(x)] < 0).any(),
         "an empty input": not x.size,
     }
     if operation:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from conformance.adapters.api import Api
 from conformance.adapters.plan import Plan
 from conformance.casefile.case import Case
-from conformance.engine.judge import Judge, Judgement
+from conformance.engine.judge import Judge, Judgement, error_kind
 from conformance.engine.shrink import fault
 from conformance.explore.sweep import calls, grid
 from conformance.explore.sweep.traits import traits
@@ -68,7 +68,9 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     if judgement.verdict == "rejected":
         return [(("rejected", case.op.removeprefix("adaptive_")), False)]
     if "accepts_invalid" in judgement.causes:
-        reason = "an undefined option" if case.operation is None else " ".join(str(case.invalid).split()[:2])
+        reason = (
+            "an undefined option" if case.operation is None else " ".join(error_kind(str(case.invalid)).split()[:2])
+        )
         return [(("accepts_invalid", reason), False)]
     if judgement.hypothesis:
         # Each cause stands alone, so that combinations of known ones are nothing new.
@@ -106,8 +108,8 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
                 len(judgement.causes),
                 0 in shape,
                 len(shape),
-                len(has) // 3,
                 place,
+                len(has),
                 math.prod(shape),
                 unit.number,
                 number,
