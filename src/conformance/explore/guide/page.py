@@ -72,7 +72,7 @@ def page(source: Subject, target: Subject) -> Page:
         source.api.name,
         target.api.name,
         rows,
-        _headline(rows, cases, lost, target, bool(disputed) or (bool(pairs) and not agreeing)),
+        "needs_recipe" if pairs and not agreeing else _headline(rows, cases, lost, target, bool(disputed)),
         verified and bool(pairs),
         (source.described, target.described),
         len(pairs),

@@ -1,0 +1,37 @@
+"""The examples of the pages that have no test beside their subject."""
+
+import re
+import shlex
+
+import pytest
+from fakes.harness import ROOT, conformance
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def commands(page):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.S)
+    return [shlex.split(line)[1:] for block in blocks for line in block.splitlines() if line.startswith("conformance ")]
+
+
+@pytest.mark.parametrize(
+    "arguments", [*commands("README.md"), *commands("docs/sweep.md")[:1]], ids=lambda words: words[0]
+)
+def test_a_command_of_the_manual_works(tmp_path, arguments):
+    (tmp_path / "pyproject.toml").write_text('[tool.conformance]\ntargets = ["torch", "onnxruntime"]\n')
+    done = conformance(*arguments, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
+
+
+def test_the_readmes_table_is_the_one_in_the_guide():
+    table = re.search(r"\| Categories.*?\n\n", PAGES[0].read_text(), re.S)[0]
+    assert table in (ROOT / "reports/torch-to-paddle/torch.nn.AvgPool1d-class.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(
+        r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    )
+    assert [target for target in targets if not (page.parent / target).exists()] == []
