@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import numpy as np
 import pytest
 from fakes.harness import ROOT, conformance
 
@@ -22,6 +23,26 @@ def test_a_command_of_the_manual_works(tmp_path, arguments):
     done = conformance(*arguments, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert done.stdout
+
+
+def test_the_examples_of_explaining_and_reporting_work_on_the_gates_layers(tmp_path):
+    (tmp_path / "layers.yaml").write_text(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text(), re.S)[1])
+    (explain,) = [arguments for arguments in commands("docs/porting.md") if arguments[0] == "explain"]
+    for arguments in (explain, ["run", "layers.yaml", "-treference"], *commands("docs/reports.md")):
+        done = conformance(*arguments, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert {"report.html", "summary.md", "junit.xml"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_the_port_in_the_manual_is_what_the_command_prints():
+    shown = re.search(r"```python\n(.*?)\n\n\n# Verified", (ROOT / "docs/porting.md").read_text(), re.S)[1]
+    assert shown in conformance(*commands("docs/porting.md")[0]).stdout
+
+
+def test_the_python_example_of_the_operators_runs():
+    scope = {"x": np.ones((1, 9, 9, 9), "float32")}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/operators.md").read_text(), re.S)[1], scope)
+    assert (scope["indices"].shape, scope["y"].shape) == ((1, 9, 7, 7), (1, 9, 5, 5))
 
 
 def test_the_readmes_table_is_the_one_in_the_guide():

@@ -24,8 +24,8 @@ class Spelling:
             "int": "an integer",
             "symmetric": f"one width per {axis}",
             "pairs": f"a (begin, end) pair per {axis}",
-            "flat": f"begin, end for each {axis}, first axis first",
-            "flat_reversed": f"begin, end for each {axis}, last axis first",
+            "flat": f"a flat list of (begin, end) per {axis} (first axis first)",
+            "flat_reversed": f"a flat list of (begin, end) per {axis} (last axis first)",
             "begins_ends": f"every {axis}'s begin, then every end",
         }[self.order]
 
