@@ -98,6 +98,8 @@ def test_same_function_is_not_claimed_where_runs_disagree(shelf):
         ("torch.nn.AvgPool2d", "torch.nn.AvgPool2d", "drop_in"),
         ("torch.nn.functional.max_pool2d", "torch.nn.functional.avg_pool2d", "no_equivalent"),
         ("torch.nn.functional.adaptive_avg_pool2d", "tf.nn.avg_pool2d", "needs_recipe"),
+        # The signatures agree, but MindSpore refuses sizes that do not divide.
+        ("torch.nn.AdaptiveAvgPool1d", "mindspore.nn.AdaptiveAvgPool1d", "needs_recipe"),
         ("tf.keras.layers.MaxPooling2D", "tf.nn.max_pool2d", "needs_other_arguments"),
     ],
 )

@@ -10,6 +10,7 @@ from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.compare.agreement import agrees
 from conformance.compare.mapping import table
+from conformance.engine.findings import is_ordinary
 from conformance.engine.judge import Judgement
 from conformance.engine.shrink import descend, fault
 from conformance.explore.guide.corners import corners
@@ -68,11 +69,13 @@ def page(source: Subject, target: Subject) -> Page:
     }
     rows = table(source.side, target.side, lambda meant: bool(agreeing) and not meant & disputed).rows
     lost = [case for case in cases if target.plan(case) is None]
+    refused = [pair for pair in pairs if not pair.target.output and is_ordinary(pair.case)]
+    hopeless = bool(pairs) and (not agreeing or any(pair is pairs[0] for pair in refused))
     return Page(
         source.api.name,
         target.api.name,
         rows,
-        "needs_recipe" if pairs and not agreeing else _headline(rows, cases, lost, target, bool(disputed)),
+        "needs_recipe" if hopeless else _headline(rows, cases, lost, source, target, bool(disputed or refused)),
         verified and bool(pairs),
         (source.described, target.described),
         len(pairs),
@@ -147,7 +150,7 @@ def _unspellable(cases: Sequence[Case], lost: Sequence[Case]) -> list[str]:
 
 
 def _headline(
-    rows: Sequence[Row], cases: Sequence[Case], lost: Sequence[Case], target: Subject, disputed: bool
+    rows: Sequence[Row], cases: Sequence[Case], lost: Sequence[Case], source: Subject, target: Subject, disputed: bool
 ) -> Headline:
     if len(lost) == len(cases):
         first, framework = cases[0], target.side.framework
@@ -166,7 +169,10 @@ def _headline(
         )
     differences = set()
     for row in rows:
-        is_input = bool(row.source) and row is rows[0]
+        # The input's name matters only where it cannot be given by position.
+        is_input = any(
+            source.side.means(n) == {"input"} and not source.side.parameters[n].keyword_only for n in row.source
+        )
         required = "target_only" in row.differences and not row.defaults["target"]
         differences |= (
             {"required"} if required else set(row.differences) - _HARMLESS - ({"renamed"} if is_input else set())
