@@ -14,6 +14,7 @@ cases:
   - {id: invalid, input: {shape: [1, 1, 4]}, params: {kernel: 2, stride: 0}, expect: {error: true}}
   - {id: last, input: {shape: [1, 6, 2], layout: NWC}, params: {kernel: 2}}
   - {id: volume, input: {shape: [1, 1, 2, 2, 2]}, params: {kernel: 2, indices: true}}
+  - {id: whole, op: avg_pool, input: {dtype: int32, values: [[[1, 2]]]}, params: {kernel: 2}}
   - {id: wide, op: avg_pool, input: {shape: [1, 1, 20000]}, params: {kernel: 20000}}
 """
 EXPECTED = [
@@ -27,6 +28,8 @@ EXPECTED = [
     ("ignores_ceil", "overhang", "differs", ["as_if ceil_mode=false"]),
     ("lenient", "invalid", "differs", ["accepts_invalid"]),
     ("widens", "plain", "differs", ["other_dtype"]),
+    # 1.5 is not the integer average, but is right for the dtype that came back.
+    ("widens", "whole", "differs", ["other_dtype"]),
     ("garbage", "plain", "differs", ["invents_values"]),
     # On this one input `max_pads_with_zero` fits, but it does not hold on another.
     ("zero_first", "coincidence", "differs", []),

@@ -86,4 +86,4 @@ def avg_pool1d(x, kernel, stride, padding=0, ceil_mode=False):
         means = [np.cumsum(w / x.dtype.type(w.shape[-1]), -1)[..., -1] for w in windows]
     else:
         means = [w.sum(-1, dtype="float64") / (w.shape[-1] + (FAULT == "divisor_off_by_one")) for w in windows]
-    return np.stack(means, -1).astype(x.dtype)
+    return np.stack(means, -1).astype("float64" if FAULT == "widens" else x.dtype)

@@ -65,6 +65,16 @@ def explanation(session: Session, trial: Trial, *, confirm: bool = True) -> Hypo
     return None
 
 
+def explanation_after_cast(session: Session, trial: Trial, *, confirm: bool = True) -> Hypothesis | None:
+    """For an answer in another float dtype: what explains it if the framework cast the input before it computed."""
+    dtype = trial.actual.values.dtype
+    if dtype == trial.x.dtype or dtype.name not in FLOATS:
+        return None
+    with np.errstate(over="ignore"):
+        cast = replace(trial, x=trial.x.astype(dtype))
+    return explanation(session, cast, confirm=confirm)
+
+
 def _pieces(trial: Trial, found: Hypothesis) -> Iterator[Trial]:
     """A large trial in pieces that can be checked one at a time, where an axis is independent."""
     operation, x = trial.operation, trial.x

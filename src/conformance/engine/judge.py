@@ -15,7 +15,7 @@ from conformance.compare.agreement import agrees, disagreement, identical
 from conformance.compare.bounds import Rule
 from conformance.compare.causes import Hypothesis, invents_values, relevant_conventions
 from conformance.engine import planning
-from conformance.engine.experiments import LARGE_CELLS, Trial, explanation, hidden_fault
+from conformance.engine.experiments import LARGE_CELLS, Trial, explanation, explanation_after_cast, hidden_fault
 from conformance.ops.dtypes import Array
 from conformance.ops.operation import Operation, Output
 from conformance.reference.compute import compute
@@ -208,6 +208,7 @@ class Judge:
             evidence = msgspec.structs.replace(evidence, probe="small whole numbers")
         right_values = evidence.count == 0 and evidence.expected_shape is None
         found = Hypothesis() if right_values else explanation(self.session, trial, confirm=not quick)
+        found = found or explanation_after_cast(self.session, trial, confirm=not quick)
         if found is not None:
             causes = (*found.causes, *["other_dtype"] * (actual.values.dtype != trial.x.dtype))
         elif _invents(operation, trial.x, actual):
