@@ -80,6 +80,13 @@ def test_each_convention_departs_from_the_definition_as_described(name):
     ("op", "params", "row", "conventions", "expected"),
     [
         ("max_pool", CEIL, [1, 2, 3, 4, 5], ["ceil_keeps_empty_window", "max_starts_finite"], [1, 3, 5, LOW]),
+        (
+            "max_pool",
+            {"kernel": 2, "dilation": 2, "padding": "same", "ceil_mode": True},
+            [1, 2, 3],
+            ["same_ignores_dilation", "same_rounds_up"],
+            [3, 3],
+        ),
         ("max_pool", {"kernel": 3, "indices": True}, [1, 7, 7, -INF, -INF, -INF], [], [1, 3]),
         ("max_pool", {"kernel": 1, "padding": 1, "indices": True}, [5], [], [-1, 0, -1]),
         ("max_pool", {"kernel": 1, "padding": 1}, np.int8([5]), [], [-128, 5, -128]),

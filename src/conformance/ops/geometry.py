@@ -103,7 +103,9 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
         if number < 1:
             raise InvalidCase(f"{name} must be at least 1, not {number}")
     extent = (kernel - 1) * dilation + 1
-    ceil_mode = operation.ceil_mode and operation.padding not in ("same", "same_lower")
+    ceil_mode = operation.ceil_mode and (
+        operation.padding not in ("same", "same_lower") or "same_rounds_up" in conventions
+    )
     if not isinstance(operation.padding, str):
         begin, end = operation.padding[entry]
         if min(begin, end) < 0:
@@ -117,7 +119,7 @@ def _sliding(operation: Operation, entry: int, size: int, conventions: Set[str])
         total = total if "same_pads_negatively" in conventions else max(total, 0)
         begin = math.trunc((total + (operation.padding == "same_lower")) / 2)
         end = max(total - begin, 0)
-        if operation.ceil_mode and "same_rounds_up" in conventions and not undilated:
+        if ceil_mode and not undilated:
             length += size > 0 and size + begin + end > (length - 1) * stride + extent
         if not undilated:
             return Sliding(size, length, kernel, stride, dilation, begin, end)

@@ -105,7 +105,7 @@ def _sliding_windows(operation: Operation, entry: int, size: int, conventions: S
     if same and covered == extent and size and operation.ceil_mode and "same_rounds_up" in conventions:
         length = math.ceil(Fraction(size + begin + end - extent, stride)) + 1
     if not same or covered != extent:
-        ceil_mode = operation.ceil_mode and not same
+        ceil_mode = operation.ceil_mode and (not same or "same_rounds_up" in conventions)
         steps = Fraction(size + begin + end - extent + (stride - 1 if ceil_mode else 0), stride)
         length = (math.trunc(steps) if "oversized_kernel_pools" in conventions else math.floor(steps)) + 1
         if length < 0:
