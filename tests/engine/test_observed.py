@@ -1,10 +1,12 @@
 """The real frameworks on the cases whose behaviour was recorded by bare scripts."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
-from fakes.harness import ROOT, conformance, records
+from fakes.harness import ROOT, conformance, environment, records
 
 from conformance.adapters import catalog
 from conformance.adapters.parameters import Flag
@@ -77,6 +79,10 @@ def test_onnx_at_opset_19_declares_a_shape_that_it_does_not_compute(tmp_path):
     (old,), (new,) = (of(records(tmp_path, "result"), "a", target) for target in ("old", "new"))
     assert (old["causes"], old["evidence"]["inferred_shape"]) == (["infers_other_shape"], [1, 1, 4])
     assert (old["output"]["shape"], new["verdict"]) == ([1, 1, 3], "match")
+    (example,) = [finding["example"] for finding in records(tmp_path, "finding") if finding["target"] == "old"]
+    quiet = environment(ORT_DISABLE_TELEMETRY="1")
+    printed = subprocess.check_output([sys.executable, "-c", example["script"]], env=quiet, text=True)
+    assert printed.splitlines()[-1] == example["reason"].replace(" before it ran:", "")
 
 
 def test_a_wrong_declaration_turns_a_match_into_a_difference(monkeypatch):

@@ -43,6 +43,8 @@ class Dialect:
     """Selects the device and the mode. Runs after the fork, if there is one."""
     decorator: str = ""
     """Stands over the function that holds the call, such as `@jax.jit`."""
+    declaring: str = ""
+    """Ends a script about a wrong static shape: prints "declared" and the shape that is declared for `run(x)`."""
     to_tensor: str = "{x}"
     to_numpy: str = "np.asarray({x})"
     to_bfloat16: str = "{x}.astype('bfloat16')"

@@ -40,20 +40,23 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         if wrong and actual.values.ndim == expected.values.ndim:
             at = tuple(map(int, np.unravel_index(wrong[0], actual.values.shape)))
             window = _window(operation, x.shape, at, judgement)
+    declared = judgement.evidence and judgement.evidence.inferred_shape
     return Example(
         case_record(case),
         code.shown(session.framework, session.dialect, plan),
         tensor(Output(x)),
-        script(session, plan, x, expected, repeat=judgement.erratic),
+        script(session, plan, x, expected, repeat=judgement.erratic, declared=bool(declared)),
         expected and tensor(expected),
         actual and tensor(actual),
         wrong,
         window,
-        judgement.reason[:1000],
+        f"declared before it ran: {declared}" if declared else judgement.reason[:1000],
     )
 
 
-def script(session: Session, plan: Plan, x: Array, expected: Output | None, *, repeat: bool = False) -> str:
+def script(
+    session: Session, plan: Plan, x: Array, expected: Output | None, *, repeat: bool = False, declared: bool = False
+) -> str:
     """The program that the worker ran, with its input, as a file that needs nothing of ours."""
     dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
     if not x.size:
@@ -75,6 +78,7 @@ def script(session: Session, plan: Plan, x: Array, expected: Output | None, *, r
         parts = [expected.values.astype(dtype), expected.indices] if small else []
         numbers = "".join(f" {part.tolist()}" for part in parts if part is not None)
         lines.append(f"# expected: {x.dtype.name} {expected.values.shape}{numbers}")
+    lines += ["", session.dialect.declaring] * declared
     return code.script(
         session.dialect, code.program(session.framework, session.dialect, plan, x.dtype.name), "\n".join(lines)
     )

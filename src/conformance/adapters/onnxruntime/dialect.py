@@ -45,6 +45,13 @@ def run_node(op_type, x, *constants, outputs=1, **attributes):
         arrays = session.run(None, {{"x": x}})
     return arrays[0] if outputs == 1 else tuple(arrays)
 '''
+_DECLARING = """\
+from unittest import mock
+
+with mock.patch.object(onnxruntime, "InferenceSession", wraps=onnxruntime.InferenceSession) as sessions:
+    run(x)
+model = onnx.shape_inference.infer_shapes(onnx.load_from_string(sessions.call_args.args[0]))
+print("declared", [axis.dim_value for axis in model.graph.output[0].type.tensor_type.shape.dim])"""
 
 
 def dialect(options: Options) -> Dialect:
@@ -56,6 +63,7 @@ def dialect(options: Options) -> Dialect:
         provider = f'("CUDAExecutionProvider", {{"device_id": {int(options.device.partition(":")[2] or 0)}}})'
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
+        declaring=_DECLARING,
         statement=partial(_statement, opset),
         idioms=idioms(opset),
     )
