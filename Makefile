@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 FRAMEWORKS := tensorflow,mindspore,paddle,tvm,onnxruntime
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
 
-.PHONY: report test lint accept guides
+.PHONY: report test lint accept guides findings
 
 report: .venv/.report
 	$(BIN)/conformance run cases
@@ -27,6 +27,9 @@ guides: .venv/.test
 	set -e; for guide in $(GUIDES); do \
 		$(BIN)/conformance map $${guide%-to-*} $${guide#*-to-} --format markdown --out reports/$$guide; \
 	done
+
+findings: .venv/.test
+	$(BIN)/python tools/findings_page.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,65 @@
+# Found by `conformance sweep -t mindspore`. The notes and tags are model-labelled; `make findings` lists them.
+version: 1
+cases:
+  - id: found-mindspore-integer-max-floor
+    call: "mindspore.nn.MaxPool1d(kernel_size=1, stride=1, pad_mode='pad')(x)"
+    input: {dtype: int64, values: [[[1, 2, -3]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 gives 0 for a negative integer maximum, although nothing is padded. The docstring defines each output as the largest input of its window."
+  - id: found-mindspore-max-of-minus-infinity
+    call: "mindspore.ops.adaptive_max_pool1d(x, output_size=1)"
+    input: {values: [[[-.inf]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 gives the lowest finite number for a window of -inf. The docstring promises the maximum of the region."
+  - id: found-mindspore-same-average-drops-padding
+    call: "mindspore.nn.AvgPool2d(kernel_size=(1, 3), stride=1, pad_mode='same', count_include_pad=True)(x)"
+    input: {values: [[[[3]]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 leaves `same` padding out of the divisor. The docstring says that `same` pads with zeros, and that count_include_pad counts them."
+  - id: found-mindspore-lp-scales-short-window
+    call: "mindspore.ops.lp_pool2d(x, norm_type=1, kernel_size=(1, 3), stride=(1, 3), ceil_mode=True)"
+    input: {values: [[[[1, 2, 3, 4, 5]]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 scales a short last window up to the whole kernel. The docstring says that p = 1 gives the sum of the window."
+  - id: found-mindspore-lp-nan-is-zero
+    call: "mindspore.ops.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"
+    input: {values: [[[.nan]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 turns NaN into 0. The formula in the docstring, the root of a sum of powers, gives NaN."
+  - id: found-mindspore-lp-keeps-sign
+    call: "mindspore.ops.lp_pool1d(x, norm_type=1, kernel_size=1, stride=1)"
+    input: {values: [[[-1]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 takes no absolute value, as its docstring's formula shows."
+  - id: found-mindspore-lp-overflow
+    call: "mindspore.ops.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"
+    input: {values: [[[3.0e+38]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 overflows in the square, although the norm fits float32."
+  - id: found-mindspore-lp-of-integers
+    call: "mindspore.ops.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"
+    input: {dtype: int8, values: [[[1]]]}
+    expect: {error: true}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 takes integers and returns float32. The docstring promises the input's dtype."
+  - id: found-mindspore-nan-in-first-cell-only
+    call: "mindspore.nn.AdaptiveMaxPool2d(output_size=1)(x)"
+    input: {values: [[[[1], [.nan]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 loses a NaN that is not the first cell of its window."
+  - id: found-mindspore-nan-restarts-max
+    call: "mindspore.ops.MaxPool(kernel_size=(2, 1), strides=1)(x)"
+    input: {values: [[[[.nan], [2]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 lets the cell after a NaN replace it."
+  - id: found-mindspore-nan-ignored
+    call: "mindspore.ops.MaxPoolWithArgmaxV2(kernel_size=(1, 3), strides=1, pads=(0, 1))(x)"
+    input: {values: [[[[1, .nan]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 passes over NaN."
+  - id: found-mindspore-edge-of-cropped-axis
+    call: "mindspore.nn.ReplicationPad1d(padding=(-1, 1))(x)"
+    input: {values: [[[1]]]}
+    expect: {error: true}
+    tags: [convention]
+    note: "mindspore 2.10.0 repeats a cell that it has cropped."
