@@ -11,7 +11,9 @@ import yaml
 from distributed import Client, LocalCluster
 from fakes.harness import COMMAND, ROOT, conformance, environment, records
 
-from conformance.explore.sweep import grid
+from conformance.adapters import catalog
+from conformance.casefile.load import load_cases
+from conformance.explore.sweep import calls, grid
 
 FAKES = ROOT / "tests/fakes"
 PLANTED = {
@@ -105,7 +107,7 @@ def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
 
 
 def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path, monkeypatch):
-    calls = calls_made(start("subtle:mode=planted", 3, tmp_path / "local"))
+    made = calls_made(start("subtle:mode=planted", 3, tmp_path / "local"))
     monkeypatch.setenv("PYTHONPATH", str(FAKES))
     monkeypatch.syspath_prepend(FAKES)
     # No dashboard, and the scheduler's own HTTP port on loopback too.
@@ -117,8 +119,21 @@ def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path,
             time.sleep(0.01)
         (nanny,) = [worker for worker in cluster.workers.values() if worker.worker_address == busy[0]]
         os.kill(nanny.pid, signal.SIGKILL)
-        assert calls_made(sweep) == calls
+        assert calls_made(sweep) == made
     assert records(tmp_path / "spread", "finding") == records(tmp_path / "local", "finding") != []
+
+
+def test_every_sweep_tries_a_word_that_the_api_does_not_define():
+    (case,) = calls.misworded(catalog.find_api("tvm.relax.op.nn.pad")[1])
+    assert "pad_mode='unknown'" in str(case.call)
+    assert case.invalid
+
+
+def test_the_page_of_findings_lists_every_found_case_under_one_kind():
+    cases = load_cases([ROOT / "cases/found"])
+    headings = re.findall(r"^#### (.+)", (ROOT / "reports/findings.md").read_text(), re.MULTILINE)
+    assert sorted(headings) == sorted(case.id for case in cases)
+    assert {case.tags for case in cases} == {("fault",), ("contradicts-docs",), ("convention",)}
 
 
 def test_the_grid_is_complete_up_to_the_bound_that_it_claims():

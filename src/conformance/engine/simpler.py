@@ -22,6 +22,8 @@ _PLAIN: dict[str, Any] = {
 
 def simpler(operation: Operation, x: Array) -> Iterator[Candidate]:
     """Each is strictly simpler, so that following them always ends. Some may be invalid."""
+    if operation.missing_axes:
+        yield replace(operation, missing_axes=0), x.reshape(operation.full_shape(x.shape))
     yield from _without_axes(operation, x)
     yield from ((operation, smaller) for smaller in smaller_inputs(operation, x))
     yield from (
@@ -50,7 +52,7 @@ def smaller_inputs(operation: Operation | None, x: Array) -> Iterator[Array]:
         for length in dict.fromkeys((1, size - size // 2 // step * step, size - step, size - 1)):
             if 0 < length < size:
                 yield _cut(x, axis, slice(length))
-                if not _all_finite(x):
+                if x.size <= 16 or not _all_finite(x):
                     yield _cut(x, axis, slice(-length, None))
     if x.dtype.name != "float32" and x.size <= 4096:
         with np.errstate(over="ignore"):

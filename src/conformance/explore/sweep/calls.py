@@ -1,6 +1,7 @@
 """Native calls for a sweep, made from nothing but an API's declaration."""
 
 import contextlib
+import itertools
 import math
 import random
 from collections.abc import Iterator, Sequence
@@ -56,6 +57,14 @@ def at_point(api: Api, point: Point) -> Case | None:
             call = api.lower(replace(resolve(op, needed | spread, rank, layout), layout=layout), shape, "float32")
             return native_case("sweep", call, Input(shape, seed=size))
     return None
+
+
+def misworded(api: Api) -> Iterator[Case]:
+    """The plainest call, with a word that the API does not define in each place that takes a word."""
+    for plan, shape in itertools.islice(sample_plans(api, "float32"), 1):
+        for call in _with_undefined_words(api, plan.calls[0]):
+            with contextlib.suppress(BadInput):
+                yield native_case("sweep", call, Input(shape))
 
 
 def drawn(api: Api, rng: random.Random) -> Iterator[Case]:
@@ -122,10 +131,14 @@ def _choices(
 
     sizes = [shape[axis] for axis in spatial]
     if op == "pad":
-        yield "mode", [rng.choice(PAD_MODES)]
+        yield "mode", [rng.choice((*PAD_MODES, "constant"))]
         low, high = rng.choice(((0, 2), (0, 2), (-1, 2), (-2, 0), (-3, 3), (0, 11)))
         reach = rng.choice((spatial, spatial, spatial[-1:], range(len(shape))))
         yield "pads", [pairs(reach, low, high), pairs(spatial, low, high)]
+        if rng.random() < 0.2:
+            # Frameworks disagree most where one axis is both cropped and padded.
+            mixed = rng.choice(((-1, rng.randint(1, 2)), (rng.randint(1, 2), -1)))
+            yield "pads", [[mixed if axis == spatial[-1] else (0, 0) for axis in range(len(shape))]]
         if rng.random() < 0.12:
             # Lengths that are negative on several axes may multiply to a size that passes a framework's checks.
             yield "pads", [[(-n, -1) if axis in spatial[-2:] else (0, 0) for axis, n in enumerate(shape)]]
@@ -170,10 +183,17 @@ def _tampered(api: Api, call: Call, rng: random.Random) -> Call:
         return api.call(
             {name: v for name, v in given.items() if api.all_parameters[name].default is REQUIRED or rng.random() < 0.4}
         )
-    words = [
-        name for name, kind in api.parameters.items() if kind.means and isinstance(given.get(name, kind.default), str)
+    wrong = _with_undefined_words(api, call) if luck < 0.22 else []
+    return rng.choice(wrong) if wrong else call
+
+
+def _with_undefined_words(api: Api, call: Call) -> list[Call]:
+    given = api.bind(call)
+    return [
+        api.call(given | {name: "unknown"})
+        for name, kind in api.parameters.items()
+        if kind.means and isinstance(given.get(name, kind.default), str)
     ]
-    return api.call(given | {rng.choice(words): "unknown"}) if luck < 0.22 and words else call
 
 
 def _input(rng: random.Random, shape: Shape, dtype: str) -> Input:

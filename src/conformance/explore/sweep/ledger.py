@@ -1,23 +1,28 @@
 """Turns a target's suspects into a few confirmed findings."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from conformance.adapters.plan import Plan
 from conformance.casefile.build import native_case
-from conformance.casefile.case import Case
+from conformance.casefile.case import Case, Input
+from conformance.casefile.fills import materialise
 from conformance.engine.examples import example
 from conformance.engine.findings import finding_id, is_ordinary
 from conformance.engine.judge import Judge, Judgement
 from conformance.engine.shrink import shrink
-from conformance.explore.sweep.traits import traits
+from conformance.explore.sweep.traits import essential, traits
 from conformance.explore.sweep.units import Fault, Suspect, Suspects, faults, merge
 from conformance.render import text
 from conformance.results.records import Example, Finding, Result
 
 _SHRINKING_CALLS = 60
 _MOST_SUSPECTS = 5000
+_GRAVEST_FIRST: dict[object, int] = {"crash": 0, "erratic": 0, "cause": 1, "accepts_invalid": 3, "rejected": 4}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,12 @@ class Confirmed:
 
     def covers(self, fault: Fault, has: frozenset[str] | None) -> bool:
         return fault in self.faults and (has is None or self.condition is None or self.condition <= has)
+
+
+def _urgency(entry: tuple[tuple[Fault, frozenset[str] | None], Suspect]) -> tuple[object, ...]:
+    """Within a fault, the suspects with the fewest traits lead: they are the likeliest to account for the others."""
+    (fault, has), suspect = entry
+    return _GRAVEST_FIRST.get(fault[0], 2), len(has or ()), suspect.plainest[0][0]
 
 
 class Ledger:
@@ -48,14 +59,20 @@ class Ledger:
                 merge(self._suspects, {key: suspect})
 
     def pending(self) -> Iterator[tuple[tuple[Fault, frozenset[str] | None, object], Case]]:
-        """Named causes first, then symptoms with the fewest traits, which are the likeliest to account for others."""
-        ordered = sorted(self._suspects.items(), key=lambda item: (len(item[0][1] or ()), item[1].plainest[0][0]))
-        for (fault, has), suspect in ordered:
-            for rank, case in suspect.plainest[: 1 if has is not None else None]:
-                if (fault, has, rank) not in self._examined and not any(
-                    known.covers(fault, has) for known in self._confirmed
-                ):
-                    yield (fault, has, rank), case
+        """Faults take turns, the gravest first, so that a short budget is not all spent on one of them."""
+        queues: dict[Fault, deque[tuple[frozenset[str] | None, object, Case]]] = {}
+        for (fault, has), suspect in sorted(self._suspects.items(), key=_urgency):
+            tries = suspect.plainest[: 1 if has is not None else None]
+            queues.setdefault(fault, deque()).extend((has, rank, case) for rank, case in tries)
+        while any(queues.values()):
+            for fault, queue in queues.items():
+                while queue:
+                    has, rank, case = queue.popleft()
+                    if (fault, has, rank) not in self._examined and not any(
+                        known.covers(fault, has) for known in self._confirmed
+                    ):
+                        yield (fault, has, rank), case
+                        break
 
     def examine(self, deadline: float) -> None:
         for key, case in self.pending():
@@ -75,11 +92,15 @@ class Ledger:
         wanted = {fault for fault, _ in faults(case, judgement)}
         if not wanted:
             return None
+        new = wanted - {fault for known in self._confirmed for fault in known.faults}
+        if new and new != wanted and (alone := self._tamed(case, new)):
+            (case, judgement), wanted = alone, new
         smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
         small = native_case(case.id, shrunk.plan.calls[0], smaller.input)
         again = self._as_written(small)
         if {fault for fault, _ in faults(small, again)} == wanted:
             case, judgement = small, again
+        case, judgement = self._tamed(case, wanted) or (case, judgement)
         condition = traits(case) if faults(case, judgement)[0][1] else None
         label = "-".join(cause.partition("=")[0].replace(" ", "_") for cause in judgement.causes) or judgement.verdict
         suffix = finding_id(name, sorted(map(repr, wanted)), sorted(condition or ()))[-6:]
@@ -87,6 +108,17 @@ class Ledger:
         return Confirmed(
             case, judge.record(case, judgement), example(judge, case, judgement), frozenset(wanted), condition
         )
+
+    def _tamed(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
+        """On finite, positive numbers, if it then shows just these faults. Its condition is the clearer for it."""
+        assert case.call
+        x = materialise(case.input)
+        tame = np.where(np.isfinite(x.astype("float64")), np.abs(x), np.ones_like(x))
+        if tame.tobytes() == x.tobytes():
+            return None
+        other = native_case(case.id, case.call, Input(x.shape, case.input.dtype, values=tame))
+        judgement = self._as_written(other)
+        return (other, judgement) if {fault for fault, _ in faults(other, judgement)} == wanted else None
 
     def _as_written(self, case: Case) -> Judgement:
         assert case.call
@@ -100,7 +132,7 @@ class Ledger:
                 shares[id(owner)].absorb(suspect)
         for known in self._confirmed:
             share, result = shares[id(known)], known.result
-            condition = f"only with {text.listed(sorted(share.traits))}" if share.traits else ""
+            condition = f"only with {text.listed(essential(share.traits))}" if share.traits else ""
             yield (
                 known,
                 Finding(

@@ -7,14 +7,17 @@ from dataclasses import dataclass, field
 from conformance.engine.judge import Judge
 from conformance.explore.sweep import grid
 from conformance.explore.sweep.ledger import Ledger
-from conformance.explore.sweep.units import Outcome, Unit, grid_points, run_unit
+from conformance.explore.sweep.units import PATIENCE, Outcome, Unit, grid_points, run_unit
 
 Executor = Callable[[Sequence[Unit], float], Iterable[Outcome]]
 """Runs units until a deadline on the monotonic clock, and gives their outcomes in order."""
 
 _SEARCH_SHARE = 0.85
 """The rest of the budget is kept for confirming what the last rounds find."""
-_PATIENCE = 2
+_FIRST_ROUND_SHARE = 0.55
+"""The first round turns up most of the faults, so most of the confirming comes after it."""
+_LEEWAY = 1.3
+"""How far a unit may overdraw its even share of the time. Much more, and the last APIs of a round starve."""
 
 
 @dataclass
@@ -33,7 +36,7 @@ def locally(judge: Judge) -> Executor:
     def execute(units: Sequence[Unit], deadline: float) -> Iterator[Outcome]:
         for number, unit in enumerate(units):
             # In a round that cannot be finished, every API still gets its share of what is left.
-            yield run_unit(judge, unit, (deadline - time.monotonic()) * min(3 / (len(units) - number), 1))
+            yield run_unit(judge, unit, (deadline - time.monotonic()) * min(_LEEWAY / (len(units) - number), 1))
 
     return execute
 
@@ -50,12 +53,14 @@ def search(
     """Fills in `coverage` as it goes. A number of `rounds` fixes the work, whatever the speed of the machine."""
     apis = {api.name: api for api in judge.session.apis}
     answered, finished = dict.fromkeys(apis, 0), dict.fromkeys(apis, 0)
-    stop = deadline - (deadline - time.monotonic()) * (1 - _SEARCH_SHARE)
+    started = time.monotonic()
+    first_stop, stop = (started + (deadline - started) * share for share in (_FIRST_ROUND_SHARE, _SEARCH_SHARE))
     while time.monotonic() < stop and coverage.rounds != rounds:
-        live = [name for name in apis if answered[name] or coverage.rounds < _PATIENCE]
+        live = [name for name in apis if answered[name] or coverage.rounds < PATIENCE]
         if not live:
             break
-        for outcome in execute([Unit(name, seed, coverage.rounds) for name in live], stop):
+        units = [Unit(name, seed, coverage.rounds) for name in live]
+        for outcome in execute(units, stop if coverage.rounds else first_stop):
             name = outcome.unit.api
             ledger.add(outcome.suspects)
             coverage.calls += outcome.calls

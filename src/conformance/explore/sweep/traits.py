@@ -10,6 +10,13 @@ from conformance.ops.dtypes import FLOATS, finite_range
 from conformance.ops.geometry import Adaptive, Sliding, pooled_axes, windows
 from conformance.ops.operation import LAST, Operation
 
+_IMPLIES = {
+    "uneven padding": ["padding"],
+    "`same` padding": ["padding"],
+    "16 or more channels": ["several channels"],
+    "an empty input": ["a window with no input cell", "more outputs than inputs", "a window longer than the input"],
+}
+
 
 def traits(case: Case) -> frozenset[str]:
     """Each reads on from "only with"."""
@@ -27,6 +34,11 @@ def traits(case: Case) -> frozenset[str]:
     if operation:
         found |= _pad_traits(operation, shape) if operation.op == "pad" else _pool_traits(operation, shape, case)
     return frozenset(name for name, present in found.items() if present)
+
+
+def essential(found: frozenset[str]) -> list[str]:
+    """Without those that go without saying."""
+    return sorted(found - {implied for name in found for implied in _IMPLIES.get(name, ())})
 
 
 def _pad_traits(operation: Operation, shape: tuple[int, ...]) -> dict[str, bool]:

@@ -4,6 +4,7 @@ import itertools
 import math
 import random
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -19,6 +20,9 @@ GRID_POINTS = 96
 """Of which an API can often spell only a few."""
 _DRAWN_CALLS = 16
 _KEPT = 3
+PATIENCE = 2
+"""The rounds in which an API must answer something."""
+_SAME_REFUSALS = 5
 
 Fault = tuple[object, ...]
 
@@ -90,8 +94,11 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     deadline, outcome = time.monotonic() + seconds, Outcome(unit)
     api = judge.session.framework.by_name[unit.api]
     place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
+    refusals = Counter[str]()
     for number, case in enumerate(_cases(api, unit)):
-        if time.monotonic() > deadline:
+        # An API with no kernel for this device refuses everything in the same words, and often slowly.
+        hopeless = unit.number < PATIENCE and not outcome.answered and _SAME_REFUSALS in refusals.values()
+        if hopeless or time.monotonic() > deadline:
             return outcome
         assert case.call
         plan = Plan.of(case.call, case.operation)
@@ -100,6 +107,8 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
             # On so small an input a cause may fit by chance, and would then hide the real fault.
             judgement = judge.judge(case, plan)
             confirmed |= {judgement.causes} if judgement.hypothesis and not judgement.hypothesis.as_if else set()
+        if judgement.verdict == "rejected" and case.input.dtype == "float32":
+            refusals[error_kind(judgement.reason)] += 1
         outcome.calls += 1
         outcome.answered += bool(judgement.output and not case.invalid)
         for found, by_symptom in faults(case, judgement):
@@ -124,6 +133,9 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
 
 def _cases(api: Api, unit: Unit) -> Iterator[Case]:
     """Some drawn calls and some of the grid, so that a short sweep has had both."""
+    if unit.number == 0:
+        yield from calls.misworded(api)
+        yield from filter(None, (calls.at_point(api, point) for point in grid.far_corners(api.ops)))
     yield from itertools.islice(calls.drawn(api, random.Random(repr(unit))), _DRAWN_CALLS)
     start = grid_points(unit.number)
     points = grid.span(api.ops, unit.seed, start, grid_points(unit.number + 1))
