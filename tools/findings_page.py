@@ -32,7 +32,7 @@ INTRODUCTION = """\
 
 | Kind | Meaning |
 |---|---|
-| Fault | The process dies, or the answer holds stray memory |
+| Fault | The process dies, or the answer varies or holds stray memory |
 | Contradiction | The framework's own docstring, or ONNX's schema, promises something else |
 | Convention | The documentation is silent, or describes what happens |
 
@@ -81,7 +81,7 @@ def actual(entry: Entry, digits: int) -> str:
     result = entry.result
     if entry.kind == "fault" and result.output and result.verdict != "match":
         # The numbers themselves would change the page on every run.
-        return f"{result.output.dtype} {text.shape(result.output.shape)}, with stray numbers"
+        return f"{result.output.dtype} {text.shape(result.output.shape)}, with stray or varying numbers"
     if result.output and result.evidence and result.evidence.inferred_shape:
         return f"{shown(result.output, digits)}, declared as {text.shape(result.evidence.inferred_shape)}"
     return shown(result.output, digits) if result.output else text.line(result.reason, 200)

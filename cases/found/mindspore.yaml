@@ -1,6 +1,11 @@
 # Found by `conformance sweep -t mindspore`. The notes and tags are model-labelled; `make findings` lists them.
 version: 1
 cases:
+  - id: found-mindspore-crop-varies
+    call: "mindspore.nn.ConstantPad1d(padding=(0, -1), value=0)(x)"
+    input: {values: [1, 2]}
+    tags: [fault]
+    note: "mindspore 2.10.0 gives other answers when the same crop is repeated."
   - id: found-mindspore-integer-max-floor
     call: "mindspore.nn.MaxPool1d(kernel_size=1, stride=1, pad_mode='pad')(x)"
     input: {dtype: int64, values: [[[1, 2, -3]]]}
@@ -63,3 +68,18 @@ cases:
     expect: {error: true}
     tags: [convention]
     note: "mindspore 2.10.0 repeats a cell that it has cropped."
+  - id: found-mindspore-last-nan-index
+    call: "mindspore.ops.MaxPool3DWithArgmax(ksize=(2, 1, 1), strides=1, pads=0)(x)"
+    input: {values: [[[[[.nan]], [[.nan]]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 points at the last NaN."
+  - id: found-mindspore-window-of-nan
+    call: "mindspore.ops.MaxPoolWithArgmaxV2(kernel_size=1, strides=1)(x)"
+    input: {values: [[[[.nan]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 gives the lowest finite number for a window of NaN."
+  - id: found-mindspore-int64-average-rounds
+    call: "mindspore.ops.AdaptiveAvgPool3D(output_size=1)(x)"
+    input: {dtype: int64, values: [[[[[6917529027641081853]]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 rounds a large int64 average as a float would."
