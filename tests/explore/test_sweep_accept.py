@@ -35,8 +35,10 @@ def swept(framework, tmp_path_factory):
 
 
 def family(api):
-    """The same for an API's ranks, and for its function and layer."""
-    return re.sub(r"_|[123]d$", "", api.rpartition(".")[2].lower())
+    """The same for an API's ranks, and for its function and layers. Those of `pad` are named for their mode."""
+    return re.sub(
+        r"_|[123]d$|^(constant|zero|reflection|replication|circular)(?=pad)", "", api.rpartition(".")[2].lower()
+    )
 
 
 def erratic(record):

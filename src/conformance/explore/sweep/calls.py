@@ -34,7 +34,7 @@ def _plainest(api: Api, op: str) -> Operation | None:
     )
 
 
-def at_point(api: Api, point: Point) -> Case | None:
+def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
     """The call that has this geometry on its last spatial axis and leaves the others alone, if the API can spell it."""
     op, size, params = point
     plain = _plainest(api, op)
@@ -54,8 +54,8 @@ def at_point(api: Api, point: Point) -> Case | None:
         needed = {name: value for name, value in plain.params().items() if name in ("indices", "divisor")}
         shape = tuple(size if i == axis else 1 for i in range(rank))
         with contextlib.suppress(Unspellable):
-            call = api.lower(replace(resolve(op, needed | spread, rank, layout), layout=layout), shape, "float32")
-            return native_case("sweep", call, Input(shape, seed=size))
+            call = api.lower(replace(resolve(op, needed | spread, rank, layout), layout=layout), shape, dtype)
+            return native_case("sweep", call, Input(shape, dtype, seed=size))
     return None
 
 

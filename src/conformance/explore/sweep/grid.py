@@ -27,9 +27,8 @@ def span(ops: tuple[str, ...], seed: int, start: int, stop: int) -> list[Point]:
     return list(itertools.islice(itertools.chain.from_iterable(levels), start, stop))
 
 
-def far_corners(ops: tuple[str, ...]) -> list[Point]:
-    """The widest pads of a short axis, which go round it several times, and which the levels reach last."""
-    return [("pad", 2, {"pads": (LARGEST_BOUND, LARGEST_BOUND), "mode": mode}) for mode in PAD_MODES if "pad" in ops]
+def in_each_mode(ops: tuple[str, ...], width: int) -> list[Point]:
+    return [("pad", 2, {"pads": (width, width), "mode": mode}) for mode in PAD_MODES if "pad" in ops]
 
 
 def bound_reached(ops: tuple[str, ...], seed: int, points: int) -> int:

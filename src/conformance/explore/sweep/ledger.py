@@ -65,8 +65,9 @@ class Ledger:
             tries = suspect.plainest[: 1 if has is not None else None]
             queues.setdefault(fault, deque()).extend((has, rank, case) for rank, case in tries)
         while any(queues.values()):
-            for fault, queue in queues.items():
-                while queue:
+            waiting = [fault for fault, queue in queues.items() if queue]
+            for fault in [fault for fault in waiting if fault[0] != "rejected"] or waiting:
+                while queue := queues[fault]:
                     has, rank, case = queue.popleft()
                     if (fault, has, rank) not in self._examined and not any(
                         known.covers(fault, has) for known in self._confirmed

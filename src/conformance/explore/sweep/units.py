@@ -15,6 +15,7 @@ from conformance.engine.judge import Judge, Judgement, error_kind
 from conformance.engine.shrink import fault
 from conformance.explore.sweep import calls, grid
 from conformance.explore.sweep.traits import traits
+from conformance.ops.dtypes import DTYPES
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""
@@ -135,7 +136,10 @@ def _cases(api: Api, unit: Unit) -> Iterator[Case]:
     """Some drawn calls and some of the grid, so that a short sweep has had both."""
     if unit.number == 0:
         yield from calls.misworded(api)
-        yield from filter(None, (calls.at_point(api, point) for point in grid.far_corners(api.ops)))
+    if unit.number <= len(DTYPES):
+        # First the widest pads, which the grid reaches last. Then every mode in every dtype, as each is its own kernel.
+        width, dtype = (1, DTYPES[unit.number - 1]) if unit.number else (grid.LARGEST_BOUND, "float32")
+        yield from filter(None, (calls.at_point(api, point, dtype) for point in grid.in_each_mode(api.ops, width)))
     yield from itertools.islice(calls.drawn(api, random.Random(repr(unit))), _DRAWN_CALLS)
     start = grid_points(unit.number)
     points = grid.span(api.ops, unit.seed, start, grid_points(unit.number + 1))
