@@ -6,6 +6,11 @@ cases:
     input: {values: [1, 2]}
     tags: [fault]
     note: "mindspore 2.10.0 gives other answers when the same crop is repeated."
+  - id: found-mindspore-wide-wrap
+    call: "mindspore.ops.pad(x, padding=(0, 2, 0, 0), mode='circular')"
+    input: {values: [[[[1]]]]}
+    tags: [fault]
+    note: "mindspore 2.10.0 returns numbers that are not in the input when the padding is wider than the axis."
   - id: found-mindspore-integer-max-floor
     call: "mindspore.nn.MaxPool1d(kernel_size=1, stride=1, pad_mode='pad')(x)"
     input: {dtype: int64, values: [[[1, 2, -3]]]}
