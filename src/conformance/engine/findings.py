@@ -24,12 +24,12 @@ def finding_id(target: str, *fault: object) -> str:
 
 
 def is_ordinary(case: Case) -> bool:
-    """Whether it is a valid float32 case with finite numbers."""
+    """Whether it is a valid float32 case with numbers that are finite and far from overflowing."""
     given = case.input
     finite = (
         given.fill != "specials"
         if given.values is None
-        else given.dtype == "float32" and np.isfinite(given.values).all()
+        else given.dtype == "float32" and (np.abs(given.values) < 1e30).all()
     )
     return bool(finite) and given.dtype == "float32" and not case.invalid and 0 not in given.shape
 
