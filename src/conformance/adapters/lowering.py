@@ -84,7 +84,7 @@ def _index(entries: Sequence[str]) -> Glue:
 
 def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:
     """Glue that gives the input all its axes, and glue that takes from the output those that it should lack."""
-    dropped = {*range(operation.missing_axes), *(() if operation.keepdims else operation.spatial_axes)}
+    dropped = operation.dropped_axes
     before = (_index(["None"] * operation.missing_axes),) if operation.missing_axes else ()
     return before, (_index(["0" if axis in dropped else ":" for axis in range(max(dropped) + 1)]),) if dropped else ()
 

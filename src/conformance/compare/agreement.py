@@ -114,7 +114,7 @@ def _bounds(
     operation: Operation, x: Array, block: Block, values: Array, dtype: str, rule: Rule, conventions: Set[str] = NONE
 ) -> Array:
     """`bounds`, for an output that may lack some axes."""
-    dropped = {*range(operation.missing_axes), *(() if operation.keepdims else operation.spatial_axes)}
+    dropped = operation.dropped_axes
     kept = iter(block)
     whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))
     full = values.reshape([piece.stop - piece.start for piece in whole])

@@ -105,7 +105,7 @@ def _window(operation: Operation, shape: Shape, at: Shape, judgement: Judgement)
         ]
         return Window(list(at), [list(pair) for pair in operation.pads], sources)
     kept = iter(at)
-    dropped = {*range(operation.missing_axes), *(() if operation.keepdims else operation.spatial_axes)}
+    dropped = operation.dropped_axes
     position = [0 if axis in dropped else next(kept) for axis in range(operation.rank)]
     try:
         axes = pooled_axes(operation, shape)

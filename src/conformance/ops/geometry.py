@@ -55,8 +55,8 @@ def output_shape(operation: Operation, shape: Shape, conventions: Set[str] = NON
     if operation.op == "pad":
         return _pad_shape(operation, shape, conventions)
     lengths = [axis.length for axis in pooled_axes(operation, shape, conventions)]
-    dropped = () if operation.keepdims else operation.spatial_axes
-    return tuple(n for axis, n in enumerate(lengths) if axis >= operation.missing_axes and axis not in dropped)
+    dropped = operation.dropped_axes
+    return tuple(n for axis, n in enumerate(lengths) if axis not in dropped)
 
 
 def validate(operation: Operation, shape: Shape, dtype: str, conventions: Set[str] = NONE) -> Shape:
@@ -188,8 +188,3 @@ def _index_map(position: Array, kept: range, mode: str) -> Array:
     mirror = 2 * size - (2 if mode == "reflect" else 1)
     offset %= 2 * size if mode == "symmetric" else max(mirror, 1)
     return np.where(offset < size, offset, mirror - offset) + kept.start
-
-
-def window_cells(operation: Operation) -> int:
-    """Cells in an unclipped sliding window; 1 for the other operators."""
-    return math.prod(operation.kernel)

@@ -84,6 +84,11 @@ class Operation:
         """The axes that the per-axis tuples describe."""
         return range(self.rank) if self.op == "pad" or len(self.kernel) == self.rank else self.spatial_axes
 
+    @property
+    def dropped_axes(self) -> set[int]:
+        """The axes that the output leaves out."""
+        return {*range(self.missing_axes), *(() if self.keepdims else self.spatial_axes)}
+
     def full_shape(self, shape: Shape) -> Shape:
         return (1,) * self.missing_axes + tuple(shape)
 
