@@ -165,6 +165,9 @@ cases:
   - id: defaults-mindspore-ops-mirror_pad
     call: "mindspore.ops.mirror_pad(x, paddings=((0, 0), (0, 0), (3, 0), (1, 2)), mode='REFLECT')"
     input: {shape: [1, 2, 5, 7]}
+  - id: defaults-mindspore-numpy-pad
+    call: "mindspore.numpy.pad(x, pad_width=((0, 0), (0, 0), (3, 0), (1, 2)))"
+    input: {shape: [1, 2, 5, 7]}
   - id: defaults-mindspore-nn-Pad
     call: "mindspore.nn.Pad(paddings=((0, 0), (0, 0), (3, 0), (1, 2)))(x)"
     input: {shape: [1, 2, 5, 7]}

@@ -4,9 +4,7 @@ import numpy as np
 
 from conformance import reference
 from conformance.adapters.api import Unspellable
-from conformance.adapters.call import literal
 from conformance.adapters.lowering import direct_plans
-from conformance.adapters.parameters import REQUIRED
 from conformance.adapters.plan import Plan
 from conformance.casefile.calls import parse_call
 from conformance.ops.dtypes import numpy_dtype
@@ -17,18 +15,6 @@ def sample(shape, dtype="float32"):
     """Whole numbers of both signs, in no order."""
     cells = np.random.default_rng(0).permutation(np.prod(shape)) % 251 - 125
     return cells.reshape(shape).astype(numpy_dtype(dtype))
-
-
-def declared_parameters(api):
-    return [
-        (name, None if kind.default is REQUIRED else literal(kind.default), kind.keyword_only)
-        for name, kind in api.parameters.items()
-        if not kind.removed
-    ]
-
-
-def live_parameters(session, api):
-    return [(one["name"], one["default"], one["keyword_only"]) for one in session.signatures[api.name]["parameters"]]
 
 
 def meaning(framework, text, shape, dtype="float32"):

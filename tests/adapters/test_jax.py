@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from adapters.probing import apis_that_match, as_written, declared_parameters, live_parameters, meaning, sample
+from adapters.probing import apis_that_match, as_written, meaning, sample
+from adapters.signatures import declared_signature, live_signature, public_callables
 
 from conformance.adapters.jax import FRAMEWORK
 from conformance.ops.errors import InvalidCase
@@ -13,18 +14,6 @@ EXCLUDED = {
     "jax.lax.reduce_window_shape_tuple": "computes a shape, not a tensor",
     "jax.lax.conv_with_general_padding": "a convolution",
 }
-LISTING = """
-import re
-
-def main():
-    modules = {"jax.lax": jax.lax, "jax.numpy": jax.numpy, "jax.nn": jax.nn}
-    return [
-        f"{path}.{name}"
-        for path, module in modules.items()
-        for name in dir(module)
-        if re.search("pool|pad|reduce_window", name) and name[0] != "_" and callable(getattr(module, name))
-    ]
-"""
 WINDOW = {"kernel": [2, 3], "stride": [2, 1], "dilation": [1, 2], "padding": [[1, 0], [2, 1]]}
 PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]
 
@@ -36,14 +25,14 @@ def session():
 
 
 def test_every_public_pooling_and_padding_function_is_declared_or_excluded(session):
-    assert set(session.evaluate(LISTING)) == {*FRAMEWORK.by_name, *EXCLUDED}
+    assert public_callables(session, ["jax.lax", "jax.numpy", "jax.nn"], EXCLUDED) == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
-def test_declared_parameters_are_the_live_ones(session, api):
-    named = [entry for entry in declared_parameters(api) if not entry[2]]
-    assert live_parameters(session, api) == named
-    assert session.signatures[api.name]["open"] == (named != declared_parameters(api))
+def test_declared_signature_are_the_live_ones(session, api):
+    named = [entry for entry in declared_signature(api) if not entry[2]]
+    assert live_signature(session, api) == named
+    assert session.signatures[api.name]["open"] == (named != declared_signature(api))
 
 
 @pytest.mark.parametrize(

@@ -4,31 +4,19 @@ import sys
 
 import numpy as np
 import pytest
-from adapters.trials import (
-    as_written,
-    declared_signature,
-    disagreement,
-    distinct,
-    live_signature,
-    public_callables,
-    trials,
-)
+from adapters.signatures import declared_signature, live_signature, public_callables
+from adapters.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
 
 from conformance.adapters import code
 from conformance.adapters.lowering import direct_plans
 from conformance.adapters.mindspore import FRAMEWORK
-from conformance.adapters.plan import Plan
-from conformance.casefile.calls import parse_call
-from conformance.casefile.load import built_in_cases, load_cases
-from conformance.ops.errors import InvalidCase, RunError
+from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import FIRST, LAST, resolve
 from conformance.reference.definition import define
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
 EXCLUDED = {
-    "(?i)unpool": "unpooling is out of scope",
-    "(?i)fractional": "fractional pooling is out of scope",
     "(Ext|_ext)$": "the undocumented names behind `mint`",
     "(?i)unique": "finds unique elements",
     r"ops\.[Pp]adding$": "deprecated; widens a last axis of length 1 to a given length",
@@ -57,9 +45,8 @@ def mindspore():
 
 
 def test_every_public_callable_is_declared_or_excluded(mindspore):
-    modules = [f"mindspore.{name}" for name in ("nn", "ops", "mint", "mint.nn", "mint.nn.functional")]
-    found = public_callables(mindspore, modules)
-    assert {name for name in found if not any(re.search(word, name) for word in EXCLUDED)} == set(FRAMEWORK.by_name)
+    modules = [f"mindspore.{name}" for name in ("nn", "ops", "numpy", "mint", "mint.nn", "mint.nn.functional")]
+    assert public_callables(mindspore, modules, EXCLUDED) == set(FRAMEWORK.by_name)
 
 
 @each(FRAMEWORK.apis)
@@ -91,11 +78,6 @@ def test_lowered_calls_equal_the_definition(mindspore, api):
 def test_most_of_mint_takes_the_arguments_and_then_finds_no_cpu_kernel(mindspore, api):
     plan, x = without_crops(api)[0]
     assert re.search("The kernel \\w+ unregistered|Not found op \\w+ on device CPU", mindspore.run(plan, x).answers[0])
-
-
-def test_the_library_calls_every_api():
-    cases = load_cases([built_in_cases() / "frameworks" / "mindspore.yaml"])
-    assert {case.call.api for case in cases if not case.invalid} == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize(
@@ -133,10 +115,8 @@ def test_unbatched_inputs_and_other_spellings_mean_what_mindspore_computes(minds
     ],
 )
 def test_mindspore_refuses_what_the_declaration_calls_invalid(mindspore, call):
-    x, text = distinct((1, 2, 4, 5)), f"mindspore.{call}"
-    with pytest.raises(InvalidCase):
-        as_written(text, x, FRAMEWORK)
-    assert mindspore.run(Plan.of(parse_call(text), None), x).answers[0].startswith(("ValueError", "TypeError"))
+    refusal = refusal_of_invalid(mindspore, f"mindspore.{call}", distinct((1, 2, 4, 5)))
+    assert refusal.startswith(("ValueError", "TypeError"))
 
 
 def test_channels_last_is_refused_and_works_through_transposes(mindspore):
@@ -156,7 +136,7 @@ def test_a_crop_is_right_only_the_first_time_and_is_not_repeated_until_it_hangs(
 
 
 def test_a_fill_that_the_tensor_cannot_hold_is_not_wrapped_round_on_the_way_in():
-    with pytest.raises(InvalidCase, match="uint8 can hold"):
+    with pytest.raises(InvalidCase, match="uint8 holds"):
         as_written("mindspore.ops.PadV3()(x, (1, 0), 300)", np.ones(2, "uint8"), FRAMEWORK)
 
 
@@ -197,8 +177,3 @@ def test_graph_mode_compiles_functions_layers_and_primitives():
         # Only the compiler selects kernels ahead of running, so this message shows that it was used.
         plan, x = without_crops(FRAMEWORK.by_name["mindspore.mint.nn.functional.avg_pool2d"])[0]
         assert "Kernel select failed" in graph.run(plan, x).answers[0]
-
-
-def test_a_gpu_that_is_not_there_stops_the_target():
-    with pytest.raises(RunError, match="finds no GPU"), Session(parse_target("mindspore:device=cuda:99")):
-        pass

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from adapters.probing import apis_that_match, as_written, declared_parameters, live_parameters, meaning, sample
+from adapters.probing import apis_that_match, as_written, meaning, sample
+from adapters.signatures import declared_signature, live_signature
 
 from conformance.adapters.onnxruntime import FRAMEWORK
 from conformance.ops.errors import InvalidCase, RunError
@@ -36,8 +37,8 @@ def test_every_pooling_and_padding_operator_is_declared_or_excluded(session):
 
 
 @pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
-def test_declared_parameters_are_those_of_the_schema(session, api):
-    assert live_parameters(session, api) == declared_parameters(api)
+def test_declared_signature_are_those_of_the_schema(session, api):
+    assert live_signature(session, api) == declared_signature(api)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +105,7 @@ def test_a_node_that_the_standard_does_not_define_has_no_meaning(text, reason):
 
 def test_an_old_opset_has_fewer_attributes_and_takes_pads_as_one():
     with started("opset=9") as old:
-        names = {name for name, *_ in live_parameters(old, FRAMEWORK.by_name["onnx.MaxPool"])}
+        names = {name for name, *_ in live_signature(old, FRAMEWORK.by_name["onnx.MaxPool"])}
         assert names == {"X", "kernel_shape", "auto_pad", "pads", "storage_order", "strides", "outputs"}
         assert not old.signatures["onnx.MaxPool"]["open"]
         assert apis_that_match(old, "pad", {"pads": PADS, "value": 2}, sample((1, 2, 3, 4)))

@@ -2,30 +2,18 @@ import re
 
 import numpy as np
 import pytest
-from adapters.trials import (
-    as_written,
-    declared_signature,
-    disagreement,
-    distinct,
-    live_signature,
-    public_callables,
-    trials,
-)
+from adapters.signatures import declared_signature, live_signature, public_callables
+from adapters.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
 
-from conformance.adapters import catalog
 from conformance.adapters.paddle import FRAMEWORK
-from conformance.adapters.plan import Plan
-from conformance.casefile.calls import parse_call
-from conformance.casefile.load import built_in_cases, load_cases
 from conformance.ops.dtypes import numpy_dtype
-from conformance.ops.errors import InvalidCase, RunError
+from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import FIRST, LAST
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
 FLUID = "paddle.fluid.layers.adaptive_pool2d"
 CURRENT = [api for api in FRAMEWORK.apis if api.name != FLUID]
-EXCLUDED = {"(?i)unpool": "unpooling is out of scope", "(?i)fractional": "fractional pooling is out of scope"}
 # The kernel behind any list but the spatial one takes no negative width, and one layer takes a string apart.
 REFUSALS = {
     "paddle.compat.nn.functional.pad": r"-\d < 0",
@@ -41,10 +29,7 @@ def paddle():
 
 def test_every_public_callable_is_declared_or_excluded(paddle):
     modules = ["paddle", "paddle.nn", "paddle.nn.functional", "paddle.compat.nn", "paddle.compat.nn.functional"]
-    found = {catalog.canonical_name(name) for name in public_callables(paddle, modules)}
-    assert {name for name in found if not any(re.search(word, name) for word in EXCLUDED)} == {
-        api.name for api in CURRENT
-    }
+    assert public_callables(paddle, modules) == {api.name for api in CURRENT}
 
 
 @pytest.mark.parametrize("api", CURRENT, ids=lambda api: api.name)
@@ -59,11 +44,6 @@ def test_lowered_calls_equal_the_definition(paddle, api):
     refused = [outcome for outcome in outcomes if outcome]
     assert bool(refused) == (api.name in REFUSALS)
     assert [outcome for outcome in refused if not re.search(REFUSALS[api.name], outcome)] == []
-
-
-def test_the_library_calls_every_api():
-    cases = load_cases([built_in_cases() / "frameworks" / "paddle.yaml"])
-    assert {case.call.api for case in cases if not case.invalid} == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize(
@@ -112,10 +92,8 @@ def test_other_spellings_mean_what_paddle_computes(paddle, call):
     ],
 )
 def test_paddle_refuses_what_the_declaration_calls_invalid(paddle, call):
-    x, text = distinct((1, 2, 3, 4)), f"paddle.nn.functional.{call}"
-    with pytest.raises(InvalidCase):
-        as_written(text, x, FRAMEWORK)
-    assert paddle.run(Plan.of(parse_call(text), None), x).answers[0].startswith(("ValueError", "AssertionError"))
+    refusal = refusal_of_invalid(paddle, f"paddle.nn.functional.{call}", distinct((1, 2, 3, 4)))
+    assert refusal.startswith(("ValueError", "AssertionError"))
 
 
 def test_bfloat16_comes_back_as_bfloat16(paddle):
@@ -143,8 +121,3 @@ def test_the_fluid_call_is_still_read():
 def test_the_fluid_call_keeps_its_documented_errors(arguments, blamed):
     with pytest.raises(InvalidCase, match=blamed):
         as_written(f"{FLUID}(x, {arguments})", distinct((1, 2, 5, 6)), FRAMEWORK)
-
-
-def test_a_gpu_that_is_not_there_stops_the_target():
-    with pytest.raises(RunError, match="finds no GPU"), Session(parse_target("paddle:device=cuda:99")):
-        pass

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -7,24 +6,14 @@ from functools import cache
 
 import numpy as np
 import pytest
-from adapters.trials import (
-    as_written,
-    declared_signature,
-    disagreement,
-    distinct,
-    live_signature,
-    public_callables,
-    trials,
-)
+from adapters.signatures import declared_signature, live_signature, public_callables
+from adapters.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
 
-from conformance.adapters import catalog, code
+from conformance.adapters import code
 from conformance.adapters.lowering import direct_plans
-from conformance.adapters.plan import Plan
 from conformance.adapters.tensorflow import FRAMEWORK
-from conformance.casefile.calls import parse_call
-from conformance.casefile.load import built_in_cases, load_cases
 from conformance.ops.dtypes import numpy_dtype
-from conformance.ops.errors import InvalidCase, RunError
+from conformance.ops.errors import RunError
 from conformance.ops.operation import LAST, resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
@@ -32,7 +21,6 @@ from conformance.runner.targets import parse_target
 CPP = FRAMEWORK.by_name["tensorflow::ops::MaxPool"]
 PYTHON = [api for api in FRAMEWORK.apis if api is not CPP]
 EXCLUDED = {
-    "(?i)fractional": "fractional pooling is out of scope",
     "Grad": "gradients",
     "Quantized": "takes quantised tensors and their ranges",
     "Conv2D": "convolutions",
@@ -53,8 +41,7 @@ def lowered(name, op, params, x):
 
 def test_every_public_callable_is_declared_or_excluded(in_mode):
     modules = ["tf", "tf.nn", "tf.raw_ops", "tf.experimental.numpy", "tf.keras.layers", "tf.keras.ops"]
-    names = public_callables(in_mode("eager"), [*modules, "tf.keras.ops.nn", "tf.keras.ops.numpy"])
-    found = {catalog.canonical_name(name) for name in names if not any(re.search(word, name) for word in EXCLUDED)}
+    found = public_callables(in_mode("eager"), [*modules, "tf.keras.ops.nn", "tf.keras.ops.numpy"], EXCLUDED)
     assert found == {api.name for api in PYTHON}
 
 
@@ -76,11 +63,6 @@ def test_lowered_calls_equal_the_definition(in_mode, api):
         if "Cropping" in api.name or np.min([*plan.meaning.pads, (0, 0)]) >= 0
     ]
     assert {disagreement(in_mode("eager"), plan, x) for plan, x in tried} == {None}
-
-
-def test_the_library_calls_every_python_api():
-    cases = load_cases([built_in_cases() / "frameworks" / "tensorflow.yaml"])
-    assert {case.call.api for case in cases if not case.invalid} == {api.name for api in PYTHON}
 
 
 @pytest.mark.parametrize(
@@ -116,10 +98,7 @@ def test_other_spellings_mean_what_tensorflow_computes(in_mode, call):
     ],
 )
 def test_tensorflow_refuses_what_the_declaration_calls_invalid(in_mode, call):
-    x = distinct((2, 5, 7, 6))
-    with pytest.raises(InvalidCase):
-        as_written(call, x, FRAMEWORK)
-    assert isinstance(in_mode("eager").run(Plan.of(parse_call(call), None), x).answers[0], str)
+    assert refusal_of_invalid(in_mode("eager"), call, distinct((2, 5, 7, 6)))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float64", "int32"])

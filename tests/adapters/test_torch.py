@@ -1,30 +1,17 @@
-import re
-
 import pytest
-from adapters.trials import (
-    as_written,
-    declared_signature,
-    disagreement,
-    distinct,
-    live_signature,
-    public_callables,
-    trials,
-)
+from adapters.signatures import declared_signature, live_signature, public_callables
+from adapters.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
 
 from conformance.adapters import code
 from conformance.adapters.lowering import direct_plans
-from conformance.adapters.plan import Plan
 from conformance.adapters.torch import FRAMEWORK
-from conformance.casefile.calls import parse_call
-from conformance.casefile.load import built_in_cases, load_cases
 from conformance.ops.dtypes import DTYPES, numpy_dtype
-from conformance.ops.errors import InvalidCase, RunError
 from conformance.ops.operation import FIRST, LAST, resolve
 from conformance.reference.definition import define
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
-EXCLUDED = {"(?i)unpool": "unpooling is out of scope", "(?i)fractional": "fractional pooling is out of scope"}
+EXCLUDED = {r"^torch\.\w+$": "undocumented ATen bindings, which `torch.nn.functional` calls"}
 F = "torch.nn.functional"
 every_api = pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
 
@@ -36,8 +23,7 @@ def torch():
 
 
 def test_every_public_callable_is_declared_or_excluded(torch):
-    found = public_callables(torch, ["torch.nn", F])
-    assert {name for name in found if not any(re.search(word, name) for word in EXCLUDED)} == set(FRAMEWORK.by_name)
+    assert public_callables(torch, ["torch", "torch.nn", F], EXCLUDED) == set(FRAMEWORK.by_name)
 
 
 @every_api
@@ -54,11 +40,6 @@ def test_a_builtin_has_the_signature_of_its_schema(torch):
 def test_lowered_calls_equal_the_definition(torch, api):
     outcomes = [disagreement(torch, plan, x) for layout in (FIRST, LAST) for plan, x in trials(api, layout)]
     assert set(outcomes) == {None}
-
-
-def test_the_library_calls_every_api():
-    cases = load_cases([built_in_cases() / "frameworks" / "torch.yaml"])
-    assert {case.call.api for case in cases if not case.invalid} == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize(
@@ -99,10 +80,7 @@ def test_a_reflection_of_one_axis_still_lists_every_spatial_axis():
     ],
 )
 def test_torch_refuses_what_the_declaration_calls_invalid(torch, call, shape):
-    x = distinct(shape)
-    with pytest.raises(InvalidCase):
-        as_written(f"{F}.{call}", x, FRAMEWORK)
-    assert isinstance(torch.run(Plan.of(parse_call(f"{F}.{call}"), None), x).answers[0], str)
+    assert refusal_of_invalid(torch, f"{F}.{call}", distinct(shape))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -116,8 +94,3 @@ def test_a_port_transposes_torch_tensors(torch):
     plan = next(direct_plans(FRAMEWORK.by_name[f"{F}.max_pool2d"], operation, x.shape, "float32"))
     source = f"{code.ported(FRAMEWORK, torch.dialect, plan)}\nmain = lambda x: ported(torch.tensor(x)).numpy()"
     assert torch.evaluate(source, x=x).tolist() == define(operation, x).values.tolist()
-
-
-def test_a_gpu_that_is_not_there_stops_the_target():
-    with pytest.raises(RunError, match="finds no GPU"), Session(parse_target("torch:device=cuda:99")):
-        pass

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from adapters.probing import apis_that_match, as_written, declared_parameters, live_parameters, meaning, sample
+from adapters.probing import apis_that_match, as_written, meaning, sample
+from adapters.signatures import declared_signature, live_signature, public_callables
 
 from conformance.adapters.tvm import FRAMEWORK
 from conformance.ops.errors import InvalidCase
@@ -10,22 +11,9 @@ from conformance.runner.targets import parse_target
 
 EXCLUDED = {
     "tvm.topi.nn.pool_grad": "a gradient",
-    **dict.fromkeys(
-        [f"tvm.topi.nn.get_{name}" for name in ("pad_tuple", "pad_tuple1d", "pad_tuple3d", "pad_tuple_generic")],
-        "computes widths, not a tensor",
-    ),
+    "tvm.topi.nn.get_pad_tuple": "these compute widths, not a tensor",
     "tvm.topi.nn.get_padded_shape": "computes a shape, not a tensor",
 }
-LISTING = """
-def main():
-    modules = {"tvm.relax.op.nn": tvm.relax.op.nn, "tvm.topi.nn": tvm.topi.nn}
-    return [
-        f"{path}.{name}"
-        for path, module in modules.items()
-        for name in dir(module)
-        if ("pool" in name or "pad" in name) and name[0] != "_" and callable(getattr(module, name))
-    ]
-"""
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +36,12 @@ def poolings(rank):
 
 
 def test_every_public_pooling_and_padding_function_is_declared_or_excluded(session):
-    assert set(session.evaluate(LISTING)) == {*FRAMEWORK.by_name, *EXCLUDED}
+    assert public_callables(session, ["tvm.relax.op.nn", "tvm.topi.nn"], EXCLUDED) == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
-def test_declared_parameters_are_the_live_ones(session, api):
-    assert live_parameters(session, api) == declared_parameters(api)
+def test_declared_signature_are_the_live_ones(session, api):
+    assert live_signature(session, api) == declared_signature(api)
 
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])

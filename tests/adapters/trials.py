@@ -5,13 +5,13 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+import pytest
 
 from conformance.adapters.api import Unspellable
-from conformance.adapters.call import literal
 from conformance.adapters.lowering import direct_plans
-from conformance.adapters.parameters import REQUIRED
 from conformance.adapters.plan import Plan
 from conformance.casefile.calls import parse_call
+from conformance.ops.errors import InvalidCase
 from conformance.ops.operation import FIRST, PAD_MODES, resolve
 from conformance.reference.definition import define
 
@@ -76,25 +76,10 @@ def disagreement(session, plan, x, repeats=2):
     return None if same else f"{plan.calls[0]}: gives {seen.output}, not {expected}"
 
 
-def declared_signature(api):
-    return [
-        (name, None if kind.default is REQUIRED else literal(kind.default), kind.keyword_only)
-        for name, kind in api.parameters.items()
-    ]
-
-
-def live_signature(session, api):
-    return [(one["name"], one["default"], one["keyword_only"]) for one in session.signatures[api.name]["parameters"]]
-
-
-def public_callables(session, modules):
-    """The full names of whatever in these modules looks like pooling or padding."""
-    source = """
-import re
-
-def main(modules):
-    found = [(f"{module}.{name}", getattr(eval(module), name)) for module in modules for name in dir(eval(module))
-             if re.search("pool|pad|cropping", name, re.IGNORECASE) and not name.startswith("_")]
-    return [name for name, value in found if callable(value)]
-"""
-    return session.evaluate(source, modules=modules)
+def refusal_of_invalid(session, text, x):
+    """The framework's words for a call that the declaration must call invalid too."""
+    with pytest.raises(InvalidCase):
+        as_written(text, x, session.framework)
+    answer = session.run(Plan.of(parse_call(text), None), x).answers[0]
+    assert isinstance(answer, str), answer
+    return answer

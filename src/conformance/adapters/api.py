@@ -54,6 +54,11 @@ class Api:
         return {**(self.applied or {}), **self.parameters}
 
     @cached_property
+    def decides(self) -> set[str]:
+        """The neutral names that some argument has a say in."""
+        return {name for kind in self.all_parameters.values() for name in kind.means}
+
+    @cached_property
     def _reading_order(self) -> list[tuple[str, Parameter]]:
         def turn(item: tuple[str, Parameter]) -> int:
             return 0 if {"op", "layout"} & set(item[1].means) else 2 if isinstance(item[1], Widths) else 1
@@ -103,16 +108,7 @@ class Api:
 
     def lift(self, call: Call, shape: Shape, dtype: str) -> Operation:
         """What the call means on such an input. Raises `InvalidCase` if the API does not define it."""
-        return self._meaning(self.bind(call), shape, dtype)
-
-    def _draft(self, shape: Shape, dtype: str) -> Draft:
-        if not self.takes_rank(len(shape)):
-            raise InvalidCase(f"{self.name} does not take an input of {len(shape)} axes")
-        rank = len(shape) if self.op == "pad" else self.spatial + 2 if self.spatial else max(len(shape), 3)
-        return Draft(shape, dtype, rank, self.spatial or max(rank - 2, 0), {"op": self.ops[0], **self.fixed})
-
-    def _meaning(self, given: Mapping[str, Any], shape: Shape, dtype: str) -> Operation:
-        draft = self._draft(shape, dtype)
+        given, draft = self.bind(call), self._draft(shape, dtype)
         values = {name: given.get(name, kind.default) for name, kind in self._reading_order}
         for name, kind in self._reading_order:
             if values[name] is REQUIRED:
@@ -121,6 +117,15 @@ class Api:
                 kind.lift(values[name], draft)
             except InvalidCase as error:
                 raise InvalidCase(f"{self.name}: {name} {error}, not {literal(values[name])}") from None
+        return self._finished(draft, values)
+
+    def _draft(self, shape: Shape, dtype: str) -> Draft:
+        if not self.takes_rank(len(shape)):
+            raise InvalidCase(f"{self.name} does not take an input of {len(shape)} axes")
+        rank = len(shape) if self.op == "pad" else self.spatial + 2 if self.spatial else max(len(shape), 3)
+        return Draft(shape, dtype, rank, self.spatial or max(rank - 2, 0), {"op": self.ops[0], **self.fixed})
+
+    def _finished(self, draft: Draft, values: Mapping[str, Any]) -> Operation:
         operation = _resolved(draft)
         for rule in self.rules:
             if reason := rule(values, operation):
@@ -129,21 +134,22 @@ class Api:
 
     def lower(self, operation: Operation, shape: Shape, dtype: str) -> Call:
         """A call that means exactly this operation. Raises `Unspellable` with the reason if there is none."""
-        given = {}
+        given, values = {}, {}
         try:
             draft = self._draft(shape, dtype)
             for name, kind in self._reading_order:
                 value = kind.default if kind.removed else kind.lower(operation, draft)
                 if value is REQUIRED:
                     raise Unspellable(_lacks(operation, kind.means))
-                try:
-                    kind.lift(value, draft)
-                except InvalidCase as error:
-                    raise Unspellable(f"{_lacks(operation, kind.means)}: {name} {error}") from None
                 always = value is not None and not kind.removed and _ALWAYS_WRITTEN.intersection(kind.means)
                 if always or value != kind.default:
                     given[name] = value
-            meaning, wanted = _comparable(self._meaning(given, shape, dtype)), _comparable(operation)
+                values[name] = given.get(name, kind.default)
+                try:
+                    kind.lift(values[name], draft)
+                except InvalidCase as error:
+                    raise Unspellable(f"{_lacks(operation, kind.means)}: {name} {error}") from None
+            meaning, wanted = _comparable(self._finished(draft, values)), _comparable(operation)
         except InvalidCase as error:
             raise Unspellable(str(error)) from None
         if meaning != wanted:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from textwrap import indent
 
 from conformance.adapters.call import Arguments, Call, Symbol, literal
@@ -20,6 +21,7 @@ def prelude(dialect: Dialect) -> str:
     return f"import numpy as np\n{dialect.imports.strip()}\n"
 
 
+@lru_cache(maxsize=1024)
 def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> str:
     """Defines `run(x)`, from a NumPy array to the values, the indices or None, and the values' own dtype.
 
@@ -58,6 +60,7 @@ def script(dialect: Dialect, definitions: str, ending: str) -> str:
     return f"{head.rstrip()}\n\n\n{definitions.rstrip()}\n\n\n{ending.rstrip()}\n"
 
 
+@lru_cache(maxsize=1024)
 def shown(framework: Framework, dialect: Dialect, plan: Plan) -> str:
     """One line for a result: the call, or the statements of a recipe."""
     return str(plan.calls[0]) if plan.via == "direct" else "; ".join(statements(framework, dialect, plan))

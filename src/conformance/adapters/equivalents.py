@@ -6,7 +6,7 @@ from dataclasses import replace
 from conformance.ops.dtypes import Shape
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import Sliding, explicit_padding, output_shape, pooled_axes
-from conformance.ops.operation import FIRST, LAST, WINDOWED, Operation
+from conformance.ops.operation import WINDOWED, Operation
 
 
 def equivalents(operation: Operation, shape: Shape) -> Iterator[Operation]:
@@ -14,7 +14,7 @@ def equivalents(operation: Operation, shape: Shape) -> Iterator[Operation]:
     yield operation
     if operation.op == "pad":
         # A pad means the same in both layouts, but an API that pads only spatial axes needs to be told one.
-        yield replace(operation, layout=LAST if operation.layout == FIRST else FIRST)
+        yield replace(operation, layout=operation.other_layout)
         return
     try:
         output_shape(operation, shape)
@@ -54,7 +54,7 @@ def _geometries(operation: Operation, shape: Shape) -> Iterator[Operation]:
         yield replace(floor, padding=tuple((begin, min(end + s - 1, (k - 1) * d)) for (begin, end), k, s, d in each))
     yield replace(floor, padding=pairs)
     axes = [axis for i, axis in enumerate(pooled_axes(operation, shape)) if i in operation.axes]
-    yield replace(floor, padding=tuple((a.begin, max(_overhang(a), 0)) for a in axes if isinstance(a, Sliding)))
+    yield replace(floor, padding=tuple((a.begin, a.overreach) for a in axes if isinstance(a, Sliding)))
     for padding in ("valid", "same", "same_lower"):
         yield replace(floor, padding=padding)
     symmetric = tuple((begin, begin) for begin, _ in pairs)
@@ -67,16 +67,11 @@ def _divisors(operation: Operation, shape: Shape) -> Iterator[Operation]:
         yield replace(operation, count_include_pad=not operation.count_include_pad)
 
 
-def _overhang(axis: Sliding) -> int:
-    """How far the last window reaches past the input."""
-    return (axis.length - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1 - axis.begin - axis.size
-
-
 def _same_answer(one: Operation, other: Operation, shape: Shape) -> bool:
     def essence(operation: Operation) -> list[tuple[int, ...]]:
         inclusive = operation.count_include_pad and operation.divisor is None
         return [
-            (a.length, a.begin, a.begin * inclusive, max(min(a.end, _overhang(a)), 0) * inclusive)
+            (a.length, a.begin, a.begin * inclusive, min(a.end, a.overreach) * inclusive)
             for a in pooled_axes(operation, shape)
             if isinstance(a, Sliding)
         ]

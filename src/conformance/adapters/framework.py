@@ -30,7 +30,7 @@ class Options:
     opset: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dialect:
     """Source text. The worker executes exactly this, and scripts shown to users hold it. `np` is always imported."""
 

@@ -7,7 +7,7 @@ from conformance.adapters.api import Api, Unspellable
 from conformance.adapters.equivalents import equivalents
 from conformance.adapters.plan import Glue, Plan
 from conformance.ops.dtypes import Shape
-from conformance.ops.operation import ADAPTIVE, FIRST, LAST, PARAMETERS, Operation
+from conformance.ops.operation import ADAPTIVE, PARAMETERS, Operation
 
 
 def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, reshape: bool = False) -> Iterator[Plan]:
@@ -21,7 +21,7 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
         raise Unspellable(f"does not take an input of {len(shape)} axes")
     for name in ("indices", "divisor", "mode"):
         # No equivalent changes these, so there is no need to try any.
-        wanted, decided = getattr(operation, name), any(name in kind.means for kind in api.all_parameters.values())
+        wanted, decided = getattr(operation, name), name in api.decides
         if not decided and name in PARAMETERS[operation.op] and wanted != _fixed(api, name):
             raise Unspellable(f"cannot spell {name}={wanted or False}")
     reason, found = None, False
@@ -67,9 +67,7 @@ def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -
     yield plain, full, before, after
     # Numberings other than `plane` follow the layout, so a transpose would change them.
     if plain.rank >= 3 and plain.indices in (None, "plane"):
-        rank = plain.rank
-        to_last, to_first = (0, *range(2, rank), 1), (0, rank - 1, *range(1, rank - 1))
-        there, back = (to_last, to_first) if plain.layout == FIRST else (to_first, to_last)
+        there, back = plain.transposes
         yield (
             _transposed(plain, there),
             tuple(full[axis] for axis in there),
@@ -107,4 +105,4 @@ def _transposed(operation: Operation, axes: Sequence[int]) -> Operation:
         for name in ("kernel", "stride", "dilation", "padding", "pads")
         if isinstance(entries := getattr(operation, name), tuple) and len(entries) == operation.rank
     }
-    return replace(operation, layout=LAST if operation.layout == FIRST else FIRST, **moved)  # type: ignore[arg-type]
+    return replace(operation, layout=operation.other_layout, **moved)  # type: ignore[arg-type]

@@ -32,7 +32,7 @@ class Routine:
 Step: TypeAlias = Call | Glue | Routine
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     api: str
     """An API's name, or `recipe:NAME`."""

@@ -18,6 +18,16 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     return np.dtype(_ml_dtypes().bfloat16 if name == "bfloat16" else name)
 
 
+def dtype_name(x: Array) -> str:
+    """`x.dtype.name`, which NumPy works out anew, and slowly, each time."""
+    return _name(x.dtype)
+
+
+@cache
+def _name(dtype: np.dtype[Any]) -> str:
+    return dtype.name
+
+
 def _ml_dtypes() -> Any:
     """Imported only for bfloat16, because registering its types takes up to a second."""
     import ml_dtypes
@@ -25,11 +35,11 @@ def _ml_dtypes() -> Any:
     return ml_dtypes
 
 
-@cache
 def _float_facts(name: str) -> Any:
     return (_ml_dtypes() if name == "bfloat16" else np).finfo(numpy_dtype(name))
 
 
+@cache
 def finite_range(name: str) -> tuple[float, float]:
     """The lowest and highest finite numbers; Python integers for an integer dtype."""
     if name in FLOATS:
@@ -43,9 +53,11 @@ def lowest(name: str) -> float:
     return -np.inf if name in FLOATS else finite_range(name)[0]
 
 
+@cache
 def unit_roundoff(name: str) -> float:
     return float(_float_facts(name).eps) / 2
 
 
+@cache
 def smallest_subnormal(name: str) -> float:
     return float(_float_facts(name).smallest_subnormal)

@@ -28,6 +28,15 @@ class Sliding:
     begin: int = 0
     end: int = 0
 
+    @property
+    def extent(self) -> int:
+        return (self.kernel - 1) * self.dilation + 1
+
+    @property
+    def overreach(self) -> int:
+        """How far the last window reaches past the input."""
+        return max((self.length - 1) * self.stride + self.extent - self.begin - self.size, 0)
+
 
 @dataclass(frozen=True, slots=True)
 class Adaptive:
@@ -83,6 +92,11 @@ def explicit_padding(operation: Operation, shape: Shape) -> Pairs:
 
 def pooled_axes(operation: Operation, shape: Shape, conventions: Set[str] = NONE) -> tuple[Sliding | Adaptive, ...]:
     """The geometry of every axis, batch, channels and `missing_axes` included."""
+    return _pooled_axes(operation, tuple(shape), frozenset(conventions))
+
+
+@lru_cache(maxsize=256)
+def _pooled_axes(operation: Operation, shape: Shape, conventions: frozenset[str]) -> tuple[Sliding | Adaptive, ...]:
     sizes = operation.full_shape(shape)
     axes: list[Sliding | Adaptive] = [Sliding(size, size) for size in sizes]
     for entry, axis in enumerate(operation.axes):

@@ -89,6 +89,16 @@ class Operation:
         """The axes that the output leaves out."""
         return {*range(self.missing_axes), *(() if self.keepdims else self.spatial_axes)}
 
+    @property
+    def other_layout(self) -> str:
+        return LAST if self.layout == FIRST else FIRST
+
+    @property
+    def transposes(self) -> tuple[Shape, Shape]:
+        """The orders of axes that lead to the other layout, and back."""
+        to_last, to_first = (0, *range(2, self.rank), 1), (0, self.rank - 1, *range(1, self.rank - 1))
+        return (to_last, to_first) if self.layout == FIRST else (to_first, to_last)
+
     def full_shape(self, shape: Shape) -> Shape:
         return (1,) * self.missing_axes + tuple(shape)
 

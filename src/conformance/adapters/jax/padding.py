@@ -1,26 +1,14 @@
 """`jax.numpy.pad` and `jax.lax.pad`."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
+from conformance.adapters.borrowed import NUMPY_WIDTHS, fill_needs_constant
 from conformance.adapters.parameters import Draft, TypedFill, require
 from conformance.ops.operation import PAD_MODES, Operation
 
 _PAIRS = Spelling("pairs", "all")
-
-
-@dataclass(frozen=True)
-class _Broadcast(Widths):
-    """NumPy's widths: one number or one pair serves every axis."""
-
-    def lift(self, value: Any, draft: Draft) -> None:
-        if isinstance(value, list | tuple) and len(value) == 1:
-            value = value[0]
-        if isinstance(value, list | tuple) and len(value) == 2 and type(value[0]) is int:
-            value = [value] * draft.rank
-        super().lift(value, draft)
 
 
 @dataclass(frozen=True)
@@ -38,23 +26,18 @@ class _Triples(Widths):
         return tuple((begin, end, 0) for begin, end in operation.pads)
 
 
-def _fill_needs_constant(given: Mapping[str, Any], operation: Operation) -> str | None:
-    stray = given["constant_values"] != 0 and given["mode"] != "constant"
-    return "constant_values needs mode='constant'" if stray else None
-
-
 APIS = [
     Api(
         "jax.numpy.pad",
         "pad",
         {
             "array": Input(),
-            "pad_width": _Broadcast("pads", [_PAIRS, Spelling("int", "all")]),
+            "pad_width": NUMPY_WIDTHS,
             "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES} | {"empty": "constant"}, default="constant"),
             "constant_values": Number("value", default=0, keyword_only=True),
             "reflect_type": Choice({"even": {}}, default="even", keyword_only=True),
         },
-        rules=[_fill_needs_constant],
+        rules=[fill_needs_constant("constant_values", 0)],
     ),
     Api(
         "jax.lax.pad",

@@ -4,13 +4,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Number, Spelling, Widths
+from conformance.adapters import Api, Choice, NotInvolved, Number, Spelling, Widths
 from conformance.adapters.api import Rule
+from conformance.adapters.borrowed import (
+    NUMPY_WIDTHS,
+    TORCH_MODES,
+    LastAxisFirst,
+    fill_needs_constant,
+    spatial_axes_only,
+)
 from conformance.adapters.mindspore.forms import Parameters, function, layer, primitive
-from conformance.adapters.parameters import Draft, Parameter, require
-from conformance.adapters.torch.padding import MODES, LastAxisFirst, fills_only_constant, spatial_axes_only
-from conformance.ops.dtypes import FLOATS, finite_range
-from conformance.ops.operation import Operation
+from conformance.adapters.parameters import Draft, Parameter, TypedFill, require
+from conformance.ops.operation import PAD_MODES, Operation
 
 _FLAT = [Spelling("flat_reversed", "trailing")]
 _PAIRS = [Spelling("pairs", "all")]
@@ -42,14 +47,8 @@ class ContiguousOrNot(LastAxisFirst):
 
 
 @dataclass(frozen=True)
-class ConstantValue(Number):
-    """A tensor of the input's dtype. Written even when it is 0: `PadV3` calls it optional, but needs it."""
-
-    def lift(self, value: Any, draft: Draft) -> None:
-        super().lift(value, draft)
-        if value is not None and draft.dtype not in FLOATS:
-            low, high = finite_range(draft.dtype)
-            require(low <= value <= high and value == int(value), f"a number that {draft.dtype} can hold")
+class ConstantValue(TypedFill):
+    """Written even when it is 0: `PadV3` calls it optional, but needs it."""
 
     def lower(self, operation: Operation, draft: Draft) -> Any:
         return operation.value if operation.mode == "constant" else self.default
@@ -63,10 +62,11 @@ def _reflects_two_axes(arguments: Mapping[str, Any], operation: Operation) -> st
 def _pad(name: str, first: str, widths: str, *rules: Rule) -> Api:
     parameters: Parameters = {
         widths: LastAxisFirst("pads", _FLAT),
-        "mode": Choice.of("mode", MODES, default="constant"),
+        "mode": Choice.of("mode", TORCH_MODES, default="constant"),
         "value": Number("value", default=None, unset=(None,)),
     }
-    return function(name, "pad", first, parameters, rules=[spatial_axes_only(widths), fills_only_constant, *rules])
+    rules = (spatial_axes_only(widths), fill_needs_constant("value", None, 0), *rules)
+    return function(name, "pad", first, parameters, rules=rules)
 
 
 def _layer(package: str, first: str, kind: str, n: int) -> Api:
@@ -120,6 +120,19 @@ APIS = [
     ),
     *(_layer("nn", "x", kind, n) for n in (1, 2, 3) for kind in _LAYER_MODES if kind != "Zero" or n == 2),
     *_primitives(),
+    function(
+        "numpy.pad",
+        "pad",
+        "arr",
+        {
+            "pad_width": NUMPY_WIDTHS,
+            "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES}, default="constant"),
+            "stat_length": NotInvolved(),
+            "constant_values": Number("value", default=0),
+            "end_values": NotInvolved(default=0),
+            "reflect_type": Choice({"even": {}}, default="even"),
+        },
+    ),
 ]
 MINT = [
     _pad("mint.nn.functional.pad", "input", "pad"),

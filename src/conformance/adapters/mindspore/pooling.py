@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from conformance.adapters import Api, Choice, Flag, NotInvolved, Number, PerAxis, Spelling, Widths
 from conformance.adapters.api import Rule
+from conformance.adapters.borrowed import sizes_given
 from conformance.adapters.call import Symbol
 from conformance.adapters.mindspore.forms import Parameters, function, layer, primitive
 from conformance.adapters.parameters import REQUIRED, Draft
@@ -206,19 +207,16 @@ def _windowed_primitives() -> Iterator[Api]:
 
 
 def _adaptive_primitives() -> Iterator[Api]:
-    average, maximum, indexed = "adaptive_avg_pool", "adaptive_max_pool", {"indices": "plane"}
+    indexed: dict[str, Any] = {"fixed": {"indices": "plane"}, "rules": [sizes_given]}
+    average, maximum = "adaptive_avg_pool", "adaptive_max_pool"
     yield primitive("AdaptiveAvgPool2D", average, "input_x", _output_size(2), **_batched_or_not(2))
     yield primitive("AdaptiveAvgPool3D", average, "x", _output_size(3), **_batched_or_not(3))
     pair: Parameters = {"output_size": PerAxis("output_size", forms=("spatial",))}
-    yield primitive("AdaptiveMaxPool2D", maximum, "input", pair, fixed=indexed, rules=[_sized], **_batched_or_not(2))
+    yield primitive("AdaptiveMaxPool2D", maximum, "input", pair, **indexed, **_batched_or_not(2))
     tensor: Parameters = {
         "output_size": PerAxis("output_size", forms=("spatial",), wrap="mindspore.Tensor({}, mindspore.int32)")
     }
-    yield primitive("AdaptiveMaxPool3D", maximum, "x", {}, tensor, fixed=indexed, rules=[_sized], **_batched_or_not(3))
-
-
-def _sized(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "output_size takes whole numbers only" if None in operation.output_size else None
+    yield primitive("AdaptiveMaxPool3D", maximum, "x", {}, tensor, **indexed, **_batched_or_not(3))
 
 
 def _mint(n: int) -> Iterator[Api]:

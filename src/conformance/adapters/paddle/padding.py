@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, Spelling, Widths
+from conformance.adapters.borrowed import TORCH_MODES
 from conformance.adapters.paddle.formats import FORMATS, data_format
 from conformance.adapters.parameters import DataFormat, Draft, Parameter
 from conformance.ops.operation import FIRST, LAST, LAYOUTS, Operation
@@ -12,11 +13,7 @@ from conformance.ops.operation import FIRST, LAST, LAYOUTS, Operation
 _SPATIAL, _FULL, _TRAILING = Spelling("flat_reversed"), Spelling("flat", "all"), Spelling("flat_reversed", "trailing")
 _X = Input(aliases=("input",))
 _VALUE = Number("value", default=0.0)
-_MODE = Choice.of(
-    "mode",
-    {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"},
-    default="constant",
-)
+_MODE = Choice.of("mode", TORCH_MODES, default="constant")
 
 
 @dataclass(frozen=True)

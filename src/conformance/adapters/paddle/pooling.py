@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
+from conformance.adapters.borrowed import sizes_given
 from conformance.adapters.paddle.formats import data_format
 from conformance.adapters.parameters import Parameter
 from conformance.ops.operation import Operation
@@ -32,10 +33,6 @@ def _spatial_padding(arguments: Mapping[str, Any], operation: Operation) -> str 
 
 def _mask_needs_channels_first(arguments: Mapping[str, Any], operation: Operation) -> str | None:
     return "return_mask needs channels first" if operation.indices and operation.channel_axis != 1 else None
-
-
-def _sizes_given(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "an output size cannot be None" if None in operation.output_size else None
 
 
 def _mask_needs_max(arguments: Mapping[str, Any], operation: Operation) -> str | None:
@@ -91,7 +88,7 @@ def _families(*, layers: bool) -> Iterator[Api]:
                 {**({} if layers else x), **parameters(rank), "name": NotInvolved()},
                 applied=x if layers else None,
                 spatial=rank,
-                rules=[*rules, _sizes_given] if rank == 1 else rules,
+                rules=[*rules, sizes_given] if rank == 1 else rules,
             )
 
 
@@ -121,6 +118,6 @@ REMOVED = Api(
         "name": NotInvolved(),
     },
     spatial=2,
-    rules=[_mask_needs_max, _sizes_given],
+    rules=[_mask_needs_max, sizes_given],
     replaced_by=("paddle.nn.functional.adaptive_max_pool2d", "paddle.nn.functional.adaptive_avg_pool2d"),
 )

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from conformance.adapters.plan import Glue
-from conformance.adapters.recipes.geometry import extent, floor_paddings
+from conformance.adapters.recipes.geometry import floor_paddings
 from conformance.adapters.recipes.pieces import (
     Need,
     Piece,
@@ -55,8 +55,8 @@ def _window_cells(axis: int, geometry: Sliding | Adaptive, missing: str = "") ->
     """Sets `cells<axis>` to a row of positions for each window. A short window repeats its last, or has `missing`."""
     size, name = f"size[{axis}]", f"cells{axis}"
     if isinstance(geometry, Sliding):
-        starts = f"np.arange(0, {size} - {extent(geometry) - 1}, {geometry.stride})"
-        return [let(name, f"{starts}[:, None] + np.arange(0, {extent(geometry)}, {geometry.dilation})")]
+        starts = f"np.arange(0, {size} - {geometry.extent - 1}, {geometry.stride})"
+        return [let(name, f"{starts}[:, None] + np.arange(0, {geometry.extent}, {geometry.dilation})")]
     bounds = f"np.arange({geometry.length + 1})[:, None] * {size}"
     return [
         let("bounds", bounds),

@@ -16,12 +16,7 @@ from conformance.adapters.recipes.pieces import (
     spatial_shape,
 )
 from conformance.ops.dtypes import Array, finite_range, lowest
-from conformance.ops.geometry import Sliding
 from conformance.ops.operation import ADAPTIVE, WINDOWED, Pairs
-
-
-def extent(axis: Sliding) -> int:
-    return (axis.kernel - 1) * axis.dilation + 1
 
 
 def floor_paddings(need: Need) -> Iterator[Pairs]:
@@ -33,11 +28,11 @@ def floor_paddings(need: Need) -> Iterator[Pairs]:
     if need.operation.ceil_mode and need.operation.padding not in ("same", "same_lower"):
         ends = [axis.end + axis.stride - 1 for axis in axes]
         if "ceil_keeps_empty_window" not in need.conventions:
-            ends = [min(end, extent(axis) - 1) for axis, end in zip(axes, ends, strict=True)]
-    least = [max((axis.length - 1) * axis.stride + extent(axis) - axis.begin - axis.size, 0) for axis in axes]
+            ends = [min(end, axis.extent - 1) for axis, end in zip(axes, ends, strict=True)]
+    least = [axis.overreach for axis in axes]
     for option in dict.fromkeys(map(tuple, (ends, least))):
         pairs = list(zip(axes, option, strict=True))
-        if all((a.size + a.begin + end - extent(a)) // a.stride + 1 == a.length for a, end in pairs):
+        if all((a.size + a.begin + end - a.extent) // a.stride + 1 == a.length for a, end in pairs):
             yield tuple((axis.begin, end) for axis, end in pairs)
 
 
@@ -136,7 +131,7 @@ def _same_padding(need: Need) -> tuple[list[Piece], Need, str]:
     """`same` padding, worked out from the input's size when the code runs."""
     names, totals, halves = [f"pad{axis}" for axis in need.operation.axes], [], []
     for name, number, axis in zip(names, need.operation.axes, need.sliding, strict=True):
-        totals.append(f"max({extent(axis) - 1} - (x.shape[{number}] - 1) % {axis.stride}, 0)")
+        totals.append(f"max({axis.extent - 1} - (x.shape[{number}] - 1) % {axis.stride}, 0)")
         halves.append([f"{name} // 2", f"({name} + 1) // 2"][:: 1 if need.operation.padding == "same" else -1])
     pad = need.padding([(STAND_IN + 2 * i, STAND_IN + 2 * i + 1) for i in range(len(names))], _idle_value(need))
     pad = replace(pad, expressions=tuple(half for pair in halves for half in pair))

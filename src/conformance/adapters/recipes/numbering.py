@@ -11,7 +11,7 @@ from conformance.adapters.recipes.pieces import (
     spatial_shape,
     update,
 )
-from conformance.ops.operation import FIRST, LAST
+from conformance.ops.operation import FIRST
 
 
 def _renumbers(need: Need) -> bool:
@@ -41,12 +41,11 @@ def from_plane(need: Need) -> Recipes:
 
 def other_layout(need: Need) -> Recipes:
     """For a numbering that the framework has in one layout only."""
-    operation, rank = need.operation, need.operation.rank
+    operation = need.operation
     if operation.indices != "plane" or operation.axes != operation.spatial_axes:
         return
-    to_last, to_first = (0, *range(2, rank), 1), (0, rank - 1, *range(1, rank - 1))
-    there, back, layout = (to_last, to_first, LAST) if operation.layout == FIRST else (to_first, to_last, FIRST)
-    inner = need.but(tuple(need.shape[axis] for axis in there), layout=layout)
+    there, back = operation.transposes
+    inner = need.but(tuple(need.shape[axis] for axis in there), layout=operation.other_layout)
     yield [
         update("x", "transpose", axes=there),
         inner,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, PerAxis, Spelling, Widths
+from conformance.adapters.borrowed import fill_needs_constant, sizes_given
 from conformance.adapters.parameters import REQUIRED, Draft, Parameter
 from conformance.adapters.tensorflow.kinds import Algorithm, Fill
 from conformance.ops.operation import FIRST, LAST, Operation
@@ -47,17 +48,8 @@ class _PadWidth(Widths):
         super().lift(value, draft)
 
 
-def _sizes_given(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "an output size cannot be None" if None in operation.output_size else None
-
-
 def _only_removes(arguments: Mapping[str, Any], operation: Operation) -> str | None:
     return "cropping cannot add cells" if any(max(pair) > 0 for pair in operation.pads) else None
-
-
-def _value_needs_constant(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    stray = arguments["constant_values"] is not None and operation.mode != "constant"
-    return "constant_values needs mode='constant'" if stray else None
 
 
 def _window(pool_size: Any) -> dict[str, Parameter]:
@@ -83,7 +75,7 @@ def _pooling_layers(rank: int) -> Iterator[Api]:
     for word, op, fixed in _POOLINGS:
         yield _layer(f"{word}Pooling", rank, op, window, fixed=fixed)
         yield _layer(f"Global{word}Pooling", rank, f"adaptive_{op}", whole, fixed={"output_size": 1})
-        yield _layer(f"Adaptive{word}Pooling", rank, f"adaptive_{op}", adaptive, rules=[_sizes_given])
+        yield _layer(f"Adaptive{word}Pooling", rank, f"adaptive_{op}", adaptive, rules=[sizes_given])
 
 
 def _padding_layers(rank: int) -> Iterator[Api]:
@@ -99,7 +91,7 @@ def _functions() -> Iterator[Api]:
     adaptive = {"inputs": Input(), "output_size": _OUTPUT_SIZE, "data_format": _FORMAT}
     for word, op, fixed in _POOLINGS:
         yield Api(f"tf.keras.ops.{word.lower()}_pool", op, {"inputs": Input(), **_window(REQUIRED)}, fixed=fixed)
-        yield Api(f"tf.keras.ops.adaptive_{word.lower()}_pool", f"adaptive_{op}", adaptive, rules=[_sizes_given])
+        yield Api(f"tf.keras.ops.adaptive_{word.lower()}_pool", f"adaptive_{op}", adaptive, rules=[sizes_given])
     yield Api(
         "tf.keras.ops.pad",
         "pad",
@@ -111,7 +103,7 @@ def _functions() -> Iterator[Api]:
             ),
             "constant_values": Fill("value", default=None, unset=(None,)),
         },
-        rules=[_value_needs_constant],
+        rules=[fill_needs_constant("constant_values", None)],
     )
 
 

@@ -1,11 +1,11 @@
 """Pooling in PyTorch. Every form takes channels first, with or without the batch axis."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from conformance.adapters import Api, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
+from conformance.adapters.borrowed import sizes_given
 from conformance.adapters.parameters import Parameter
-from conformance.ops.operation import Operation
 
 Parameters = dict[str, Parameter]
 Forms = tuple[Literal["int", "spatial", "single"], ...]
@@ -56,13 +56,9 @@ def _lp_pool(n: int) -> Iterator[Api]:
     yield _layer(f"LPPool{n}d", "lp_pool", n, parameters)
 
 
-def _sized(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "output_size takes None only in 2-D and 3-D" if operation.output_size == (None,) else None
-
-
 def _adaptive_pool(n: int) -> Iterator[Api]:
     size: Parameters = {"output_size": PerAxis("output_size", forms=("int", "spatial"))}
-    average, maximum, rules = "adaptive_avg_pool", "adaptive_max_pool", [_sized]
+    average, maximum, rules = "adaptive_avg_pool", "adaptive_max_pool", [sizes_given] * (n == 1)
     yield _function(f"{average}{n}d", average, n, size, rules=rules)
     yield _layer(f"AdaptiveAvgPool{n}d", average, n, size, rules=rules)
     yield _function(f"{maximum}{n}d", maximum, n, size | _RETURN_INDICES, rules=rules)

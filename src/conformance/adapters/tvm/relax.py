@@ -4,16 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
+from conformance.adapters.borrowed import TORCH_MODES
 from conformance.adapters.parameters import Draft, require
 from conformance.adapters.tvm.layouts import layout
 
 _FORMS: Any = ("spatial", "int", "single")
-
-
-@dataclass(frozen=True)
-class _Padding(Widths):
-    def lift(self, value: Any, draft: Draft) -> None:
-        super().lift(value[0] if isinstance(value, list | tuple) and len(value) == 1 else value, draft)
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ def _pool(kind: str, rank: int) -> Api:
             "data": Input(),
             "pool_size": PerAxis("kernel", forms=_FORMS, default=ones),
             "strides": PerAxis("stride", forms=_FORMS, default=ones),
-            "padding": _Padding("padding", spellings, default=(0,) * max(rank, 2)),
+            "padding": Widths("padding", spellings, single=True, default=(0,) * max(rank, 2)),
             "dilation": PerAxis("dilation", forms=_FORMS, default=ones),
             "ceil_mode": Flag("ceil_mode", default=False),
             "count_include_pad": inclusive,
@@ -71,8 +66,6 @@ def _adaptive(rank: int) -> Api:
     )
 
 
-_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
-
 APIS = [
     *(_pool(kind, rank) for kind in ("max", "avg") for rank in (1, 2, 3)),
     *map(_adaptive, (1, 2, 3)),
@@ -82,7 +75,7 @@ APIS = [
         {
             "data": Input(),
             "pad_width": Widths("pads", [Spelling("flat", "all")], container=list),
-            "pad_mode": Choice.of("mode", _PAD_MODES, default="constant"),
+            "pad_mode": Choice.of("mode", TORCH_MODES, default="constant"),
             "pad_value": Number("value", default=0.0),
         },
     ),
