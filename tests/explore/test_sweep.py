@@ -1,4 +1,5 @@
 import importlib.util
+import itertools
 import os
 import re
 import signal
@@ -13,7 +14,7 @@ from fakes.harness import COMMAND, ROOT, conformance, environment, records
 
 from conformance.adapters import catalog
 from conformance.casefile.load import load_cases
-from conformance.explore.sweep import calls, grid
+from conformance.explore.sweep import calls, grid, pairs
 
 FAKES = ROOT / "tests/fakes"
 PLANTED = {
@@ -143,3 +144,22 @@ def test_the_grid_is_complete_up_to_the_bound_that_it_claims():
     assert len({(size, *params["pads"], params["mode"]) for _, size, params in points}) == total
     assert all(size <= 2 and max(map(abs, params["pads"])) <= 2 for _, size, params in points)
     assert [grid.bound_reached(("pad",), 3, done) for done in (total - 1, total)] == [1, 2]
+
+
+@pytest.mark.parametrize("start", [0, pairs.ROWS])
+def test_each_run_of_rows_has_every_pair_of_values_of_any_two_factors(start):
+    rows = [pairs.Row("seed", start + number) for number in range(pairs.ROWS)]
+    columns = [[row.pick(factor, range(17)) for row in rows] for factor in pairs.FACTORS]
+    assert {len(set(zip(*two, strict=True))) for two in itertools.combinations(columns, 2)} == {17 * 17}
+
+
+def test_drawn_calls_pair_every_dtype_layout_and_channel_count_with_ceil_mode():
+    api = catalog.find_api("tvm.relax.op.nn.max_pool1d")[1]
+    cases = [case for number in range(pairs.ROWS) if (case := calls.drawn(api, 0, number)) and case.operation]
+    options = [
+        (case.input.dtype, op.layout, op.ceil_mode, case.input.shape[op.channel_axis] >= 16)
+        for case in cases
+        for op in [case.operation]
+    ]
+    counts = [len({(option[i], option[j]) for option in options}) for i, j in itertools.combinations(range(4), 2)]
+    assert counts == [8 * 2] * 3 + [2 * 2] * 3

@@ -83,9 +83,11 @@ def command(
 def _extent(coverage: "Coverage") -> str:
     bounds = sorted(Counter(coverage.bounds.values()).items(), reverse=True)
     complete = ", ".join(f"up to {bound} on {apis} of the APIs" for bound, apis in bounds if bound)
+    paired = f"complete on {coverage.paired} of the APIs" if coverage.paired else "only sampled"
     return (
         f"{coverage.calls:,} calls to {len(coverage.bounds) + len(coverage.idle)} APIs"
         + f", of which {len(coverage.idle)} answered none" * bool(coverage.idle)
         + f".\n  Single-axis geometries were {f'complete {complete}' if complete else 'only sampled'}."
+        + f"\n  Pairs of options were {paired}."
         + f"\n  The time ran out on {coverage.unexamined} suspects." * bool(coverage.unexamined)
     )

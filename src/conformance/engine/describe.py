@@ -3,6 +3,8 @@
 import ast
 import contextlib
 import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import literal
 from conformance.adapters.parameters import REQUIRED
 from conformance.ops.errors import RunError
-from conformance.results.records import Parameter, Signature, Target
+from conformance.results.records import FORMAT, Parameter, Run, Signature, Target
 from conformance.runner import targets
 from conformance.runner.session import Session
 
@@ -25,6 +27,13 @@ def cpu_name() -> str:
             if line.startswith("model name"):
                 return f"{line.partition(':')[2].strip()} ({platform.machine()})"
     return platform.processor() or platform.machine()
+
+
+def run_record(
+    command: str, chosen: Sequence[targets.Target], shard: tuple[int, int] | None = None, selection: str = ""
+) -> Run:
+    now, names = datetime.now(UTC).isoformat(timespec="seconds"), [target.name for target in chosen]
+    return Run(FORMAT, __version__, now, command, names, list(shard) if shard else None, selection)
 
 
 def reference_record() -> Target:

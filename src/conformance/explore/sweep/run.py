@@ -8,10 +8,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
-from conformance import __version__
 from conformance.casefile.case import Case, Expect
 from conformance.casefile.spelling import case_record, dump_cases
 from conformance.engine import describe
@@ -54,8 +52,7 @@ class Sweep:
     def run(self, targets: Sequence[Target]) -> None:
         """An interrupted or failed sweep still writes the findings that it has confirmed."""
         settings, started = self._settings, time.monotonic()
-        now, names = datetime.now(UTC).isoformat(timespec="seconds"), [target.name for target in targets]
-        self._emit(records.Run(records.FORMAT, __version__, now, "sweep", names))
+        self._emit(describe.run_record("sweep", targets))
         self._emit(describe.reference_record())
         turns = math.ceil(len(targets) / (settings.jobs or cores()))
         with cluster.connected(settings.scheduler) if settings.scheduler else contextlib.nullcontext() as client:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from conformance.engine.judge import Judge
-from conformance.explore.sweep import grid
+from conformance.explore.sweep import grid, pairs
 from conformance.explore.sweep.ledger import Ledger
-from conformance.explore.sweep.units import PATIENCE, Outcome, Unit, grid_points, run_unit
+from conformance.explore.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, run_unit
 
 Executor = Callable[[Sequence[Unit], float], Iterable[Outcome]]
 """Runs units until a deadline on the monotonic clock, and gives their outcomes in order."""
@@ -26,6 +26,8 @@ class Coverage:
     rounds: int = 0
     bounds: dict[str, int] = field(default_factory=dict)
     """By API: the bound up to which every single-axis geometry was tried."""
+    paired: int = 0
+    """APIs whose drawn calls have had every pair of options."""
     idle: list[str] = field(default_factory=list)
     """APIs that answered no valid call."""
     unexamined: int = 0
@@ -71,6 +73,7 @@ def search(
         coverage.bounds = {
             n: grid.bound_reached(apis[n].ops, seed, grid_points(finished[n])) for n in apis if answered[n]
         }
+        coverage.paired = sum(finished[name] * DRAWN_CALLS >= pairs.ROWS for name in coverage.bounds)
         if coverage.rounds.bit_count() == 1 or coverage.rounds % 32 == 0:
             ledger.examine(deadline)
     ledger.examine(deadline)

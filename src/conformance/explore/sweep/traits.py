@@ -79,7 +79,7 @@ def _pool_traits(operation: Operation, shape: tuple[int, ...], case: Case) -> di
         "padding": any(a.begin or a.end for a in sliding),
         "uneven padding": any(a.begin != a.end for a in sliding),
         "stride above kernel": any(a.stride > a.kernel for a in sliding),
-        "a window longer than the input": any((a.kernel - 1) * a.dilation >= a.size for a in sliding),
+        "a window longer than the input": any(a.extent > a.size for a in sliding),
         "a window with no input cell": any(not windows(a).count.all() for a in axes),
         "a large window": math.prod(int(windows(a).count.max(initial=0)) for a in axes) >= 40,
         "more outputs than inputs": any(a.length > a.size for a in adaptive),

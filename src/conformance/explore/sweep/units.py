@@ -1,8 +1,6 @@
 """The unit of work: a few calls to one API, fixed by the seed, that give the same suspects wherever they run."""
 
-import itertools
 import math
-import random
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +17,7 @@ from conformance.ops.dtypes import DTYPES
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""
-_DRAWN_CALLS = 16
+DRAWN_CALLS = 17
 _KEPT = 3
 PATIENCE = 2
 """The rounds in which an API must answer something."""
@@ -140,7 +138,8 @@ def _cases(api: Api, unit: Unit) -> Iterator[Case]:
         # First the widest pads, which the grid reaches last. Then every mode in every dtype, as each is its own kernel.
         width, dtype = (1, DTYPES[unit.number - 1]) if unit.number else (grid.LARGEST_BOUND, "float32")
         yield from filter(None, (calls.at_point(api, point, dtype) for point in grid.in_each_mode(api.ops, width)))
-    yield from itertools.islice(calls.drawn(api, random.Random(repr(unit))), _DRAWN_CALLS)
+    rows = range(unit.number * DRAWN_CALLS, (unit.number + 1) * DRAWN_CALLS)
+    yield from filter(None, (calls.drawn(api, unit.seed, row) for row in rows))
     start = grid_points(unit.number)
     points = grid.span(api.ops, unit.seed, start, grid_points(unit.number + 1))
     yield from filter(None, (calls.at_point(api, point) for point in points))
