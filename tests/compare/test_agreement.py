@@ -1,11 +1,19 @@
+import contextlib
+import functools
+import random
+
 import numpy as np
 import pytest
+from reference.drawing import draw_case, draw_input
 
 from conformance.casefile.case import Tolerance
 from conformance.compare import agreement
 from conformance.compare.agreement import agrees, disagreement
-from conformance.compare.bounds import Rule
-from conformance.ops.operation import Output, resolve
+from conformance.compare.bounds import Rule, bounds
+from conformance.ops.errors import InvalidCase
+from conformance.ops.geometry import pooled_axes, windows
+from conformance.ops.operation import AVERAGES, Output, resolve
+from conformance.reference.definition import define
 
 U = 2.0**-24
 MAX = resolve("max_pool", {"kernel": 1}, 3)
@@ -65,3 +73,20 @@ def test_evidence_is_the_same_in_blocks_and_sees_the_last_cell(op, monkeypatch):
     assert (pieces.count, pieces.cells, pieces.digest) == (70, whole.cells, whole.digest)
     assert [cell.expected for cell in pieces.cells] == list(range(0, 48, 3))
     assert other.digest != pieces.digest or other.sums[0] - pieces.sums[0] > pieces.sums[1]
+
+
+@pytest.mark.parametrize("op", AVERAGES)
+def test_the_bound_of_any_block_follows_the_magnitudes_in_each_window(op, monkeypatch):
+    monkeypatch.setattr(agreement, "_BLOCK_CELLS", 40)
+    rng, checked = random.Random(op), 0
+    for _ in range(150):
+        operation, x, _ = draw_case(rng, op)
+        x = draw_input(rng, x.shape, "float32", ["spread"])
+        with contextlib.suppress(InvalidCase):
+            magnitudes = np.abs(define(operation, np.abs(x, dtype="float64")).values)
+            cells = functools.reduce(np.multiply.outer, [windows(a).count for a in pooled_axes(operation, x.shape)])
+            for block in agreement.blocks(cells.shape):
+                bound = bounds(operation, x, block, np.zeros(cells[block].shape), "float32", Rule())
+                np.testing.assert_allclose(bound, ((cells + 2) * U * magnitudes)[block] + 2.0**-149, rtol=1e-9)
+                checked += 1
+    assert checked > 150

@@ -8,7 +8,8 @@ import pytest
 from render import samples
 
 from conformance.ops.errors import RunError
-from conformance.results.files import ResultsWriter, read_results, replace_atomically
+from conformance.results.files import ResultsWriter, replace_atomically
+from conformance.results.reading import read_results
 
 EARLIER = "an earlier run\n"
 # The kernel's limit on a file's size makes a real write fail part-way, as a full disk does.

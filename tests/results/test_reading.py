@@ -11,7 +11,7 @@ from rich.console import Console
 
 from conformance.ops.errors import BadInput
 from conformance.render import html, junit, markdown, terminal
-from conformance.results.files import read_results
+from conformance.results.reading import read_results
 from conformance.results.records import End, Run
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "results.jsonl"

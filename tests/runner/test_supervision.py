@@ -1,11 +1,21 @@
+import importlib
+import json
 import signal
 import subprocess
 import time
 
+import numpy as np
 import psutil
 import pytest
-from fakes.harness import COMMAND, environment, records, run
+from fakes.harness import COMMAND, ROOT, environment, records, run
 
+from conformance.adapters import Options
+from conformance.adapters.lowering import direct_plans
+from conformance.ops.operation import resolve
+from conformance.runner.session import Request, Session
+from conformance.runner.targets import Target
+
+FAKES = ROOT / "tests/fakes"
 CASES = """
 defaults: {op: max_pool, input: {shape: [1, 2, 8]}}
 cases:
@@ -40,6 +50,32 @@ def test_a_fault_costs_one_case(faulty, fault, verdict):
     _, done, results = faulty
     assert done.returncode == 0, done.stderr
     assert [results[case, fault]["verdict"] for case in ("before", "trouble", "after")] == ["match", verdict, "match"]
+
+
+def test_a_fault_in_a_call_that_was_sent_ahead_costs_only_that_case(tmp_path):
+    kernels = [2] * 30 + [3] + [4] * 30 + [3]
+    cases = [{"id": str(n), "op": "max_pool", "input": {"shape": [1, 2, 8], "seed": n}, "params": {"kernel": kernel}}
+             for n, kernel in enumerate(kernels)]  # fmt: skip
+    faults = ["crash", "hang", "error", "broken", "doomed", "varies"]
+    done, results = run(tmp_path, json.dumps(cases), *(f"-t{f}=fake:mode={f}" for f in faults), "--timeout", "2")
+    assert done.returncode == 0, done.stderr
+    for fault in faults:
+        verdicts = [results[case["id"], fault]["verdict"] for case in cases]
+        assert verdicts == [VERDICTS[fault] if kernel == 3 else "match" for kernel in kernels], fault
+
+
+def test_a_call_out_of_turn_does_not_meet_the_child_that_one_sent_ahead_has_damaged(monkeypatch):
+    monkeypatch.syspath_prepend(FAKES)
+    monkeypatch.setenv("PYTHONPATH", str(FAKES))
+    fake, x = importlib.import_module("fake_adapter").FRAMEWORK, np.float32([[[1, 3, 2]]])
+    api = fake.by_name["fakelib.max_pool1d"]
+    breaking, sound = (
+        next(direct_plans(api, resolve("max_pool", {"kernel": k}, 3), x.shape, "float32")) for k in (3, 2)
+    )
+    with Session(Target("fake", fake, Options(mode="broken"))) as session:
+        session.send_ahead([Request(breaking, x)])
+        assert session.run(sound, x).output.values.tolist() == [[[3]]]
+        assert session.run(breaking, x).answers[0] == "RuntimeError: kernel 3 is refused"
 
 
 def test_a_crash_says_how_the_process_died(faulty):

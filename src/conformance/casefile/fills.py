@@ -6,6 +6,7 @@ is the same on every NumPy and platform, and can be made in pieces. Baselines de
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from conformance.casefile.arrays import read_npy
 from conformance.casefile.case import Input
 from conformance.ops.dtypes import FLOATS, Array, finite_range, numpy_dtype
 
-_PIECE = 1 << 15
+_PIECE, _KEPT_CELLS = 1 << 15, 1 << 12
 _WORD = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93)
@@ -30,14 +31,24 @@ def materialise(input: Input) -> Array:
         return np.array(read_npy(input.file), dtype, order="C").reshape(input.shape)
     if not isinstance(input.fill, str):
         return np.full(input.shape, input.fill if input.dtype not in FLOATS else float(input.fill), dtype)
-    count, make = math.prod(input.shape), FILLS[input.fill]
-    cells = np.empty(count, dtype)
+    count = math.prod(input.shape)
+    if count <= _KEPT_CELLS:
+        return _kept(input.fill, input.dtype, input.seed, count).reshape(input.shape).copy()
+    return _filled(input.fill, input.dtype, input.seed, count).reshape(input.shape)
+
+
+def _filled(fill: str, dtype: str, seed: int, count: int) -> Array:
+    cells = np.empty(count, numpy_dtype(dtype))
     for start in range(0, count, _PIECE):
         stop = min(start + _PIECE, count)
-        cells[start:stop] = make(np.arange(start, stop, dtype=np.uint64), input.dtype, input.seed, count)
-    if input.fill == "random" and 1 < count <= 64 and input.dtype != "uint8":
+        cells[start:stop] = FILLS[fill](np.arange(start, stop, dtype=np.uint64), dtype, seed, count)
+    if fill == "random" and 1 < count <= 64 and dtype != "uint8":
         _ensure_both_signs(cells)
-    return cells.reshape(input.shape)
+    return cells
+
+
+_kept = lru_cache(maxsize=256)(_filled)
+"""The cases of a matrix mostly share their input."""
 
 
 def _ensure_both_signs(cells: Array) -> None:

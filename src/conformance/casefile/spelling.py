@@ -26,12 +26,13 @@ _NESTED_CELLS = 256
 
 
 def case_record(case: Case) -> records.Case:
+    params = _params(case)
     return records.Case(
         id=case.id,
         op=case.op,
-        params=_params(case),
+        params=params,
         input=_input(case.input),
-        digest=_digest(case),
+        digest=_digest(case, params),
         call=None if case.call is None else str(case.call),
         invalid=case.invalid,
         conventions=sorted(case.conventions),
@@ -116,13 +117,11 @@ def _brief_params(case: Case) -> dict[str, Any]:
 
 
 def _params(case: Case) -> dict[str, Any]:
-    params: dict[str, Any] = _strict(case.operation.params() if case.operation else case.params)
-    return params
+    params = case.operation.params() if case.operation else case.params
+    return {name: _strict(value) for name, value in params.items()}
 
 
 def _strict(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _strict(item) for key, item in value.items()}
     return [_strict(item) for item in value] if isinstance(value, list | tuple) else cell(value)
 
 
@@ -160,12 +159,12 @@ def _plainest(value: Any) -> Any:
     return int(value) if whole and (value or math.copysign(1, value) > 0) else value
 
 
-def _digest(case: Case) -> str:
+def _digest(case: Case, params: Mapping[str, Any]) -> str:
     """Of all that can change a verdict. Baselines hold it, so it can never change."""
     input, operation = case.input, case.operation
     essence = {
         "op": case.op,
-        "params": {key: _plainest(value) for key, value in _params(case).items()},
+        "params": {key: _plainest(value) for key, value in params.items()},
         "call": case.call and _call_essence(case.call),
         "shape": input.shape,
         "dtype": input.dtype,

@@ -1,5 +1,6 @@
 """The `conformance` command. Each subcommand is a module here, and imports what it needs only when it runs."""
 
+import gc
 import importlib
 import os
 import sys
@@ -77,3 +78,5 @@ def main() -> None:
     Example:
       conformance run -t torch -t onnxruntime
     """
+    # Cases and results live until the end and hold no cycles, so looking among them for garbage is wasted.
+    gc.set_threshold(20_000, 20, 20)

@@ -70,7 +70,7 @@ def _read(path: Path) -> tuple["Baseline", "Results"]:
     """The run is empty for a baseline."""
     from conformance.results.baseline import baseline_of
     from conformance.results.baseline_file import read_baseline
-    from conformance.results.files import read_results
+    from conformance.results.reading import read_results
     from conformance.results.store import Results
 
     # What is read from a pipe, as in `<(git show main:baseline.toml)`, cannot be read again.

@@ -35,7 +35,8 @@ def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
       conformance report reports/latest --format markdown --out summary.md
     """
     from conformance.render import html, junit, markdown
-    from conformance.results.files import read_results, replace_atomically
+    from conformance.results.files import replace_atomically
+    from conformance.results.reading import read_results
 
     results = read_results(paths)
     if out.is_file() and any(out.samefile(file) for file in results.files):

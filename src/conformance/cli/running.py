@@ -45,11 +45,12 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars:
 
         def advance(name: str, done: int, total: int) -> None:
-            with lock:
-                if name not in tasks:
-                    tasks[name] = bars.add_task(text.line(name), total=total)
-                bars.update(tasks[name], completed=done, total=total)
-            if done == total and not errors.is_terminal:
+            if not bars.disable:
+                with lock:
+                    if name not in tasks:
+                        tasks[name] = bars.add_task(text.line(name), total=total)
+                    bars.update(tasks[name], completed=done, total=total)
+            elif done == total:
                 errors.print(f"{text.line(name)}: {done} of {total} done")
 
         yield advance

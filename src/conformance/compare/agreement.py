@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from conformance.compare.bounds import Block, Rule, bounds, is_exact
-from conformance.ops.dtypes import FLOATS, Array, Shape, unit_roundoff
+from conformance.ops.dtypes import FLOATS, Array, Shape, dtype_name, unit_roundoff
 from conformance.ops.geometry import NONE
 from conformance.ops.operation import Operation, Output
 from conformance.results.records import Evidence, WrongCell
@@ -81,7 +81,7 @@ def wrong_cells(
     conventions: Set[str] = NONE,
 ) -> Iterator[tuple[Part, Block, Array, Array | None]]:
     """Each block with a wrong cell among those that both shapes have, with its mask and any bounds."""
-    dtype = _coarser(expected.values.dtype.name, actual.values.dtype.name)
+    dtype = _coarser(dtype_name(expected.values), dtype_name(actual.values))
     parts: tuple[Part, Part] = ("values", "indices")
     for part, ours, theirs in zip(parts, expected, actual, strict=True):
         if ours is None or theirs is None or ours.ndim != theirs.ndim:
@@ -128,7 +128,7 @@ def _coarser(ours: str, theirs: str) -> str:
 
 def _alike(ours: Array, theirs: Array, dtype: str) -> tuple[Array, Array]:
     """Both in one dtype that NumPy can compare. An answer in a coarser float is held to that float."""
-    if ours.dtype == theirs.dtype and ours.dtype.name != "bfloat16":
+    if ours.dtype == theirs.dtype and dtype_name(ours) != "bfloat16":
         return ours, theirs
     if ours.dtype.kind in "iu" and theirs.dtype.kind in "iu":
         return ours.astype("int64"), theirs.astype("int64")

@@ -3,12 +3,13 @@
 import functools
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from conformance.casefile.case import Tolerance
 from conformance.ops.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
-from conformance.ops.geometry import NONE, Adaptive, Sliding, Windows, pooled_axes, windows
+from conformance.ops.geometry import NONE, Adaptive, Sliding, pooled_axes, windows
 from conformance.ops.operation import AVERAGES, Operation
 
 Block = tuple[slice, ...]
@@ -52,38 +53,57 @@ def bounds(
         if "lp_without_abs" in conventions:
             # A signed sum can cancel, so its error follows the magnitudes that went in, not what is left.
             p, powers = operation.p, np.abs(x.astype("float64")) ** operation.p
-            error = (cells + 8) * _magnitudes(axes, tables, powers, block, u_sum)
+            error = (cells + 8) * _magnitudes(axes, powers, block, u_sum)
             above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
             rounding = rounding + np.maximum(above - size, size - below)
         return np.asarray(rounding + size * u_sum * ((cells + 8) / operation.p + 4 + 2 * logarithm))
     padded = _outer([table.padded[part] for table, part in zip(tables, block, strict=True)])
     divisor = abs(operation.divisor or 0) or np.maximum(padded if operation.count_include_pad else cells, 1)
-    return np.asarray(rounding + (cells + 2) * _magnitudes(axes, tables, x, block, u_sum) / divisor)
+    return np.asarray(rounding + (cells + 2) * _magnitudes(axes, x, block, u_sum) / divisor)
 
 
 def _outer(vectors: Sequence[Array]) -> Array:
     return np.asarray(functools.reduce(np.multiply.outer, vectors))
 
 
-def _magnitudes(
-    axes: Sequence[Sliding | Adaptive], tables: Sequence[Windows], x: Array, block: Block, scale: float
-) -> Array:
+class _Runs(NamedTuple):
+    """Some windows of one axis, each as a run of neighbours once the cells that they cover are put in `order`."""
+
+    covered: slice
+    order: Array
+    edges: Array
+    """Each run's start, then its stop."""
+    empty: Array
+
+
+@functools.lru_cache(maxsize=256)
+def _runs(axis: Sliding | Adaptive, first: int, last: int) -> _Runs:
+    table = windows(axis)
+    start, count = table.start[first:last], table.count[first:last]
+    low = int(start.min(where=count > 0, initial=axis.size - 1))
+    high = min(max(int((start + count * table.step).max()), low + 1), axis.size)
+    order = np.argsort(np.arange(high - low) % table.step, kind="stable")
+    begins = np.argsort(order)[np.maximum(start - low, 0)]
+    # The cell after the last only lets a run stop there.
+    return _Runs(
+        slice(low, high), np.append(order, 0), np.c_[begins, begins + count].ravel(), np.flatnonzero(count == 0)
+    )
+
+
+def _magnitudes(axes: Sequence[Sliding | Adaptive], x: Array, block: Block, scale: float) -> Array:
     """`scale * sum|x|` for each window of the block, from just the input that the block covers."""
-    spans = [(table.start[part], table.count[part], table.step) for table, part in zip(tables, block, strict=True)]
-    covered = tuple(slice(start.min(), max((start + count * step).max(), 0)) for start, count, step in spans)
-    total = np.nan_to_num(np.abs(x[covered].astype("float64")), nan=0, posinf=0) * scale
-    for number, (axis, (start, count, step)) in enumerate(zip(axes, spans, strict=True)):
-        if axis != Sliding(axis.size, axis.size):
-            total = _window_sums(total.swapaxes(0, number), start - start.min(), count, step).swapaxes(0, number)
-    return np.asarray(total)
-
-
-def _window_sums(cells: Array, start: Array, count: Array, step: int) -> Array:
-    sums = np.zeros((len(start), *cells.shape[1:]))
-    if len(start) < count.max():
-        for number, (first, length) in enumerate(zip(start, count, strict=True)):
-            sums[number] = cells[first : first + length * step : step].sum(axis=0)
-    else:
-        for offset in range(count.max()):
-            sums[count > offset] += cells[start[count > offset] + offset * step]
-    return sums
+    if not x.size:
+        return np.zeros([part.stop - part.start for part in block])
+    pooled = {
+        number: _runs(axis, part.start, part.stop)
+        for number, (axis, part) in enumerate(zip(axes, block, strict=True))
+        if axis != Sliding(axis.size, axis.size)
+    }
+    covered = tuple(pooled[number].covered if number in pooled else part for number, part in enumerate(block))
+    total: Array = np.abs(x[covered], dtype="float64") * scale
+    total[~np.isfinite(total)] = 0
+    for number, runs in pooled.items():
+        before = (slice(None),) * number
+        total = np.add.reduceat(total.take(runs.order, number), runs.edges, number)[*before, ::2]
+        total.swapaxes(0, number)[runs.empty] = 0
+    return total

@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from conformance.compare.agreement import agrees, blocks
+from conformance.compare.agreement import agrees, blocks, same_shape
 from conformance.compare.bounds import Rule
+from conformance.compare.leeways import LEEWAYS, excludes, relevant_leeways
 from conformance.ops.conventions import CONVENTIONS
-from conformance.ops.dtypes import FLOATS, Array, finite_range, lowest
+from conformance.ops.dtypes import FLOATS, Array, Shape, dtype_name, finite_range, lowest
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import explicit_padding, output_shape
 from conformance.ops.operation import (
     AVERAGES,
-    FIRST,
-    LAST,
     MAXIMA,
     NUMBERINGS,
     PAD_MODES,
@@ -39,6 +38,7 @@ class Hypothesis:
 
     conventions: tuple[str, ...] = ()
     as_if: tuple[str, Any] | None = None
+    leeways: tuple[str, ...] = ()
     narrow_rounding: bool = False
 
     @property
@@ -47,7 +47,7 @@ class Hypothesis:
             name, value = self.as_if
             spelt = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
             return [f"as_if {name}={spelt}"]
-        return [*self.conventions, *["narrow_rounding"] * self.narrow_rounding]
+        return [*self.conventions, *self.leeways, *["narrow_rounding"] * self.narrow_rounding]
 
     def fits(self, operation: Operation, x: Array, actual: Output, rule: Rule) -> bool:
         operation, conventions = self._supposed(operation), frozenset(self.conventions)
@@ -57,6 +57,9 @@ class Hypothesis:
             predicted = compute(operation, x, conventions)
         except InvalidCase:
             return False
+        with np.errstate(all="ignore"):
+            for name in self.leeways if same_shape(predicted, actual) else ():
+                predicted = LEEWAYS[name](operation, x, conventions, predicted, actual)
         rule = replace(rule, exact_sums=False, narrow_sums=True) if self.narrow_rounding else rule
         return agrees(operation, x, predicted, actual, rule, conventions)
 
@@ -73,7 +76,7 @@ class Hypothesis:
 
 
 def hypotheses(operation: Operation, *inputs: Array) -> Iterator[Hypothesis]:
-    """In the order of preference: fewest conventions first, ties in table order, then other values of a parameter."""
+    """In the order of preference: the fewest conventions, other values of a parameter, then the looser causes."""
     names = relevant_conventions(operation, *inputs)
     sets = [chosen for size in range(_MOST_CONVENTIONS + 1) for chosen in itertools.combinations(names, size)]
     yield from map(Hypothesis, sets)
@@ -82,23 +85,39 @@ def hypotheses(operation: Operation, *inputs: Array) -> Iterator[Hypothesis]:
             yield Hypothesis(as_if=(name, value))
     if inputs[0].dtype.name in ("float16", "bfloat16", "float64") and operation.op in (*AVERAGES, "lp_pool"):
         yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in sets if "narrow_accumulator" not in chosen)
+    leeways = relevant_leeways(operation, *inputs)
+    loose = [
+        Hypothesis(chosen, leeways=allowed)
+        for size in (1, 2)
+        for allowed in itertools.combinations(leeways, size)
+        for chosen in sets
+        if len(chosen) + size <= _MOST_CONVENTIONS and not any(excludes(name, chosen) for name in allowed)
+    ]
+    yield from sorted(loose, key=lambda hypothesis: (len(hypothesis.leeways), len(hypothesis.conventions)))
 
 
 def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
     """Leaves out, for speed, conventions that plainly cannot change the answer on these inputs."""
     nan = any(bool((x != x).any()) for x in inputs)
     padded = operation.padding != "valid"
+    oversized = any(_is_oversized(operation, x.shape) for x in inputs)
+    widths = () if isinstance(operation.padding, str) else zip(operation.padding, operation.kernel, strict=True)
+    # Whether, under some conventions, a window may hold no input cell.
+    empty = oversized or operation.ceil_mode or any(max(pair) >= kernel for pair, kernel in widths)
     needs = {
         "ceil_keeps_empty_window": operation.ceil_mode,
         "ceil_divides_by_kernel": operation.count_include_pad,
+        "oversized_kernel_pools": oversized,
+        "empty_average_is_nan": empty,
+        "max_starts_finite": empty or not all(np.isfinite(x).all() for x in inputs),
         "same_ignores_dilation": padded and isinstance(operation.padding, str) and max(operation.dilation) > 1,
         "nan_ignored": nan,
         "nan_first_only": nan,
         "nan_restarts_max": nan,
         "last_nan_index": nan and operation.indices is not None,
         "max_pads_with_zero": padded or operation.ceil_mode,
-        "max_starts_at_float32_lowest": inputs[0].dtype.name == "float64",
-        "integer_max_starts_at_zero": inputs[0].dtype.name not in FLOATS,
+        "max_starts_at_float32_lowest": dtype_name(inputs[0]) == "float64",
+        "integer_max_starts_at_zero": dtype_name(inputs[0]) not in FLOATS,
         "padding_clears_nan": nan and (padded or operation.ceil_mode),
         "divisor_mirrors_begin_padding": operation.count_include_pad,
         "divisor_rescales_average": operation.divisor is not None,
@@ -110,7 +129,13 @@ def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
     return [name for name, known in CONVENTIONS.items() if operation.op in known.ops and needs.get(name, True)]
 
 
-def _other_values(operation: Operation, shape: tuple[int, ...]) -> Iterator[tuple[str, Any]]:
+def _is_oversized(operation: Operation, shape: Shape) -> bool:
+    sizes = operation.full_shape(shape)
+    each = zip(operation.axes, operation.kernel, operation.dilation, strict=False)
+    return 0 in shape or any((kernel - 1) * dilation >= sizes[axis] for axis, kernel, dilation in each)
+
+
+def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any]]:
     yield "ceil_mode", not operation.ceil_mode
     yield "count_include_pad", not operation.count_include_pad
     yield from (("divisor", divisor) for divisor in (None, math.prod(operation.kernel)))
@@ -129,7 +154,7 @@ def _other_values(operation: Operation, shape: tuple[int, ...]) -> Iterator[tupl
     yield "pads", tuple((max(begin, 0), max(end, 0)) for begin, end in operation.pads)
     yield from ((name, getattr(operation, name)[::-1]) for name in ("kernel", "stride", "dilation", "output_size"))
     if operation.op != "pad":
-        yield "layout", LAST if operation.layout == FIRST else FIRST
+        yield "layout", operation.other_layout
 
 
 def invents_values(operation: Operation, x: Array, values: Array) -> bool:

@@ -172,7 +172,7 @@ def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
 
     def in_doubt(was: Entry | None, now: Entry) -> bool:
         if was is None or not _ran(was):
-            return now.verdict == "differs" and (now.invalid or not now.causes)
+            return now.verdict == "differs" and (now.invalid or not now.causes or "index_without_winner" in now.causes)
         return _ran(now) and not same_behaviour(was, now)
 
     return [key for key, now in new.entries() if in_doubt(_earlier(old, new, key) if old else None, now)]

@@ -25,13 +25,12 @@ def repeated(
 
     def repeat(session: Session, own: Sequence[Key]) -> None:
         judge = Judge(session)
-        # Where a fresh child costs an import, the entries of one round share a process.
-        clean = session.framework.forks and session.options.device == "cpu"
         for key in own:
             case = by_id[key[1]]
             for plan in planning.plans(session, case):
                 if isinstance(plan, Plan) and plan.api == key[2]:
-                    found[key].append(entry_of(judge.record(case, judge.judge(case, plan, clean=clean))))
+                    # Where a fresh child costs an import, the entries of one round share a process.
+                    found[key].append(entry_of(judge.record(case, judge.judge(case, plan, clean=session.forks))))
 
     tasks = []
     for target in targets:

@@ -10,7 +10,7 @@ from conformance.compare.agreement import agrees, wrong_cells
 from conformance.compare.bounds import Rule
 from conformance.compare.causes import Hypothesis, hypotheses
 from conformance.engine import probes
-from conformance.ops.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
+from conformance.ops.dtypes import FLOATS, Array, dtype_name, smallest_subnormal, unit_roundoff
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import output_shape
 from conformance.ops.operation import AVERAGES, Operation, Output
@@ -107,7 +107,12 @@ def _second_trial(session: Session, trial: Trial) -> Trial | None:
 def hidden_fault(session: Session, trial: Trial) -> Trial | None:
     """For an average that agrees within the general bound: a trial on small whole numbers that shows it to be wrong."""
     operation, x = trial.operation, trial.x
-    if operation.op not in AVERAGES or x.dtype.name not in FLOATS or trial.rule.tolerance or trial.plan.via != "direct":
+    if (
+        operation.op not in AVERAGES
+        or dtype_name(x) not in FLOATS
+        or trial.rule.tolerance
+        or trial.plan.via != "direct"
+    ):
         return None
     window = probes.largest_window(operation, x.shape)
     exact: Trial | None = trial

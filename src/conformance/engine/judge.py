@@ -1,8 +1,9 @@
 """From observations to verdicts. Nothing surprising is believed until a fresh process has shown it again."""
 
+import math
 import re
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,21 +12,23 @@ from conformance.adapters.plan import Plan
 from conformance.adapters.samples import sample_plans
 from conformance.casefile.case import Case, Input
 from conformance.casefile.fills import materialise
-from conformance.compare.agreement import agrees, disagreement, identical
-from conformance.compare.bounds import Rule
-from conformance.compare.causes import Hypothesis, invents_values, relevant_conventions
+from conformance.compare.agreement import agrees, disagreement
+from conformance.compare.causes import Hypothesis, invents_values
 from conformance.engine import planning
 from conformance.engine.experiments import LARGE_CELLS, Trial, explanation, explanation_after_cast, hidden_fault
+from conformance.engine.subject import Subject
 from conformance.ops.dtypes import Array
 from conformance.ops.operation import Operation, Output
 from conformance.reference.compute import compute
 from conformance.results.records import Evidence, Result, Verdict
 from conformance.results.tensors import tensor
-from conformance.runner.session import Observation, Session
+from conformance.runner.session import Observation, Request, Session
 
 _CLEAN_REPEATS = 4
 """Stray memory is all zeros in a fresh process, and shows only once some has been used."""
-_EXERCISED_CELLS = 1 << 14
+_CALM_CASES = 16
+"""Any further call for a case costs what was sent ahead and a fresh child, so only a calm run looks ahead."""
+_TINY_CELLS = 4096
 
 
 @dataclass(frozen=True)
@@ -42,47 +45,19 @@ class Judgement:
     """The input that showed the fault, where the case's own did not."""
 
     @property
+    def accounted_for(self) -> bool:
+        """Whether the causes leave no room for stray memory, as a free index would."""
+        return self.hypothesis is not None and "index_without_winner" not in self.causes
+
+    @property
     def erratic(self) -> bool:
         return self.verdict in ("crash", "unstable") or "invents_values" in self.causes
 
 
-@dataclass
-class _Subject:
-    """A case's input and right answer, computed once for all the APIs that run it."""
-
-    case: Case
-    exercised: dict[Operation, list[str]] = field(default_factory=dict)
-    agreed: Output | None = None
-
-    @cached_property
-    def x(self) -> Array:
-        return materialise(self.case.input)
-
-    @cached_property
-    def expected(self) -> Output:
-        assert self.case.operation
-        return compute(self.case.operation, self.x)
-
-    def disagreement(self, operation: Operation, actual: Output) -> Evidence | None:
-        """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""
-        if self.agreed and identical(self.agreed, actual):
-            return None
-        evidence = disagreement(operation, self.x, self.expected, actual, Rule(self.case.tolerance))
-        if evidence is None and actual.values.size <= _EXERCISED_CELLS:
-            self.agreed = actual
-        return evidence
-
-    def exercises(self, operation: Operation) -> list[str]:
-        if operation not in self.exercised:
-            names = relevant_conventions(operation, self.x) if self.x.size <= _EXERCISED_CELLS else []
-            if self.x.dtype.kind == "f" and self.x.itemsize >= 4:
-                # The rule allows sums of this width, so a match says nothing about them.
-                names = [name for name in names if name != "narrow_accumulator"]
-            rule = Rule(self.case.tolerance)
-            self.exercised[operation] = [
-                n for n in names if Hypothesis((n,)).shows(operation, self.x, self.expected, rule)
-            ]
-        return self.exercised[operation]
+class _Planned(NamedTuple):
+    subject: Subject
+    entries: list[Plan | planning.Unsupported]
+    requests: list[Request]
 
 
 class Judge:
@@ -90,25 +65,39 @@ class Judge:
         self.session = session
         self._known_refusals: set[tuple[str, str]] = set()
         self._controls: dict[tuple[object, ...], bool] = {}
+        self._calm = 0
+        """Cases in a row that took no call beyond their plans."""
+        self._upcoming: _Planned | None = None
 
-    def results(self, case: Case) -> list[Result]:
-        """A result for each API of the target that can express the case."""
-        subject, name = _Subject(case), self.session.target.name
-        return [
-            Result(case.id, name, entry.api, "", "direct", "unsupported", [], reason=entry.reason)
+    def results(self, case: Case, upcoming: Case | None = None) -> list[Result]:
+        """A result for each API of the target that can express the case. The `upcoming` one may be started early."""
+        session, planned, self._upcoming = self.session, self._upcoming, None
+        subject, entries, requests = planned if planned and planned.subject.case is case else self._planned(case)
+        if upcoming and self._calm >= _CALM_CASES and math.prod(upcoming.input.shape) <= _TINY_CELLS:
+            self._upcoming = self._planned(upcoming)
+            session.send_ahead([*requests, *self._upcoming.requests])
+        before = session.calls
+        results = [
+            Result(case.id, session.target.name, entry.api, "", "direct", "unsupported", [], reason=entry.reason)
             if isinstance(entry, planning.Unsupported)
             else self._record(subject, self._in_either_layout(subject, entry, clean=False, quick=False))
-            for entry in planning.plans(self.session, case)
+            for entry in entries
         ]
+        self._calm = self._calm + 1 if session.calls - before == len(requests) else 0
+        return results
+
+    def _planned(self, case: Case) -> _Planned:
+        subject, entries = Subject(case), planning.plans(self.session, case)
+        return _Planned(subject, entries, [subject.request(entry) for entry in entries if isinstance(entry, Plan)])
 
     def judge(self, case: Case, plan: Plan, *, clean: bool = False, quick: bool = False) -> Judgement:
         """With `clean`, starts in a fresh child. With `quick`, confirms nothing: for searches that do so later."""
-        return self._in_either_layout(_Subject(case), plan, clean=clean, quick=quick)
+        return self._in_either_layout(Subject(case), plan, clean=clean, quick=quick)
 
     def record(self, case: Case, judgement: Judgement) -> Result:
-        return self._record(_Subject(case), judgement)
+        return self._record(Subject(case), judgement)
 
-    def _record(self, subject: _Subject, judgement: Judgement) -> Result:
+    def _record(self, subject: Subject, judgement: Judgement) -> Result:
         plan, session = judgement.plan, self.session
         informative = judgement.verdict == "match" and judgement.output and plan.via == "direct"
         return Result(
@@ -126,7 +115,7 @@ class Judge:
             subject.exercises(plan.meaning) if informative and plan.meaning else [],
         )
 
-    def _in_either_layout(self, subject: _Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
+    def _in_either_layout(self, subject: Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
         judgement = self._confirmed(subject, plan, clean, quick)
         refused = judgement.verdict in ("rejected", "unsupported")
         other = planning.other_layout(self.session, subject.case, plan) if refused else None
@@ -136,10 +125,8 @@ class Judge:
             return replace(judgement, reason=f"{judgement.reason[:480]}\nThrough transposes: {retried.reason}")
         return retried
 
-    def _confirmed(self, subject: _Subject, plan: Plan, clean: bool, quick: bool) -> Judgement:
-        case, session = subject.case, self.session
-        alone = plan.via == "direct" and not (plan.before or plan.after or case.invalid)
-        symbolic = case.input.symbolic_axes if alone else None
+    def _confirmed(self, subject: Subject, plan: Plan, clean: bool, quick: bool) -> Judgement:
+        session, symbolic = self.session, subject.request(plan).symbolic
         first = self._read(subject, plan, session.run(plan, subject.x, clean=clean, symbolic=symbolic), quick)
         if quick or not self._surprising(first):
             if first.erratic or "accepts_invalid" in first.causes:
@@ -147,7 +134,7 @@ class Judge:
             return first
         again = session.run(plan, subject.x, clean=True, repeats=_CLEAN_REPEATS, symbolic=symbolic)
         second = self._read(subject, plan, again, quick)
-        if first.verdict in ("differs", "unstable") and second.verdict == "differs" and not second.hypothesis:
+        if first.verdict in ("differs", "unstable") and second.verdict == "differs" and not second.accounted_for:
             varies = first.verdict == "unstable" or not self._alike(subject, plan, first.output, second.output)
             second = _unstable(second) if varies else second
         if again.output is None and not again.failure and second.verdict != "unstable":
@@ -163,9 +150,9 @@ class Judge:
         if judgement.verdict in ("rejected", "unsupported"):
             # A child that an earlier case has broken refuses in words of its own, so known words need no fresh child.
             return _refusal(judgement) not in self._known_refusals
-        return judgement.hypothesis is None
+        return not judgement.accounted_for
 
-    def _read(self, subject: _Subject, plan: Plan, seen: Observation, quick: bool) -> Judgement:
+    def _read(self, subject: Subject, plan: Plan, seen: Observation, quick: bool) -> Judgement:
         if seen.failure:
             return Judgement(plan, seen.failure, reason=seen.reason)
         errors = [answer for answer in seen.answers if isinstance(answer, str)]
@@ -182,20 +169,20 @@ class Judge:
             return _unstable(Judgement(plan, "unstable", ("invents_values",) if invents else (), outputs[0]))
         return _with_static_shape(self._compared(subject, plan, outputs, quick), subject.expected, seen.inferred)
 
-    def _alike(self, subject: _Subject, plan: Plan, one: Output | None, other: Output | None) -> bool:
+    def _alike(self, subject: Subject, plan: Plan, one: Output | None, other: Output | None) -> bool:
         """Whether two answers are the same up to rounding. Two that each agree with the reference are."""
         if subject.case.invalid or plan.meaning is None or one is None or other is None:
             return True
-        operation, x, rule = plan.meaning, subject.x, Rule(subject.case.tolerance)
+        operation, x, rule = plan.meaning, subject.x, subject.rule
         if one.values.shape != subject.expected.values.shape:
             return agrees(replace(operation, op="pad"), x, one, other)
         right = all(agrees(operation, x, subject.expected, output, rule) for output in (one, other))
         return right or agrees(operation, x, one, other, rule)
 
-    def _compared(self, subject: _Subject, plan: Plan, outputs: list[Output], quick: bool) -> Judgement:
+    def _compared(self, subject: Subject, plan: Plan, outputs: list[Output], quick: bool) -> Judgement:
         assert plan.meaning
         operation, actual = plan.meaning, outputs[0]
-        trial = Trial(plan, operation, subject.x, actual, Rule(subject.case.tolerance))
+        trial = Trial(plan, operation, subject.x, actual, subject.rule)
         evidence = subject.disagreement(operation, actual)
         if evidence is None:
             if (hidden := hidden_fault(self.session, trial)) is None:
@@ -234,7 +221,7 @@ class Judge:
     def _runs_valid_calls(self, plan: Plan, dtype: str) -> bool:
         like = plan.meaning
         if like and plan.transposed:
-            like = replace(like, layout="channels_last" if like.layout == "channels_first" else "channels_first")
+            like = replace(like, layout=like.other_layout)
         key = (plan.api, dtype, like and (like.op, like.layout, like.rank))
         if key not in self._controls:
             samples = sample_plans(self.session.framework.by_name[plan.api], dtype, like)

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
-from conformance.ops.dtypes import FLOATS, Array, Shape, finite_range
+from conformance.ops.dtypes import FLOATS, Array, Shape, dtype_name, finite_range
 from conformance.ops.geometry import pooled_axes, windows
 from conformance.ops.operation import WINDOWED, Operation
 
@@ -66,7 +66,7 @@ def largest_window(operation: Operation, shape: Shape) -> int:
 
 def sums_are_exact(x: Array, window: int) -> bool:
     """Whether any float32 sum over a window is exact, also after multiplying `x` by up to 7."""
-    if x.dtype.name not in FLOATS or not x.size or float(x.flat[0]) % 1:
+    if dtype_name(x) not in FLOATS or not x.size or float(x.flat[0]) % 1:
         return False
     wide = x.astype("float64")
     limit = min(_EXACT_SUM / max(window, 1), 256 if x.itemsize == 2 else _EXACT_SUM) / 7

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 import math
 import os
 import threading
@@ -9,9 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
-from conformance import __version__
 from conformance.casefile.case import Case
 from conformance.casefile.shards import shard_of
 from conformance.casefile.spelling import case_record
@@ -20,7 +19,7 @@ from conformance.engine.expectations import reference_result
 from conformance.engine.experiments import LARGE_CELLS
 from conformance.engine.findings import Findings
 from conformance.engine.judge import Judge
-from conformance.results.records import FORMAT, AnyRecord, End, Result, Run
+from conformance.results.records import AnyRecord, End, Result
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
 from conformance.runner.targets import Target
 
@@ -85,9 +84,7 @@ def run_cases(
     selection = hashlib.sha256("\n".join(sorted(case.id for case in cases)).encode()).hexdigest()[:16]
     if shard := settings.shard:
         cases = [case for case in cases if shard_of(case.id, shard[1]) == shard[0]]
-    now = datetime.now(UTC).isoformat(timespec="seconds")
-    names = [target.name for target in targets]
-    emit(Run(FORMAT, __version__, now, settings.command, names, list(shard) if shard else None, selection))
+    emit(describe.run_record(settings.command, targets, shard, selection))
     emit(describe.reference_record())
     run = _Run(cases, emit, settings)
     for case in cases:
@@ -130,9 +127,9 @@ class _Run:
                 self.emit(describe.target_record(session))
                 for api in session.apis:
                     self.emit(describe.signature_record(session, api))
-        for case in cases:
+        for case, upcoming in itertools.zip_longest(cases, cases[1:]):
             with self._room_for(case):
-                results = judge.results(case)
+                results = judge.results(case, upcoming)
             with self._lock:
                 for result in results:
                     self.emit(result)

@@ -52,6 +52,11 @@ OTHER_CAUSES = {
     "invents_values": "returns numbers that are not in the input",
     "infers_other_shape": "declares another shape than it computes",
     "narrow_rounding": "sums in low precision: 16 bits for a 16-bit input, 32 for float64",
+    "index_without_winner": "gives another index than -1 where no input cell wins a max",
+    "some_maxima_start_finite": "starts a max at the lowest finite number in some windows only",
+    "some_maxima_lose_nan": "loses NaN from a max in some windows only",
+    "some_averages_skip_nan": "leaves NaN out of an average in some windows",
+    "sum_overflows": "overflows while it sums a window",
 }
 
 

@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from conformance.ops.dtypes import DTYPES, Array, numpy_dtype
+from conformance.ops.dtypes import DTYPES, Array, dtype_name
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import NONE
 from conformance.ops.operation import Operation, Output
 from conformance.reference.afterwards import AFTERWARDS, amended, rescaled
 from conformance.reference.task import task_for
-
-_NAMES = {numpy_dtype(name): name for name in DTYPES if name != "bfloat16"}
-"""A short cut: `dtype.name` is slow."""
 
 
 def on_gpu(x: Any) -> bool:
@@ -24,7 +21,7 @@ def on_gpu(x: Any) -> bool:
 
 def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Output:
     """Raises `InvalidCase` where there is no output. Safe to call from many threads, and after a fork."""
-    dtype = _NAMES.get(x.dtype) or x.dtype.name
+    dtype = dtype_name(x)
     if dtype not in DTYPES:
         raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {x.dtype}")
     task = task_for(operation, x.shape, dtype, frozenset(conventions))

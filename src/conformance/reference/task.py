@@ -110,7 +110,7 @@ class Task:
     @property
     def max_start(self) -> float:
         finite = "max_starts_finite" in self.conventions
-        return _finite_range(self.dtype_name)[0] if finite else lowest(self.dtype_name)
+        return finite_range(self.dtype_name)[0] if finite else lowest(self.dtype_name)
 
     @property
     def fill(self) -> Array:
@@ -170,9 +170,6 @@ class Task:
 def _pad_axis(size: int, begin: int, end: int, crop_last: bool) -> PadAxis:
     first, stop = (0, size) if crop_last else (max(-begin, 0), size + min(end, 0))
     return PadAxis(size, size + begin + end, first, max(stop - first, 0), first + begin)
-
-
-_finite_range = lru_cache(finite_range)
 
 
 @lru_cache(maxsize=1024)

@@ -27,6 +27,10 @@ _NON_FINITE_RULES = {
     "empty_average_is_nan",
     "padding_clears_nan",
     "lp_nan_is_zero",
+    "index_without_winner",
+    "some_maxima_start_finite",
+    "some_maxima_lose_nan",
+    "some_averages_skip_nan",
 }
 _VERDICT_SENTENCES = {
     "rejected": "refuses a valid case",

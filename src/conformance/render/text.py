@@ -53,7 +53,8 @@ def shape(sizes: Sequence[int | None]) -> str:
 def number(cell: Cell, digits: int = 6) -> str:
     if not isinstance(cell, float):
         return line(str(cell), 24)
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{cell:.{digits}g}")
+    spelt = f"{cell:.{digits}g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", spelt) if "e" in spelt else spelt
 
 
 def digits_apart(pairs: Iterable[tuple[Cell, Cell]], least: int = 4) -> int:

@@ -12,10 +12,7 @@ import filelock
 import msgspec
 
 from conformance.ops.errors import RunError
-from conformance.results.reading import read_results
 from conformance.results.records import AnyRecord, Case, End, Finding, Result
-
-__all__ = ["ResultsWriter", "read_results", "replace_atomically"]
 
 
 def replace_atomically(path: Path, text: str) -> None:

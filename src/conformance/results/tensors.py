@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.ops.dtypes import Array
+from conformance.ops.dtypes import Array, dtype_name
 from conformance.ops.operation import Output
 from conformance.results.records import Cell, Tensor
 
@@ -20,7 +20,8 @@ def cells(array: Array) -> list[Cell]:
     if array.dtype.kind in "biu":
         return [int(number) for number in array.ravel().tolist()]
     with np.errstate(invalid="ignore"):  # Stray memory can hold a signalling NaN.
-        return [cell(number) for number in array.astype("float64").ravel().tolist()]
+        numbers: list[Any] = array.astype("float64").ravel().tolist()
+    return numbers if math.isfinite(sum(numbers)) else list(map(cell, numbers))
 
 
 def tensor(output: Output) -> Tensor:
@@ -28,8 +29,8 @@ def tensor(output: Output) -> Tensor:
     small = values.size <= MAX_CELLS
     return Tensor(
         list(values.shape),
-        values.dtype.name,
+        dtype_name(values),
         cells(values) if small else None,
         [int(n) for n in indices.ravel().tolist()] if indices is not None and indices.size <= MAX_CELLS else None,
-        None if indices is None else indices.dtype.name,
+        None if indices is None else dtype_name(indices),
     )

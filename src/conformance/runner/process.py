@@ -14,6 +14,8 @@ from typing import Any
 from conformance.runner import wire
 
 _TAIL_BYTES = 4096
+_BUFFER_BYTES = 200_000
+"""Holds every call that is sent ahead, so that sending never waits for a child that waits to reply."""
 
 
 class Died(Exception):
@@ -52,15 +54,24 @@ class Process:
 
     def ask(self, channel: socket.socket, message: dict[str, Any], timeout: float) -> dict[str, Any]:
         """Raises `Died` or `TimeoutError`."""
-        try:
-            channel.settimeout(timeout)
+        self.send(channel, message, timeout)
+        return self.receive(channel)
+
+    def send(self, channel: socket.socket, message: dict[str, Any], timeout: float) -> None:
+        """A death is left for `receive` to find, after any replies that came before it."""
+        channel.settimeout(timeout)
+        with contextlib.suppress(ConnectionError):
             wire.send(channel, message, self.scratch)
+
+    def receive(self, channel: socket.socket) -> dict[str, Any]:
+        try:
             return wire.receive(channel, self.scratch)
         except (EOFError, ConnectionError) as error:
             raise Died from error
 
     def open_channel(self) -> socket.socket:
         ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         with theirs:
             try:
                 socket.send_fds(self.control, [b"c"], [theirs.fileno()])

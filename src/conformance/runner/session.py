@@ -3,14 +3,15 @@
 import re
 import signal
 import socket
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from conformance.adapters import code
 from conformance.adapters.api import Api
 from conformance.adapters.plan import Plan
-from conformance.ops.dtypes import Array, numpy_dtype
+from conformance.ops.dtypes import Array, dtype_name, numpy_dtype
 from conformance.ops.errors import RunError
 from conformance.ops.operation import Output
 from conformance.runner import wire
@@ -20,6 +21,7 @@ from conformance.runner.targets import Target
 DEFAULT_TIMEOUT = 60.0
 _START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
+_CALLS_AHEAD, _BYTES_AHEAD = 16, 4096
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -31,14 +33,23 @@ class Observation:
     reason: str = ""
     inferred: tuple[int | None, ...] | None = None
     """The shape that the framework declared before it ran."""
-    clean: bool = False
-    """Whether nothing had run in the child before."""
 
     @property
     def output(self) -> Output | None:
         """The first answer, unless something failed."""
         failed = self.failure or any(isinstance(answer, str) for answer in self.answers)
         return None if failed or isinstance(self.answers[0], str) else self.answers[0]
+
+
+class Request(NamedTuple):
+    plan: Plan
+    x: Array
+    symbolic: Sequence[int] | None = None
+    """Given axes, the framework is also asked for the static shape, with these as symbols."""
+    repeats: int = 2
+
+    def is_same(self, other: "Request") -> bool:
+        return self.plan is other.plan and self.x is other.x and self[2:] == other[2:]
 
 
 class Session:
@@ -54,7 +65,10 @@ class Session:
         """`version`, `numpy`, `python`, `devices` and `faults`."""
         self.signatures: dict[str, dict[str, Any] | None] = {}
         """An entry for each API that the installed version has; None where its signature cannot be read."""
-        self._forks = target.framework.forks and target.options.device == "cpu"
+        self.forks = target.framework.forks and target.options.device == "cpu"
+        """Whether a fresh child costs a fork, and not an import."""
+        self.calls = 0
+        self._unanswered: deque[Request] = deque()
         self._process: Process | None = None
         self._channel: socket.socket | None = None
         self._first_peak: int | None = None
@@ -81,29 +95,25 @@ class Session:
     def run(
         self, plan: Plan, x: Array, *, clean: bool = False, repeats: int = 2, symbolic: Sequence[int] | None = None
     ) -> Observation:
-        """With `clean`, runs in a fresh child. With `symbolic` (axes), also asks for the static shape."""
-        if clean:
+        """With `clean`, runs in a fresh child."""
+        request = Request(plan, x, symbolic, repeats)
+        self.calls += 1
+        # A call out of turn must not meet a child that one sent ahead may have damaged.
+        if clean or (self._unanswered and not self._unanswered[0].is_same(request)):
             self.refresh()
-        clean = self._first_peak is None
-        narrow = x.dtype.name == "bfloat16"
-        request = {
-            "do": "run",
-            "source": code.program(self.framework, self.dialect, plan, x.dtype.name),
-            "x": x.astype("float32") if narrow else x,
-            "repeats": repeats,
-            "symbolic": None if symbolic is None else list(symbolic),
-            "watch_device": self.options.device != "cpu",
-        }
         try:
-            reply = self._ask(request, self.timeout)
+            if not self._unanswered:
+                self._submit(request)
+            reply = self._receive()
+            self._unanswered.popleft()
         except TimeoutError:
             self._end_child()
-            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s", clean=clean)
+            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s")
         except Died:
             status = self._end_child(died=True)
             if status == -signal.SIGKILL:
                 raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
-            return Observation(failure="crash", reason=f"the process {ending(status)}", clean=clean)
+            return Observation(failure="crash", reason=f"the process {ending(status)}")
         for device in reply["devices"]:
             if self.options.device not in (device, device.partition(":")[0]):
                 raise RunError(f"{self.target.name}: {plan.api} ran on {device}, not on {self.options.device}")
@@ -111,7 +121,14 @@ class Session:
         if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
             self.refresh()
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
-        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred, clean=clean)
+        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred)
+
+    def send_ahead(self, requests: Sequence[Request]) -> None:
+        """Starts the calls that `run` will be given next, if they are few and tiny. The child then works meanwhile."""
+        tiny = all(request.x.nbytes <= _BYTES_AHEAD and request.plan.via == "direct" for request in requests)
+        if self.forks and tiny and len(requests) <= _CALLS_AHEAD:
+            for request in requests[len(self._unanswered) :]:
+                self._submit(request)
 
     def evaluate(self, source: str, **arguments: Any) -> Any:
         """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
@@ -124,7 +141,7 @@ class Session:
 
     def refresh(self) -> None:
         """Make the next call the first of a new child."""
-        if self._first_peak is not None:
+        if self._first_peak is not None or self._unanswered:
             self._end_child()
 
     def abort(self) -> None:
@@ -139,14 +156,36 @@ class Session:
             self._process.close()
         self._process = self._channel = self._first_peak = None
 
-    def _ask(self, request: dict[str, Any], timeout: float) -> dict[str, Any]:
+    def _ask(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
+        self._send(message, timeout)
+        return self._receive()
+
+    def _submit(self, request: Request) -> None:
+        plan, x, symbolic, repeats = request
+        dtype = dtype_name(x)
+        message = {
+            "do": "run",
+            "source": code.program(self.framework, self.dialect, plan, dtype),
+            "x": x.astype("float32") if dtype == "bfloat16" else x,
+            "repeats": repeats,
+            "symbolic": None if symbolic is None else list(symbolic),
+            "watch_device": self.options.device != "cpu",
+        }
+        self._send(message, self.timeout)
+        self._unanswered.append(request)
+
+    def _send(self, message: dict[str, Any], timeout: float) -> None:
         if self._channel is None:
             try:
                 self._start_child()
             except (Died, TimeoutError) as error:
                 raise self._cannot_start(error) from None
         assert self._process and self._channel
-        reply = self._process.ask(self._channel, request, timeout)
+        self._process.send(self._channel, message, timeout)
+
+    def _receive(self) -> dict[str, Any]:
+        assert self._process and self._channel
+        reply = self._process.receive(self._channel)
         if "fault" in reply:
             raise RunError(f"{self.target.name}: our own code failed in the worker:\n{reply['fault']}")
         return reply
@@ -158,7 +197,7 @@ class Session:
         if self._aborted:
             raise RunError("interrupted")
         driver = framework.driver and str(framework.driver)
-        start = {"protocol": wire.PROTOCOL, "module": framework.module, "driver": driver, "forks": self._forks}
+        start = {"protocol": wire.PROTOCOL, "module": framework.module, "driver": driver, "forks": self.forks}
         opset = self._started(process.control, start | {"options": asdict(self.options)})["opset"]
         self.options = replace(self.options, opset=self.options.opset or opset)
         self.dialect = framework.dialect(self.options)
@@ -194,9 +233,10 @@ class Session:
     def _end_child(self, *, died: bool = False) -> int:
         """The status with which it died, if it did."""
         process, channel = self._process, self._channel
+        self._unanswered.clear()
         if process is None:
             return 0
-        if self._forks and channel:
+        if self.forks and channel:
             try:
                 status: int = process.ask(process.control, {}, _START_TIMEOUT)["status"]
             except (Died, TimeoutError):

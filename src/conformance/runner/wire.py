@@ -6,6 +6,7 @@ Workers load this file by path, so it keeps to Python 3.9, the standard library 
 from __future__ import annotations
 
 import json
+import math
 import socket
 import struct
 import tempfile
@@ -44,7 +45,7 @@ def receive(channel: socket.socket, scratch: str) -> dict[str, Any]:
             return item
         dtype, shape = np.dtype(item["__array__"]), tuple(item["shape"])
         if "file" not in item:
-            return np.frombuffer(_read(channel, int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
+            return np.frombuffer(_read(channel, math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
         path = Path(scratch, item["file"])
         mapped = np.memmap(path, dtype, "c", shape=shape)
         path.unlink()

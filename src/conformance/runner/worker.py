@@ -90,11 +90,16 @@ class Driver:
         return functools.reduce(lambda owner, name: getattr(owner, name, None), rest, self.scope.get(first))
 
 
+@functools.lru_cache(maxsize=256)
+def compiled(source: str) -> Any:
+    return compile(source, f"<program {next(_serial) % 256}>", "exec")
+
+
 def execute(source: str, scope: dict[str, Any]) -> None:
+    code = compiled(source)
     # Tracing compilers read a function's source back.
-    name = f"<program {next(_serial) % 64}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    exec(compile(source, name, "exec"), scope)
+    linecache.cache[code.co_filename] = (len(source), None, source.splitlines(keepends=True), code.co_filename)
+    exec(code, scope)
 
 
 def inspected(function: Any) -> dict[str, Any] | None:
@@ -141,6 +146,8 @@ def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
     def same(a: Any, b: Any) -> bool:
         if not isinstance(a, np.ndarray) or not isinstance(b, np.ndarray):
             return type(a) is type(b) and a == b
+        if a.nbytes <= wire["MAPPED_BYTES"]:
+            return (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
         return a.dtype == b.dtype and np.array_equal(a.view(f"u{a.itemsize}"), b.view(f"u{a.itemsize}"))
 
     return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
@@ -184,6 +191,9 @@ def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     if wanted not in devices and f"{wanted}:0" not in devices:
         return {"devices": devices, "faults": [], "ready": False}
     execute(request["source"], driver.scope)
+    # A framework's own handler may take a second to print a stack trace that nobody reads.
+    for fatal in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL):
+        signal.signal(fatal, signal.SIG_DFL)
     return {"devices": devices, "faults": driver.warm_up(), "ready": True}
 
 

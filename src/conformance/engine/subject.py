@@ -1,0 +1,59 @@
+"""A case's input and right answer, computed once for all the APIs that run it."""
+
+from functools import cached_property
+
+from conformance.adapters.plan import Plan
+from conformance.casefile.case import Case
+from conformance.casefile.fills import materialise
+from conformance.compare.agreement import disagreement, identical
+from conformance.compare.bounds import Rule
+from conformance.compare.causes import Hypothesis, relevant_conventions
+from conformance.ops.dtypes import Array
+from conformance.ops.operation import Operation, Output
+from conformance.reference.compute import compute
+from conformance.results.records import Evidence
+from conformance.runner.session import Request
+
+_SMALL_CELLS = 1 << 14
+
+
+class Subject:
+    def __init__(self, case: Case) -> None:
+        self.case, self.rule = case, Rule(case.tolerance)
+        self._exercised: dict[Operation, list[str]] = {}
+        self._agreed: Output | None = None
+
+    @cached_property
+    def x(self) -> Array:
+        return materialise(self.case.input)
+
+    @cached_property
+    def expected(self) -> Output:
+        assert self.case.operation
+        return compute(self.case.operation, self.x)
+
+    def request(self, plan: Plan) -> Request:
+        """Static shapes are asked only of a valid call with nothing around it."""
+        alone = plan.via == "direct" and not (plan.before or plan.after or self.case.invalid)
+        return Request(plan, self.x, self.case.input.symbolic_axes if alone else None)
+
+    def disagreement(self, operation: Operation, actual: Output) -> Evidence | None:
+        """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""
+        if self._agreed and identical(self._agreed, actual):
+            return None
+        evidence = disagreement(operation, self.x, self.expected, actual, self.rule)
+        if evidence is None and actual.values.size <= _SMALL_CELLS:
+            self._agreed = actual
+        return evidence
+
+    def exercises(self, operation: Operation) -> list[str]:
+        """The conventions that would change the answer."""
+        if operation not in self._exercised:
+            names = relevant_conventions(operation, self.x) if self.x.size <= _SMALL_CELLS else []
+            if self.x.dtype.kind == "f" and self.x.itemsize >= 4:
+                # The rule allows sums of this width, so a match says nothing about them.
+                names = [name for name in names if name != "narrow_accumulator"]
+            self._exercised[operation] = [
+                name for name in names if Hypothesis((name,)).shows(operation, self.x, self.expected, self.rule)
+            ]
+        return self._exercised[operation]

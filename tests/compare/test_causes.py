@@ -1,0 +1,65 @@
+import random
+
+import numpy as np
+import pytest
+from reference.drawing import draw_case
+
+from conformance.compare.agreement import agrees
+from conformance.compare.bounds import Rule
+from conformance.compare.causes import hypotheses, relevant_conventions
+from conformance.ops.conventions import CONVENTIONS
+from conformance.ops.errors import InvalidCase
+from conformance.ops.operation import PARAMETERS, Output, resolve
+from conformance.reference.compute import compute
+
+
+@pytest.mark.parametrize("op", PARAMETERS)
+def test_a_convention_that_the_search_leaves_out_could_not_have_changed_the_answer(op):
+    rng, checked = random.Random(op), 0
+    for _ in range(500):
+        operation, x, others = draw_case(rng, op)
+        relevant = set(relevant_conventions(operation, x))
+        try:
+            compute(operation, x)
+            without = compute(operation, x, others & relevant)
+        except InvalidCase:
+            continue
+        for name in CONVENTIONS.keys() - relevant:
+            answer = compute(operation, x, others & relevant | {name})
+            assert agrees(operation, x, without, answer, Rule(exact_sums=True)), (name, operation, x.shape, others)
+            checked += 1
+    assert checked > 1000
+
+
+NAN, INF, LOW, BIG = np.nan, np.inf, np.finfo(np.float32).min, 3e38
+MAX, AVERAGE = ("max_pool", {"kernel": 3}), ("avg_pool", {"kernel": 3})
+INDEXED = ("max_pool", {"kernel": 1, "padding": [[1, 0]], "indices": True})
+
+
+@pytest.mark.parametrize(
+    ("call", "row", "answer", "causes"),
+    [
+        (MAX, [1, NAN, 2, 5, NAN, 4], ([2, NAN],), ["some_maxima_lose_nan"]),
+        (MAX, [1, NAN, 2, 5, NAN, 4], ([2, 5],), ["nan_ignored"]),
+        # 5 is in the other window, and 1.5 in none.
+        (MAX, [1, NAN, 2, 5, NAN, 4], ([5, NAN],), None),
+        (MAX, [1, NAN, 2, 5, NAN, 4], ([1.5, NAN],), None),
+        (MAX, [1, NAN, 2, 5, 3, 4], ([1, 4],), None),
+        (MAX, [-INF] * 6, ([LOW, -INF],), ["some_maxima_start_finite"]),
+        (MAX, [-INF] * 6, ([LOW, LOW],), ["max_starts_finite"]),
+        (MAX, [-INF] * 6, ([0, -INF],), None),
+        (AVERAGE, [1, NAN, 2, 5, NAN, 4], ([1.5, NAN],), ["some_averages_skip_nan"]),
+        (AVERAGE, [1, NAN, 2, 5, NAN, 4], ([1, NAN],), None),
+        (AVERAGE, [BIG, -BIG, BIG, 1, 2, 3], ([INF, 2],), ["sum_overflows"]),
+        (AVERAGE, [BIG, -BIG, BIG, 1, 2, 3], ([INF, INF],), None),
+        (("adaptive_avg_pool", {"output_size": 2}), [BIG, -BIG, BIG, 1, 2, 3], ([INF, 2],), ["sum_overflows"]),
+        (INDEXED, [7], ([-INF, 7], [-3, 0]), ["index_without_winner"]),
+        (INDEXED, [7], ([LOW, 7], [0, 0]), ["max_starts_finite", "index_without_winner"]),
+        (INDEXED, [7], ([-INF, 7], [-3, 1]), None),
+    ],
+)
+def test_a_loose_cause_excuses_only_the_cells_that_it_describes(call, row, answer, causes):
+    operation, x = resolve(*call, 3), np.float32([[row]])
+    actual = Output(*(np.array([[part]], dtype) for part, dtype in zip(answer, ("float32", "int64"), strict=False)))
+    fitting = (found.causes for found in hypotheses(operation, x) if found.fits(operation, x, actual, Rule()))
+    assert next(fitting, None) == causes
