@@ -1,5 +1,6 @@
-"""How long the built-in cases take on every installed framework, how large workers grow, and the rate on tiny cases."""
+"""Whole runs, from start to report: `throughput.py [tiny] [scale] [library]`, by default all three."""
 
+import contextlib
 import itertools
 import json
 import random
@@ -8,25 +9,32 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 
-def timed_run(*arguments: str) -> tuple[float, float]:
-    """Seconds for `conformance run`, and the largest resident size of any of its workers, in GiB."""
-    started, largest = time.monotonic(), 0
+class Run(NamedTuple):
+    seconds: float
+    main_gib: float
+    worker_gib: float
+    """The largest resident sizes seen."""
+
+
+def timed_run(*arguments: str) -> Run:
+    started, main, worker = time.monotonic(), 0, 0
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "conformance", "run", "--out", out, *arguments]
         run = psutil.Popen(command, stdout=subprocess.DEVNULL)
         while run.poll() is None:
-            try:
-                largest = max([largest, *(child.memory_info().rss for child in run.children(recursive=True))])
-                time.sleep(0.25)
-            except psutil.NoSuchProcess:
-                continue
+            with contextlib.suppress(psutil.NoSuchProcess):
+                main = max(main, run.memory_info().rss)
+                worker = max([worker, *(child.memory_info().rss for child in run.children(recursive=True))])
+            time.sleep(0.2)
+        seconds = time.monotonic() - started
     if run.returncode:
         sys.exit(f"{' '.join(command)} exited with {run.returncode}")
-    return time.monotonic() - started, largest / 2**30
+    return Run(seconds, main / 2**30, worker / 2**30)
 
 
 def tiny_cases(geometries: int, inputs: int) -> str:
@@ -45,17 +53,31 @@ def tiny_cases(geometries: int, inputs: int) -> str:
     return json.dumps(cases)
 
 
-def main() -> None:
-    for geometries, inputs in ((100, 200), (20_000, 1)):
-        with tempfile.TemporaryDirectory() as folder:
-            path, count = Path(folder, "tiny.json"), geometries * inputs
-            path.write_text(tiny_cases(geometries, inputs))
-            seconds, _ = timed_run(str(path), "-t", "torch")
-        print(f"{count:,} tiny cases of {geometries:,} geometries, reference and torch: {count / seconds:.0f} a second")
-    if "--tiny" not in sys.argv:
-        seconds, largest = timed_run()
-        print(f"The built-in cases on every framework: {seconds:.0f} s; the largest worker took {largest:.1f} GiB")
+def tiny_run(count: int, geometries: int) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "tiny.json")
+        path.write_text(tiny_cases(geometries, count // geometries))
+        run = timed_run(str(path), "-t", "torch")
+    print(f"{count:,} tiny cases of {geometries:,} geometries, reference and torch: {count / run.seconds:.0f} a second")
+    return run
+
+
+def tiny() -> None:
+    for geometries in (100, 20_000):
+        tiny_run(20_000, geometries)
+
+
+def scale() -> None:
+    small, large = tiny_run(10_000, 100), tiny_run(100_000, 100)
+    print(f"Ten times the cases: {large.seconds / small.seconds:.1f} times the time, and {large.main_gib:.1f} GiB")
+
+
+def library() -> None:
+    run = timed_run()
+    print(f"The built-in cases on every framework: {run.seconds:.0f} s, and {run.worker_gib:.1f} GiB in one worker")
 
 
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (tiny, scale, library)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 import pytest
 
+from conformance.casefile.document import node_of
+from conformance.casefile.entries import Source, read_cases
 from conformance.casefile.load import load_cases
-from conformance.casefile.spelling import case_from_record, case_record, dump_cases
-from conformance.ops.errors import BadInput
-from conformance.results import records
+from conformance.casefile.spelling import case_record, dump_cases
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "cases.yaml"
 AWKWARD = """
@@ -51,11 +51,13 @@ def test_dumped_cases_load_back_the_same(cases, load):
     assert list(map(stored, load(dump_cases(cases)))) == list(map(stored, cases))
 
 
-def test_a_record_is_strict_json_and_gives_its_case_back(cases):
+def test_a_record_is_strict_json_and_spells_its_case_as_a_file_would(cases):
     for case in cases:
-        json.dumps(msgspec.to_builtins(case_record(case)), allow_nan=False)
-        again = case_from_record(msgspec.json.decode(stored(case), type=records.Case))
-        assert stored(again) == stored(case)
+        record = json.loads(json.dumps(msgspec.to_builtins(case_record(case)), allow_nan=False))
+        unread = ("type", "digest", "invalid", *("op", "params") * ("call" in record))
+        entry = {key: value for key, value in record.items() if key not in unread}
+        (again,) = read_cases(node_of(entry), Source(None), suffix=" ")
+        assert stored(replace(again, id=case.id)) == stored(case)
 
 
 def test_an_invalid_case_is_dumped_with_its_error_expected(load):
@@ -101,9 +103,3 @@ def test_the_digest_ignores_spelling_and_remarks(load, base, old, new):
 )
 def test_the_digest_changes_with_anything_that_can_change_a_verdict(load, base, old, new):
     assert case_record(*load(base)).digest != case_record(*load(base.replace(old, new))).digest
-
-
-def test_a_record_that_cannot_be_read_is_bad_input(load):
-    record = case_record(replace(*load(POOL), id="stem"))
-    with pytest.raises(BadInput, match='case "stem": op must be'):
-        case_from_record(msgspec.structs.replace(record, op="roi_pool"))

@@ -10,9 +10,9 @@ from conformance.adapters import code
 from conformance.adapters.api import Unspellable
 from conformance.adapters.lowering import direct_plans
 from conformance.adapters.plan import Plan
-from conformance.explore.port import port_measured
-from conformance.explore.port_call import pasted_case
-from conformance.explore.port_source import measure
+from conformance.explore.port.call import pasted_case
+from conformance.explore.port.search import port_measured
+from conformance.explore.port.source import measure
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import validate
 from conformance.ops.operation import ADAPTIVE, FIRST, LAST, MAXIMA, NUMBERINGS, PAD_MODES, resolve

@@ -4,9 +4,9 @@ import pytest
 from click.testing import CliRunner
 
 from conformance.cli import main
-from conformance.explore import bench
-from conformance.explore.bench import Benchmark, Row, Timing, benchmark, choose_peers, workloads
-from conformance.explore.bench_table import table
+from conformance.explore.bench import run as bench
+from conformance.explore.bench.run import Benchmark, Row, Timing, benchmark, choose_peers, workloads
+from conformance.explore.bench.table import table
 from conformance.ops.operation import FIRST
 
 

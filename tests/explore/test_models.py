@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from conformance.casefile.load import load_cases
 from conformance.cli import main
-from conformance.explore.models import import_model
+from conformance.explore.models.cases import import_model
 from conformance.ops.errors import BadInput
 
 # onnx stays out of this process, like every framework.
@@ -86,7 +86,7 @@ def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
 def test_importing_loads_no_framework(keras_models, torch_models):
     script = f"""
 import sys, pathlib
-from conformance.explore.models import import_model
+from conformance.explore.models.cases import import_model
 for model in {[str(keras_models / "nested.keras"), str(torch_models / "opset10.onnx")]}:
     assert import_model(pathlib.Path(model)).entries
 print(sorted({{"keras", "tensorflow", "onnx", "onnxruntime"}} & set(sys.modules)))

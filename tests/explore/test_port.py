@@ -12,8 +12,8 @@ from explore.porting import FRAMEWORKS, assert_equal, port_all_pairs, run_code, 
 
 from conformance.adapters.plan import Glue, Plan
 from conformance.adapters.recipes.pieces import constant, scalar, take
-from conformance.explore.port import port
-from conformance.explore.port_call import pasted_case
+from conformance.explore.port.call import pasted_case
+from conformance.explore.port.search import port
 from conformance.reference.definition import define
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target

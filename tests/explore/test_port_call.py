@@ -1,7 +1,7 @@
 import pytest
 
 from conformance.adapters import catalog
-from conformance.explore.port_call import pasted_case
+from conformance.explore.port.call import pasted_case
 from conformance.ops.errors import BadInput
 
 SHAPE = (1, 3, 8, 8)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conformance.explore.port_samples import Sample, finite_inputs, neighbours
+from conformance.explore.port.samples import Sample, finite_inputs, neighbours
 from conformance.ops.operation import Output, resolve
 
 

@@ -15,7 +15,8 @@ from render import samples
 from rich.console import Console
 
 from conformance.cli import main
-from conformance.render import junit, markdown, terminal
+from conformance.render import explanation, junit, markdown, terminal
+from conformance.render.bug_report import bug_report
 from conformance.results.records import Finding
 from conformance.results.store import Results
 
@@ -52,7 +53,7 @@ def test_a_log_gets_no_escape_codes_and_no_color_is_respected(monkeypatch):
 
 
 def test_an_example_shows_its_window_divisor_cause_and_an_unwrapped_script():
-    shown = printed(terminal.example, samples.overhang(), ["ceil_divides_by_kernel"], width=30)
+    shown = printed(explanation.show_example, samples.overhang(), ["ceil_divides_by_kernel"], width=30)
     assert "1  2 [3][~]" in shown
     assert samples.SCRIPT in shown
     for words in ("divides by 1", "Counts the ceil overhang", "values[0, 0, 1], expected 3, got 1.5"):
@@ -85,7 +86,7 @@ def test_hostile_text_stays_text_in_a_terminal():
     for shown in (
         printed(terminal.changes, Results(samples.hostile("check"))),
         printed(terminal.summary, Results(samples.hostile())),
-        printed(terminal.example, hostile_finding()[0].example, [samples.HOSTILE]),
+        printed(explanation.show_example, hostile_finding()[0].example, [samples.HOSTILE]),
     ):
         assert samples.SHOWN in shown
         assert "\x1b" not in shown
@@ -96,7 +97,7 @@ def test_hostile_text_stays_text_in_a_terminal():
     [
         markdown.summary(Results(samples.hostile())),
         markdown.summary(Results(samples.hostile("check"))),
-        markdown.bug_report(*hostile_finding()),
+        bug_report(*hostile_finding()),
     ],
     ids=["run", "check", "bug"],
 )
@@ -134,7 +135,7 @@ def test_junit_for_a_gate_fails_only_the_failing_changes():
 
 
 def test_a_bug_report_has_versions_script_expected_and_actual():
-    source = markdown.bug_report(samples.finding(), samples.target("beta", "2.5"))
+    source = bug_report(samples.finding(), samples.target("beta", "2.5"))
     script, expected, actual = (token.content for token in MarkdownIt().parse(source) if token.type == "fence")
     assert "beta: 2.5" in source
     assert script == samples.SCRIPT

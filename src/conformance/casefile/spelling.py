@@ -13,12 +13,10 @@ import yaml
 from conformance.adapters import catalog
 from conformance.adapters.call import Call, literal
 from conformance.casefile.case import Case, Expect, Input
-from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import Source, read_cases
 from conformance.casefile.fills import SEEDED, materialise
 from conformance.casefile.model import FORMAT
 from conformance.ops.dtypes import FLOATS, Array
-from conformance.ops.errors import BadInput, InvalidCase
+from conformance.ops.errors import InvalidCase
 from conformance.results import records
 from conformance.results.tensors import cell, cells
 
@@ -41,19 +39,6 @@ def case_record(case: Case) -> records.Case:
         tags=list(case.tags),
         note=case.note,
     )
-
-
-def case_from_record(record: records.Case) -> Case:
-    """Raises `BadInput` if this release cannot read it, or the file of its input is gone."""
-    meaning = {"call": record.call} if record.call else {"op": record.op, "params": record.params}
-    rest = {name: getattr(record, name) for name in ("input", "conventions", "expect", "tolerance", "tags", "note")}
-    try:
-        [case] = read_cases(node_of({"id": "stored", **meaning, **rest}), Source(None), suffix=" ")
-    except Mistakes as error:
-        raise BadInput(f'case "{record.id}": {error.found[0][1]}') from None
-    except (ValueError, RecursionError):
-        raise BadInput(f'case "{record.id}" is not stored as one concrete case') from None
-    return replace(case, id=record.id)
 
 
 def dump_cases(cases: Iterable[Case]) -> str:

@@ -64,8 +64,9 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, code: int) -> None:
-    text = "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in message)
-    click.echo(f"Error: {text}", err=True)
+    from conformance.render.text import visible
+
+    click.echo(f"Error: {visible(message)}", err=True)
     raise click.exceptions.Exit(code)
 
 

@@ -29,8 +29,8 @@ def command(device: str, targets: tuple[str, ...]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from conformance.explore.bench import benchmark, choose_peers, workloads
-    from conformance.explore.bench_table import table
+    from conformance.explore.bench.run import benchmark, choose_peers, workloads
+    from conformance.explore.bench.table import table
     from conformance.render.text import line
 
     peers = choose_peers(targets, device)

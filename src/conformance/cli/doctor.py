@@ -21,8 +21,8 @@ def command(targets: tuple[str, ...]) -> None:
     from conformance import __version__
     from conformance.adapters import catalog
     from conformance.engine.describe import health
-    from conformance.engine.run import cores
     from conformance.render.text import visible
+    from conformance.runner.parallel import cores
     from conformance.runner.targets import choose_targets
 
     chosen = choose_targets(targets)

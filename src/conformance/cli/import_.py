@@ -26,14 +26,18 @@ def command(model: Path, out: Path) -> None:
     Example:
       conformance import resnet50.onnx --out cases/resnet50.yaml
     """
-    from conformance.explore.models import import_model
+    from conformance.explore.models.cases import import_model
+    from conformance.render import text
     from conformance.results.files import replace_atomically
+
+    def tell(words: str) -> None:
+        click.echo(text.line(words), err=True)
 
     if out.is_file() and model.exists() and out.samefile(model):
         raise BadInput(f"{out} is the model itself. Give --out another name")
     imported = import_model(model)
     for layer in imported.skipped:
-        _tell(f"Not converted: {layer.name}: {layer.reason}")
+        tell(f"Not converted: {layer.name}: {layer.reason}")
     if not imported.entries:
         raise BadInput(f"{model} has no pooling or padding layer{' that can be converted' * bool(imported.skipped)}")
     if out == Path("-"):
@@ -41,14 +45,6 @@ def command(model: Path, out: Path) -> None:
     else:
         replace_atomically(out, imported.text)
     for case_id in imported.open_sized:
-        _tell(f"Size not known: {case_id} has symbols in its shape. Replace them to test your own sizes.")
-    layers, cases = _counted(imported.layers, "layer"), _counted(imported.entries, "case")
-    _tell(f"Imported {layers} as {cases}{'' if out == Path('-') else f' into {out}'}.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _tell(line: str) -> None:
-    click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in line), err=True)
+        tell(f"Size not known: {case_id} has symbols in its shape. Replace them to test your own sizes.")
+    layers, cases = text.counted(imported.layers, "layer"), text.counted(imported.entries, "case")
+    tell(f"Imported {layers} as {cases}{'' if out == Path('-') else f' into {out}'}.")

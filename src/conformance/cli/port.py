@@ -43,8 +43,8 @@ def command(
     import msgspec
 
     from conformance.adapters import catalog
-    from conformance.explore.port import choose_sides, port, started
-    from conformance.explore.port_call import pasted_case
+    from conformance.explore.port.call import pasted_case
+    from conformance.explore.port.search import choose_sides, port, started
     from conformance.ops.dtypes import DTYPES
     from conformance.render.port import terminal
 

@@ -7,8 +7,9 @@ from conformance.adapters.plan import Plan
 from conformance.casefile.case import Case
 from conformance.engine import planning
 from conformance.engine.judge import Judge
-from conformance.engine.run import Settings, in_parallel
+from conformance.engine.run import Settings
 from conformance.results.baseline import Entry, Key, entry_of
+from conformance.runner.parallel import in_parallel
 from conformance.runner.session import Session
 from conformance.runner.targets import Target
 

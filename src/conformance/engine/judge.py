@@ -78,7 +78,7 @@ class Judge:
             session.send_ahead([*requests, *self._upcoming.requests])
         before = session.calls
         results = [
-            Result(case.id, session.target.name, entry.api, "", "direct", "unsupported", [], reason=entry.reason)
+            entry.result(case, session)
             if isinstance(entry, planning.Unsupported)
             else self._record(subject, self._in_either_layout(subject, entry, clean=False, quick=False))
             for entry in entries

@@ -12,6 +12,7 @@ from conformance.adapters.recipes import recipe_plans
 from conformance.casefile.case import Case
 from conformance.ops.dtypes import Shape
 from conformance.ops.operation import Operation
+from conformance.results.records import Result
 from conformance.runner.session import Session
 
 
@@ -19,6 +20,9 @@ from conformance.runner.session import Session
 class Unsupported:
     api: str
     reason: str
+
+    def result(self, case: Case, session: Session) -> Result:
+        return Result(case.id, session.target.name, self.api, "", "direct", "unsupported", [], reason=self.reason)
 
 
 def plans(session: Session, case: Case) -> list[Plan | Unsupported]:

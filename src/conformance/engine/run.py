@@ -4,11 +4,9 @@ import contextlib
 import hashlib
 import itertools
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from conformance.casefile.case import Case
@@ -20,6 +18,7 @@ from conformance.engine.experiments import LARGE_CELLS
 from conformance.engine.findings import Findings
 from conformance.engine.judge import Judge
 from conformance.results.records import AnyRecord, End, Result
+from conformance.runner.parallel import in_parallel
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
 from conformance.runner.targets import Target
 
@@ -44,32 +43,6 @@ class _Lane:
     findings: Findings = field(default_factory=Findings)
     described: bool = False
     done: int = 0
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_parallel(
-    tasks: Sequence[tuple[Session, Callable[[], None]]], jobs: int | None, meanwhile: Callable[[], None] = lambda: None
-) -> None:
-    """Runs each task inside its session, `jobs` at a time. The first failure, or Ctrl-C, stops every worker."""
-
-    def perform(session: Session, task: Callable[[], None]) -> None:
-        with session:
-            task()
-
-    with ThreadPoolExecutor(jobs or cores()) as pool:
-        futures = [pool.submit(perform, *task) for task in tasks]
-        try:
-            meanwhile()
-            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-                future.result()
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            for session, _ in tasks:
-                session.abort()
-            raise
 
 
 def run_cases(

@@ -8,11 +8,10 @@ from conformance.casefile.case import Case
 from conformance.engine import describe, planning
 from conformance.engine.examples import example
 from conformance.engine.judge import Judge
-from conformance.engine.run import in_parallel
 from conformance.engine.shrink import shrink
 from conformance.results.explanations import Explanation, Fault
-from conformance.results.records import Result
 from conformance.results.tensors import MAX_CELLS
+from conformance.runner.parallel import in_parallel
 from conformance.runner.session import Session
 from conformance.runner.targets import Target
 
@@ -34,9 +33,7 @@ def _explained(judge: Judge, case: Case) -> Explanation:
     faults: dict[tuple[str, ...], Fault] = {}
     for plan in planning.plans(session, case):
         if isinstance(plan, planning.Unsupported):
-            results.append(
-                Result(case.id, session.target.name, plan.api, "", "direct", "unsupported", [], reason=plan.reason)
-            )
+            results.append(plan.result(case, session))
             continue
         judgement = judge.judge(case, plan)
         results.append(judge.record(case, judgement))

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.render.overview import Overview, input_of
+from conformance.render.overview import Overview
 from conformance.results.records import Case, Finding, Result
 from conformance.results.store import Results
+from conformance.results.tensors import input_of
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,14 @@ _BEHAVIOURS = (
             "nan_first_only": "only if first",
             "nan_restarts_max": "restarts",
             "padding_clears_nan": "lost at padding",
+            "some_maxima_lose_nan": "lost in places",
         },
     ),
-    Behaviour("Max of only -inf", "-inf", {"max_starts_finite": "lowest finite"}),
+    Behaviour(
+        "Max of only -inf",
+        "-inf",
+        {"max_starts_finite": "lowest finite", "some_maxima_start_finite": "finite in places"},
+    ),
     Behaviour("Padding in a max", "ignored", {"max_pads_with_zero": "counts as 0"}),
     Behaviour("Negative with positive pads", "crops first", {"crop_last": "crops last"}),
     _NUMBERING,

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.text import Text
 
-from conformance.render import grids, overview, terminal, text
+from conformance.render import grids, overview, text
+from conformance.render.screen import put, styled, verbatim
 from conformance.results.explanations import Explanation, Fault
 from conformance.results.records import Case, Example, Result, Tensor
 
@@ -77,7 +78,7 @@ def _fault(fault: Fault, console: Console) -> None:
     if fault.smallest:
         console.print(Text(grids.caption(example)))
         console.print(Text("\nThe case is too large to draw. The same fault on a smaller input:", "bold"))
-    terminal.example(fault.smallest or example, first.causes, console)
+    show_example(fault.smallest or example, first.causes, console)
 
 
 def _first_difference(result: Result, example: Example) -> str:
@@ -88,3 +89,58 @@ def _first_difference(result: Result, example: Example) -> str:
         expected, actual = (text.number(number, digits) for number in (cell.expected, cell.actual))
         return f"{cell.of}{cell.at}, expected {expected}, got {actual}"
     return f"values{example.window.at}, which should not exist" if example.window else ""
+
+
+def show_example(example: Example, causes: Sequence[str], console: Console) -> None:
+    """One call in full: what went in, what came out, why, and a script that shows it again."""
+    verbatim(console, example.call, "bold")
+    if example.case.invalid:
+        put(console, styled(f"The case is invalid: {example.case.invalid}"), 2)
+    contrast = grids.contrast(example)
+    if causes or contrast or example.wrong:
+        names = styled(f" ({', '.join(causes)})", "cyan") if causes else Text()
+        why = text.capitalised(overview.sentence("differs", list(causes)))
+        put(console, Text.assemble(styled(why, "red"), " ", names), 2)
+    if example.reason:
+        put(console, Text(text.visible(text.clipped(example.reason, 2000))), 2)
+    planes = grids.input_planes(example)
+    _tensor(console, f"input {grids.described(example.input)}", planes, 6, "[]")
+    if caption := grids.caption(example):
+        boxes = [box for plane in planes for box in plane.boxes]
+        keys = ["[ ] window"] if any(box.marked for box in boxes) else []
+        keys += [
+            f"{sign} {place}"
+            for sign, place in ((".", "padding"), ("~", "beyond"))
+            if any(b.place == place for b in boxes)
+        ]
+        put(console, Text.assemble(styled(caption), ("  " + "  ".join(keys), "dim")), 2)
+    compared = {comparison.of: comparison for comparison in grids.comparisons(example)}
+    for side, tensor in (("expected", example.expected), ("actual", example.actual)):
+        if tensor:
+            values, indices = compared.get("values"), compared.get("indices")
+            title = f"{side} {grids.described(tensor)}"
+            _tensor(console, title, getattr(values, side, []), max(6, values.digits if values else 0), "<>")
+            if indices:
+                _tensor(console, f"{side} indices", getattr(indices, side), 6, "<>")
+    for cell in grids.wrong_cells(example)[:1]:
+        digits = text.digits_apart([(cell.expected, cell.actual)], 6)
+        numbers = f"expected {text.number(cell.expected, digits)}, got {text.number(cell.actual, digits)}"
+        console.print()
+        put(console, styled(f"First differing cell: {cell.of}{text.shape(cell.at)}, {numbers}"))
+    if example.script:
+        console.print()
+        put(console, Text("# To reproduce it:", "dim"))
+        verbatim(console, example.script.rstrip())
+
+
+def _tensor(console: Console, title: str, planes: list[grids.Plane], digits: int, marks: str) -> None:
+    console.print()
+    put(console, styled(title, "bold"))
+    for plane in planes:
+        if plane.label:
+            put(console, styled(plane.label, "dim"), 2)
+        for row in grids.drawn(plane, digits, marks):
+            drawn = Text(f"  {row}")
+            drawn.highlight_regex(r"\[.*?\]", "bold cyan")
+            drawn.highlight_regex(r"<.*?>", "bold red")
+            console.print(drawn, soft_wrap=True)

@@ -8,9 +8,10 @@ import msgspec
 from markupsafe import Markup
 
 from conformance.render import text
-from conformance.render.overview import PASSING, Overview, input_of
+from conformance.render.overview import PASSING, Overview
 from conformance.results.records import Case, Result, Tensor
 from conformance.results.store import Results
+from conformance.results.tensors import input_of
 
 _PLAIN_BYTES, _MAX_BYTES = 1_000_000, 5_000_000
 _MAX_NUMBERS = 12

@@ -1,4 +1,4 @@
-"""Markdown for pull requests, CI summaries and bug trackers."""
+"""Markdown that keeps text as text, and the summary for pull requests and CI."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from conformance.ops.operation import PADDINGS, PARAMETERS
 from conformance.render import grids, overview, text, upgrade
 from conformance.render.overview import Overview, Tally
-from conformance.results.records import Example, Finding, Target
+from conformance.results.records import Finding
 from conformance.results.store import Results
 
 # GitHub refuses a step summary of more than 1 MiB, and nobody reads that much.
@@ -40,7 +40,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, ["---"] * len(head), *rows))
 
 
-def _prose(words: str) -> str:
+def prose(words: str) -> str:
     """A sentence in which backticks may mark a parameter or a kind of padding."""
     return _TERM.sub(r"`\1`", escape(words))
 
@@ -79,7 +79,7 @@ def _causes(view: Overview) -> list[str]:
     for weight, groups in groupby(view.groups[:_MAX_GROUPS], lambda group: group.weight):
         blocks.append(f"## {weight.heading}")
         for group in groups:
-            blocks.append(f"### {_prose(text.capitalised(group.sentence))} ({code(group.name)})")
+            blocks.append(f"### {prose(text.capitalised(group.sentence))} ({code(group.name)})")
             head = ["Target", "Operator", "Results", "Smallest case", "What happens"]
             blocks.append(table(head, (_finding(difference.finding) for difference in group.differences[:_MAX_ROWS])))
             blocks.append(_more(len(group.differences) - _MAX_ROWS, "finding"))
@@ -104,7 +104,7 @@ def _changes(results: Results) -> list[str]:
         first = group.first
         causes = f" ({', '.join(map(code, first.causes))})" if first.causes else ""
         who = f"{escape(first.target)}: " if first.target else ""
-        blocks.append(f"## {text.capitalised(group.label)}: {who}{_prose(group.sentence)}{causes}")
+        blocks.append(f"## {text.capitalised(group.label)}: {who}{prose(group.sentence)}{causes}")
         shown = group.changes[:_MAX_ROWS]
         fields = {
             "Case": "case",
@@ -118,41 +118,3 @@ def _changes(results: Results) -> list[str]:
             blocks.append(table(list(used), ([escape(getattr(c, name), 300) for name in used.values()] for c in shown)))
         blocks.append(_more(len(group.changes) - _MAX_ROWS, "change"))
     return [*blocks, _more(sum(len(group.changes) for group in groups[_MAX_GROUPS:]), "change")]
-
-
-def bug_report(finding: Finding, target: Target) -> str:
-    """Ready to paste into the framework's tracker; it needs nothing of this package to be understood."""
-    example = finding.example
-    api = overview.leading_api(finding)
-    blocks = [f"# {code(api or finding.op)} {_prose(overview.sentence(finding.verdict, finding.causes))}"]
-    if finding.condition:
-        blocks.append(f"Seen {escape(finding.condition)}.")
-    if others := [code(other) for other in finding.apis if other != api]:
-        blocks.append(f"The same happens with {text.listed(others)}.")
-    versions = {target.framework: f"{target.version} ({text.setting(target)})", "NumPy": target.numpy}
-    versions |= {"Python": target.python, "CPU": target.cpu}
-    blocks += [
-        "## Versions",
-        "\n".join(f"- {escape(name)}: {escape(value)}" for name, value in versions.items() if value),
-    ]
-    if example:
-        blocks += ["## To reproduce", fenced(example.script or example.call, "python")]
-        blocks += ["## Expected", *_side(example, "expected"), escape(grids.caption(example))]
-        blocks += ["## Actual", *_side(example, "actual")]
-    return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _side(example: Example, side: str) -> list[str]:
-    tensor = getattr(example, side)
-    error = fenced(text.clipped(example.reason, 4000), "text") if side == "actual" and example.reason else ""
-    if tensor is None:
-        if side == "expected":
-            return [escape(f"An error: {example.case.invalid}" if example.case.invalid else "An answer.")]
-        return [error or "No answer."]
-    lines = [grids.described(tensor)]
-    for comparison in grids.comparisons(example, limit=16):
-        lines += ["indices:"] if comparison.of == "indices" else []
-        for plane in getattr(comparison, side):
-            lines += [*filter(None, [plane.label]), *grids.drawn(plane, max(6, comparison.digits), "<>")]
-    marks = "Cells that differ are marked `<...>`." if side == "actual" and any("<" in row for row in lines) else ""
-    return [fenced("\n".join(lines), "text"), marks, error]

@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.ops.dtypes import Array, dtype_name
 from conformance.ops.operation import Output
-from conformance.results.records import Cell, Tensor
+from conformance.results.records import Case, Cell, Tensor
 
 MAX_CELLS = 256
 
@@ -34,3 +34,10 @@ def tensor(output: Output) -> Tensor:
         [int(n) for n in indices.ravel().tolist()] if indices is not None and indices.size <= MAX_CELLS else None,
         None if indices is None else dtype_name(indices),
     )
+
+
+def input_of(case: Case) -> Tensor:
+    """The shape and dtype of a stored case's input."""
+    sizes = case.input.get("shape")
+    known = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)
+    return Tensor(list(case.input["shape"]) if known else [], str(case.input.get("dtype", "")))

@@ -15,14 +15,15 @@ from conformance.casefile.spelling import case_record, dump_cases
 from conformance.engine import describe
 from conformance.engine.expectations import reference_result
 from conformance.engine.judge import Judge
-from conformance.engine.run import cores, in_parallel
 from conformance.explore.sweep import cluster
 from conformance.explore.sweep.ledger import Confirmed, Ledger
 from conformance.explore.sweep.search import Coverage, locally, search
 from conformance.explore.sweep.units import Outcome, Unit
-from conformance.render import markdown, overview
+from conformance.render import overview
+from conformance.render.bug_report import bug_report
 from conformance.results import records
 from conformance.results.files import replace_atomically
+from conformance.runner.parallel import cores, in_parallel
 from conformance.runner.session import Session
 from conformance.runner.targets import Target
 
@@ -116,7 +117,7 @@ class Sweep:
             for _, finding in ledger.findings():
                 if finding.id in self._cases:
                     self._emit(finding)
-                    reports[re.sub(r"[^\w.-]", "_", finding.id)[-200:] + ".md"] = markdown.bug_report(finding, target)
+                    reports[re.sub(r"[^\w.-]", "_", finding.id)[-200:] + ".md"] = bug_report(finding, target)
         for stale in (self._out / "findings").glob("*-??????.md"):
             stale.unlink()
         for name, report in reports.items():

@@ -6,7 +6,7 @@ fits them to the machine's registers, so nothing here is specific to one process
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -72,7 +72,7 @@ class Value:
     __lt__, __le__, __gt__, __ge__, equals = (_comparison(symbol) for symbol in ("<", "<=", ">", ">=", "=="))
 
     def __bool__(self) -> bool:
-        raise TypeError("a run-time value cannot steer Python: use when() or select()")
+        raise TypeError("a run-time value cannot steer Python: use either() or select()")
 
     @property
     def lanes(self) -> int:
@@ -187,11 +187,6 @@ class Variable:
     def set(self, *values: Value) -> None:
         for slot, value in zip(self._slots, values, strict=True):
             _builder.get().store(value.ir, slot)
-
-
-def when(condition: Value) -> AbstractContextManager[Any]:
-    guard: AbstractContextManager[Any] = _builder.get().if_then(condition.ir)
-    return guard
 
 
 def either(condition: Value) -> Iterator[bool]:

@@ -15,8 +15,8 @@ from conformance.casefile import limits
 from conformance.casefile.document import Mistakes, node_of
 from conformance.casefile.entries import Source, read_cases
 from conformance.casefile.spelling import dump_entries
-from conformance.explore.models_keras import read_keras
-from conformance.explore.models_layer import Layer, Skipped
+from conformance.explore.models.keras_file import read_keras
+from conformance.explore.models.layer import Layer, Skipped
 from conformance.ops.errors import BadInput, RunError
 
 _ONNX_SECONDS = 600
@@ -93,7 +93,7 @@ def _read_onnx(path: Path) -> list[Layer | Skipped]:
     if importlib.util.find_spec("onnx") is None:
         raise RunError("reading an .onnx file needs the onnx package. Install it with: pip install onnx")
     # A process of its own, because onnx's shape inference can crash on a damaged model.
-    command = [sys.executable, "-P", "-m", "conformance.explore.models_onnx", str(path)]
+    command = [sys.executable, "-P", "-m", "conformance.explore.models.onnx_file", str(path)]
     try:
         done = subprocess.run(command, capture_output=True, timeout=_ONNX_SECONDS, check=False)
     except subprocess.TimeoutExpired:

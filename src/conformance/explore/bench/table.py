@@ -1,6 +1,6 @@
 """A benchmark as a Markdown table, which reads as well in a terminal."""
 
-from conformance.explore.bench import Benchmark, Timing
+from conformance.explore.bench.run import Benchmark, Timing
 from conformance.render.text import counted, line
 
 

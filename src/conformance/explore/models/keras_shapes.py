@@ -6,7 +6,7 @@ from typing import Any
 
 from conformance.adapters import catalog
 from conformance.adapters.call import Call
-from conformance.explore.models_layer import Sizes
+from conformance.explore.models.layer import Sizes
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import output_shape
 

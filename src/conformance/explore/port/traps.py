@@ -12,8 +12,8 @@ from conformance.adapters.plan import Plan
 from conformance.adapters.recipes.calls import uses_default_layout
 from conformance.casefile.case import Case
 from conformance.engine.planning import lowered
-from conformance.explore.port_samples import Sample
-from conformance.explore.port_source import Source
+from conformance.explore.port.samples import Sample
+from conformance.explore.port.source import Source
 from conformance.ops.conventions import sentence
 from conformance.ops.errors import InvalidCase
 from conformance.ops.geometry import explicit_padding

@@ -9,7 +9,7 @@ from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.compare.causes import Hypothesis, hypotheses
 from conformance.engine import planning
-from conformance.explore.port_samples import Sample, finite_inputs, neighbours, special_inputs
+from conformance.explore.port.samples import Sample, finite_inputs, neighbours, special_inputs
 from conformance.ops.dtypes import Array, Shape
 from conformance.ops.errors import BadInput
 from conformance.ops.operation import Operation, Output

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from conformance.adapters import catalog
 from conformance.adapters.call import Call, X
 from conformance.casefile import limits
-from conformance.explore.models_keras_shapes import after_call, after_layer
-from conformance.explore.models_layer import Layer, Sizes, Skipped
+from conformance.explore.models.keras_shapes import after_call, after_layer
+from conformance.explore.models.layer import Layer, Sizes, Skipped
 from conformance.ops.errors import BadInput
 
 _FUNCTIONS = {

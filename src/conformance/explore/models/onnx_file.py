@@ -20,7 +20,7 @@ from onnx.reference import ReferenceEvaluator
 
 from conformance.adapters import catalog
 from conformance.adapters.call import Arguments, Call, X
-from conformance.explore.models_layer import Layer, Sizes, Skipped
+from conformance.explore.models.layer import Layer, Sizes, Skipped
 from conformance.ops.dtypes import Array
 
 _STANDARD = ("", "ai.onnx")

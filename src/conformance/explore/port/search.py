@@ -16,9 +16,9 @@ from conformance.adapters.recipes import port_plans
 from conformance.adapters.recipes.pieces import Need
 from conformance.casefile.case import Case
 from conformance.engine.planning import lowered
-from conformance.explore.port_samples import Sample, finite_inputs
-from conformance.explore.port_source import Source, measure
-from conformance.explore.port_traps import traps
+from conformance.explore.port.samples import Sample, finite_inputs
+from conformance.explore.port.source import Source, measure
+from conformance.explore.port.traps import traps
 from conformance.ops.conventions import sentence
 from conformance.ops.dtypes import Shape
 from conformance.ops.errors import InvalidCase

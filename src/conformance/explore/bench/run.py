@@ -188,6 +188,6 @@ def _plans(session: Session, workload: Workload) -> Iterator[tuple[Operation, Pl
 
 
 def _ask(session: Session, task: str, program: str, seconds: float, **arguments: Any) -> Any:
-    source = f"{Path(__file__).with_name('bench_timer.py').read_text('utf-8')}\n{program}"
+    source = f"{Path(__file__).with_name('timer.py').read_text('utf-8')}\n{program}"
     settings = {"device": session.options.device, "threads": thread_count(), "seconds": seconds}
     return session.evaluate(source, task=task, **settings, **arguments)

@@ -1,0 +1,1 @@
+"""Timing the reference beside the frameworks."""

@@ -1,0 +1,1 @@
+"""Reading the pooling and padding layers of model files."""

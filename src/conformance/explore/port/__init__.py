@@ -1,0 +1,1 @@
+"""Translating a call to another framework, and verifying the translation."""

@@ -1,0 +1,33 @@
+"""Several sessions side by side."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+
+from conformance.runner.session import Session
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    tasks: Sequence[tuple[Session, Callable[[], None]]], jobs: int | None, meanwhile: Callable[[], None] = lambda: None
+) -> None:
+    """Runs each task inside its session, `jobs` at a time. The first failure, or Ctrl-C, stops every worker."""
+
+    def perform(session: Session, task: Callable[[], None]) -> None:
+        with session:
+            task()
+
+    with ThreadPoolExecutor(jobs or cores()) as pool:
+        futures = [pool.submit(perform, *task) for task in tasks]
+        try:
+            meanwhile()
+            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                future.result()
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for session, _ in tasks:
+                session.abort()
+            raise
