@@ -31,14 +31,13 @@ def swept(framework, tmp_path_factory):
     out = tmp_path_factory.mktemp(framework)
     done = conformance("sweep", "-t", framework, "--budget", 600 if framework == "tvm" else 120, "--out", out)
     assert done.returncode == 0, done.stderr
+    print(done.stdout)
     return out
 
 
 def family(api):
-    """The same for an API's ranks, and for its function and layers. Those of `pad` are named for their mode."""
-    return re.sub(
-        r"_|[123]d$|^(constant|zero|reflection|replication|circular)(?=pad)", "", api.rpartition(".")[2].lower()
-    )
+    """The same for an API's ranks, and for its function and its layer."""
+    return re.sub(r"_|[123]d$", "", api.rpartition(".")[2].lower())
 
 
 def erratic(record):

@@ -42,6 +42,8 @@ class Call:
 
 def literal(value: Any) -> str:
     """Python source for a value, and never anything that could run."""
+    if value is None or type(value) in (bool, int, str):
+        return repr(value)
     if isinstance(value, Symbol):
         return value.name
     if isinstance(value, list):
@@ -52,6 +54,6 @@ def literal(value: Any) -> str:
         return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float) and not math.isfinite(value):
         return f'float("{value}")'
-    if value is None or type(value) in (bool, int, float, str):
+    if type(value) is float:
         return repr(value)
     raise TypeError(f"{type(value).__name__} is not a literal")

@@ -107,7 +107,7 @@ def _params(case: Case) -> dict[str, Any]:
 
 
 def _strict(value: Any) -> Any:
-    return [_strict(item) for item in value] if isinstance(value, list | tuple) else cell(value)
+    return list(map(_strict, value)) if isinstance(value, (list, tuple)) else cell(value)
 
 
 def _input(input: Input) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The `conformance` command. Each subcommand is a module here, and imports what it needs only when it runs."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -80,4 +81,5 @@ def main() -> None:
       conformance run -t torch -t onnxruntime
     """
     # Cases and results live until the end and hold no cycles, so looking among them for garbage is wasted.
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)

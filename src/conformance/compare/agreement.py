@@ -36,6 +36,10 @@ def agrees(
         return False
     if all(a is None or b is None or _same_bytes(a, b) for a, b in zip(expected, actual, strict=True)):
         return True
+    ours, theirs = expected.values, actual.values
+    small = ours.dtype == theirs.dtype and ours.nbytes <= _SMALL_BYTES and ours.dtype.kind in "fiu"
+    if small and is_exact(operation, dtype_name(ours), rule) and ((ours < theirs) | (ours > theirs)).any():
+        return False
     return next(wrong_cells(operation, x, expected, actual, rule, conventions), None) is None
 
 

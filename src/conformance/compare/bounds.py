@@ -44,8 +44,7 @@ def bounds(
     if rule.exact_sums:
         return np.asarray(rounding)
     axes = pooled_axes(operation.plain(), x.shape, conventions)
-    tables = [windows(axis) for axis in axes]
-    cells = _outer([table.count[part] for table, part in zip(tables, block, strict=True)])
+    cells = _per_window("count", axes, block)
     if operation.op == "lp_pool":
         # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
         # with a rounded 1/p, a relative error that grows with the logarithm.
@@ -57,13 +56,22 @@ def bounds(
             above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
             rounding = rounding + np.maximum(above - size, size - below)
         return np.asarray(rounding + size * u_sum * ((cells + 8) / operation.p + 4 + 2 * logarithm))
-    padded = _outer([table.padded[part] for table, part in zip(tables, block, strict=True)])
-    divisor = abs(operation.divisor or 0) or np.maximum(padded if operation.count_include_pad else cells, 1)
+    counted = _per_window("padded", axes, block) if operation.count_include_pad else cells
+    divisor = abs(operation.divisor or 0) or np.maximum(counted, 1)
     return np.asarray(rounding + (cells + 2) * _magnitudes(axes, x, block, u_sum) / divisor)
 
 
-def _outer(vectors: Sequence[Array]) -> Array:
-    return np.asarray(functools.reduce(np.multiply.outer, vectors))
+def _per_window(column: str, axes: Sequence[Sliding | Adaptive], block: Block) -> Array:
+    """The product of the axes' window tables, in a shape that broadcasts to the block's."""
+    product = np.ones((1,) * len(axes), np.int64)
+    for number, (axis, part) in enumerate(zip(axes, block, strict=True)):
+        if _is_pooled(axis):
+            product = product * getattr(windows(axis), column)[part].reshape(-1, *[1] * (len(axes) - 1 - number))
+    return product
+
+
+def _is_pooled(axis: Sliding | Adaptive) -> bool:
+    return isinstance(axis, Adaptive) or (axis.length, axis.kernel, axis.stride, axis.begin) != (axis.size, 1, 1, 0)
 
 
 class _Runs(NamedTuple):
@@ -97,7 +105,7 @@ def _magnitudes(axes: Sequence[Sliding | Adaptive], x: Array, block: Block, scal
     pooled = {
         number: _runs(axis, part.start, part.stop)
         for number, (axis, part) in enumerate(zip(axes, block, strict=True))
-        if axis != Sliding(axis.size, axis.size)
+        if _is_pooled(axis)
     }
     covered = tuple(pooled[number].covered if number in pooled else part for number, part in enumerate(block))
     total: Array = np.abs(x[covered], dtype="float64") * scale

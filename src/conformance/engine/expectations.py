@@ -2,16 +2,15 @@
 
 from conformance.adapters.call import literal
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise
 from conformance.compare.agreement import wrong_cells
-from conformance.compare.bounds import Rule
+from conformance.engine.subject import Subject
 from conformance.ops.operation import Output
-from conformance.reference.compute import compute
-from conformance.results.records import Result
-from conformance.results.tensors import tensor
+from conformance.results.records import Result, Verdict
 
 
-def reference_result(case: Case) -> Result:
+def reference_result(case: Case, subject: Subject | None = None) -> Result:
+    """A `subject` of the case lends what it has computed already."""
+    subject = subject or Subject(case)
     operation, api = case.operation, f"conformance.reference.{case.op}"
     params = operation.params() if operation else dict(case.params)
     if operation and case.op != "pad":
@@ -24,14 +23,14 @@ def reference_result(case: Case) -> Result:
         if case.expect and not case.expect.error:
             missed = f"expect gives an answer, but the case is invalid: {case.invalid}"
     else:
-        output = compute(operation, materialise(case.input), case.conventions)
-        missed = _missed(case, output)
-    verdict = "differs" if missed else "match"
+        output, missed = subject.tensor(subject.expected), _missed(subject)
+    verdict: Verdict = "differs" if missed else "match"
     reason = missed or case.invalid or ""
-    return Result(case.id, "reference", api, call, "direct", verdict, [], output and tensor(output), reason=reason)  # type: ignore[arg-type]
+    return Result(case.id, "reference", api, call, "direct", verdict, [], output, reason=reason)
 
 
-def _missed(case: Case, output: Output) -> str:
+def _missed(subject: Subject) -> str:
+    case, output = subject.case, subject.expected
     expect, shape = case.expect, output.values.shape
     if expect is None or case.operation is None:
         return ""
@@ -51,7 +50,7 @@ def _missed(case: Case, output: Output) -> str:
         output.values if expect.values is None else expect.values.reshape(shape),
         output.indices if expect.indices is None else expect.indices.reshape(shape),
     )
-    x, rule = materialise(case.input), Rule(case.tolerance)
+    x, rule = subject.x, subject.rule
     for part, block, wrong, _ in wrong_cells(case.operation, x, output, written, rule, case.conventions):
         at = tuple(
             int(found[0]) + piece.start

@@ -2,7 +2,10 @@
 
 import math
 import re
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -21,12 +24,11 @@ from conformance.ops.dtypes import Array
 from conformance.ops.operation import Operation, Output
 from conformance.reference.compute import compute
 from conformance.results.records import Evidence, Result, Verdict
-from conformance.results.tensors import tensor
 from conformance.runner.session import Observation, Request, Session
 
 _CLEAN_REPEATS = 4
 """Stray memory is all zeros in a fresh process, and shows only once some has been used."""
-_CALM_CASES = 16
+CASES_AHEAD = _CALM_CASES = 16
 """Any further call for a case costs what was sent ahead and a fresh child, so only a calm run looks ahead."""
 _TINY_CELLS = 4096
 
@@ -67,15 +69,23 @@ class Judge:
         self._controls: dict[tuple[object, ...], bool] = {}
         self._calm = 0
         """Cases in a row that took no call beyond their plans."""
-        self._upcoming: _Planned | None = None
+        self._queue: deque[_Planned] = deque()
 
-    def results(self, case: Case, upcoming: Case | None = None) -> list[Result]:
-        """A result for each API of the target that can express the case. The `upcoming` one may be started early."""
-        session, planned, self._upcoming = self.session, self._upcoming, None
-        subject, entries, requests = planned if planned and planned.subject.case is case else self._planned(case)
-        if upcoming and self._calm >= _CALM_CASES and math.prod(upcoming.input.shape) <= _TINY_CELLS:
-            self._upcoming = self._planned(upcoming)
-            session.send_ahead([*requests, *self._upcoming.requests])
+    def subject(self, case: Case) -> Subject:
+        """What `results` will work with, if this case is its next."""
+        if not self._queue or self._queue[0].subject.case is not case:
+            self._queue = deque([self._planned(case)])
+        return self._queue[0].subject
+
+    def results(self, case: Case, upcoming: Sequence[Case] = ()) -> list[Result]:
+        """A result for each API of the target that can express the case. `upcoming` ones may be started early."""
+        self.subject(case)
+        session, queue = self.session, self._queue
+        if upcoming and self._calm >= _CALM_CASES and 2 * len(queue) <= CASES_AHEAD:
+            tiny = takewhile(lambda later: math.prod(later.input.shape) <= _TINY_CELLS, upcoming[len(queue) - 1 :])
+            queue += map(self._planned, tiny)
+            session.send_ahead([request for planned in queue for request in planned.requests])
+        subject, entries, requests = queue.popleft()
         before = session.calls
         results = [
             entry.result(case, session)
@@ -108,7 +118,7 @@ class Judge:
             "direct" if plan.via == "direct" else "recipe",
             judgement.verdict,
             list(judgement.causes),
-            judgement.output and tensor(judgement.output),
+            judgement.output and subject.tensor(judgement.output),
             judgement.evidence,
             judgement.reason[:1000],
             plan.transposed,

@@ -86,10 +86,10 @@ def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | U
     if case.operation is None:
         return [Unsupported("", f"the case has no neutral meaning: {case.invalid}")]
     operation, entries, reasons = case.operation, list[Plan | Unsupported](), []
-    rank = operation.rank
+    rank, computing = operation.rank, [api for api in apis if case.op in api.ops]
     for reshape in (False, True):
-        for api in apis:
-            if case.op not in api.ops or reshape == api.serves_rank(rank):
+        for api in computing:
+            if reshape == api.serves_rank(rank):
                 continue
             plan = _first_plan(api, operation, repr(operation.value), case.input.shape, case.input.dtype)
             if isinstance(plan, str):

@@ -6,7 +6,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from conformance.casefile.case import Case
@@ -16,7 +16,8 @@ from conformance.engine import describe
 from conformance.engine.expectations import reference_result
 from conformance.engine.experiments import LARGE_CELLS
 from conformance.engine.findings import Findings
-from conformance.engine.judge import Judge
+from conformance.engine.judge import CASES_AHEAD, Judge
+from conformance.engine.subject import Subject
 from conformance.results.records import AnyRecord, End, Result
 from conformance.runner.parallel import in_parallel
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
@@ -60,8 +61,6 @@ def run_cases(
     emit(describe.run_record(settings.command, targets, shard, selection))
     emit(describe.reference_record())
     run = _Run(cases, emit, settings)
-    for case in cases:
-        emit(case_record(case))
     # A second worker for one target pays for another import, which only a long run wins back.
     workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
     lanes = [_Lane(target, workers) for target in targets]
@@ -76,12 +75,29 @@ class _Run:
     def __init__(self, cases: Sequence[Case], emit: Callable[[AnyRecord], None], settings: Settings) -> None:
         self.cases, self.settings, self.results = cases, settings, 0
         self._emit, self._lock, self._one_large_case = emit, threading.RLock(), threading.Lock()
+        self._unanswered = {case.id for case in cases}
+        """The cases that still lack the reference's result."""
+        self._listed, self._judging = threading.Event(), False
 
     def reference(self) -> None:
-        for done, case in enumerate(self.cases, 1):
+        """Works while the targets start. From then on, whoever first computes a case's answer records it."""
+        try:
+            for case in self.cases:
+                self.emit(case_record(case))
+        finally:
+            self._listed.set()
+        for case in itertools.takewhile(lambda _: not self._judging, self.cases):
             with self._room_for(case):
-                self.emit(reference_result(case))
-            self.settings.progress("reference", done, len(self.cases))
+                self._answer(Subject(case))
+
+    def _answer(self, subject: Subject) -> None:
+        if (name := subject.case.id) in self._unanswered:
+            result = reference_result(subject.case, subject)
+            with self._lock:
+                if name in self._unanswered:
+                    self._unanswered.remove(name)
+                    self.emit(result)
+                    self.settings.progress("reference", len(self.cases) - len(self._unanswered), len(self.cases))
 
     def task(self, lane: _Lane, part: int, parts: int) -> tuple[Session, Callable[[], None]]:
         session = Session(lane.target, self.settings.timeout)
@@ -93,16 +109,18 @@ class _Run:
             self._emit(record)
 
     def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
-        judge = Judge(session)
+        self._listed.wait()
+        judge, self._judging = Judge(session), True
         with self._lock:
             if not lane.described:
                 lane.described = True
                 self.emit(describe.target_record(session))
                 for api in session.apis:
                     self.emit(describe.signature_record(session, api))
-        for case, upcoming in itertools.zip_longest(cases, cases[1:]):
+        for number, case in enumerate(cases, 1):
             with self._room_for(case):
-                results = judge.results(case, upcoming)
+                self._answer(judge.subject(case))
+                results = judge.results(case, cases[number : number + CASES_AHEAD])
             with self._lock:
                 for result in results:
                     self.emit(result)
@@ -117,9 +135,7 @@ class _Run:
                 for finding in lane.findings.records(judge):
                     self.emit(finding)
 
-    @contextlib.contextmanager
-    def _room_for(self, *cases: Case) -> Iterator[None]:
+    def _room_for(self, *cases: Case) -> contextlib.AbstractContextManager[object]:
         """Large cases take turns, so that memory does not grow with the number of targets."""
         large = any(math.prod(case.input.shape) > 4 * LARGE_CELLS for case in cases)
-        with self._one_large_case if large else contextlib.nullcontext():
-            yield
+        return self._one_large_case if large else contextlib.nullcontext()

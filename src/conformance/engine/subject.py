@@ -11,7 +11,8 @@ from conformance.compare.causes import Hypothesis, relevant_conventions
 from conformance.ops.dtypes import Array
 from conformance.ops.operation import Operation, Output
 from conformance.reference.compute import compute
-from conformance.results.records import Evidence
+from conformance.results.records import Evidence, Tensor
+from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.runner.session import Request
 
 _SMALL_CELLS = 1 << 14
@@ -22,6 +23,7 @@ class Subject:
         self.case, self.rule = case, Rule(case.tolerance)
         self._exercised: dict[Operation, list[str]] = {}
         self._agreed: Output | None = None
+        self._recorded: tuple[Output, Tensor] | None = None
 
     @cached_property
     def x(self) -> Array:
@@ -30,7 +32,7 @@ class Subject:
     @cached_property
     def expected(self) -> Output:
         assert self.case.operation
-        return compute(self.case.operation, self.x)
+        return compute(self.case.operation, self.x, self.case.conventions)
 
     def request(self, plan: Plan) -> Request:
         """Static shapes are asked only of a valid call with nothing around it."""
@@ -45,6 +47,14 @@ class Subject:
         if evidence is None and actual.values.size <= _SMALL_CELLS:
             self._agreed = actual
         return evidence
+
+    def tensor(self, output: Output) -> Tensor:
+        """Answers that are the same share one record."""
+        if output.values.size > MAX_CELLS:
+            return tensor(output)
+        if self._recorded is None or not identical(self._recorded[0], output):
+            self._recorded = output, tensor(output)
+        return self._recorded[1]
 
     def exercises(self, operation: Operation) -> list[str]:
         """The conventions that would change the answer."""

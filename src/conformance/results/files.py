@@ -14,6 +14,8 @@ import msgspec
 from conformance.ops.errors import RunError
 from conformance.results.records import AnyRecord, Case, End, Finding, Result
 
+_STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
 
 def replace_atomically(path: Path, text: str) -> None:
     """Leaves either the old file or the whole new one. Raises `RunError` where it cannot write."""
@@ -122,7 +124,11 @@ def _encode(record: AnyRecord) -> bytes:
     if not isinstance(record, Case | Finding):
         with suppress(UnicodeEncodeError):
             return msgspec.json.encode(record)
-    text = json.dumps(_finite(msgspec.to_builtins(record)), ensure_ascii=False, separators=(",", ":"))
+    data = msgspec.to_builtins(record)
+    try:
+        text = _STRICT_JSON.encode(data)
+    except ValueError:
+        text = _STRICT_JSON.encode(_finite(data))
     return text.encode("utf-8", "replace")
 
 

@@ -7,11 +7,11 @@ import socket
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from conformance.runner import wire
+from conformance.runner.wire import Channel
 
 _TAIL_BYTES = 4096
 _BUFFER_BYTES = 200_000
@@ -25,7 +25,8 @@ class Died(Exception):
 class Process:
     def __init__(self, python: str, environment: Mapping[str, str]) -> None:
         self.scratch = tempfile.mkdtemp(prefix="conformance-")
-        self.control, theirs = socket.socketpair()
+        ours, theirs = socket.socketpair()
+        self.control = Channel(ours, self.scratch, carries_sockets=True)
         self.tail = b""
         """The last of what the worker printed. The rest is dropped as it comes."""
         inherited = dict(os.environ)
@@ -52,32 +53,15 @@ class Process:
             while chunk := output.read(1 << 16):
                 self.tail = (self.tail + chunk)[-_TAIL_BYTES:]
 
-    def ask(self, channel: socket.socket, message: dict[str, Any], timeout: float) -> dict[str, Any]:
-        """Raises `Died` or `TimeoutError`."""
-        self.send(channel, message, timeout)
-        return self.receive(channel)
-
-    def send(self, channel: socket.socket, message: dict[str, Any], timeout: float) -> None:
-        """A death is left for `receive` to find, after any replies that came before it."""
-        channel.settimeout(timeout)
-        with contextlib.suppress(ConnectionError):
-            wire.send(channel, message, self.scratch)
-
-    def receive(self, channel: socket.socket) -> dict[str, Any]:
-        try:
-            return wire.receive(channel, self.scratch)
-        except (EOFError, ConnectionError) as error:
-            raise Died from error
-
-    def open_channel(self) -> socket.socket:
+    def open_channel(self) -> Channel:
         ours, theirs = socket.socketpair()
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER_BYTES)
         with theirs:
             try:
-                socket.send_fds(self.control, [b"c"], [theirs.fileno()])
+                socket.send_fds(self.control.socket, [b"c"], [theirs.fileno()])
             except ConnectionError as error:
                 raise Died from error
-        return ours
+        return Channel(ours, self.scratch)
 
     def status(self) -> int:
         """How a worker that has closed its channel ended; negative for a signal."""
@@ -99,6 +83,26 @@ class Process:
         self.control.close()
         with contextlib.suppress(OSError):
             Path(self.scratch).rmdir()
+
+
+def ask(channel: Channel, message: dict[str, Any], timeout: float) -> dict[str, Any]:
+    """Raises `Died` or `TimeoutError`."""
+    send(channel, [message], timeout)
+    return receive(channel)
+
+
+def send(channel: Channel, messages: Iterable[dict[str, Any]], timeout: float) -> None:
+    """A death is left for `receive` to find, after any replies that came before it."""
+    channel.socket.settimeout(timeout)
+    with contextlib.suppress(ConnectionError):
+        channel.send(*messages)
+
+
+def receive(channel: Channel) -> dict[str, Any]:
+    try:
+        return channel.receive()
+    except (EOFError, ConnectionError) as error:
+        raise Died from error
 
 
 def ending(status: int) -> str:

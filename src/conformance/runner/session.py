@@ -1,8 +1,8 @@
 """A started target: runs plans in a supervised child, and replaces the child when it dies, hangs or grows."""
 
+import itertools
 import re
 import signal
-import socket
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -15,13 +15,13 @@ from conformance.ops.dtypes import Array, dtype_name, numpy_dtype
 from conformance.ops.errors import RunError
 from conformance.ops.operation import Output
 from conformance.runner import wire
-from conformance.runner.process import Died, Process, ending
+from conformance.runner.process import Died, Process, ask, ending, receive, send
 from conformance.runner.targets import Target
 
 DEFAULT_TIMEOUT = 60.0
 _START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
-_CALLS_AHEAD, _BYTES_AHEAD = 16, 4096
+_CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -70,7 +70,7 @@ class Session:
         self.calls = 0
         self._unanswered: deque[Request] = deque()
         self._process: Process | None = None
-        self._channel: socket.socket | None = None
+        self._channel: wire.Channel | None = None
         self._first_peak: int | None = None
         self._aborted = False
 
@@ -103,7 +103,7 @@ class Session:
             self.refresh()
         try:
             if not self._unanswered:
-                self._submit(request)
+                self._submit([request])
             reply = self._receive()
             self._unanswered.popleft()
         except TimeoutError:
@@ -124,11 +124,13 @@ class Session:
         return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred)
 
     def send_ahead(self, requests: Sequence[Request]) -> None:
-        """Starts the calls that `run` will be given next, if they are few and tiny. The child then works meanwhile."""
-        tiny = all(request.x.nbytes <= _BYTES_AHEAD and request.plan.via == "direct" for request in requests)
-        if self.forks and tiny and len(requests) <= _CALLS_AHEAD:
-            for request in requests[len(self._unanswered) :]:
-                self._submit(request)
+        """Starts the first tiny ones of the calls that `run` will be given next. The child then works meanwhile."""
+
+        def is_tiny(request: Request) -> bool:
+            return request.x.nbytes <= _BYTES_AHEAD and request.plan.via == "direct"
+
+        if self.forks:
+            self._submit(list(itertools.takewhile(is_tiny, requests[len(self._unanswered) : _CALLS_AHEAD])))
 
     def evaluate(self, source: str, **arguments: Any) -> Any:
         """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
@@ -157,13 +159,16 @@ class Session:
         self._process = self._channel = self._first_peak = None
 
     def _ask(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
-        self._send(message, timeout)
+        self._send([message], timeout)
         return self._receive()
 
-    def _submit(self, request: Request) -> None:
-        plan, x, symbolic, repeats = request
+    def _submit(self, requests: Sequence[Request]) -> None:
+        self._send([self._message(*request) for request in requests], self.timeout)
+        self._unanswered += requests
+
+    def _message(self, plan: Plan, x: Array, symbolic: Sequence[int] | None, repeats: int) -> dict[str, Any]:
         dtype = dtype_name(x)
-        message = {
+        return {
             "do": "run",
             "source": code.program(self.framework, self.dialect, plan, dtype),
             "x": x.astype("float32") if dtype == "bfloat16" else x,
@@ -171,21 +176,19 @@ class Session:
             "symbolic": None if symbolic is None else list(symbolic),
             "watch_device": self.options.device != "cpu",
         }
-        self._send(message, self.timeout)
-        self._unanswered.append(request)
 
-    def _send(self, message: dict[str, Any], timeout: float) -> None:
+    def _send(self, messages: Sequence[dict[str, Any]], timeout: float) -> None:
         if self._channel is None:
             try:
                 self._start_child()
             except (Died, TimeoutError) as error:
                 raise self._cannot_start(error) from None
-        assert self._process and self._channel
-        self._process.send(self._channel, message, timeout)
+        assert self._channel
+        send(self._channel, messages, timeout)
 
     def _receive(self) -> dict[str, Any]:
-        assert self._process and self._channel
-        reply = self._process.receive(self._channel)
+        assert self._channel
+        reply = receive(self._channel)
         if "fault" in reply:
             raise RunError(f"{self.target.name}: our own code failed in the worker:\n{reply['fault']}")
         return reply
@@ -212,9 +215,8 @@ class Session:
             found = ", ".join(self.facts["devices"])
             raise RunError(f"{self.target.name} finds no GPU for device={self.options.device}. It has: {found}")
 
-    def _started(self, channel: socket.socket, request: dict[str, Any]) -> dict[str, Any]:
-        assert self._process
-        reply = self._process.ask(channel, request, _START_TIMEOUT)
+    def _started(self, channel: wire.Channel, request: dict[str, Any]) -> dict[str, Any]:
+        reply = ask(channel, request, _START_TIMEOUT)
         if "fault" in reply:
             missing = reply["fault"].startswith("ModuleNotFoundError") and self.framework.install
             hint = f"\nInstall it with: {self.target.python} -m pip install {self.framework.install}" if missing else ""
@@ -238,7 +240,7 @@ class Session:
             return 0
         if self.forks and channel:
             try:
-                status: int = process.ask(process.control, {}, _START_TIMEOUT)["status"]
+                status: int = ask(process.control, {}, _START_TIMEOUT)["status"]
             except (Died, TimeoutError):
                 died = True
             else:

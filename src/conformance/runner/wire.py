@@ -21,47 +21,58 @@ MAPPED_BYTES = 1 << 22
 _LENGTH = struct.Struct("<Q")
 
 
-def send(channel: socket.socket, message: dict[str, Any], scratch: str) -> None:
-    blobs = []
+class Channel:
+    def __init__(self, link: socket.socket, scratch: str, *, carries_sockets: bool = False) -> None:
+        self.socket, self._scratch = link, scratch
+        # Reading ahead would swallow the byte that a socket is attached to.
+        self._reader: Any = link.makefile("rb", 0 if carries_sockets else 1 << 16)
 
-    def describe(array: Any) -> dict[str, Any]:
-        described = {"__array__": array.dtype.str, "shape": array.shape}
-        if array.nbytes <= MAPPED_BYTES:
-            blobs.append(array.tobytes())
-            return described
-        with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as file:
-            file.write(np.ascontiguousarray(array).data)
-        return {**described, "file": Path(file.name).name}
+    def close(self) -> None:
+        self._reader.close()
+        self.socket.close()
 
-    header = json.dumps(message, default=describe).encode()
-    channel.sendall(b"".join([_LENGTH.pack(len(header)), header, *blobs]))
+    def send(self, *messages: dict[str, Any]) -> None:
+        """In one write, as waking the other side is dear."""
+        self.socket.sendall(b"".join(part for message in messages for part in self._encoded(message)))
 
+    def _encoded(self, message: dict[str, Any]) -> list[bytes]:
+        blobs = []
 
-def receive(channel: socket.socket, scratch: str) -> dict[str, Any]:
-    """Raises `EOFError` when the other side is gone."""
+        def describe(array: Any) -> dict[str, Any]:
+            described = {"__array__": array.dtype.str, "shape": array.shape}
+            if array.nbytes <= MAPPED_BYTES:
+                blobs.append(array.tobytes())
+                return described
+            with tempfile.NamedTemporaryFile(dir=self._scratch, delete=False) as file:
+                file.write(np.ascontiguousarray(array).data)
+            return {**described, "file": Path(file.name).name}
 
-    def load(item: dict[str, Any]) -> Any:
+        header = json.dumps(message, default=describe).encode()
+        return [_LENGTH.pack(len(header)), header, *blobs]
+
+    def receive(self) -> dict[str, Any]:
+        """Raises `EOFError` when the other side is gone."""
+        (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
+        message: dict[str, Any] = json.loads(self._read(length).decode(), object_hook=self._loaded)
+        return message
+
+    def _loaded(self, item: dict[str, Any]) -> Any:
         if "__array__" not in item:
             return item
         dtype, shape = np.dtype(item["__array__"]), tuple(item["shape"])
         if "file" not in item:
-            return np.frombuffer(_read(channel, math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
-        path = Path(scratch, item["file"])
+            return np.frombuffer(self._read(math.prod(shape) * dtype.itemsize), dtype).reshape(shape)
+        path = Path(self._scratch, item["file"])
         mapped = np.memmap(path, dtype, "c", shape=shape)
         path.unlink()
         return np.asarray(mapped)
 
-    (length,) = _LENGTH.unpack(_read(channel, _LENGTH.size))
-    message: dict[str, Any] = json.loads(_read(channel, length), object_hook=load)
-    return message
-
-
-def _read(channel: socket.socket, count: int) -> bytearray:
-    buffer = bytearray(count)
-    rest = memoryview(buffer)
-    while rest:
-        received = channel.recv_into(rest)
-        if not received:
-            raise EOFError
-        rest = rest[received:]
-    return buffer
+    def _read(self, count: int) -> bytearray:
+        buffer = bytearray(count)
+        rest = memoryview(buffer)
+        while rest:
+            received = self._reader.readinto(rest)
+            if not received:
+                raise EOFError
+            rest = rest[received:]
+        return buffer

@@ -197,22 +197,25 @@ def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     return {"devices": devices, "faults": driver.warm_up(), "ready": True}
 
 
-def serve(driver: Driver, channel: socket.socket, scratch: str) -> None:
+def serve(driver: Driver, channel: Any) -> None:
     handlers = {handler.__name__: handler for handler in (prepare, signatures, run, evaluate)}
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
-            request = wire["receive"](channel, scratch)
+            request = channel.receive()
             try:
-                wire["send"](channel, handlers[request["do"]](driver, request), scratch)
+                channel.send(handlers[request["do"]](driver, request))
             except Exception:
-                wire["send"](channel, {"fault": traceback.format_exc()}, scratch)
+                channel.send({"fault": traceback.format_exc()})
+
+
+def opened(descriptor: int, **settings: bool) -> Any:
+    os.set_inheritable(descriptor, False)
+    return wire["Channel"](socket.socket(fileno=descriptor), sys.argv[2], **settings)
 
 
 def main() -> None:
-    control, scratch = socket.socket(fileno=int(sys.argv[1])), sys.argv[2]
-    control.set_inheritable(False)
-    send = functools.partial(wire["send"], control, scratch=scratch)
-    receive = functools.partial(wire["receive"], control, scratch)
+    control = opened(int(sys.argv[1]), carries_sockets=True)
+    send, receive = control.send, control.receive
     start = receive()
     try:
         if start["protocol"] != wire["PROTOCOL"]:
@@ -225,16 +228,15 @@ def main() -> None:
         send({"fault": f"{type(error).__name__}: {error}"})
         receive()
     while True:
-        _, descriptors, _, _ = socket.recv_fds(control, 1, 1)
+        _, descriptors, _, _ = socket.recv_fds(control.socket, 1, 1)
         if not descriptors:
             return
-        channel = socket.socket(fileno=descriptors[0])
-        channel.set_inheritable(False)
+        channel = opened(descriptors[0])
         child = os.fork() if start["forks"] else 0
         if child == 0:
             control.close()
             try:
-                serve(driver, channel, scratch)
+                serve(driver, channel)
             finally:
                 os._exit(0)
         channel.close()
