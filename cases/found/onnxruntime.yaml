@@ -83,3 +83,8 @@ cases:
     expect: {error: true}
     tags: [convention]
     note: "onnxruntime 1.32.0 takes p = 0."
+  - id: found-onnxruntime-minus-infinity-depends-on-place
+    call: "onnx.MaxPool(x, kernel_shape=[1, 2], auto_pad='SAME_LOWER', strides=[1, 1])"
+    input: {values: [[[[-.inf, -.inf]]]]}
+    tags: [contradicts-docs]
+    note: "onnxruntime 1.32.0 gives -inf for one window of -inf, and the lowest finite number for the other. The schema promises the maximum of the values."

@@ -120,3 +120,31 @@ cases:
     expect: {error: true}
     tags: [convention]
     note: "paddle 3.3.1 takes negative pooling padding, and crops."
+  - id: found-paddle-negative-max-output-size
+    call: "paddle.nn.functional.adaptive_max_pool2d(x, output_size=-1)"
+    input: {values: [[[[1]]]]}
+    expect: {error: true}
+    tags: [fault]
+    note: "paddle 3.3.1 kills the process on a negative output size."
+  - id: found-paddle-ceil-overhang-counted
+    call: "paddle.nn.functional.avg_pool1d(x, kernel_size=[2], stride=[2], padding=[1, 0], exclusive=False, ceil_mode=True)"
+    input: {values: [[[1, 2]]]}
+    tags: [convention]
+    note: "paddle 3.3.1 counts a cell beyond the end, where there is padding only at the start."
+  - id: found-paddle-zeros-from-empty-axis
+    call: "paddle.nn.functional.max_pool2d(x, kernel_size=[1, 1], stride=[1, 2])"
+    input: {shape: [1, 1, 1, 0]}
+    tags: [convention]
+    note: "paddle 3.3.1 gives one output of 0 for an empty axis."
+  - id: found-paddle-divisor-zero
+    call: "paddle.nn.functional.avg_pool2d(x, kernel_size=[1, 1], stride=[1, 1], divisor_override=0)"
+    input: {values: [[[[1]]]]}
+    expect: {error: true}
+    tags: [convention]
+    note: "paddle 3.3.1 divides by 0."
+  - id: found-paddle-kernel-zero
+    call: "paddle.nn.functional.max_pool3d(x, kernel_size=[1, 1, 0], stride=[1, 1, 1])"
+    input: {values: [[[[[1]]]]]}
+    expect: {error: true}
+    tags: [convention]
+    note: "paddle 3.3.1 takes a kernel of 0."

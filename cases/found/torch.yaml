@@ -53,3 +53,13 @@ cases:
     expect: {error: true}
     tags: [convention]
     note: "torch 2.13.0+cpu repeats a cell that it has cropped."
+  - id: found-torch-wide-wrap-after-crop
+    call: "torch.nn.CircularPad2d(padding=(2, -1, 0, 0))(x)"
+    input: {values: [[[[1, 2], [3, 4]]]]}
+    tags: [fault]
+    note: "torch 2.13.0+cpu leaves cells unwritten when the padding is wider than what a crop has left of the axis."
+  - id: found-torch-empty-average
+    call: "torch.nn.functional.adaptive_avg_pool1d(x, output_size=1)"
+    input: {shape: [1, 1, 0]}
+    tags: [convention]
+    note: "torch 2.13.0+cpu averages an empty axis to NaN."

@@ -53,3 +53,13 @@ cases:
     expect: {error: true}
     tags: [contradicts-docs]
     note: "tvm 0.27.0.post1 pads with a constant when it is given a mode that it does not know. The docstring allows four modes."
+  - id: found-tvm-max-of-empty-axis
+    call: "tvm.topi.nn.global_pool(x, pool_type='max')"
+    input: {shape: [1, 1, 0, 1]}
+    tags: [fault]
+    note: "tvm 0.27.0.post1 returns stray memory for the maximum of an empty axis."
+  - id: found-tvm-int64-fill
+    call: "tvm.relax.op.nn.pad(x, pad_width=[0, 1], pad_value=9007199254740995)"
+    input: {dtype: int64, values: [1]}
+    tags: [convention]
+    note: "tvm 0.27.0.post1 rounds the fill to float64."

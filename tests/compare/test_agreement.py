@@ -79,7 +79,7 @@ def test_evidence_is_the_same_in_blocks_and_sees_the_last_cell(op, monkeypatch):
 def test_the_bound_of_any_block_follows_the_magnitudes_in_each_window(op, monkeypatch):
     monkeypatch.setattr(agreement, "_BLOCK_CELLS", 40)
     rng, checked = random.Random(op), 0
-    for _ in range(150):
+    for _ in range(300):
         operation, x, _ = draw_case(rng, op)
         x = draw_input(rng, x.shape, "float32", ["spread"])
         with contextlib.suppress(InvalidCase):

@@ -17,15 +17,16 @@ from conformance.reference.compute import compute
 def test_a_convention_that_the_search_leaves_out_could_not_have_changed_the_answer(op):
     rng, checked = random.Random(op), 0
     for _ in range(500):
-        operation, x, others = draw_case(rng, op)
-        relevant = set(relevant_conventions(operation, x))
+        operation, x, _ = draw_case(rng, op)
+        relevant = relevant_conventions(operation, x)
+        others = frozenset(name for name in relevant if rng.random() < 0.6)
         try:
             compute(operation, x)
-            without = compute(operation, x, others & relevant)
+            without = compute(operation, x, others)
         except InvalidCase:
             continue
         for name in CONVENTIONS.keys() - relevant:
-            answer = compute(operation, x, others & relevant | {name})
+            answer = compute(operation, x, others | {name})
             assert agrees(operation, x, without, answer, Rule(exact_sums=True)), (name, operation, x.shape, others)
             checked += 1
     assert checked > 1000
@@ -50,15 +51,23 @@ INDEXED = ("max_pool", {"kernel": 1, "padding": [[1, 0]], "indices": True})
         (MAX, [-INF] * 6, ([0, -INF],), None),
         (AVERAGE, [1, NAN, 2, 5, NAN, 4], ([1.5, NAN],), ["some_averages_skip_nan"]),
         (AVERAGE, [1, NAN, 2, 5, NAN, 4], ([1, NAN],), None),
+        (("avg_pool", {"kernel": 1, "padding": [[0, 3]]}), [NAN], ([NAN, NAN, 0, NAN],), None),
         (AVERAGE, [BIG, -BIG, BIG, 1, 2, 3], ([INF, 2],), ["sum_overflows"]),
         (AVERAGE, [BIG, -BIG, BIG, 1, 2, 3], ([INF, INF],), None),
         (("adaptive_avg_pool", {"output_size": 2}), [BIG, -BIG, BIG, 1, 2, 3], ([INF, 2],), ["sum_overflows"]),
+        (
+            ("max_pool", {"kernel": 2, "stride": 4, "dilation": 3, "padding": "same"}),
+            [1, 2, 3, 4],
+            ([2],),
+            ["oversized_kernel_pools", "same_ignores_dilation", "same_pads_negatively"],
+        ),
         (INDEXED, [7], ([-INF, 7], [-3, 0]), ["index_without_winner"]),
         (INDEXED, [7], ([LOW, 7], [0, 0]), ["max_starts_finite", "index_without_winner"]),
         (INDEXED, [7], ([-INF, 7], [-3, 1]), None),
+        (INDEXED, [NAN], ([LOW, LOW], [0, 0]), ["nan_ignored", "max_starts_finite", "index_without_winner"]),
     ],
 )
-def test_a_loose_cause_excuses_only_the_cells_that_it_describes(call, row, answer, causes):
+def test_a_cause_excuses_only_the_cells_that_it_describes(call, row, answer, causes):
     operation, x = resolve(*call, 3), np.float32([[row]])
     actual = Output(*(np.array([[part]], dtype) for part, dtype in zip(answer, ("float32", "int64"), strict=False)))
     fitting = (found.causes for found in hypotheses(operation, x) if found.fits(operation, x, actual, Rule()))

@@ -54,6 +54,9 @@ DEPARTURES = {
     "same_rounds_up": (
         "avg_pool", {"kernel": 1, "stride": 2, "padding": "same", "ceil_mode": True}, [1, 2], [1], [1, 0]
     ),
+    "adjacent_empty_average_is_nan": (
+        "avg_pool", {"kernel": 1, "padding": 2}, [4], [0, 0, 4, 0, 0], [0, NAN, 4, NAN, 0]
+    ),
 }  # fmt: skip
 
 

@@ -80,7 +80,8 @@ def hypotheses(operation: Operation, *inputs: Array) -> Iterator[Hypothesis]:
     names = relevant_conventions(operation, *inputs)
     sets = [chosen for size in range(_MOST_CONVENTIONS + 1) for chosen in itertools.combinations(names, size)]
     yield from map(Hypothesis, sets)
-    for name, value in _other_values(operation, inputs[0].shape):
+    # With no input cell, almost any value fits.
+    for name, value in _other_values(operation, inputs[0].shape) if inputs[0].size else ():
         if name in (*PARAMETERS[operation.op], "layout") and value != getattr(operation, name):
             yield Hypothesis(as_if=(name, value))
     if inputs[0].dtype.name in ("float16", "bfloat16", "float64") and operation.op in (*AVERAGES, "lp_pool"):
@@ -93,14 +94,16 @@ def hypotheses(operation: Operation, *inputs: Array) -> Iterator[Hypothesis]:
         for chosen in sets
         if len(chosen) + size <= _MOST_CONVENTIONS and not any(excludes(name, chosen) for name in allowed)
     ]
-    yield from sorted(loose, key=lambda hypothesis: (len(hypothesis.leeways), len(hypothesis.conventions)))
+    # An account that fixes every value is better than a shorter one that leaves some open.
+    yield from sorted(loose, key=lambda one: (len(set(one.leeways) - {"index_without_winner"}), len(one.causes)))
 
 
 def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
     """Leaves out, for speed, conventions that plainly cannot change the answer on these inputs."""
     nan = any(bool((x != x).any()) for x in inputs)
     padded = operation.padding != "valid"
-    oversized = any(_is_oversized(operation, x.shape) for x in inputs)
+    dilated_same = padded and isinstance(operation.padding, str) and max(operation.dilation) > 1
+    oversized = dilated_same or any(_is_oversized(operation, x.shape) for x in inputs)
     widths = () if isinstance(operation.padding, str) else zip(operation.padding, operation.kernel, strict=True)
     # Whether, under some conventions, a window may hold no input cell.
     empty = oversized or operation.ceil_mode or any(max(pair) >= kernel for pair, kernel in widths)
@@ -109,8 +112,9 @@ def relevant_conventions(operation: Operation, *inputs: Array) -> list[str]:
         "ceil_divides_by_kernel": operation.count_include_pad,
         "oversized_kernel_pools": oversized,
         "empty_average_is_nan": empty,
+        "adjacent_empty_average_is_nan": empty,
         "max_starts_finite": empty or not all(np.isfinite(x).all() for x in inputs),
-        "same_ignores_dilation": padded and isinstance(operation.padding, str) and max(operation.dilation) > 1,
+        "same_ignores_dilation": dilated_same,
         "nan_ignored": nan,
         "nan_first_only": nan,
         "nan_restarts_max": nan,

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from conformance.compare import gate_signatures, gate_words
 from conformance.compare.gate_entries import direction, same_behaviour
+from conformance.ops.conventions import MAY_BE_STRAY
 from conformance.ops.errors import RunError
 from conformance.results.baseline import ERRATIC, Baseline, Entry, Key
 from conformance.results.records import Change, Result
@@ -172,7 +173,9 @@ def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
 
     def in_doubt(was: Entry | None, now: Entry) -> bool:
         if was is None or not _ran(was):
-            return now.verdict == "differs" and (now.invalid or not now.causes or "index_without_winner" in now.causes)
+            return now.verdict == "differs" and (
+                now.invalid or not now.causes or not MAY_BE_STRAY.isdisjoint(now.causes)
+            )
         return _ran(now) and not same_behaviour(was, now)
 
     return [key for key, now in new.entries() if in_doubt(_earlier(old, new, key) if old else None, now)]

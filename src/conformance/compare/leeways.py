@@ -64,7 +64,7 @@ def _some_skip_nan(operation: Operation, x: Array, rules: frozenset[str], predic
     parts = (np.where(np.isnan(wide), 0, wide), np.isnan(wide).astype("float64"))
     total, missing = (compute(operation, part, rules).values for part in parts)
     skipped = np.where(missing < 1, total / (1 - missing), 0)
-    return _follow(np.isnan(predicted.values) & ~np.isnan(actual.values), predicted, Output(skipped))
+    return _follow((missing > 0) & ~np.isnan(actual.values), predicted, Output(skipped))
 
 
 def _sum_overflows(operation: Operation, x: Array, rules: frozenset[str], predicted: Output, actual: Output) -> Output:

@@ -20,6 +20,7 @@ from conformance.compare.causes import Hypothesis, invents_values
 from conformance.engine import planning
 from conformance.engine.experiments import LARGE_CELLS, Trial, explanation, explanation_after_cast, hidden_fault
 from conformance.engine.subject import Subject
+from conformance.ops.conventions import MAY_BE_STRAY
 from conformance.ops.dtypes import Array
 from conformance.ops.operation import Operation, Output
 from conformance.reference.compute import compute
@@ -48,8 +49,7 @@ class Judgement:
 
     @property
     def accounted_for(self) -> bool:
-        """Whether the causes leave no room for stray memory, as a free index would."""
-        return self.hypothesis is not None and "index_without_winner" not in self.causes
+        return self.hypothesis is not None and MAY_BE_STRAY.isdisjoint(self.causes)
 
     @property
     def erratic(self) -> bool:

@@ -44,6 +44,9 @@ CONVENTIONS = {
     ),
     "same_pads_negatively": Convention(WINDOWED, "skips the first cells where `same` needs less than the whole input"),
     "same_rounds_up": Convention(WINDOWED, "lets `ceil_mode` add a window beyond the input to `same`"),
+    "adjacent_empty_average_is_nan": Convention(
+        ("avg_pool",), "averages a window with no input cell to NaN where it lies right beside the input"
+    ),
 }
 
 OTHER_CAUSES = {
@@ -58,6 +61,9 @@ OTHER_CAUSES = {
     "some_averages_skip_nan": "leaves NaN out of an average in some windows",
     "sum_overflows": "overflows while it sums a window",
 }
+
+MAY_BE_STRAY = frozenset({"index_without_winner", "as_if mode=constant"})
+"""Causes that stray memory fits too: any index, or the zeros of a fresh page."""
 
 
 def checked(names: Iterable[str]) -> frozenset[str]:

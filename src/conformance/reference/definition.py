@@ -25,6 +25,8 @@ class _Window:
     padding: int = 0
     overhang: int = 0
     ends_outside: bool = False
+    adjoins: bool = False
+    """Whether it ends just before the input, or starts just after it."""
 
 
 def define(operation: Operation, x: Array, conventions: Set[str] = frozenset()) -> Output:
@@ -68,6 +70,8 @@ def define(operation: Operation, x: Array, conventions: Set[str] = frozenset()) 
             value = _stored(plain, x.dtype) * (full / operation.divisor)
         else:
             value = _average(operation, cells, padded, full, x.dtype, conventions)
+        if "adjacent_empty_average_is_nan" in conventions and operation.op == "avg_pool" and not _is_integer(x.dtype):
+            value = math.nan if any(side.adjoins for side in window) else value
         values.append(_stored(value, x.dtype))
     kept = [axis for axis in range(x.ndim) if operation.keepdims or axis not in operation.spatial_axes]
     shape = [len(per_axis[axis]) for axis in kept if axis >= operation.missing_axes]
@@ -119,7 +123,8 @@ def _sliding_windows(operation: Operation, entry: int, size: int, conventions: S
         taps = [i * stride - begin + j * dilation for j in range(kernel)]
         cells = [tap for tap in taps if 0 <= tap < size]
         overhang = sum(tap >= size + end for tap in taps)
-        found.append(_Window(cells, kernel - len(cells) - overhang, overhang, taps[-1] >= size))
+        adjoins = taps[-1] == -1 or taps[0] == size
+        found.append(_Window(cells, kernel - len(cells) - overhang, overhang, taps[-1] >= size, adjoins))
     return found
 
 

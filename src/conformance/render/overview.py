@@ -22,6 +22,7 @@ _NON_FINITE_RULES = {
     "last_nan_index",
     "max_starts_finite",
     "empty_average_is_nan",
+    "adjacent_empty_average_is_nan",
     "padding_clears_nan",
     "lp_nan_is_zero",
     "index_without_winner",

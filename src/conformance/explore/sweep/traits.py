@@ -14,13 +14,15 @@ _IMPLIES = {
     "uneven padding": ["padding"],
     "`same` padding": ["padding"],
     "16 or more channels": ["several channels"],
-    "an empty input": ["a window with no input cell", "more outputs than inputs", "a window longer than the input"],
 }
 
 
 def traits(case: Case) -> frozenset[str]:
     """Each reads on from "only with"."""
     dtype, operation, shape = case.input.dtype, case.operation, case.input.shape
+    if 0 in shape:
+        # Whatever else is odd about the call, there was nothing to compute.
+        return frozenset({"an empty input"})
     x = materialise(case.input).astype("float64")
     finite = np.abs(x[np.isfinite(x)])
     found = {
@@ -29,7 +31,6 @@ def traits(case: Case) -> frozenset[str]:
         "infinities": np.isinf(x).any(),
         "huge numbers": finite.max(initial=0) > finite_range(dtype)[1] / 2,
         "negative numbers": (x[np.isfinite(x)] < 0).any(),
-        "an empty input": not x.size,
     }
     if operation:
         found |= _pad_traits(operation, shape) if operation.op == "pad" else _pool_traits(operation, shape, case)
