@@ -10,7 +10,7 @@ report: .venv/.report
 	$(BIN)/conformance run cases
 
 test: .venv/.test .venv-onnxruntime-1.17/.ready .venv-actionlint/.ready
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.test
 	$(BIN)/ruff check .

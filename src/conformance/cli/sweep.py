@@ -72,6 +72,8 @@ def command(
         for finding in sorted(findings, key=lambda finding: (finding.verdict == "rejected", -finding.count)):
             more = f" and {len(finding.apis) - 1} more" * (len(finding.apis) > 1)
             what = ", ".join(filter(None, (overview.sentence(finding.verdict, finding.causes), finding.condition)))
+            if finding.example and (invalid := finding.example.case.invalid):
+                what += f" ({invalid})"
             lines.append(f"  {finding.count:6,}  {finding.apis[0]}{more}: {what}")
     lines += [f"{text.counted(sweep.hidden, 'finding')} hidden by the baseline"] * bool(baseline)
     for line in (*lines, "", f"Report: {out / 'index.html'}", f"Cases: {out / 'findings.yaml'}"):

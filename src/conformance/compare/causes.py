@@ -147,9 +147,9 @@ def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any
     yield from (("indices", numbering) for numbering in NUMBERINGS if operation.indices)
     yield from (("mode", mode) for mode in PAD_MODES)
     yield from (("value", value) for value in (0, *([int(operation.value)] if math.isfinite(operation.value) else [])))
+    yield from (("padding", padding) for padding in PADDINGS)
     ones = (1,) * len(operation.kernel)
     yield from (("dilation", ones), ("stride", ones), ("stride", operation.kernel))
-    yield from (("padding", padding) for padding in PADDINGS)
     pairs = explicit_padding(operation, shape) if operation.op in WINDOWED else operation.pads
     for sides in ((1, 0), (0, 0), (1, 1)):
         moved = tuple((pair[sides[0]], pair[sides[1]]) for pair in pairs)

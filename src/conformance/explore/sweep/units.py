@@ -71,17 +71,21 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     if judgement.verdict == "rejected":
         return [(("rejected", case.op.removeprefix("adaptive_")), False)]
     if "accepts_invalid" in judgement.causes:
-        reason = (
-            "an undefined option" if case.operation is None else " ".join(error_kind(str(case.invalid)).split()[:2])
-        )
-        return [(("accepts_invalid", reason), False)]
+        return [(("accepts_invalid", _mistake(case)), False)]
     if judgement.hypothesis:
         # Each cause stands alone, so that combinations of known ones are nothing new.
         return [
             (("cause", cause.partition("=")[0], case.op * cause.startswith("as_if")), False)
             for cause in judgement.causes
         ]
-    return [((*fault(judgement), case.op, bool(case.invalid)), True)]
+    # A check that is missing is usually missing from every operator.
+    place = _mistake(case) if case.invalid else "an empty input" if 0 in case.input.shape else case.op
+    return [((*fault(judgement), place), True)]
+
+
+def _mistake(case: Case) -> str:
+    """The kind of an invalid case."""
+    return "an undefined option" if case.operation is None else " ".join(error_kind(str(case.invalid)).split()[:2])
 
 
 def merge(into: Suspects, more: Suspects) -> None:
