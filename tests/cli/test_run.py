@@ -82,3 +82,11 @@ def test_doctor_shows_versions_and_faults():
     assert done.returncode == 3
     assert "good 1.0: 2 APIs; devices: cpu" in done.stdout
     assert "bad cannot start: ImportError: libfake.so" in done.stdout
+
+
+def test_an_id_that_the_terminal_cannot_spell_is_escaped(tmp_path):
+    case = "{id: 池化, op: max_pool, input: {shape: [1, 1, 4]}, params: {kernel: 2}, expect: {shape: [1]}}"
+    done, results = run(tmp_path, case, "-treference", PYTHONIOENCODING="ascii")
+    assert done.returncode == 1, done.stderr
+    assert r"\u6c60\u5316" in done.stdout
+    assert list(results) == [("池化", "reference")]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 import traceback
@@ -80,6 +81,9 @@ def main() -> None:
     Example:
       conformance run -t torch -t onnxruntime
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal or a log that cannot spell a case's id must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Cases and results live until the end and hold no cycles, so looking among them for garbage is wasted.
     gc.set_threshold(100_000, 20, 20)
     atexit.register(gc.freeze)
