@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from conformance.cli import main
-from conformance.ops.conventions import CONVENTIONS, OTHER_CAUSES
+from conformance.core.conventions import CONVENTIONS, OTHER_CAUSES
 
 RELEASED = Path(__file__).parent / "fixtures" / "format1" / "interface.txt"
 

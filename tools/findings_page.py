@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from conformance.adapters import catalog
+from conformance.lowering import catalog
 from conformance.render import overview, text
 from conformance.results.files import replace_atomically
 from conformance.results.reading import read_results

@@ -1,7 +1,7 @@
 import pytest
 
 from conformance.casefile.load import load_cases
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from conformance.adapters import catalog
 from conformance.adapters.call import Arguments, Call, Symbol, X
 from conformance.casefile.calls import parse_call
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
+from conformance.lowering import catalog
 
 PAD = "torch.nn.functional.pad"
 

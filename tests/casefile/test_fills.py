@@ -8,7 +8,7 @@ from conformance.casefile import fills
 from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
 from conformance.casefile.shards import shard_of
-from conformance.ops.dtypes import DTYPES, FLOATS
+from conformance.core.dtypes import DTYPES, FLOATS
 
 # Baselines hold answers to these inputs. If one of these digests changes, every user's baseline is void.
 GOLDEN = {

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from conformance.adapters import catalog
 from conformance.casefile.build import native_case
 from conformance.casefile.calls import parse_call
 from conformance.casefile.case import Input
 from conformance.casefile.spelling import case_record, dump_cases
-from conformance.ops.dtypes import DTYPES
-from conformance.ops.errors import BadInput
+from conformance.core.dtypes import DTYPES
+from conformance.core.errors import BadInput
+from conformance.lowering import catalog
 
 SAMPLE = (Path(__file__).parents[1] / "fixtures" / "format1" / "cases.yaml").read_text()
 TOKENS = [

@@ -3,8 +3,8 @@ import pytest
 
 from conformance.casefile.fills import materialise
 from conformance.casefile.load import built_in_cases, load_cases
-from conformance.ops.dtypes import DTYPES
-from conformance.ops.operation import FIRST, LAST, PAD_MODES, PARAMETERS
+from conformance.core.dtypes import DTYPES
+from conformance.core.operation import FIRST, LAST, PAD_MODES, PARAMETERS
 from conformance.reference.definition import define
 
 TOPICS = sorted(built_in_cases().glob("*.yaml"))

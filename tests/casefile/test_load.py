@@ -8,7 +8,7 @@ import pytest
 from conformance.casefile.fills import materialise
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import case_record
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
 
 CLEAN = """\
 cases:

@@ -1,7 +1,7 @@
 import pytest
 
 from conformance.casefile.symbols import parse_expression
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
 
 
 def pool(shape, kernel=2, expect="[1]"):

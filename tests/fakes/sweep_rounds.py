@@ -4,7 +4,7 @@ import functools
 import sys
 
 from conformance.cli import main
-from conformance.explore.sweep import run
+from conformance.sweep import run
 
 run.Settings = functools.partial(run.Settings, rounds=int(sys.argv[1]))
 main(["sweep", "--budget", "3000", "--timeout", "120", *sys.argv[2:]])

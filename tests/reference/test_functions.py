@@ -5,13 +5,13 @@ import random
 import ml_dtypes
 import numpy as np
 import pytest
-from reference.drawing import draw_input
+from kernels.drawing import draw_input
 
 from conformance import reference
-from conformance.ops.conventions import CONVENTIONS
-from conformance.ops.dtypes import DTYPES
-from conformance.ops.operation import LAST, PAD_MODES, PARAMETERS, Operation, resolve
-from conformance.reference.compute import compute
+from conformance.core.conventions import CONVENTIONS
+from conformance.core.dtypes import DTYPES
+from conformance.core.operation import LAST, PAD_MODES, PARAMETERS, Operation, resolve
+from conformance.kernels.compute import compute
 from conformance.reference.definition import define
 
 NAN, INF, LOW = np.nan, np.inf, np.finfo(np.float32).min

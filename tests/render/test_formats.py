@@ -16,9 +16,9 @@ from rich.console import Console
 
 from conformance.cli import main
 from conformance.render import explanation, junit, markdown, terminal
-from conformance.render.bug_report import bug_report
 from conformance.results.records import Finding
 from conformance.results.store import Results
+from conformance.sweep.bug_report import bug_report
 
 
 def printed(show, *arguments, width=400, **options):

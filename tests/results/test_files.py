@@ -7,7 +7,7 @@ import sys
 import pytest
 from render import samples
 
-from conformance.ops.errors import RunError
+from conformance.core.errors import RunError
 from conformance.results.files import ResultsWriter, replace_atomically
 from conformance.results.reading import read_results
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from render import samples
 from rich.console import Console
 
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
 from conformance.render import html, junit, markdown, terminal
 from conformance.results.reading import read_results
 from conformance.results.records import End, Run

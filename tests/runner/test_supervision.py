@@ -10,8 +10,8 @@ import pytest
 from fakes.harness import COMMAND, ROOT, environment, records, run
 
 from conformance.adapters import Options
-from conformance.adapters.lowering import direct_plans
-from conformance.ops.operation import resolve
+from conformance.core.operation import resolve
+from conformance.lowering.direct import direct_plans
 from conformance.runner.session import Request, Session
 from conformance.runner.targets import Target
 

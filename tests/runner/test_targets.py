@@ -1,7 +1,7 @@
 import pytest
 
 from conformance.adapters.framework import Options
-from conformance.ops.errors import BadInput
+from conformance.core.errors import BadInput
 from conformance.runner.targets import choose_targets, parse_target
 
 

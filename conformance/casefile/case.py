@@ -1,0 +1,59 @@
+"""A validated case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conformance.adapters.call import Call
+from conformance.core.dtypes import Array, Shape
+from conformance.core.operation import FIRST, Operation
+
+
+@dataclass(frozen=True)
+class Input:
+    """Exactly one of `values`, `file` and `fill` gives the numbers."""
+
+    shape: Shape
+    dtype: str = "float32"
+    layout: str = FIRST
+    fill: str | float = "random"
+    seed: int = 0
+    values: Array | None = None
+    file: Path | None = None
+    symbolic_axes: tuple[int, ...] = ()
+    """Axes that the file wrote as symbols. `shape` holds the sizes given to them in this case."""
+
+
+@dataclass(frozen=True)
+class Expect:
+    shape: Shape | None = None
+    values: Array | None = None
+    indices: Array | None = None
+    error: bool = False
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rtol: float = 0.0
+    atol: float = 0.0
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    op: str
+    input: Input
+    operation: Operation | None
+    """The neutral meaning. None where there is none: a call that its API does not define, a list of a wrong length."""
+    invalid: str | None = None
+    """Why the case has no answer."""
+    call: Call | None = None
+    params: Mapping[str, object] = field(default_factory=dict)
+    """As written; only needed where `operation` is None."""
+    conventions: frozenset[str] = frozenset()
+    expect: Expect | None = None
+    tolerance: Tolerance | None = None
+    tags: tuple[str, ...] = ()
+    note: str = ""
+    origin: str = ""
+    """`file:line`, for messages."""

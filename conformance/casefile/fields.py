@@ -1,0 +1,235 @@
+"""The kinds of value in a case file. Each reads a node however people spell it, and knows its own JSON Schema."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from conformance.casefile import limits
+from conformance.casefile.document import Mistakes, Node, mistake
+from conformance.core.errors import suggestion
+
+_INTEGER = re.compile(r"[-+]?\d{1,20}", re.ASCII)
+_DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
+_NOT_FINITE = re.compile(r"([-+]?)\.?(nan|inf)(?:(?<=inf)inity)?")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Kind:
+    wanted: str
+    """Completes "kernel must be ..."."""
+    schema: Mapping[str, Any]
+    parse: Callable[[Node, str], Any]
+    """Takes the field's name. Raises `Unfit` for another kind of value, and `Mistakes` for a fault inside it."""
+    words: tuple[str, ...] = ()
+    parts: Mapping[str, "Kind"] = field(default_factory=dict)
+
+    def read(self, node: Node, name: str) -> Any:
+        try:
+            return self.parse(node, name)
+        except Unfit:
+            hint = close_to(node.value, self.words) if isinstance(node.value, str) else ""
+            raise mistake(node, f"{name} must be {self.wanted}, not {shown(node)}.{hint}") from None
+
+    def described(self, description: str) -> "Kind":
+        return replace(self, schema={"description": description, **self.schema})
+
+
+class Unfit(Exception):
+    pass
+
+
+# What frameworks call our keys and words, where the spelling is no clue.
+_FOREIGN = {
+    "ksize": "kernel",
+    "pool_size": "kernel",
+    "window_shape": "kernel",
+    "return_indices": "indices",
+    "return_mask": "indices",
+    "divisor_override": "divisor",
+    "norm_type": "p",
+    "pad_width": "pads",
+    "padding": "pads",
+    "pads": "padding",
+    "constant_values": "value",
+    "data_format": "layout",
+    "data": "values",
+    "name": "id",
+    "description": "note",
+    "replicate": "edge",
+    "circular": "wrap",
+    "zeros": "constant",
+    "same_upper": "same",
+}
+
+
+def close_to(word: str, known: Iterable[str]) -> str:
+    return suggestion(ours if (ours := _FOREIGN.get(word.lower())) in (known := list(known)) else word, known)
+
+
+def shown(node: Node) -> str:
+    if isinstance(node.value, str):
+        return f'"{node.value[:60]}{"..." * (len(node.value) > 60)}"'
+    if isinstance(node.value, list):
+        return f"a list of {len(node.value)}"
+    return "null" if node.value is None else "a mapping"
+
+
+def each(readings: Iterable[tuple[Kind, Node, str]]) -> list[Any]:
+    """Reads them all, and raises all their mistakes together."""
+    values: list[Any] = []
+    found: list[tuple[int, str]] = []
+    for kind, node, name in readings:
+        try:
+            values.append(kind.read(node, name))
+        except Mistakes as error:
+            found += error.found
+    if found:
+        raise Mistakes(*found)
+    return values
+
+
+def text_of(node: Node, name: str = "") -> str:
+    if not isinstance(node.value, str):
+        raise Unfit
+    return node.value.strip()
+
+
+def number_of(node: Node, name: str = "") -> float:
+    text = text_of(node).lower().replace("\N{MINUS SIGN}", "-")
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if special := _NOT_FINITE.fullmatch(text):
+        return math.nan if special[2] == "nan" else float(special[1] + "inf")
+    if not _DECIMAL.fullmatch(text):
+        raise Unfit
+    if math.isinf(number := float(text)):
+        raise mistake(node, f"{shown(node)} is too large for any dtype. Write inf for infinity")
+    return number
+
+
+def _whole(node: Node, name: str) -> int:
+    number = number_of(node)
+    if isinstance(number, float) and not (number.is_integer() and abs(number) <= 2**53):
+        raise Unfit
+    return int(number)
+
+
+def _flag(node: Node, name: str) -> bool:
+    if (flag := _FLAGS.get(text_of(node).lower())) is None:
+        raise Unfit
+    return flag
+
+
+def _null(node: Node, name: str) -> None:
+    if node.value is not None and text_of(node).lower() not in ("none", "null"):
+        raise Unfit
+
+
+TEXT = Kind("text", {"type": "string"}, text_of)
+NUMBER = Kind("a number", {"anyOf": [{"type": "number"}, {"enum": ["nan", "inf", "-inf"]}]}, number_of)
+WHOLE = Kind("a whole number", {"type": "integer"}, _whole)
+FLAG = Kind("true or false", {"type": "boolean"}, _flag)
+NULL = Kind("null", {"type": "null"}, _null)
+
+
+def bounded(kind: Kind, low: float, high: float, wanted: str) -> Kind:
+    def parse(node: Node, name: str) -> Any:
+        if not low <= (number := kind.parse(node, name)) <= high:
+            raise Unfit
+        return number
+
+    return Kind(wanted, {"type": kind.schema.get("type", "number"), "minimum": low}, parse)
+
+
+def word(known: Iterable[str], aliases: Mapping[str, str] | None = None) -> Kind:
+    """One of a few words in any letter case, read as its canonical spelling."""
+    words = tuple(known)
+    spellings = {name: name for name in words} | dict(aliases or {})
+    folded = {spelling.lower(): name for spelling, name in spellings.items()}
+
+    def parse(node: Node, name: str) -> str:
+        if (meaning := folded.get(text_of(node).lower())) is None:
+            raise Unfit
+        return meaning
+
+    wanted = f"one of {', '.join(words)}" if len(words) < 10 else "a known name"
+    return Kind(wanted, {"enum": list(spellings)}, parse, tuple(spellings))
+
+
+def either(wanted: str, *kinds: Kind) -> Kind:
+    def parse(node: Node, name: str) -> Any:
+        for kind in kinds:
+            try:
+                return kind.parse(node, name)
+            except Unfit:
+                continue
+        raise Unfit
+
+    words = tuple(spelling for kind in kinds for spelling in kind.words)
+    return Kind(wanted, {"anyOf": [kind.schema for kind in kinds]}, parse, words)
+
+
+def items_of(node: Node) -> list[Node]:
+    """The entries of a list, or of a Python tuple such as `(3, 3)`."""
+    if isinstance(node.value, list):
+        return node.value
+    text = text_of(node)
+    if text[:1] + text[-1:] not in ("()", "[]") or len(text) > limits.CALL_LENGTH:
+        raise Unfit
+    pieces, depth = [""], 0
+    for character in text[1:-1]:
+        depth += (character in "([") - (character in ")]")
+        if not 0 <= depth < limits.NESTING:
+            raise Unfit
+        if character == "," and not depth:
+            pieces.append("")
+        else:
+            pieces[-1] += character
+    return [Node(piece, node.at) for piece in (pieces if pieces[-1].strip() else pieces[:-1])]
+
+
+def list_of(kind: Kind, wanted: str, length: int | None = None) -> Kind:
+    def parse(node: Node, name: str) -> list[Any]:
+        items = items_of(node)
+        if length not in (None, len(items)):
+            raise Unfit
+        return each((kind, item, f"an entry of {name.removeprefix('an entry of ')}") for item in items)
+
+    counts = {} if length is None else {"minItems": length, "maxItems": length}
+    return Kind(wanted, {"type": "array", "items": kind.schema, **counts}, parse)
+
+
+def one_or_many(kind: Kind, wanted: str) -> Kind:
+    """A list, whose brackets may be left out when it has one entry."""
+    many = list_of(kind, wanted)
+
+    def parse(node: Node, name: str) -> Any:
+        return many.parse(node if isinstance(node.value, list) else Node([node], node.at), name)
+
+    return Kind(wanted, {"anyOf": [many.schema, kind.schema]}, parse)
+
+
+def record(parts: Mapping[str, Kind], *, noun: str = "key", owner: str = "", keeps_null: bool = False) -> Kind:
+    """A mapping with known keys. A null entry counts as left out, unless it `keeps_null`."""
+
+    def refuse(node: Node, key: str) -> None:
+        where = f" {owner}" if owner else ""
+        hint = close_to(key, parts) or f" Known: {', '.join(parts)}."
+        if node.value is None and (":" in key or "=" in key):
+            hint = ' Write "key: value", with a space after the colon.'
+        raise Mistakes((node.key_at or node.at, f'unknown {noun} "{key[:60]}"{where}.{hint}'))
+
+    unknown = Kind("", {}, refuse)
+
+    def parse(node: Node, name: str) -> dict[str, Any]:
+        if not isinstance(node.value, dict):
+            raise Unfit
+        given = {k: item for k, item in node.value.items() if keeps_null or item.value is not None or k not in parts}
+        return dict(zip(given, each((parts.get(key, unknown), item, key) for key, item in given.items()), strict=True))
+
+    properties = {key: kind.schema for key, kind in parts.items()}
+    schema = {"type": "object", "properties": properties, "additionalProperties": False}
+    return Kind(f"a mapping with keys from {', '.join(parts)}", schema, parse, parts=parts)

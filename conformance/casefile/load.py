@@ -1,0 +1,187 @@
+"""Finds case files and reads them, reporting all their mistakes together."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from conformance.casefile import limits, matrix
+from conformance.casefile.case import Case
+from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
+from conformance.casefile.entries import Source, read_cases
+from conformance.casefile.fields import WHOLE, close_to, shown
+from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, PRIVATE_PREFIXES
+from conformance.core.errors import BadInput, suggestion
+
+SUFFIXES = (".yaml", ".yml", ".json")
+_MISTAKES_SHOWN = 200
+_TOO_MANY = f"too many cases once matrices and symbols are expanded: the limit is {limits.CASES:,} in a run"
+
+
+@dataclass
+class _File:
+    path: Path
+    entries: list[Node] = field(default_factory=list)
+    found: list[tuple[int, str]] = field(default_factory=list)
+
+    def where(self, at: int) -> str:
+        return "{}:{}:{}".format(self.path, *line_and_column(at)) if at else str(self.path)
+
+
+def built_in_cases() -> Path:
+    package = Path(__file__).resolve().parents[1]
+    return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
+
+
+def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
+    """The cases of these files and folders, or the built-in ones, whose id or a tag holds the keyword."""
+    files = list(_files(paths or [built_in_cases()]))
+    cases: dict[str, Case] = {}
+    room = limits.CASES
+    for file in files:
+        if not file.found:
+            _read_entries(file)
+        for entry in file.entries:
+            if (room := room - matrix.size(entry)) < 0:
+                file.found.append((entry.at, _TOO_MANY))
+                raise BadInput(_report(files))
+    for file in files:
+        _add_cases(file, cases)
+    if any(file.found for file in files):
+        raise BadInput(_report(files))
+    return _selected(list(cases.values()), keyword)
+
+
+def _files(paths: Sequence[Path]) -> Iterator[_File]:
+    seen = set()
+    for path in map(Path, paths):
+        inside = _case_files_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
+        if not inside:
+            yield _File(path, found=[(0, f"this folder has no case files ({', '.join(SUFFIXES)})")])
+        for file in inside:
+            if (real := os.path.realpath(file)) not in seen:
+                seen.add(real)
+                yield _File(file)
+
+
+def _case_files_in(folder: Path) -> list[Path]:
+    """Hidden files are left out: editors and macOS leave their own beside ours."""
+    found = []
+
+    def unreadable(error: OSError) -> None:
+        found.append(Path(error.filename))
+
+    for parent, folders, names in os.walk(folder, onerror=unreadable):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        visible = [name for name in names if not name.startswith(".") and not name.endswith(".schema.json")]
+        named = [Path(parent, name) for name in visible if name.lower().endswith(SUFFIXES)]
+        found.extend(path for path in named if not path.is_fifo())
+    return sorted(found)
+
+
+def _read_entries(file: _File) -> None:
+    try:
+        documents = read_documents(file.path, file.found)
+    except Mistakes as error:
+        file.found += error.found
+        return
+    except OSError as error:
+        file.found.append((0, f"{error.strerror}.{_similar_path(file.path)}"))
+        return
+    for document in documents:
+        try:
+            file.entries += _entries(document, file.found)
+        except Mistakes as error:
+            file.found += error.found
+    if not file.entries and not file.found:
+        file.found.append((0, "this file has no cases"))
+
+
+def _similar_path(path: Path) -> str:
+    try:
+        return "" if path.exists() else suggestion(path.name, (other.name for other in path.parent.iterdir()))
+    except OSError:
+        return ""
+
+
+def _entries(document: Node, found: list[tuple[int, str]]) -> list[Node]:
+    """A document is a mapping with `cases`, a bare list of cases, or one case."""
+    if isinstance(document.value, list):
+        return document.value
+    if not isinstance(document.value, dict):
+        raise mistake(document, f"a case file holds a mapping with cases, or a list of cases, not {shown(document)}")
+    parts: dict[str, Node] = document.value
+    if "version" in parts and (version := WHOLE.read(parts["version"], "version")) != FORMAT:
+        advice = "Upgrade conformance" if version > FORMAT else f"Write version: {FORMAT}"
+        raise mistake(parts["version"], f"this release reads version {FORMAT} of the format, not {version}. {advice}")
+    own = {key: item for key, item in parts.items() if key not in FILE_KEYS and not key.startswith(PRIVATE_PREFIXES)}
+    if "cases" not in parts and own.keys() & CASE.parts.keys():
+        entries = [Node(own, document.at)]
+    else:
+        for key, item in own.items():
+            if not _holds_anchor(item):
+                hint = close_to(key, FILE_KEYS) or " Known: version, defaults, cases."
+                found.append((item.key_at, f'unknown key "{key[:60]}" at the top of the file.{hint}'))
+        cases = parts.get("cases", Node(None))
+        if isinstance(cases.value, str | dict):
+            raise mistake(cases, f'cases must be a list, each starting with "- ", not {shown(cases)}')
+        entries = cases.value or []
+    defaults = parts.get("defaults", Node(None))
+    if isinstance(defaults.value, str | list):
+        raise mistake(defaults, f"defaults must be a mapping, not {shown(defaults)}")
+    return [matrix.with_defaults(defaults, entry) for entry in entries]
+
+
+def _holds_anchor(node: Node) -> bool:
+    """A key whose value is used through an alias was not mistyped."""
+    inside = node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else ()
+    return node.aliased or any(item.aliased for item in inside)
+
+
+def _add_cases(file: _File, cases: dict[str, Case]) -> None:
+    source = Source(file.path.parent)
+    # Taken off the list one by one, so that the tree is freed while the cases grow.
+    file.entries.reverse()
+    while file.entries and len(cases) <= limits.CASES:
+        entry = file.entries.pop()
+        try:
+            _add_entry(entry, source, f"{file.path}:{line_and_column(entry.at)[0]}", cases)
+        except Mistakes as error:
+            file.found += error.found
+
+
+def _add_entry(entry: Node, source: Source, origin: str, cases: dict[str, Case]) -> None:
+    found: list[tuple[int, str]] = []
+    for suffix, settings in matrix.combinations(entry):
+        try:
+            for case in read_cases(settings, source, suffix, origin):
+                if (first := cases.setdefault(case.id, case)) is not case:
+                    raise mistake(settings.value["id"], f'duplicate id "{case.id}", first used at {first.origin}')
+        except Mistakes as error:
+            # The combinations of a matrix repeat one mistake in different words.
+            reported = {at for at, _ in found}
+            found += [(at, message) for at, message in error.found if at not in reported]
+        if len(cases) > limits.CASES:
+            raise mistake(entry, _TOO_MANY)
+    if found:
+        raise Mistakes(*found)
+
+
+def _report(files: Sequence[_File]) -> str:
+    lines = [f"{file.where(at)}: {message}" for file in files for at, message in sorted(set(file.found))]
+    if len(lines) == 1:
+        return lines[0]
+    more = [f"... and {len(lines) - _MISTAKES_SHOWN:,} more"] if len(lines) > _MISTAKES_SHOWN else []
+    return "\n".join([f"{len(lines):,} mistakes in the case files", *lines[:_MISTAKES_SHOWN], *more])
+
+
+def _selected(cases: list[Case], keyword: str) -> list[Case]:
+    if not keyword:
+        return cases
+    wanted = unicodedata.normalize("NFC", keyword).casefold()
+    chosen = [case for case in cases if any(wanted in name.casefold() for name in (case.id, *case.tags))]
+    if not chosen:
+        names = {name for case in cases[:5000] for name in (case.id.partition("[")[0], *case.tags)}
+        raise BadInput(f'no case has "{keyword}" in its id or tags.{suggestion(keyword, sorted(names))}')
+    return chosen

@@ -1,0 +1,183 @@
+"""Format 1 of the case file. The reader and the published JSON Schema both come from these declarations."""
+
+import json
+import sys
+import unicodedata
+from typing import Any
+
+from conformance.adapters.call import Call
+from conformance.casefile import limits
+from conformance.casefile.calls import parse_call
+from conformance.casefile.document import Node, mistake
+from conformance.casefile.fields import (
+    FLAG,
+    NULL,
+    NUMBER,
+    TEXT,
+    WHOLE,
+    Kind,
+    Unfit,
+    bounded,
+    either,
+    list_of,
+    one_or_many,
+    record,
+    text_of,
+    word,
+)
+from conformance.casefile.fills import FILLS
+from conformance.casefile.symbols import Expression, parse_expression
+from conformance.core.conventions import CONVENTIONS
+from conformance.core.dtypes import DTYPES
+from conformance.core.errors import BadInput
+from conformance.core.operation import FIRST, LAST, LAYOUTS, NUMBERINGS, PAD_MODES, PADDINGS, PARAMETERS
+
+FORMAT = 1
+
+
+def _id(node: Node, name: str) -> str:
+    # macOS and Windows save the same accent differently, and baselines are keyed by the id.
+    text = unicodedata.normalize("NFC", text_of(node))
+    if not 0 < len(text) <= limits.ID_LENGTH or any(unicodedata.category(c) in ("Cc", "Zl", "Zp") for c in text):
+        raise Unfit
+    return text
+
+
+def _call(node: Node, name: str) -> Call:
+    try:
+        return parse_call(text_of(node))
+    except BadInput as error:
+        raise mistake(node, str(error)) from None
+
+
+def _expression(node: Node, name: str) -> Expression:
+    try:
+        expression = parse_expression(text_of(node))
+    except BadInput as error:
+        raise mistake(node, str(error)) from None
+    if not expression.symbols:
+        raise Unfit
+    return expression
+
+
+def _indices_flag(node: Node, name: str) -> str | bool:
+    return "plane" if FLAG.parse(node, name) else False
+
+
+_COUNT = bounded(WHOLE, 0, 2**64 - 1, "a whole number from 0")
+_BOUND = bounded(NUMBER, 0, sys.float_info.max, "a finite number from 0")
+_PAIR = list_of(WHOLE, "a [begin, end] pair", 2)
+_PER_AXIS = either("a whole number or a list of them", WHOLE, list_of(WHOLE, ""))
+_LENGTH = either("a whole number or null", WHOLE, NULL)
+_SYMBOLIC = Kind("", {"type": "string"}, _expression)
+_SHAPE = list_of(either('a size from 0, or a symbol such as "n"', _COUNT, _SYMBOLIC), "a list such as [1, 3, 8, 8]")
+# Stays a node, because reading it takes the dtype.
+_TENSOR = Kind("numbers in nested lists", {"$ref": "#/$defs/tensor"}, lambda node, name: node)
+_DTYPE_ALIASES = {"half": "float16", "double": "float64", "bf16": "bfloat16"} | {
+    f"{short}{bits}": f"float{bits}" for short in ("fp", "f") for bits in (16, 32, 64)
+}
+
+_PARAMETERS = {
+    "kernel": _PER_AXIS.described("The window: one length, one per spatial axis, or one per axis of the input."),
+    "stride": either(_PER_AXIS.wanted, _PER_AXIS, NULL).described("Default: the kernel."),
+    "dilation": _PER_AXIS.described("Default: 1."),
+    "padding": either(
+        "valid, same, same_lower, a whole number, or a list with an entry per axis",
+        word(PADDINGS),
+        WHOLE,
+        list_of(either("a whole number or a [begin, end] pair", WHOLE, _PAIR), ""),
+    ).described("Default: valid."),
+    "ceil_mode": FLAG.described("Round the number of windows up. Default: false."),
+    "indices": either(
+        f"true, false or one of {', '.join(NUMBERINGS)}", word(NUMBERINGS), Kind("", FLAG.schema, _indices_flag)
+    ).described("Also give each maximum's position, numbered this way. true is plane."),
+    "count_include_pad": FLAG.described("Count padding in the divisor. Default: false."),
+    "divisor": _LENGTH.described("Divide every sum by this."),
+    "p": NUMBER.described("The norm's order. Default: 2."),
+    "output_size": either("a whole number, null or a list of them", _LENGTH, list_of(_LENGTH, "")).described(
+        "1 is global pooling; null keeps an axis."
+    ),
+    "pads": list_of(_PAIR, "a [begin, end] pair for every axis").described("First axis first. A negative width crops."),
+    "mode": word(PAD_MODES).described("Default: constant."),
+    "value": NUMBER.described("What constant mode fills with. Default: 0."),
+}
+
+_INPUT = {
+    "shape": _SHAPE.described("Sizes, or symbols that are tried at a few sizes."),
+    "dtype": word(DTYPES, _DTYPE_ALIASES).described("Default: float32."),
+    "layout": word((FIRST, LAST), LAYOUTS).described("Default: channels_first. A call decides its own."),
+    "fill": either(f"a number or one of {', '.join(FILLS)}", word(FILLS), NUMBER).described("Default: random."),
+    "seed": _COUNT.described("Default: 0."),
+    "values": _TENSOR.described("Nested, or flat with a shape."),
+    "file": TEXT.described("A .npy file beside the case file."),
+    "symbolic_axes": list_of(_COUNT, "a list of axes").described("Axes that shape inference sees as symbols."),
+}
+
+_EXPECT = {
+    "shape": _SHAPE.described("May use the input's symbols, as in (h + 1) // 2."),
+    "values": _TENSOR,
+    "indices": _TENSOR,
+    "error": FLAG.described("The case is invalid on purpose."),
+}
+
+
+def _case(params: Kind) -> Kind:
+    matrix = {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}}
+    parts = {
+        "id": Kind(f"one line of 1 to {limits.ID_LENGTH} characters", TEXT.schema, _id).described("Unique in a run."),
+        "op": word(PARAMETERS),
+        "params": params,
+        "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
+        "input": record(_INPUT, owner="in input"),
+        "matrix": Kind("a mapping", matrix, _TENSOR.parse).described("One case per combination, by dotted key."),
+        "conventions": one_or_many(word(CONVENTIONS), "a list").described("Departures; runs on the reference only."),
+        "expect": record(_EXPECT, owner="in expect").described("Checked against the reference."),
+        "tolerance": record({"rtol": _BOUND, "atol": _BOUND}, owner="in tolerance"),
+        "tags": one_or_many(TEXT, "a list"),
+        "note": TEXT.described("Free text, shown in reports."),
+    }
+    return record(parts, owner="in a case")
+
+
+CASE = _case(record(_PARAMETERS, noun="parameter", keeps_null=True))
+CASE_OF_OP = {
+    op: _case(record({name: _PARAMETERS[name] for name in names}, noun="parameter", owner=f"for {op}", keeps_null=True))
+    for op, names in PARAMETERS.items()
+}
+FILE_KEYS = ("version", "defaults", "cases", "$schema")
+PRIVATE_PREFIXES = ("x-", ".", "_")
+"""Top-level keys that start like this are the user's own: a place to keep anchors."""
+
+
+def json_schema() -> dict[str, Any]:
+    """Describes the canonical spelling. The reader takes more, such as `SAME` or a quoted number."""
+    by_op = [
+        {
+            "if": {"properties": {"op": {"const": op}}, "required": ["op"]},
+            "then": {"properties": {"params": {"propertyNames": {"enum": list(names)}}}},
+        }
+        for op, names in PARAMETERS.items()
+    ]
+    cases = {"type": "array", "items": {"$ref": "#/$defs/case"}}
+    parts = ({"const": FORMAT}, {"$ref": "#/$defs/settings"}, cases, TEXT.schema)
+    file = {
+        "type": "object",
+        "properties": dict(zip(FILE_KEYS, parts, strict=True)),
+        "patternProperties": {f"^{prefix.replace('.', '[.]')}": {} for prefix in PRIVATE_PREFIXES},
+        "additionalProperties": False,
+        "required": ["cases"],
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "conformance case file",
+        "anyOf": [file, cases, {"$ref": "#/$defs/case"}],
+        "$defs": {
+            "case": {"$ref": "#/$defs/settings", "required": ["id"], "allOf": by_op},
+            "settings": CASE.schema,
+            "tensor": {"anyOf": [NUMBER.schema, {"type": "array", "items": _TENSOR.schema}]},
+        },
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=2))

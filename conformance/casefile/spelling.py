@@ -1,0 +1,185 @@
+"""Cases written out: as records of a run, and as case files."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import yaml
+
+from conformance.adapters.call import Call, literal
+from conformance.casefile.case import Case, Expect, Input
+from conformance.casefile.fills import SEEDED, materialise
+from conformance.casefile.model import FORMAT
+from conformance.core.dtypes import FLOATS, Array
+from conformance.core.errors import InvalidCase
+from conformance.lowering import catalog
+from conformance.results import records
+from conformance.results.tensors import cell, cells
+
+_NESTED_CELLS = 256
+
+
+def case_record(case: Case) -> records.Case:
+    params = _params(case)
+    return records.Case(
+        id=case.id,
+        op=case.op,
+        params=params,
+        input=_input(case.input),
+        digest=_digest(case, params),
+        call=None if case.call is None else str(case.call),
+        invalid=case.invalid,
+        conventions=sorted(case.conventions),
+        expect=None if case.expect is None else _expect(case.expect),
+        tolerance=None if case.tolerance is None else asdict(case.tolerance),
+        tags=list(case.tags),
+        note=case.note,
+    )
+
+
+def dump_cases(cases: Iterable[Case]) -> str:
+    """A case file that stands alone: an input from a file is written out, and an invalid case expects its error."""
+    return dump_entries(map(_entry, cases))
+
+
+def dump_entries(entries: Iterable[Mapping[str, Any]]) -> str:
+    """A case file from plain data, with each key of a case on one line."""
+    lines = [{key: _OneLine(part) if isinstance(part, dict) else part for key, part in e.items()} for e in entries]
+    document = {"version": FORMAT, "cases": lines}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+
+
+class _OneLine(dict[str, Any]):
+    pass
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        # Unquoted, "(" would start a tuple, and Unicode's own line breaks would be lost.
+        awkward = value.startswith("(") or not value.isprintable()
+        return super().represent_scalar(tag, value, '"' if awkward else style)
+
+
+_Dumper.add_representer(_OneLine, lambda dumper, data: dumper.represent_mapping("tag:yaml.org,2002:map", data, True))
+_Dumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence("tag:yaml.org,2002:seq", data, True))
+
+
+def _entry(case: Case) -> dict[str, Any]:
+    input = replace(case.input, values=materialise(case.input), file=None) if case.input.file else case.input
+    expect = Expect(error=True) if case.invalid else case.expect
+    if case.call is None and case.operation and case.operation.plain() is not case.operation:
+        input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
+    usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
+    entry = {
+        "id": case.id,
+        **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
+        "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
+        "conventions": tuple(sorted(case.conventions)),
+        "expect": expect and _expect(expect),
+        "tolerance": case.tolerance and asdict(case.tolerance),
+        "tags": case.tags,
+        "note": case.note,
+    }
+    return {key: value for key, value in entry.items() if value}
+
+
+def _brief_params(case: Case) -> dict[str, Any]:
+    params = _params(case)
+    if case.operation is None:
+        return params
+    usual = {"padding": "valid", "p": 2, "mode": "constant", "value": 0, "dilation": [1] * len(case.operation.kernel)}
+    return {key: value for key, value in params.items() if repr(value) not in ("None", "False", repr(usual.get(key)))}
+
+
+def _params(case: Case) -> dict[str, Any]:
+    params = case.operation.params() if case.operation else case.params
+    return {name: _strict(value) for name, value in params.items()}
+
+
+def _strict(value: Any) -> Any:
+    return list(map(_strict, value)) if isinstance(value, (list, tuple)) else cell(value)
+
+
+def _input(input: Input) -> dict[str, Any]:
+    spelt: dict[str, Any] = {"shape": list(input.shape), "dtype": input.dtype, "layout": input.layout}
+    if input.values is not None:
+        spelt["values"] = _values(materialise(input))
+    elif input.file is not None:
+        spelt["file"] = str(input.file)
+    else:
+        spelt["fill"] = cell(input.fill)
+        if input.fill in SEEDED or input.seed:
+            spelt["seed"] = input.seed
+    return spelt | {"symbolic_axes": list(input.symbolic_axes)} if input.symbolic_axes else spelt
+
+
+def _expect(expect: Expect) -> dict[str, Any]:
+    spelt = {
+        "shape": None if expect.shape is None else list(expect.shape),
+        "values": None if expect.values is None else _values(expect.values, nested=True),
+        "indices": None if expect.indices is None else _values(expect.indices, nested=True),
+        "error": expect.error or None,
+    }
+    return {key: value for key, value in spelt.items() if value is not None}
+
+
+def _values(array: Array, *, nested: bool = False) -> Any:
+    flat = [_plainest(number) for number in cells(array)]
+    return np.array(flat, object).reshape(array.shape).tolist() if nested or 0 < array.size <= _NESTED_CELLS else flat
+
+
+def _plainest(value: Any) -> Any:
+    """2.0 as 2. -0.0 keeps its sign."""
+    whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int(value) if whole and (value or math.copysign(1, value) > 0) else value
+
+
+def _digest(case: Case, params: Mapping[str, Any]) -> str:
+    """Of all that can change a verdict. Baselines hold it, so it can never change."""
+    input, operation = case.input, case.operation
+    essence = {
+        "op": case.op,
+        "params": {key: _plainest(value) for key, value in params.items()},
+        "call": case.call and _call_essence(case.call),
+        "shape": input.shape,
+        "dtype": input.dtype,
+        "layout": operation.layout if operation else None,
+        "numbers": _numbers(input),
+        "symbolic_axes": input.symbolic_axes,
+        "conventions": sorted(case.conventions),
+        "tolerance": case.tolerance and [float(case.tolerance.rtol), float(case.tolerance.atol)],
+    }
+    return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _call_essence(call: Call) -> Any:
+    """Arguments by name, however they were passed. An omitted one stays omitted: a framework may lose a default."""
+    try:
+        bound = catalog.find_api(call.api)[1].bind(call)
+    except InvalidCase:
+        return str(call)
+    return [call.api, {name: literal(_as_lists(value)) for name, value in bound.items()}]
+
+
+def _as_lists(value: Any) -> Any:
+    return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _numbers(input: Input) -> Any:
+    if input.values is None and input.file is None:
+        return [cell(_plainest(input.fill)), input.seed if input.fill in SEEDED else 0]
+    array = materialise(input).reshape(-1)
+    if input.dtype in FLOATS:
+        array[np.isnan(array)] = math.nan
+    bits = array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False)
+    return hashlib.sha256(bits.data).hexdigest()

@@ -1,0 +1,89 @@
+"""The `conformance` command. Each subcommand is a module here, and imports what it needs only when it runs."""
+
+import atexit
+import gc
+import importlib
+import io
+import os
+import sys
+import traceback
+
+import click
+
+from conformance import __version__
+from conformance.core.errors import BadInput, RunError
+
+_COMMANDS = (
+    "run",
+    "report",
+    "explain",
+    "map",
+    "port",
+    "baseline",
+    "check",
+    "diff",
+    "import",
+    "sweep",
+    "doctor",
+    "bench",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(
+            f"conformance.cli.{cmd_name.replace('import', 'import_')}"
+        ).command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except BadInput as error:
+            _fail(str(error), 2)
+        except RunError as error:
+            _fail(str(error), 3)
+        except KeyboardInterrupt:
+            _fail("interrupted; finished results are kept", 3)
+        except BrokenPipeError:
+            # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _fail("the output pipe was closed", 3)
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error), 3)
+        except MemoryError:
+            _fail("out of memory", 3)
+        except Exception:
+            _fail(f"a fault in conformance itself, not in a framework:\n{traceback.format_exc()}", 3)
+
+
+def _fail(message: str, code: int) -> None:
+    from conformance.render.text import visible
+
+    click.echo(f"Error: {visible(message)}", err=True)
+    raise click.exceptions.Exit(code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="conformance")
+def main() -> None:
+    """Measure how pooling and padding differ between deep-learning frameworks.
+
+    \b
+    Example:
+      conformance run -t torch -t onnxruntime
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal or a log that cannot spell a case's id must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Cases and results live until the end and hold no cycles, so looking among them for garbage is wasted.
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)

@@ -1,0 +1,45 @@
+"""`conformance bench`."""
+
+import click
+
+_SECONDS = 0.5
+
+
+@click.command("bench")
+@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="Where to run.")
+@click.option(
+    "-t",
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="[NAME=]FRAMEWORK[:KEY=VALUE,...]",
+    help="A peer; repeatable. Default: those installed of onnxruntime, tensorflow:mode=onednn, torch and "
+    "jax:mode=jit; on cuda, the last two.",
+)
+def command(device: str, targets: tuple[str, ...]) -> None:
+    """Time the reference kernels beside the frameworks, on twelve layers.
+
+    Every answer is checked, and one that differs makes the exit code 1. Each target gets the same number of threads:
+    one for each core, or NUMBA_NUM_THREADS. Use an idle machine.
+
+    \b
+    Example:
+      conformance bench -t onnxruntime -t torch
+    """
+    from rich.console import Console
+    from rich.text import Text
+
+    from conformance.bench.run import benchmark, choose_peers, workloads
+    from conformance.bench.table import table
+    from conformance.render.text import line
+
+    peers = choose_peers(targets, device)
+    with Console(stderr=True).status("starting", refresh_per_second=1) as status:
+        result = benchmark(list(workloads(device)), peers, device, _SECONDS, lambda now: status.update(Text(line(now))))
+    click.echo(table(result, device))
+    for name, workload in result.disagreements:
+        click.echo(
+            line(f"{name} differs from the CPU reference on {workload.name}, {workload.operation.layout}"), err=True
+        )
+    if result.disagreements:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,42 @@
+"""`conformance explain`"""
+
+from pathlib import Path
+
+import click
+
+from conformance.cli import options
+
+
+@click.command("explain", short_help="Show one case in full, with a script for each fault.")
+@options.paths
+@click.option("-k", "keyword", required=True, metavar="TEXT", help="The case's id, or a part of it or of a tag.")
+@options.targets
+@options.timeout
+@options.jobs
+def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], timeout: float, jobs: int | None) -> None:
+    """Run one case from PATH, or a built-in one, and show its input, every answer, and the cause of each difference.
+
+    \b
+    Example:
+      conformance explain cases.yaml -k resnet-stem -t torch -t paddle
+    """
+    from conformance.casefile.fills import materialise
+    from conformance.casefile.load import load_cases
+    from conformance.casefile.spelling import case_record
+    from conformance.cli.running import console
+    from conformance.core.operation import Output
+    from conformance.judge.expectations import reference_result
+    from conformance.judge.explain import explain
+    from conformance.render import explanation, text
+    from conformance.results.tensors import tensor
+    from conformance.runner.targets import choose_targets
+
+    chosen, cases = choose_targets(targets), load_cases(paths, keyword)
+    case = next((case for case in cases if case.id == keyword), cases[0])
+    if case.id != keyword and len(cases) > 1:
+        others = text.listed(text.line(other.id) for other in cases[1:])
+        click.echo(f"{len(cases):,} cases match; this is the first. The others: {others}", err=True)
+    reference, explained = reference_result(case), explain(case, chosen, timeout, jobs)
+    explanation.show(case_record(case), tensor(Output(materialise(case.input))), reference, explained, console())
+    if reference.verdict != "match":
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,50 @@
+"""`conformance import`."""
+
+from pathlib import Path
+
+import click
+
+from conformance.core.errors import BadInput
+
+
+@click.command("import")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
+    default="-",
+    metavar="FILE",
+    help="Where the case file goes. Default: standard output.",
+)
+def command(model: Path, out: Path) -> None:
+    """Turn a model's pooling and padding layers into a case file.
+
+    MODEL is an .onnx or a .keras file. Each layer becomes a native call with its real input shape, and layers that
+    are alike share one case. Nothing in the model is executed. Layers that could not be converted are listed.
+
+    \b
+    Example:
+      conformance import resnet50.onnx --out cases/resnet50.yaml
+    """
+    from conformance.importers.cases import import_model
+    from conformance.render import text
+    from conformance.results.files import replace_atomically
+
+    def tell(words: str) -> None:
+        click.echo(text.line(words), err=True)
+
+    if out.is_file() and model.exists() and out.samefile(model):
+        raise BadInput(f"{out} is the model itself. Give --out another name")
+    imported = import_model(model)
+    for layer in imported.skipped:
+        tell(f"Not converted: {layer.name}: {layer.reason}")
+    if not imported.entries:
+        raise BadInput(f"{model} has no pooling or padding layer{' that can be converted' * bool(imported.skipped)}")
+    if out == Path("-"):
+        click.echo(imported.text.encode(), nl=False)
+    else:
+        replace_atomically(out, imported.text)
+    for case_id in imported.open_sized:
+        tell(f"Size not known: {case_id} has symbols in its shape. Replace them to test your own sizes.")
+    layers, cases = text.counted(imported.layers, "layer"), text.counted(imported.entries, "case")
+    tell(f"Imported {layers} as {cases}{'' if out == Path('-') else f' into {out}'}.")

@@ -1,0 +1,61 @@
+"""`conformance port`"""
+
+import re
+
+import click
+
+from conformance.cli import options
+from conformance.core.errors import BadInput, suggestion
+
+
+def _shape(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
+    sizes = re.split(r"\s*[,x]\s*", text.strip().strip("()[]").strip().removesuffix(","))
+    if not all(re.fullmatch(r"[0-9]{1,18}", size) and int(size) for size in sizes):
+        raise click.BadParameter(f"{text!r} is not a list of sizes from 1 up, such as 1,3,8,8")
+    return tuple(map(int, sizes))
+
+
+@click.command("port", short_help="Translate a call to another framework, and verify it.")
+@click.argument("call")
+@click.option("--to", required=True, metavar="FRAMEWORK", help="The framework to write code for.")
+@click.option("--shape", required=True, callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout.")
+@click.option("--from", "origin", metavar="FRAMEWORK", help="The call's framework, for names such as F and nn.")
+@click.option("--dtype", default="float32", show_default=True, metavar="D", help="The input's.")
+@click.option("--format", "form", type=click.Choice(["terminal", "json"]), default="terminal", show_default=True)
+@options.targets
+@options.timeout
+def command(
+    call: str,
+    to: str,
+    shape: tuple[int, ...],
+    origin: str | None,
+    dtype: str,
+    form: str,
+    targets: tuple[str, ...],
+    timeout: float,
+) -> None:
+    """Print the shortest code that gives CALL's numbers in another framework, having run both. Exits 1 if none does.
+
+    \b
+    Example:
+      conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
+    """
+    import msgspec
+
+    from conformance.core.dtypes import DTYPES
+    from conformance.lowering import catalog
+    from conformance.porting.call import pasted_case
+    from conformance.porting.report import terminal
+    from conformance.porting.search import choose_sides, port, started
+
+    if dtype not in DTYPES:
+        raise BadInput(f'unknown dtype "{dtype}".{suggestion(dtype, DTYPES) or " Known: " + ", ".join(DTYPES)}')
+    framework, case = pasted_case(call, shape, dtype, None if origin is None else catalog.framework(origin))
+    with started(*choose_sides(framework, to, targets), timeout) as sessions:
+        found = port(framework, case, *sessions)
+    if form == "json":
+        click.echo(msgspec.json.format(msgspec.json.encode(found)).decode())
+    else:
+        click.echo(terminal(found), nl=False)
+    if not found.verified:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,1 @@
+"""The built-in frameworks, a folder each. They use only `conformance.adapters`, as a plug-in does; start at `torch`."""

@@ -1,0 +1,37 @@
+"""JAX, which has no pooling functions: models pool with `jax.lax.reduce_window`."""
+
+from pathlib import Path
+
+from conformance.adapters import Dialect, Framework, Options
+from conformance.frameworks.jax import idioms, padding, pooling
+
+
+def _dialect(options: Options) -> Dialect:
+    platform, _, number = options.device.partition(":")
+    return Dialect(
+        "import jax",
+        setup='jax.config.update("jax_enable_x64", True)\n'
+        f'jax.config.update("jax_default_device", jax.devices("{platform}")[{int(number or 0)}])',
+        decorator="@jax.jit" if options.mode == "jit" else "",
+        to_tensor="jax.device_put({x})",
+        # NumPy does these casts, as JAX would compile each for every shape.
+        to_bfloat16="jax.device_put(np.asarray({x}).astype(jax.numpy.bfloat16))",
+        to_float32="jax.device_put(np.asarray({x}).astype('float32'))",
+        idioms=idioms.IDIOMS,
+    )
+
+
+FRAMEWORK = Framework(
+    "jax",
+    [*pooling.APIS, *padding.APIS],
+    _dialect,
+    module="jax",
+    title="JAX",
+    install="jax",
+    modes=("eager", "jit"),
+    devices=("cpu", "cuda"),
+    aliases={"lax": "jax.lax", "jnp": "jax.numpy"},
+    constants=[computation.name for computation in pooling.COMPUTATIONS],
+    environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -1,0 +1,47 @@
+"""`jax.numpy.pad` and `jax.lax.pad`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
+from conformance.adapters.parameters import Draft, TypedFill, require
+from conformance.core.operation import PAD_MODES, Operation
+from conformance.frameworks.spellings import NUMPY_WIDTHS, fill_needs_constant
+
+_PAIRS = Spelling("pairs", "all")
+
+
+@dataclass(frozen=True)
+class _Triples(Widths):
+    """XLA's widths, whose third entry puts cells between the input's own."""
+
+    form = "a (begin, end, 0) triple per axis"
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        require(isinstance(value, list | tuple), self.form)
+        require(all(isinstance(axis, list | tuple) and list(axis[2:]) == [0] for axis in value), self.form)
+        super().lift([axis[:2] for axis in value], draft)
+
+    def lower(self, operation: Operation, draft: Draft) -> Any:
+        return tuple((begin, end, 0) for begin, end in operation.pads)
+
+
+APIS = [
+    Api(
+        "jax.numpy.pad",
+        "pad",
+        {
+            "array": Input(),
+            "pad_width": NUMPY_WIDTHS,
+            "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES} | {"empty": "constant"}, default="constant"),
+            "constant_values": Number("value", default=0, keyword_only=True),
+            "reflect_type": Choice({"even": {}}, default="even", keyword_only=True),
+        },
+        rules=[fill_needs_constant("constant_values", 0)],
+    ),
+    Api(
+        "jax.lax.pad",
+        "pad",
+        {"operand": Input(), "padding_value": TypedFill(), "padding_config": _Triples("pads", [_PAIRS])},
+    ),
+]

@@ -1,0 +1,56 @@
+"""MindSpore: `nn`, `ops` (functions and primitives) and `mint`."""
+
+from pathlib import Path
+
+from conformance.adapters import Dialect, Framework, Options
+from conformance.frameworks.mindspore import idioms, padding, pooling
+
+# Ports and scripts need this as much as workers do. The call is refused before it reaches a device, so it starts no
+# thread ahead of a fork and leaves `set_device` open.
+_IMPORTS = """
+import contextlib
+import mindspore
+
+# Under NumPy 2, the first call that is given an integer raises SystemError. This one takes the blame.
+with contextlib.suppress(TypeError), contextlib.redirect_stderr(None):
+    mindspore.ops.transpose(mindspore.Tensor(0), (0, None))
+"""
+
+
+def _dialect(options: Options) -> Dialect:
+    kind, _, number = options.device.partition(":")
+    return Dialect(
+        _IMPORTS,
+        setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
+        # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
+        decorator="@mindspore.jit" if options.mode == "graph" else "",
+        to_tensor="mindspore.Tensor({x})",
+        to_numpy="{x}.asnumpy()",
+        to_bfloat16="{x}.astype(mindspore.bfloat16)",
+        to_float32="{x}.astype(mindspore.float32)",
+        idioms=idioms.IDIOMS,
+    )
+
+
+FRAMEWORK = Framework(
+    "mindspore",
+    # Most of `mint` runs on Ascend only, so it comes last.
+    [*pooling.APIS, *padding.APIS, *pooling.MINT, *padding.MINT],
+    _dialect,
+    module="mindspore",
+    title="MindSpore",
+    install="mindspore",
+    modes=("pynative", "graph"),
+    devices=("cpu", "cuda"),
+    aliases={"ms": "mindspore"},
+    shorthands={
+        "nn": "mindspore.nn",
+        "ops": "mindspore.ops",
+        "P": "mindspore.ops",
+        "mint": "mindspore.mint",
+        "F": "mindspore.mint.nn.functional",
+    },
+    constants=("mindspore.int32", "mindspore.int64"),
+    environment={"GLOG_v": "4"},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -1,0 +1,22 @@
+"""ONNX Runtime: each call is a model of one node, run on NumPy arrays."""
+
+from pathlib import Path
+
+from conformance.adapters import Framework
+from conformance.frameworks.onnxruntime.dialect import MODES, dialect
+from conformance.frameworks.onnxruntime.operators import APIS
+
+FRAMEWORK = Framework(
+    "onnxruntime",
+    APIS,
+    dialect,
+    module="onnxruntime",
+    title="ONNX Runtime",
+    install="onnxruntime onnx",
+    modes=MODES,
+    devices=("cpu", "cuda"),
+    has_opset=True,
+    shorthands={api.name.removeprefix("onnx."): api.name for api in APIS},
+    environment={"ORT_DISABLE_TELEMETRY": "1"},
+    driver=Path(__file__).with_name("driver.py"),
+)

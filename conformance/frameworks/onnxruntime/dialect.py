@@ -1,0 +1,94 @@
+"""The source text that turns a call such as `onnx.MaxPool(x, ...)` into a model and runs it."""
+
+from functools import partial
+from textwrap import indent
+from typing import Any
+
+from conformance.adapters import Dialect, Options
+from conformance.adapters.call import Arguments, Call, Symbol, X, literal
+from conformance.frameworks.onnxruntime.idioms import idioms
+
+MODES = ("optimized", "unoptimized")
+# For source that is written without an installed version to ask: the first opset with every attribute we use.
+_PORTABLE_OPSET = 19
+
+_IMPORTS = '''\
+import ctypes
+
+import onnx
+import onnxruntime
+
+
+def run_node(op_type, x, *constants, outputs=1, **attributes):
+    """Runs one ONNX operator on NumPy arrays. A constant of None leaves that input out."""
+    names = ["" if array is None else f"c{{i}}" for i, array in enumerate(constants)]
+    results = [f"y{{i}}" for i in range(outputs)]
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node(op_type, ["x", *names], results, **attributes)],
+        op_type,
+        [onnx.helper.make_tensor_value_info("x", onnx.helper.np_dtype_to_tensor_dtype(x.dtype), x.shape)],
+        [onnx.helper.make_empty_tensor_value_info(name) for name in results],
+        [onnx.numpy_helper.from_array(np.asarray(array), name) for name, array in zip(names, constants) if name],
+    )
+    opsets = [onnx.helper.make_opsetid("", {opset})]
+    ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
+    model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+{settings}    session = onnxruntime.InferenceSession(model.SerializeToString(), options, [{provider}])
+    if x.dtype.name == "bfloat16":  # session.run converts it neither way
+        value = onnxruntime.OrtValue.ortvalue_from_numpy_with_onnx_type(x.copy(), onnx.TensorProto.BFLOAT16)
+        y, *rest = session.run_with_ort_values(None, {{"x": value}})
+        data = np.frombuffer(ctypes.string_at(y.data_ptr(), y.tensor_size_in_bytes()), x.dtype)
+        arrays = [data.reshape(y.shape()), *(other.numpy() for other in rest)]
+    else:
+        arrays = session.run(None, {{"x": x}})
+    return arrays[0] if outputs == 1 else tuple(arrays)
+'''
+_DECLARING = """\
+from unittest import mock
+
+with mock.patch.object(onnxruntime, "InferenceSession", wraps=onnxruntime.InferenceSession) as sessions:
+    run(x)
+model = onnx.shape_inference.infer_shapes(onnx.load_from_string(sessions.call_args.args[0]))
+print("declared", [axis.dim_value for axis in model.graph.output[0].type.tensor_type.shape.dim])"""
+
+
+def dialect(options: Options) -> Dialect:
+    opset, settings, provider = options.opset or _PORTABLE_OPSET, "", '"CPUExecutionProvider"'
+    if options.mode == "unoptimized":
+        settings += "options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
+    if options.device != "cpu":
+        settings += 'options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")\n'
+        provider = f'("CUDAExecutionProvider", {{"device_id": {int(options.device.partition(":")[2] or 0)}}})'
+    return Dialect(
+        _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
+        declaring=_DECLARING,
+        statement=partial(_statement, opset),
+        idioms=idioms(opset),
+    )
+
+
+def _statement(opset: int, call: Call) -> str:
+    op_type = call.api.removeprefix("onnx.")
+    keywords = {name: value for name, value in call.arguments.keywords if value != X}
+    inputs = list(call.arguments.positional or [X])
+    if op_type == "Pad" and opset >= 11:
+        inputs += _pad_inputs(keywords)
+    elif op_type == "Pad":
+        for name in ("constant_value", "value"):
+            if type(fill := keywords.pop(name, None)) in (int, float):
+                keywords["value"] = float(fill)
+    return f"run_node({Arguments((op_type, *inputs), tuple(keywords.items()))})"
+
+
+def _pad_inputs(keywords: dict[str, Any]) -> list[Symbol | None]:
+    """Takes Pad's constant inputs out of the keywords."""
+    dtypes = {"pads": "np.int64", "constant_value": "x.dtype", "axes": "np.int64"}
+    inputs = [
+        None if (value := keywords.pop(name, None)) is None else Symbol(f"np.array({literal(value)}, {dtype})")
+        for name, dtype in dtypes.items()
+    ]
+    while inputs and inputs[-1] is None:
+        inputs.pop()
+    return inputs

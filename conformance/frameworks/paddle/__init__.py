@@ -1,0 +1,45 @@
+"""PaddlePaddle, in dynamic mode."""
+
+from pathlib import Path
+
+from conformance.adapters import Dialect, Framework, Options
+from conformance.frameworks.paddle import idioms, padding, pooling
+
+_APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, pooling.REMOVED]
+
+
+def _dialect(options: Options) -> Dialect:
+    return Dialect(
+        "import paddle",
+        # Paddle otherwise runs an operator that has no GPU kernel on the CPU, and copies the result back.
+        environment={} if options.device == "cpu" else {"FLAGS_enable_api_kernel_fallback": "0"},
+        setup=f"paddle.set_device({options.device.replace('cuda', 'gpu')!r})",
+        to_tensor="paddle.to_tensor({x})",
+        to_numpy="{x}.numpy()",
+        idioms=idioms.IDIOMS,
+    )
+
+
+FRAMEWORK = Framework(
+    "paddle",
+    _APIS,
+    _dialect,
+    module="paddle",
+    title="Paddle",
+    install="paddlepaddle",
+    devices=("cpu", "cuda"),
+    aliases={
+        "paddle.adaptive_avg_pool1d": "paddle.nn.functional.adaptive_avg_pool1d",
+        "paddle.fluid.layers.nn": "paddle.fluid.layers",
+        **{f"{api.name[:-1]}d": api.name for api in _APIS if api.name.endswith("D")},
+    },
+    shorthands={
+        "F": "paddle.nn.functional",
+        "functional": "paddle.nn.functional",
+        "nn": "paddle.nn",
+        "fluid": "paddle.fluid",
+        "layers": "paddle.fluid.layers",
+    },
+    environment={"GLOG_minloglevel": "2", "FLAGS_allocator_strategy": "auto_growth", "PYTHONWARNINGS": "ignore"},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -1,0 +1,101 @@
+"""TensorFlow: eagerly, as a graph, compiled by XLA, with oneDNN, or through its C++ API."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters.call import Call
+from conformance.core.errors import BadInput
+from conformance.frameworks.tensorflow import idioms, keras, nn, raw
+
+_PYTHON_MODES = ("eager", "graph", "xla", "onednn")
+_PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
+_DECORATORS = {
+    "graph": "@tf.function(autograph=False, jit_compile=False)",
+    "xla": "@tf.function(autograph=False, jit_compile=True)",
+}
+
+
+def _cpp_imports() -> str:
+    driver, source = (Path(__file__).with_name(name).read_text("utf-8") for name in ("cpp_driver.py", "max_pool.cc"))
+    return f"{driver}\n\nscope = cpp_library(r'''\n{source}''')"
+
+
+def _setup(device: str) -> str:
+    if device == "cpu":
+        return 'tf.config.set_visible_devices([], "GPU")'
+    number = int(device.partition(":")[2] or 0)
+    # Soft placement would run an operator that has no GPU kernel on the CPU.
+    return (
+        f'tf.config.set_visible_devices(tf.config.list_physical_devices("GPU")[{number}], "GPU")\n'
+        "tf.config.set_soft_device_placement(False)\n"
+        'on_gpu = tf.device("/GPU:0")\n'
+        "on_gpu.__enter__()"
+    )
+
+
+def _statement(call: Call) -> str:
+    return str(replace(call, api="cpp_max_pool") if call.api == raw.CPP_MAX_POOL.name else call)
+
+
+def _dialect(options: Options) -> Dialect:
+    if options.mode == "cpp" and options.device != "cpu":
+        raise BadInput("TensorFlow's cpp mode runs only on the CPU")
+    return Dialect(
+        _cpp_imports() if options.mode == "cpp" else "import tensorflow as tf",
+        # Whether oneDNN is on by default depends on the CPU, and the environment may turn XLA on.
+        environment={
+            "TF_ENABLE_ONEDNN_OPTS": "1" if options.mode == "onednn" else "0",
+            "TF_XLA_FLAGS": "--tf_xla_auto_jit=-1",
+            "KERAS_BACKEND": "tensorflow",
+        },
+        setup=_setup(options.device),
+        decorator=_DECORATORS.get(options.mode, ""),
+        to_tensor="tf.constant({x})",
+        to_numpy="{x}.numpy()",
+        to_bfloat16="tf.cast({x}, tf.bfloat16)",
+        to_float32="tf.cast({x}, tf.float32)",
+        statement=_statement,
+        idioms=idioms.IDIOMS,
+    )
+
+
+def _aliases() -> dict[str, str]:
+    """Every other spelling of a whole name, since an alias is applied only once."""
+    aliases = {"tensorflow": "tf", "keras": "tf.keras", "tensorflow.ops.MaxPool": raw.CPP_MAX_POOL.name}
+    for api in (*keras.LAYERS, *keras.FUNCTIONS):
+        module, name = api.name.removeprefix("tf.").rsplit(".", 1)
+        if module == "keras.ops":
+            other = f"{module}.{'numpy' if name == 'pad' else 'nn'}.{name}"
+        elif "Pooling" in name and not name.startswith("Adaptive"):
+            other = f"{module}.{name.replace('Average', 'Avg').replace('Pooling', 'Pool')}"
+        else:
+            continue
+        aliases |= {start + other: api.name for start in ("", "tf.", "tensorflow.")}
+    return aliases
+
+
+_ALIASES = _aliases()
+
+FRAMEWORK = Framework(
+    "tensorflow",
+    [*(replace(api, modes=_PYTHON_MODES) for api in _PYTHON_APIS), raw.CPP_MAX_POOL],
+    _dialect,
+    module="tensorflow",
+    title="TensorFlow",
+    install="tensorflow-cpu",
+    modes=(*_PYTHON_MODES, "cpp"),
+    devices=("cpu", "cuda"),
+    aliases=_ALIASES,
+    shorthands={
+        "nn": "tf.nn",
+        "raw_ops": "tf.raw_ops",
+        "layers": "tf.keras.layers",
+        "ops": "tf.keras.ops",
+        **{name.removeprefix("keras."): full for name, full in _ALIASES.items() if name.startswith("keras.")},
+    },
+    constants=("tf.int32", "tf.int64", "scope"),
+    # A keras.json in the user's home could change the default layout and dtype, so Keras gets the scratch folder.
+    environment={"TF_CPP_MIN_LOG_LEVEL": "2", "TF_FORCE_GPU_ALLOW_GROWTH": "true", "KERAS_HOME": "."},
+    driver=Path(__file__).with_name("driver.py"),
+)

@@ -1,0 +1,20 @@
+"""Apache TVM: each call is compiled for its input, and run on NumPy arrays."""
+
+from pathlib import Path
+
+from conformance.adapters import Framework
+from conformance.frameworks.tvm import relax, topi
+from conformance.frameworks.tvm.dialect import MODES, dialect
+
+FRAMEWORK = Framework(
+    "tvm",
+    [*relax.APIS, *topi.APIS],
+    dialect,
+    module="tvm",
+    title="TVM",
+    install="apache-tvm",
+    modes=MODES,
+    devices=("cpu", "cuda"),
+    shorthands={"relax": "tvm.relax", "R.nn": "tvm.relax.op.nn", "topi": "tvm.topi"},
+    driver=Path(__file__).with_name("driver.py"),
+)

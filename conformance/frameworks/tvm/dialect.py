@@ -1,0 +1,55 @@
+"""The source text that compiles a call such as `tvm.relax.op.nn.pad(x, ...)` and runs it."""
+
+from conformance.adapters import Dialect, Options
+from conformance.adapters.call import Arguments, Call, Symbol, X
+from conformance.frameworks.tvm.idioms import IDIOMS
+
+# LLVM's optimiser and the kernel's checks of its own arguments are two thirds of a compile, and a case runs too briefly
+# to win that back. `optimized` compiles with TVM's defaults.
+MODES = ("unoptimized", "optimized")
+
+_IMPORTS = '''\
+import tvm
+import tvm.relax
+import tvm.topi
+import tvm_ffi
+
+compiled = {{}}
+
+
+def run_op(op, *args, **kwargs):
+    """Compiles one Relax or TOPI operator and runs it. The NumPy arrays among `args` are its inputs."""
+    arrays = {{i: arg for i, arg in enumerate(args) if isinstance(arg, np.ndarray)}}
+    inputs = {{i: tvm.relax.Var(f"x{{i}}", tvm.relax.TensorType(a.shape, a.dtype.name)) for i, a in arrays.items()}}
+    args = [inputs.get(i, arg) for i, arg in enumerate(args)]
+    builder = tvm.relax.BlockBuilder()
+    with builder.function("main", list(inputs.values())):
+        is_topi = op.__module__.startswith("tvm.topi")
+        builder.emit_func_output(builder.call_te(op, *args, **kwargs) if is_topi else op(*args, **kwargs))
+    module = tvm.relax.transform.LegalizeOps()(builder.get())
+    # Calls that lower to the same kernel with the same types share one compile.
+    parts = [f.ty if isinstance(f, tvm.relax.Function) else f for f in module.functions.values()]
+    key, device = frozenset(map(tvm_ffi.StructuralKey, parts)), {device}
+    if key not in compiled:
+        {compile}
+        compiled[key] = tvm.relax.VirtualMachine(executable, device)
+    return compiled[key]["main"](*(tvm.runtime.tensor(array, device) for array in arrays.values())).numpy()
+'''
+_UNOPTIMIZED = """\
+with tvm.transform.PassContext(config={"tirx.disable_assert": True}):
+            executable = tvm.compile(module, tvm.target.Target({"kind": "llvm", "opt-level": 0}))"""
+
+
+def dialect(options: Options) -> Dialect:
+    device, compiling = "tvm.cpu()", _UNOPTIMIZED
+    if options.device != "cpu":
+        device = f"tvm.cuda({int(options.device.partition(':')[2] or 0)})"
+        compiling = "executable = tvm.compile(module, tvm.target.Target.from_device(device))"
+    elif options.mode == "optimized":
+        compiling = 'executable = tvm.compile(module, "llvm")'
+    return Dialect(_IMPORTS.format(device=device, compile=compiling), statement=_statement, idioms=IDIOMS)
+
+
+def _statement(call: Call) -> str:
+    keywords = tuple((name, value) for name, value in call.arguments.keywords if value != X)
+    return f"run_op({Arguments((Symbol(call.api), *(call.arguments.positional or [X])), keywords)})"

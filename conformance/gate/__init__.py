@@ -1,0 +1,1 @@
+"""The upgrade gate: a `baseline` of what frameworks do, and the changes since (`compare`)."""

@@ -1,0 +1,204 @@
+"""The gate's diff: everything that sets a new baseline apart from an old one, and the update of the old one."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from conformance.core.conventions import MAY_BE_STRAY
+from conformance.core.errors import RunError
+from conformance.gate import signatures, wording
+from conformance.gate.baseline import ERRATIC, Baseline, Entry, Key
+from conformance.gate.entries import direction, same_behaviour
+from conformance.results.records import Change, Result
+from conformance.results.store import REFERENCE, Results
+
+Repeats = Mapping[Key, Sequence[Entry]]
+"""What fresh processes gave for some entries."""
+
+_SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
+
+
+def require_targets(old: Baseline, names: Iterable[str]) -> None:
+    """A target that was left out would otherwise pass without having run."""
+    if absent := sorted(old.targets.keys() - set(names)):
+        raise RunError(f"the new run lacks {', '.join(absent)}, which it must be compared on. Name each target with -t")
+
+
+def require_compared(run: Results) -> None:
+    if run.unfinished:
+        raise RunError(f"{run.unfinished}, so nothing can be concluded from it")
+    if names := [change.target for change in idle(run)]:
+        raise RunError(f"nothing was compared on {', '.join(names)}: no valid case gave an answer there")
+
+
+def idle(run: Results) -> list[Change]:
+    """A change that always fails for each target without an answer, as refusals say nothing about its numbers."""
+    valid = {case.id for case in run.cases.values() if not case.invalid}
+    answered = {r.target for r in run.results if r.case in valid and r.verdict in ("match", "differs")}
+    tried = {r.target for r in run.results if r.verdict != "unsupported"}
+    names = {*run.targets, *(name for one in run.runs for name in one.targets)} - {REFERENCE} or {REFERENCE}
+    silent = names - (answered if valid else tried)
+    return [Change("missing", name, "nothing was compared", True) for name in sorted(silent)]
+
+
+def missed_expectations(results: Iterable[Result]) -> list[Change]:
+    """These are the case file's mistakes, so they fail whatever is allowed."""
+    return [
+        Change("regressed", REFERENCE, "does not give what the case expects", True, r.case, r.api, new=r.reason)
+        for r in results
+        if r.target == REFERENCE and r.verdict != "match"
+    ]
+
+
+def moved(old: Baseline, new: Baseline) -> list[Key]:
+    """The entries whose change of behaviour would count against the framework, once it is confirmed."""
+    return [key for key, now in new.entries() if (was := _earlier(old, new, key)) and _counts(was, now)]
+
+
+def _counts(was: Entry, now: Entry) -> bool:
+    return _ran(was) and _ran(now) and was.verdict != "erratic" and not same_behaviour(was, now)
+
+
+def _earlier(old: Baseline, new: Baseline, key: Key) -> Entry | None:
+    return old.entry(key) if old.cases.get(key[1]) == new.cases[key[1]] else None
+
+
+def _ran(entry: Entry | None) -> bool:
+    return entry is not None and entry.verdict != "unsupported"
+
+
+def changes(
+    old: Baseline,
+    new: Baseline,
+    results: Iterable[Result] = (),
+    repeats: Repeats | None = None,
+    allowed: Collection[str] = (),
+) -> list[Change]:
+    """`results` are those that `new` was made from, if any. A change that one of its `repeats` undoes is only noted."""
+    require_targets(old, new.targets)
+    by_key = {(r.target, r.case, r.api): r for r in results}
+    references = {r.case: r for r in by_key.values() if r.target == REFERENCE}
+    found = list(_cases(old, new))
+    for target in sorted(new.targets):
+        if target not in old.targets:
+            found.append(Change("new", target, "the baseline does not have this target", True))
+            continue
+        found += [*_environment(old, new, target), *_apis(old, new, target)]
+        for case in sorted(case for case, digest in new.cases.items() if old.cases.get(case) == digest):
+            found += _coverage(old, new, target, case)
+            for api, now in sorted(new.results[target].get(case, {}).items()):
+                key = target, case, api
+                was = old.entry(key)
+                if was and _ran(was) and _ran(now) and not same_behaviour(was, now):
+                    again = (repeats or {}).get(key, ())
+                    found.append(_behaviour(key, was, now, again, by_key.get(key), references.get(case)))
+    found = [replace(change, fails=change.kind not in (*allowed, "noted")) for change in found]
+    return found + missed_expectations(references.values())
+
+
+def _cases(old: Baseline, new: Baseline) -> Iterator[Change]:
+    for case in sorted(old.cases.keys() | new.cases.keys()):
+        if case not in new.cases:
+            yield Change("missing", "", "the case is in the baseline, but was not run", True, case)
+        elif case not in old.cases:
+            yield Change("new", "", "the case is not in the baseline", True, case)
+        elif old.cases[case] != new.cases[case]:
+            yield Change("edited", "", "the case is no longer as in the baseline, so it is not compared", True, case)
+
+
+def _environment(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+    for word in _SETTINGS:
+        was, now = (getattr(side.targets[target], word.lower()) for side in (old, new))
+        if was != now:
+            yield Change("noted", target, f"the {word} was {was}, and is now {now}", False)
+
+
+def _apis(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+    before, after = old.signatures[target], new.signatures[target]
+    for api in sorted(before.keys() | after.keys()):
+        if api not in after:
+            yield Change("missing", target, "the API is gone", True, api=api)
+        elif api in before:
+            for one in signatures.differences(before[api], after[api]):
+                yield Change(one.kind, target, one.summary, True, api=api, old=one.old, new=one.new)
+        elif api in old.targets[target].lacks:
+            yield Change("noted", target, "the API is new in this version", False, api=api)
+        else:
+            yield Change("noted", target, "conformance did not know this API at the baseline", False, api=api)
+
+
+def _coverage(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[Change]:
+    before, after = old.results[target].get(case, {}), new.results[target].get(case, {})
+    if after and not before:
+        yield Change("new", target, "the baseline has no result for the case", True, case)
+        return
+    gained = sorted(api for api, entry in after.items() if _ran(entry) and not _ran(before.get(api)))
+    for api, was in sorted(before.items()):
+        if not _ran(was) or _ran(after.get(api)):
+            continue
+        if api.startswith("recipe:") and gained:
+            yield Change("noted", target, "another call has taken the recipe's place", False, case, api)
+        elif api not in after and api in new.signatures[target] and any(map(_ran, after.values())):
+            # Had the framework dropped the call, it would be there as unsupported.
+            yield Change("noted", target, "conformance no longer makes this call", False, case, api)
+        else:
+            gone = api in old.signatures[target] and api not in new.signatures[target]
+            summary = "the API is gone" if gone else "the case no longer runs"
+            yield Change("missing", target, summary, True, case, api, [], was.verdict, "not run", comment=was.reason)
+    for api in gained:
+        if api in old.targets[target].lacks or (api in before and api in old.signatures[target]):
+            now = after[api].verdict
+            yield Change("new", target, "runs a call that it did not have", True, case, api, [], "not run", now)
+        # An API that only we have added is noted once, and not again for each case.
+        elif api in old.signatures[target] or api not in new.signatures[target]:
+            summary = "conformance did not run this call at the baseline"
+            yield Change("noted", target, summary, False, case, api, new=after[api].verdict)
+
+
+def _behaviour(
+    key: Key, was: Entry, now: Entry, again: Sequence[Entry], result: Result | None, reference: Result | None
+) -> Change:
+    (target, case, api), kind = key, direction(was, now)
+    summary = wording.summary(kind, was, now)
+    if any(same_behaviour(was, entry) for entry in again):
+        kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
+    old, new, right = wording.sides(was, now, result, reference)
+    return Change(kind, target, summary, True, case, api, wording.causes(kind, was, now), old, new, right, was.reason)
+
+
+def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
+    """The entries to repeat before they are stored: those that have moved, and answers that might be stray memory."""
+
+    def in_doubt(was: Entry | None, now: Entry) -> bool:
+        if was is None or not _ran(was):
+            return now.verdict == "differs" and (
+                now.invalid or not now.causes or not MAY_BE_STRAY.isdisjoint(now.causes)
+            )
+        return _ran(now) and not same_behaviour(was, now)
+
+    return [key for key, now in new.entries() if in_doubt(_earlier(old, new, key) if old else None, now)]
+
+
+def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
+    """What to store. Whatever has not changed keeps its old text, and people's reasons stay."""
+
+    def stored(key: Key, now: Entry) -> Entry:
+        seen = [now, *repeats.get(key, ())]
+        if old and (was := _earlier(old, new, key)):
+            if any(same_behaviour(was, entry) for entry in seen):
+                return was
+            # One calm run does not show that the same build has stopped reading stray memory.
+            if was.verdict == "erratic" and _ran(now) and _same_build(old, new, key[0]):
+                return was
+        if now.verdict == "timeout" and len(seen) > 1:
+            del seen[0]
+        steady = seen[0] if all(same_behaviour(seen[0], entry) for entry in seen) else ERRATIC
+        named = old.entry(key) if old else None
+        return replace(steady, reason=named.reason) if named else steady
+
+    return new.with_entries((key, stored(key, now)) for key, now in new.entries())
+
+
+def _same_build(old: Baseline, new: Baseline, target: str) -> bool:
+    was, now = old.targets[target], new.targets[target]
+    return replace(was, cpu=now.cpu, lacks=now.lacks) == now

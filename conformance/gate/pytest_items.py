@@ -1,0 +1,147 @@
+"""Case files as pytest sees them: a collector for each file, and a test for each case and target."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from conformance.casefile.case import Case
+from conformance.casefile.load import SUFFIXES, load_cases
+from conformance.casefile.spelling import case_record
+from conformance.core.errors import BadInput, RunError
+from conformance.gate import compare
+from conformance.gate.baseline import MATCH, Baseline, Entry, baseline_of
+from conformance.gate.baseline_file import read_baseline
+from conformance.gate.repeats import repeated
+from conformance.judge.expectations import reference_result
+from conformance.judge.judge import Judge
+from conformance.judge.run import Settings
+from conformance.render import overview, text
+from conformance.results.records import Change, Result
+from conformance.results.store import REFERENCE, Results
+from conformance.runner import describe
+from conformance.runner.session import Session
+from conformance.runner.targets import Target, choose_targets
+
+
+class Suite:
+    """The hooks of a run with `--conformance`, and the workers that its tests share."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        named, file = config.getoption("conformance_target"), config.getoption("conformance_baseline")
+        self.settings = Settings(config.getoption("conformance_timeout"))
+        if config.args_source != pytest.Config.ArgsSource.ARGS:
+            raise pytest.UsageError("--conformance needs a case file or a folder, as in: pytest --conformance cases/")
+        if not 0 < self.settings.timeout <= 86400:
+            raise pytest.UsageError("--conformance-timeout must be above 0 and at most 86400")
+        try:
+            self.targets = choose_targets(named)
+            self.baseline = read_baseline(Path(file)) if file else None
+            if self.baseline:
+                compare.require_targets(self.baseline, [target.name for target in self.targets])
+        except (BadInput, RunError) as error:
+            raise pytest.UsageError(str(error).replace("with -t", "with --conformance-target")) from None
+        if not self.targets and not named:
+            raise pytest.UsageError("no framework is installed, so there is nothing to test. See `conformance doctor`")
+        self.origins: dict[str, str] = {}
+        self._judges: dict[str, Judge | RunError] = {}
+        self._sessions = contextlib.ExitStack()
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        name = file_path.name.lower()
+        if not name.endswith(SUFFIXES) or name.startswith(".") or name.endswith(".schema.json"):
+            return None
+        return CaseFile.from_parent(parent, path=file_path, suite=self)
+
+    def pytest_unconfigure(self) -> None:
+        self._sessions.close()
+
+    def judge(self, target: Target) -> Judge:
+        """A target that cannot start is tried once, and fails each of its tests."""
+        if target.name not in self._judges:
+            try:
+                self._judges[target.name] = Judge(self._sessions.enter_context(Session(target, self.settings.timeout)))
+            except RunError as error:
+                self._judges[target.name] = error
+        if isinstance(found := self._judges[target.name], RunError):
+            raise RunError(str(found))
+        return found
+
+
+class CaseFile(pytest.File):
+    def __init__(self, *, suite: Suite, **node: Any) -> None:
+        super().__init__(**node)
+        self.suite = suite
+
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            cases = load_cases([self.path])
+        except BadInput as error:
+            raise self.CollectError(text.visible(str(error))) from None
+        targets: Sequence[Target | None] = self.suite.targets or [None]
+        for case in cases:
+            if (first := self.suite.origins.setdefault(case.id, case.origin)) != case.origin:
+                raise self.CollectError(text.line(f'{case.origin}: duplicate id "{case.id}", first used at {first}'))
+            for target in [None] if case.conventions else targets:
+                name = text.line(f"{case.id}[{target.name if target else REFERENCE}]")
+                yield CaseTest.from_parent(self, name=name, suite=self.suite, case=case, target=target)
+
+
+class CaseTest(pytest.Item):
+    def __init__(self, *, suite: Suite, case: Case, target: Target | None, **node: Any) -> None:
+        super().__init__(**node)
+        self.suite, self.case, self.target = suite, case, target
+        self.extra_keyword_matches.update(case.tags)
+
+    def runtest(self) -> None:
+        reference = reference_result(self.case)
+        if reference.verdict != "match":
+            pytest.fail(text.visible(reference.reason), pytrace=False)
+        if self.target is None:
+            return
+        judge = self.suite.judge(self.target)
+        results = judge.results(self.case)
+        run = Results([describe.target_record(judge.session), case_record(self.case), reference, *results])
+        new = baseline_of(run)
+        old = _expected(self.suite.baseline, new)
+        repeats = repeated(compare.moved(old, new), [self.case], [self.target], self.suite.settings)
+        if failing := [change for change in compare.changes(old, new, run.results, repeats) if change.fails]:
+            pytest.fail("\n\n".join(_told(change, results) for change in failing), pytrace=False)
+        if all(result.verdict == "unsupported" for result in results):
+            pytest.skip(text.line(results[0].reason))
+        known = [(key[2], entry) for key, entry in old.entries() if entry.verdict not in ("match", "unsupported")]
+        if known:
+            pytest.xfail(text.line("; ".join(f"{api}: {_excuse(entry)}" for api, entry in known)))
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, BadInput | RunError):
+            return text.visible(str(excinfo.value))
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[os.PathLike[str], int, str]:
+        return self.path, int(self.case.origin.rpartition(":")[2]) - 1, self.name
+
+
+def _expected(stored: Baseline | None, new: Baseline) -> Baseline:
+    """`new` as it should be: what the baseline holds for this very case, and otherwise a match."""
+    [(case, digest)], [target] = new.cases.items(), new.targets
+    if stored and stored.cases.get(case) == digest and case in stored.results.get(target, {}):
+        return new.with_entries(((target, case, api), entry) for api, entry in stored.results[target][case].items())
+    return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
+
+
+def _excuse(entry: Entry) -> str:
+    return entry.reason or ", ".join(entry.causes) or entry.verdict
+
+
+def _told(change: Change, results: Sequence[Result]) -> str:
+    result = next((result for result in results if result.api == change.api), None)
+    title = f"{'[XPASS(strict)] ' * (change.kind == 'fixed')}{change.target}: {change.summary}"
+    if change.kind == "regressed" and result:
+        title = f"{change.target} {overview.sentence(result.verdict, result.causes, change.target)}"
+    rows = {"call": (result and result.call) or change.api, "expected": change.old, "actual": change.new}
+    rows |= {"reference": change.reference * (change.reference != change.old), "reason": change.comment}
+    return "\n".join([text.line(title), *(f"  {name:<10}{text.line(row)}" for name, row in rows.items() if row)])

@@ -1,0 +1,81 @@
+"""Output shapes of common Keras layers. A Sequential model does not record the shapes that its pooling layers see."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from conformance.adapters.call import Call
+from conformance.core.errors import InvalidCase
+from conformance.core.geometry import output_shape
+from conformance.importers.layer import Sizes
+from conformance.lowering import catalog
+
+_KEEP_SHAPE = (
+    *("Activation", "ActivityRegularization", "ELU", "GaussianNoise", "Identity", "Masking", "Rescaling", "Softmax"),
+    *("RandomBrightness", "RandomContrast", "RandomFlip", "RandomRotation", "RandomTranslation", "RandomZoom"),
+)
+
+
+def after_call(call: Call, shape: Sizes) -> Sizes | None:
+    """An output size is open if it changes with the open sizes of the input."""
+    api, outputs = catalog.find_api(call.api)[1], []
+    for stand_in in (1 << 20, 1 << 21):
+        sizes = tuple(stand_in if size is None else size for size in shape)
+        try:
+            outputs.append(output_shape(api.lift(call, sizes, "float32"), sizes))
+        except InvalidCase:
+            return None
+    return tuple(one if one == other else None for one, other in zip(*outputs, strict=True))
+
+
+def after_layer(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes | None:
+    """None for a layer whose rule is not known."""
+    if kind in _KEEP_SHAPE or kind.endswith(("Normalization", "ReLU")) or "Dropout" in kind:
+        return shape
+    if kind == "Dense":
+        return (*shape[:-1], config["units"])
+    if kind == "Embedding":
+        return (*shape, config["output_dim"])
+    if kind in ("LSTM", "GRU", "SimpleRNN"):
+        return (*shape[: 2 if config["return_sequences"] else 1], config["units"])
+    if kind == "Bidirectional":
+        inner = after_layer(config["layer"]["class_name"], config["layer"]["config"], shape)
+        return inner and (*inner[:-1], _times(inner[-1], 2 if config["merge_mode"] == "concat" else 1))
+    if kind == "Permute":
+        return (shape[0], *(shape[axis] for axis in config["dims"]))
+    if kind in ("Reshape", "Flatten"):
+        target = config.get("target_shape", [-1])
+        rest = None if None in shape[1:] else math.prod(size or 0 for size in shape[1:]) // abs(math.prod(target))
+        return (shape[0], *(rest if size == -1 else size for size in target))
+    return _after_spatial(kind, config, shape)
+
+
+def _after_spatial(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes | None:
+    first = config.get("data_format") == "channels_first"
+    channels, lengths = (shape[1], shape[2:]) if first and len(shape) > 1 else (shape[-1], shape[1:-1])
+    if kind in ("Resizing", "CenterCrop", "RandomCrop"):
+        lengths = (config["height"], config["width"])
+    elif kind.startswith("UpSampling"):
+        lengths = tuple(_times(length, _entry(config["size"], axis)) for axis, length in enumerate(lengths))
+    elif "Conv" in kind and "LSTM" not in kind:
+        lengths = tuple(length and _convolved(kind, config, axis, length) for axis, length in enumerate(lengths))
+        channels = _times(channels, config["depth_multiplier"]) if "Depthwise" in kind else config["filters"]
+    else:
+        return None
+    return (shape[0], channels, *lengths) if first else (shape[0], *lengths, channels)
+
+
+def _convolved(kind: str, config: Mapping[str, Any], axis: int, length: int) -> int | None:
+    stride, valid = _entry(config["strides"], axis), config["padding"] == "valid"
+    extent = (_entry(config["kernel_size"], axis) - 1) * _entry(config["dilation_rate"], axis) + 1
+    if "Transpose" not in kind:
+        return (length - extent) // stride + 1 if valid else -(-length // stride)
+    return None if config.get("output_padding") is not None else length * stride + max(extent - stride, 0) * valid
+
+
+def _entry(value: Any, axis: int) -> int:
+    return int(value[axis] if isinstance(value, list | tuple) else value)
+
+
+def _times(size: int | None, factor: int) -> int | None:
+    return None if size is None else size * int(factor)

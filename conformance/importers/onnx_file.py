@@ -1,0 +1,240 @@
+"""Reads an ONNX model, in a process of its own, and prints its layers as JSON.
+
+No runtime sees the model and no external data is opened. Exporters compute Pad's widths with small nodes of shape
+arithmetic, so those alone are folded into constants.
+"""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+import onnx
+import onnx.inliner
+from onnx import helper, numpy_helper
+from onnx.reference import ReferenceEvaluator
+
+from conformance.adapters.call import Arguments, Call, X
+from conformance.core.dtypes import Array
+from conformance.importers.layer import Layer, Sizes, Skipped
+from conformance.lowering import catalog
+
+_STANDARD = ("", "ai.onnx")
+_CONSTANT_CELLS = 256
+_ARITHMETIC = {
+    *("Add", "Sub", "Mul", "Div", "Mod", "Neg", "Ceil", "Floor", "Clip", "Min", "Max", "Equal", "Where", "Cast"),
+    *("CastLike", "Concat", "Gather", "Identity", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze"),
+    *("Constant", "ConstantOfShape", "Shape"),
+}
+_WINDOWED = ("MaxPool", "AveragePool", "LpPool")
+_PAD_INPUTS = ("pads", "constant_value", "axes")
+
+
+class _Unconvertible(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """What is known about the values that a graph can see, those of enclosing graphs included."""
+
+    constants: dict[str, Array]
+    shapes: dict[str, Sizes]
+    dtypes: dict[str, str]
+
+    def entering(self, graph: Any) -> "_Scope":
+        inner = _Scope(dict(self.constants), dict(self.shapes), dict(self.dtypes))
+        for value in (*graph.value_info, *graph.output, *graph.input):
+            tensor = value.type.tensor_type
+            inner.constants.pop(value.name, None)
+            if tensor.elem_type:
+                inner.dtypes[value.name] = helper.tensor_dtype_to_np_dtype(tensor.elem_type).name
+            if tensor.HasField("shape"):
+                inner.shapes[value.name] = tuple(map(_size, tensor.shape.dim))
+        named = [(tensor.name, tensor) for tensor in graph.initializer]
+        named += [
+            (n.output[0], a.t) for n in graph.node if n.op_type == "Constant" for a in n.attribute if a.t.data_type
+        ]
+        for name, tensor in named:
+            inner.shapes[name] = tuple(tensor.dims)
+            inner.dtypes[name] = helper.tensor_dtype_to_np_dtype(tensor.data_type).name
+            if _is_small(tensor):
+                inner.constants[name] = numpy_helper.to_array(tensor)
+        return inner
+
+
+def _size(dimension: Any) -> int | None:
+    return dimension.dim_value if dimension.HasField("dim_value") and dimension.dim_value >= 0 else None
+
+
+def _is_small(tensor: Any) -> bool:
+    return math.prod(tensor.dims) <= _CONSTANT_CELLS and tensor.data_location != onnx.TensorProto.EXTERNAL
+
+
+def _graphs(graph: Any, outer: _Scope | None = None) -> Iterator[tuple[Any, _Scope]]:
+    scope = (outer or _Scope({}, {}, {})).entering(graph)
+    yield graph, scope
+    for attribute in (attribute for node in graph.node for attribute in node.attribute):
+        for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:
+            yield from _graphs(body, scope)
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    values = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+    return {name: value.decode(errors="replace") if type(value) is bytes else value for name, value in values.items()}
+
+
+def read_onnx(path: str) -> Iterator[Layer | Skipped]:
+    model = onnx.load(path, format="protobuf", load_external_data=False)
+    if not model.graph.node:
+        sys.exit("it has no nodes")
+    if model.functions:
+        model = onnx.inliner.inline_local_functions(model)
+    opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=1)
+    _drop_weights(model.graph)
+    inferred = [scope for _, scope in _graphs(_with_shapes(model, opset).graph)]
+    for (graph, declared), scope in zip(_graphs(model.graph), inferred, strict=True):
+        for node in graph.node:
+            if "pool" in node.op_type.lower() or "Pad" in node.op_type:
+                name = node.name or "".join(node.output[:1]) or node.op_type
+                try:
+                    call = _call(node, scope, opset)
+                    dtype = scope.dtypes.get(node.input[0]) or declared.dtypes.get(node.input[0], "float32")
+                    yield Layer(name, str(call), _input_shape(node.input[0], call, scope, declared), dtype)
+                except _Unconvertible as error:
+                    yield Skipped(name, str(error))
+
+
+def _drop_weights(graph: Any) -> None:
+    """Inference needs only their shapes, and copies the whole model each time."""
+    for tensor in graph.initializer:
+        if math.prod(tensor.dims) > _CONSTANT_CELLS:
+            tensor.CopyFrom(onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type))
+
+
+def _with_shapes(original: Any, opset: int) -> Any:
+    """A copy with the same graphs, in which the batch is 1 and every value has what shape can be inferred."""
+    model = onnx.ModelProto()
+    model.CopyFrom(original)
+    for value in model.graph.input:
+        for dimension in value.type.tensor_type.shape.dim[:1]:
+            dimension.dim_value = 1 if _size(dimension) is None else dimension.dim_value
+    for graph, _ in _graphs(model.graph):
+        # Stored shapes may be stale, so they are kept only where nothing can be inferred.
+        inferable = {name for node in graph.node if node.domain in _STANDARD for name in node.output}
+        for value in (value for value in (*graph.value_info, *graph.output) if value.name in inferable):
+            if value.type.HasField("tensor_type"):
+                value.type.tensor_type.ClearField("shape")
+        for node in graph.node:
+            _round_down(node)
+    while True:
+        model = onnx.shape_inference.infer_shapes(model, data_prop=True)
+        if not sum(_fold(graph, scope, opset) for graph, scope in _graphs(model.graph)):
+            return model
+
+
+def _round_down(node: Any) -> None:
+    """Respells `ceil_mode` as end padding. Before opset 22, inference counts a last window that runtimes drop."""
+    given = _attributes(node) if node.domain in _STANDARD and node.op_type in _WINDOWED else {}
+    if not given.get("ceil_mode"):
+        return
+    del given["ceil_mode"]
+    if given.get("auto_pad", "NOTSET") == "NOTSET":
+        count = len(kernel := given.get("kernel_shape", []))
+        pads, ones = given.get("pads", [0] * 2 * count), [1] * count
+        axes = zip(pads[count:], kernel, given.get("strides", ones), given.get("dilations", ones), strict=False)
+        given["pads"] = pads[:count] + [min(end + stride - 1, (k - 1) * dilation) for end, k, stride, dilation in axes]
+    with suppress(TypeError, ValueError):
+        node.CopyFrom(helper.make_node(node.op_type, node.input, node.output, node.name, **given))
+
+
+def _fold(graph: Any, scope: _Scope, opset: int) -> int:
+    """Replaces nodes of shape arithmetic by their values, and says how many."""
+    folded = 0
+    for node in graph.node:
+        foldable = node.domain in _STANDARD and node.op_type in _ARITHMETIC and len(node.output) == 1
+        if foldable and node.output[0] not in scope.constants and (value := _value(node, scope, opset)) is not None:
+            scope.constants[node.output[0]] = value
+            node.CopyFrom(helper.make_node("Constant", [], node.output, value=numpy_helper.from_array(value)))
+            folded += 1
+    return folded
+
+
+def _value(node: Any, scope: _Scope, opset: int) -> Array | None:
+    names = [name for name in node.input if name]
+    if node.op_type == "Shape":
+        span = _attributes(node)
+        sizes = scope.shapes[names[0]][span.get("start") : span.get("end")] if names[0] in scope.shapes else (None,)
+        return None if None in sizes else np.array(sizes, np.int64)
+    stored = all(_is_small(a.t) and not a.HasField("sparse_tensor") for a in node.attribute)
+    if not stored or not all(name in scope.constants for name in names):
+        return None
+    inputs = {name: scope.constants[name] for name in names}
+    try:
+        if node.op_type == "ConstantOfShape" and math.prod(inputs[names[0]].tolist()) > _CONSTANT_CELLS:
+            return None
+        if node.op_type in ("Min", "Max") and len(names) > 2:
+            return None  # Each operand could multiply the size by broadcasting.
+        with np.errstate(all="ignore"):
+            [result] = ReferenceEvaluator(node, opsets={"": opset}).run(None, inputs)
+    except Exception:  # What cannot be folded stays unknown, and a layer that needs it is listed as such.
+        return None
+    value = np.asarray(result)
+    return value if value.size <= _CONSTANT_CELLS and value.dtype.kind not in "OSU" else None
+
+
+def _call(node: Any, scope: _Scope, opset: int) -> Call:
+    api = f"onnx.{node.op_type}"
+    if node.domain not in _STANDARD or api not in catalog.framework("onnxruntime").by_name or not node.input:
+        raise _Unconvertible(f"{node.domain or 'onnx'}.{node.op_type} is not a catalogued operator")
+    given = _pad_arguments(node, scope, opset) if node.op_type == "Pad" else _attributes(node)
+    if type(given.get("p")) is float and given["p"].is_integer():
+        given["p"] = int(given["p"])
+    if any(node.output[1:]):
+        given["outputs"] = 2
+    known = catalog.find_api(api)[1].parameters
+    for name, value in given.items():
+        plain = all(type(item) in (int, float, str) for item in (value if type(value) is list else [value]))
+        if name not in known or not plain:
+            raise _Unconvertible(f"{api} has no such attribute as its {name}")
+    return Call(api, Arguments((X,), tuple((name, given[name]) for name in known if name in given)))
+
+
+def _pad_arguments(node: Any, scope: _Scope, opset: int) -> dict[str, Any]:
+    given = _attributes(node)
+    if opset < 2:
+        raise _Unconvertible("opset 1 does not say in which order Pad's widths come")
+    # The attribute of opsets 2 to 10, spelt as the input that replaced it.
+    if value := given.pop("value", None):
+        given["constant_value"] = value
+    for name, source in zip(_PAD_INPUTS, node.input[1:], strict=False):
+        if source and (name != "constant_value" or given.get("mode", "constant") == "constant"):
+            if source not in scope.constants:
+                raise _Unconvertible(f"its input {name} is computed at run time, or stored outside the file")
+            array = scope.constants[source]
+            numbers = (array if array.dtype.kind in "iu" else array.astype(np.float64)).ravel().tolist()
+            if numbers:
+                given[name] = numbers[0] if name == "constant_value" else numbers
+    return given
+
+
+def _input_shape(name: str, call: Call, inferred: _Scope, declared: _Scope) -> Sizes:
+    found, stored = inferred.shapes.get(name), declared.shapes.get(name)
+    if found and stored and len(found) == len(stored):
+        return tuple(other if size is None else size for size, other in zip(found, stored, strict=True))
+    if (shape := found if found is not None else stored) is not None:
+        return shape
+    given = dict(call.arguments.keywords)
+    if type(given.get("kernel_shape")) is list:
+        return (None,) * (len(given["kernel_shape"]) + 2)
+    if type(given.get("pads")) is list and "axes" not in given:
+        return (None,) * (len(given["pads"]) // 2)
+    raise _Unconvertible("the rank of its input is not known")
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(msgspec.json.encode(list(read_onnx(sys.argv[1]))))

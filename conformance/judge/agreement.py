@@ -1,0 +1,185 @@
+"""Whether two answers agree, and the evidence when they do not. Large tensors are taken a block at a time."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterator, Set
+from typing import Literal
+
+import numpy as np
+
+from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, unit_roundoff
+from conformance.core.geometry import NONE
+from conformance.core.operation import Operation, Output
+from conformance.judge.bounds import Block, Rule, bounds, is_exact
+from conformance.results.records import Evidence, WrongCell
+from conformance.results.tensors import cell
+
+STANDARD = Rule()
+_BLOCK_CELLS = 1 << 20
+_SHOWN_CELLS = 16
+_SMALL_BYTES = 1 << 16
+
+Part = Literal["values", "indices"]
+
+
+def agrees(
+    operation: Operation,
+    x: Array,
+    expected: Output,
+    actual: Output,
+    rule: Rule = STANDARD,
+    conventions: Set[str] = NONE,
+) -> bool:
+    """In shape, values and indices; the dtype is left to the caller. `conventions` are those behind `expected`."""
+    if not same_shape(expected, actual):
+        return False
+    if all(a is None or b is None or _same_bytes(a, b) for a, b in zip(expected, actual, strict=True)):
+        return True
+    ours, theirs = expected.values, actual.values
+    small = ours.dtype == theirs.dtype and ours.nbytes <= _SMALL_BYTES and ours.dtype.kind in "fiu"
+    if small and is_exact(operation, dtype_name(ours), rule) and ((ours < theirs) | (ours > theirs)).any():
+        return False
+    return next(wrong_cells(operation, x, expected, actual, rule, conventions), None) is None
+
+
+def identical(one: Output, other: Output) -> bool:
+    """Bit for bit."""
+    left, right = ([a is None or (a.dtype, a.shape, a.tobytes()) for a in output] for output in (one, other))
+    return left == right
+
+
+def same_shape(expected: Output, actual: Output) -> bool:
+    return all(a is None or (b is not None and a.shape == b.shape) for a, b in zip(expected, actual, strict=True))
+
+
+def disagreement(
+    operation: Operation, x: Array, expected: Output, actual: Output, rule: Rule = STANDARD
+) -> Evidence | None:
+    if actual.values.dtype == expected.values.dtype and agrees(operation, x, expected, actual, rule):
+        return None
+    count, cells = 0, list[WrongCell]()
+    for part, block, wrong, bound in wrong_cells(operation, x, expected, actual, rule):
+        count += int(wrong.sum())
+        for at in np.argwhere(wrong)[: _SHOWN_CELLS - len(cells)]:
+            where = tuple(int(offset + piece.start) for offset, piece in zip(at, block, strict=True))
+            ours, theirs = (_number(getattr(output, part)[where]) for output in (expected, actual))
+            allowed = 0 if bound is None else cell(float(bound[tuple(at)]))
+            cells.append(WrongCell(list(where), cell(ours), cell(theirs), allowed, part))
+    exact = is_exact(operation, actual.values.dtype.name, STANDARD)
+    return Evidence(
+        count,
+        cells,
+        digest=_digest(actual) if exact else None,
+        sums=None if exact else [cell(number) for number in _sums(operation, x, actual.values)],
+        expected_shape=None if same_shape(expected, actual) else list(expected.values.shape),
+    )
+
+
+def wrong_cells(
+    operation: Operation,
+    x: Array,
+    expected: Output,
+    actual: Output,
+    rule: Rule = STANDARD,
+    conventions: Set[str] = NONE,
+) -> Iterator[tuple[Part, Block, Array, Array | None]]:
+    """Each block with a wrong cell among those that both shapes have, with its mask and any bounds."""
+    dtype = _coarser(dtype_name(expected.values), dtype_name(actual.values))
+    parts: tuple[Part, Part] = ("values", "indices")
+    for part, ours, theirs in zip(parts, expected, actual, strict=True):
+        if ours is None or theirs is None or ours.ndim != theirs.ndim:
+            continue
+        for block in blocks(tuple(map(min, ours.shape, theirs.shape)), x.size):
+            with np.errstate(all="ignore"):
+                left, right = _alike(np.asarray(ours[block]), np.asarray(theirs[block]), dtype)
+                wrong, bound = np.asarray((left != right) & ((left == left) | (right == right))), None
+                if part == "values" and not is_exact(operation, dtype, rule) and wrong.any():
+                    bound = _bounds(operation, x, block, left, dtype, rule, conventions)
+                    close = np.abs(left.astype("float64") - right.astype("float64")) <= bound
+                    wrong &= ~(close & np.isfinite(left) & np.isfinite(right))
+            if wrong.any():
+                yield part, block, wrong, bound
+
+
+def blocks(shape: Shape, input_cells: int = 0) -> Iterator[Block]:
+    """Slices that tile a shape in row-major order, smaller where each cell stands for many cells of input."""
+    total = math.prod(shape)
+    room = max(_BLOCK_CELLS * total // max(input_cells, total, 1), 1)
+    pieces = []
+    for length in reversed(shape):
+        step = max(min(room, length), 1)
+        pieces.append([slice(start, min(start + step, length)) for start in range(0, length, step)])
+        room = room // step if step == length else 1
+    return itertools.product(*reversed(pieces))
+
+
+def _bounds(
+    operation: Operation, x: Array, block: Block, values: Array, dtype: str, rule: Rule, conventions: Set[str] = NONE
+) -> Array:
+    """`bounds`, for an output that may lack some axes."""
+    dropped = operation.dropped_axes
+    kept = iter(block)
+    whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))
+    full = values.reshape([piece.stop - piece.start for piece in whole])
+    x = x.reshape(operation.full_shape(x.shape))
+    return bounds(operation, x, whole, full, dtype, rule, conventions).reshape(values.shape)
+
+
+def _coarser(ours: str, theirs: str) -> str:
+    return max(ours, theirs, key=unit_roundoff) if ours in FLOATS and theirs in FLOATS else ours
+
+
+def _alike(ours: Array, theirs: Array, dtype: str) -> tuple[Array, Array]:
+    """Both in one dtype that NumPy can compare. An answer in a coarser float is held to that float."""
+    if ours.dtype == theirs.dtype and dtype_name(ours) != "bfloat16":
+        return ours, theirs
+    if ours.dtype.kind in "iu" and theirs.dtype.kind in "iu":
+        return ours.astype("int64"), theirs.astype("int64")
+    if ours.dtype.name in FLOATS and theirs.dtype.name == dtype:
+        ours = ours.astype(theirs.dtype)
+    wide = np.longdouble if "int64" in (ours.dtype.name, theirs.dtype.name) else np.float64
+    return ours.astype(wide), theirs.astype(wide)
+
+
+def _same_bytes(one: Array, other: Array) -> bool:
+    return one.dtype == other.dtype and one.nbytes <= _SMALL_BYTES and one.tobytes() == other.tobytes()
+
+
+def _number(scalar: np.generic) -> float:
+    return int(scalar) if scalar.dtype.kind in "biu" else float(scalar)
+
+
+def _digest(output: Output) -> str:
+    """Equal for answers that agree exactly: every NaN is one NaN, -0 is 0, and the indices' width is left out."""
+    digest = hashlib.sha256(f"{output.values.dtype.name}{output.values.shape}".encode())
+    for array in output:
+        for block in () if array is None else blocks(array.shape):
+            piece = np.asarray(array[block])  # type: ignore[index]
+            if piece.dtype.kind in "biu":
+                digest.update(piece.astype("<i8").tobytes())
+            else:
+                with np.errstate(invalid="ignore"):
+                    digest.update(np.where(piece != piece, np.nan, piece.astype("<f8") + 0.0).tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _sums(operation: Operation, x: Array, values: Array) -> tuple[float, float]:
+    """A weighted sum of an inexact answer, and how far rounding alone could move it."""
+    u_out = unit_roundoff(values.dtype.name)
+    u_sum = min(u_out, unit_roundoff("float32"))
+    cells = math.prod(operation.kernel) if operation.kernel else 2**operation.rank * x.size / max(values.size, 1)
+    total = slack = 0.0
+    done = 0
+    with np.errstate(all="ignore"):
+        inputs = (np.abs(np.asarray(x[block]).astype("float64")) for block in blocks(x.shape))
+        largest = max((float(piece.max(where=np.isfinite(piece), initial=0)) for piece in inputs), default=0.0)
+        summed = largest * (cells / abs(operation.divisor) if operation.divisor else 1)
+        for block in blocks(values.shape):
+            piece = np.asarray(values[block]).astype("float64").ravel()
+            weights = 1 + (np.arange(done, done + piece.size) * 0.6180339887498949) % 1
+            done += piece.size
+            finite = np.where(np.isfinite(piece), np.abs(piece), 0)
+            total += float(weights @ np.nan_to_num(piece, nan=1009.0, posinf=2003.0, neginf=-3001.0))
+            slack += float(weights @ ((cells + 8) * u_sum * (summed + finite) + 2 * u_out * finite))
+    return total, slack

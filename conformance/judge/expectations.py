@@ -1,0 +1,61 @@
+"""The reference's own result for a case: its answer, held to the case's `expect`."""
+
+from conformance.adapters.call import literal
+from conformance.casefile.case import Case
+from conformance.core.operation import Output
+from conformance.judge.agreement import wrong_cells
+from conformance.judge.subject import Subject
+from conformance.results.records import Result, Verdict
+
+
+def reference_result(case: Case, subject: Subject | None = None) -> Result:
+    """A `subject` of the case lends what it has computed already."""
+    subject = subject or Subject(case)
+    operation, api = case.operation, f"conformance.reference.{case.op}"
+    params = operation.params() if operation else dict(case.params)
+    if operation and case.op != "pad":
+        params["layout"] = operation.layout
+    if case.conventions:
+        params["conventions"] = sorted(case.conventions)
+    call = f"{api}({', '.join(['x', *(f'{name}={literal(value)}' for name, value in params.items())])})"
+    output, missed = None, ""
+    if operation is None or case.invalid:
+        if case.expect and not case.expect.error:
+            missed = f"expect gives an answer, but the case is invalid: {case.invalid}"
+    else:
+        output, missed = subject.tensor(subject.expected), _missed(subject)
+    verdict: Verdict = "differs" if missed else "match"
+    reason = missed or case.invalid or ""
+    return Result(case.id, "reference", api, call, "direct", verdict, [], output, reason=reason)
+
+
+def _missed(subject: Subject) -> str:
+    case, output = subject.case, subject.expected
+    expect, shape = case.expect, output.values.shape
+    if expect is None or case.operation is None:
+        return ""
+    if expect.error:
+        return f"expect says error, but the case is valid and has an output of shape {list(shape)}"
+    if expect.shape is not None and expect.shape != shape:
+        return f"expect.shape is {list(expect.shape)}, but the reference gives {list(shape)}"
+    if expect.indices is not None and output.indices is None:
+        return "expect has indices, but the case does not ask for any"
+    for name, array in (("values", expect.values), ("indices", expect.indices)):
+        # A flat list stands for any shape of its size, and nested lists cannot spell what follows an empty axis.
+        if array is not None and (
+            array.size != output.values.size or (array.ndim > 1 and array.shape != shape[: array.ndim])
+        ):
+            return f"expect.{name} has shape {list(array.shape)}, but the reference gives {list(shape)}"
+    written = Output(
+        output.values if expect.values is None else expect.values.reshape(shape),
+        output.indices if expect.indices is None else expect.indices.reshape(shape),
+    )
+    x, rule = subject.x, subject.rule
+    for part, block, wrong, _ in wrong_cells(case.operation, x, output, written, rule, case.conventions):
+        at = tuple(
+            int(found[0]) + piece.start
+            for found, piece in zip(wrong.reshape(wrong.shape or 1).nonzero(), block, strict=False)
+        )
+        theirs, ours = getattr(written, part)[at], getattr(output, part)[at]
+        return f"expect.{part}{list(at)} is {theirs}, but the reference gives {ours}"
+    return ""

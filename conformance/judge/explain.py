@@ -1,0 +1,49 @@
+"""One case on every target, with each way in which it goes wrong made fit to show."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from conformance.casefile.case import Case
+from conformance.judge import planning
+from conformance.judge.examples import example
+from conformance.judge.judge import Judge
+from conformance.judge.shrink import shrink
+from conformance.results.explanations import Explanation, Fault
+from conformance.results.tensors import MAX_CELLS
+from conformance.runner import describe
+from conformance.runner.parallel import in_parallel
+from conformance.runner.session import Session
+from conformance.runner.targets import Target
+
+
+def explain(case: Case, targets: Sequence[Target], timeout: float, jobs: int | None) -> list[Explanation]:
+    found: dict[str, Explanation] = {}
+
+    def work(session: Session) -> None:
+        found[session.target.name] = _explained(Judge(session), case)
+
+    # A case that asks for conventions runs on the reference only.
+    sessions = [] if case.conventions else [Session(target, timeout) for target in targets]
+    in_parallel([(session, partial(work, session)) for session in sessions], jobs)
+    return [found[session.target.name] for session in sessions]
+
+
+def _explained(judge: Judge, case: Case) -> Explanation:
+    session, results = judge.session, []
+    faults: dict[tuple[str, ...], Fault] = {}
+    for plan in planning.plans(session, case):
+        if isinstance(plan, planning.Unsupported):
+            results.append(plan.result(case, session))
+            continue
+        judgement = judge.judge(case, plan)
+        results.append(judge.record(case, judgement))
+        if judgement.verdict in ("match", "unsupported"):
+            continue
+        if (kind := (judgement.verdict, *judgement.causes)) not in faults:
+            shown = example(judge, case, judgement)
+            cells = max(math.prod(case.input.shape), judgement.output.values.size if judgement.output else 0)
+            large = judgement.verdict == "differs" and cells > MAX_CELLS
+            faults[kind] = Fault([], shown, example(judge, *shrink(judge, case, judgement)) if large else None)
+        faults[kind].results.append(results[-1])
+    return Explanation(describe.target_record(session), results, list(faults.values()))

@@ -1,0 +1,113 @@
+"""What a target runs for a case."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from conformance.adapters.api import Api, Unspellable
+from conformance.casefile.case import Case
+from conformance.core.dtypes import Shape
+from conformance.core.operation import Operation
+from conformance.lowering.direct import direct_plans
+from conformance.lowering.plan import Plan
+from conformance.lowering.recipes import recipe_plans
+from conformance.results.records import Result
+from conformance.runner.session import Session
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    api: str
+    reason: str
+
+    def result(self, case: Case, session: Session) -> Result:
+        return Result(case.id, session.target.name, self.api, "", "direct", "unsupported", [], reason=self.reason)
+
+
+def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
+    """One entry for each result that the target will have."""
+    framework, call = session.framework, case.call
+    if case.conventions:
+        return []
+    apis = [api for api in framework.apis if not api.replaced_by and _offered(session, api)]
+    if call is None or call.api not in framework.by_name or not _offered(session, framework.by_name[call.api]):
+        return _neutral(session, apis, case)
+    if call.api in session.signatures:
+        return [Plan.of(call, case.operation)]
+    successors = [framework.by_name[name] for name in framework.by_name[call.api].replaced_by]
+    beside = [plan for plan in _neutral(session, successors, case) if isinstance(plan, Plan)] if successors else []
+    names = " or ".join([plan.api for plan in beside] or [api.name for api in successors])
+    return [Unsupported(call.api, _absent(session, call.api) + (names and f"; use {names}")), *beside]
+
+
+def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Plan]:
+    """The API's spellings of the case's neutral meaning, if it has any."""
+    if case.operation:
+        with contextlib.suppress(Unspellable):
+            yield from direct_plans(api, case.operation, case.input.shape, case.input.dtype, reshape=reshape)
+
+
+def replanned(session: Session, name: str, case: Case) -> Plan | None:
+    """The plan for a case on the API or recipe of that name."""
+    if case.call and case.call.api == name:
+        return Plan.of(case.call, case.operation)
+    if name in session.framework.by_name:
+        return next(lowered(session.framework.by_name[name], case, reshape=True), None)
+    return next((plan for plan in _recipes(session, session.apis, case) if plan.api == name), None)
+
+
+def other_layout(session: Session, case: Case, plan: Plan) -> Plan | None:
+    """The same API through transposes, for when it refuses the case's own layout. Never for a call as written."""
+    api = session.framework.by_name.get(plan.api)
+    if api is None or plan.transposed or (case.call and case.call.api == plan.api):
+        return None
+    # A call in the API's default layout was refused for another reason, which a retry would only hide.
+    if not any("layout" in api.parameters[name].means for name, _ in plan.calls[0].arguments.keywords):
+        return None
+    return next((other for other in lowered(api, case, reshape=True) if other.transposed), None)
+
+
+def _offered(session: Session, api: Api) -> bool:
+    return api.modes is None or session.options.mode in api.modes
+
+
+def _absent(session: Session, name: str) -> str:
+    return f"this version of {session.framework.label} has no {name}"
+
+
+def _recipes(session: Session, apis: Sequence[Api], case: Case) -> Iterator[Plan]:
+    if case.operation and not case.invalid:
+        present = [api for api in apis if api.name in session.signatures]
+        yield from recipe_plans(session.framework, present, case.operation, case.input.shape, case.input.dtype)
+
+
+def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | Unsupported]:
+    if case.operation is None:
+        return [Unsupported("", f"the case has no neutral meaning: {case.invalid}")]
+    operation, entries, reasons = case.operation, list[Plan | Unsupported](), []
+    rank, computing = operation.rank, [api for api in apis if case.op in api.ops]
+    for reshape in (False, True):
+        for api in computing:
+            if reshape == api.serves_rank(rank):
+                continue
+            plan = _first_plan(api, operation, repr(operation.value), case.input.shape, case.input.dtype)
+            if isinstance(plan, str):
+                reasons += [f"{api.name} {plan.removeprefix(api.name).lstrip(': ')}"] * (not reshape)
+            else:
+                present = api.name in session.signatures
+                entries.append(plan if present else Unsupported(api.name, _absent(session, api.name)))
+        if any(isinstance(entry, Plan) for entry in entries):
+            return entries
+    if recipe := next(_recipes(session, apis, case), None):
+        return [*entries, recipe]
+    return entries or [Unsupported("", reasons[0] if reasons else f"no API computes {case.op} on {rank} axes")]
+
+
+@lru_cache(maxsize=4096)
+def _first_plan(api: Api, operation: Operation, fill: str, shape: Shape, dtype: str) -> Plan | str:
+    """Or why there is none. `fill` is only for the cache, as 1 and 1.0 are equal but are not spelt alike."""
+    try:
+        return next(direct_plans(api, operation, shape, dtype, reshape=True))
+    except Unspellable as reason:
+        return str(reason)

@@ -1,0 +1,137 @@
+"""A whole run: every case on the reference and on each target, with the targets side by side."""
+
+import contextlib
+import itertools
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from conformance.casefile.case import Case
+from conformance.casefile.spelling import case_record
+from conformance.judge import planning
+from conformance.judge.examples import example
+from conformance.judge.expectations import reference_result
+from conformance.judge.experiments import LARGE_CELLS
+from conformance.judge.judge import CASES_AHEAD, Judge, Judgement
+from conformance.judge.shrink import shrink
+from conformance.judge.subject import Subject
+from conformance.results.findings import build_finding, by_fault, plainest
+from conformance.results.recorder import Recorder
+from conformance.results.records import Example, Result
+from conformance.runner import describe
+from conformance.runner.parallel import in_parallel
+from conformance.runner.session import DEFAULT_TIMEOUT, Session
+from conformance.runner.targets import Target
+
+
+@dataclass(frozen=True)
+class Settings:
+    timeout: float = DEFAULT_TIMEOUT
+    jobs: int | None = None
+    findings: bool = True
+    """Whether to shrink an example of each fault."""
+    progress: Callable[[str, int, int], None] = lambda target, done, total: None
+
+
+@dataclass
+class _Lane:
+    """What the workers of one target share."""
+
+    target: Target
+    workers: int
+    results: list[Result] = field(default_factory=list)
+    described: bool = False
+    done: int = 0
+
+
+def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Recorder, settings: Settings) -> None:
+    recorder.add(describe.reference_record())
+    run = _Run(cases, recorder, settings)
+    workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
+    lanes = [_Lane(target, workers) for target in targets]
+    in_parallel(
+        [run.task(lane, part, workers) for lane in lanes for part in range(workers)], settings.jobs, run.reference
+    )
+
+
+class _Run:
+    def __init__(self, cases: Sequence[Case], recorder: Recorder, settings: Settings) -> None:
+        self.cases, self.settings, self.recorder = cases, settings, recorder
+        self._lock, self._one_large_case = threading.RLock(), threading.Lock()
+        self._unanswered = {case.id for case in cases}
+        """The cases that still lack the reference's result."""
+        self._listed, self._judging = threading.Event(), False
+
+    def reference(self) -> None:
+        """Works while the targets start. From then on, whoever first computes a case's answer records it."""
+        try:
+            for case in self.cases:
+                self.recorder.add(case_record(case))
+        finally:
+            self._listed.set()
+        for case in itertools.takewhile(lambda _: not self._judging, self.cases):
+            with self._room_for(case):
+                self._answer(Subject(case))
+
+    def _answer(self, subject: Subject) -> None:
+        if (name := subject.case.id) in self._unanswered:
+            result = reference_result(subject.case, subject)
+            with self._lock:
+                if name in self._unanswered:
+                    self._unanswered.remove(name)
+                    self.recorder.add(result)
+                    self.settings.progress("reference", len(self.cases) - len(self._unanswered), len(self.cases))
+
+    def task(self, lane: _Lane, part: int, parts: int) -> tuple[Session, Callable[[], None]]:
+        session = Session(lane.target, self.settings.timeout)
+        return session, lambda: self._work(lane, session, self.cases[part::parts])
+
+    def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
+        self._listed.wait()
+        judge, self._judging = Judge(session), True
+        with self._lock:
+            if not lane.described:
+                lane.described = True
+                self.recorder.add(describe.target_record(session))
+                for api in session.apis:
+                    self.recorder.add(describe.signature_record(session, api))
+        for number, case in enumerate(cases, 1):
+            with self._room_for(case):
+                self._answer(judge.subject(case))
+                results = judge.results(case, cases[number : number + CASES_AHEAD])
+            with self._lock:
+                for result in results:
+                    self.recorder.add(result)
+                    lane.results.append(result)
+                lane.done += 1
+                self.settings.progress(lane.target.name, lane.done, len(self.cases))
+        with self._lock:
+            lane.workers -= 1
+            last = lane.workers == 0
+        if last and self.settings.findings:
+            with self._room_for(*self.cases):
+                cases_by_id, stored = {case.id: case for case in self.cases}, self.recorder.results.cases
+                for _, members in sorted(by_fault(lane.results, stored).items()):
+                    shown = plainest(members, stored)
+                    self.recorder.add(
+                        build_finding(members, stored, _smallest_example(judge, cases_by_id[shown.case], shown))
+                    )
+
+    def _room_for(self, *cases: Case) -> contextlib.AbstractContextManager[object]:
+        """Large cases take turns, so that memory does not grow with the number of targets."""
+        large = any(math.prod(case.input.shape) > 4 * LARGE_CELLS for case in cases)
+        return self._one_large_case if large else contextlib.nullcontext()
+
+
+def _smallest_example(judge: Judge, case: Case, result: Result) -> Example | None:
+    plan = planning.replanned(judge.session, result.api, case)
+    if plan is None:
+        return None
+    if result.verdict == "timeout":
+        return example(judge, case, Judgement(plan, "timeout", reason=result.reason))
+    judgement = judge.judge(case, plan, quick=result.verdict == "rejected")
+    if judgement.verdict in ("match", "unsupported"):
+        return None
+    case, judgement = shrink(judge, case, judgement, 24)
+    return example(judge, case, judgement) if math.prod(case.input.shape) <= LARGE_CELLS else None

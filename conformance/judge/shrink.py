@@ -1,0 +1,128 @@
+"""The smallest case that still shows the same fault on the same API."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from conformance.casefile.build import native_case, neutral_case
+from conformance.casefile.case import Case, Input
+from conformance.casefile.fills import materialise
+from conformance.core.dtypes import Array
+from conformance.core.operation import Operation
+from conformance.judge import planning, probes
+from conformance.judge.bounds import Rule
+from conformance.judge.experiments import LARGE_CELLS
+from conformance.judge.judge import Judge, Judgement, error_kind
+from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
+from conformance.kernels.compute import compute
+from conformance.lowering.plan import Plan
+
+_PREDICTIONS = 2000
+
+
+def fault(judgement: Judgement) -> tuple[object, ...]:
+    """Equal for two judgements that show the same fault."""
+    if judgement.erratic:
+        return ("crash" if judgement.verdict == "crash" else "erratic",)
+    if judgement.verdict == "rejected":
+        return ("rejected", error_kind(judgement.reason))
+    if "accepts_invalid" in judgement.causes:
+        return ("accepts_invalid", error_kind(judgement.reason))
+    evidence = judgement.evidence
+    if judgement.causes or evidence is None:
+        # The value in `as_if` often follows the geometry, which shrinks.
+        return (judgement.verdict, *(cause.partition("=[")[0] for cause in judgement.causes))
+    return (
+        "unexplained",
+        "shape" if evidence.expected_shape is not None else [cell.of for cell in evidence.cells[:1]] == ["indices"],
+    )
+
+
+def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> tuple[Case, Judgement]:
+    """Spends about `calls` calls on the framework. What it returns has been confirmed like any other verdict."""
+    if judgement.verdict in ("match", "unsupported", "timeout"):
+        return case, judgement
+    session, name, wanted = judge.session, judgement.plan.api, fault(judgement)
+
+    def planned(candidate: Case) -> Plan | None:
+        plan = planning.replanned(session, name, candidate) if bool(candidate.invalid) == bool(case.invalid) else None
+        return plan if plan and no_more_glue(plan) else None
+
+    def no_more_glue(plan: Plan) -> bool:
+        return len(plan.before + plan.after) <= len(judgement.plan.before + judgement.plan.after)
+
+    def shown(candidate: Case, *, quick: bool = True) -> Judgement | None:
+        plan = planned(candidate)
+        found = plan and judge.judge(candidate, plan, quick=quick)
+        return found if found and fault(found) == wanted and no_more_glue(found.plan) else None
+
+    def observed(candidate: Case) -> bool | None:
+        return None if planned(candidate) is None else shown(candidate) is not None
+
+    def predicted(candidate: Case) -> bool | None:
+        plan = planned(candidate)
+        if plan is None or plan.meaning is None or not judgement.hypothesis:
+            return None
+        x = materialise(candidate.input)
+        expected = compute(plan.meaning, x)
+        parts = [replace(judgement.hypothesis, conventions=tuple(set(conventions) - {left})) for left in conventions]
+        answer = (
+            compute(plan.meaning, x, frozenset(conventions))
+            if judgement.hypothesis.shows(plan.meaning, x, expected, Rule())
+            else None
+        )
+        return answer is not None and not any(part.fits(plan.meaning, x, answer, Rule()) for part in parts)
+
+    x = materialise(case.input) if judgement.probe is None else judgement.probe
+    x = probes.twin(case.operation, x) if x.size > LARGE_CELLS and case.operation and not case.invalid else x
+    start = _with_input(case, x)
+    if case.call and case.operation:
+        # A call as written can only have its input shrunk, so try its neutral meaning on the same API.
+        neutral = _with_input(replace(case, call=None), x)
+        start = neutral if case.call.api != name or shown(neutral) else start
+    conventions = judgement.hypothesis.conventions if judgement.hypothesis else ()
+    # Where conventions explain the fault, the reference can stand in for the framework until the last step.
+    searches = [(predicted, _PREDICTIONS)] * (conventions == judgement.causes != ()) + [(observed, calls)]
+    for holds, budget in searches:
+        for smaller in descend(start, holds, budget)[:-3:-1]:
+            if found := shown(smaller, quick=False):
+                return smaller, found
+    return case, judgement
+
+
+def descend(case: Case, holds: Callable[[Case], bool | None], budget: int) -> list[Case]:
+    """Ever simpler cases for which it holds. A candidate that cannot be tried (None) costs nothing."""
+    path, tried = [case], set()
+    while budget > 0:
+        for candidate in _candidates(path[-1]):
+            if (key := (candidate.operation, candidate.input.shape, materialise(candidate.input).tobytes())) in tried:
+                continue
+            tried.add(key)
+            outcome = holds(candidate)
+            budget -= outcome is not None
+            if outcome:
+                path.append(candidate)
+            if outcome or budget <= 0:
+                break
+        else:
+            break
+    plainer = (_with_input(path[-1], numbers) for numbers in plainer_numbers(materialise(path[-1].input)))
+    return [*path, *filter(None, [next(filter(holds, plainer), None)])]
+
+
+def _candidates(case: Case) -> Iterator[Case]:
+    x = materialise(case.input)
+    if case.call or case.operation is None:
+        return (_with_input(case, smaller) for smaller in smaller_inputs(case.operation, x))
+    return (_with_input(case, smaller, operation) for operation, smaller in simpler(case.operation, x))
+
+
+def _with_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
+    operation = operation or case.operation
+    layout = operation.layout if operation else case.input.layout
+    given = Input(x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes)
+    if case.call:
+        return native_case(case.id, case.call, given, tolerance=case.tolerance)
+    assert operation
+    return neutral_case(case.id, operation, given, tolerance=case.tolerance)

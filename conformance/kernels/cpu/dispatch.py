@@ -1,0 +1,33 @@
+"""Choosing the CPU kernel for a task."""
+
+import numpy as np
+
+from conformance.core.dtypes import Array
+from conformance.core.operation import Output
+from conformance.kernels.cpu import fast, general, padding
+from conformance.kernels.cpu.outputs import allocate
+from conformance.kernels.task import Task
+
+FAST_WORK = 1 << 17
+"""Less work takes the general kernel about a millisecond, which is not worth a specialised compile."""
+
+_NO_INDICES = np.empty(0, np.uint8)
+_INDEX = np.dtype(np.int64)
+
+
+def run(task: Task, x: Array) -> Output:
+    """`x` is C-contiguous, and the output is not empty."""
+    values = allocate(task.output_shape, task.dtype)
+    indices = allocate(task.output_shape, _INDEX) if task.operation.indices else None
+    tensors = _bytes(x), _bytes(values), _NO_INDICES if indices is None else _bytes(indices)
+    if task.operation.op == "pad":
+        padding.pad(task, *tensors[:2])
+    elif task.work >= FAST_WORK and (plan := fast.plan(task)):
+        plan.run(*tensors)
+    else:
+        general.pool(task, *tensors)
+    return Output(values, indices)
+
+
+def _bytes(tensor: Array) -> Array:
+    return tensor.ravel().view(np.uint8)

@@ -1,0 +1,157 @@
+"""Which CUDA kernel runs a task, with what constants and how many threads. Needs neither CuPy nor a GPU."""
+
+import math
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from conformance.core.operation import MAXIMA, PAD_MODES
+from conformance.kernels.task import ABSENT, BITS, BY_CELLS, BY_PADDED, Axis, PadAxis, Planes, Task
+
+BLOCK = 256
+VECTOR_BYTES = 16
+OPTIONS = ("--std=c++17", "--fmad=false", "--device-int128")
+CONSTANT_WORK = 1 << 20
+"""Smaller tasks share kernels that read the geometry at run time, so that they seldom wait for a compile."""
+NARROW_INDEX = 1 << 29
+"""Below this, positions and the sums of a few of them fit 32 bits."""
+TEAM_CELLS = 32
+TILE_ROWS = 8
+TILE_STATES = 32
+TILE_LOADS = 384
+"""The most loads that a tile may unroll."""
+
+_ELEMENTS = {
+    "float16": ("short", 10, "double"),
+    "bfloat16": ("short", 7, "double"),
+    "float32": ("int", 23, "double"),
+    "float64": ("long long", 52, "double"),
+    "int8": ("signed char", 0, "long long"),
+    "uint8": ("unsigned char", 0, "long long"),
+    "int32": ("int", 0, "__int128"),
+    "int64": ("long long", 0, "__int128"),
+}
+"""For each dtype: the integer that holds it, the stored digits of a float, and the type of a sum."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    kernel: str
+    source: str
+    blocks: int
+    numbers: tuple[int, ...]
+    """The kernel's last argument. Empty where the source holds them as constants."""
+
+
+@dataclass(frozen=True)
+class _Choice:
+    kernel: str
+    threads: int
+    numbers: list[int]
+    constants: dict[str, int]
+    reach: int
+    """No position that the kernel works out is larger."""
+
+
+@lru_cache(maxsize=256)
+def plan(task: Task, aligned: bool) -> Launch:
+    """`aligned` says that the input starts at a multiple of `VECTOR_BYTES`, as the outputs must. They are not empty."""
+    constant, padding = task.work >= CONSTANT_WORK and 0 not in task.shape, task.operation.op == "pad"
+    vector = VECTOR_BYTES // task.dtype.itemsize
+    choice = (_pad if padding else _pool)(task, constant, vector if aligned and constant else 1)
+    index = "int" if constant and choice.reach < NARROW_INDEX else "long long"
+    element, digits, total = _ELEMENTS[task.dtype_name]
+    if task.dtype_name == "int32" and index == "int":
+        total = "long long"
+    state = "Sum" if task.operation.op not in MAXIMA else "FirstMaximum" if task.operation.indices else "Maximum"
+    lines = [
+        f"using Element = {element}; using Total = {total}; using Index = {index}; using Unsigned = unsigned {index};",
+        *(f"constexpr int {name} = {value};" for name, value in {"DIGITS": digits, **choice.constants}.items()),
+        f"constexpr int BLOCK = {BLOCK};",
+        f"#define {choice.kernel}_chosen",
+        f"#define NUMBERS {', '.join(f'(long long){number % 2**64}ull' for number in choice.numbers)}" * constant,
+        _text("elements.cuh"),
+        f"using State = {state};",
+        _text("padding.cuh" if padding else "pooling.cuh"),
+    ]
+    numbers = () if constant else tuple(choice.numbers)
+    return Launch(choice.kernel, "\n".join(lines), -(-choice.threads // BLOCK), numbers)
+
+
+@cache
+def _text(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
+def _pad(task: Task, constant: bool, vector: int) -> _Choice:
+    axes, width = task.padded_axes
+    channels = math.gcd(width, vector)
+    if width > channels:
+        axes = (*axes, PadAxis.kept_whole(width // channels))
+    axes = (PadAxis.kept_whole(1),) * (1 if constant else 6 - len(axes)) + axes
+    count = math.prod(task.output_shape) // channels
+    pixels = VECTOR_BYTES // task.dtype.itemsize // channels if constant else 1
+    fill = task.fill.view(f"i{task.dtype.itemsize}").item()
+    numbers = [*(number for axis in axes for number in axis), PAD_MODES.index(task.operation.mode), fill, count]
+    constants = {mode.upper(): number for number, mode in enumerate(PAD_MODES)}
+    constants |= {"RANK": len(axes), "PIXELS": pixels, "CHANNELS": channels}
+    reach = max(count, math.prod(task.shape), *(abs(number) for axis in axes for number in axis))
+    return _Choice("gather", -(-count // pixels), numbers, constants, reach)
+
+
+def _pool(task: Task, constant: bool, vector: int) -> _Choice:
+    operation, outputs = task.operation, math.prod(task.output_shape)
+    constants = {name.upper(): bit for name, bit in BITS.items()}
+    constants |= {"BY_CELLS": BY_CELLS, "BY_PADDED": BY_PADDED, "INDEXED": int(bool(operation.indices))}
+    kernel, threads = "general_maximum" if operation.op in MAXIMA else "general_sum", outputs
+    absent = 5 - operation.rank
+    axes, numbering = [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0]
+    if constant and (planes := task.planes):
+        depth, height, width = planes.axes
+        if planes.channels == 1 and TEAM_CELLS <= width.extent <= 2 * width.pace:
+            kernel, threads = "teams", 32 * outputs
+        elif tile := _tile(planes, vector):
+            across, down = -(-width.length // tile["COLUMNS"]), -(-height.length // tile["ROWS"])
+            kernel, threads = "tiles", planes.outer * depth.length * down * across * planes.channels // tile["CHANNELS"]
+            constants |= tile
+        axes = [Axis(planes.outer, planes.outer, 1, 1), *planes.axes, Axis(planes.channels, planes.channels, 1, 1)]
+        sizes = [axis.size for axis in axes[:4]] + [planes.channels if planes.numbers_channels else 1]
+        numbering = [math.prod(sizes[after:]) for after in range(1, 5)]
+        numbering += [int(planes.numbers_channels), planes.index_period * numbering[0]]
+    p = np.float64(operation.p if operation.op == "lp_pool" else 0).view(np.int64).item()
+    rules = [task.flags, task.divides_by, operation.divisor or math.prod(operation.kernel), p]
+    numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
+    return _Choice(kernel, threads, numbers, constants, max(outputs, _reach(axes)))
+
+
+def _reach(axes: list[Axis]) -> int:
+    """Tiles work out positions in the padding, and up to a vector of windows beyond the last."""
+    cells, beyond = 1, 0
+    for axis in reversed(axes):
+        if axis != Axis(axis.size, axis.size, 1, 1):
+            beyond += (axis.begin + axis.end + axis.extent + VECTOR_BYTES * axis.stride) * cells
+        cells *= axis.size
+    return cells + beyond
+
+
+def _tile(planes: Planes, vector: int) -> dict[str, int] | None:
+    """The largest tile that fits the registers, if the windows are even and small enough to unroll."""
+    _, height, width = planes.axes
+    if not height.kernel or not width.kernel:
+        return None
+    overlapping = width.kernel > 2 * width.stride
+    if planes.channels > 1:
+        channels, pixels, columns = math.gcd(planes.channels, vector), 1, 1 + overlapping
+    else:
+        channels, pixels = 1, math.gcd(width.size, vector)
+        columns = max(pixels // math.gcd(pixels, width.stride), 1 + overlapping)
+    loads = ((columns - 1) * width.stride + width.extent + 2 * pixels - 2) // pixels
+    most = min(TILE_ROWS // min(height.stride, 2), max(TILE_STATES // (columns * channels), 1))
+    while most and ((most - 1) * height.stride + height.extent) * loads > TILE_LOADS:
+        most //= 2
+    if not most or loads * pixels * channels > 2 * TILE_STATES:
+        return None
+    rows = -(-height.length // -(-height.length // most))
+    return {"ROWS": rows, "COLUMNS": columns, "CHANNELS": channels, "PIXELS": pixels}

@@ -1,0 +1,127 @@
+"""Plans as Python source: for the worker to execute, and for users to paste."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from textwrap import indent
+
+from conformance.adapters.call import Arguments, Call, Symbol, literal
+from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
+from conformance.adapters.parameters import Parameter
+from conformance.lowering.plan import Glue, Plan, Routine
+
+_PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
+
+
+def idioms_of(dialect: Dialect) -> dict[str, str]:
+    return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **dialect.idioms}
+
+
+def prelude(dialect: Dialect) -> str:
+    return f"import numpy as np\n{dialect.imports.strip()}\n"
+
+
+@lru_cache(maxsize=1024)
+def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> str:
+    """Defines `run(x)`, from a NumPy array to the values, the indices or None, and the values' own dtype.
+
+    bfloat16 comes and goes as float32, which holds it exactly.
+    """
+    tensor, values = dialect.to_tensor.format(x="x"), "x"
+    if dtype == "bfloat16":
+        tensor, values = dialect.to_bfloat16.format(x=tensor), dialect.to_float32.format(x="x")
+    lines = [
+        *_glued(plan.before, NUMPY_IDIOMS),
+        f"{_names(plan)} = operator({tensor})",
+        f"x, dtype = {dialect.to_numpy.format(x=values)}, x.dtype",
+        *([f"indices = {dialect.to_numpy.format(x='indices')}"] if plan.has_indices else []),
+        *_glued(_on_both(plan), NUMPY_IDIOMS),
+        f"return x, {'indices' if plan.has_indices else None}, dtype",
+    ]
+    operator = _function("operator", _returning(plan, statements(framework, dialect, plan)))
+    return f"{dialect.decorator}\n{operator}\n\n{_function('run', lines)}".lstrip()
+
+
+def ported(framework: Framework, dialect: Dialect, plan: Plan) -> str:
+    """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the prelude."""
+    return _function("ported", _returning(plan, statements(framework, dialect, inlined(plan))))
+
+
+def inlined(plan: Plan) -> Plan:
+    """The plan with its transposes and reshapes done by the framework, as they are in a port."""
+    indexed = None if plan.indexed_step is None else plan.indexed_step + len(plan.before)
+    return replace(plan, steps=(*plan.before, *plan.steps, *_on_both(plan)), before=(), after=(), indexed_step=indexed)
+
+
+def script(dialect: Dialect, definitions: str, ending: str) -> str:
+    """A file that stands alone: the environment, the prelude and the set-up, then the given source."""
+    settings = "".join(f"os.environ[{name!r}] = {value!r}\n" for name, value in dialect.environment.items())
+    head = "\n".join(filter(None, [settings and f"import os\n\n{settings}", prelude(dialect), dialect.setup]))
+    return f"{head.rstrip()}\n\n\n{definitions.rstrip()}\n\n\n{ending.rstrip()}\n"
+
+
+@lru_cache(maxsize=1024)
+def shown(framework: Framework, dialect: Dialect, plan: Plan) -> str:
+    """One line for a result: the call, or the statements of a recipe."""
+    return str(plan.calls[0]) if plan.via == "direct" else "; ".join(statements(framework, dialect, plan))
+
+
+def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
+    lines = []
+    for number, step in enumerate(plan.steps):
+        if isinstance(step, Glue):
+            lines += _glued([step], idioms_of(dialect))
+        elif isinstance(step, Routine):
+            inner = Plan(step.name, step.steps, None)
+            lines.append(_function(step.name, _returning(inner, statements(framework, dialect, inner))))
+        else:
+            names = "x, indices" if number == plan.indexed_step else "x"
+            lines.append(f"{names} = {dialect.statement(_wrapped(framework, step))}")
+    return lines
+
+
+def _wrapped(framework: Framework, call: Call) -> Call:
+    api = framework.by_name[call.api]
+
+    def wrap(kind: Parameter | None, value: object) -> object:
+        return value if kind is None or kind.wrap == "{}" or value is None else Symbol(kind.wrap.format(literal(value)))
+
+    def arguments(given: Arguments, declared: Mapping[str, Parameter]) -> Arguments:
+        kinds = iter(declared.values())
+        return Arguments(
+            tuple(wrap(next(kinds, None), value) for value in given.positional),
+            tuple((name, wrap(declared.get(name), value)) for name, value in given.keywords),
+        )
+
+    applied = call.applied and arguments(call.applied, api.applied or {})
+    return Call(call.api, arguments(call.arguments, api.parameters), applied)
+
+
+def _names(plan: Plan) -> str:
+    return "x, indices" if plan.has_indices else "x"
+
+
+def _on_both(plan: Plan) -> list[Glue]:
+    names = _names(plan).split(", ")
+    return [replace(glue, into=name, of=name) for glue in plan.after for name in names]
+
+
+def _glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[str]:
+    def expression(part: object) -> object:
+        if not isinstance(part, Glue):
+            return part
+        fields = {name: expression(value) for name, value in part.fields.items()}
+        return idioms[part.idiom].format(x=expression(part.of), **fields)
+
+    return [f"{step.into} = {expression(step)}" for step in steps]
+
+
+def _returning(plan: Plan, lines: list[str]) -> list[str]:
+    last = f"{_names(plan)} = "
+    if lines and lines[-1].startswith(last):
+        return [*lines[:-1], f"return {lines[-1].removeprefix(last)}"]
+    return [*lines, f"return {_names(plan)}"]
+
+
+def _function(name: str, lines: list[str]) -> str:
+    return f"def {name}(x):\n" + indent("\n".join(lines), "    ") + "\n"

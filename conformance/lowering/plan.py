@@ -1,0 +1,69 @@
+"""What a target runs for one case: a call or a recipe, with the transposes and reshapes around it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from conformance.adapters.call import Call
+from conformance.core.operation import Operation
+
+
+@dataclass(frozen=True)
+class Glue:
+    """One of the dialect's idioms: `into = idiom(x=of, **fields)`.
+
+    Fields are written into the template as they are. A field or an `of` that is itself glue stands for its expression.
+    """
+
+    idiom: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    into: str = "x"
+    of: "str | Glue" = "x"
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A local function of `x`, which the idiom `apply` calls."""
+
+    name: str
+    steps: tuple["Step", ...]
+
+
+Step: TypeAlias = Call | Glue | Routine
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    api: str
+    """An API's name, or `recipe:NAME`."""
+    steps: tuple[Step, ...]
+    """Each call takes `x` and leaves its result there."""
+    meaning: Operation | None
+    """What the whole plan computes, in the case's layout. None for a call that its API does not define."""
+    before: tuple[Glue, ...] = ()
+    after: tuple[Glue, ...] = ()
+    """Applied to the indices too. A run does `before` and `after` in NumPy, so that only the API is on trial."""
+    indexed_step: int | None = None
+    """The call that gives `x, indices`. Glue may also set `indices`."""
+
+    @property
+    def via(self) -> str:
+        return "recipe" if self.api.startswith("recipe:") else "direct"
+
+    @property
+    def calls(self) -> list[Call]:
+        flat = (inner for step in self.steps for inner in (step.steps if isinstance(step, Routine) else [step]))
+        return [step for step in flat if isinstance(step, Call)]
+
+    @property
+    def has_indices(self) -> bool:
+        return self.indexed_step is not None or any(isinstance(s, Glue) and s.into == "indices" for s in self.steps)
+
+    @property
+    def transposed(self) -> bool:
+        return any(glue.idiom == "transpose" for glue in self.before)
+
+    @classmethod
+    def of(cls, call: Call, meaning: Operation | None) -> "Plan":
+        """The call as it is written."""
+        return cls(call.api, (call,), meaning, indexed_step=0 if meaning and meaning.indices else None)

@@ -1,0 +1,147 @@
+"""The translations that people try first, and why they fail."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from conformance.adapters.api import Api
+from conformance.adapters.call import literal
+from conformance.adapters.parameters import REQUIRED
+from conformance.casefile.case import Case
+from conformance.core.conventions import sentence
+from conformance.core.errors import InvalidCase
+from conformance.core.geometry import explicit_padding
+from conformance.core.operation import PARAMETERS, WINDOWED, Operation, Output
+from conformance.judge.planning import lowered
+from conformance.lowering import catalog, code
+from conformance.lowering.plan import Plan
+from conformance.lowering.recipes.calls import uses_default_layout
+from conformance.porting.records import Trap
+from conformance.porting.samples import Sample
+from conformance.porting.source import Source
+from conformance.runner.session import Session
+
+_ALWAYS_MEANT = {"input", "op", "layout", "keepdims", "indices", "mode", "output_size", "p", "divisor"}
+"""Nobody would leave these to a default, even where the source API implies them."""
+
+
+def traps(case: Case, source: Source, label: str, session: Session) -> list[Trap]:
+    found: dict[str, Trap] = {}
+    for plan in _obvious(case, session):
+        wrong: dict[tuple[int, ...], tuple[Sample, Output | str]] = {}
+        for shape, samples in source.samples.items():
+            for sample in samples:
+                seen = session.run(code.inlined(plan), sample.x, repeats=1)
+                if not sample.equals(seen.output):
+                    wrong[shape] = sample, seen.output or seen.reason or str(seen.answers[0])
+                    break
+        if wrong:
+            sample, answer = next(iter(wrong.values()))
+            why = _why(plan, sample, answer, source, (label, session.framework.label))
+            held = [list(shape) for shape in source.samples if shape not in wrong]
+            trap = Trap(str(plan.calls[0]), why, _effect(sample, answer), list(map(list, wrong)), held)
+            found.setdefault(why, trap)
+    return list(found.values())
+
+
+def _obvious(case: Case, session: Session) -> Iterator[Plan]:
+    """The arguments as they stand, or else carried over by meaning; and `same`, where a framework invites it."""
+    assert case.call and case.operation
+    operation, (owner, written) = case.operation, catalog.find_api(case.call.api)
+    if owner is session.framework and written.name in session.signatures:
+        return
+    given = {name for parameter in written.bind(case.call) for name in written.all_parameters[parameter].means}
+    # People keep a layer a layer.
+    apis = sorted(session.apis, key=lambda api: (api.applied is None) != (written.applied is None))
+    apis = [api for api in apis if operation.op in api.ops]
+    namesakes = [api for api in apis if _short(api) == _short(written)][:1]
+    copies = (plan for api in namesakes for plan in _copied(api, case))
+    plain = replace(operation, ceil_mode=False, count_include_pad=False)
+    carried = (plan for near in (operation, plain) for api in apis for plan in _carried(api, case, near, given))
+    if first := next(copies, None) or next(carried, None):
+        yield first
+    if operation.op in WINDOWED and operation.padding != "same" and _looks_like_same(operation, case):
+        usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
+        if usual and _invites_same(usual):
+            yield from _carried(usual, case, replace(plain, padding="same"), given | {"padding"})
+
+
+def _short(api: Api) -> str:
+    return api.name.rpartition(".")[2].lower()
+
+
+def _looks_like_same(operation: Operation, case: Case) -> bool:
+    halves = zip(explicit_padding(operation, case.input.shape), operation.kernel, strict=True)
+    return operation.ceil_mode or all(max(pair) == kernel // 2 > 0 for pair, kernel in halves)
+
+
+def _invites_same(api: Api) -> bool:
+    defaults = (kind.default for kind in api.parameters.values() if "padding" in kind.means)
+    return any(default is REQUIRED or str(default).lower() == "valid" for default in defaults)
+
+
+def _copied(api: Api, case: Case) -> Iterator[Plan]:
+    assert case.call and case.operation
+    call = replace(case.call, api=api.name)
+    with contextlib.suppress(InvalidCase):
+        meaning = api.lift(call, case.input.shape, case.input.dtype)
+        if meaning.layout == case.operation.layout or meaning.op == "pad":
+            yield Plan.of(call, meaning)
+
+
+def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Iterator[Plan]:
+    """The call that says only what the source call said, and leaves the rest to the target's defaults."""
+    literal_plans = (plan for plan in lowered(api, replace(case, operation=operation)) if plan.meaning == operation)
+    for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
+        kinds, bound = api.all_parameters, api.bind(plan.calls[0])
+        said = {
+            name for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & (given | _ALWAYS_MEANT)
+        }
+        call = api.call({name: bound[name] for name in said})
+        shape = operation.full_shape(case.input.shape) if plan.before else case.input.shape
+        for glue in plan.before:
+            shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
+        with contextlib.suppress(InvalidCase):
+            meaning = api.lift(call, shape, case.input.dtype)
+            # Its pads would be in the transposed order, and nothing was left to a default anyway.
+            meaning = operation if len(said) == len(bound) else replace(meaning, layout=operation.layout)
+            yield replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
+
+
+def _why(plan: Plan, sample: Sample, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
+    assert plan.meaning
+    if isinstance(answer, str):
+        return f"{labels[1]} refuses it"
+    ours, theirs = sample.operation.params(), plan.meaning.params()
+    names = [name for name in PARAMETERS[sample.operation.op] if literal(ours[name]) != literal(theirs.get(name))]
+    if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.operation, sample):
+        names.remove("padding")
+    reasons = []
+    if names:
+        if "padding" in names and theirs["padding"] == "same":
+            theirs["padding"] = f"same (here {_widths(plan.meaning, sample)})"
+        means, meant = (", ".join(f"{name}={side.get(name)}" for name in names) for side in (theirs, ours))
+        reasons.append(f"it means {means}, and the source means {meant}")
+    own = Sample(plan.meaning, sample.x, answer).cause()
+    for label, cause, other in ((labels[0], source.hypothesis, own), (labels[1], own, source.hypothesis)):
+        if apart := [name for name in (cause.causes if cause else []) if not other or name not in other.causes]:
+            reasons.append(f"{label} {sentence(apart)}")
+    return "; ".join(reasons) or "it differs in a way that no known cause explains"
+
+
+def _widths(operation: Operation, sample: Sample) -> list[list[int]] | None:
+    try:
+        return [list(pair) for pair in explicit_padding(operation, sample.x.shape)]
+    except InvalidCase:
+        return None
+
+
+def _effect(sample: Sample, answer: Output | str) -> str:
+    if isinstance(answer, str):
+        return " ".join(answer.split())[:200]
+    wanted, wrong = sample.answer.values, sample.wrong(answer)
+    if wrong is not None:
+        return f"{int(wrong.sum()):,} of {wrong.size:,} outputs differ"
+    if (answer.values.shape, answer.values.dtype) == (wanted.shape, wanted.dtype):
+        return "the indices are missing"
+    return f"the output is {answer.values.dtype} {list(answer.values.shape)}, not {wanted.dtype} {list(wanted.shape)}"

@@ -1,0 +1,106 @@
+"""The public functions: one for each operator, with the keywords of a case file."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from conformance.core.conventions import checked
+from conformance.core.dtypes import Array
+from conformance.core.operation import FIRST, resolve
+from conformance.kernels.compute import compute, on_gpu
+
+PerAxis: TypeAlias = int | Sequence[int]
+Padding: TypeAlias = str | int | Sequence[int | Sequence[int]]
+OutputSize: TypeAlias = int | Sequence[int | None] | None
+
+
+def max_pool(
+    x: ArrayLike,
+    kernel: PerAxis,
+    *,
+    stride: PerAxis | None = None,
+    dilation: PerAxis = 1,
+    padding: Padding = "valid",
+    ceil_mode: bool = False,
+    indices: bool | str = False,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The maximum of each window, or `(values, indices)`. Padding is ignored and NaN propagates."""
+    window = {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding, "ceil_mode": ceil_mode}
+    return _run("max_pool", x, layout, conventions, **window, indices=indices)
+
+
+def avg_pool(
+    x: ArrayLike,
+    kernel: PerAxis,
+    *,
+    stride: PerAxis | None = None,
+    dilation: PerAxis = 1,
+    padding: Padding = "valid",
+    ceil_mode: bool = False,
+    count_include_pad: bool = False,
+    divisor: int | None = None,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The average of each window, summed in float64 (integers exactly) and rounded once."""
+    window = {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding, "ceil_mode": ceil_mode}
+    return _run("avg_pool", x, layout, conventions, **window, count_include_pad=count_include_pad, divisor=divisor)
+
+
+def lp_pool(
+    x: ArrayLike,
+    kernel: PerAxis,
+    *,
+    stride: PerAxis | None = None,
+    dilation: PerAxis = 1,
+    padding: Padding = "valid",
+    ceil_mode: bool = False,
+    p: float = 2,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The Lp norm of each window."""
+    window = {"kernel": kernel, "stride": stride, "dilation": dilation, "padding": padding, "ceil_mode": ceil_mode}
+    return _run("lp_pool", x, layout, conventions, **window, p=p)
+
+
+def adaptive_max_pool(
+    x: ArrayLike,
+    output_size: OutputSize,
+    *,
+    indices: bool | str = False,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The maxima of `output_size` windows that cover each axis, or `(values, indices)`. None keeps an axis."""
+    return _run("adaptive_max_pool", x, layout, conventions, output_size=output_size, indices=indices)
+
+
+def adaptive_avg_pool(
+    x: ArrayLike, output_size: OutputSize, *, layout: str = FIRST, conventions: Iterable[str] = ()
+) -> Any:
+    """The averages of `output_size` windows that cover each axis. None keeps an axis."""
+    return _run("adaptive_avg_pool", x, layout, conventions, output_size=output_size)
+
+
+def pad(
+    x: ArrayLike,
+    pads: Sequence[Sequence[int]],
+    *,
+    mode: str = "constant",
+    value: float = 0,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """Pad each axis by its `[begin, end]` pair. A negative width crops first. `layout` has no effect."""
+    return _run("pad", x, layout, conventions, pads=pads, mode=mode, value=value)
+
+
+def _run(op: str, x: Any, layout: str, conventions: Iterable[str], **params: Any) -> Array | tuple[Array, Array]:
+    x = x if on_gpu(x) else np.asarray(x)
+    values, indices = compute(resolve(op, params, x.ndim, layout), x, checked(conventions))
+    return values if indices is None else (values, indices)

@@ -1,0 +1,88 @@
+"""Findings: the results of one target that share a fault. Runs, sweeps and reports all build theirs here."""
+
+import hashlib
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from conformance.results.records import Case, Example, Finding, Result, Tensor
+from conformance.results.tensors import input_of
+
+Fault: TypeAlias = tuple[str, str, str, str, tuple[str, ...]]
+"""Target, operator, route, verdict and causes."""
+
+_LISTED_CASES = 20
+_HUGE = 1e30
+
+
+def fault_of(record: Result | Finding, op: str) -> Fault:
+    return record.target, op, record.via, record.verdict, tuple(record.causes)
+
+
+def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[Fault, list[Result]]:
+    faults = defaultdict(list)
+    for result in results:
+        if result.verdict not in ("match", "unsupported"):
+            faults[fault_of(result, cases[result.case].op)].append(result)
+    return faults
+
+
+def finding_id(*parts: object) -> str:
+    return "f-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
+
+
+def is_ordinary(case: Case) -> bool:
+    """Whether it is a valid float32 case with numbers that are finite and far from overflowing."""
+    given, fill = input_of(case), case.input.get("fill", "random")
+    if case.invalid or given.dtype != "float32" or 0 in given.shape or fill in ("specials", "nan", "inf", "-inf"):
+        return False
+    return all(isinstance(number, int | float) and abs(number) < _HUGE for number in given.values or ())
+
+
+def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
+    """The member that makes the best example."""
+
+    def oddness(name: str) -> tuple[bool, bool, int, str]:
+        shape = input_of(cases[name]).shape
+        return not is_ordinary(cases[name]), 0 in shape, math.prod(shape), name
+
+    chosen = min({result.case for result in members}, key=oddness)
+    return next(result for result in members if result.case == chosen)
+
+
+def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example: Example | None) -> Finding:
+    first, names = members[0], sorted({result.case for result in members})
+    op = cases[first.case].op
+    return Finding(
+        id=finding_id(*fault_of(first, op)),
+        target=first.target,
+        op=op,
+        verdict=first.verdict,
+        causes=first.causes,
+        apis=sorted({result.api for result in members}),
+        count=len(members),
+        cases=names[:_LISTED_CASES],
+        via=first.via,
+        ordinary=any(is_ordinary(cases[name]) for name in names),
+        example=example,
+    )
+
+
+def unshrunk_example(result: Result, case: Case, expected: Tensor | None) -> Example:
+    """An example from stored records alone, for a run that did not write its findings."""
+    wrong = []
+    if result.output and result.evidence and not result.evidence.probe:
+        sizes = result.output.shape
+        places = (cell.at for cell in result.evidence.cells if len(cell.at) == len(sizes))
+        wrong = [sum(i * math.prod(sizes[axis + 1 :]) for axis, i in enumerate(at)) for at in places]
+    return Example(
+        case,
+        result.call,
+        input_of(case),
+        script="",
+        expected=expected,
+        actual=result.output,
+        wrong=wrong,
+        reason=result.reason,
+    )

@@ -1,0 +1,111 @@
+"""Records of what a target is: its versions, and the signatures of its APIs."""
+
+import ast
+import contextlib
+import platform
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from conformance import __version__
+from conformance.adapters.api import Api
+from conformance.adapters.call import literal
+from conformance.adapters.parameters import REQUIRED
+from conformance.core.errors import RunError
+from conformance.results.records import Parameter, Signature, Target
+from conformance.runner import targets
+from conformance.runner.session import Session
+
+
+@cache
+def cpu_name() -> str:
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return f"{line.partition(':')[2].strip()} ({platform.machine()})"
+    return platform.processor() or platform.machine()
+
+
+def reference_record() -> Target:
+    return Target(
+        "reference", "reference", __version__, "cpu", "eager", np.__version__, cpu_name(), platform.python_version()
+    )
+
+
+def target_record(session: Session) -> Target:
+    facts, options = session.facts, session.options
+    return Target(
+        session.target.name,
+        session.framework.name,
+        facts["version"],
+        options.device,
+        options.mode,
+        facts["numpy"],
+        cpu_name(),
+        facts["python"],
+        options.opset,
+        facts["faults"],
+        [api.name for api in session.framework.apis if api.name not in session.signatures],
+    )
+
+
+def declared_parameters(api: Api) -> list[Parameter]:
+    return [
+        Parameter(name, None if kind.default is REQUIRED else literal(kind.default), kind.keyword_only, "documented")
+        for name, kind in api.parameters.items()
+        if not kind.removed
+    ]
+
+
+def signature_record(session: Session, api: Api) -> Signature:
+    """From the installed version where it can be read, and otherwise from the declaration."""
+    declared, live = declared_parameters(api), session.signatures[api.name]
+    if live is None:
+        return Signature(session.target.name, api.name, declared)
+    documented = {parameter.name: parameter for parameter in declared}
+    parameters, drift = [], []
+    for entry in live["parameters"]:
+        name, default = entry["name"], entry["default"]
+        ours = documented.get(name)
+        origin = entry.get("origin", live["origin"])
+        parameters.append(Parameter(name, default, entry["keyword_only"], origin))
+        if name not in api.parameters:
+            drift.append(f"has a parameter {name} that we do not declare")
+        elif ours and not _same_source(default, ours.default):
+            drift.append(f"{name} is {_described(default)}, but we declare it {_described(ours.default)}")
+    if live["open"]:
+        # What hides in `**kwargs` is known only from the documentation.
+        parameters += [parameter for parameter in declared if parameter.name not in {p.name for p in parameters}]
+    return Signature(session.target.name, api.name, parameters, drift)
+
+
+def _described(default: str | None) -> str:
+    return "required" if default is None else f"{default} by default"
+
+
+def _same_source(one: str | None, other: str | None) -> bool:
+    def value(source: str | None) -> object:
+        try:
+            found = source and ast.literal_eval(source)
+        except (ValueError, SyntaxError):
+            return source
+        return list(found) if isinstance(found, tuple) else found
+
+    return (one is None) == (other is None) and value(one) == value(other)
+
+
+def health(target: targets.Target) -> tuple[bool, list[str]]:
+    """Whether the target starts, and lines that say what it is and what is wrong with it."""
+    try:
+        with Session(target) as session:
+            facts, signatures = session.facts, [signature_record(session, api) for api in session.apis]
+    except RunError as error:
+        return False, str(error).splitlines()
+    opset = f", opset {session.options.opset}" if session.options.opset else ""
+    return True, [
+        f"{target.name} {facts['version']}: {len(signatures)} APIs{opset}; devices: {', '.join(facts['devices'])}; "
+        f"modes: {', '.join(target.framework.modes)}; Python {facts['python']}, NumPy {facts['numpy']}",
+        *(f"fault: {fault}" for fault in facts["faults"]),
+        *(f"signature: {signature.api} {drift}" for signature in signatures for drift in signature.drift),
+    ]

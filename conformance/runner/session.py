@@ -1,0 +1,263 @@
+"""A started target: runs plans in a supervised child, and replaces the child when it dies, hangs or grows."""
+
+import itertools
+import re
+import signal
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, NamedTuple, Self
+
+from conformance.adapters.api import Api
+from conformance.core.dtypes import Array, dtype_name, numpy_dtype
+from conformance.core.errors import RunError
+from conformance.core.operation import Output
+from conformance.lowering import code
+from conformance.lowering.plan import Plan
+from conformance.runner import wire
+from conformance.runner.process import Died, Process, ask, ending, receive, send
+from conformance.runner.targets import Target
+
+DEFAULT_TIMEOUT = 60.0
+_START_TIMEOUT = 600.0
+_GROWTH_BYTES = 600 << 20
+_CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
+_ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Observation:
+    answers: tuple[Output | str, ...] = ()
+    """What the repeats gave: an output, or an error's text. One entry if they were identical."""
+    failure: Literal["crash", "timeout"] | None = None
+    reason: str = ""
+    inferred: tuple[int | None, ...] | None = None
+    """The shape that the framework declared before it ran."""
+
+    @property
+    def output(self) -> Output | None:
+        """The first answer, unless something failed."""
+        failed = self.failure or any(isinstance(answer, str) for answer in self.answers)
+        return None if failed or isinstance(self.answers[0], str) else self.answers[0]
+
+
+class Request(NamedTuple):
+    plan: Plan
+    x: Array
+    symbolic: Sequence[int] | None = None
+    """Given axes, the framework is also asked for the static shape, with these as symbols."""
+    repeats: int = 2
+
+    def is_same(self, other: "Request") -> bool:
+        return self.plan is other.plan and self.x is other.x and self[2:] == other[2:]
+
+
+class Session:
+    """Use it as a context manager, from one thread at a time. Only `abort` may come from another."""
+
+    def __init__(self, target: Target, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.target, self.framework, self.timeout = target, target.framework, timeout
+        self.options = target.options
+        """With the opset filled in, once started."""
+        self.tuning = {"OMP_WAIT_POLICY": "PASSIVE"}
+        """Idle OpenMP threads otherwise spin, which makes a tiny call take tens of milliseconds on a busy machine."""
+        self.facts: dict[str, Any] = {}
+        """`version`, `numpy`, `python`, `devices` and `faults`."""
+        self.signatures: dict[str, dict[str, Any] | None] = {}
+        """An entry for each API that the installed version has; None where its signature cannot be read."""
+        self.forks = target.framework.forks and target.options.device == "cpu"
+        """Whether a fresh child costs a fork, and not an import."""
+        self.calls = 0
+        self._unanswered: deque[Request] = deque()
+        self._process: Process | None = None
+        self._channel: wire.Channel | None = None
+        self._first_peak: int | None = None
+        self._aborted = False
+
+    def __enter__(self) -> Self:
+        offered = [api.name for api in self.framework.apis if api.modes is None or self.options.mode in api.modes]
+        try:
+            self.signatures = self._ask({"do": "signatures", "apis": offered}, _START_TIMEOUT)["signatures"]
+        except BaseException as error:
+            failure = self._cannot_start(error) if isinstance(error, Died | TimeoutError) else error
+            self.close()
+            raise failure from None
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def apis(self) -> list[Api]:
+        """The declared APIs that the installed version has."""
+        return [api for api in self.framework.apis if api.name in self.signatures]
+
+    def run(
+        self, plan: Plan, x: Array, *, clean: bool = False, repeats: int = 2, symbolic: Sequence[int] | None = None
+    ) -> Observation:
+        """With `clean`, runs in a fresh child."""
+        request = Request(plan, x, symbolic, repeats)
+        self.calls += 1
+        # A call out of turn must not meet a child that one sent ahead may have damaged.
+        if clean or (self._unanswered and not self._unanswered[0].is_same(request)):
+            self.refresh()
+        try:
+            if not self._unanswered:
+                self._submit([request])
+            reply = self._receive()
+            self._unanswered.popleft()
+        except TimeoutError:
+            self._end_child()
+            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s")
+        except Died:
+            status = self._end_child(died=True)
+            if status == -signal.SIGKILL:
+                raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
+            return Observation(failure="crash", reason=f"the process {ending(status)}")
+        for device in reply["devices"]:
+            if self.options.device not in (device, device.partition(":")[0]):
+                raise RunError(f"{self.target.name}: {plan.api} ran on {device}, not on {self.options.device}")
+        self._first_peak = self._first_peak or reply["peak_bytes"]
+        if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
+            self.refresh()
+        inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
+        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred)
+
+    def send_ahead(self, requests: Sequence[Request]) -> None:
+        """Starts the first tiny ones of the calls that `run` will be given next. The child then works meanwhile."""
+
+        def is_tiny(request: Request) -> bool:
+            return request.x.nbytes <= _BYTES_AHEAD and request.plan.via == "direct"
+
+        if self.forks:
+            self._submit(list(itertools.takewhile(is_tiny, requests[len(self._unanswered) : _CALLS_AHEAD])))
+
+    def evaluate(self, source: str, **arguments: Any) -> Any:
+        """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
+        try:
+            return self._ask({"do": "evaluate", "source": source, "arguments": arguments}, _START_TIMEOUT)["value"]
+        except (Died, TimeoutError) as error:
+            raise RunError(f"{self.target.name}: the worker {self._last_words(error)}") from None
+        finally:
+            self._first_peak = self._first_peak or 1 << 62
+
+    def refresh(self) -> None:
+        """Make the next call the first of a new child."""
+        if self._first_peak is not None or self._unanswered:
+            self._end_child()
+
+    def abort(self) -> None:
+        self._aborted = True
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+        if self._process:
+            self._process.close()
+        self._process = self._channel = self._first_peak = None
+
+    def _ask(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
+        self._send([message], timeout)
+        return self._receive()
+
+    def _submit(self, requests: Sequence[Request]) -> None:
+        self._send([self._message(*request) for request in requests], self.timeout)
+        self._unanswered += requests
+
+    def _message(self, plan: Plan, x: Array, symbolic: Sequence[int] | None, repeats: int) -> dict[str, Any]:
+        dtype = dtype_name(x)
+        return {
+            "do": "run",
+            "source": code.program(self.framework, self.dialect, plan, dtype),
+            "x": x.astype("float32") if dtype == "bfloat16" else x,
+            "repeats": repeats,
+            "symbolic": None if symbolic is None else list(symbolic),
+            "watch_device": self.options.device != "cpu",
+        }
+
+    def _send(self, messages: Sequence[dict[str, Any]], timeout: float) -> None:
+        if self._channel is None:
+            try:
+                self._start_child()
+            except (Died, TimeoutError) as error:
+                raise self._cannot_start(error) from None
+        assert self._channel
+        send(self._channel, messages, timeout)
+
+    def _receive(self) -> dict[str, Any]:
+        assert self._channel
+        reply = receive(self._channel)
+        if "fault" in reply:
+            raise RunError(f"{self.target.name}: our own code failed in the worker:\n{reply['fault']}")
+        return reply
+
+    def _start_worker(self) -> Process:
+        framework = self.framework
+        environment = {**self.tuning, **framework.environment, **framework.dialect(self.options).environment}
+        self._process = process = Process(self.target.python, environment)
+        if self._aborted:
+            raise RunError("interrupted")
+        driver = framework.driver and str(framework.driver)
+        start = {"protocol": wire.PROTOCOL, "module": framework.module, "driver": driver, "forks": self.forks}
+        opset = self._started(process.control, start | {"options": asdict(self.options)})["opset"]
+        self.options = replace(self.options, opset=self.options.opset or opset)
+        self.dialect = framework.dialect(self.options)
+        self.facts |= self._started(process.control, {"source": code.prelude(self.dialect)})
+        return process
+
+    def _start_child(self) -> None:
+        self._channel = (self._process or self._start_worker()).open_channel()
+        request = {"do": "prepare", "source": self.dialect.setup, "device": self.options.device}
+        self.facts |= self._started(self._channel, request)
+        if not self.facts["ready"]:
+            found = ", ".join(self.facts["devices"])
+            raise RunError(f"{self.target.name} finds no GPU for device={self.options.device}. It has: {found}")
+
+    def _started(self, channel: wire.Channel, request: dict[str, Any]) -> dict[str, Any]:
+        reply = ask(channel, request, _START_TIMEOUT)
+        if "fault" in reply:
+            missing = reply["fault"].startswith("ModuleNotFoundError") and self.framework.install
+            hint = f"\nInstall it with: {self.target.python} -m pip install {self.framework.install}" if missing else ""
+            raise RunError(f"{self.target.name} cannot start: {reply['fault']}{hint}")
+        return reply
+
+    def _cannot_start(self, error: Exception) -> RunError:
+        return RunError(f"{self.target.name} cannot start: the worker {self._last_words(error)}")
+
+    def _last_words(self, error: Exception) -> str:
+        process = self._process
+        status = self._end_child(died=isinstance(error, Died))
+        printed = _ESCAPES.sub("", process.tail.decode(errors="replace")).strip()[-1500:] if process else ""
+        return f"{ending(status) if isinstance(error, Died) else 'hung'}\n{printed}".strip()
+
+    def _end_child(self, *, died: bool = False) -> int:
+        """The status with which it died, if it did."""
+        process, channel = self._process, self._channel
+        self._unanswered.clear()
+        if process is None:
+            return 0
+        if self.forks and channel:
+            try:
+                status: int = ask(process.control, {}, _START_TIMEOUT)["status"]
+            except (Died, TimeoutError):
+                died = True
+            else:
+                channel.close()
+                self._channel = self._first_peak = None
+                return status
+        status = process.status() if died else 0
+        self.close()
+        if self._aborted:
+            raise RunError("interrupted")
+        return status
+
+
+def _answer(reply: dict[str, Any]) -> Output | str:
+    if "error" in reply:
+        return _ESCAPES.sub("", reply["error"]).strip().encode(errors="replace").decode()
+    values = reply["values"]
+    if "bfloat16" in reply["dtype"].lower():
+        values = values.astype(numpy_dtype("bfloat16"))
+    return Output(values, reply["indices"])

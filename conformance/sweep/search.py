@@ -1,0 +1,80 @@
+"""Sweeps one target: rounds in which every API gets one unit, with pauses to confirm what has turned up."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from conformance.judge.judge import Judge
+from conformance.sweep import grid, pairs
+from conformance.sweep.ledger import Ledger
+from conformance.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, run_unit
+
+Executor = Callable[[Sequence[Unit], float], Iterable[Outcome]]
+"""Runs units until a deadline on the monotonic clock, and gives their outcomes in order."""
+
+_SEARCH_SHARE = 0.85
+"""The rest of the budget is kept for confirming what the last rounds find."""
+_FIRST_ROUND_SHARE = 0.55
+"""The first round turns up most of the faults, so most of the confirming comes after it."""
+_LEEWAY = 1.3
+"""How far a unit may overdraw its even share of the time. Much more, and the last APIs of a round starve."""
+
+
+@dataclass
+class Coverage:
+    calls: int = 0
+    rounds: int = 0
+    bounds: dict[str, int] = field(default_factory=dict)
+    """By API: the bound up to which every single-axis geometry was tried."""
+    paired: int = 0
+    """APIs whose drawn calls have had every pair of options."""
+    idle: list[str] = field(default_factory=list)
+    """APIs that answered no valid call."""
+    unexamined: int = 0
+    """Suspects for which the time ran out."""
+
+
+def locally(judge: Judge) -> Executor:
+    def execute(units: Sequence[Unit], deadline: float) -> Iterator[Outcome]:
+        for number, unit in enumerate(units):
+            # In a round that cannot be finished, every API still gets its share of what is left.
+            yield run_unit(judge, unit, (deadline - time.monotonic()) * min(_LEEWAY / (len(units) - number), 1))
+
+    return execute
+
+
+def search(
+    judge: Judge,
+    ledger: Ledger,
+    execute: Executor,
+    seed: int,
+    deadline: float,
+    coverage: Coverage,
+    rounds: int | None = None,
+) -> None:
+    """Fills in `coverage` as it goes. A number of `rounds` fixes the work, whatever the speed of the machine."""
+    apis = {api.name: api for api in judge.session.apis}
+    answered, finished = dict.fromkeys(apis, 0), dict.fromkeys(apis, 0)
+    started = time.monotonic()
+    first_stop, stop = (started + (deadline - started) * share for share in (_FIRST_ROUND_SHARE, _SEARCH_SHARE))
+    while time.monotonic() < stop and coverage.rounds != rounds:
+        live = [name for name in apis if answered[name] or coverage.rounds < PATIENCE]
+        if not live:
+            break
+        units = [Unit(name, seed, coverage.rounds) for name in live]
+        for outcome in execute(units, stop if coverage.rounds else first_stop):
+            name = outcome.unit.api
+            ledger.add(outcome.suspects)
+            coverage.calls += outcome.calls
+            answered[name] += outcome.answered
+            finished[name] += outcome.complete and finished[name] == outcome.unit.number
+        coverage.rounds += 1
+        coverage.idle = [name for name in apis if not answered[name]]
+        coverage.bounds = {
+            n: grid.bound_reached(apis[n].ops, seed, grid_points(finished[n])) for n in apis if answered[n]
+        }
+        coverage.paired = sum(finished[name] * DRAWN_CALLS >= pairs.ROWS for name in coverage.bounds)
+        if coverage.rounds.bit_count() == 1 or coverage.rounds % 32 == 0:
+            ledger.examine(deadline)
+    ledger.examine(deadline)
+    coverage.unexamined = len({key[:2] for key, _ in ledger.pending()})

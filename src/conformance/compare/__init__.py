@@ -1,1 +1,0 @@
-"""Pure functions that compare: answers, signatures, runs."""

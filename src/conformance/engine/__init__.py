@@ -1,1 +1,0 @@
-"""Runs cases to verdicts: repeats, confirms, tests causes and shrinks."""

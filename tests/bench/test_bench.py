@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from conformance.bench import run as bench
+from conformance.bench.run import Benchmark, Row, Timing, benchmark, choose_peers, workloads
+from conformance.bench.table import table
+from conformance.cli import main
+from conformance.core.operation import FIRST
+
+
+def shrunken(*positions):
+    def small(workload):
+        first = workload.operation.layout == FIRST
+        spatial = [14] * (len(workload.shape) - 2)
+        return replace(workload, shape=(1, 3, *spatial) if first else (1, *spatial, 3))
+
+    return [small(list(workloads("cpu"))[position]) for position in positions]
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    chosen = shrunken(0)
+    monkeypatch.setattr(bench, "workloads", lambda _: chosen)
+    monkeypatch.setattr("conformance.cli.bench._SECONDS", 0)
+
+
+def test_there_are_twelve_workloads_and_a_gpu_gets_32_times_the_batch():
+    on_cpu, on_gpu = list(workloads("cpu")), list(workloads("cuda"))
+    assert len(on_cpu) == 12
+    assert [workload.shape for workload in on_cpu[:2]] == [(8, 64, 112, 112), (8, 112, 112, 64)]
+    assert [workload.shape for workload in on_gpu] == [(32 * w.shape[0], *w.shape[1:]) for w in on_cpu]
+
+
+def test_every_default_peer_is_timed_and_agrees_with_the_reference():
+    result = benchmark(shrunken(0, 1, 8, 11), choose_peers([], "cpu"), "cpu", 0, lambda _: None)
+    everyone = {"onnxruntime", "tensorflow", "torch", "jax"}
+    stem, last, indexed, pad = (set(row.peers) for row in result.rows)
+    assert stem == pad == set(result.versions) == everyone
+    assert last == everyone - {"onnxruntime"}
+    assert indexed >= {"onnxruntime", "torch"}
+    assert not result.disagreements
+    assert all(row.ratio > 0 and row.copy_seconds > 0 for row in result.rows)
+
+
+def test_an_answer_that_differs_gets_no_time_and_fails_the_command(quick, monkeypatch):
+    compute = bench.compute
+    monkeypatch.setattr(bench, "compute", lambda operation, x: compute(operation, x + 1))
+    result = CliRunner().invoke(main, ["bench", "-t", "onnxruntime"])
+    assert result.exit_code == 1
+    assert "onnxruntime differs from the CPU reference on max 3, stride 2" in result.stderr
+    assert "no ratio" in result.stdout
+
+
+def test_the_reference_can_be_timed_alone(quick):
+    result = CliRunner().invoke(main, ["bench", "-t", "reference"])
+    assert result.exit_code == 0
+    assert "| max 3, stride 2 | first" in result.stdout
+
+
+def test_the_ratio_is_to_the_fastest_peer_that_agrees():
+    peers = {"wrong": Timing(0.001, False, 0), "fast": Timing(0.004, True, 0), "slow": Timing(0.009, True, 0)}
+    first, second = shrunken(0, 1)
+    rows = [Row(first, Timing(0.002, True, 0), 0.001, peers), Row(second, Timing(0.0005, True, 0), 0.0001, peers)]
+    lines = table(Benchmark(rows, dict.fromkeys([*peers, "absent"], "1"), 2), "cpu").splitlines()
+    assert [cell.strip() for cell in lines[2].split("|")[3:-1]] == [
+        "2.00",
+        "differs",
+        "4.00",
+        "9.00",
+        "-",
+        "2.00",
+        "50%",
+    ]
+    assert lines[-1] == "Geometric mean 4.00, lowest 2.00."
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-t", "tvm"], "cannot time tvm"),
+        (["-t", "torch:device=cuda"], "the benchmark is for --device cpu"),
+        (["-t", "torch", "-t", "torch"], "two targets are named"),
+    ],
+)
+def test_a_peer_that_cannot_be_timed_fairly_is_bad_input(arguments, message):
+    result = CliRunner().invoke(main, ["bench", *arguments])
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_cuda_without_a_gpu_exits_3(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = CliRunner().invoke(main, ["bench", "--device", "cuda"])
+    assert result.exit_code == 3
+    assert "cupy" in result.stderr or "no GPU" in result.stderr

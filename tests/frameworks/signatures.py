@@ -1,0 +1,32 @@
+"""What a started framework has, to hold against what is declared."""
+
+import re
+
+from conformance.lowering import catalog
+from conformance.runner.describe import declared_parameters
+
+OUT_OF_SCOPE = ("(?i)unpool", "(?i)fractional")
+LISTING = """
+import re
+
+def main(modules):
+    found = [(f"{module}.{name}", getattr(eval(module), name)) for module in modules for name in dir(eval(module))
+             if re.search("pool|pad|cropping|reduce_window", name, re.IGNORECASE) and not name.startswith("_")]
+    return [name for name, value in found if callable(value)]
+"""
+
+
+def public_callables(session, modules, excluded=()):
+    """Whatever in these modules looks like pooling or padding, and matches none of the excluded patterns."""
+    names = session.evaluate(LISTING, modules=modules)
+    assert [pattern for pattern in excluded if not any(re.search(pattern, name) for name in names)] == []
+    patterns = (*OUT_OF_SCOPE, *excluded)
+    return {catalog.canonical_name(name) for name in names if not any(re.search(one, name) for one in patterns)}
+
+
+def declared_signature(api):
+    return [(one.name, one.default, one.keyword_only) for one in declared_parameters(api)]
+
+
+def live_signature(session, api):
+    return [(one["name"], one["default"], one["keyword_only"]) for one in session.signatures[api.name]["parameters"]]

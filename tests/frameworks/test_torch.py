@@ -1,0 +1,96 @@
+import pytest
+from frameworks.signatures import declared_signature, live_signature, public_callables
+from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
+
+from conformance.core.dtypes import DTYPES, numpy_dtype
+from conformance.core.operation import FIRST, LAST, resolve
+from conformance.frameworks.torch import FRAMEWORK
+from conformance.lowering import code
+from conformance.lowering.direct import direct_plans
+from conformance.reference.definition import define
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
+
+EXCLUDED = {r"^torch\.\w+$": "undocumented ATen bindings, which `torch.nn.functional` calls"}
+F = "torch.nn.functional"
+every_api = pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
+
+
+@pytest.fixture(scope="module")
+def torch():
+    with Session(parse_target("torch")) as session:
+        yield session
+
+
+def test_every_public_callable_is_declared_or_excluded(torch):
+    assert public_callables(torch, ["torch", "torch.nn", F], EXCLUDED) == set(FRAMEWORK.by_name)
+
+
+@every_api
+def test_the_declaration_equals_the_live_signature(torch, api):
+    assert declared_signature(api) == live_signature(torch, api)
+
+
+def test_a_builtin_has_the_signature_of_its_schema(torch):
+    assert torch.signatures[f"{F}.avg_pool2d"]["origin"] == "schema"
+    assert torch.signatures[f"{F}.max_pool2d"]["origin"] == "signature"
+
+
+@every_api
+def test_lowered_calls_equal_the_definition(torch, api):
+    outcomes = [disagreement(torch, plan, x) for layout in (FIRST, LAST) for plan, x in trials(api, layout)]
+    assert set(outcomes) == {None}
+
+
+@pytest.mark.parametrize(
+    ("call", "shape"),
+    [
+        (f"{F}.max_pool2d(x, (3, 2), 2, (1, 0), 1, True, False)", (2, 6, 7)),
+        ("torch.nn.MaxPool2d((3, 2), 2, (1, 0), 1, True, False)(x)", (2, 6, 7)),
+        (f"{F}.avg_pool1d(x, 3, 1, 1)", (2, 5)),
+        (f"{F}.avg_pool2d(x, [3], [], [1])", (1, 2, 6, 7)),
+        (f"{F}.adaptive_max_pool3d(x, (2, None, 3), True)", (2, 3, 4, 5)),
+        (f"{F}.pad(x, (1, 2, 0, 1), 'circular')", (2, 3, 4)),
+        ("torch.nn.ZeroPad2d((1, 0, -1, 2))(input=x)", (3, 4)),
+    ],
+)
+def test_unbatched_inputs_and_other_spellings_mean_what_torch_computes(torch, call, shape):
+    x = distinct(shape)
+    assert disagreement(torch, as_written(call, x, FRAMEWORK), x) is None
+
+
+def test_a_reflection_of_one_axis_still_lists_every_spatial_axis():
+    operation = resolve("pad", {"pads": [[0, 0], [0, 0], [0, 0], [1, 2]], "mode": "reflect"}, 4)
+    call = FRAMEWORK.by_name[f"{F}.pad"].lower(operation, (1, 2, 3, 4), "float32")
+    assert str(call) == f"{F}.pad(x, pad=(1, 2, 0, 0), mode='reflect')"
+
+
+@pytest.mark.parametrize(
+    ("call", "shape"),
+    [
+        ("pad(x, (1, 1), 'reflect')", (1, 2, 3, 4)),
+        ("pad(x, (1, 1), 'replicate')", (4,)),
+        ("pad(x, (1, 1), 'reflect', 2)", (1, 2, 4)),
+        ("pad(x, (1, 1), 'edge')", (1, 2, 4)),
+        ("pad(x, (1, 1, 1))", (1, 2, 4)),
+        ("max_pool2d(x, 2, padding='same')", (1, 2, 3, 4)),
+        ("max_pool2d(x, 2)", (3, 4)),
+        ("adaptive_avg_pool1d(x, (None,))", (1, 2, 4)),
+        ("lp_pool1d(x, 2, (2,))", (1, 2, 4)),
+    ],
+)
+def test_torch_refuses_what_the_declaration_calls_invalid(torch, call, shape):
+    assert refusal_of_invalid(torch, f"{F}.{call}", distinct(shape))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_dtype_comes_back_as_it_went(torch, dtype):
+    x = abs(distinct((2, 3))).astype(numpy_dtype(dtype))
+    assert disagreement(torch, as_written(f"{F}.pad(x, (1, 0, 0, 2))", x, FRAMEWORK), x) is None
+
+
+def test_a_port_transposes_torch_tensors(torch):
+    x, operation = distinct((2, 5, 6, 3)), resolve("max_pool", {"kernel": [2, 3]}, 4, LAST)
+    plan = next(direct_plans(FRAMEWORK.by_name[f"{F}.max_pool2d"], operation, x.shape, "float32"))
+    source = f"{code.ported(FRAMEWORK, torch.dialect, plan)}\nmain = lambda x: ported(torch.tensor(x)).numpy()"
+    assert torch.evaluate(source, x=x).tolist() == define(operation, x).values.tolist()

@@ -1,0 +1,85 @@
+"""Calls with nothing symmetric or default in them, so that a swapped axis or an inverted flag shows."""
+
+import math
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pytest
+
+from conformance.adapters.api import Unspellable
+from conformance.casefile.calls import parse_call
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import FIRST, PAD_MODES, resolve
+from conformance.lowering.direct import direct_plans
+from conformance.lowering.plan import Plan
+from conformance.reference.definition import define
+
+
+def distinct(shape, dtype="float32"):
+    return np.random.default_rng(0).permutation(np.arange(math.prod(shape)) - 20).reshape(shape).astype(dtype)
+
+
+def _operations(spatial, layout):
+    window = {"kernel": [3, 4, 2][:spatial], "stride": [2, 3, 1][:spatial]}
+    uneven, even = [[1, 0], [1, 2], [0, 1]][:spatial], [1, 2, 0][:spatial]
+    for padding in ("valid", "same", uneven):
+        yield "max_pool", {**window, "padding": padding}
+        yield "avg_pool", {**window, "padding": padding}
+    yield "max_pool", {**window, "stride": 1, "dilation": [2, 1, 3][:spatial]}
+    yield "max_pool", {**window, "ceil_mode": True}
+    for indices in ("plane", "image", "tensor"):
+        yield "max_pool", {**window, "indices": indices}
+    yield "avg_pool", {**window, "padding": even, "count_include_pad": True}
+    yield "avg_pool", {**window, "divisor": 5}
+    yield "lp_pool", {**window, "padding": even, "p": 4}
+    yield "lp_pool", {**window, "p": 4}
+    for size in (1, [4, 3, 2][:spatial]):
+        yield "adaptive_avg_pool", {"output_size": size}
+        yield "adaptive_max_pool", {"output_size": size}
+        yield "adaptive_max_pool", {"output_size": size, "indices": True}
+    widths = [[1, 2], [3, 0], [0, 1]][:spatial]
+    pads = [[0, 0], [0, 0], *widths] if layout == FIRST else [[0, 0], *widths, [0, 0]]
+    yield from (("pad", {"pads": pads, "mode": mode}) for mode in PAD_MODES)
+    yield "pad", {"pads": pads, "value": 7}
+    yield "pad", {"pads": [[1, 0], [0, 1], *widths], "value": 7}
+    yield "pad", {"pads": [[-begin, -end] for begin, end in pads]}
+
+
+def trials(api, layout):
+    """Every trial that the API can spell, as a plan and its input."""
+    for spatial in (1, 2, 3):
+        sizes = (8, 9, 4)[:spatial]
+        x = distinct((2, 3, *sizes) if layout == FIRST else (2, *sizes, 3))
+        for op, params in _operations(spatial, layout):
+            with suppress(Unspellable):
+                plans = direct_plans(api, resolve(op, params, x.ndim, layout), x.shape, "float32")
+                yield from ((plan, x) for plan in islice(plans, 1))
+
+
+def as_written(text, x, framework):
+    call = parse_call(text)
+    return Plan.of(call, framework.by_name[call.api].lift(call, x.shape, x.dtype.name))
+
+
+def disagreement(session, plan, x, repeats=2):
+    """How the framework's answer departs from the definition's, or None."""
+    seen, expected = session.run(plan, x, repeats=repeats), define(plan.meaning, x)
+    if seen.output is None or len(seen.answers) > 1:
+        return f"{plan.calls[0]}: {seen}"
+    values, indices = seen.output
+    same = (
+        (values.shape, values.dtype) == (expected.values.shape, expected.values.dtype)
+        and np.allclose(values.astype("float64"), expected.values.astype("float64"), rtol=1e-5, atol=1e-4)
+        and np.array_equal(indices, expected.indices)
+    )
+    return None if same else f"{plan.calls[0]}: gives {seen.output}, not {expected}"
+
+
+def refusal_of_invalid(session, text, x):
+    """The framework's words for a call that the declaration must call invalid too."""
+    with pytest.raises(InvalidCase):
+        as_written(text, x, session.framework)
+    answer = session.run(Plan.of(parse_call(text), None), x).answers[0]
+    assert isinstance(answer, str), answer
+    return answer

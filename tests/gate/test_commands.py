@@ -1,0 +1,190 @@
+"""`baseline`, `check` and `diff` on a framework whose faults we choose."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+from fakes.harness import environment, records
+
+from conformance.cli import main
+from conformance.lowering import catalog
+
+CASES = """
+- {id: stem, op: max_pool, input: {shape: [1, 2, 9]}, params: {kernel: 3, stride: 2}}
+- {id: tail, op: max_pool, input: {values: [[[1, 2, 3]]]}, params: {kernel: 2, stride: 2, padding: 1, ceil_mode: true}}
+- {id: mean, op: avg_pool, input: {shape: [1, 8, 4000]}, params: {kernel: 2, stride: 2}}
+"""
+GATE = ("cases.yaml", "--baseline", "baseline.toml")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fake_framework():
+    handler = signal.getsignal(signal.SIGTERM)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(environment()["PYTHONPATH"])
+        catalog.frameworks.cache_clear()
+        yield
+    catalog.frameworks.cache_clear()
+    signal.signal(signal.SIGTERM, handler)
+
+
+def conformance(*arguments, cwd, **env):
+    """In this process, which saves importing Numba forty times."""
+    with contextlib.chdir(cwd):
+        return CliRunner().invoke(main, arguments, env=environment(**{"GITHUB_STEP_SUMMARY": None} | env))
+
+
+def record(folder, fault="none"):
+    done = conformance("baseline", *GATE, "-t", "fake", cwd=folder, FAKE_FAULT=fault)
+    assert done.exit_code == 0, done.stderr
+    return (folder / "baseline.toml").read_text()
+
+
+def check(folder, fault="none", *more, target="fake", **env):
+    return conformance("check", *GATE, "-t", target, "--out", "out", *more, cwd=folder, FAKE_FAULT=fault, **env)
+
+
+def changes(folder):
+    return [(change["kind"], change.get("case"), change["fails"]) for change in records(folder / "out", "change")]
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    """A sound baseline, a sound run, and a faulty run in two shards."""
+    folder = tmp_path_factory.mktemp("gate")
+    (folder / "cases.yaml").write_text(CASES)
+    record(folder)
+    conformance("run", "cases.yaml", "-t", "fake", "--out", "sound", cwd=folder)
+    for part in (1, 2):
+        arguments = ("-t", "fake", "--shard", f"{part}/2", "--out", f"shards/{part}")
+        conformance("run", "cases.yaml", *arguments, cwd=folder, FAKE_FAULT="keeps_window")
+    return folder
+
+
+@pytest.fixture
+def folder(prepared, tmp_path):
+    return shutil.copytree(prepared, tmp_path / "gate")
+
+
+def test_a_regression_fails_and_is_told_in_every_report(folder):
+    (folder / "step.md").write_text("An earlier step\n")
+    done = check(folder, "keeps_window", GITHUB_STEP_SUMMARY=str(folder / "step.md"))
+    assert (done.exit_code, changes(folder)) == (1, [("regressed", "tail", True)])
+    assert "[1, 3, -3.402823e+38]" in done.stdout and "ceil_keeps_empty_window" in done.stdout
+    failed = [test for test in ElementTree.parse(folder / "out/junit.xml").iter("testcase") if test.findall("failure")]
+    assert [test.get("name") for test in failed] == ["tail (fakelib.max_pool1d)"]
+    summary = (folder / "out/summary.md").read_text()
+    assert "tail" in summary and "tail" in (folder / "out/index.html").read_text()
+    assert (folder / "step.md").read_text() == f"An earlier step\n\n{summary}"
+
+
+def test_a_fix_fails_until_it_is_allowed_and_a_reason_outlives_updates(folder):
+    text = record(folder, "keeps_window").replace('"differs",', '"differs", reason = "reported",')
+    (folder / "baseline.toml").write_text(text)
+    assert record(folder, "keeps_window") == text
+    assert check(folder).exit_code == 1
+    assert (check(folder, "none", "--allow", "fixed,new").exit_code, changes(folder)) == (
+        0,
+        [("fixed", "tail", False)],
+    )
+    assert '{ verdict = "match", reason = "reported" }' in record(folder)
+
+
+def test_rounding_within_tolerance_passes(folder):
+    assert (check(folder, "divides_first").exit_code, changes(folder)) == (0, [])
+
+
+def test_garbage_and_a_crash_are_one_entry(folder):
+    text = record(folder, "varies_by_process")
+    assert 'fake.stem."fakelib.max_pool1d" = { verdict = "erratic" }' in text
+    assert (check(folder, "crash").exit_code, changes(folder)) == (0, [])
+    assert (check(folder).exit_code, changes(folder)) == (0, [("noted", "stem", False)])
+
+
+def test_a_change_that_fresh_workers_do_not_show_is_only_noted(folder):
+    python = folder / "python"
+    python.write_text(f'#!/bin/sh\nmkdir "{folder}/once" && export FAKE_FAULT=crash\nexec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    done = check(folder, target=f"fake:python={python}")
+    assert (done.exit_code, changes(folder)) == (0, [("noted", "stem", False)])
+
+
+def test_an_edited_case_and_another_mode_are_told_as_such(folder):
+    (folder / "cases.yaml").write_text(CASES.replace("[1, 2, 3]", "[1, 2, 4]"))
+    done = check(folder, target="fake:mode=keeps_window")
+    assert (done.exit_code, changes(folder)) == (1, [("edited", "tail", True), ("noted", None, False)])
+    assert "the mode was none, and is now keeps_window" in done.stdout
+
+
+def test_a_target_that_is_left_out_or_compares_nothing_exits_3(folder):
+    left_out = check(folder, target="other=fake")
+    assert left_out.exit_code == 3 and "lacks fake" in left_out.stderr
+    silent = check(folder, "refuses_all", "--allow", "regressed,missing")
+    assert silent.exit_code == 3 and "nothing was compared on fake" in silent.stderr
+    assert ElementTree.parse(folder / "out/junit.xml").getroot().get("failures") == "1"
+
+
+@pytest.mark.parametrize("command", ["baseline", "check"])
+@pytest.mark.parametrize(("old", "new"), [("format = 1", "format = 2"), ("[end]", "")])
+def test_a_newer_or_damaged_baseline_exits_2_and_is_left_alone(folder, command, old, new):
+    file = folder / "baseline.toml"
+    file.write_text(text := file.read_text().replace(old, new))
+    done = conformance(command, *GATE, "-t", "fake", cwd=folder)
+    assert (done.exit_code, file.read_text()) == (2, text) and "baseline.toml" in done.stderr
+
+
+@pytest.mark.parametrize(("fault", "expect", "code"), [("killed", "", 3), ("refuses_all", "", 3), ("none", "[9]", 1)])
+def test_a_run_that_fails_leaves_the_baseline_alone(folder, fault, expect, code):
+    before = (folder / "baseline.toml").read_text()
+    (folder / "cases.yaml").write_text(
+        CASES.replace("stem,", f"stem, expect: {{shape: {expect}}},") if expect else CASES
+    )
+    done = conformance("baseline", *GATE, "-t", "fake", cwd=folder, FAKE_FAULT=fault)
+    assert (done.exit_code, (folder / "baseline.toml").read_text()) == (code, before)
+
+
+def test_an_unknown_kind_is_bad_usage(folder):
+    done = check(folder, "none", "--allow", "fixd")
+    assert done.exit_code == 2 and 'Did you mean "fixed"?' in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [
+        ("baseline.toml", "sound/results.jsonl", []),
+        ("sound", "shards", [("regressed", "tail", True)]),
+        ("shards", "baseline.toml", [("fixed", "tail", True)]),
+    ],
+)
+def test_diff_takes_runs_shards_and_baselines(folder, old, new, found):
+    done = conformance("diff", old, new, "--out", "out", cwd=folder)
+    assert (done.exit_code, changes(folder)) == (len(found), found)
+
+
+def test_diff_reads_a_baseline_from_a_pipe(folder):
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb"):
+        with os.fdopen(writer, "wb") as pipe:
+            pipe.write((folder / "baseline.toml").read_bytes())
+        done = conformance("diff", f"/dev/fd/{reader}", "shards", "--out", "out", cwd=folder)
+    assert (done.exit_code, changes(folder)) == (1, [("regressed", "tail", True)])
+
+
+def test_diff_concludes_nothing_from_a_missing_shard_or_an_unfinished_run(folder):
+    done = conformance("diff", "sound", "shards/1", "--allow", "missing,regressed", cwd=folder)
+    assert done.exit_code == 3 and "shard 2 of 2 is missing" in done.stderr
+    file = folder / "sound/results.jsonl"
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[:-1]))
+    done = conformance("diff", "baseline.toml", "sound", cwd=folder)
+    assert done.exit_code == 3 and "stopped before its end" in done.stderr
+
+
+def test_diff_never_replaces_a_run_that_it_reads(folder):
+    before = (folder / "sound/results.jsonl").read_bytes()
+    assert conformance("diff", "sound/results.jsonl", "shards", "--out", "sound", cwd=folder).exit_code == 1
+    assert (folder / "sound/results.jsonl").read_bytes() == before

@@ -1,0 +1,92 @@
+"""The gate on real frameworks. The Makefile builds the old environments from tests/environments."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from fakes.harness import ROOT, conformance, records
+
+from conformance.lowering.catalog import BUILT_IN
+
+MANUAL = (ROOT / "docs/gate.md").read_text()
+
+
+@pytest.fixture(autouse=True)
+def keep_out_of_our_own_jobs_summary(monkeypatch):
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+
+
+def upgrade(folder, name, old, *settings):
+    python = ROOT / f".venv-{name}-{old}/bin/python"
+    gate = (ROOT / f"tests/fixtures/upgrades/{name}.yaml", "--baseline", folder / "baseline.toml")
+    done = conformance("baseline", *gate, "-t", f"{name}:{','.join([f'python={python}', *settings])}")
+    assert done.returncode == 0, done.stderr
+    done = conformance("check", *gate, "-t", f"{name}:{','.join(settings)}", "--out", folder)
+    assert done.returncode == 1, done.stderr
+    return done.stdout, records(folder, "change")
+
+
+def test_upgrading_onnxruntime_reports_its_four_changes_as_the_manual_shows(tmp_path):
+    printed, changes = upgrade(tmp_path, "onnxruntime", "1.17", "opset=19")
+    by_case = {change["case"]: change for change in changes if "case" in change}
+    assert {case: change["kind"] for case, change in by_case.items()} == {
+        "ceil-average": "fixed",
+        "ceil-max": "fixed",
+        "same-subsample": "regressed",
+        "wide-reflect": "noted",
+    }
+    assert [by_case["ceil-average"][side] for side in ("old", "new", "reference")] == ["[1.5, 1.5]", *["[1.5, 3]"] * 2]
+    assert by_case["ceil-max"]["old"].startswith("[1, 3, -3.4") and by_case["ceil-max"]["new"].startswith("[1, 3],")
+    assert all(by_case[case]["new"].startswith("raises") for case in ("same-subsample", "wide-reflect"))
+    [excerpt] = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)
+    for piece in re.split(r"\.\.\.|\n\n", excerpt):
+        assert " ".join(piece.split()) in " ".join(printed.split())
+
+
+@pytest.mark.accept
+def test_upgrading_paddle_reports_the_inserted_parameter(tmp_path):
+    _, changes = upgrade(tmp_path, "paddle", "2.6")
+    regressed = [(change["api"], change["summary"]) for change in changes if change["kind"] == "regressed"]
+    assert ("paddle.nn.functional.pad", "pad_from_left_axis is inserted before name") in regressed
+    assert not any("case" in change for change in changes)
+
+
+@pytest.mark.accept
+def test_upgrading_tensorflow_reports_the_lost_default_as_a_regression(tmp_path):
+    _, changes = upgrade(tmp_path, "tensorflow", "2.15")
+    layer = {c["summary"]: c for c in changes if c.get("api") == "tf.keras.layers.AveragePooling2D" and c["fails"]}
+    assert layer["pool_size has lost its default"]["kind"] == layer["now raises"]["kind"] == "regressed"
+    assert (layer["now raises"]["old"], "TypeError" in layer["now raises"]["new"]) == ("[2.5]", True)
+    assert [change["case"] for change in changes if "case" in change] == ["default-average"]
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("framework", [name for name in BUILT_IN if name != "reference"])
+def test_the_library_passes_its_own_baseline_three_times_running(tmp_path, framework):
+    gate = ("--baseline", tmp_path / "baseline.toml", "-t", framework)
+    done = conformance("baseline", *gate, "--jobs", 1)
+    assert done.returncode == 0, done.stderr
+    for jobs in (2, 3, 1):
+        done = conformance("check", *gate, "--jobs", jobs, "--out", tmp_path / str(jobs))
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_manuals_workflow_passes_actionlint(tmp_path):
+    actionlint = shutil.which("actionlint", path=f"{ROOT / '.venv-actionlint/bin'}{os.pathsep}{os.environ['PATH']}")
+    assert actionlint, "install it: micromamba create -y -p ./.venv-actionlint -c conda-forge actionlint"
+    [workflow] = [block for block in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL) if "jobs:" in block]
+    (tmp_path / "gate.yml").write_text(workflow)
+    done = subprocess.run([actionlint, "gate.yml"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_manuals_commands_take_a_user_to_a_passing_gate(tmp_path):
+    (tmp_path / "layers.yaml").write_text(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0])
+    commands = re.findall(r"^conformance ((?:baseline|check) .*)$", MANUAL, re.MULTILINE)
+    assert [command.split()[0] for command in commands] == ["baseline", "check"]
+    for command in commands:
+        done = conformance(*command.split(), cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert "Nothing changed" in done.stdout

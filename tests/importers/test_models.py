@@ -1,0 +1,220 @@
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from conformance.casefile.load import load_cases
+from conformance.cli import main
+from conformance.core.errors import BadInput
+from conformance.importers.cases import import_model
+
+# onnx stays out of this process, like every framework.
+_WRITE_ONNX = """
+import sys, onnx.parser
+onnx.save(onnx.parser.parse_model(sys.stdin.read()), sys.argv[1])
+"""
+
+
+def exported(framework, folder):
+    script = Path(__file__).with_name("export_models.py")
+    subprocess.run([sys.executable, script, framework, folder], check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def keras_models(tmp_path_factory):
+    return exported("keras", tmp_path_factory.mktemp("keras"))
+
+
+@pytest.fixture(scope="module")
+def torch_models(tmp_path_factory):
+    return exported("torch", tmp_path_factory.mktemp("torch"))
+
+
+def imported(model):
+    """The cases by the layer's name, and the reasons by the name of each layer that was left out."""
+    result = import_model(model)
+    (path := model.with_suffix(".yaml")).write_text(result.text, encoding="utf-8")
+    cases = {case.id.removeprefix(f"{model.stem}/"): case for case in load_cases([path])}
+    return cases, {layer.name: layer.reason for layer in result.skipped}
+
+
+def onnx_model(folder, text):
+    subprocess.run([sys.executable, "-c", _WRITE_ONNX, folder / "model.onnx"], input=text, text=True, check=True)
+    return folder / "model.onnx"
+
+
+def keras_file(folder, config):
+    with zipfile.ZipFile(folder / "model.keras", "w") as archive:
+        archive.writestr("config.json", json.dumps(config))
+    return folder / "model.keras"
+
+
+def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
+    cases, skipped = imported(keras_models / "sequential.keras")
+    seen = json.loads((keras_models / "seen.json").read_text()) | {"pad": [None, 33, 40, 3]}
+    assert list(cases) == ["pad", "stem", "transition", "crop", "row", "head"]
+    assert {name: case.input.shape for name, case in cases.items()} == {name: (1, *seen[name][1:]) for name in cases}
+    assert cases["pad"].operation.pads == ((0, 0), (1, 2), (0, 3), (0, 0))
+    assert (cases["stem"].operation.kernel, cases["stem"].operation.padding) == ((3, 3), "same")
+    assert cases["row"].input.layout == "channels_first"
+    assert not skipped
+
+
+def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
+    cases, skipped = imported(keras_models / "nested.keras")
+    assert {name: case.input.shape for name, case in cases.items() if not case.input.symbolic_axes} == {
+        "block/inside": (1, 12, 10, 2),
+        "shared": (1, 6, 5, 2),
+        "shared-2": (1, 5, 4, 2),
+        "first": (1, 4, 3, 2),
+        "pad": (1, 4, 3, 2),
+        "max_pool": (1, 6, 5, 2),
+        "half": (1, 3, 2, 2),
+        "frames/frame": (1, 6, 8, 3),
+    }
+    assert cases["first"].note == "Also second"
+    assert cases["half"].input.dtype == "float16"
+    assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("any size[")] == [(1, 2)] * 3
+    assert list(skipped) == ["opaque"]
+
+
+def test_importing_loads_no_framework(keras_models, torch_models):
+    script = f"""
+import sys, pathlib
+from conformance.importers.cases import import_model
+for model in {[str(keras_models / "nested.keras"), str(torch_models / "opset10.onnx")]}:
+    assert import_model(pathlib.Path(model)).entries
+print(sorted({{"keras", "tensorflow", "onnx", "onnxruntime"}} & set(sys.modules)))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize("opset", [10, 17])
+def test_a_torch_export_gets_the_shapes_that_torch_saw(torch_models, opset):
+    cases, skipped = imported(torch_models / f"opset{opset}.onnx")
+    cases = {name.partition("/")[0]: case for name, case in cases.items()}
+    seen = json.loads((torch_models / "seen.json").read_text())
+    assert list(cases) == ["mirror", "stem", "fill", "branch", "head"]
+    assert {name: list(case.input.shape) for name, case in cases.items()} == {name: seen[name] for name in cases}
+    assert (cases["mirror"].operation.pads[2:], cases["mirror"].operation.mode) == (((3, 0), (1, 2)), "reflect")
+    assert (cases["fill"].operation.pads[2:], cases["fill"].operation.value) == (((-1, 2), (0, 1)), 1.5)
+    assert cases["branch"].operation.count_include_pad
+    assert "again" in cases["branch"].note
+    assert not skipped
+
+
+def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_path):
+    text = """
+    <ir_version: 9, opset_import: ["" : 19, "local" : 1, "vendor" : 1]>
+    main (float[N, 2, 6, 8] x, bool flag, int64[8] widths, float[N, 3, H, W] free, int16[1, 1, 4] short) => (float y)
+    <int64[2] pads = {1, 2}, int64[1] axes = {-1}>
+    {
+        [branch] y = If(flag) <
+            then_branch = yes () => (float a) { [then] a = Pad<mode = "wrap">(x, pads, , axes) },
+            else_branch = no () => (float b) { [else] b, i = MaxPool<kernel_shape = [2, 2], storage_order = 1>(x) }
+        >
+        z = local.Block(x)
+        [dynamic] d = Pad(x, widths)
+        [after] e = GlobalMaxPool(d)
+        [foreign] f = vendor.NhwcMaxPool(x)
+        [unpool] u = MaxUnpool<kernel_shape = [2, 2]>(x, widths)
+        [open] o = AveragePool<kernel_shape = [7, 7]>(free)
+        [int16] s = MaxPool<kernel_shape = [2]>(short)
+        [broken] k = MaxPool<kernel_shape = [2, 2], strides = [0, 1]>(x)
+    }
+    <domain: "local", opset_import: ["" : 19]>
+    Block (input) => (output) { [norm] output = LpPool<kernel_shape = [3, 3], p = 1>(input) }
+    """
+    cases, skipped = imported(onnx_model(tmp_path, text))
+    assert cases["then"].operation.pads == ((0, 0), (0, 0), (0, 0), (1, 2))
+    assert (cases["else"].input.shape, cases["else"].operation.indices) == ((1, 2, 6, 8), "tensor_transposed")
+    assert [case.operation.p for name, case in cases.items() if name.startswith("norm")] == [1]
+    assert {case.input.shape[:2] for name, case in cases.items() if name.startswith("open[")} == {(1, 3)}
+    assert set(skipped) == {"dynamic", "foreign", "unpool", "int16", "broken"}
+    assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("after[")] == [(1, 2, 3)] * 3
+    assert "run time" in skipped["dynamic"]
+    assert "stride must be at least 1" in skipped["broken"]
+
+
+def test_shape_arithmetic_that_would_be_huge_is_not_folded(tmp_path):
+    text = """
+    <ir_version: 9, opset_import: ["" : 19]>
+    main (float[1, 1, 4] x) => (float y) <int64[2] size = {1000000, 1000000}>
+    {
+        widths = ConstantOfShape<value = int64[1] {1}>(size)
+        [huge] y = Pad(x, widths)
+        [plain] z = GlobalMaxPool(x)
+    }
+    """
+    cases, skipped = imported(onnx_model(tmp_path, text))
+    assert (list(cases), list(skipped)) == (["plain"], ["huge"])
+
+
+def test_a_layers_name_stays_text(tmp_path):
+    name = 'a: {b}\n- id: "x" #\x1b[31m'
+    layer = {"module": "keras.layers", "class_name": "MaxPooling1D", "build_config": {"input_shape": [None, 4, 1]}}
+    layer["config"] = {"name": name, "pool_size": [2]}
+    cases, _ = imported(keras_file(tmp_path, {"class_name": "Sequential", "config": {"layers": [layer]}}))
+    assert list(cases) == ['a: {b}_- id: "x" #_[31m']
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("m.onnx", b"not a model", "cannot be read as an ONNX model"),
+        ("m.onnx", b"", "no nodes"),
+        ("m.keras", b"\x89HDF\r\n", "not a zip archive"),
+        ("m.h5", b"", "must be an .onnx or a .keras file"),
+    ],
+)
+def test_a_file_that_is_no_model_is_bad_input(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(BadInput, match=message):
+        import_model(tmp_path / name)
+
+
+@pytest.mark.parametrize("config", [[], {}, {"class_name": "Sequential", "config": {"layers": [3]}}])
+def test_a_damaged_keras_config_is_bad_input(tmp_path, config):
+    with pytest.raises(BadInput, match="does not describe a Keras model"):
+        import_model(keras_file(tmp_path, config))
+
+
+def test_the_command_writes_the_file_and_lists_what_it_left_out(keras_models, tmp_path):
+    result = CliRunner().invoke(main, ["import", str(keras_models / "nested.keras"), "--out", str(tmp_path / "c.yaml")])
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "Not converted: opaque: Lambda" in result.stderr
+    assert "Imported 10 layers as 9 cases" in result.stderr
+    assert load_cases([tmp_path / "c.yaml"])
+
+
+def test_the_command_writes_nothing_for_a_subclassed_model(tmp_path):
+    model = keras_file(tmp_path, {"module": None, "class_name": "Mine", "config": {"name": "mine"}})
+    result = CliRunner().invoke(main, ["import", str(model), "--out", str(tmp_path / "c.yaml")])
+    assert result.exit_code == 2
+    assert "Mine is Python code" in result.stderr
+    assert not (tmp_path / "c.yaml").exists()
+
+
+def test_the_command_never_overwrites_the_model(keras_models):
+    model = str(keras_models / "sequential.keras")
+    assert CliRunner().invoke(main, ["import", model, "--out", model]).exit_code == 2
+    assert zipfile.is_zipfile(model)
+
+
+@pytest.mark.parametrize(
+    ("models", "name", "target"),
+    [("keras_models", "sequential.keras", "tensorflow"), ("torch_models", "opset17.onnx", "onnxruntime")],
+)
+def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, name, target):
+    model = request.getfixturevalue(models) / name
+    cases, _ = imported(model)
+    result = CliRunner().invoke(main, ["run", str(model.with_suffix(".yaml")), "-t", target, "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    lines = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
+    ran = {r["case"]: r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
+    assert ran == {case.id: "match" for case in cases.values()}

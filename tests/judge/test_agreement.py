@@ -1,0 +1,92 @@
+import contextlib
+import functools
+import random
+
+import numpy as np
+import pytest
+from kernels.drawing import draw_case, draw_input
+
+from conformance.casefile.case import Tolerance
+from conformance.core.errors import InvalidCase
+from conformance.core.geometry import pooled_axes, windows
+from conformance.core.operation import AVERAGES, Output, resolve
+from conformance.judge import agreement
+from conformance.judge.agreement import agrees, disagreement
+from conformance.judge.bounds import Rule, bounds
+from conformance.reference.definition import define
+
+U = 2.0**-24
+MAX = resolve("max_pool", {"kernel": 1}, 3)
+
+
+def row(*values, dtype="float32"):
+    return np.array([[values]], dtype)
+
+
+def test_nan_equals_nan_and_zero_has_no_sign():
+    assert agrees(MAX, row(np.nan, 0), Output(row(np.nan, 0.0)), Output(row(-np.nan, -0.0)))
+
+
+@pytest.mark.parametrize(("right", "wrong"), [(1, 1 + 2 * U), (np.nan, 0), (-np.inf, -3.4028234663852886e38)])
+def test_a_max_must_agree_exactly(right, wrong):
+    assert disagreement(MAX, row(right), Output(row(right)), Output(row(wrong))).count == 1
+
+
+def test_large_integers_are_not_compared_through_floats():
+    x = row(2**53 + 1, dtype="int64")
+    assert not agrees(MAX, x, Output(x), Output(x - 1))
+
+
+def test_a_wrong_index_is_a_difference_but_its_width_is_not():
+    x, indices = row(5), row(0, dtype="int64")
+    assert disagreement(MAX, x, Output(x, indices), Output(x, indices.astype("int32"))) is None
+    assert disagreement(MAX, x, Output(x, indices), Output(x, indices + 1)).cells[0].of == "indices"
+
+
+@pytest.mark.parametrize(
+    ("params", "cells", "divisor"),
+    [({}, 2, 2), ({"divisor": -8}, 2, 8), ({"kernel": 4, "padding": 1, "count_include_pad": True}, 2, 4)],
+)
+def test_an_average_agrees_up_to_the_stated_bound_and_no_further(params, cells, divisor):
+    operation, x = resolve("avg_pool", {"kernel": 2} | params, 3), row(1000.5, -1000.5)
+    bound = (cells + 2) * U * 2001 / divisor
+    assert agrees(operation, x, Output(row(0)), Output(row(bound * 0.99)))
+    assert not agrees(operation, x, Output(row(0)), Output(row(bound * 1.01)))
+    assert not agrees(operation, x, Output(row(0)), Output(row(bound * 0.01)), Rule(exact_sums=True))
+
+
+def test_a_tolerance_replaces_the_rule_but_never_excuses_an_infinity():
+    rule = Rule(Tolerance(rtol=0.1))
+    assert agrees(MAX, row(10), Output(row(10)), Output(row(10.9)), rule)
+    assert not agrees(MAX, row(10), Output(row(10)), Output(row(11.1)), rule)
+    assert not agrees(MAX, row(np.inf), Output(row(np.inf)), Output(row(1e38)), rule)
+
+
+@pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
+def test_evidence_is_the_same_in_blocks_and_sees_the_last_cell(op, monkeypatch):
+    operation = resolve(op, {"kernel": 1}, 4)
+    x = np.arange(2 * 3 * 5 * 7, dtype="float32").reshape(2, 3, 5, 7)
+    wrong, further = x + (x % 3 == 0), x + (x % 3 == 0) + (x == x.max())
+    whole = disagreement(operation, x, Output(x), Output(wrong))
+    monkeypatch.setattr(agreement, "_BLOCK_CELLS", 10)
+    pieces, other = (disagreement(operation, x, Output(x), Output(y)) for y in (wrong, further))
+    assert (pieces.count, pieces.cells, pieces.digest) == (70, whole.cells, whole.digest)
+    assert [cell.expected for cell in pieces.cells] == list(range(0, 48, 3))
+    assert other.digest != pieces.digest or other.sums[0] - pieces.sums[0] > pieces.sums[1]
+
+
+@pytest.mark.parametrize("op", AVERAGES)
+def test_the_bound_of_any_block_follows_the_magnitudes_in_each_window(op, monkeypatch):
+    monkeypatch.setattr(agreement, "_BLOCK_CELLS", 40)
+    rng, checked = random.Random(op), 0
+    for _ in range(300):
+        operation, x, _ = draw_case(rng, op)
+        x = draw_input(rng, x.shape, "float32", ["spread"])
+        with contextlib.suppress(InvalidCase):
+            magnitudes = np.abs(define(operation, np.abs(x, dtype="float64")).values)
+            cells = functools.reduce(np.multiply.outer, [windows(a).count for a in pooled_axes(operation, x.shape)])
+            for block in agreement.blocks(cells.shape):
+                bound = bounds(operation, x, block, np.zeros(cells[block].shape), "float32", Rule())
+                np.testing.assert_allclose(bound, ((cells + 2) * U * magnitudes)[block] + 2.0**-149, rtol=1e-9)
+                checked += 1
+    assert checked > 150

@@ -1,0 +1,117 @@
+"""Seeded random cases, and the check that holds a kernel to the definition."""
+
+import ctypes
+import mmap
+
+import numpy as np
+import pytest
+
+from conformance.core.conventions import CONVENTIONS
+from conformance.core.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, smallest_subnormal, unit_roundoff
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import ADAPTIVE, FIRST, LAST, MAXIMA, NUMBERINGS, PAD_MODES, PADDINGS, resolve
+from conformance.reference.definition import define
+
+
+def fenced(size, at_end):
+    """Bytes next to a page that kills the process when it is touched."""
+    pages = size // mmap.PAGESIZE + 3
+    block = np.frombuffer(mmap.mmap(-1, pages * mmap.PAGESIZE), np.uint8)
+    for page in (0, pages - 1):
+        address = ctypes.c_void_p(block.ctypes.data + page * mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
+    start = len(block) - mmap.PAGESIZE - size if at_end else mmap.PAGESIZE
+    return block[start : start + size]
+
+
+def fills(op):
+    """Those that suit a kernel with its own order: sums of huge and small numbers depend on it, even in float64."""
+    return ("spread", "ties", "not finite", *["specials"] * ("max" in op))
+
+
+def draw_input(rng, shape, dtype, fills=("spread", "ties", "specials")):
+    numbers = np.random.default_rng(rng.getrandbits(32))
+    low, high = finite_range(dtype)
+    fill = rng.choice(fills)
+    if fill == "ties":
+        return numbers.integers(max(low, -3), 3, shape).astype(numpy_dtype(dtype))
+    if dtype not in FLOATS:
+        if fill == "specials":
+            return numbers.choice(np.array([low, low, high, high, 0, 1], dtype), shape)
+        return numbers.integers(low, high, shape, dtype, endpoint=True)
+    # On a grid, so that float64 sums are exact in any order, while narrower ones are not.
+    x = np.asarray(numbers.integers(-(2**23), 2**23, shape) * 2.0 ** numbers.integers(-24, -16, shape))
+    if fill != "spread":
+        specials = [np.nan, np.inf, -np.inf, -np.inf, -0.0]
+        specials += [low, high, smallest_subnormal(dtype)] if fill == "specials" else []
+        share = rng.choice([0.002, 0.05, 0.3, 1])
+        x = np.where(numbers.random(shape) < share, numbers.choice(rng.sample(specials, 3), shape), x)
+    return x.astype(numpy_dtype(dtype))
+
+
+def draw_case(rng, op):
+    """An operation, an input and conventions. Some are invalid, and some have empty inputs or outputs."""
+    dtype = rng.choice(FLOATS if op == "lp_pool" and rng.random() < 0.95 else DTYPES)
+    layout, rank = rng.choice([FIRST, LAST]), rng.randint(0, 5) if op == "pad" else rng.randint(3, 5)
+    shape = [rng.randint(1, 4 if rank == 5 else 7) if rng.random() < 0.98 else 0 for _ in range(rank)]
+    if op != "pad":
+        shape[0], shape[1 if layout == FIRST else -1] = rng.randint(1, 2), rng.randint(1, 3)
+    relevant = [name for name, convention in CONVENTIONS.items() if op in convention.ops]
+    conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(list(CONVENTIONS), 1)
+    operation = resolve(op, _draw_params(rng, op, rank), rank, layout)
+    return operation, draw_input(rng, shape, dtype), frozenset(conventions if rng.random() < 0.6 else ())
+
+
+def _draw_params(rng, op, rank):
+    def number(low, high):
+        return rng.randint(low, high) if rng.random() < 0.997 else low - 1
+
+    if op == "pad":
+        pads = [[rng.choice([0, 0, 1, 2, -1, -2, 9 // rank]) for _ in "be"] for _ in range(rank)]
+        value = rng.choice([0, 1, 7, -3, 0.1, 300, 2**53 + 3, 2**63 - 1, np.nan, -np.inf])
+        return {"pads": pads, "mode": rng.choice(["constant", *PAD_MODES]), "value": value}
+    params = {"indices": rng.choice([False, *NUMBERINGS])} if op in MAXIMA else {}
+    if op in ADAPTIVE:
+        return params | {"output_size": [rng.choice([None, 1, 2, 3, rng.randint(-1, 8)]) for _ in range(rank - 2)]}
+    axes = range(rank if rng.random() < 0.15 else rank - 2)
+    pairs = [[number(0, 3), number(0, 3)] for _ in axes]
+    params |= {
+        "kernel": [number(1, 2 if len(axes) > 3 else 4) for _ in axes],
+        "stride": [number(1, 3) for _ in axes],
+        "dilation": [rng.choice([1, 1, number(1, 3)]) for _ in axes],
+        "padding": rng.choice([*PADDINGS, pairs, pairs]),
+        "ceil_mode": rng.random() < 0.5,
+    }
+    if op == "avg_pool":
+        divisor = rng.choice([1, 3, -2, 0, 2**40]) if rng.random() < 0.25 else None
+        params |= {"count_include_pad": rng.random() < 0.5, "divisor": divisor}
+    if op == "lp_pool":
+        params["p"] = rng.choice([1, 2, 3, 0.5, 2.5]) if rng.random() < 0.98 else rng.choice([0, -1, np.inf, np.nan])
+    return params
+
+
+def assert_same(actual, expected, operation, note=""):
+    """Exact, but for the last place of a power or root."""
+    note = f"{operation} {note}"
+    assert (actual.values.shape, actual.values.dtype) == (expected.values.shape, expected.values.dtype), note
+    dtype = expected.values.dtype.name
+    got, wanted = (each.values.astype(np.float64 if dtype in FLOATS else np.int64) for each in (actual, expected))
+    if operation.op == "lp_pool" and dtype == "float64":
+        np.testing.assert_allclose(got, wanted, rtol=64 * unit_roundoff(dtype), err_msg=note)
+    else:
+        np.testing.assert_array_equal(got, wanted, err_msg=note)
+    assert (actual.indices is None) == (expected.indices is None), note
+    if expected.indices is not None:
+        np.testing.assert_array_equal(actual.indices, expected.indices, err_msg=note, strict=True)
+
+
+def assert_follows_definition(compute, operation, x, conventions=frozenset()):
+    """Returns what kind of case it was: "invalid", "empty" or "values"."""
+    try:
+        expected = define(operation, x, conventions)
+    except InvalidCase:
+        with pytest.raises(InvalidCase):
+            compute(operation, x, conventions)
+        return "invalid"
+    assert_same(compute(operation, x, conventions), expected, operation, f"{x.dtype} {x.shape} {sorted(conventions)}")
+    return "values" if expected.values.size else "empty"

@@ -1,0 +1,91 @@
+"""As much of CuPy as the launcher uses, with the kernels' own source built by g++ and run thread by thread."""
+
+import contextlib
+import ctypes
+import subprocess
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from kernels.drawing import fenced
+
+# Threads run from last to first, so a lane finds what the lanes above it offered to the same shuffle.
+_BEFORE = """
+#define __device__
+#define __global__
+#define __forceinline__ inline
+#define __launch_bounds__(threads)
+extern "C" { double fabs(double), sqrt(double), pow(double, double); }
+static struct { unsigned x; } blockIdx, threadIdx;
+static int offered[32][64], shuffles;
+static int __shfl_down_sync(unsigned, int word, int distance) {
+    unsigned lane = threadIdx.x % 32;
+    offered[lane][shuffles] = word;
+    return offered[lane + distance < 32 ? lane + distance : lane][shuffles++];
+}
+"""
+_AFTER = """
+extern "C" void launch(unsigned blocks, unsigned threads, Element* x, Element* values, long long* indices, Problem* p) {
+    for (blockIdx.x = blocks; blockIdx.x--;)
+        for (threadIdx.x = threads; threadIdx.x--;) shuffles = 0, NAME(x, values, indices, p);
+}
+"""
+# A misaligned vector, an overflow or a register index out of range ends the process, as it might on a GPU.
+_FLAGS = ["-std=c++17", "-shared", "-fPIC", "-pipe", "-ffp-contract=off"]
+_FLAGS += ["-fsanitize=alignment,bounds,signed-integer-overflow,shift-exponent", "-fsanitize-undefined-trap-on-error"]
+
+launched = []
+
+
+class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
+    device = contextlib.nullcontext()
+
+    def __init__(self, host):
+        self.host, self.shape, self.dtype, self.ndim, self.size = host, host.shape, host.dtype, host.ndim, host.size
+        self.data = SimpleNamespace(ptr=host.ctypes.data)
+
+    def __array_ufunc__(self, ufunc, method, *operands):
+        # As with CuPy, a NumPy array is no operand.
+        return ndarray(ufunc(*(each if np.isscalar(each) else each.host for each in operands)))
+
+    def __setitem__(self, mask, value):
+        self.host[mask.host] = value
+
+    def astype(self, dtype):
+        return ndarray(self.host.astype(dtype))
+
+
+def empty(shape, dtype, offset=0):
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    block = fenced(-(-(size + offset) // 16) * 16, at_end=True)
+    block[:] = 0xA5
+    return ndarray(block[offset : offset + size].view(dtype).reshape(shape))
+
+
+def asarray(x, offset=0):
+    array = empty(x.shape, x.dtype, offset)
+    array.host[...] = x
+    return array
+
+
+def ascontiguousarray(x):
+    return x if x.host.flags.c_contiguous else asarray(x.host)
+
+
+def asnumpy(x):
+    return x.host
+
+
+class RawKernel:
+    def __init__(self, source, name, options):
+        self.name, self.source = name, source
+        with tempfile.TemporaryDirectory() as folder:
+            library = str(Path(folder, f"{abs(hash(source))}.so"))
+            text = _BEFORE + source + _AFTER.replace("NAME", name)
+            subprocess.run(["g++", *_FLAGS, "-x", "c++", "-", "-o", library], input=text, text=True, check=True)
+            self.launch = ctypes.CDLL(library).launch
+
+    def __call__(self, grid, block, arguments):
+        launched.append(self.name)
+        self.launch(*grid, *block, *(ctypes.c_void_p(array.data.ptr) for array in arguments))

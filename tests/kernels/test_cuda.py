@@ -1,0 +1,176 @@
+"""The CUDA kernels: built for the host by default, and on a real GPU with `-m gpu`."""
+
+import ctypes
+import importlib
+import importlib.metadata
+import random
+import sys
+
+import numpy as np
+import pytest
+from kernels import host_cupy
+from kernels.drawing import assert_follows_definition, draw_case, draw_input, fills
+
+from conformance import reference
+from conformance.core.dtypes import DTYPES, numpy_dtype
+from conformance.core.operation import FIRST, LAST, PAD_MODES, PARAMETERS, Output, resolve
+from conformance.kernels.compute import compute
+from conformance.kernels.cuda import plan as planning
+from conformance.kernels.task import task_for
+
+
+@pytest.fixture(scope="module", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
+def cupy(request):
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "host":
+            patch.setitem(sys.modules, "cupy", host_cupy)
+        importlib.reload(importlib.import_module("conformance.kernels.cuda.launch"))
+        yield importlib.import_module("cupy")
+
+
+@pytest.fixture
+def specialised(monkeypatch):
+    """Small inputs get the kernels of large ones."""
+    monkeypatch.setattr(planning, "CONSTANT_WORK", 0)
+    planning.plan.cache_clear()
+    yield
+    planning.plan.cache_clear()
+
+
+def through(cupy):
+    def run(operation, x, conventions=frozenset()):
+        values, indices = compute(operation, cupy.asarray(x), conventions)
+        return Output(cupy.asnumpy(values), None if indices is None else cupy.asnumpy(indices))
+
+    return run
+
+
+def launch_for(op, params, shape, layout=FIRST, dtype="float32", aligned=True, conventions=frozenset()):
+    return planning.plan(task_for(resolve(op, params, len(shape), layout), shape, dtype, conventions), aligned)
+
+
+@pytest.mark.parametrize("op", PARAMETERS)
+def test_random_cases_follow_the_definition(cupy, op):
+    rng = random.Random(f"cuda {op}")
+    assert [assert_follows_definition(through(cupy), *draw_case(rng, op)) for _ in range(250)].count("values") > 125
+
+
+STEM = {"kernel": 3, "stride": 2, "padding": 1}
+WIDTHS = [[0, 0], [1, 0], [-1, 7], [3, 2]]
+KINDS = [
+    ("tiles", "max_pool", STEM, (2, 2, 19, 24), FIRST, "float32"),
+    ("tiles", "max_pool", STEM, (2, 9, 6, 8), LAST, "float32"),
+    ("tiles", "max_pool", STEM | {"indices": "image"}, (2, 2, 5, 6, 10), FIRST, "float32"),
+    ("tiles", "max_pool", STEM | {"indices": "image", "dilation": 2}, (2, 7, 6, 6), LAST, "float16"),
+    ("tiles", "max_pool", {"kernel": 13, "stride": 1, "padding": 6}, (1, 2, 9, 12), FIRST, "float64"),
+    ("tiles", "max_pool", {"kernel": 2, "ceil_mode": True, "indices": "tensor"}, (2, 3, 48), FIRST, "uint8"),
+    ("tiles", "avg_pool", {"kernel": 3, "stride": 1, "padding": "same"}, (1, 3, 11, 7), FIRST, "float32"),
+    ("tiles", "avg_pool", {"kernel": 3, "stride": 1, "padding": 4}, (1, 5, 5, 16), LAST, "bfloat16"),
+    ("tiles", "avg_pool", STEM | {"ceil_mode": True, "count_include_pad": True}, (1, 2, 8, 12), FIRST, "int32"),
+    ("tiles", "lp_pool", {"kernel": 2, "p": 3}, (2, 4, 6, 3), LAST, "float32"),
+    ("teams", "adaptive_avg_pool", {"output_size": 1}, (2, 5, 9, 11), FIRST, "int64"),
+    ("teams", "adaptive_max_pool", {"output_size": [2, 3], "indices": True}, (1, 3, 5, 130), FIRST, "float32"),
+    ("teams", "max_pool", {"kernel": 32, "padding": 3}, (1, 3, 100), FIRST, "int8"),
+    ("tiles", "max_pool", {"kernel": 31, "padding": 3}, (1, 3, 101), FIRST, "int8"),
+    ("general_maximum", "max_pool", {"kernel": 24, "indices": True}, (2, 25, 48, 2), LAST, "float32"),
+    ("general_maximum", "max_pool", STEM | {"indices": "tensor_transposed"}, (2, 2, 5, 6), FIRST, "float32"),
+    ("general_sum", "adaptive_avg_pool", {"output_size": 7}, (1, 2, 20, 9), FIRST, "float32"),
+    *[("gather", "pad", {"pads": WIDTHS, "mode": mode}, (1, 2, 4, 6), FIRST, "float32") for mode in PAD_MODES[1:3]],
+    ("gather", "pad", {"pads": [*WIDTHS[1:], [0, 0]], "value": 7}, (1, 3, 2, 12), FIRST, "int8"),
+]
+
+
+@pytest.mark.parametrize(("kernel", "op", "params", "shape", "layout", "dtype"), KINDS)
+def test_specialised_kernels_follow_the_definition(cupy, specialised, kernel, op, params, shape, layout, dtype):
+    assert launch_for(op, params, shape, layout, dtype).kernel == kernel
+    rng, operation = random.Random(0), resolve(op, params, len(shape), layout)
+    for fill in fills(op):
+        assert assert_follows_definition(through(cupy), operation, draw_input(rng, shape, dtype, [fill])) == "values"
+
+
+@pytest.mark.parametrize("count", [12, pytest.param(600, marks=pytest.mark.accept)])
+def test_random_specialised_cases_follow_the_definition(cupy, specialised, count):
+    rng = random.Random(count)
+    for _ in range(count):
+        operation, x, conventions = draw_case(rng, rng.choice(list(PARAMETERS)))
+        shape = (*x.shape[:-1], x.shape[-1] * rng.choice([1, 2, 8])) if x.ndim else ()
+        x = draw_input(rng, shape, x.dtype.name, fills(operation.op))
+        assert_follows_definition(through(cupy), operation, x, conventions if rng.random() < 0.3 else frozenset())
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_halves_round_as_defined_at_every_magnitude(cupy, dtype):
+    x = np.arange(0, 2**16, 13, dtype=np.uint16).view(numpy_dtype(dtype))[None, None]
+    with np.errstate(invalid="ignore"):
+        assert_follows_definition(through(cupy), resolve("avg_pool", {"kernel": 2, "divisor": 1}, 3), x)
+
+
+def test_a_large_misaligned_or_strided_input_gives_an_array_of_its_own_kind(cupy):
+    x = draw_input(random.Random(0), (1, 4, 512, 512), "float32", ["spread"])
+    if cupy is host_cupy:
+        views = [cupy.asarray(x, offset=4), cupy.ndarray(np.asfortranarray(x))]
+    else:
+        views = [cupy.asarray(np.append(x[0, 0, 0, 0], x))[1:].reshape(x.shape), cupy.asarray(x, order="F")]
+    for view in views:
+        pooled = reference.max_pool(view, 2)
+        assert isinstance(pooled, cupy.ndarray)
+        np.testing.assert_array_equal(cupy.asnumpy(pooled), x.reshape(1, 4, 256, 2, 256, 2).max((3, 5)))
+
+
+def test_small_inputs_share_one_kernel_and_huge_ones_count_in_64_bits():
+    assert launch_for("max_pool", STEM, (1, 2, 8, 8)).source == launch_for("max_pool", {"kernel": 2}, (1, 1, 5)).source
+    assert "using Index = int;" in launch_for("max_pool", STEM, (256, 64, 112, 112)).source
+    assert "using Index = long long;" in launch_for("max_pool", STEM, (4096, 64, 112, 112)).source
+
+
+def test_64_bit_positions_give_the_same_answer(cupy, specialised, monkeypatch):
+    monkeypatch.setattr(planning, "NARROW_INDEX", 0)
+    x = draw_input(random.Random(0), (2, 2, 9, 8), "int32", ["ties"])
+    assert_follows_definition(through(cupy), resolve("max_pool", STEM | {"indices": True}, 4), x)
+
+
+def test_a_kernel_that_prefers_the_last_of_equal_maxima_is_caught(cupy, specialised, monkeypatch):
+    text = planning._text
+    monkeypatch.setattr(planning, "_text", lambda name: text(name).replace("other.at < (Uns", "other.at > (Uns"))
+    x = draw_input(random.Random(0), (1, 1, 9, 8), "float32", ["ties"])
+    with pytest.raises(AssertionError):
+        assert_follows_definition(through(cupy), resolve("max_pool", STEM | {"indices": True}, 4), x)
+
+
+def ptx_of(source, architecture):
+    """Compiled as CuPy does it, which is with flushing of subnormals switched on."""
+    files = {path.name: str(path.locate()) for path in importlib.metadata.files("nvidia-cuda-nvrtc")}
+    ctypes.CDLL(next(path for name, path in files.items() if name.startswith("libnvrtc-builtins.so")))
+    nvrtc = ctypes.CDLL(next(path for name, path in files.items() if name.startswith("libnvrtc.so")))
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    options = [option.encode() for option in (*planning.OPTIONS, "-ftz=true", f"-arch=sm_{architecture}")]
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None)
+    failed = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
+    part = "ProgramLog" if failed else "PTX"
+    getattr(nvrtc, f"nvrtcGet{part}Size")(program, ctypes.byref(size))
+    text = ctypes.create_string_buffer(size.value)
+    getattr(nvrtc, f"nvrtcGet{part}")(program, text)
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    assert not failed, text.value.decode()
+    return text.value.decode()
+
+
+@pytest.mark.parametrize(("kernel", "op", "params", "shape", "layout", "dtype"), KINDS)
+def test_nvrtc_compiles_each_specialised_kernel(specialised, kernel, op, params, shape, layout, dtype):
+    assert f".entry {kernel}(" in ptx_of(launch_for(op, params, shape, layout, dtype).source, 90)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_nvrtc_compiles_the_shared_kernels_for_an_old_gpu(dtype):
+    for op, params in [("max_pool", STEM | {"indices": True}), ("avg_pool", STEM), ("pad", {"pads": WIDTHS})]:
+        launch = launch_for(op, params, (1, 2, 4, 6), dtype=dtype)
+        assert f".entry {launch.kernel}(" in ptx_of(launch.source, 75)
+
+
+@pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
+@pytest.mark.parametrize(("shape", "layout"), [((256, 64, 112, 112), FIRST), ((256, 112, 112, 64), LAST)])
+def test_a_tile_stays_in_registers_loads_vectors_and_keeps_subnormals(op, shape, layout):
+    ptx = ptx_of(launch_for(op, STEM, shape, layout).source, 90)
+    assert "ld.global.nc.v4" in ptx
+    assert ".local" not in ptx
+    assert ".ftz" not in ptx

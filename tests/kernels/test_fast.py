@@ -1,0 +1,245 @@
+"""The vector kernels. Every kind of window is a compilation, so each test runs many sizes through one kind."""
+
+import random
+import tracemalloc
+
+import numpy as np
+import pytest
+from kernels.drawing import assert_follows_definition, assert_same, draw_input, fenced, fills
+
+from conformance.core.dtypes import DTYPES, FLOATS, numpy_dtype
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import FIRST, LAST, PADDINGS, Output, resolve
+from conformance.kernels.compute import compute
+from conformance.kernels.cpu import dispatch, fast, general
+from conformance.kernels.task import task_for
+
+
+def vectorised(rng, walks):
+    """A `compute` that forces a vector kernel, between fences, in pieces that run from last to first."""
+
+    def run(operation, x, conventions=frozenset()):
+        task = task_for(operation, x.shape, x.dtype.name, conventions)
+        if 0 in task.output_shape:
+            return compute(operation, x, conventions)
+        plan, count, at_end = fast.plan(task), int(np.prod(task.output_shape)), rng.random() < 0.7
+        walks.add(plan.form.walk)
+        source, values = fenced(x.nbytes, at_end), fenced(count * x.itemsize, at_end)
+        indices = fenced(count * 8 if operation.indices else 0, at_end)
+        source[:] = x.ravel().view(np.uint8)
+        cuts = sorted({0, plan.items, *(rng.randint(0, plan.items) for _ in range(3))})
+        for first, last in zip(cuts[-2::-1], cuts[:0:-1], strict=True):
+            scratch = fenced(plan.scratch_bytes, True)
+            fast._kernel(plan.form)(source, values, indices, scratch, plan.numbers, first, last)
+        numbered = indices.view(np.int64).reshape(task.output_shape) if operation.indices else None
+        return Output(values.view(x.dtype).reshape(task.output_shape), numbered)
+
+    return run
+
+
+def check_kind(walk, op, params, dtype, layout, sizes, count=10):
+    """`sizes` has the least and most cells of each spatial axis."""
+    rng, walks = random.Random(repr((op, params, dtype, layout))), set()
+    for _ in range(count):
+        spatial = [rng.randint(*bounds) for bounds in sizes]
+        channels = rng.choice([2, 3, 7, 8, 9, 16, 31, 33, 41]) if layout == LAST else rng.randint(1, 2)
+        batch = rng.randint(1, 2)
+        shape = (batch, channels, *spatial) if layout == FIRST else (batch, *spatial, channels)
+        varied = {"indices": rng.choice(["plane", "image", "tensor"])} if "indices" in params else {}
+        if "kernel" in params:
+            pairs = [[rng.choice([0, 1, 1, 2, 5]) for _ in "be"] for _ in sizes]
+            varied |= {"padding": rng.choice([*PADDINGS, pairs, pairs]), "ceil_mode": rng.random() < 0.5}
+        conventions = frozenset(rng.sample(["ceil_keeps_empty_window", "ceil_divides_by_kernel"], rng.randint(0, 2)))
+        operation, x = resolve(op, params | varied, len(shape), layout), draw_input(rng, shape, dtype, fills(op))
+        assert_follows_definition(vectorised(rng, walks), operation, x, conventions)
+    assert walk in walks
+
+
+REDUCTIONS = {
+    "max": ("max_pool", {}),
+    "argmax": ("max_pool", {"indices": True}),
+    "average": ("avg_pool", {}),
+}
+WALKS = {
+    "rows": ({"kernel": 3, "stride": 2}, FIRST, [(5, 7), (5, 70)]),
+    "spans": ({"kernel": [2, 43], "stride": [1, 40]}, FIRST, [(3, 4), (90, 130)]),
+    "pixels": ({"kernel": 3, "stride": 2}, LAST, [(5, 6), (5, 7)]),
+    "columns": ({"kernel": [2, 3], "stride": 1}, LAST, [(3, 4), (4, 7)]),
+}
+
+
+@pytest.mark.parametrize("walk", WALKS)
+@pytest.mark.parametrize("name", REDUCTIONS)
+def test_every_walk_follows_the_definition_for_every_reduction(walk, name):
+    (op, extra), (window, layout, sizes) = REDUCTIONS[name], WALKS[walk]
+    check_kind(walk, op, window | extra, "float32", layout, sizes)
+
+
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if dtype != "float32"])
+def test_every_dtype_follows_the_definition(dtype):
+    for (op, extra), walk in zip(REDUCTIONS.values(), random.Random(dtype).sample(list(WALKS), 3), strict=True):
+        if (op, dtype) != ("avg_pool", "int64"):
+            window, layout, sizes = WALKS[walk]
+            check_kind(walk, op, window | extra, dtype, layout, sizes, count=6)
+
+
+@pytest.mark.parametrize(
+    ("walk", "op", "params", "layout", "sizes"),
+    [
+        ("rows", "avg_pool", {"kernel": 3, "stride": 1, "count_include_pad": True}, FIRST, [(3, 5), (3, 40)]),
+        ("rows", "avg_pool", {"kernel": 2, "stride": 3, "dilation": 3, "divisor": -3}, FIRST, [(8, 90)]),
+        ("rows", "max_pool", {"kernel": 3, "stride": 2, "indices": True}, FIRST, [(5, 6), (5, 6), (5, 20)]),
+        ("rows", "lp_pool", {"kernel": 2, "p": 1}, FIRST, [(4, 5), (4, 40)]),
+        ("rows", "adaptive_avg_pool", {"output_size": [3, 7]}, FIRST, [(4, 5), (8, 13)]),
+        ("rows", "adaptive_max_pool", {"output_size": [5, 11], "indices": True}, FIRST, [(2, 4), (2, 10)]),
+        ("spans", "adaptive_avg_pool", {"output_size": 1}, FIRST, [(6, 12), (6, 12)]),
+        ("spans", "adaptive_max_pool", {"output_size": [2, 3], "indices": True}, FIRST, [(3, 3), (100, 130)]),
+        ("pixels", "lp_pool", {"kernel": 2, "stride": 1, "dilation": 2}, LAST, [(4, 5), (4, 5)]),
+        ("pixels", "adaptive_max_pool", {"output_size": 1, "indices": True}, LAST, [(3, 4), (3, 4), (3, 4)]),
+        ("pixels", "adaptive_avg_pool", {"output_size": [3, None]}, LAST, [(4, 5), (2, 4)]),
+        ("columns", "avg_pool", {"kernel": [2, 1, 5], "stride": [1, 1, 2]}, LAST, [(3, 3), (2, 2), (7, 11)]),
+        ("rows", "avg_pool", {"kernel": 3, "stride": 2}, FIRST, [(30, 90), (3, 14)]),
+        ("pixels", "avg_pool", {"kernel": 7, "stride": 7}, LAST, [(7, 15), (7, 15)]),
+        # Each pair lies on both sides of a threshold: shuffled strides, constants, spans, unrolling, tiles, rings.
+        *[("rows", "max_pool", {"kernel": 3, "stride": stride}, FIRST, [(10, 120)]) for stride in (4, 5)],
+        *[("rows", "avg_pool", {"kernel": kernel, "stride": 1}, FIRST, [(20, 60)]) for kernel in (16, 17)],
+        *[
+            (walk, "max_pool", {"kernel": k, "stride": 17}, FIRST, [(60, 99)])
+            for walk, k in (("rows", 31), ("spans", 32))
+        ],
+        *[("pixels", "max_pool", {"kernel": k}, LAST, [(2 * n, 2 * n + 1) for n in k]) for k in ([3, 9], [4, 7])],
+        *[
+            ("rows", "max_pool", {"kernel": 3, "stride": 2}, FIRST, [(5, 5), bounds])
+            for bounds in ((1050, 1060), (2100, 2200))
+        ],
+        *[
+            (walk, "max_pool", {"kernel": [2, k], "stride": 2}, LAST, [(4, 4), (7, 12)])
+            for walk, k in (("pixels", 4), ("columns", 5))
+        ],
+    ],
+)
+def test_each_kind_of_window_follows_the_definition(walk, op, params, layout, sizes):
+    check_kind(walk, op, params, "float32", layout, sizes, count=6)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("divisor", [1, 3])
+def test_halves_round_as_defined_at_every_magnitude(dtype, divisor):
+    bits = np.arange(0, 2**16, 7, dtype=np.uint16).repeat(2) ^ np.resize(np.uint16([0, 1, 0, 0, 0, 0x83]), 18726)
+    operation, x = resolve("avg_pool", {"kernel": 2, "divisor": divisor}, 3), bits.view(numpy_dtype(dtype))[None, None]
+    with np.errstate(invalid="ignore"):
+        assert_follows_definition(compute, operation, x)
+        assert_follows_definition(vectorised(random.Random(0), set()), operation, x)
+
+
+@pytest.mark.parametrize("divisor", [3, 49, 107, -161])
+def test_an_average_that_lies_midway_between_two_floats_rounds_to_even(divisor):
+    midpoints = np.arange(2**24 + 1, 2**24 + 4001, 2) * float(divisor)
+    x = np.float32([midpoints // 4096 * 4096, midpoints % 4096])[None]
+    operation = resolve("avg_pool", {"kernel": 2, "divisor": divisor}, 3, LAST)
+    values = vectorised(random.Random(0), set())(operation, x).values
+    np.testing.assert_array_equal(values[0, 0], np.float32(midpoints / divisor))
+
+
+def by_general_kernel(operation, x):
+    task = task_for(operation, x.shape, x.dtype.name, frozenset())
+    values, indices = (
+        np.empty(task.output_shape, x.dtype),
+        np.empty(task.output_shape if operation.indices else 0, "i8"),
+    )
+    general.pool(task, *(tensor.ravel().view(np.uint8) for tensor in (x, values, indices)))
+    return Output(values, indices if operation.indices else None)
+
+
+@pytest.mark.parametrize(("cells", "vector_runs"), [(dispatch.FAST_WORK // 2 - 2, 0), (dispatch.FAST_WORK, 1)])
+def test_only_large_inputs_wait_for_a_specialised_kernel(cells, vector_runs, monkeypatch):
+    runs, run = [], fast.Plan.run
+    monkeypatch.setattr(fast.Plan, "run", lambda *arguments: runs.append(run(*arguments)))
+    x = draw_input(random.Random(1), (1, 1, cells), "float32")
+    values = compute(resolve("max_pool", {"kernel": 2}, 3), x).values
+    np.testing.assert_array_equal(values, np.maximum(x[..., ::2], x[..., 1::2]))
+    assert len(runs) == vector_runs
+
+
+@pytest.mark.parametrize(
+    ("op", "params", "shape", "dtype", "planned"),
+    [
+        ("avg_pool", {"kernel": fast.EXACT_INTEGER_CELLS}, (1, 1, 2**22), "int32", True),
+        ("avg_pool", {"kernel": fast.EXACT_INTEGER_CELLS + 1}, (1, 1, 2**22), "int32", False),
+        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 60_000}, (1, 1, 2**18), "float32", True),
+        ("max_pool", {"kernel": 2, "stride": 1, "dilation": 70_000}, (1, 1, 2**18), "float32", False),
+        ("max_pool", {"kernel": 2, "indices": "tensor_transposed"}, (2, 3, 200, 300), "float32", False),
+        ("max_pool", {"kernel": [1, 2, 2, 2]}, (2, 4, 200, 300), "float32", False),
+        ("avg_pool", {"kernel": 2}, (1, 1, 2**18), "int64", False),
+        ("lp_pool", {"kernel": 2, "p": 3}, (1, 1, 2**18), "float32", False),
+    ],
+)
+def test_the_general_kernel_takes_what_vectors_cannot_do(op, params, shape, dtype, planned):
+    operation, x = resolve(op, params, len(shape)), draw_input(random.Random(2), shape, dtype, ["spread"])
+    assert (fast.plan(task_for(operation, shape, dtype, frozenset())) is not None) == planned
+    assert_same(compute(operation, x), by_general_kernel(operation, x), operation)
+
+
+@pytest.mark.parametrize(("cells", "planned"), [(2**31 - 2, True), (2**31 - 1, False)])
+def test_positions_beyond_32_bits_are_left_to_the_general_kernel(cells, planned):
+    task = task_for(resolve("max_pool", {"kernel": 2, "indices": True}, 3), (1, 1, cells), "int8", frozenset())
+    assert (fast.plan(task) is not None) == planned
+
+
+def test_a_convention_holds_on_a_large_input():
+    x = np.resize(np.float32([np.nan, 1]), (1, 1, 2**18))
+    assert (compute(resolve("max_pool", {"kernel": 2}, 3), x, {"nan_ignored"}).values == 1).all()
+
+
+@pytest.mark.parametrize(
+    ("op", "params", "conventions"),
+    [
+        ("max_pool", {"kernel": 2}, set()),
+        ("max_pool", {"kernel": 2}, {"nan_ignored"}),
+        ("pad", {"pads": [[0, 0], [0, 0], [3, 3]], "mode": "reflect"}, set()),
+    ],
+)
+def test_memory_stays_near_the_size_of_the_output(op, params, conventions):
+    operation, x = resolve(op, params, 3), np.ones((1, 1, 2**22), np.float32)
+    compute(operation, x[..., 1:], conventions)
+    tracemalloc.start()
+    try:
+        output = compute(operation, x, conventions).values
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * output.nbytes
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("seed", range(300))
+def test_random_kinds_of_window_agree_with_the_general_kernel(seed):
+    rng = random.Random(seed)
+    op = rng.choice(
+        ["max_pool", "max_pool", "avg_pool", "avg_pool", "lp_pool", "adaptive_max_pool", "adaptive_avg_pool"]
+    )
+    dtype = rng.choice(FLOATS if op == "lp_pool" else [d for d in DTYPES if d != "int64" or "max" in op])
+    layout, rank = rng.choice([FIRST, LAST]), rng.randint(1, 3)
+    choices = {
+        "kernel": [1, 2, 3, 3, 5, 18, 40][: 9 - 2 * rank],
+        "stride": [1, 1, 2, 3, 5, 20],
+        "dilation": [1, 1, 1, 2],
+    }
+    choices = {"output_size": [1, 1, 2, 7, 30, None]} if "adaptive" in op else choices
+    params = {name: rng.choices(among, k=rank) for name, among in choices.items()}
+    params |= {"indices": rng.choice([False, "plane", "image", "tensor"])} if "max" in op else {}
+    params |= rng.choice([{}, {"count_include_pad": True}, {"divisor": 7}]) if op == "avg_pool" else {}
+    for _ in range(6):
+        spatial = [
+            *(rng.randint(3, 12) for _ in range(rank - 1)),
+            rng.randint(3, rng.choice([30, 300, 3000 // rank**2])),
+        ]
+        shape = (2, 3, *spatial) if layout == FIRST else (2, *spatial, rng.randint(1, 45))
+        if "kernel" in params:
+            params |= {"padding": [rng.choices([0, 1, 2, 9], k=2) for _ in spatial], "ceil_mode": rng.random() < 0.5}
+        operation, x = resolve(op, params, rank + 2, layout), draw_input(rng, shape, dtype, fills(op))
+        try:
+            actual = vectorised(rng, set())(operation, x)
+        except InvalidCase:
+            continue
+        if actual.values.size:
+            assert_same(actual, by_general_kernel(operation, x), operation, f"{dtype} {shape}")

@@ -1,0 +1,33 @@
+import random
+from collections import Counter
+
+import pytest
+from kernels.drawing import assert_follows_definition, draw_case
+
+from conformance.core.operation import PARAMETERS
+from conformance.kernels.compute import compute
+
+
+@pytest.mark.parametrize("op", PARAMETERS)
+@pytest.mark.parametrize("count", [600, pytest.param(20_000, marks=pytest.mark.accept)])
+def test_random_cases_follow_the_definition(op, count):
+    rng = random.Random(op)
+    kinds = Counter(assert_follows_definition(compute, *draw_case(rng, op)) for _ in range(count))
+    assert kinds["values"] > count / 2
+    assert kinds["empty"] and kinds["invalid"]
+
+
+def _other_nan(operation, x, conventions):
+    return compute(operation, x, conventions ^ {"last_nan_index"})
+
+
+def _narrow_sums(operation, x, conventions):
+    return compute(operation, x, conventions | {"narrow_accumulator"})
+
+
+@pytest.mark.parametrize(("op", "wrong"), [("max_pool", _other_nan), ("avg_pool", _narrow_sums)])
+def test_a_subtly_wrong_kernel_is_caught(op, wrong):
+    rng = random.Random(op)
+    with pytest.raises(AssertionError):
+        for _ in range(600):
+            assert_follows_definition(wrong, *draw_case(rng, op))

@@ -1,0 +1,97 @@
+"""Compiling, caching, threads, forks and the memory of outputs."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from conformance import reference
+from conformance.kernels.cpu import outputs, threads
+
+POOL = """
+import numpy as np
+from conformance import reference
+assert reference.max_pool(np.arange(2.0**18)[None, None], 2)[0, 0, 5] == 11
+"""
+SPY = """
+from numba.core.dispatcher import Dispatcher
+compile, kernels = Dispatcher.compile, []
+Dispatcher.compile = lambda self, signature: (kernels.append(self), compile(self, signature))[1]
+"""
+
+
+def python(source, **environment):
+    command = [sys.executable, "-c", source]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_importing_the_reference_loads_no_compiler():
+    assert python("import sys, conformance.reference; print({'numba', 'cupy'} & set(sys.modules))") == "set()"
+
+
+def test_a_kernel_is_compiled_once_and_again_if_its_files_are_damaged(tmp_path):
+    def hits():
+        return python(f"{SPY}{POOL}print(len(kernels[0].stats.cache_hits))", NUMBA_CACHE_DIR=str(tmp_path))
+
+    assert [hits(), hits()] == ["0", "1"]
+    for file in tmp_path.rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert hits() == "0"
+
+
+@pytest.mark.parametrize("broken", ["_CacheLocator.ensure_cache_path", "IndexDataCacheFile._open_for_write"])
+def test_kernels_run_when_the_cache_cannot_be_written(broken, tmp_path):
+    refusal = f"from numba.core import caching\ndef refuse(*_): raise PermissionError\ncaching.{broken} = refuse\n"
+    python(refusal + POOL, NUMBA_CACHE_DIR=str(tmp_path))
+    assert not list(tmp_path.rglob("*.nb?"))
+
+
+def test_a_forked_child_gets_threads_of_its_own():
+    source = """
+import os, threading
+from conformance.reference.cpu.threads import spread
+meeting = threading.Barrier(2, timeout=60)
+spread(lambda *_: meeting.wait(), 2, 10**9)
+if os.fork() == 0:
+    spread(lambda *_: meeting.wait(), 2, 10**9)
+    print("both threads ran", flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python(source, NUMBA_NUM_THREADS="2") == "both threads ran"
+
+
+@pytest.mark.parametrize(
+    ("nanoseconds", "count"), [(2 * threads.PIECE_NS - 1, 1), (2 * threads.PIECE_NS, 2), (10**9, 12)]
+)
+def test_pieces_cover_the_range_once(nanoseconds, count, monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 3)
+    pieces = []
+    threads.spread(lambda first, last: pieces.append(range(first, last)), 101, nanoseconds)
+    assert len(pieces) == count
+    assert sorted(item for piece in pieces for item in piece) == list(range(101))
+
+
+def test_concurrent_callers_get_their_own_answers():
+    def is_right(number):
+        return (reference.max_pool(np.full((1, 4, 2**19), number, np.float32), 2) == number).all()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(is_right, range(24)))
+
+
+def test_an_output_is_recycled_only_when_its_last_view_is_gone():
+    def allocate():
+        return outputs.allocate((outputs.LARGE_BYTES + 3,), np.dtype(np.int8))
+
+    view = allocate()[5:].reshape(2, -1)
+    address = view.ctypes.data - 5
+    other = allocate()
+    assert not np.shares_memory(other, view)
+    del view
+    assert allocate().ctypes.data == address

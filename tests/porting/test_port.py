@@ -1,0 +1,241 @@
+"""Ports between the real frameworks."""
+
+import contextlib
+import functools
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from porting.random_ports import FRAMEWORKS, assert_equal, port_all_pairs, run_code, source_code
+
+from conformance.lowering.plan import Glue, Plan
+from conformance.lowering.recipes.pieces import constant, scalar, take
+from conformance.porting.call import pasted_case
+from conformance.porting.search import port
+from conformance.reference.definition import define
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
+
+EVEN, ODD = (1, 2, 8, 8), (1, 2, 7, 7)
+TORCH = "torch.nn.functional"
+TRAPS = {
+    "resnet": ("torch.nn.MaxPool2d(3, 2, 1)", "tensorflow"),
+    "inception-paddle": (f"{TORCH}.avg_pool2d(x, kernel_size=3, stride=1, padding=1)", "paddle"),
+    "inception-tensorflow": (f"{TORCH}.avg_pool2d(x, kernel_size=3, stride=1, padding=1)", "tensorflow"),
+    "googlenet": ("torch.nn.MaxPool2d(3, stride=2, ceil_mode=True)", "tensorflow"),
+    "extra-window": (f"{TORCH}.max_pool2d(x, 2, 2, 1, ceil_mode=True)", "paddle"),
+    "densenet": ("paddle.nn.AvgPool2D(2)", "mindspore"),
+    "inverted": (f"{TORCH}.avg_pool2d(x, 3, 1, 1, False, False)", "paddle"),
+}
+FLUID = [f"paddle.fluid.layers.adaptive_pool2d(x, [3, 3], pool_type='{kind}')" for kind in ("avg", "max")]
+TO_TENSOR = {"tensorflow": "tf.constant", "paddle": "paddle.to_tensor", "mindspore": "mindspore.Tensor"}
+
+ALONE = """
+import pickle, sys
+sys.modules["conformance"] = None
+answers = []
+for code, inputs in pickle.load(open("jobs", "rb")):
+    scope = {}
+    exec(code, scope)
+    answers.append([scope["ported"](eval(sys.argv[1], scope)(x)).numpy() for x in inputs])
+pickle.dump(answers, open("answers", "wb"))
+"""
+
+
+@pytest.fixture(scope="module")
+def sessions():
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(Session(parse_target(name))))
+
+
+@pytest.fixture(scope="module")
+def ported(sessions):
+    @functools.cache
+    def run(text, to, shape=EVEN, dtype="float32"):
+        framework, case = pasted_case(text, shape, dtype)
+        return port(framework, case, sessions(framework.name), sessions(to))
+
+    return run
+
+
+def numbers(shape):
+    return (np.random.default_rng(0).standard_normal(shape) - 0.5).astype("float32")
+
+
+def source_answer(sessions, text, x):
+    framework, case = pasted_case(text, x.shape, x.dtype.name)
+    if text in FLUID:
+        return [define(case.operation, x).values]
+    return run_code(sessions(framework.name), source_code(sessions(framework.name), case.call), x)
+
+
+def assert_ports(sessions, found, text, to, shapes):
+    assert found.verified, found.reason
+    for x in map(numbers, shapes):
+        assert_equal(run_code(sessions(to), found.code, x), source_answer(sessions, text, x), found.code)
+
+
+@pytest.mark.parametrize("to", TO_TENSOR)
+def test_the_printed_code_of_each_trap_and_of_the_removed_call_is_right_in_a_process_of_its_own(
+    to, sessions, ported, tmp_path
+):
+    calls = [text for text, target in TRAPS.values() if target == to] + FLUID * (to == "paddle")
+    found = [(text, ported(text, to, shape)) for text in calls for shape in (EVEN, ODD)]
+    assert all(one.verified and not one.fails_at for _, one in found)
+    inputs = [numbers(shape) for shape in (EVEN, ODD, (2, 3, 14, 9), (1, 1, 15, 22))]
+    (tmp_path / "jobs").write_bytes(pickle.dumps([(one.code, inputs) for _, one in found]))
+    done = subprocess.run([sys.executable, "-c", ALONE, TO_TENSOR[to]], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    for (text, one), answers in zip(found, pickle.loads((tmp_path / "answers").read_bytes()), strict=True):
+        for x, answer in zip(inputs, answers, strict=True):
+            assert_equal([answer], source_answer(sessions, text, x), one.code)
+
+
+@pytest.mark.parametrize(
+    ("name", "code_has", "trap_says"),
+    [
+        ("resnet", "padding=[[0, 0], [1, 1], [1, 1], [0, 0]]", "padding=same"),
+        ("inception-paddle", "exclusive=False", "it means count_include_pad=False"),
+        ("inception-tensorflow", "tf.pad(", "count_include_pad=False"),
+        ("googlenet", "padding=[[0, 0], [0, 1], [0, 1], [0, 0]]", "ceil_mode=False"),
+        ("extra-window", "max_pool2d", "Paddle keeps a last ceil window"),
+        ("densenet", "stride", "it means stride=[1, 1]"),
+        ("inverted", "exclusive=True", "it means count_include_pad=True"),
+    ],
+)
+def test_a_trap_gets_the_known_fix_and_the_reason_why_the_obvious_call_fails(name, code_has, trap_says, ported):
+    found = ported(*TRAPS[name])
+    assert code_has in found.code
+    assert any(trap_says in trap.why for trap in found.traps), found.traps
+
+
+def test_same_padding_is_said_to_fit_the_resnet_stem_on_odd_sizes_only(ported):
+    (trap,) = ported(*TRAPS["resnet"]).traps
+    assert list(EVEN) in trap.fails_at
+    assert list(ODD) in trap.holds_at
+
+
+def test_a_right_translation_is_not_called_a_trap(ported):
+    assert ported(f"{TORCH}.max_pool2d(x, 3, 2, 1)", "paddle").traps == []
+
+
+def test_a_removed_call_is_verified_against_the_reference_and_says_so(ported):
+    found = ported(FLUID[0], "paddle")
+    assert (found.verified_against, found.api) == ("reference", "paddle.nn.functional.adaptive_avg_pool2d")
+    assert "has no paddle.fluid.layers.adaptive_pool2d" in found.notes[0]
+
+
+def test_a_source_that_is_not_installed_is_verified_against_the_reference(sessions):
+    found = port(*pasted_case(TRAPS["resnet"][0], EVEN, "float32"), None, sessions("onnxruntime"))
+    assert (found.verified, found.verified_against) == (True, "reference")
+    assert "PyTorch is not installed" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "to", "convention"),
+    [
+        ("paddle.nn.functional.max_pool2d(x, 2, 2, 1, ceil_mode=True)", "torch", "ceil_keeps_empty_window"),
+        ("paddle.nn.functional.avg_pool2d(x, 2, 2, 1, ceil_mode=True)", "tensorflow", "empty_average_is_nan"),
+        (f"{TORCH}.lp_pool2d(x, 1, 2)", "onnxruntime", "lp_without_abs"),
+        (f"{TORCH}.lp_pool2d(x, 2, 3, 2, ceil_mode=True)", "onnxruntime", "lp_scales_to_kernel"),
+        (f"{TORCH}.pad(x, (3, -6, 0, 0), mode='reflect')", "onnxruntime", "crop_last"),
+        ("mindspore.ops.lp_pool2d(x, 2.5, 2)", "onnxruntime", "lp_nan_is_zero"),
+        ("paddle.nn.functional.avg_pool2d(x, 3, 2, 1, divisor_override=2)", "torch", "divisor_rescales_average"),
+    ],
+)
+def test_a_port_gives_the_sources_real_numbers_where_they_depart_from_the_definition(
+    text, to, convention, sessions, ported
+):
+    found = ported(text, to)
+    assert convention in found.conventions
+    assert_ports(sessions, found, text, to, [EVEN, (1, 2, 9, 9), (2, 1, 13, 10)])
+
+
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [
+        ("tf.nn.max_pool2d(x, 3, 2, 'SAME')", "torch"),
+        ("tf.nn.avg_pool2d(x, 4, 3, 'SAME')", "torch"),
+        ("tf.nn.max_pool_with_argmax(x, 3, 2, 'SAME')", "torch"),
+        ("tf.pad(x, [[0, 0], [2, 1], [0, 3], [1, 0]], 'SYMMETRIC')", "paddle"),
+        (f"{TORCH}.adaptive_avg_pool2d(x, (3, 5))", "onnxruntime"),
+        (f"{TORCH}.adaptive_max_pool2d(x, (3, 5), return_indices=True)", "onnxruntime"),
+        (f"{TORCH}.max_pool2d(x, 3, 2, 1, dilation=2)", "tensorflow"),
+    ],
+)
+def test_code_that_depends_on_the_size_works_it_out_when_it_runs(text, to, sessions, ported):
+    assert_ports(sessions, ported(text, to, (1, 6, 6, 6)), text, to, [(1, 6, 6, 6), (2, 11, 17, 12), (1, 20, 9, 23)])
+
+
+def test_code_that_holds_at_some_sizes_only_names_those_where_it_is_wrong(sessions, ported):
+    text = "onnx.MaxPool(x, kernel_shape=[3, 3], dilations=[2, 2], strides=[2, 2], auto_pad='SAME_UPPER')"
+    found = ported(text, "torch")
+    assert found.holds_at[0] == list(EVEN)
+    assert_ports(sessions, found, text, "torch", found.holds_at)
+    assert list(ODD) in found.fails_at
+    with pytest.raises(AssertionError):
+        assert_ports(sessions, found, text, "torch", [ODD])
+
+
+def test_a_different_nan_rule_is_reported_and_an_equal_one_is_not(ported):
+    assert any("NaN" in line and "skips NaN" in line for line in ported(*TRAPS["resnet"]).still_differs)
+    assert ported(*TRAPS["inception-paddle"]).still_differs == []
+
+
+def test_a_call_that_the_source_refuses_is_not_verified(ported):
+    found = ported(f"{TORCH}.max_pool2d(x, 2, 2, 2)", "onnxruntime")
+    assert (found.verified, found.holds_at) == (False, [])
+    assert "PyTorch refuses the call" in found.reason
+
+
+def test_a_layout_that_the_source_refuses_here_is_measured_through_transposes(ported):
+    found = ported("tf.nn.max_pool2d(x, 2, 2, 'VALID', 'NCHW')", "torch")
+    assert (found.verified, found.verified_against) == (True, "framework")
+    assert "transposed" in found.notes[0]
+
+
+def test_a_dtype_that_the_target_cannot_pool_is_widened_and_comes_back(sessions, ported):
+    found = ported(f"{TORCH}.max_pool2d(x, 2)", "paddle", EVEN, "int32")
+    x = np.arange(-8, 8, dtype="int32").reshape(1, 1, 4, 4)
+    assert_equal(run_code(sessions("paddle"), found.code, x), [np.array([[[[-3, -1], [5, 7]]]], "int32")], found.code)
+
+
+def test_nothing_is_verified_where_no_code_gives_the_sources_numbers(ported):
+    found = ported(f"{TORCH}.avg_pool2d(x, 3, 2, 1)", "onnxruntime", EVEN, "int64")
+    assert (found.verified, found.code) == (False, "")
+    assert "no ONNX Runtime code" in found.reason
+
+
+@pytest.mark.parametrize("name", FRAMEWORKS)
+def test_each_idiom_computes_what_numpy_does(name, sessions):
+    x = np.array([[1, -2, 3], [-4, 6, 5]], "float32")
+    whole, two, seven = x.astype("int64") + 4, scalar(2.0, "float32"), scalar(7, "int64")
+    for glue, given, expected in [
+        (Glue("transpose", {"axes": (1, 0)}), x, x.T),
+        (Glue("reshape", {"shape": "[3, -1]"}), x, x.reshape(3, 2)),
+        (Glue("cast", {"dtype": "int64"}), x, x.astype("int64")),
+        (Glue("ones_like"), x, np.ones_like(x)),
+        (take("x", constant([[2, 0], [1, 1]]), 1), x, x[:, [[2, 0], [1, 1]]]),
+        *((Glue(how, {"axis": 1}), x, getattr(x, how)(1)) for how in ("max", "sum", "argmax")),
+        (Glue("abs"), x, abs(x)),
+        (Glue("nan_to_zero"), np.where(x < 0, np.nan, x), x.clip(0)),
+        *((Glue(how, {"y": two}), x, getattr(np, how)(x, 2)) for how in ("power", "add", "multiply", "divide")),
+        *((Glue(how, {"y": seven}), whole, getattr(np, how)(whole, 7)) for how in ("floor_divide", "remainder")),
+    ]:
+        seen = sessions(name).run(Plan("recipe:", (glue,), None), given, repeats=1)
+        assert seen.output, (glue, seen)
+        np.testing.assert_allclose(seen.output.values, expected, rtol=1e-6, err_msg=glue.idiom)
+
+
+def test_a_random_call_of_each_framework_ports_to_every_other(sessions):
+    tally, missed = port_all_pairs(sessions, seed=0, calls=1)
+    assert (tally["ports"], missed) == (42, [])
+
+
+@pytest.mark.accept
+def test_no_verified_port_is_wrong_and_95_percent_of_random_calls_get_one(sessions):
+    tally, missed = port_all_pairs(sessions, seed=1, calls=12)
+    print(dict(tally), *missed, sep="\n")
+    assert tally["verified"] >= 0.95 * tally["ports"], missed
