@@ -19,10 +19,10 @@ def command(targets: tuple[str, ...]) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from conformance import __version__
+    from conformance.core.machine import cores
     from conformance.lowering import catalog
     from conformance.render.text import visible
     from conformance.runner.describe import health
-    from conformance.runner.parallel import cores
     from conformance.runner.targets import choose_targets
 
     chosen = choose_targets(targets)

@@ -1,20 +1,19 @@
 """Several sessions side by side."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
+from conformance.core.machine import cores
 from conformance.runner.session import Session
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(
     tasks: Sequence[tuple[Session, Callable[[], None]]], jobs: int | None, meanwhile: Callable[[], None] = lambda: None
 ) -> None:
-    """Runs each task inside its session, `jobs` at a time. The first failure, or Ctrl-C, stops every worker."""
+    """Runs each task inside its session, `jobs` at a time, while this thread runs `meanwhile`.
+
+    The first failure, or Ctrl-C, stops every worker.
+    """
 
     def perform(session: Session, task: Callable[[], None]) -> None:
         with session:

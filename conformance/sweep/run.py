@@ -12,6 +12,7 @@ from pathlib import Path
 
 from conformance.casefile.case import Case, Expect
 from conformance.casefile.spelling import case_record, dump_cases
+from conformance.core.machine import cores
 from conformance.judge.expectations import reference_result
 from conformance.judge.judge import Judge
 from conformance.render import overview
@@ -19,7 +20,7 @@ from conformance.results import records
 from conformance.results.files import replace_atomically
 from conformance.results.recorder import Recorder
 from conformance.runner import describe
-from conformance.runner.parallel import cores, in_parallel
+from conformance.runner.parallel import in_parallel
 from conformance.runner.session import Session
 from conformance.runner.targets import Target
 from conformance.sweep import cluster

@@ -54,7 +54,7 @@ def test_kernels_run_when_the_cache_cannot_be_written(broken, tmp_path):
 def test_a_forked_child_gets_threads_of_its_own():
     source = """
 import os, threading
-from conformance.reference.cpu.threads import spread
+from conformance.kernels.cpu.threads import spread
 meeting = threading.Barrier(2, timeout=60)
 spread(lambda *_: meeting.wait(), 2, 10**9)
 if os.fork() == 0:

@@ -6,19 +6,19 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+from conformance.core.machine import cores
+
 PIECE_NS = 150_000
 """Handing over a shorter piece costs more than it saves."""
 PIECES_PER_THREAD = 4
-"""With a few to take in turn, a thread that starts late or shares its core holds nobody up."""
+"""Threads take the next piece when they are free, so one that starts late or shares its core delays no other."""
 
 
 @cache
 def thread_count() -> int:
-    """The cores that this process may use, or `NUMBA_NUM_THREADS`."""
+    """`NUMBA_NUM_THREADS` if it is set, else one for each core."""
     asked = os.environ.get("NUMBA_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked) > 0:
-        return int(asked)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return int(asked) if asked.isdecimal() and int(asked) > 0 else cores()
 
 
 @cache
@@ -31,12 +31,12 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> None:
     """Call `run(first, last)` on pieces that cover `range(count)`. `nanoseconds` is a guess at the time for all."""
-    most = min(count, nanoseconds // PIECE_NS)
-    if most < 2 or (threads := min(thread_count(), most)) < 2:
+    most_pieces = min(count, nanoseconds // PIECE_NS)
+    if most_pieces < 2 or (threads := min(thread_count(), most_pieces)) < 2:
         run(0, count)
         return
-    pieces = threads * min(most // threads, PIECES_PER_THREAD)
-    waiting = deque(range(pieces + threads))
+    pieces = threads * min(most_pieces // threads, PIECES_PER_THREAD)
+    waiting = deque(range(pieces + threads))  # Each thread stops at one of the extra numbers.
 
     def work() -> None:
         while (piece := waiting.popleft()) < pieces:
