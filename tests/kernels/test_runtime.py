@@ -34,6 +34,25 @@ def test_importing_the_reference_loads_no_compiler():
     assert python("import sys, conformance.reference; print({'numba', 'cupy'} & set(sys.modules))") == "set()"
 
 
+def test_numba_has_the_private_methods_that_the_kernel_cache_relies_on():
+    source = """
+import inspect, numba
+from numba.core.caching import FunctionCache
+for name in ("_index_key", "_load_overload", "load_overload", "save_overload", "flush"):
+    method = getattr(FunctionCache, name, None)
+    print(name, method and inspect.signature(method))
+print("_cache", type(getattr(numba.njit(lambda: 0), "_cache", None)).__name__)
+"""
+    assert python(source).splitlines() == [
+        "_index_key (self, sig, codegen)",
+        "_load_overload (self, sig, target_context)",
+        "load_overload (self, sig, target_context)",
+        "save_overload (self, sig, data)",
+        "flush (self)",
+        "_cache NullCache",
+    ], "Numba's cache has changed: fit _OptionalCache in kernels/cpu/jit.py to it before raising the version bound"
+
+
 def test_a_kernel_is_compiled_once_and_again_if_its_files_are_damaged(tmp_path):
     def hits():
         return python(f"{SPY}{POOL}print(len(kernels[0].stats.cache_hits))", NUMBA_CACHE_DIR=str(tmp_path))

@@ -32,13 +32,13 @@ os.register_at_fork(before=_compiling.acquire, after_in_parent=_compiling.releas
 
 
 def part(function: F) -> F:
-    """A function that only kernels call."""
+    """Compiles a function that only kernels call, to be inlined into them."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True, "_nrt": False}
     return cast(F, numba.njit(error_model="numpy", **options)(function))
 
 
 def compiled(function: Kernel, variant: str, *arguments: Any) -> Kernel:
-    """`variant` must tell apart everything that `function` closes over, and its argument types."""
+    """The kernel for these argument types. `variant` must tell apart those and all that `function` closes over."""
     # Numba's cache misses edits to other files, and processes that add to one index can mix up its entries.
     # A name of its own for each variant and state of the source avoids both.
     named = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
@@ -53,7 +53,11 @@ def compiled(function: Kernel, variant: str, *arguments: Any) -> Kernel:
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """A full disk or a damaged file costs a compilation, never the run."""
+    """A full disk or a damaged file costs a compilation, never the run.
+
+    Numba's `cache=True` raises on both, and never hits for our kernels. This class relies on Numba's private methods,
+    so pyproject.toml bounds the version and tests/kernels/test_runtime.py checks them.
+    """
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # The default adds a pickle of the closure, which differs between processes when it holds kernel parts.
