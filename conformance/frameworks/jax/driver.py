@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
+import jax
+
 _CALLS_BETWEEN_CLEARINGS = 100
 _calls = itertools.count(1)
 
@@ -14,8 +16,6 @@ def _name(device: Any) -> str:
 
 
 def devices() -> list[str]:
-    import jax
-
     try:
         return ["cpu", *map(_name, jax.devices("cuda"))]
     except RuntimeError:
@@ -27,8 +27,6 @@ def device_of(tensor: Any) -> str:
 
 
 def settle() -> None:
-    import jax
-
     # JAX keeps every executable that it has compiled, about 2 MB each.
     if next(_calls) % _CALLS_BETWEEN_CLEARINGS == 0:
         jax.clear_caches()

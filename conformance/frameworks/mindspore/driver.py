@@ -9,9 +9,10 @@ import sys
 import types
 from typing import Any
 
+import mindspore
 import numpy as np
 
-SCOPE: dict[str, Any] = globals()["SCOPE"]
+SCOPE: dict[str, Any] = globals()["SCOPE"]  # Given by the worker.
 
 
 def devices() -> list[str]:
@@ -21,8 +22,6 @@ def devices() -> list[str]:
 
 
 def device_of(tensor: Any) -> str:
-    import mindspore
-
     if not str(tensor.device).startswith("GPU"):
         return str(tensor.device).lower()
     return f"cuda:{mindspore.get_current_device().device_id}"
@@ -33,7 +32,7 @@ def warm_up() -> list[str]:
     SCOPE["__name__"] = "program"
     sys.modules["program"] = types.ModuleType("program")
     vars(sys.modules["program"]).update(SCOPE)
-    # The prelude has already made the call that fails. Only an extension built for NumPy 1 loads this module.
+    # The dialect's imports have made the one call that fails. Only an extension built for NumPy 1 loads this module.
     if np.__version__.startswith("1.") or "numpy.core._multiarray_umath" not in sys.modules:
         return []
     return [
@@ -43,8 +42,6 @@ def warm_up() -> list[str]:
 
 
 def settle() -> None:
-    import mindspore
-
     # MindSpore reports a failed kernel on the next call unless it is drained here.
     with contextlib.suppress(Exception):
         mindspore.runtime.synchronize()

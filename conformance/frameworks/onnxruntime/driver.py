@@ -7,23 +7,23 @@ import itertools
 from typing import Any
 from unittest import mock
 
-OPTIONS: dict[str, Any]
+import onnx
+import onnxruntime
+
+OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
 _OLDEST_OPSET = 7
 
 
-def _loads(version: int, provider: Any = "CPUExecutionProvider") -> bool:
+def _can_load(version: int, provider: Any = "CPUExecutionProvider") -> bool:
     """Whether a trivial model of this opset gets a session on that provider."""
-    import onnxruntime
-    from onnx import TensorProto, helper
-
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1]) for name in "xy")
-    graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
-    opsets = [helper.make_opsetid("", version)]
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1]) for name in "xy")
+    graph = onnx.helper.make_graph([onnx.helper.make_node("Relu", ["x"], ["y"])], "probe", [x], [y])
+    opsets = [onnx.helper.make_opsetid("", version)]
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # No thread pool, as the worker has yet to fork.
     try:
-        ir_version = max(helper.find_min_ir_version_for(opsets), 4)
-        model = helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
+        ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
+        model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
         session = onnxruntime.InferenceSession(model.SerializeToString(), options, [provider])
     except Exception:
         return False
@@ -32,44 +32,35 @@ def _loads(version: int, provider: Any = "CPUExecutionProvider") -> bool:
 
 @functools.cache
 def opset() -> int:
-    import onnx
-    import onnxruntime
-
     # Refusals come back as exceptions; logged as well, they fill megabytes.
     onnxruntime.set_default_logger_severity(4)
     versions = f"onnxruntime {onnxruntime.__version__} with onnx {onnx.__version__}"
-    newest = next(filter(_loads, range(onnx.defs.onnx_opset_version(), _OLDEST_OPSET - 1, -1)), None)
+    newest = next(filter(_can_load, range(onnx.defs.onnx_opset_version(), _OLDEST_OPSET - 1, -1)), None)
     if newest is None:
         raise RuntimeError(f"{versions} loads no model at any opset")
-    chosen: int = OPTIONS["opset"] or newest  # noqa: F821
+    chosen: int = OPTIONS["opset"] or newest
     if not _OLDEST_OPSET <= chosen <= newest:
         raise ValueError(f"{versions} runs opsets {_OLDEST_OPSET} to {newest}, not {chosen}")
     return chosen
 
 
 def devices() -> list[str]:
-    import onnxruntime
-
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
         return ["cpu"]
-    usable = itertools.takewhile(lambda n: _loads(opset(), ("CUDAExecutionProvider", {"device_id": n})), range(64))
+    usable = itertools.takewhile(lambda n: _can_load(opset(), ("CUDAExecutionProvider", {"device_id": n})), range(64))
     return ["cpu", *(f"cuda:{number}" for number in usable)]
 
 
 def device_of(tensor: Any) -> str:
     # Results are NumPy arrays, but the session forbids the CPU provider: a node that the GPU cannot run raises.
-    return str(OPTIONS["device"])  # noqa: F821
+    return str(OPTIONS["device"])
 
 
 def _schema(api: str) -> Any:
-    import onnx
-
     return onnx.defs.get_schema(api.removeprefix("onnx."), opset())
 
 
 def has(api: str) -> bool:
-    import onnx
-
     try:
         return not _schema(api).deprecated
     except onnx.defs.SchemaError:
@@ -77,8 +68,6 @@ def has(api: str) -> bool:
 
 
 def _default(attribute: Any) -> str | None:
-    import onnx
-
     if attribute.required:
         return None
     value = onnx.helper.get_attribute_value(attribute.default_value) if attribute.default_value.name else None
@@ -103,9 +92,6 @@ def signature(api: str) -> dict[str, Any]:
 
 
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
-    import onnx
-    import onnxruntime
-
     with mock.patch.object(onnxruntime, "InferenceSession", wraps=onnxruntime.InferenceSession) as sessions:
         try:
             program["operator"](x)
@@ -126,8 +112,6 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
 
 
 def _declared_shape(model: Any, sizes: dict[str, int]) -> list[int | None] | None:
-    import onnx
-
     declared = onnx.shape_inference.infer_shapes(model).graph.output[0].type.tensor_type
     if not declared.HasField("shape"):
         return None

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import paddle
+
 
 def devices() -> list[str]:
-    import paddle
-
     count = paddle.device.cuda.device_count() if paddle.is_compiled_with_cuda() else 0
     return ["cpu", *(f"cuda:{number}" for number in range(count))]
 

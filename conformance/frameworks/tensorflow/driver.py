@@ -2,42 +2,41 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import re
 from pathlib import Path
 from typing import Any
 
-OPTIONS: dict[str, Any]
-_CPP = "tensorflow::ops::MaxPool"
+import tensorflow as tf
+
+OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
+_CPP_API = "tensorflow::ops::MaxPool"
 # A graph's error starts with the Python stack that built the node, and an eager one with the kernel's wrapper.
-_TRACE = re.compile(
+_STACK_TRACE = re.compile(
     r"Graph execution error:\s*|Detected at node .*\n|^ +File \".*\n+|\{\{function_node \S+\}\} ", re.MULTILINE
 )
 
 
 def devices() -> list[str]:
-    import tensorflow as tf
-
     return ["cpu", *(f"cuda:{number}" for number, _ in enumerate(tf.config.list_physical_devices("GPU")))]
 
 
 def device_of(tensor: Any) -> str:
     # The set-up leaves only the target's GPU visible, which TensorFlow then numbers 0.
-    return str(OPTIONS["device"]) if ":GPU:" in tensor.device else "cpu"  # noqa: F821
+    return str(OPTIONS["device"]) if ":GPU:" in tensor.device else "cpu"
 
 
 def message(error: Exception) -> str:
-    return _TRACE.sub("", str(error))
+    return _STACK_TRACE.sub("", str(error))
 
 
 def has(api: str) -> bool:
-    return api == _CPP or _find(api) is not None
+    return api == _CPP_API or _find(api) is not None
 
 
 def signature(api: str) -> dict[str, Any] | None:
-    import tensorflow as tf
-
-    if api == _CPP:
+    if api == _CPP_API:
         return _from_header(Path(tf.sysconfig.get_include(), "tensorflow/cc/ops/nn_ops.h").read_text("utf-8"))
     if api.startswith("tf.raw_ops."):
         # The wrapper copies a signature that takes positions, and then refuses them.
@@ -45,14 +44,12 @@ def signature(api: str) -> dict[str, Any] | None:
     if api.startswith("tf.keras.layers."):
         return _described(_with_inherited(_find(api)), is_open=True)
     if api == "tf.experimental.numpy.pad":
-        fill = {"name": "constant_values", "default": "0", "keyword_only": True}
+        fill = _parameter("constant_values", "0", keyword_only=True)
         return _described([*_parameters(_find(api)), fill], is_open=True)
     return None
 
 
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
-    import tensorflow as tf
-
     trace = getattr(program["operator"], "get_concrete_function", None)
     if trace is None:
         return None
@@ -66,21 +63,20 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
 
 
 def _find(api: str) -> Any:
-    import tensorflow as tf
+    return functools.reduce(lambda owner, name: getattr(owner, name, None), api.split(".")[1:], tf)
 
-    found = tf
-    for name in api.split(".")[1:]:
-        found = getattr(found, name, None)
-    return found
+
+def _parameter(name: str, default: str | None, *, keyword_only: bool) -> dict[str, Any]:
+    return {"name": name, "default": default, "keyword_only": keyword_only}
 
 
 def _parameters(function: Any, *, keyword_only: bool = False) -> list[dict[str, Any]]:
     return [
-        {
-            "name": one.name,
-            "default": None if one.default is one.empty else repr(one.default),
-            "keyword_only": keyword_only or one.kind is one.KEYWORD_ONLY,
-        }
+        _parameter(
+            one.name,
+            None if one.default is one.empty else repr(one.default),
+            keyword_only=keyword_only or one.kind is one.KEYWORD_ONLY,
+        )
         for one in inspect.signature(function).parameters.values()
         if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     ]
@@ -103,10 +99,6 @@ def _from_header(header: str) -> dict[str, Any]:
     declaration = header.partition("\nclass MaxPool {")[2].partition("\n};")[0]
     constructor = declaration.partition("  MaxPool(")[2].partition(")")[0]
     members = re.findall(r"^    \S+ (\w+)_ = (.+);$", declaration, re.MULTILINE)
-    return _described(
-        [{"name": part.split()[-1], "default": None, "keyword_only": False} for part in constructor.split(",")]
-        + [
-            {"name": name, "default": value.replace("{}", "[]").replace('"', "'"), "keyword_only": True}
-            for name, value in members
-        ]
-    )
+    required = [_parameter(part.split()[-1], None, keyword_only=False) for part in constructor.split(",")]
+    defaults = {name: value.replace("{}", "[]").replace('"', "'") for name, value in members}
+    return _described([*required, *(_parameter(name, text, keyword_only=True) for name, text in defaults.items())])

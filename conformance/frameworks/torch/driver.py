@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+import torch
+
 
 def devices() -> list[str]:
-    import torch
-
     return ["cpu", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
 
 
@@ -17,8 +17,6 @@ def device_of(tensor: Any) -> str:
 
 
 def signature(api: str) -> dict[str, Any] | None:
-    import torch
-
     name = api.rpartition(".")[2]
     function = getattr(torch.nn.functional, name, None)
     if inspect.isbuiltin(function):

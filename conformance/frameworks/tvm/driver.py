@@ -6,32 +6,30 @@ import itertools
 from typing import Any
 from unittest import mock
 
-OPTIONS: dict[str, Any]
-SCOPE: dict[str, Any]
+import tvm
+
+OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
+SCOPE: dict[str, Any] = globals()["SCOPE"]  # Given by the worker.
 _KEPT_COMPILES = 64
 
 
 def devices() -> list[str]:
-    import tvm
-
     present = itertools.takewhile(lambda number: tvm.cuda(number).exist, itertools.count())
     return ["cpu", *(f"cuda:{number}" for number in present)]
 
 
 def device_of(tensor: Any) -> str:
     # Results are NumPy arrays, but a kernel that was compiled for a GPU refuses tensors that lie anywhere else.
-    return str(OPTIONS["device"])  # noqa: F821
+    return str(OPTIONS["device"])
 
 
 def settle() -> None:
-    compiled = SCOPE["compiled"]  # noqa: F821
+    compiled = SCOPE["compiled"]
     while len(compiled) > _KEPT_COMPILES:
         del compiled[next(iter(compiled))]
 
 
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
-    import tvm
-
     recorder = mock.Mock(return_value=x)
     sizes = [tvm.te.var(f"axis{axis}", "int64") if axis in symbolic else size for axis, size in enumerate(x.shape)]
     try:
@@ -50,8 +48,6 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
 
 
 def _declared_shape(op: Any, sizes: list[Any], dtype: str, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
-    import tvm
-
     if op.__module__.startswith("tvm.topi"):
         return list(op(tvm.te.placeholder(sizes, dtype), *args, **kwargs).shape)
     data = tvm.relax.Var("x", tvm.relax.TensorType(sizes, dtype))
