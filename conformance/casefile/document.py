@@ -8,8 +8,6 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,7 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
 _TOO_DEEP = f"the nesting is too deep: the limit is {limits.NESTING} levels"
-_SURROGATES = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_SURROGATES = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 def position(line: int, column: int) -> int:
@@ -65,7 +63,7 @@ def node_of(value: Any) -> Node:
 
 def read_documents(path: Path, found: list[tuple[int, str]]) -> list[Node]:
     """Adds to `found` the mistakes that leave the rest readable, and raises `Mistakes` for one that does not."""
-    text = _text(path)
+    text = _read_text(path)
     try:
         return list(_Composer(text, found).documents())
     except yaml.MarkedYAMLError as error:
@@ -76,22 +74,29 @@ def read_documents(path: Path, found: list[tuple[int, str]]) -> list[Node]:
         raise Mistakes((at, f"the character {character!a} cannot stand in a case file")) from None
 
 
-def _text(path: Path) -> str:
+def _read_bytes(path: Path) -> bytearray:
+    data = bytearray()
     with path.open("rb") as file:
         # In pieces, because a pipe has no size to ask for beforehand.
-        data = b"".join(islice(iter(partial(file.read, 1 << 20), b""), (limits.FILE_BYTES >> 20) + 1))
-    if len(data) > limits.FILE_BYTES:
-        raise Mistakes((0, f"the file is too large: the limit is {limits.FILE_BYTES >> 20} MiB"))
-    encoding = json.detect_encoding(data)
+        while piece := file.read(1 << 20):
+            data += piece
+            if len(data) > limits.FILE_BYTES:
+                raise Mistakes((0, f"the file is too large: the limit is {limits.FILE_BYTES >> 20} MiB"))
+    return data
+
+
+def _read_text(path: Path) -> str:
+    data = _read_bytes(path)
     try:
-        # Text copied from a web page has no-break spaces, which YAML does not take for indentation.
-        text = data.decode(encoding).replace("\N{NO-BREAK SPACE}", " ")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        at = _end_of(data[: error.start].decode(encoding, "replace"))
+        at = _end_of(error.object[: error.start].decode(error.encoding, "replace").removeprefix("\ufeff"))
         raise Mistakes((at, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8")) from None
+    # Text copied from a web page has no-break spaces, which YAML does not take for indentation.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
     if path.suffix.lower() == ".json":
-        # The one thing in JSON that the YAML parser refuses.
-        return _SURROGATES.sub(lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text)
+        # A character escaped as a surrogate pair is the one thing in JSON that the YAML parser refuses.
+        return _SURROGATES.sub(lambda found: json.loads(f'"{found[1]}"') if found[1] else found[0], text)
     return text
 
 

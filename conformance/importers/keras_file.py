@@ -35,14 +35,14 @@ Walk = Generator[Layer | Skipped, None, _Tensor]
 def read_keras(path: Path) -> list[Layer | Skipped]:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
-            text = file.read(limits.FILE_BYTES + 1)
+            data = file.read(limits.FILE_BYTES + 1)
     except (zipfile.BadZipFile, KeyError, RuntimeError, EOFError, zlib.error):
         message = "is not a zip archive with a config.json. Save the model again with Keras 2.13 or later"
         raise BadInput(f"{path} {message}") from None
-    if len(text) > limits.FILE_BYTES:
+    if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{path}: its config.json is too large: the limit is {limits.FILE_BYTES >> 20} MiB")
     try:
-        return list(_walk(json.loads(text, object_hook=_unwrapped), "", _Tensor()))
+        return list(_walk(json.loads(data, object_hook=_unwrapped), "", _Tensor()))
     except (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise BadInput(f"{path}: its config.json does not describe a Keras model ({error!r:.200})") from None
 

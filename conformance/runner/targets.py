@@ -1,5 +1,6 @@
 """Targets: a framework, an interpreter to run it in, and how."""
 
+import json
 import os
 import re
 import shutil
@@ -24,11 +25,11 @@ class Target:
     options: Options
     python: str = sys.executable
     named: bool = field(default=True, compare=False)
-    """False for one that was only found installed."""
+    """False if the user named no targets, and this framework was found installed."""
 
     @property
     def spelling(self) -> str:
-        """What `parse_target` reads, for another machine too: our own interpreter is left out."""
+        """Text for `parse_target`. It leaves out this process's interpreter, so it also works on another machine."""
         settings = {"python": self.python if self.python != sys.executable else None, **vars(self.options)}
         return f"{self.name}={self.framework.name}:" + ",".join(f"{k}={v}" for k, v in settings.items() if v)
 
@@ -70,13 +71,13 @@ def _options(framework: Framework, settings: dict[str, str]) -> Options:
         raise ValueError(f"{framework.name} has no opset")
     if opset is not None and not re.fullmatch(r"[1-9][0-9]{0,3}", opset):
         raise ValueError(f'opset must be a positive whole number, not "{opset}"')
-    return Options(device, mode, None if opset is None else int(opset))
+    return Options(device=device, mode=mode, opset=None if opset is None else int(opset))
 
 
 def choose_targets(spellings: Sequence[str]) -> list[Target]:
     """Those named, else the project's, else every installed framework. The reference itself needs no target."""
     installed = (name for name, known in catalog.frameworks().items() if catalog.is_installed(known))
-    targets = [parse_target(text) for text in spellings or _configured()]
+    targets = [parse_target(text) for text in spellings or _project_targets()]
     targets = targets or [replace(parse_target(name), named=False) for name in installed]
     names = [target.name for target in targets]
     for target in targets:
@@ -87,13 +88,16 @@ def choose_targets(spellings: Sequence[str]) -> list[Target]:
     return [target for target in targets if target.name != "reference"]
 
 
-def _configured() -> list[str]:
+def _project_targets() -> list[str]:
+    """`[tool.conformance] targets` in the nearest pyproject.toml."""
     files = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
     path = next((file for file in files if file.is_file()), None)
     if path is None:
         return []
     try:
-        targets = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("conformance", {}).get("targets", [])
+        data = path.read_bytes()
+        project = tomllib.loads(data.decode(json.detect_encoding(data)))
+        targets = project.get("tool", {}).get("conformance", {}).get("targets", [])
     except (OSError, ValueError, AttributeError) as error:
         raise BadInput(f"{path}: {error}") from None
     if not isinstance(targets, list) or not all(isinstance(text, str) for text in targets):

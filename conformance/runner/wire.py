@@ -32,10 +32,10 @@ class Channel:
         self.socket.close()
 
     def send(self, *messages: dict[str, Any]) -> None:
-        """In one write, as waking the other side is dear."""
-        self.socket.sendall(b"".join(part for message in messages for part in self._encoded(message)))
+        """Sends them all in one write, because waking the other process is slow."""
+        self.socket.sendall(b"".join(part for message in messages for part in self._encode(message)))
 
-    def _encoded(self, message: dict[str, Any]) -> list[bytes]:
+    def _encode(self, message: dict[str, Any]) -> list[bytes]:
         blobs = []
 
         def describe(array: Any) -> dict[str, Any]:
@@ -53,10 +53,10 @@ class Channel:
     def receive(self) -> dict[str, Any]:
         """Raises `EOFError` when the other side is gone."""
         (length,) = _LENGTH.unpack(self._read(_LENGTH.size))
-        message: dict[str, Any] = json.loads(self._read(length).decode(), object_hook=self._loaded)
+        message: dict[str, Any] = json.loads(self._read(length), object_hook=self._restore_array)
         return message
 
-    def _loaded(self, item: dict[str, Any]) -> Any:
+    def _restore_array(self, item: dict[str, Any]) -> Any:
         if "__array__" not in item:
             return item
         dtype, shape = np.dtype(item["__array__"]), tuple(item["shape"])

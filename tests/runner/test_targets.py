@@ -31,8 +31,16 @@ def test_a_wrong_target_is_bad_input(spellings, words):
         choose_targets(spellings)
 
 
-def test_targets_come_from_the_project_when_none_is_named(tmp_path, monkeypatch):
-    (tmp_path / "pyproject.toml").write_text('[tool.conformance]\ntargets = ["a=torch", "jax"]\n')
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_targets_come_from_the_project_when_none_is_named(tmp_path, monkeypatch, encoding):
+    (tmp_path / "pyproject.toml").write_text('[tool.conformance]\r\ntargets = ["a=torch", "jax"]\r\n', encoding)
     monkeypatch.chdir(tmp_path)
     assert [target.name for target in choose_targets([])] == ["a", "jax"]
     assert choose_targets(["reference"]) == []
+
+
+def test_a_project_file_that_is_not_text_is_named_with_the_cause(tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text("# größe\n", "latin-1")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BadInput, match=r"pyproject\.toml: 'utf-8' codec can't decode byte 0xf6 in position 4"):
+        choose_targets([])
