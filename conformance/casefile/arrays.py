@@ -23,7 +23,7 @@ def _held_range(dtype: str) -> tuple[float, float]:
 
 
 def holds(dtype: str, number: float) -> bool:
-    """Floats may round, but not to infinity. Integers must be exact."""
+    """Whether the dtype can hold the number. Floats may round, but not to infinity. Integers must be exact."""
     low, high = _held_range(dtype)
     if dtype in FLOATS:
         return low <= number <= high or not math.isfinite(number)

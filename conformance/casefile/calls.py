@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 import warnings
 from functools import lru_cache
 from typing import Any
@@ -31,7 +32,8 @@ def parse_call(text: str, within: Framework | None = None) -> Call:
     if (name := _dotted(inner.func)) is None:
         raise BadInput(f"a call must start with the name of an API, not {_quoted(inner.func)}")
     framework, api = catalog.find_api(name, within)
-    call = Call(api.name, _arguments(inner, framework), None if inner is outer else _arguments(outer, framework))
+    arguments = _arguments(inner, framework)
+    call = Call(api.name, arguments, applied=None if inner is outer else _arguments(outer, framework))
     if (call.applied is None) != (api.applied is None):
         raise BadInput(f"{api.name} is written {api.name}{'(x, ...)' if api.applied is None else '(...)(x)'}")
     return call
@@ -88,9 +90,9 @@ def _value(node: ast.expr, framework: Framework, depth: int = 0) -> Any:
             return values if isinstance(node, ast.List) else tuple(values)
         case ast.UnaryOp(op=ast.USub() | ast.UAdd()):
             if type(operand := _value(node.operand, framework, depth + 1)) in (int, float):
-                return -operand if isinstance(node.op, ast.USub) and operand == operand else operand
+                return -operand if isinstance(node.op, ast.USub) and not math.isnan(operand) else operand
         case ast.Call(func=ast.Name(id="float"), args=[ast.Constant(value=str(text))], keywords=[]):
-            if text.lower().removeprefix("-").removeprefix("+") in ("inf", "infinity", "nan") and "-+" not in text:
+            if re.fullmatch(r"[-+]?(inf|infinity|nan)", text.lower()):
                 return math.nan if "nan" in text.lower() else float(text)
         case ast.Name() | ast.Attribute() if name := _dotted(node):
             return _named(name, framework)

@@ -19,11 +19,12 @@ _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
 _TOO_DEEP = f"the nesting is too deep: the limit is {limits.NESTING} levels"
+_TOO_MANY = f"the file is too large with its aliases expanded: the limit is {limits.NODES:,} values"
 _SURROGATES = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 def position(line: int, column: int) -> int:
-    """Both, counted from 1, in one integer: a large file has millions of them."""
+    """Packs both, counted from 1, into one integer, as a large file has millions. Position 0 means the whole file."""
     return line << 32 | column
 
 
@@ -37,6 +38,7 @@ class Node:
     """Text, None, a list of nodes, or nodes by key."""
     at: int = 0
     key_at: int = 0
+    """The position of the key, if this node is a mapping's value."""
     aliased: bool = False
 
 
@@ -129,14 +131,14 @@ class _Composer:
     """Builds nodes from the parser's events, so that limits apply while the file is still being read."""
 
     def __init__(self, text: str, found: list[tuple[int, str]]) -> None:
-        self.next: Any = _Parser(text).get_event
+        self.next_event: Any = _Parser(text).get_event
         self.found = found
-        self.anchors: dict[str, tuple[Node, int, int]] = {}
+        self.anchors: dict[str, tuple[Node, int, int]] = {}  # With its count of nodes, and its height.
         self.nodes = 0
         self.deepest = 0
 
     def documents(self) -> Iterator[Node]:
-        while not isinstance(event := self.next(), yaml.StreamEndEvent):
+        while not isinstance(event := self.next_event(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and (node := self.node(event, 0)).value is not None:
                 yield node
 
@@ -148,7 +150,7 @@ class _Composer:
             raise mistake(node, f"the tag {event.tag.replace('tag:yaml.org,2002:', '!!')} is not allowed")
         nodes_before, deepest_before = self.nodes, self.deepest
         self.deepest = depth
-        self.count(node, 1, depth)
+        self.count_toward_limits(node, 1, depth)
         if kind is yaml.ScalarEvent:
             node.value = None if not event.style and event.value in _NULLS else sys.intern(event.value)
         elif kind is yaml.SequenceStartEvent:
@@ -160,38 +162,37 @@ class _Composer:
         self.deepest = max(self.deepest, deepest_before)
         return node
 
-    def count(self, node: Node, nodes: int, depth: int) -> None:
+    def count_toward_limits(self, node: Node, nodes: int, depth: int) -> None:
         self.nodes += nodes
         if depth > limits.NESTING:
             raise mistake(node, _TOO_DEEP)
         if self.nodes > limits.NODES:
-            raise mistake(
-                node, f"the file is too large with its aliases expanded: the limit is {limits.NODES:,} values"
-            )
+            raise mistake(node, _TOO_MANY)
 
     def alias(self, name: str, node: Node, depth: int) -> Node:
         if name not in self.anchors:
             raise mistake(node, f"the alias *{name} has no complete anchor &{name} above it")
         anchored, nodes, height = self.anchors[name]
-        self.count(node, nodes, depth + height)
+        self.count_toward_limits(node, nodes, depth + height)
         self.deepest = max(self.deepest, depth + height)
         anchored.aliased = True
         return Node(anchored.value, anchored.at)
 
     def sequence(self, depth: int, flow: bool) -> list[Node]:
         items = []
-        while type(event := self.next()) is not yaml.SequenceEndEvent:
-            items.append(self.node(self.whole_tuple(event, keyed=False) if flow else event, depth))
+        while type(event := self.next_event()) is not yaml.SequenceEndEvent:
+            items.append(self.node(self.rejoin_tuple(event, in_mapping=False) if flow else event, depth))
         return items
 
     def mapping(self, depth: int, flow: bool) -> dict[str, Node]:
         entries: dict[str, Node] = {}
-        while type(event := self.next()) is not yaml.MappingEndEvent:
+        while type(event := self.next_event()) is not yaml.MappingEndEvent:
             at = _at(event.start_mark)
             if type(event) is not yaml.ScalarEvent:
                 raise Mistakes((at, "a key must be plain text"))
             key = sys.intern(event.value.strip())
-            item = self.node(self.whole_tuple(self.next(), keyed=True) if flow else self.next(), depth)
+            event = self.next_event()
+            item = self.node(self.rejoin_tuple(event, in_mapping=True) if flow else event, depth)
             item.key_at = at
             if key in entries:
                 first, _ = line_and_column(entries[key].key_at)
@@ -199,14 +200,15 @@ class _Composer:
             entries[key] = item
         return _with_merge_key(entries) if "<<" in entries else entries
 
-    def whole_tuple(self, event: Any, *, keyed: bool) -> Any:
+    def rejoin_tuple(self, event: Any, *, in_mapping: bool) -> Any:
         """Inside brackets or braces, YAML cuts `(3, 3)` at the comma. This joins the pieces again."""
         if type(event) is not yaml.ScalarEvent or event.style or not event.value.startswith("("):
             return event
         while event.value.count("(") > event.value.count(")"):
-            piece = self.next()
-            whole = type(piece) is yaml.ScalarEvent and not (keyed and getattr(self.next(), "value", True))
-            if not whole or len(event.value) > limits.CALL_LENGTH:
+            piece = self.next_event()
+            # In a mapping, each further piece arrives as a key with an empty value.
+            fits = type(piece) is yaml.ScalarEvent and (not in_mapping or getattr(self.next_event(), "value", 0) == "")
+            if not fits or len(event.value) > limits.CALL_LENGTH:
                 raise Mistakes((_at(event.start_mark), 'this "(" is not closed. Write a list as [3, 3]'))
             event.value += f", {piece.value}"
         return event

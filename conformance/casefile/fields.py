@@ -13,6 +13,7 @@ from conformance.core.errors import suggestion
 _INTEGER = re.compile(r"[-+]?\d{1,20}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
 _NOT_FINITE = re.compile(r"([-+]?)\.?(nan|inf)(?:(?<=inf)inity)?")
+_BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -22,15 +23,16 @@ class Kind:
     """Completes "kernel must be ..."."""
     schema: Mapping[str, Any]
     parse: Callable[[Node, str], Any]
-    """Takes the field's name. Raises `Unfit` for another kind of value, and `Mistakes` for a fault inside it."""
+    """Takes a node and its field's name. Raises `Unfit` for another kind of value, `Mistakes` for a fault in it."""
     words: tuple[str, ...] = ()
+    """The spellings to suggest for a mistyped one."""
     parts: Mapping[str, "Kind"] = field(default_factory=dict)
 
     def read(self, node: Node, name: str) -> Any:
         try:
             return self.parse(node, name)
         except Unfit:
-            hint = close_to(node.value, self.words) if isinstance(node.value, str) else ""
+            hint = did_you_mean(node.value, self.words) if isinstance(node.value, str) else ""
             raise mistake(node, f"{name} must be {self.wanted}, not {shown(node)}.{hint}") from None
 
     def described(self, description: str) -> "Kind":
@@ -38,11 +40,11 @@ class Kind:
 
 
 class Unfit(Exception):
-    pass
+    """The node holds another kind of value. `Kind.read` turns this into a message."""
 
 
 # What frameworks call our keys and words, where the spelling is no clue.
-_FOREIGN = {
+_FRAMEWORK_WORDS = {
     "ksize": "kernel",
     "pool_size": "kernel",
     "window_shape": "kernel",
@@ -65,19 +67,20 @@ _FOREIGN = {
 }
 
 
-def close_to(word: str, known: Iterable[str]) -> str:
-    return suggestion(ours if (ours := _FOREIGN.get(word.lower())) in (known := list(known)) else word, known)
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    names, ours = list(known), _FRAMEWORK_WORDS.get(word.lower())
+    return suggestion(ours if ours in names else word, names)
 
 
 def shown(node: Node) -> str:
     if isinstance(node.value, str):
-        return f'"{node.value[:60]}{"..." * (len(node.value) > 60)}"'
+        return f'"{node.value[:60]}..."' if len(node.value) > 60 else f'"{node.value}"'
     if isinstance(node.value, list):
         return f"a list of {len(node.value)}"
     return "null" if node.value is None else "a mapping"
 
 
-def each(readings: Iterable[tuple[Kind, Node, str]]) -> list[Any]:
+def read_all(readings: Iterable[tuple[Kind, Node, str]]) -> list[Any]:
     """Reads them all, and raises all their mistakes together."""
     values: list[Any] = []
     found: list[tuple[int, str]] = []
@@ -172,7 +175,7 @@ def either(wanted: str, *kinds: Kind) -> Kind:
     return Kind(wanted, {"anyOf": [kind.schema for kind in kinds]}, parse, words)
 
 
-def items_of(node: Node) -> list[Node]:
+def _items_of(node: Node) -> list[Node]:
     """The entries of a list, or of a Python tuple such as `(3, 3)`."""
     if isinstance(node.value, list):
         return node.value
@@ -181,7 +184,7 @@ def items_of(node: Node) -> list[Node]:
         raise Unfit
     pieces, depth = [""], 0
     for character in text[1:-1]:
-        depth += (character in "([") - (character in ")]")
+        depth += _BRACKETS.get(character, 0)
         if not 0 <= depth < limits.NESTING:
             raise Unfit
         if character == "," and not depth:
@@ -193,10 +196,10 @@ def items_of(node: Node) -> list[Node]:
 
 def list_of(kind: Kind, wanted: str, length: int | None = None) -> Kind:
     def parse(node: Node, name: str) -> list[Any]:
-        items = items_of(node)
+        items = _items_of(node)
         if length not in (None, len(items)):
             raise Unfit
-        return each((kind, item, f"an entry of {name.removeprefix('an entry of ')}") for item in items)
+        return read_all((kind, item, f"an entry of {name.removeprefix('an entry of ')}") for item in items)
 
     counts = {} if length is None else {"minItems": length, "maxItems": length}
     return Kind(wanted, {"type": "array", "items": kind.schema, **counts}, parse)
@@ -217,7 +220,7 @@ def record(parts: Mapping[str, Kind], *, noun: str = "key", owner: str = "", kee
 
     def refuse(node: Node, key: str) -> None:
         where = f" {owner}" if owner else ""
-        hint = close_to(key, parts) or f" Known: {', '.join(parts)}."
+        hint = did_you_mean(key, parts) or f" Known: {', '.join(parts)}."
         if node.value is None and (":" in key or "=" in key):
             hint = ' Write "key: value", with a space after the colon.'
         raise Mistakes((node.key_at or node.at, f'unknown {noun} "{key[:60]}"{where}.{hint}'))
@@ -228,7 +231,8 @@ def record(parts: Mapping[str, Kind], *, noun: str = "key", owner: str = "", kee
         if not isinstance(node.value, dict):
             raise Unfit
         given = {k: item for k, item in node.value.items() if keeps_null or item.value is not None or k not in parts}
-        return dict(zip(given, each((parts.get(key, unknown), item, key) for key, item in given.items()), strict=True))
+        values = read_all((parts.get(key, unknown), item, key) for key, item in given.items())
+        return dict(zip(given, values, strict=True))
 
     properties = {key: kind.schema for key, kind in parts.items()}
     schema = {"type": "object", "properties": properties, "additionalProperties": False}

@@ -14,11 +14,11 @@ from conformance.casefile.arrays import read_npy
 from conformance.casefile.case import Input
 from conformance.core.dtypes import FLOATS, Array, finite_range, numpy_dtype
 
-_PIECE, _KEPT_CELLS = 1 << 15, 1 << 12
+_PIECE_CELLS, _CACHED_CELLS = 1 << 15, 1 << 12
 _WORD = (1 << 64) - 1
 _GOLDEN = 0x9E3779B97F4A7C15
 _MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93)
-# Bits of mantissa, the exponent's bias, and how many bits may choose among the binades below 4.
+# Bits of mantissa, the exponent's bias, and how many bits of the exponent may vary.
 _FORMATS = {"float16": (10, 15, 4), "bfloat16": (7, 127, 6), "float32": (23, 127, 6), "float64": (52, 1023, 2)}
 
 
@@ -32,27 +32,27 @@ def materialise(input: Input) -> Array:
     if not isinstance(input.fill, str):
         return np.full(input.shape, input.fill if input.dtype not in FLOATS else float(input.fill), dtype)
     count = math.prod(input.shape)
-    if count <= _KEPT_CELLS:
-        return _kept(input.fill, input.dtype, input.seed, count).reshape(input.shape).copy()
+    if count <= _CACHED_CELLS:
+        return _cached_fill(input.fill, input.dtype, input.seed, count).reshape(input.shape).copy()
     return _filled(input.fill, input.dtype, input.seed, count).reshape(input.shape)
 
 
 def _filled(fill: str, dtype: str, seed: int, count: int) -> Array:
     cells = np.empty(count, numpy_dtype(dtype))
-    for start in range(0, count, _PIECE):
-        stop = min(start + _PIECE, count)
+    for start in range(0, count, _PIECE_CELLS):
+        stop = min(start + _PIECE_CELLS, count)
         cells[start:stop] = FILLS[fill](np.arange(start, stop, dtype=np.uint64), dtype, seed, count)
     if fill == "random" and 1 < count <= 64 and dtype != "uint8":
         _ensure_both_signs(cells)
     return cells
 
 
-_kept = lru_cache(maxsize=256)(_filled)
+_cached_fill = lru_cache(maxsize=256)(_filled)
 """The cases of a matrix mostly share their input."""
 
 
 def _ensure_both_signs(cells: Array) -> None:
-    """Where a sign is missing, the cell nearest to 0 takes it. It is then alone in it, so it repeats no other."""
+    """If all cells share a sign, flips the one nearest to 0. No other has its new sign, so cells stay distinct."""
     numbers = cells.tolist()
     if (least := min(numbers)) >= 0:
         cells[numbers.index(least)] = -least or -1
@@ -60,8 +60,7 @@ def _ensure_both_signs(cells: Array) -> None:
         cells[numbers.index(most)] = -most or 1
 
 
-def _mixed(word: int) -> int:
-    """SplitMix64."""
+def _split_mix_64(word: int) -> int:
     word = (word + _GOLDEN) & _WORD
     word = (word ^ word >> 30) * _MULTIPLIERS[0] & _WORD
     word = (word ^ word >> 27) * _MULTIPLIERS[1] & _WORD
@@ -69,10 +68,10 @@ def _mixed(word: int) -> int:
 
 
 def _shuffled(positions: Array, bits: int, seed: int) -> Array:
-    """Each aligned run of `2**bits` positions as its own permutation of the numbers below that."""
+    """A code below `2**bits` for each position. Within an aligned run of that many positions, no code repeats."""
     mask, half = np.uint64((1 << bits) - 1), np.uint64((bits + 1) // 2)
     runs = (positions >> bits) * np.uint64(_GOLDEN) if int(positions[-1]) >> bits else None
-    codes, key = positions.copy(), _mixed(seed & _WORD)
+    codes, key = positions.copy(), _split_mix_64(seed & _WORD)
     for turn, multiplier in enumerate(_MULTIPLIERS):
         codes += np.uint64(key >> 3 * turn)
         if runs is not None:
@@ -84,16 +83,17 @@ def _shuffled(positions: Array, bits: int, seed: int) -> Array:
 
 
 def _enough_bits(count: int, least: int, most: int) -> int:
-    """The fewest that give every cell its own code; `least` if no number does."""
+    """The fewest bits, from `least` to `most`, that give every cell its own code. `least` if even `most` is too few."""
     needed = (count - 1).bit_length()
     return max(needed, least) if needed <= most else least
 
 
 def _floats(positions: Array, dtype: str, seed: int, count: int, *, signed: bool) -> Array:
-    """Full mantissas, from 0.25 up to 4 in size; smaller too where that avoids a repeat."""
-    mantissa, bias, most = _FORMATS[dtype]
+    """Floats with full mantissas and magnitudes from 0.25 up to 4, or smaller where that avoids a repeat."""
+    mantissa, bias, exponent_bits = _FORMATS[dtype]
     width = numpy_dtype(dtype).itemsize * 8
-    bits = _enough_bits(count, mantissa + 2 + signed, mantissa + most + signed)
+    sign_bits = 1 if signed else 0
+    bits = _enough_bits(count, least=mantissa + 2 + sign_bits, most=mantissa + exponent_bits + sign_bits)
     codes = _shuffled(positions, bits, seed)
     sign = np.uint64(1 << width - 1)
     patterns = np.uint64(((bias + 2) << mantissa) - 1) - (codes >> 1 if signed else codes)
@@ -104,14 +104,15 @@ def _floats(positions: Array, dtype: str, seed: int, count: int, *, signed: bool
 def _random(positions: Array, dtype: str, seed: int, count: int) -> Array:
     if dtype in FLOATS:
         return _floats(positions, dtype, seed, count, signed=True)
-    bits = 8 if "8" in dtype else _enough_bits(count, 11, 32)
+    bits = 8 if dtype.endswith("int8") else _enough_bits(count, least=11, most=32)
     return _shuffled(positions, bits, seed).view(np.int64) - (0 if dtype == "uint8" else 1 << bits - 1)
 
 
 def _negative(positions: Array, dtype: str, seed: int, count: int) -> Array:
     if dtype in FLOATS:
         return _floats(positions, dtype, seed, count, signed=False)
-    return -1 - _shuffled(positions, 7 if "8" in dtype else _enough_bits(count, 10, 31), seed).view(np.int64)
+    bits = 7 if dtype.endswith("int8") else _enough_bits(count, least=10, most=31)
+    return -1 - _shuffled(positions, bits, seed).view(np.int64)
 
 
 def _arange(positions: Array, dtype: str, seed: int, count: int) -> Array:
@@ -122,7 +123,7 @@ def _arange(positions: Array, dtype: str, seed: int, count: int) -> Array:
 
 def _ties(positions: Array, dtype: str, seed: int, count: int) -> Array:
     """Four small whole numbers: maxima tie, and sums are exact."""
-    return (_shuffled(positions, 32, seed) >> 30).view(np.int64) - (dtype != "uint8")
+    return (_shuffled(positions, 32, seed) >> 30).view(np.int64) - (0 if dtype == "uint8" else 1)
 
 
 def _specials(positions: Array, dtype: str, seed: int, count: int) -> Array:

@@ -10,7 +10,7 @@ from conformance.casefile import limits, matrix
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
 from conformance.casefile.entries import Source, read_cases
-from conformance.casefile.fields import WHOLE, close_to, shown
+from conformance.casefile.fields import WHOLE, did_you_mean, shown
 from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, PRIVATE_PREFIXES
 from conformance.core.errors import BadInput, suggestion
 
@@ -20,10 +20,10 @@ _TOO_MANY = f"too many cases once matrices and symbols are expanded: the limit i
 
 
 @dataclass
-class _File:
+class _CaseFile:
     path: Path
     entries: list[Node] = field(default_factory=list)
-    found: list[tuple[int, str]] = field(default_factory=list)
+    mistakes: list[tuple[int, str]] = field(default_factory=list)
 
     def where(self, at: int) -> str:
         return "{}:{}:{}".format(self.path, *line_and_column(at)) if at else str(self.path)
@@ -37,42 +37,40 @@ def built_in_cases() -> Path:
 def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
     """The cases of these files and folders, or the built-in ones, whose id or a tag holds the keyword."""
     files = list(_files(paths or [built_in_cases()]))
-    cases: dict[str, Case] = {}
-    room = limits.CASES
+    total = 0
     for file in files:
-        if not file.found:
+        if not file.mistakes:
             _read_entries(file)
         for entry in file.entries:
-            if (room := room - matrix.size(entry)) < 0:
-                file.found.append((entry.at, _TOO_MANY))
+            total += matrix.size(entry)
+            if total > limits.CASES:
+                file.mistakes.append((entry.at, _TOO_MANY))
                 raise BadInput(_report(files))
+    cases: dict[str, Case] = {}
     for file in files:
         _add_cases(file, cases)
-    if any(file.found for file in files):
+    if any(file.mistakes for file in files):
         raise BadInput(_report(files))
     return _selected(list(cases.values()), keyword)
 
 
-def _files(paths: Sequence[Path]) -> Iterator[_File]:
+def _files(paths: Sequence[Path]) -> Iterator[_CaseFile]:
     seen = set()
     for path in map(Path, paths):
         inside = _case_files_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
         if not inside:
-            yield _File(path, found=[(0, f"this folder has no case files ({', '.join(SUFFIXES)})")])
+            yield _CaseFile(path, mistakes=[(0, f"this folder has no case files ({', '.join(SUFFIXES)})")])
         for file in inside:
             if (real := os.path.realpath(file)) not in seen:
                 seen.add(real)
-                yield _File(file)
+                yield _CaseFile(file)
 
 
 def _case_files_in(folder: Path) -> list[Path]:
     """Hidden files are left out: editors and macOS leave their own beside ours."""
-    found = []
-
-    def unreadable(error: OSError) -> None:
-        found.append(Path(error.filename))
-
-    for parent, folders, names in os.walk(folder, onerror=unreadable):
+    found: list[Path] = []
+    # A folder that cannot be listed is kept, so that opening it reports why.
+    for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
         folders[:] = [name for name in folders if not name.startswith(".")]
         visible = [name for name in names if not name.startswith(".") and not name.endswith(".schema.json")]
         named = [Path(parent, name) for name in visible if name.lower().endswith(SUFFIXES)]
@@ -80,22 +78,22 @@ def _case_files_in(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _read_entries(file: _File) -> None:
+def _read_entries(file: _CaseFile) -> None:
     try:
-        documents = read_documents(file.path, file.found)
+        documents = read_documents(file.path, file.mistakes)
     except Mistakes as error:
-        file.found += error.found
+        file.mistakes += error.found
         return
     except OSError as error:
-        file.found.append((0, f"{error.strerror}.{_similar_path(file.path)}"))
+        file.mistakes.append((0, f"{error.strerror}.{_similar_path(file.path)}"))
         return
     for document in documents:
         try:
-            file.entries += _entries(document, file.found)
+            file.entries += _entries(document, file.mistakes)
         except Mistakes as error:
-            file.found += error.found
-    if not file.entries and not file.found:
-        file.found.append((0, "this file has no cases"))
+            file.mistakes += error.found
+    if not file.entries and not file.mistakes:
+        file.mistakes.append((0, "this file has no cases"))
 
 
 def _similar_path(path: Path) -> str:
@@ -121,7 +119,7 @@ def _entries(document: Node, found: list[tuple[int, str]]) -> list[Node]:
     else:
         for key, item in own.items():
             if not _holds_anchor(item):
-                hint = close_to(key, FILE_KEYS) or " Known: version, defaults, cases."
+                hint = did_you_mean(key, FILE_KEYS) or " Known: version, defaults, cases."
                 found.append((item.key_at, f'unknown key "{key[:60]}" at the top of the file.{hint}'))
         cases = parts.get("cases", Node(None))
         if isinstance(cases.value, str | dict):
@@ -134,12 +132,12 @@ def _entries(document: Node, found: list[tuple[int, str]]) -> list[Node]:
 
 
 def _holds_anchor(node: Node) -> bool:
-    """A key whose value is used through an alias was not mistyped."""
-    inside = node.value.values() if isinstance(node.value, dict) else node.value if isinstance(node.value, list) else ()
-    return node.aliased or any(item.aliased for item in inside)
+    """Whether an alias uses this node or one directly in it. Its key is then the user's own, and not a typo."""
+    inside = list(node.value.values()) if isinstance(node.value, dict) else node.value
+    return node.aliased or (isinstance(inside, list) and any(item.aliased for item in inside))
 
 
-def _add_cases(file: _File, cases: dict[str, Case]) -> None:
+def _add_cases(file: _CaseFile, cases: dict[str, Case]) -> None:
     source = Source(file.path.parent)
     # Taken off the list one by one, so that the tree is freed while the cases grow.
     file.entries.reverse()
@@ -148,7 +146,7 @@ def _add_cases(file: _File, cases: dict[str, Case]) -> None:
         try:
             _add_entry(entry, source, f"{file.path}:{line_and_column(entry.at)[0]}", cases)
         except Mistakes as error:
-            file.found += error.found
+            file.mistakes += error.found
 
 
 def _add_entry(entry: Node, source: Source, origin: str, cases: dict[str, Case]) -> None:
@@ -168,8 +166,8 @@ def _add_entry(entry: Node, source: Source, origin: str, cases: dict[str, Case])
         raise Mistakes(*found)
 
 
-def _report(files: Sequence[_File]) -> str:
-    lines = [f"{file.where(at)}: {message}" for file in files for at, message in sorted(set(file.found))]
+def _report(files: Sequence[_CaseFile]) -> str:
+    lines = [f"{file.where(at)}: {message}" for file in files for at, message in sorted(set(file.mistakes))]
     if len(lines) == 1:
         return lines[0]
     more = [f"... and {len(lines) - _MISTAKES_SHOWN:,} more"] if len(lines) > _MISTAKES_SHOWN else []

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from conformance.casefile.document import Mistakes, Node, mistake
-from conformance.casefile.fields import Kind, Unfit, close_to, each, number_of, shown
+from conformance.casefile.fields import Kind, Unfit, did_you_mean, number_of, read_all, shown
 from conformance.casefile.model import CASE
 
-# Giving a key puts aside the defaults that say the same thing another way.
-_REPLACES = {
+# A key in an entry cancels the defaults that say the same thing another way.
+_CANCELS = {
     "call": ("op", "params"),
     "op": ("call",),
     "values": ("fill", "seed", "file"),
@@ -26,8 +26,8 @@ def with_defaults(defaults: Node, entry: Node) -> Node:
     """Mappings merge deeply; lists and scalars are replaced."""
     if not isinstance(defaults.value, dict) or not isinstance(entry.value, dict):
         return entry
-    aside = {name for key, item in entry.value.items() for name in _replaced(key, item)}
-    merged = {key: item for key, item in defaults.value.items() if key not in aside}
+    cancelled = {name for key, item in entry.value.items() for name in _cancelled_by(key, item)}
+    merged = {key: item for key, item in defaults.value.items() if key not in cancelled}
     if "call" in entry.value and "input" in merged and isinstance(merged["input"].value, dict):
         rest = {key: item for key, item in merged["input"].value.items() if key != "layout"}
         merged["input"] = Node(rest, merged["input"].at, merged["input"].key_at)
@@ -36,11 +36,12 @@ def with_defaults(defaults: Node, entry: Node) -> Node:
     return Node(merged, entry.at, entry.key_at)
 
 
-def _replaced(key: str, item: Node) -> tuple[str, ...]:
+def _cancelled_by(key: str, item: Node) -> tuple[str, ...]:
     if item.value is None or (key == "error" and str(item.value).lower() in ("false", "no", "off")):
         return ()
-    nested = key == "values" and isinstance(item.value, list) and any(isinstance(n.value, list) for n in item.value[:1])
-    return _REPLACES.get(key, ()) + ("shape",) * nested
+    if key == "values" and isinstance(item.value, list) and item.value and isinstance(item.value[0].value, list):
+        return (*_CANCELS[key], "shape")  # Nested values have a shape of their own.
+    return _CANCELS.get(key, ())
 
 
 def size(entry: Node) -> int:
@@ -58,7 +59,7 @@ def combinations(entry: Node) -> Iterator[tuple[str, Node]]:
         return
     if not isinstance(matrix.value, dict):
         raise mistake(matrix, f"matrix must be a mapping such as {{params.stride: [1, 2]}}, not {shown(matrix)}")
-    axes = each((_AXIS, item, key) for key, item in sorted(matrix.value.items()))
+    axes = read_all((_AXIS, item, key) for key, item in sorted(matrix.value.items()))
     for combination in itertools.product(*axes):
         settings = entry
         for _, change in combination:
@@ -67,8 +68,8 @@ def combinations(entry: Node) -> Iterator[tuple[str, Node]]:
 
 
 def _matrix(entry: Node) -> Node:
-    matrix: Node = entry.value.get("matrix", Node(None)) if isinstance(entry.value, dict) else Node(None)
-    return matrix
+    parts: dict[str, Node] = entry.value if isinstance(entry.value, dict) else {}
+    return parts.get("matrix", Node(None))
 
 
 def _overlaid(base: Node, change: Node) -> Node:
@@ -79,13 +80,14 @@ def _overlaid(base: Node, change: Node) -> Node:
 
 
 def _axis(node: Node, key: str) -> list[tuple[str, Node]]:
+    """For each value of one matrix key, its label in the id and the change that it makes to the entry."""
     if key not in _KINDS:
-        whole = [name for name in _KINDS if name.endswith(f".{key}")]
-        raise Mistakes((node.key_at, f'unknown matrix key "{key[:60]}".{close_to(whole[0] if whole else key, _KINDS)}'))
+        dotted = next((name for name in _KINDS if name.endswith(f".{key}")), key)
+        raise Mistakes((node.key_at, f'unknown matrix key "{key[:60]}".{did_you_mean(dotted, _KINDS)}'))
     if not isinstance(node.value, list) or not node.value:
         raise mistake(node, f"the matrix key {key} needs a list with at least one value, not {shown(node)}")
     choices: dict[str, Node] = {}
-    for item, value in zip(node.value, each((_KINDS[key], item, key) for item in node.value), strict=True):
+    for item, value in zip(node.value, read_all((_KINDS[key], item, key) for item in node.value), strict=True):
         if (label := f"{key}={_canonical(value)}") in choices:
             raise mistake(item, f"the matrix gives {label[:100]} twice")
         change = Node(item.value, item.at, node.key_at)

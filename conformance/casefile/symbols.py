@@ -27,8 +27,8 @@ _BINARY: dict[type, Callable[[Any, Any], Any]] = {
 _ROUNDINGS: dict[str, Callable[[Any], int]] = {"ceil": math.ceil, "floor": math.floor}
 _NOT_SYMBOLS = ("true", "false", "yes", "no", "none", "null", "nan", "inf")
 
-# Odd, even and mixed, by a symbol's first appearance. Case ids hold these numbers, so they can never change.
-STARTS = ((3, 5, 7, 9, 11), (4, 6, 8, 10, 12), (11, 6, 9, 4, 7))
+# The least sizes of three trials (odd, even, mixed), in the symbols' order. Case ids hold them: they can never change.
+_STARTS = ((3, 5, 7, 9, 11), (4, 6, 8, 10, 12), (11, 6, 9, 4, 7))
 _GROWTH = (0, *(1 << power for power in range(1, 21)))
 
 
@@ -61,7 +61,7 @@ Dimension: TypeAlias = int | Expression
 def parse_expression(text: str) -> Expression:
     symbols: dict[str, None] = {}
 
-    def compiled(node: ast.expr) -> Callable[[Sizes], Any]:
+    def evaluator(node: ast.expr) -> Callable[[Sizes], Any]:
         match node:
             case ast.Constant(value=int(number)) if type(number) is int:
                 return lambda sizes: number
@@ -69,18 +69,18 @@ def parse_expression(text: str) -> Expression:
                 symbols[name] = None
                 return lambda sizes: sizes[name]
             case ast.BinOp() if type(node.op) in _BINARY:
-                apply, left, right = _BINARY[type(node.op)], compiled(node.left), compiled(node.right)
+                apply, left, right = _BINARY[type(node.op)], evaluator(node.left), evaluator(node.right)
                 return lambda sizes: apply(left(sizes), right(sizes))
             case ast.UnaryOp(op=ast.USub()):
-                operand = compiled(node.operand)
+                operand = evaluator(node.operand)
                 return lambda sizes: -operand(sizes)
             case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in _ROUNDINGS:
-                inner = compiled(argument)
+                inner = evaluator(argument)
                 return lambda sizes: _ROUNDINGS[name](inner(sizes))
         raise BadInput(f'a size may hold only whole numbers, symbols, + - * / // %, ceil() and floor(), not "{text}"')
 
     tree = syntax_tree(text, "size", limits.EXPRESSION_LENGTH)
-    compute = compiled(tree)
+    compute = evaluator(tree)
     return Expression(ast.unparse(tree), tuple(symbols), compute)
 
 
@@ -97,19 +97,20 @@ def spelt(sizes: Sizes) -> str:
 
 
 def trials(symbols: Sequence[str], output_at: Callable[[Sizes], Shape | None]) -> Iterator[Sizes]:
-    """A few different sizes. A symbol grows only as far as a valid output, two cells long if it can be, needs."""
+    """Up to three sets of sizes: the smallest that give a valid output, with two cells on each axis where possible."""
 
-    def merit(sizes: Sizes) -> int:
+    def score(sizes: Sizes) -> int:
         output = output_at(sizes)
         return -1 if output is None else sum(min(length, 2) for length in output)
 
     seen = []
-    for starts in STARTS:
+    for starts in _STARTS:
         least = {name: starts[index % len(starts)] for index, name in enumerate(symbols)}
-        sizes = max(({name: size + more for name, size in least.items()} for more in _GROWTH), key=merit)
-        best = merit(sizes)
+        # Grow all symbols together, then shrink each as far as the score allows.
+        sizes = max(({name: size + more for name, size in least.items()} for more in _GROWTH), key=score)
+        best = score(sizes)
         for name, size in least.items():
-            sizes = next(smaller for more in _GROWTH if merit(smaller := sizes | {name: size + more}) >= best)
+            sizes = next(smaller for more in _GROWTH if score(smaller := sizes | {name: size + more}) >= best)
         if sizes not in seen:
             seen.append(sizes)
             yield sizes
