@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 
-_WARM_UP, _LEAST_RUNS = 2, 3
+_WARM_UP_RUNS, _MIN_RUNS = 2, 3
 _GPU_BATCH = 10
 """Calls between waits for a GPU, which hides the cost of a launch."""
 
@@ -20,33 +20,35 @@ def main(task: str, **arguments: Any) -> Any:
     return _time_copy(**arguments) if task == "copy" else _time_operator(**arguments)
 
 
-def _best(call: Callable[[], Any], wait: Callable[[Any], Any], device: str, seconds: float) -> float:
-    batch, times = 1 if device == "cpu" else _GPU_BATCH, list[float]()
-    while len(times) < _WARM_UP + _LEAST_RUNS or sum(times[_WARM_UP:]) < seconds:
+def _best_time(call: Callable[[], Any], wait: Callable[[Any], Any], device: str, seconds: float) -> float:
+    batch = 1 if device == "cpu" else _GPU_BATCH
+    times: list[float] = []
+    while len(times) < _WARM_UP_RUNS + _MIN_RUNS or sum(times[_WARM_UP_RUNS:]) < seconds:
         start = time.perf_counter()
         for _ in range(batch - 1):
             call()
         wait(call())
         times.append(time.perf_counter() - start)
-    return min(times[_WARM_UP:]) / batch
+    return min(times[_WARM_UP_RUNS:]) / batch
 
 
 def _time_operator(framework: str, x: Any, device: str, threads: int, seconds: float) -> dict[str, Any]:
     program, tensors = globals(), []
     operator = program["operator"]
 
-    def watched(tensor: Any) -> Any:
+    def keeping_input(tensor: Any) -> Any:
         tensors.append(tensor)
         return operator(tensor)
 
     # The input arrives as a mapped file, whose small pages would slow whichever framework reads it in place.
-    x, program["operator"] = np.array(x), watched
+    x = np.array(x)
+    program["operator"] = keeping_input
     try:
         values, indices, _ = program["run"](x)
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
-    call = _replayed(operator, x, threads) if framework == "onnxruntime" else partial(operator, tensors[0])
-    best = _best(call, _waiter(framework, device), device, seconds)
+    call = _prebuilt_session(operator, x, threads) if framework == "onnxruntime" else partial(operator, tensors[0])
+    best = _best_time(call, _waiter(framework, device), device, seconds)
     return {"seconds": best, "values": np.asarray(values), "indices": None if indices is None else np.asarray(indices)}
 
 
@@ -63,7 +65,7 @@ def _waiter(framework: str, device: str) -> Callable[[Any], Any]:
     return lambda _: scope["cupy"].cuda.Device().synchronize()
 
 
-def _replayed(operator: Callable[[Any], Any], x: Any, threads: int) -> Callable[[], Any]:
+def _prebuilt_session(operator: Callable[[Any], Any], x: Any, threads: int) -> Callable[[], Any]:
     """The adapter builds a model and a one-thread session at each call. Users build theirs once, so this does too."""
     import onnxruntime
 
@@ -85,7 +87,7 @@ def _time_copy(size: int, device: str, threads: int, seconds: float) -> float:
     if device != "cpu":
         cupy = globals()["cupy"]
         source, target = cupy.ones(size, "uint8"), cupy.ones(size, "uint8")
-        return _best(partial(cupy.copyto, target, source), _waiter("reference", device), device, seconds)
+        return _best_time(partial(cupy.copyto, target, source), _waiter("reference", device), device, seconds)
     sources, targets = (np.array_split(np.ones(size, "uint8"), threads) for _ in range(2))
     with ThreadPoolExecutor(threads) as pool:
-        return _best(lambda: pool.map(np.copyto, targets, sources), list, device, seconds)
+        return _best_time(lambda: pool.map(np.copyto, targets, sources), wait=list, device=device, seconds=seconds)

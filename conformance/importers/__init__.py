@@ -1,1 +1,1 @@
-"""Reading the pooling and padding layers of model files."""
+"""Turns the pooling and padding layers of an ONNX or Keras model into cases. Start at `cases.import_model`."""

@@ -63,7 +63,8 @@ def import_model(path: Path) -> Imported:
             entries.append(entry)
             layers += len(names)
     open_sized = [entry["id"] for entry in entries if any(isinstance(n, str) for n in entry["input"]["shape"])]
-    return Imported(dump_entries(entries), layers, len(entries), open_sized, skipped)
+    text = dump_entries(entries)
+    return Imported(text=text, layers=layers, entries=len(entries), open_sized=open_sized, skipped=skipped)
 
 
 def _printable(name: str) -> str:
@@ -79,7 +80,7 @@ def _new_id(name: str, taken: set[str]) -> str:
 
 def _input(layer: Layer) -> dict[str, Any]:
     """An open batch becomes 1, and any other open size a symbol."""
-    shape = [(f"d{axis}" if axis else 1) if size is None else size for axis, size in enumerate(layer.shape)]
+    shape = [(1 if axis == 0 else f"d{axis}") if size is None else size for axis, size in enumerate(layer.shape)]
     return {"input": {"shape": shape} | ({} if layer.dtype == "float32" else {"dtype": layer.dtype})}
 
 

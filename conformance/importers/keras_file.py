@@ -11,7 +11,7 @@ from conformance.adapters.call import Call, X
 from conformance.casefile import limits
 from conformance.core.errors import BadInput
 from conformance.importers.keras_shapes import after_call, after_layer
-from conformance.importers.layer import Layer, Sizes, Skipped
+from conformance.importers.layer import Layer, PartialShape, Skipped, filled_in
 from conformance.lowering import catalog
 
 _FUNCTIONS = {
@@ -24,7 +24,7 @@ _FUNCTIONS = {
 
 
 class _Tensor(NamedTuple):
-    shape: Sizes | None = None
+    shape: PartialShape | None = None
     dtype: str = "float32"
 
 
@@ -42,12 +42,12 @@ def read_keras(path: Path) -> list[Layer | Skipped]:
     if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{path}: its config.json is too large: the limit is {limits.FILE_BYTES >> 20} MiB")
     try:
-        return list(_walk(json.loads(data, object_hook=_unwrapped), "", _Tensor()))
+        return list(_walk(json.loads(data, object_hook=_restore_tuple), "", _Tensor()))
     except (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise BadInput(f"{path}: its config.json does not describe a Keras model ({error!r:.200})") from None
 
 
-def _unwrapped(entry: dict[str, Any]) -> Any:
+def _restore_tuple(entry: dict[str, Any]) -> Any:
     return tuple(entry["config"]["value"]) if entry.get("class_name") == "__tuple__" else entry
 
 
@@ -57,7 +57,7 @@ def _walk(layer: Mapping[str, Any], name: str, guess: _Tensor) -> Walk:
     for node in layer.get("inbound_nodes") or [{}]:
         node = node if isinstance(node, dict) else {}
         tensor = _recorded_input(layer, node, guess)
-        result = yield from _applied(layer, name, tensor, node.get("kwargs", {}))
+        result = yield from _walk_call(layer, name, tensor, node.get("kwargs", {}))
     return result
 
 
@@ -65,22 +65,17 @@ def _recorded_input(layer: Mapping[str, Any], node: Mapping[str, Any], guess: _T
     config = layer["config"]
     for argument in (*node.get("args", ()), *node.get("kwargs", {}).values()):
         if isinstance(argument, dict) and argument.get("class_name") == "__keras_tensor__":
-            return _Tensor(_sizes(argument["config"]["shape"]), str(argument["config"]["dtype"]))
+            return _Tensor(_single_shape(argument["config"]["shape"]), str(argument["config"]["dtype"]))
     if layer["class_name"] == "InputLayer":
-        declared = _sizes(config.get("batch_shape") or config.get("batch_input_shape"))
-        return _Tensor(_merged(guess.shape, declared), _dtype(config))
-    return guess._replace(shape=_merged(_sizes((layer.get("build_config") or {}).get("input_shape")), guess.shape))
+        declared = _single_shape(config.get("batch_shape") or config.get("batch_input_shape"))
+        return _Tensor(filled_in(guess.shape, declared), _dtype(config))
+    built_for = _single_shape((layer.get("build_config") or {}).get("input_shape"))
+    return guess._replace(shape=filled_in(built_for, guess.shape))
 
 
-def _sizes(shape: Any) -> Sizes | None:
+def _single_shape(shape: Any) -> PartialShape | None:
     single = isinstance(shape, list | tuple) and all(size is None or type(size) is int for size in shape)
     return tuple(shape) if single else None
-
-
-def _merged(shape: Sizes | None, other: Sizes | None) -> Sizes | None:
-    if shape is None or other is None or len(shape) != len(other):
-        return other if shape is None else shape
-    return tuple(fallback if size is None else size for size, fallback in zip(shape, other, strict=True))
 
 
 def _dtype(config: Mapping[str, Any]) -> str:
@@ -90,7 +85,7 @@ def _dtype(config: Mapping[str, Any]) -> str:
     return str(name).rpartition("_from_")[2].removeprefix("mixed_")
 
 
-def _applied(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: Mapping[str, Any]) -> Walk:
+def _walk_call(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: Mapping[str, Any]) -> Walk:
     kind, config = layer["class_name"], layer["config"]
     built_in = (layer.get("module") or "").partition(".")[0] in ("keras", "tf_keras")
     if "dtype" in config and "float" in tensor.dtype:
@@ -105,7 +100,8 @@ def _applied(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: Map
         return after._replace(shape=tensor.shape and after.shape and (*tensor.shape[:2], *after.shape[1:]))
     if built_in and (call := _call(layer, keywords, tensor.dtype)):
         spatial = catalog.find_api(call.api)[1].spatial
-        if not (shape := tensor.shape or (spatial and (None,) * (spatial + 2))):
+        shape = tensor.shape or ((None,) * (spatial + 2) if spatial else ())
+        if not shape:
             yield Skipped(name, "the rank of its input is not known")
             return _Tensor()
         yield Layer(name or kind, str(call), shape, tensor.dtype)
@@ -123,7 +119,7 @@ def _applied(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: Map
 
 
 def _is_layer(part: Any) -> bool:
-    """As opposed to an initializer or a dtype policy, which are stored alike."""
+    """False for an initializer or a dtype policy, which Keras stores in the same form as a layer."""
     stored = isinstance(part, dict) and isinstance(part.get("config"), dict)
     return stored and ("inbound_nodes" in part or "trainable" in part["config"] or "layers" in part["config"])
 
@@ -137,7 +133,9 @@ def _call(layer: Mapping[str, Any], keywords: Mapping[str, Any], dtype: str) -> 
     name = f"tf.keras.ops.{_FUNCTIONS[kind]}" if kind in _FUNCTIONS else f"tf.keras.layers.{kind}"
     if (api := catalog.framework("tensorflow").by_name.get(name)) is None:
         return None
-    given = {key: _tuples(value) for key, value in {**layer["config"], **keywords}.items() if value is not None}
+    given = {
+        key: _lists_as_tuples(value) for key, value in {**layer["config"], **keywords}.items() if value is not None
+    }
     given = {key: value for key, value in given.items() if key not in ("name", "dtype")}
     if "float" in dtype and dtype != "float32":
         given["dtype"] = dtype
@@ -145,5 +143,5 @@ def _call(layer: Mapping[str, Any], keywords: Mapping[str, Any], dtype: str) -> 
     return api.call(given | inputs)
 
 
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list | tuple) else value
+def _lists_as_tuples(value: Any) -> Any:
+    return tuple(map(_lists_as_tuples, value)) if isinstance(value, list | tuple) else value

@@ -7,7 +7,7 @@ from typing import Any
 from conformance.adapters.call import Call
 from conformance.core.errors import InvalidCase
 from conformance.core.geometry import output_shape
-from conformance.importers.layer import Sizes
+from conformance.importers.layer import PartialShape
 from conformance.lowering import catalog
 
 _KEEP_SHAPE = (
@@ -16,7 +16,7 @@ _KEEP_SHAPE = (
 )
 
 
-def after_call(call: Call, shape: Sizes) -> Sizes | None:
+def after_call(call: Call, shape: PartialShape) -> PartialShape | None:
     """An output size is open if it changes with the open sizes of the input."""
     api, outputs = catalog.find_api(call.api)[1], []
     for stand_in in (1 << 20, 1 << 21):
@@ -28,7 +28,7 @@ def after_call(call: Call, shape: Sizes) -> Sizes | None:
     return tuple(one if one == other else None for one, other in zip(*outputs, strict=True))
 
 
-def after_layer(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes | None:
+def after_layer(kind: str, config: Mapping[str, Any], shape: PartialShape) -> PartialShape | None:
     """None for a layer whose rule is not known."""
     if kind in _KEEP_SHAPE or kind.endswith(("Normalization", "ReLU")) or "Dropout" in kind:
         return shape
@@ -50,13 +50,13 @@ def after_layer(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes | N
     return _after_spatial(kind, config, shape)
 
 
-def _after_spatial(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes | None:
+def _after_spatial(kind: str, config: Mapping[str, Any], shape: PartialShape) -> PartialShape | None:
     first = config.get("data_format") == "channels_first"
     channels, lengths = (shape[1], shape[2:]) if first and len(shape) > 1 else (shape[-1], shape[1:-1])
     if kind in ("Resizing", "CenterCrop", "RandomCrop"):
         lengths = (config["height"], config["width"])
     elif kind.startswith("UpSampling"):
-        lengths = tuple(_times(length, _entry(config["size"], axis)) for axis, length in enumerate(lengths))
+        lengths = tuple(_times(length, _at_axis(config["size"], axis)) for axis, length in enumerate(lengths))
     elif "Conv" in kind and "LSTM" not in kind:
         lengths = tuple(length and _convolved(kind, config, axis, length) for axis, length in enumerate(lengths))
         channels = _times(channels, config["depth_multiplier"]) if "Depthwise" in kind else config["filters"]
@@ -66,14 +66,15 @@ def _after_spatial(kind: str, config: Mapping[str, Any], shape: Sizes) -> Sizes 
 
 
 def _convolved(kind: str, config: Mapping[str, Any], axis: int, length: int) -> int | None:
-    stride, valid = _entry(config["strides"], axis), config["padding"] == "valid"
-    extent = (_entry(config["kernel_size"], axis) - 1) * _entry(config["dilation_rate"], axis) + 1
+    stride, valid = _at_axis(config["strides"], axis), config["padding"] == "valid"
+    extent = (_at_axis(config["kernel_size"], axis) - 1) * _at_axis(config["dilation_rate"], axis) + 1
     if "Transpose" not in kind:
         return (length - extent) // stride + 1 if valid else -(-length // stride)
-    return None if config.get("output_padding") is not None else length * stride + max(extent - stride, 0) * valid
+    overhang = max(extent - stride, 0) if valid else 0
+    return length * stride + overhang if config.get("output_padding") is None else None
 
 
-def _entry(value: Any, axis: int) -> int:
+def _at_axis(value: Any, axis: int) -> int:
     return int(value[axis] if isinstance(value, list | tuple) else value)
 
 

@@ -4,17 +4,24 @@ from typing import TypeAlias
 
 import msgspec
 
-Sizes: TypeAlias = tuple[int | None, ...]
+PartialShape: TypeAlias = tuple[int | None, ...]
 """None where the model leaves a size open."""
 
 
 class Layer(msgspec.Struct, frozen=True, tag=True):
     name: str
     call: str
-    shape: Sizes
+    shape: PartialShape
     dtype: str
 
 
 class Skipped(msgspec.Struct, frozen=True, tag=True):
     name: str
     reason: str
+
+
+def filled_in(shape: PartialShape | None, other: PartialShape | None) -> PartialShape | None:
+    """`shape`, with what it leaves open taken from `other`."""
+    if shape is None or other is None or len(shape) != len(other):
+        return other if shape is None else shape
+    return tuple(fallback if size is None else size for size, fallback in zip(shape, other, strict=True))

@@ -20,7 +20,7 @@ from onnx.reference import ReferenceEvaluator
 
 from conformance.adapters.call import Arguments, Call, X
 from conformance.core.dtypes import Array
-from conformance.importers.layer import Layer, Sizes, Skipped
+from conformance.importers.layer import Layer, PartialShape, Skipped, filled_in
 from conformance.lowering import catalog
 
 _STANDARD = ("", "ai.onnx")
@@ -35,19 +35,19 @@ _PAD_INPUTS = ("pads", "constant_value", "axes")
 
 
 class _Unconvertible(Exception):
-    pass
+    """Why a node cannot become a case."""
 
 
 @dataclass(frozen=True)
-class _Scope:
+class _GraphScope:
     """What is known about the values that a graph can see, those of enclosing graphs included."""
 
     constants: dict[str, Array]
-    shapes: dict[str, Sizes]
+    shapes: dict[str, PartialShape]
     dtypes: dict[str, str]
 
-    def entering(self, graph: Any) -> "_Scope":
-        inner = _Scope(dict(self.constants), dict(self.shapes), dict(self.dtypes))
+    def entering(self, graph: Any) -> "_GraphScope":
+        inner = _GraphScope(dict(self.constants), dict(self.shapes), dict(self.dtypes))
         for value in (*graph.value_info, *graph.output, *graph.input):
             tensor = value.type.tensor_type
             inner.constants.pop(value.name, None)
@@ -56,9 +56,9 @@ class _Scope:
             if tensor.HasField("shape"):
                 inner.shapes[value.name] = tuple(map(_size, tensor.shape.dim))
         named = [(tensor.name, tensor) for tensor in graph.initializer]
-        named += [
-            (n.output[0], a.t) for n in graph.node if n.op_type == "Constant" for a in n.attribute if a.t.data_type
-        ]
+        for node in graph.node:
+            if node.op_type == "Constant":
+                named += [(node.output[0], attribute.t) for attribute in node.attribute if attribute.t.data_type]
         for name, tensor in named:
             inner.shapes[name] = tuple(tensor.dims)
             inner.dtypes[name] = helper.tensor_dtype_to_np_dtype(tensor.data_type).name
@@ -75,8 +75,8 @@ def _is_small(tensor: Any) -> bool:
     return math.prod(tensor.dims) <= _CONSTANT_CELLS and tensor.data_location != onnx.TensorProto.EXTERNAL
 
 
-def _graphs(graph: Any, outer: _Scope | None = None) -> Iterator[tuple[Any, _Scope]]:
-    scope = (outer or _Scope({}, {}, {})).entering(graph)
+def _graphs(graph: Any, outer: _GraphScope | None = None) -> Iterator[tuple[Any, _GraphScope]]:
+    scope = (outer or _GraphScope({}, {}, {})).entering(graph)
     yield graph, scope
     for attribute in (attribute for node in graph.node for attribute in node.attribute):
         for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:
@@ -130,14 +130,14 @@ def _with_shapes(original: Any, opset: int) -> Any:
             if value.type.HasField("tensor_type"):
                 value.type.tensor_type.ClearField("shape")
         for node in graph.node:
-            _round_down(node)
+            _remove_ceil_mode(node)
     while True:
         model = onnx.shape_inference.infer_shapes(model, data_prop=True)
         if not sum(_fold(graph, scope, opset) for graph, scope in _graphs(model.graph)):
             return model
 
 
-def _round_down(node: Any) -> None:
+def _remove_ceil_mode(node: Any) -> None:
     """Respells `ceil_mode` as end padding. Before opset 22, inference counts a last window that runtimes drop."""
     given = _attributes(node) if node.domain in _STANDARD and node.op_type in _WINDOWED else {}
     if not given.get("ceil_mode"):
@@ -152,7 +152,7 @@ def _round_down(node: Any) -> None:
         node.CopyFrom(helper.make_node(node.op_type, node.input, node.output, node.name, **given))
 
 
-def _fold(graph: Any, scope: _Scope, opset: int) -> int:
+def _fold(graph: Any, scope: _GraphScope, opset: int) -> int:
     """Replaces nodes of shape arithmetic by their values, and says how many."""
     folded = 0
     for node in graph.node:
@@ -164,14 +164,14 @@ def _fold(graph: Any, scope: _Scope, opset: int) -> int:
     return folded
 
 
-def _value(node: Any, scope: _Scope, opset: int) -> Array | None:
+def _value(node: Any, scope: _GraphScope, opset: int) -> Array | None:
     names = [name for name in node.input if name]
     if node.op_type == "Shape":
         span = _attributes(node)
         sizes = scope.shapes[names[0]][span.get("start") : span.get("end")] if names[0] in scope.shapes else (None,)
         return None if None in sizes else np.array(sizes, np.int64)
-    stored = all(_is_small(a.t) and not a.HasField("sparse_tensor") for a in node.attribute)
-    if not stored or not all(name in scope.constants for name in names):
+    small = all(_is_small(a.t) and not a.HasField("sparse_tensor") for a in node.attribute)
+    if not small or not all(name in scope.constants for name in names):
         return None
     inputs = {name: scope.constants[name] for name in names}
     try:
@@ -187,7 +187,7 @@ def _value(node: Any, scope: _Scope, opset: int) -> Array | None:
     return value if value.size <= _CONSTANT_CELLS and value.dtype.kind not in "OSU" else None
 
 
-def _call(node: Any, scope: _Scope, opset: int) -> Call:
+def _call(node: Any, scope: _GraphScope, opset: int) -> Call:
     api = f"onnx.{node.op_type}"
     if node.domain not in _STANDARD or api not in catalog.framework("onnxruntime").by_name or not node.input:
         raise _Unconvertible(f"{node.domain or 'onnx'}.{node.op_type} is not a catalogued operator")
@@ -204,7 +204,7 @@ def _call(node: Any, scope: _Scope, opset: int) -> Call:
     return Call(api, Arguments((X,), tuple((name, given[name]) for name in known if name in given)))
 
 
-def _pad_arguments(node: Any, scope: _Scope, opset: int) -> dict[str, Any]:
+def _pad_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
     given = _attributes(node)
     if opset < 2:
         raise _Unconvertible("opset 1 does not say in which order Pad's widths come")
@@ -222,11 +222,8 @@ def _pad_arguments(node: Any, scope: _Scope, opset: int) -> dict[str, Any]:
     return given
 
 
-def _input_shape(name: str, call: Call, inferred: _Scope, declared: _Scope) -> Sizes:
-    found, stored = inferred.shapes.get(name), declared.shapes.get(name)
-    if found and stored and len(found) == len(stored):
-        return tuple(other if size is None else size for size, other in zip(found, stored, strict=True))
-    if (shape := found if found is not None else stored) is not None:
+def _input_shape(name: str, call: Call, inferred: _GraphScope, declared: _GraphScope) -> PartialShape:
+    if (shape := filled_in(inferred.shapes.get(name), declared.shapes.get(name))) is not None:
         return shape
     given = dict(call.arguments.keywords)
     if type(given.get("kernel_shape")) is list:

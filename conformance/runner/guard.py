@@ -41,6 +41,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     ended = status = 0
     try:
+        # Until the worker ends, or standard input closes.
         while not ended and not select.select([0], [], [], 0.05)[0]:
             ended, status = os.waitpid(worker, os.WNOHANG)
     finally:

@@ -15,7 +15,7 @@ from conformance.runner.wire import Channel
 
 _TAIL_BYTES = 4096
 _BUFFER_BYTES = 200_000
-"""Holds every call that is sent ahead, so that sending never waits for a child that waits to reply."""
+"""Fits a whole batch of prefetched calls. With less, we could block in sending while the child blocks in replying."""
 
 
 class Died(Exception):
@@ -69,7 +69,7 @@ class Process:
             self._guard.wait(5)
         self.close()
         code = self._guard.returncode
-        return 128 - code if code > 128 else code
+        return 128 - code if code > 128 else code  # The guard reports signal N as 128 + N.
 
     def kill(self) -> None:
         """Safe from any thread. Whoever waits for an answer sees the worker die."""
@@ -92,7 +92,7 @@ def ask(channel: Channel, message: dict[str, Any], timeout: float) -> dict[str, 
 
 
 def send(channel: Channel, messages: Iterable[dict[str, Any]], timeout: float) -> None:
-    """A death is left for `receive` to find, after any replies that came before it."""
+    """Does not raise if the worker is dead: `receive` does, after the replies that the worker sent first."""
     channel.socket.settimeout(timeout)
     with contextlib.suppress(ConnectionError):
         channel.send(*messages)
@@ -108,6 +108,5 @@ def receive(channel: Channel) -> dict[str, Any]:
 def ending(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
-    return (
-        f"was killed by {signal.Signals(-status).name if -status in signal.Signals.__members__.values() else -status}"
-    )
+    names = {known.value: known.name for known in signal.Signals}
+    return f"was killed by {names.get(-status, -status)}"
