@@ -1,6 +1,7 @@
 """Reading and writing one element of a dtype that is known only at run time, as float64 or int64."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,51 +16,54 @@ KINDS = {name: kind for kind, name in enumerate(DTYPES)}
 FLOAT16, BFLOAT16, FLOAT32, FLOAT64 = (KINDS[name] for name in ("float16", "bfloat16", "float32", "float64"))
 INT8, UINT8, INT32, INT64 = (KINDS[name] for name in ("int8", "uint8", "int32", "int64"))
 
+_intrinsic: Callable[[Kernel], Kernel] = intrinsic
+"""Kernels call such a function without its first argument, `typing`."""
 
-def element_pointer(context: Any, builder: Any, array_type: Any, array: Any, position: Any, element: Any) -> Any:
+
+def _element_pointer(context: Any, builder: Any, array_type: Any, array: Any, position: Any, element: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.gep(builder.bitcast(data, element.as_pointer()), [position], inbounds=True)
 
 
-def _read(typing: Any, array: Any, position: Any, dtype: Any) -> Any:
+@_intrinsic
+def read(typing: Any, array: Any, position: Any, dtype: Any) -> Any:
+    """Treats the array's bytes as elements of `dtype`."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         element = context.get_value_type(dtype.instance_type)
-        return builder.load(element_pointer(context, builder, array, values[0], values[1], element), align=1)
+        return builder.load(_element_pointer(context, builder, array, values[0], values[1], element), align=1)
 
     return dtype.instance_type(array, types.int64, dtype), emit
 
 
-def _write(typing: Any, array: Any, position: Any, value: Any) -> Any:
+@_intrinsic
+def write(typing: Any, array: Any, position: Any, value: Any) -> Any:
+    """Treats the array's bytes as elements of the value's type."""
+
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = element_pointer(context, builder, array, values[0], values[1], values[2].type)
+        pointer = _element_pointer(context, builder, array, values[0], values[1], values[2].type)
         builder.store(values[2], pointer, align=1)
 
     return types.void(array, types.int64, value), emit
 
 
-def _reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
+@_intrinsic
+def reinterpret(typing: Any, value: Any, dtype: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.bitcast(values[0], context.get_value_type(dtype.instance_type))
 
     return dtype.instance_type(value, dtype), emit
 
 
-def _copy_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
+@_intrinsic
+def copy_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        into = element_pointer(context, builder, target, values[0], values[1], ir.IntType(8))
-        out_of = element_pointer(context, builder, source, values[2], values[3], ir.IntType(8))
+        into = _element_pointer(context, builder, target, values[0], values[1], ir.IntType(8))
+        out_of = _element_pointer(context, builder, source, values[2], values[3], ir.IntType(8))
         memcpy = builder.module.declare_intrinsic("llvm.memcpy", [into.type, out_of.type, values[4].type])
         builder.call(memcpy, [into, out_of, values[4], ir.IntType(1)(0)])
 
     return types.void(target, types.int64, source, types.int64, types.int64), emit
-
-
-read: Kernel = intrinsic(_read)
-"""`read(array, position, dtype)` treats the array's bytes as elements of `dtype`."""
-write: Kernel = intrinsic(_write)
-"""`write(array, position, value)` treats the array's bytes as elements of the value's type."""
-reinterpret: Kernel = intrinsic(_reinterpret)
-copy_bytes: Kernel = intrinsic(_copy_bytes)
 
 
 @part

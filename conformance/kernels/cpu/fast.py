@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from conformance.core.dtypes import Array, numpy_dtype
 from conformance.core.operation import AVERAGES, MAXIMA
 from conformance.kernels.cpu import walks
-from conformance.kernels.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Sizes, Track
+from conformance.kernels.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Setup, Track
 from conformance.kernels.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
 from conformance.kernels.cpu.reductions import NO_CELL, STORED_AS, reduction
 from conformance.kernels.cpu.threads import spread
@@ -72,7 +72,7 @@ def plan(task: Task) -> Plan | None:
     walk, tile, pitch, slots = _walk(axes, channels)
     if pitch * slots > SCRATCH_CELLS:
         return None
-    sizes = Sizes(outer, channels, task.operation.divisor or 1, tile, pitch, slots, channels * numbers_channels, period)
+    sizes = Setup(outer, channels, task.operation.divisor or 1, tile, pitch, slots, channels * numbers_channels, period)
     divides_by = task.divides_by if name == "average" else BY_DIVISOR
     form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
     band = slots if walk == "rows" else 1
@@ -127,7 +127,7 @@ def _kernel(form: Form) -> Kernel:
         with emitting(builder):
             misalignment = Value(builder.ptrtoint(pointers[3], I64)) & (CACHE_LINE - 1)
             scratch = Memory(pointers[3], I8).after(CACHE_LINE - misalignment)
-            numbers = map(Memory(pointers[4], I64).load, range(3 * len(Axis._fields) + len(Sizes._fields)))
+            numbers = map(Memory(pointers[4], I64).load, range(3 * len(Axis._fields) + len(Setup._fields)))
             axes = [
                 Track._make(read if known is None else known for known, read in zip(axis, numbers, strict=False))
                 for axis in form.axes
@@ -135,7 +135,7 @@ def _kernel(form: Form) -> Kernel:
             x, values = (Memory(pointer, STORED_AS[form.dtype]) for pointer in pointers[:2])
             frame = Frame(
                 x, values, Memory(pointers[2], I64), scratch, Value(given[5]), Value(given[6]),
-                (axes[0], axes[1], axes[2]), Sizes._make(numbers), reduction(form.reduction, form.dtype),
+                (axes[0], axes[1], axes[2]), Setup._make(numbers), reduction(form.reduction, form.dtype),
                 form.divides_by, numpy_dtype(form.dtype).itemsize,
             )  # fmt: skip
             getattr(walks, form.walk)(frame)

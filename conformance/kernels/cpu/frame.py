@@ -17,7 +17,7 @@ from conformance.kernels.cpu.vectors import (
     State,
     Value,
     Variable,
-    either,
+    branch,
     iota,
     larger,
     repeat,
@@ -55,6 +55,7 @@ class Track(NamedTuple):
 
     @property
     def absent(self) -> bool:
+        """An axis that only fills the rank up to three. No other has a constant size."""
         return isinstance(self.size, int)
 
     def revisits(self, step: Number) -> bool:
@@ -74,21 +75,21 @@ class Track(NamedTuple):
     def taps_before(self, output: Value, limit: Number) -> Number:
         return smaller(larger(limit - self.origin(output) + self.dilation - 1, 0) // self.dilation, self.kernel)
 
-    def window(self, output: Value, whole: bool = False) -> "Window":
+    def window(self, output: Value, whole: bool = False) -> "AxisWindow":
         if self.adaptive:
-            return Window(self.origin(output), self.stop(output) - self.origin(output))
+            return AxisWindow(self.origin(output), self.stop(output) - self.origin(output))
         if whole or self.absent:
-            return Window(0 if self.absent else self.origin(output), self.kernel)
+            return AxisWindow(0 if self.absent else self.origin(output), self.kernel)
         skipped = self.taps_before(output, 0)
-        return Window(self.origin(output) + skipped * self.dilation, self.taps_before(output, self.size) - skipped)
+        return AxisWindow(self.origin(output) + skipped * self.dilation, self.taps_before(output, self.size) - skipped)
 
 
-class Window(NamedTuple):
+class AxisWindow(NamedTuple):
     start: Number
     cells: Number
 
 
-class Sizes(NamedTuple):
+class Setup(NamedTuple):
     """The numbers that arrive at run time, after the axes."""
 
     outer: Number
@@ -121,6 +122,8 @@ class Buffer:
 
 @dataclass(frozen=True)
 class Frame:
+    """The arguments of one call of a kernel, which makes the items from `first` up to `last`."""
+
     x: Memory
     values: Memory
     indices: Memory
@@ -128,7 +131,7 @@ class Frame:
     first: Value
     last: Value
     axes: tuple[Track, Track, Track]
-    sizes: Sizes
+    setup: Setup
     reduction: Reduction
     divides_by: int
     itemsize: int
@@ -139,19 +142,19 @@ class Frame:
 
     @property
     def elements(self) -> Number:
-        return self.sizes.outer * self.plane * self.sizes.channels
+        return self.setup.outer * self.plane * self.setup.channels
 
-    def array(self, number: int, element: Any) -> Memory:
+    def scratch_part(self, number: int, element: Any) -> Memory:
         """One of the equal parts into which the scratch memory is cut."""
-        return self.scratch.after(number * STATE_BYTES * self.sizes.slots * self.sizes.pitch, element)
+        return self.scratch.after(number * STATE_BYTES * self.setup.slots * self.setup.pitch, element)
 
     def buffer(self) -> Buffer:
-        return Buffer(tuple(self.array(i, part.element) for i, part in enumerate(self.reduction.empty(1))))
+        return Buffer(tuple(self.scratch_part(i, part.element) for i, part in enumerate(self.reduction.empty(1))))
 
     def outputs(self, start: Value, rank: int) -> "Odometer":
         return Odometer(start, [axis.length for axis in self.axes[:rank]])
 
-    def weight(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
+    def cells_counted(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
         """These axes' factor in an average's denominator. Never 0, so that an empty window gives 0."""
         product: Number = 1
         for axis, output in zip(axes, outputs, strict=True):
@@ -163,13 +166,16 @@ class Frame:
                 product *= axis.kernel
         return splat(larger(product, 1)).to(F64)
 
-    def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[Window]]:
-        """Twice for a small constant kernel: for whole windows, whose loops then unroll, and for clipped ones."""
+    def denominator(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
+        return self.cells_counted(axes, outputs) * self.setup.divisor.to(F64)
+
+    def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
+        """The outputs' window on each axis. A small constant kernel yields twice: whole, to unroll, and clipped."""
         places = list(zip(axes, outputs, strict=True))
         real = [(axis, output) for axis, output in places if not axis.absent]
         taps = math.prod(axis.kernel if isinstance(axis.kernel, int) else 0 for axis in axes)
         fits = [(axis.origin(output) >= 0) & (axis.stop(output) <= axis.size) for axis, output in real]
-        for whole in either(reduce(operator.and_, fits)) if fits and 0 < taps <= UNROLLED_TAPS else [False]:
+        for whole in branch(reduce(operator.and_, fits)) if fits and 0 < taps <= UNROLLED_TAPS else [False]:
             yield [axis.window(output, whole) for axis, output in places]
 
     def fold(self, lanes: int, counts: Sequence[Number], tap: Callable[..., State]) -> State:
@@ -200,31 +206,30 @@ class Frame:
             distance = distance * axis.size + step
         return distance
 
-    def corner(self, windows: Sequence[Window]) -> Number:
+    def corner(self, windows: Sequence[AxisWindow]) -> Number:
         return self.offset([window.start for window in windows], dilated=False)
 
     def along_width(self, outer: Value, cell: Number, lanes: int) -> State:
         """Neighbouring cells of a plane with one channel."""
         positions = splat(cell).to(I32) + iota(I32, lanes)
-        return self.reduction.lift(self.x.load(outer * self.plane + cell, lanes), positions)
+        return self.reduction.from_cells(self.x.load(outer * self.plane + cell, lanes), positions)
 
     def prefetch(self, memory: Memory, position: Number, lanes: int) -> None:
-        """Processors do not see one stream in several short rows that are read side by side."""
+        """Fetches ahead by hand: the processor's own prefetcher misses several short rows read side by side."""
         for line in range(0, lanes if lanes > 1 else 0, CACHE_LINE // self.itemsize):
             memory.prefetch(position + (line + PREFETCH_BYTES // self.itemsize))
 
-    def emit(self, position: Value, state: State, weight: Value, outer: Value, channel: Number = None) -> None:
+    def store(self, position: Value, state: State, denominator: Value, outer: Value, channel: Number = None) -> None:
         """Store outputs. With `channel` the lanes are channels, from that one on."""
-        value, *winner = self.reduction.finish(state, weight)
+        value, *winner = self.reduction.finish(state, denominator)
         self.values.store(position, value)
         if winner:
-            sizes = self.sizes
+            setup = self.setup
             index = winner[0].to(I64)
             if channel is not None:
-                index = select(
-                    sizes.index_scale > 0, index * sizes.index_scale + iota(I64, index.lanes) + channel, index
-                )
-            index += outer % sizes.index_period * self.plane * sizes.channels
+                counts_channels = setup.index_scale > 0
+                index = select(counts_channels, index * setup.index_scale + iota(I64, index.lanes) + channel, index)
+            index += outer % setup.index_period * self.plane * setup.channels
             self.indices.store(position, select(winner[0].equals(NO_CELL), -1, index))
 
 

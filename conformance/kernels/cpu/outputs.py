@@ -18,7 +18,7 @@ _spare: deque[Array] = deque(maxlen=2)
 
 
 class _Lease:
-    """The base of an output and of every view of it, so it dies when the last of them does."""
+    """Returns a block for reuse. It is the base of an output and of all its views, so it dies with the last of them."""
 
     def __init__(self, block: Array) -> None:
         self._block, self._spare = block, _spare
@@ -32,11 +32,11 @@ def allocate(shape: Shape, dtype: np.dtype[Any]) -> Array:
     size = math.prod(shape) * dtype.itemsize
     if size < LARGE_BYTES:
         return np.empty(shape, dtype)
-    block = _block(size)
+    block = _take_block(size)
     return (np.asarray(_Lease(block)) if size <= KEPT_BYTES else block).view(dtype).reshape(shape)
 
 
-def _block(size: int) -> Array:
+def _take_block(size: int) -> Array:
     # Each step on the deque is atomic. A lock could deadlock, as the collector may end a lease at any point.
     with suppress(IndexError):
         for _ in range(len(_spare)):

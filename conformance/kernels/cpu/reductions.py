@@ -6,29 +6,17 @@ A merge gives the same answer in any order (sums up to float64 rounding), so a k
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from conformance.core.dtypes import FLOATS
-from conformance.kernels.cpu.vectors import (
-    F32,
-    F64,
-    I8,
-    I16,
-    I32,
-    I64,
-    Number,
-    State,
-    Value,
-    larger,
-    select,
-    smaller,
-    splat,
-)
+from conformance.kernels.cpu.vectors import F32, F64, I8, I16, I32, I64, State, Value, larger, select, smaller, splat
 
 STORED_AS = {
     "float16": I16, "bfloat16": I16, "float32": F32, "float64": F64, "int8": I8, "uint8": I8, "int32": I32, "int64": I64
 }  # fmt: skip
 NO_CELL = 2**31 - 1
 
+# The integer type of a float's bits, and the bits of infinity.
 _INFINITY = {
     "float16": (I16, 0x7C00),
     "bfloat16": (I16, 0x7F80),
@@ -41,41 +29,39 @@ _INFINITY = {
 class Reduction:
     empty: Callable[[int], State]
     """The state of no cells, for a number of lanes."""
-    lift: Callable[[Value, Value], State]
-    """From cells, and their positions in the plane."""
+    from_cells: Callable[[Value, Value], State]
+    """The state of single cells, given with their positions in the plane."""
     merge: Callable[[State, State], State]
     finish: Callable[[State, Value], State]
     """From a state and an average's denominator to the value, followed by the winner's position if there is one."""
 
 
 def reduction(name: str, dtype: str) -> Reduction:
-    if name == "max" and dtype in ("float32", "float64"):
-        return _float_maximum(dtype)
-    if name in ("max", "argmax"):
-        return _keyed_maximum(dtype) if name == "max" else _first_maximum(dtype)
-    terms: dict[str, Callable[[Value], Value]] = {
-        "average": lambda cell: cell,
-        "l1": lambda cell: cell.through("fabs"),
-        "l2": lambda cell: cell * cell,
-    }
+    if name == "max":
+        return _float_maximum(dtype) if dtype in ("float32", "float64") else _keyed_maximum(dtype)
+    return _first_maximum(dtype) if name == "argmax" else _sum(name, dtype)
+
+
+def _filled(number: float, element: Any) -> Callable[[int], State]:
+    return lambda lanes: (splat(number, element, lanes),)
+
+
+def _sum(name: str, dtype: str) -> Reduction:
+    """An `average`, `l1` or `l2`, added up in float64."""
+
+    def from_cells(cells: Value, _: Value) -> State:
+        wide = _widened(cells, dtype)
+        if name == "average":
+            return (wide,)
+        return (wide * wide if name == "l2" else wide.apply("fabs"),)
 
     def finish(state: State, denominator: Value) -> State:
-        total = (
-            _quotient(state[0], denominator, dtype)
-            if name == "average"
-            else state[0].through("sqrt")
-            if name == "l2"
-            else state[0]
-        )
-        return (_narrowed(total, dtype),)
+        if name == "average":
+            return (_narrowed(_quotient(state[0], denominator, dtype), dtype),)
+        return (_narrowed(state[0].apply("sqrt") if name == "l2" else state[0], dtype),)
 
     # -0 is the sum that changes nothing, so the compiler drops the first addition.
-    return Reduction(
-        lambda lanes: (splat(-0.0, F64, lanes),),
-        lambda cells, _: (terms[name](_widened(cells, dtype)),),
-        lambda a, b: (a[0] + b[0],),
-        finish,
-    )
+    return Reduction(empty=_filled(-0.0, F64), from_cells=from_cells, merge=lambda a, b: (a[0] + b[0],), finish=finish)
 
 
 def _quotient(total: Value, denominator: Value, dtype: str) -> Value:
@@ -84,8 +70,8 @@ def _quotient(total: Value, denominator: Value, dtype: str) -> Value:
     # A reciprocal in two parts is good to about 103 bits, and a quotient by a count is never that close to a rounding
     # boundary: this equals the much slower division. Both parts have one sign, which keeps infinities.
     high = ((splat(1.0, F64) / denominator).bits_as(I64) - 1).bits_as(F64)
-    low = (0.0 - high).through("fma", denominator, 1.0) * high
-    return total.through("fma", high, total * low)
+    low = (0.0 - high).apply("fma", denominator, 1.0) * high
+    return total.apply("fma", high, total * low)
 
 
 def _float_maximum(dtype: str) -> Reduction:
@@ -95,9 +81,8 @@ def _float_maximum(dtype: str) -> Reduction:
         # `larger` hands on a NaN in its second argument. One in its first sets every bit, which is a NaN too.
         return ((larger(a[0], b[0]).bits_as(bits) | a[0].is_nan().to(bits)).bits_as(element),)
 
-    return Reduction(
-        lambda lanes: (splat(-math.inf, element, lanes),), lambda cells, _: (cells,), merge, lambda s, _: s
-    )
+    empty = _filled(-math.inf, element)
+    return Reduction(empty=empty, from_cells=lambda cells, _: (cells,), merge=merge, finish=lambda state, _: state)
 
 
 def _keyed_maximum(dtype: str) -> Reduction:
@@ -105,7 +90,7 @@ def _keyed_maximum(dtype: str) -> Reduction:
     bits, infinity = _INFINITY.get(dtype, (STORED_AS[dtype], 0))
     top = 2 ** (bits.width - 1) - 1
 
-    def lift(cells: Value, _: Value) -> State:
+    def from_cells(cells: Value, _: Value) -> State:
         if dtype not in FLOATS:
             return (cells ^ ~top if dtype == "uint8" else cells,)
         magnitude = cells.bits_as(bits) & top
@@ -117,11 +102,12 @@ def _keyed_maximum(dtype: str) -> Reduction:
             return (key ^ ~top if dtype == "uint8" else key,)
         return (select(key < 0, (0 - key) | ~top, key).bits_as(STORED_AS[dtype]),)
 
-    lowest = -infinity if dtype in FLOATS else ~top
-    return Reduction(lambda lanes: (splat(lowest, bits, lanes),), lift, lambda a, b: (larger(a[0], b[0]),), finish)
+    empty = _filled(-infinity if dtype in FLOATS else ~top, bits)
+    return Reduction(empty=empty, from_cells=from_cells, merge=lambda a, b: (larger(a[0], b[0]),), finish=finish)
 
 
 def _first_maximum(dtype: str) -> Reduction:
+    """The max and the position of its first occurrence."""
     keyed = _keyed_maximum(dtype)
 
     def merge(a: State, b: State) -> State:
@@ -129,10 +115,10 @@ def _first_maximum(dtype: str) -> Reduction:
         return larger(a[0], b[0]), select(wins, b[1], a[1])
 
     return Reduction(
-        lambda lanes: (*keyed.empty(lanes), splat(NO_CELL, I32, lanes)),
-        lambda cells, positions: (*keyed.lift(cells, positions), positions),
-        merge,
-        lambda state, denominator: (*keyed.finish(state, denominator), state[1]),
+        empty=lambda lanes: (*keyed.empty(lanes), splat(NO_CELL, I32, lanes)),
+        from_cells=lambda cells, positions: (*keyed.from_cells(cells, positions), positions),
+        merge=merge,
+        finish=lambda state, denominator: (*keyed.finish(state, denominator), state[1]),
     )
 
 
@@ -158,7 +144,7 @@ def _narrowed(value: Value, dtype: str) -> Value:
     if dtype in ("float32", "float64"):
         return (value + 0.0).to(STORED_AS[dtype])
     digits, least = (10, -14) if dtype == "float16" else (7, -126)
-    magnitude: Number = smaller(value.through("fabs"), 2.0 ** (2 - least))
+    magnitude = smaller(value.apply("fabs"), 2.0 ** (2 - least))
     # Adding a power of two whose last place is the dtype's leaves the rounded significand in the low bits.
     exponent = larger(magnitude, 2.0**least).bits_as(I64) >> 52
     shifter = (exponent + (52 - digits)) << 52

@@ -32,18 +32,18 @@ def emitting(builder: Any) -> Iterator[None]:
         _builder.reset(token)
 
 
-def _shaped(element: Any, lanes: int) -> Any:
+def _vector_type(element: Any, lanes: int) -> Any:
     return element if lanes == 1 else ir.VectorType(element, lanes)
 
 
-def _alike(*numbers: Number) -> list["Value"]:
+def _broadcast(*numbers: Number) -> list["Value"]:
     model = max((number for number in numbers if isinstance(number, Value)), key=lambda value: value.lanes)
     return [splat(number, model.element, model.lanes) for number in numbers]
 
 
 def _arithmetic(integer: str, floating: str = "", swapped: bool = False) -> Callable[["Value", Number], "Value"]:
     def apply(self: "Value", other: Number) -> "Value":
-        a, b = _alike(other, self) if swapped else _alike(self, other)
+        a, b = _broadcast(other, self) if swapped else _broadcast(self, other)
         return Value(getattr(_builder.get(), floating if a.floating else integer)(a.ir, b.ir))
 
     return apply
@@ -51,7 +51,7 @@ def _arithmetic(integer: str, floating: str = "", swapped: bool = False) -> Call
 
 def _comparison(symbol: str) -> Callable[["Value", Number], "Value"]:
     def apply(self: "Value", other: Number) -> "Value":
-        (a, b), builder = _alike(self, other), _builder.get()
+        (a, b), builder = _broadcast(self, other), _builder.get()
         return Value((builder.fcmp_ordered if a.floating else builder.icmp_signed)(symbol, a.ir, b.ir))
 
     return apply
@@ -72,7 +72,7 @@ class Value:
     __lt__, __le__, __gt__, __ge__, equals = (_comparison(symbol) for symbol in ("<", "<=", ">", ">=", "=="))
 
     def __bool__(self) -> bool:
-        raise TypeError("a run-time value cannot steer Python: use either() or select()")
+        raise TypeError("a run-time value cannot steer Python: use branch() or select()")
 
     @property
     def lanes(self) -> int:
@@ -90,7 +90,7 @@ class Value:
         return Value(_builder.get().fcmp_unordered("uno", self.ir, self.ir))
 
     def bits_as(self, element: Any) -> "Value":
-        return Value(_builder.get().bitcast(self.ir, _shaped(element, self.lanes)))
+        return Value(_builder.get().bitcast(self.ir, _vector_type(element, self.lanes)))
 
     def to(self, element: Any) -> "Value":
         if element == self.element:
@@ -99,16 +99,16 @@ class Value:
             name = "sitofp" if not self.floating else "fpext" if element == F64 else "fptrunc"
         else:
             name = "fptosi" if self.floating else "sext" if element.width > self.element.width else "trunc"
-        return Value(getattr(_builder.get(), name)(self.ir, _shaped(element, self.lanes)))
+        return Value(getattr(_builder.get(), name)(self.ir, _vector_type(element, self.lanes)))
 
-    def pick(self, lanes: Sequence[int]) -> "Value":
+    def take_lanes(self, lanes: Sequence[int]) -> "Value":
         if len(lanes) == 1:
             return self if self.lanes == 1 else Value(_builder.get().extract_element(self.ir, I32(lanes[0])))
         return Value(_builder.get().shuffle_vector(self.ir, self.ir, ir.VectorType(I32, len(lanes))(list(lanes))))
 
-    def through(self, intrinsic: str, *others: Number) -> "Value":
-        """An LLVM function of floats, such as `sqrt` or `fma`."""
-        builder, kind, arguments = _builder.get(), self.ir.type, [value.ir for value in _alike(self, *others)]
+    def apply(self, intrinsic: str, *others: Number) -> "Value":
+        """Calls an LLVM function of floats, such as `sqrt` or `fma`."""
+        builder, kind, arguments = _builder.get(), self.ir.type, [value.ir for value in _broadcast(self, *others)]
         name = f"llvm.{intrinsic}.{f'v{self.lanes}' if self.lanes > 1 else ''}{self.element.intrinsic_name}"
         signature = ir.FunctionType(kind, [kind] * len(arguments))
         function = builder.module.globals.get(name) or ir.Function(builder.module, signature, name)
@@ -116,20 +116,21 @@ class Value:
 
 
 def splat(number: Number, element: Any = I64, lanes: int = 1) -> Value:
+    """The number in every lane."""
     if not isinstance(number, Value):
-        return Value(_shaped(element, lanes)(number if lanes == 1 else [number] * lanes))
+        return Value(_vector_type(element, lanes)(number if lanes == 1 else [number] * lanes))
     if number.lanes == lanes:
         return number
-    first = _builder.get().insert_element(_shaped(element, lanes)(ir.Undefined), number.ir, I32(0))
-    return Value(first).pick([0] * lanes)
+    first = _builder.get().insert_element(_vector_type(element, lanes)(ir.Undefined), number.ir, I32(0))
+    return Value(first).take_lanes([0] * lanes)
 
 
 def iota(element: Any, lanes: int) -> Value:
-    return Value(_shaped(element, lanes)(list(range(lanes)) if lanes > 1 else 0))
+    return Value(_vector_type(element, lanes)(list(range(lanes)) if lanes > 1 else 0))
 
 
 def select(condition: Value, chosen: Number, otherwise: Number) -> Value:
-    return Value(_builder.get().select(condition.ir, *(value.ir for value in _alike(chosen, otherwise))))
+    return Value(_builder.get().select(condition.ir, *(value.ir for value in _broadcast(chosen, otherwise))))
 
 
 def _extreme(beats: Callable[[Number, Number], Any]) -> Callable[[Number, Number], Number]:
@@ -152,7 +153,7 @@ class Memory:
     def _address(self, position: Number, lanes: int) -> Any:
         builder = _builder.get()
         address = builder.gep(builder.bitcast(self.pointer, self.element.as_pointer()), [splat(position).ir])
-        return builder.bitcast(address, _shaped(self.element, lanes).as_pointer())
+        return builder.bitcast(address, _vector_type(self.element, lanes).as_pointer())
 
     def after(self, position: Number, element: Any = None) -> "Memory":
         return Memory(self._address(position, 1), element or self.element)
@@ -189,11 +190,11 @@ class Variable:
             _builder.get().store(value.ir, slot)
 
 
-def either(condition: Value) -> Iterator[bool]:
-    """The body of `for holds in either(...)` is compiled twice, and the one that fits is run."""
-    with _builder.get().if_else(condition.ir) as branches:
-        for holds, branch in zip((True, False), branches, strict=True):
-            with branch:
+def branch(condition: Value) -> Iterator[bool]:
+    """A run-time `if`: the body of `for holds in branch(...)` is compiled once for True and once for False."""
+    with _builder.get().if_else(condition.ir) as blocks:
+        for holds, block in zip((True, False), blocks, strict=True):
+            with block:
                 yield holds
 
 
@@ -221,7 +222,7 @@ def repeat(count: Number) -> Iterator[Number]:
     return loop(0, count) if isinstance(count, Value) else iter(range(count))
 
 
-def sweep(count: Number, widths: Sequence[int], slack: Number = 0) -> Iterator[tuple[Value, int]]:
+def vector_loop(count: Number, widths: Sequence[int], slack: Number = 0) -> Iterator[tuple[Value, int]]:
     """Cover `count` elements with vectors of each width in turn, then one by one. Yields position and lanes.
 
     The narrowest vector may run up to `slack` elements past the end, which usually leaves nothing for the scalars.
@@ -229,7 +230,7 @@ def sweep(count: Number, widths: Sequence[int], slack: Number = 0) -> Iterator[t
     done: Number = 0
     for lanes in widths:
         reach = count + smaller(slack, lanes - 1) if lanes == widths[-1] else count
-        stop = reach & -lanes
+        stop = reach & -lanes  # Rounded down to a multiple of the width, which is a power of two.
         for position in loop(done, stop, lanes):
             yield position, lanes
         done = stop
