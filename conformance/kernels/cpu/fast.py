@@ -16,8 +16,9 @@ from conformance.kernels.cpu import walks
 from conformance.kernels.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Setup, Track
 from conformance.kernels.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
 from conformance.kernels.cpu.reductions import NO_CELL, STORED_AS, reduction
+from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.threads import spread
-from conformance.kernels.cpu.vectors import I8, I64, Memory, Value, emitting
+from conformance.kernels.cpu.vectors import I8, I64, Value, emitting
 from conformance.kernels.task import ABSENT, BY_DIVISOR, Axis, Task
 
 CONSTANT_UP_TO = 16

@@ -8,23 +8,8 @@ from functools import reduce
 from typing import Any, NamedTuple
 
 from conformance.kernels.cpu.reductions import NO_CELL, Reduction
-from conformance.kernels.cpu.vectors import (
-    F64,
-    I32,
-    I64,
-    Memory,
-    Number,
-    State,
-    Value,
-    Variable,
-    branch,
-    iota,
-    larger,
-    repeat,
-    select,
-    smaller,
-    splat,
-)
+from conformance.kernels.cpu.statements import Memory, Variable, branch, repeat
+from conformance.kernels.cpu.vectors import F64, I32, I64, Number, State, Value, iota, larger, select, smaller, splat
 from conformance.kernels.task import BY_CELLS, BY_KERNEL, BY_PADDED
 
 LANES = 8
@@ -151,8 +136,8 @@ class Frame:
     def buffer(self) -> Buffer:
         return Buffer(tuple(self.scratch_part(i, part.element) for i, part in enumerate(self.reduction.empty(1))))
 
-    def outputs(self, start: Value, rank: int) -> "Odometer":
-        return Odometer(start, [axis.length for axis in self.axes[:rank]])
+    def outputs(self) -> "Odometer":
+        return Odometer(self.first, [axis.length for axis in self.axes])
 
     def cells_counted(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
         """These axes' factor in an average's denominator. Never 0, so that an empty window gives 0."""

@@ -9,21 +9,8 @@ from functools import partial
 from typing import TypeAlias
 
 from conformance.kernels.cpu.frame import LANES, WIDE, AxisWindow, Buffer, Frame, Odometer
-from conformance.kernels.cpu.vectors import (
-    F64,
-    I32,
-    Number,
-    State,
-    Value,
-    Variable,
-    larger,
-    loop,
-    repeat,
-    select,
-    smaller,
-    splat,
-    vector_loop,
-)
+from conformance.kernels.cpu.statements import Variable, loop, repeat, vector_loop
+from conformance.kernels.cpu.vectors import F64, I32, Number, State, Value, larger, select, smaller, splat
 
 Reduced: TypeAlias = Iterator[tuple[Value, State]]
 
@@ -63,7 +50,7 @@ def rows(frame: Frame) -> None:
             for slot in loop(0, lines):
                 row_factor = frame.cells_counted([depth, height], [level, top + slot])
                 slack = larger(rows_left - slot, 0) * columns
-                for at, state in _reduce_along_row(frame, buffer, slot * pitch - left, column, columns, slack):
+                for at, state in _reduce_row(frame, buffer, slot * pitch - left, column, columns, slack):
                     frame.prefetch(frame.values, target + slot * width.length + at, state[0].lanes)
                     denominator = width_factors.load(at, state[0].lanes) * row_factor
                     frame.store(target + slot * width.length + at, state, denominator, outer)
@@ -92,9 +79,7 @@ def _reduce_into_rows(
         yield slot, inside.cells, frame.reduction.empty(LANES)
 
 
-def _reduce_along_row(
-    frame: Frame, buffer: Buffer, zero: Value, column: Value, columns: Value, slack: Value
-) -> Reduced:
+def _reduce_row(frame: Frame, buffer: Buffer, zero: Value, column: Value, columns: Value, slack: Value) -> Reduced:
     """Yields positions among the columns, with their states. `zero` is where the buffer has the axis's cell 0."""
     width = frame.axes[2]
 
@@ -114,7 +99,7 @@ def _reduce_along_row(
 
 def spans(frame: Frame) -> None:
     """One channel, and wide windows that barely overlap. Vectors lie along a window. Items are outputs."""
-    reduction, odometer = frame.reduction, frame.outputs(frame.first, 3)
+    reduction, odometer = frame.reduction, frame.outputs()
     for output in loop(frame.first, frame.last):
         outer, *place = odometer.take()
         windows = [axis.window(at) for axis, at in zip(frame.axes, place, strict=True)]
@@ -135,21 +120,20 @@ def spans(frame: Frame) -> None:
 
 def pixels(frame: Frame) -> None:
     """Channels last. Vectors lie along the channels, and every window is read whole. Items are output pixels."""
-    channels, odometer = frame.setup.channels, frame.outputs(frame.first, 3)
+    channels, odometer = frame.setup.channels, frame.outputs()
     for pixel in loop(frame.first, frame.last):
         outer, *place = odometer.take()
         denominator = frame.denominator(frame.axes, place)
         for windows in frame.windows(frame.axes, place):
-            for at, state in _reduce_pixels(
-                frame, outer, windows, frame.corner(windows), (frame.last - 1 - pixel) * channels
-            ):
+            corner, slack = frame.corner(windows), (frame.last - 1 - pixel) * channels
+            for at, state in _reduce_pixels(frame, outer, windows, corner, slack):
                 frame.store(pixel * channels + at, state, denominator, outer, at)
 
 
 def columns(frame: Frame) -> None:
     """Channels last, and windows that overlap much. Each column is reduced once, into a ring. Items are pixels."""
     width, channels, pitch = frame.axes[2], frame.setup.channels, frame.setup.pitch
-    odometer, ring, reduced = frame.outputs(frame.first, 3), frame.buffer(), Variable(0)
+    odometer, ring, reduced = frame.outputs(), frame.buffer(), Variable(0)
 
     def slot(column: Value) -> Number:
         return (column & (frame.setup.slots - 1)) * pitch
