@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from conformance.casefile import limits
@@ -120,10 +121,10 @@ def _whole(node: Node, name: str) -> int:
     return int(number)
 
 
-def _flag(node: Node, name: str) -> bool:
-    if (flag := _FLAGS.get(text_of(node).lower())) is None:
+def _look_up(meanings: Mapping[str, Any], node: Node, name: str) -> Any:
+    if (text := text_of(node).lower()) not in meanings:
         raise Unfit
-    return flag
+    return meanings[text]
 
 
 def _null(node: Node, name: str) -> None:
@@ -134,7 +135,7 @@ def _null(node: Node, name: str) -> None:
 TEXT = Kind("text", {"type": "string"}, text_of)
 NUMBER = Kind("a number", {"anyOf": [{"type": "number"}, {"enum": ["nan", "inf", "-inf"]}]}, number_of)
 WHOLE = Kind("a whole number", {"type": "integer"}, _whole)
-FLAG = Kind("true or false", {"type": "boolean"}, _flag)
+FLAG = Kind("true or false", {"type": "boolean"}, partial(_look_up, _FLAGS))
 NULL = Kind("null", {"type": "null"}, _null)
 
 
@@ -152,14 +153,8 @@ def word(known: Iterable[str], aliases: Mapping[str, str] | None = None) -> Kind
     words = tuple(known)
     spellings = {name: name for name in words} | dict(aliases or {})
     folded = {spelling.lower(): name for spelling, name in spellings.items()}
-
-    def parse(node: Node, name: str) -> str:
-        if (meaning := folded.get(text_of(node).lower())) is None:
-            raise Unfit
-        return meaning
-
     wanted = f"one of {', '.join(words)}" if len(words) < 10 else "a known name"
-    return Kind(wanted, {"enum": list(spellings)}, parse, tuple(spellings))
+    return Kind(wanted, {"enum": list(spellings)}, partial(_look_up, folded), words=tuple(spellings))
 
 
 def either(wanted: str, *kinds: Kind) -> Kind:
@@ -172,7 +167,7 @@ def either(wanted: str, *kinds: Kind) -> Kind:
         raise Unfit
 
     words = tuple(spelling for kind in kinds for spelling in kind.words)
-    return Kind(wanted, {"anyOf": [kind.schema for kind in kinds]}, parse, words)
+    return Kind(wanted, {"anyOf": [kind.schema for kind in kinds]}, parse, words=words)
 
 
 def _items_of(node: Node) -> list[Node]:
