@@ -76,7 +76,7 @@ def test_a_mutated_case_file_loads_or_is_refused(load, rounds):
         digests = [case_record(case).digest for case in cases]
         if loaded % 10 == 0:
             assert [case_record(case).digest for case in load(dump_cases(cases))] == digests
-    assert 0 < loaded < rounds
+    assert 0 < loaded < rounds, "some mutations must load, and some be refused"
 
 
 def test_random_bytes_are_refused(refusal):
@@ -87,7 +87,7 @@ def test_random_bytes_are_refused(refusal):
 
 @pytest.mark.parametrize("rounds", ROUNDS)
 def test_any_literal_given_to_any_api_makes_a_case_or_is_refused(rounds):
-    draw, valid = random.Random(rounds), 0
+    draw, valid = random.Random(rounds), []
     apis = [(known, api) for known in catalog.frameworks().values() for api in known.apis]
     for _ in range(10 * rounds):
         known, api = draw.choice(apis)
@@ -101,5 +101,7 @@ def test_any_literal_given_to_any_api_makes_a_case_or_is_refused(rounds):
         with suppress(BadInput):
             case = native_case("a", parse_call(text), Input((4,) * rank, draw.choice(DTYPES)))
             assert str(parse_call(case_record(case).call)) == str(case.call)
-            valid += case.invalid is None
-    assert valid > rounds / 2
+            if case.invalid is None:
+                valid.append(known.name)
+    assert set(valid) == set(catalog.frameworks())
+    assert len(valid) > rounds / 2, "too few of the drawn calls get past the checks for this test to mean much"

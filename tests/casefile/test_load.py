@@ -140,6 +140,8 @@ MISTAKES = [
     ("a: &a [*a]\n", "c.yaml:1:8: the alias *a has no complete anchor"),
     ("id: !!python/object/apply:os.getcwd []\n", "c.yaml:1:5: the tag !!python/object/apply:os.getcwd is not allowed"),
     ("id: a\nnote: größe\n".encode("latin-1"), "c.yaml:2:9: this is not UTF-8"),
+    (b"\xef\xbb\xbfid: a\nnote: gr\xf6\n", "c.yaml:2:9: this is not UTF-8"),
+    ("id: a".encode("utf-16") + b"!", "c.yaml:1:6: this is not UTF-8 or UTF-16"),
     ("id: a\nnote: \x07\n", "c.yaml:2:7: the character '\\x07'"),
 ]
 
@@ -178,7 +180,7 @@ def test_a_folder_is_read_in_order_without_hidden_files_or_repeats(tmp_path):
 def test_a_pipe_in_a_folder_is_not_waited_for(tmp_path):
     os.mkfifo(tmp_path / "pipe.yaml")
     (tmp_path / "a.yaml").write_text(pool())
-    assert len(load_cases([tmp_path])) == 1
+    assert [case.id for case in load_cases([tmp_path])] == ["a"]
 
 
 def test_a_keyword_selects_by_id_or_tag(load):
