@@ -100,7 +100,7 @@ def _walk_call(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: M
         return after._replace(shape=tensor.shape and after.shape and (*tensor.shape[:2], *after.shape[1:]))
     if built_in and (call := _call(layer, keywords, tensor.dtype)):
         spatial = catalog.find_api(call.api)[1].spatial
-        shape = tensor.shape or ((None,) * (spatial + 2) if spatial else ())
+        shape: PartialShape | None = tensor.shape or ((None,) * (spatial + 2) if spatial else ())
         if not shape:
             yield Skipped(name, "the rank of its input is not known")
             return _Tensor()

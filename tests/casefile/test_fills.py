@@ -83,7 +83,7 @@ def test_the_named_fills_are_what_their_names_say(dtype):
 def test_the_size_of_a_piece_makes_no_difference(fill, monkeypatch):
     input = Input((3, 500), "int8", fill=fill, seed=5)
     whole = materialise(input)
-    monkeypatch.setattr(fills, "_PIECE", 37)
+    monkeypatch.setattr(fills, "_PIECE_CELLS", 37)
     np.testing.assert_array_equal(materialise(input), whole)
 
 

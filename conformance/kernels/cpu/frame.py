@@ -152,7 +152,7 @@ class Frame:
         return splat(larger(product, 1)).to(F64)
 
     def denominator(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
-        return self.cells_counted(axes, outputs) * self.setup.divisor.to(F64)
+        return self.cells_counted(axes, outputs) * splat(self.setup.divisor).to(F64)
 
     def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
         """The outputs' window on each axis. A small constant kernel yields twice: whole, to unroll, and clipped."""

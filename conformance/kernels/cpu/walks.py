@@ -152,8 +152,8 @@ def columns(frame: Frame) -> None:
         denominator = frame.denominator(frame.axes, place)
         for ((_, taps),) in frame.windows([width], place[2:]):
             for at, lanes in vector_loop(channels, (WIDE, LANES), (frame.last - 1 - pixel) * channels):
-                state = frame.fold(lanes, [taps], partial(tap, start, at, lanes))
-                frame.store(pixel * channels + at, state, denominator, outer, at)
+                target, state = pixel * channels + at, frame.fold(lanes, [taps], partial(tap, start, at, lanes))
+                frame.store(target, state, denominator, outer, at)
 
 
 def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value, slack: Number) -> Reduced:
