@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from conformance.cli import main
-from conformance.core.conventions import CONVENTIONS, OTHER_CAUSES
+from conformance.operators import CONVENTIONS
+from conformance.operators.causes import OTHER_CAUSES
 
 RELEASED = Path(__file__).parent / "fixtures" / "format1" / "interface.txt"
 

@@ -1,21 +1,34 @@
-"""The adapter interface: what another package needs in order to declare a framework."""
+"""The public interface for declaring a framework. The built-in ones use nothing else. Start with `api.Api`."""
 
 from conformance.adapters.api import Api
+from conformance.adapters.call import Arguments, Call, Symbol, X, literal
 from conformance.adapters.framework import Dialect, Framework, Options
-from conformance.adapters.parameters import Choice, Flag, Input, NotInvolved, Number, PerAxis
+from conformance.adapters.meaning import Meaning
+from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvolved, Number, Parameter, PerAxis, require
 from conformance.adapters.widths import Spelling, Widths
+from conformance.core.param import REQUIRED
 
 __all__ = [
+    "REQUIRED",
     "Api",
+    "Arguments",
+    "Call",
     "Choice",
     "Dialect",
+    "Draft",
     "Flag",
     "Framework",
     "Input",
+    "Meaning",
     "NotInvolved",
     "Number",
     "Options",
+    "Parameter",
     "PerAxis",
     "Spelling",
+    "Symbol",
     "Widths",
+    "X",
+    "literal",
+    "require",
 ]

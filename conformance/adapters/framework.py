@@ -9,16 +9,6 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 
 NUMPY_IDIOMS = {"transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))", "index": "{x}[{index}]"}
-OPERATOR_IDIOMS = {
-    "scalar": "{value}",
-    "power": "{x} ** {y}",
-    "add": "{x} + {y}",
-    "multiply": "{x} * {y}",
-    "divide": "{x} / {y}",
-    "floor_divide": "{x} // {y}",
-    "remainder": "{x} % {y}",
-}
-"""For a framework whose tensors take Python's operators. `recipes.pieces` lists every idiom."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +52,7 @@ class Framework:
     apis: Sequence[Api]
     """Preferred ones first."""
     dialect: Callable[[Options], Dialect]
+    """May raise `ValueError` for options that do not go together."""
     _: KW_ONLY
     module: str
     """The top-level module whose presence means that it is installed."""

@@ -5,11 +5,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from conformance.adapters.call import X, literal
-from conformance.core.dtypes import FLOATS, Shape, finite_range
+from conformance.adapters.meaning import Meaning
+from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import FIRST, Operation
-
-REQUIRED: Any = type("Required", (), {"__repr__": lambda self: "REQUIRED"})()
+from conformance.core.operation import FIRST
+from conformance.core.param import REQUIRED
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Parameter:
     def lift(self, value: Any, draft: Draft) -> None:
         """Add the value's meaning to the draft, or raise `InvalidCase` ("must be ...") if it has none."""
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         """The value that best spells the operation; `self.default` where there is none."""
         return self.default
 
@@ -75,7 +75,7 @@ class Input(Parameter):
     def lift(self, value: Any, draft: Draft) -> None:
         require(value == X, "x")
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return X
 
 
@@ -107,8 +107,8 @@ class Flag(Parameter):
         require(isinstance(value, int) and value in (0, 1), self.form)
         draft.neutral[self.neutral] = self.on if bool(value) != self.inverted else False
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return self.spelt(bool(getattr(operation, self.neutral)) != self.inverted)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return self.spelt(bool(getattr(meaning, self.neutral)) != self.inverted)
 
 
 @dataclass(frozen=True)
@@ -134,27 +134,13 @@ class Number(Parameter):
             require(type(value) in (int, float), self.form)
             draft.neutral[self.neutral] = value
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        value = getattr(operation, self.neutral)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        value = getattr(meaning, self.neutral)
         idle = value is None or (self.neutral == "value" and value == 0 and self.default in (*self.unset, 0))
         return self.default if idle else self.spelt(value)
 
     def explain(self, value: Any) -> str:
         return {"divisor": "the window's size", "value": "0"}.get(self.neutral, "") if value in self.unset else ""
-
-
-@dataclass(frozen=True)
-class TypedFill(Number):
-    """A fill value that the API takes as a tensor of the input's dtype, so that it cannot be given one that is not."""
-
-    neutral: str = "value"
-    wrap: str = field(default="np.array({}, x.dtype)", kw_only=True)
-
-    def lift(self, value: Any, draft: Draft) -> None:
-        super().lift(value, draft)
-        if draft.dtype not in FLOATS and value not in self.unset:
-            low, high = finite_range(draft.dtype)
-            require(low <= value <= high and value == int(value), f"a number that {draft.dtype} holds")
 
 
 @dataclass(frozen=True)
@@ -185,24 +171,15 @@ class Choice(Parameter):
                 return
         require(False, self.form)
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         for option, settings in self.options.items():
-            if all(getattr(operation, name) == value for name, value in settings.items()):
+            if all(getattr(meaning, name) == value for name, value in settings.items()):
                 return option
         return self.default
 
     def explain(self, value: Any) -> str:
         meanings = [str(meaning).replace("_", " ") for meaning in self.options.get(value, {}).values()]
         return ", ".join(meanings) if value is None else ""
-
-
-@dataclass(frozen=True)
-class DataFormat(Choice):
-    """A layout for an API that takes several ranks: of names such as NCW and NCHW, the input's is written."""
-
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        fitting = (name for name in self.options if name is None or len(name) == draft.rank)
-        return next((name for name in fitting if self.options[name]["layout"] == operation.layout), self.default)
 
 
 @dataclass(frozen=True)
@@ -238,12 +215,12 @@ class PerAxis(Parameter):
             require("spatial" in self.forms and len(value) == draft.spatial, self.form)
         draft.neutral[self.neutral] = value
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        entries = getattr(operation, self.neutral)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        entries = getattr(meaning, self.neutral)
         if self.neutral == "dilation" and set(entries) <= {1} and self.default is not REQUIRED:
             return self.default
-        if len(entries) == operation.rank or self.forms[0] == "full":
-            return self.container(widen(entries, operation.rank, operation.layout, 1)[operation.missing_axes :])
+        if len(entries) == meaning.rank or self.forms[0] == "full":
+            return self.container(widen(entries, meaning.rank, meaning.layout, 1)[meaning.missing_axes :])
         uniform = len(set(entries)) == 1 and entries[0] is not None
         return entries[0] if self.forms[0] == "int" and uniform else self.container(entries)
 

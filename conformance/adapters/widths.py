@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from conformance.adapters.parameters import REQUIRED, Draft, Parameter, require, widen
-from conformance.core.operation import FIRST, Operation
+from conformance.adapters.meaning import Meaning
+from conformance.adapters.parameters import Draft, Parameter, require, widen
+from conformance.core.operation import FIRST
+from conformance.core.param import REQUIRED
 
 Pair = tuple[int, int]
 
@@ -110,14 +112,14 @@ class Widths(Parameter):
         if self.neutral == "pads" or any(map(any, pairs or ())):
             draft.neutral[self.neutral] = self._signed(pairs or [])
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        wanted = getattr(operation, self.neutral)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        wanted = getattr(meaning, self.neutral)
         if isinstance(wanted, str):
             word = next((word for word, meaning in self.words.items() if meaning == wanted), None)
             if wanted != "valid" or self.default is not REQUIRED or word:
                 return self.default if word is None or (wanted == "valid" and self.default == 0) else word
-            wanted = [(0, 0)] * operation.rank
-        pairs = self._signed(widen(wanted, operation.rank, operation.layout, (0, 0)))
+            wanted = [(0, 0)] * meaning.rank
+        pairs = self._signed(widen(wanted, meaning.rank, meaning.layout, (0, 0)))
         for spelling in self.spellings:
             value = spelling.write(pairs, draft, self.container)
             if self.applies(spelling, draft) and self._read(value, draft) == pairs:

@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from conformance.adapters.api import Unspellable
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import BadInput, RunError
-from conformance.core.operation import FIRST, LAST, NUMBERINGS, Operation, Output, resolve
+from conformance.core.operation import FIRST, LAST, Operation
+from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import agrees
-from conformance.kernels.compute import compute
 from conformance.kernels.cpu.threads import thread_count
 from conformance.lowering import catalog, code
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
-from conformance.lowering.recipes import recipe_plans
+from conformance.lowering.recipe_search import recipe_plans
+from conformance.lowering.translation import Unspellable
+from conformance.operators import PARAMS, resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import Target, parse_target
 
@@ -164,9 +165,9 @@ def _time(session: Session, workload: Workload, seconds: float) -> Timing | str:
         source = code.program(session.framework, session.dialect, code.inlined(plan), "float32")
         reply = _ask(session, "operator", source, seconds, framework=session.framework.name, x=x)
         if "error" not in reply:
-            expected, actual = compute(operation, x), Output(reply["values"], reply["indices"])
+            problem, actual = Problem(operation, {"x": x}), Output(reply["values"], reply["indices"])
             moved = sum(part.nbytes for part in (x, *actual) if part is not None)
-            return Timing(reply["seconds"], agrees(operation, x, expected, actual), moved)
+            return Timing(reply["seconds"], agrees(problem, problem.answer(), actual), moved)
         reason = reply["error"]
     return reason
 
@@ -174,7 +175,8 @@ def _time(session: Session, workload: Workload, seconds: float) -> Timing | str:
 def _plans(session: Session, workload: Workload) -> Iterator[tuple[Operation, Plan]]:
     """Single calls, which may number indices in their own way, then calls between transposes, then recipes."""
     operation, tensor = workload.operation, (workload.shape, "float32")
-    variants = [replace(operation, indices=name) for name in NUMBERINGS] if operation.indices else [operation]
+    numberings = PARAMS["indices"].words if "indices" in operation.outputs else ()
+    variants = [operation.but(indices=name) for name in numberings] or [operation]
     direct: list[tuple[Operation, Plan]] = []
     for variant, api in itertools.product(variants, session.apis):
         with contextlib.suppress(Unspellable):

@@ -8,15 +8,16 @@ from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.case import Case, Input
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import validate
-from conformance.core.operation import Operation, resolve
+from conformance.core.operation import Operation
 from conformance.lowering import catalog
+from conformance.lowering.translation import lift
+from conformance.operators import resolve
 
 
 def neutral_case(id: str, operation: Operation, input: Input, **fields: Any) -> Case:
     """`fields` are those of `Case`. Raises `BadInput` beyond a limit; an impossible value only sets `invalid`."""
     limits.check_tensor("input", input.shape, input.dtype)
-    if operation.op != "pad" and input.layout != operation.layout:
+    if operation.has_channels and input.layout != operation.layout:
         input = replace(input, layout=operation.layout)
     invalid = _why_invalid(operation, input, fields.get("conventions", frozenset()))
     return Case(id, operation.op, input, operation, invalid, **fields)
@@ -26,7 +27,7 @@ def native_case(id: str, call: Call, input: Input, **fields: Any) -> Case:
     """Like `neutral_case`, with the meaning and the layout that the API's declaration gives to the call."""
     _, api = catalog.find_api(call.api)
     try:
-        operation = api.lift(call, input.shape, input.dtype)
+        operation = lift(api, call, input.shape, input.dtype)
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
         return Case(id, api.ops[0], input, None, str(error), call, **fields)
@@ -46,7 +47,7 @@ def written_case(id: str, op: str, params: Mapping[str, Any], input: Input, **fi
 def _why_invalid(operation: Operation, input: Input, conventions: Set[str]) -> str | None:
     limits.check_operation(operation)
     try:
-        output = validate(operation, input.shape, input.dtype, conventions)
+        output = operation.validate(input.shape, input.dtype, conventions)
     except InvalidCase as error:
         return str(error)
     limits.check_output(operation, input.shape, output, input.dtype)

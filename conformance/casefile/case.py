@@ -57,3 +57,8 @@ class Case:
     note: str = ""
     origin: str = ""
     """`file:line`, for messages."""
+
+    @property
+    def operands(self) -> dict[str, Input]:
+        """By the operator's names for them. `input` is `x`."""
+        return {"x": self.input}

@@ -13,9 +13,11 @@ from conformance.casefile.document import Mistakes, Node, mistake
 from conformance.casefile.model import CASE, CASE_OF_OP
 from conformance.core.dtypes import DTYPES, Array, Shape
 from conformance.core.errors import BadInput, InvalidCase
-from conformance.core.geometry import output_shape
-from conformance.core.operation import FIRST, PARAMETERS, resolve
+from conformance.core.operation import FIRST
+from conformance.core.param import REQUIRED
 from conformance.lowering import catalog
+from conformance.lowering.translation import lift
+from conformance.operators import OPERATORS, resolve
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,11 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
         if "op" in settings or "params" in settings:
             refuse("a case has either a call, or op and params, but not both", "call")
     elif "op" not in settings:
-        refuse(f"a case needs a call, or an op: one of {', '.join(PARAMETERS)}")
-    elif (required := PARAMETERS[settings["op"]][0]) not in settings.get("params", {}):
-        refuse(f"{settings['op']} needs params.{required}", "params")
+        refuse(f"a case needs a call, or an op: one of {', '.join(OPERATORS)}")
+    else:
+        for name, param in OPERATORS[settings["op"]].parameters.parameters.items():
+            if param.default is REQUIRED and name not in settings.get("params", {}):
+                refuse(f"{settings['op']} needs params.{name}", "params")
     given = settings.get("input", {})
     if not {"shape", "values", "file"} & set(given):
         refuse("a case needs an input with a shape, values or a file", "input")
@@ -117,10 +121,10 @@ def _output_at(settings: Mapping[str, Any], sizes: symbols.Sizes) -> Shape | Non
     try:
         shape = symbols.concrete(given["shape"], sizes)
         if call:
-            operation = catalog.find_api(call.api)[1].lift(call, shape, given.get("dtype", "float32"))
+            operation = lift(catalog.find_api(call.api)[1], call, shape, given.get("dtype", "float32"))
         else:
-            operation = resolve(settings["op"], settings["params"], len(shape), given.get("layout", FIRST))
-        return output_shape(operation, shape, frozenset(settings.get("conventions", ()))) if min(shape) >= 0 else None
+            operation = resolve(settings["op"], settings.get("params", {}), len(shape), given.get("layout", FIRST))
+        return operation.output_shape(shape, frozenset(settings.get("conventions", ()))) if min(shape) >= 0 else None
     except (BadInput, InvalidCase):
         return None
 
@@ -148,7 +152,9 @@ def _input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, source: S
     if axes and max(axes) >= len(shape):
         raise mistake(_child(node, "input", "symbolic_axes"), f"the input has no axis {max(axes)}")
     layout, seed = given.get("layout", FIRST), given.get("seed", 0)
-    return Input(shape, dtype, layout, fill, seed, values, file, tuple(sorted(axes)))
+    return Input(
+        shape, dtype, layout, fill=fill, seed=seed, values=values, file=file, symbolic_axes=tuple(sorted(axes))
+    )
 
 
 def _beside(name: str, folder: Path | None) -> Path:
@@ -188,10 +194,11 @@ def _case(node: Node, settings: Mapping[str, Any], case_id: str, input: Input, o
         if "call" in settings:
             case = native_case(case_id, settings["call"], input, **fields)
         else:
-            case = written_case(case_id, settings["op"], settings["params"], input, **fields)
+            case = written_case(case_id, settings["op"], settings.get("params", {}), input, **fields)
     except BadInput as error:
         raise mistake(_culprit(node, str(error)), str(error)) from None
-    if case.op != "pad" and settings["input"].get("layout", case.input.layout) != case.input.layout:
+    has_channels = OPERATORS[case.op].parameters.has_channels
+    if has_channels and settings["input"].get("layout", case.input.layout) != case.input.layout:
         message = f"the layout is {input.layout}, but the call reads its input as {case.input.layout}"
         raise mistake(_child(node, "input", "layout"), message)
     return case
@@ -206,7 +213,7 @@ def _expect(node: Node, given: Mapping[str, Any], case: Case, sizes: symbols.Siz
             tensors[name] = array = source.tensor(given[name], dtype, f"expect.{name}")
             with _blaming(node, "expect", name):
                 tensors[name] = _unflattened(array, case) if shape is None else arrays.shaped(array, shape, name)
-    if "indices" in given and case.operation and not case.operation.indices:
+    if "indices" in given and case.operation and "indices" not in case.operation.outputs:
         raise mistake(given["indices"], "expect has indices, but the case does not ask for them")
     return Expect(shape, tensors.get("values"), tensors.get("indices"), given.get("error", False))
 
@@ -215,7 +222,7 @@ def _unflattened(array: Array, case: Case) -> Array:
     """A flat list says nothing about the shape, so it takes the output's. Nor can nested lists spell `[0, 3]`."""
     if case.operation is None or case.invalid:
         return array
-    shape = output_shape(case.operation, case.input.shape, case.conventions)
+    shape = case.operation.output_shape(case.input.shape, case.conventions)
     try:
         fits = array.ndim == 1 or (not array.size and shape[: array.ndim] == array.shape)
         return arrays.shaped(array, shape, "") if fits else array

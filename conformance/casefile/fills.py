@@ -11,8 +11,9 @@ from functools import lru_cache
 import numpy as np
 
 from conformance.casefile.arrays import read_npy
-from conformance.casefile.case import Input
+from conformance.casefile.case import Case, Input
 from conformance.core.dtypes import FLOATS, Array, finite_range, numpy_dtype
+from conformance.core.problem import Problem
 
 _PIECE_CELLS, _CACHED_CELLS = 1 << 15, 1 << 12
 _WORD = (1 << 64) - 1
@@ -144,3 +145,13 @@ FILLS: dict[str, Callable[[Array, str, int, int], Array]] = {
     "specials": _specials,
 }
 SEEDED = ("random", "negative", "ties", "specials")
+
+
+def operands_of(case: Case) -> dict[str, Array]:
+    return {name: materialise(given) for name, given in case.operands.items()}
+
+
+def problem_of(case: Case) -> Problem:
+    """For a case that has a neutral meaning."""
+    assert case.operation
+    return Problem(case.operation, operands_of(case), case.conventions)

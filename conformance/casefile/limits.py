@@ -35,22 +35,19 @@ def check_tensor(name: str, shape: Shape, dtype: str) -> None:
 
 def check_operation(operation: Operation) -> None:
     """Also for an invalid operation, since frameworks are asked about those too."""
-    _at_most(math.prod(max(length, 1) for length in operation.kernel), WINDOW_CELLS, "the window", "cells")
-    pairs = operation.pads if isinstance(operation.padding, str) else operation.padding
-    for name, steps in (
-        ("the kernel", operation.kernel),
-        ("the stride", operation.stride),
-        ("the dilation", operation.dilation),
-        ("the padding", [width for pair in pairs for width in pair]),
-        ("output_size", [length or 0 for length in operation.output_size]),
-    ):
-        _at_most(max(map(abs, steps), default=0), STEP, name, "cells")
+    _at_most(math.prod(max(axis.window, 1) for axis in operation.reach), WINDOW_CELLS, "the window", "cells")
+    for name, entries in operation.lists().items():
+        are_widths = isinstance(operation.parameters[name].idle, tuple)
+        steps = [abs(step or 0) for entry in entries for step in (entry if are_widths else [entry])]
+        _at_most(max(steps, default=0), STEP, "the padding" if are_widths else f"the {name}", "cells")
 
 
 def check_output(operation: Operation, shape: Shape, output: Shape, dtype: str) -> None:
-    check_tensor("output", output, "int64" if operation.indices else dtype)
+    check_tensor("output", output, "int64" if "indices" in operation.outputs else dtype)
     sizes = operation.full_shape(shape)
-    window = math.prod(min(length, sizes[axis]) for axis, length in zip(operation.axes, operation.kernel, strict=False))
+    window = math.prod(
+        min(reach.window, sizes[axis]) for axis, reach in zip(operation.axes, operation.reach, strict=True)
+    )
     _at_most(math.prod(output) * window, READS, "the work of sliding this window", "cell reads")
 
 

@@ -27,10 +27,12 @@ from conformance.casefile.fields import (
 )
 from conformance.casefile.fills import FILLS
 from conformance.casefile.symbols import Expression, parse_expression
-from conformance.core.conventions import CONVENTIONS
 from conformance.core.dtypes import DTYPES
 from conformance.core.errors import BadInput
-from conformance.core.operation import FIRST, LAST, LAYOUTS, NUMBERINGS, PAD_MODES, PADDINGS, PARAMETERS
+from conformance.core.operation import FIRST, LAST, LAYOUTS
+from conformance.core.param import Param
+from conformance.operators import OPERATORS
+from conformance.operators.causes import computable_conventions
 
 FORMAT = 1
 
@@ -60,10 +62,6 @@ def _expression(node: Node, name: str) -> Expression:
     return expression
 
 
-def _indices_flag(node: Node, name: str) -> str | bool:
-    return "plane" if FLAG.parse(node, name) else False
-
-
 _COUNT = bounded(WHOLE, 0, 2**64 - 1, "a whole number from 0")
 _BOUND = bounded(NUMBER, 0, sys.float_info.max, "a finite number from 0")
 _PAIR = list_of(WHOLE, "a [begin, end] pair", 2)
@@ -77,29 +75,33 @@ _DTYPE_ALIASES = {"half": "float16", "double": "float64", "bf16": "bfloat16"} | 
     f"{short}{bits}": f"float{bits}" for short in ("fp", "f") for bits in (16, 32, 64)
 }
 
-_PARAMETERS = {
-    "kernel": _PER_AXIS.described("The window: one length, one per spatial axis, or one per axis of the input."),
-    "stride": either(_PER_AXIS.wanted, _PER_AXIS, NULL).described("Default: the kernel."),
-    "dilation": _PER_AXIS.described("Default: 1."),
-    "padding": either(
-        "valid, same, same_lower, a whole number, or a list with an entry per axis",
-        word(PADDINGS),
-        WHOLE,
-        list_of(either("a whole number or a [begin, end] pair", WHOLE, _PAIR), ""),
-    ).described("Default: valid."),
-    "ceil_mode": FLAG.described("Round the number of windows up. Default: false."),
-    "indices": either(
-        f"true, false or one of {', '.join(NUMBERINGS)}", word(NUMBERINGS), Kind("", FLAG.schema, _indices_flag)
-    ).described("Also give each maximum's position, numbered this way. true is plane."),
-    "count_include_pad": FLAG.described("Count padding in the divisor. Default: false."),
-    "divisor": _LENGTH.described("Divide every sum by this."),
-    "p": NUMBER.described("The norm's order. Default: 2."),
-    "output_size": either("a whole number, null or a list of them", _LENGTH, list_of(_LENGTH, "")).described(
-        "1 is global pooling; null keeps an axis."
-    ),
-    "pads": list_of(_PAIR, "a [begin, end] pair for every axis").described("First axis first. A negative width crops."),
-    "mode": word(PAD_MODES).described("Default: constant."),
-    "value": NUMBER.described("What constant mode fills with. Default: 0."),
+
+def _kind_of(param: Param) -> Kind:
+    words = word(param.words)
+    width = either("a whole number or a [begin, end] pair", WHOLE, _PAIR)
+    first_word = Kind("", FLAG.schema, lambda node, name: FLAG.parse(node, name) and param.words[0])
+    kind = {
+        "per_axis": either(_PER_AXIS.wanted, _PER_AXIS, NULL) if param.default_from else _PER_AXIS,
+        "lengths": either("a whole number, null or a list of them", _LENGTH, list_of(_LENGTH, "")),
+        "padding": either(
+            f"{', '.join(param.words)}, a whole number, or a list with an entry per axis",
+            words,
+            WHOLE,
+            list_of(width, ""),
+        ),
+        "pairs": list_of(_PAIR, "a [begin, end] pair for every axis"),
+        "flag": FLAG,
+        "word": words,
+        "word_or_flag": either(f"true, false or one of {', '.join(param.words)}", words, first_word),
+        "whole": _LENGTH,
+        "number": NUMBER,
+    }
+    return kind[param.spelling].described(param.description)
+
+
+_KINDS_OF_OP = {
+    op: {name: _kind_of(param) for name, param in operator.parameters.parameters.items()}
+    for op, operator in OPERATORS.items()
 }
 
 _INPUT = {
@@ -125,12 +127,14 @@ def _case(params: Kind) -> Kind:
     matrix = {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}}
     parts = {
         "id": Kind(f"one line of 1 to {limits.ID_LENGTH} characters", TEXT.schema, _id).described("Unique in a run."),
-        "op": word(PARAMETERS),
+        "op": word(OPERATORS),
         "params": params,
         "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
         "input": record(_INPUT, owner="in input"),
         "matrix": Kind("a mapping", matrix, _TENSOR.parse).described("One case per combination, by dotted key."),
-        "conventions": one_or_many(word(CONVENTIONS), "a list").described("Departures; runs on the reference only."),
+        "conventions": one_or_many(word(computable_conventions()), "a list").described(
+            "Departures; runs on the reference only."
+        ),
         "expect": record(_EXPECT, owner="in expect").described("Checked against the reference."),
         "tolerance": record({"rtol": _BOUND, "atol": _BOUND}, owner="in tolerance"),
         "tags": one_or_many(TEXT, "a list"),
@@ -139,10 +143,15 @@ def _case(params: Kind) -> Kind:
     return record(parts, owner="in a case")
 
 
-CASE = _case(record(_PARAMETERS, noun="parameter", keeps_null=True))
+CASE = _case(
+    record(
+        {name: kind for kinds in _KINDS_OF_OP.values() for name, kind in kinds.items()},
+        noun="parameter",
+        keeps_null=True,
+    )
+)
 CASE_OF_OP = {
-    op: _case(record({name: _PARAMETERS[name] for name in names}, noun="parameter", owner=f"for {op}", keeps_null=True))
-    for op, names in PARAMETERS.items()
+    op: _case(record(kinds, noun="parameter", owner=f"for {op}", keeps_null=True)) for op, kinds in _KINDS_OF_OP.items()
 }
 FILE_KEYS = ("version", "defaults", "cases", "$schema")
 PRIVATE_PREFIXES = ("x-", ".", "_")
@@ -154,9 +163,9 @@ def json_schema() -> dict[str, Any]:
     by_op = [
         {
             "if": {"properties": {"op": {"const": op}}, "required": ["op"]},
-            "then": {"properties": {"params": {"propertyNames": {"enum": list(names)}}}},
+            "then": {"properties": {"params": {"propertyNames": {"enum": list(kinds)}}}},
         }
-        for op, names in PARAMETERS.items()
+        for op, kinds in _KINDS_OF_OP.items()
     ]
     cases = {"type": "array", "items": {"$ref": "#/$defs/case"}}
     parts = ({"const": FORMAT}, {"$ref": "#/$defs/settings"}, cases, TEXT.schema)

@@ -77,7 +77,7 @@ _Dumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence("t
 def _entry(case: Case) -> dict[str, Any]:
     input = replace(case.input, values=materialise(case.input), file=None) if case.input.file else case.input
     expect = Expect(error=True) if case.invalid else case.expect
-    if case.call is None and case.operation and case.operation.plain() is not case.operation:
+    if case.call is None and case.operation and case.operation.with_all_axes() is not case.operation:
         input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
     usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
     entry = {
@@ -94,11 +94,16 @@ def _entry(case: Case) -> dict[str, Any]:
 
 
 def _brief_params(case: Case) -> dict[str, Any]:
-    params = _params(case)
-    if case.operation is None:
-        return params
-    usual = {"padding": "valid", "p": 2, "mode": "constant", "value": 0, "dilation": [1] * len(case.operation.kernel)}
-    return {key: value for key, value in params.items() if repr(value) not in ("None", "False", repr(usual.get(key)))}
+    """Without those that are at their defaults."""
+    if (operation := case.operation) is None:
+        return _params(case)
+    # By their text, so that a fill of -0.0 stays.
+    usual = {
+        name: repr(param.spelt(param.read(param.default, len(operation.axes))))
+        for name, param in operation.parameters.items()
+        if param.has_default
+    }
+    return {name: value for name, value in _params(case).items() if repr(value) != usual.get(name)}
 
 
 def _params(case: Case) -> dict[str, Any]:

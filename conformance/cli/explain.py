@@ -24,7 +24,7 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
     from conformance.casefile.load import load_cases
     from conformance.casefile.spelling import case_record
     from conformance.cli.running import console
-    from conformance.core.operation import Output
+    from conformance.core.problem import Output
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
     from conformance.render import explanation, text

@@ -36,7 +36,7 @@ def command(source: str, target: str, form: str, out: Path | None, targets: tupl
     """
     from conformance.cli.running import progress_bars
     from conformance.guides import layout
-    from conformance.guides.counterparts import Shelf
+    from conformance.guides.counterparts import GuideBuilder
     from conformance.guides.page import page
     from conformance.lowering import catalog
     from conformance.runner.targets import choose_targets
@@ -44,16 +44,16 @@ def command(source: str, target: str, form: str, out: Path | None, targets: tupl
     whole = [name.replace("::", ".").count(".") == 0 for name in (source, target)]
     if whole[0] != whole[1]:
         raise BadInput("map takes two APIs or two frameworks, not one of each")
-    with Shelf(choose_targets(targets), timeout) as shelf:
+    with GuideBuilder(choose_targets(targets), timeout) as builder:
         if not whole[0]:
             found = [catalog.find_api(name) for name in (source, target)]
-            one = page(*(shelf.subject(*side) for side in found))
+            one = page(*(builder.subject(*side) for side in found))
             _write(layout.page_blocks(one), one, form, out)
             return
         ours, theirs = (catalog.framework({"tf": "tensorflow"}.get(name, name)) for name in (source, target))
         entries = []
         with progress_bars() as advance:
-            for api, measured in shelf.guide(ours, theirs):
+            for api, measured in builder.guide(ours, theirs):
                 entries.append((api.name, measured))
                 if out and measured:
                     _write(

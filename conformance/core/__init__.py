@@ -1,1 +1,1 @@
-"""The neutral operators: their parameters, geometry and conventions."""
+"""The types that all operators are made of: start at `operator`, then `operation`, `param` and `convention`."""

@@ -1,24 +1,63 @@
 """Spellings and rules that several frameworks share, most of them taken from NumPy or PyTorch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from conformance.adapters import Spelling, Widths
-from conformance.adapters.api import Rule
-from conformance.adapters.parameters import Draft
-from conformance.core.operation import Operation
+import numpy as np
 
+from conformance.adapters import Choice, Draft, Meaning, Number, Spelling, Widths, require
+
+Rule = Callable[[Mapping[str, Any], Meaning], str | None]
+
+FIRST, LAST = "channels_first", "channels_last"
+FORMAT_LAYOUTS = dict.fromkeys(("NCW", "NCL", "NCHW", "NCDHW"), FIRST) | dict.fromkeys(
+    ("NWC", "NLC", "NHWC", "NDHWC"), LAST
+)
+OPERATOR_IDIOMS = {
+    "scalar": "{value}",
+    "power": "{x} ** {y}",
+    "add": "{x} + {y}",
+    "multiply": "{x} * {y}",
+    "divide": "{x} / {y}",
+    "floor_divide": "{x} // {y}",
+    "remainder": "{x} % {y}",
+}
+"""For a framework whose tensors take Python's operators."""
+NUMPY_MODES = {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}
 TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+
+
+@dataclass(frozen=True)
+class TypedFill(Number):
+    """A fill value that the API takes as a tensor of the input's dtype, so that it cannot be given one that is not."""
+
+    neutral: str = "value"
+    wrap: str = field(default="np.array({}, x.dtype)", kw_only=True)
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        super().lift(value, draft)
+        if "int" in draft.dtype and value not in self.unset:
+            limits = np.iinfo(draft.dtype)
+            require(limits.min <= value <= limits.max and value == int(value), f"a number that {draft.dtype} holds")
+
+
+@dataclass(frozen=True)
+class DataFormat(Choice):
+    """A layout for an API that takes several ranks: of names such as NCW and NCHW, the input's is written."""
+
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        fitting = (name for name in self.options if name is None or len(name) == draft.rank)
+        return next((name for name in fitting if self.options[name]["layout"] == meaning.layout), self.default)
 
 
 @dataclass(frozen=True)
 class LastAxisFirst(Widths):
     """The list of PyTorch's `F.pad`. Outside constant mode it must reach every spatial axis, padded or not."""
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        widths = super().lower(operation, draft)
-        if operation.mode == "constant" or not isinstance(widths, tuple):
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        widths = super().lower(meaning, draft)
+        if meaning.mode == "constant" or not isinstance(widths, tuple):
             return widths
         return widths + (0,) * (2 * draft.spatial - len(widths))
 
@@ -41,11 +80,11 @@ NUMPY_WIDTHS = _Broadcast("pads", [Spelling("pairs", "all"), Spelling("int", "al
 def spatial_axes_only(name: str, unpadded: tuple[int, ...] = (1, 2)) -> Rule:
     """The rule that outside constant mode the list `name` covers 1 to 3 axes and leaves the leading ones alone."""
 
-    def rule(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+    def rule(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
         covered = len(arguments[name]) // 2
-        if operation.mode == "constant" or (1 <= covered <= 3 and operation.rank - covered in unpadded):
+        if meaning.mode == "constant" or (1 <= covered <= 3 and meaning.rank - covered in unpadded):
             return None
-        return f"mode {arguments['mode']!r} is not defined for the last {covered} of {operation.rank} axes"
+        return f"mode {arguments['mode']!r} is not defined for the last {covered} of {meaning.rank} axes"
 
     return rule
 
@@ -53,12 +92,12 @@ def spatial_axes_only(name: str, unpadded: tuple[int, ...] = (1, 2)) -> Rule:
 def fill_needs_constant(name: str, *unset: Any) -> Rule:
     """The rule that outside constant mode the fill value `name` is one of `unset`."""
 
-    def rule(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+    def rule(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
         stray = arguments["mode"] != "constant" and arguments[name] not in unset
         return f"{name} needs mode='constant'" if stray else None
 
     return rule
 
 
-def sizes_given(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "an output size cannot be None" if None in operation.output_size else None
+def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    return "an output size cannot be None" if None in meaning.output_size else None

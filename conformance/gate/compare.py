@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from conformance.core.conventions import MAY_BE_STRAY
 from conformance.core.errors import RunError
 from conformance.gate import signatures, wording
 from conformance.gate.baseline import ERRATIC, Baseline, Entry, Key
 from conformance.gate.entries import direction, same_behaviour
+from conformance.operators.causes import may_be_stray
 from conformance.results.records import Change, Result
 from conformance.results.store import REFERENCE, Results
 
@@ -171,9 +171,7 @@ def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
 
     def in_doubt(was: Entry | None, now: Entry) -> bool:
         if was is None or not _ran(was):
-            return now.verdict == "differs" and (
-                now.invalid or not now.causes or not MAY_BE_STRAY.isdisjoint(now.causes)
-            )
+            return now.verdict == "differs" and (now.invalid or not now.causes or may_be_stray(now.causes))
         return _ran(now) and not same_behaviour(was, now)
 
     return [key for key, now in new.entries() if in_doubt(_earlier(old, new, key) if old else None, now)]

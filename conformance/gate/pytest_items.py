@@ -18,7 +18,9 @@ from conformance.gate.baseline_file import read_baseline
 from conformance.gate.repeats import repeated
 from conformance.judge.expectations import reference_result
 from conformance.judge.judge import Judge
+from conformance.judge.planning import plans
 from conformance.judge.run import Settings
+from conformance.judge.subject import Subject
 from conformance.render import overview, text
 from conformance.results.records import Change, Result
 from conformance.results.store import REFERENCE, Results
@@ -103,7 +105,7 @@ class CaseTest(pytest.Item):
         if self.target is None:
             return
         judge = self.suite.judge(self.target)
-        results = judge.results(self.case)
+        results = judge.results(Subject(self.case), plans(judge.session, self.case))
         run = Results([describe.target_record(judge.session), case_record(self.case), reference, *results])
         new = baseline_of(run)
         old = _expected(self.suite.baseline, new)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from conformance.core.conventions import sentence
 from conformance.gate.baseline import SHOWN_VALUES, Entry, WrongCell
 from conformance.gate.entries import moved_cell, same_answer
+from conformance.operators.causes import sentence
 from conformance.results import records
 
 _SHAPE_CAUSE = "infers_other_shape"

@@ -9,7 +9,7 @@ from typing import Self
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
 from conformance.guides.corners import corners
-from conformance.guides.measured_api import Subject
+from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.records import Page
 from conformance.judge.judge import Judge
@@ -19,21 +19,21 @@ from conformance.runner.session import Session
 from conformance.runner.targets import Target, parse_target
 
 
-class Shelf(contextlib.ExitStack):
+class GuideBuilder(contextlib.ExitStack):
     """Starts a framework when it is first needed: as one of the given targets, else as installed, else not at all."""
 
     def __init__(self, targets: Sequence[Target], timeout: float) -> None:
         super().__init__()
         self._targets, self._timeout = targets, timeout
         self._judges: dict[Target, Judge] = {}
-        self._subjects: dict[Api, Subject] = {}
+        self._subjects: dict[Api, MeasuredApi] = {}
 
     def __enter__(self) -> Self:
         return self
 
-    def subject(self, framework: Framework, api: Api) -> Subject:
+    def subject(self, framework: Framework, api: Api) -> MeasuredApi:
         if api not in self._subjects:
-            self._subjects[api] = Subject(framework, api, self._judge(framework, api))
+            self._subjects[api] = MeasuredApi(framework, api, self._judge(framework, api))
         return self._subjects[api]
 
     def guide(self, source: Framework, target: Framework) -> Iterator[tuple[Api, Page | None]]:
@@ -56,10 +56,10 @@ class Shelf(contextlib.ExitStack):
             self._judges[target] = Judge(self.enter_context(Session(target, self._timeout)))
         return self._judges[target]
 
-    def _counterpart(self, source: Subject, framework: Framework) -> Subject | None:
+    def _counterpart(self, source: MeasuredApi, framework: Framework) -> MeasuredApi | None:
         cases, ours = corners(source.api), source.api
 
-        def merit(other: Subject) -> tuple[object, ...]:
+        def merit(other: MeasuredApi) -> tuple[object, ...]:
             spelt = sum(other.plan(case) is not None for case in cases)
             left, right = (name.rpartition(".")[2].lower().replace("_", "") for name in (ours.name, other.api.name))
             likeness = round(difflib.SequenceMatcher(None, left, right).ratio(), 1)

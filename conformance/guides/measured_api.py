@@ -9,7 +9,7 @@ from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise
+from conformance.casefile.fills import materialise, problem_of
 from conformance.core.errors import InvalidCase
 from conformance.guides.corners import corners
 from conformance.guides.parameter_table import Side
@@ -18,22 +18,14 @@ from conformance.judge import planning
 from conformance.judge.agreement import identical
 from conformance.judge.judge import Judge, Judgement
 from conformance.judge.shrink import fault, shrink
-from conformance.kernels.compute import compute
 from conformance.lowering.plan import Plan
+from conformance.operators import OPERATORS
 from conformance.runner import describe
 
 SHRINKING_CALLS = 24
-_DOES = {
-    "max_pool": "takes the maximum of each window",
-    "avg_pool": "averages each window",
-    "lp_pool": "takes the Lp norm of each window",
-    "adaptive_max_pool": "takes the maximum of each of a given number of windows",
-    "adaptive_avg_pool": "averages each of a given number of windows",
-    "pad": "pads or crops",
-}
 
 
-class Subject:
+class MeasuredApi:
     def __init__(self, framework: Framework, api: Api, judge: Judge | None) -> None:
         self.api = api
         self.judge = judge if judge and api.name in judge.session.signatures else None
@@ -93,7 +85,8 @@ class Subject:
     def _signature(self) -> str:
         words: list[str] = []
         for parameter in self.side.signature:
-            words += ["*"] * (parameter.keyword_only and "*" not in words)
+            if parameter.keyword_only and "*" not in words:
+                words.append("*")
             words.append(parameter.name + ("" if parameter.default is None else f"={parameter.default}"))
         applied = "" if self.api.applied is None else f"({', '.join(self.api.applied)})"
         lines = "".join(f"\n    {word}," for word in words)
@@ -106,7 +99,7 @@ class Subject:
         successors = f" It was removed, and replaced by {' and '.join(f'`{name}`' for name in api.replaced_by)}."
         style = "A function" if api.applied is None else "A layer"
         return (
-            f"{style} that {' or '.join(_DOES[op] for op in api.ops)}{axes}"
+            f"{style} that {' or '.join(OPERATORS[op].does for op in api.ops)}{axes}"
             f"{settings and f', always with {settings}'}.{successors if api.replaced_by else ''}"
         )
 
@@ -136,9 +129,6 @@ class Subject:
                 calls = (self.api.call(others), self.api.call({**others, name: self.side.default(name)}))
                 omitted, passed = (native_case(case.id, call, replace(case.input)) for call in calls)
                 if omitted.operation and not omitted.invalid and not passed.invalid:
-                    x = materialise(case.input)
-                    pairs.append(
-                        (identical(compute(omitted.operation, x), compute(case.operation, x)), omitted, passed)
-                    )
+                    pairs.append((identical(problem_of(omitted).answer(), problem_of(case).answer()), omitted, passed))
         pairs.sort(key=lambda pair: pair[0])
         yield from (pair[1:] for pair in pairs[:4] + pairs[4:][-1:])

@@ -3,22 +3,24 @@
 import json
 from collections import Counter
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise
+from conformance.casefile.fills import materialise, problem_of
 from conformance.casefile.spelling import case_record
-from conformance.core import conventions
 from conformance.core.operation import Operation
+from conformance.core.param import REQUIRED
 from conformance.guides.corners import corners
-from conformance.guides.measured_api import SHRINKING_CALLS, Subject
+from conformance.guides.measured_api import SHRINKING_CALLS, MeasuredApi
 from conformance.guides.parameter_table import table
 from conformance.guides.records import Comparison, Headline, Page
 from conformance.guides.snippets import snippet, spelt_input
-from conformance.judge.agreement import agrees
+from conformance.judge.agreement import alike
+from conformance.judge.causes import Hypothesis
 from conformance.judge.judge import Judgement
 from conformance.judge.shrink import descend, fault
-from conformance.lowering.recipes import recipe_plans
+from conformance.lowering.recipe_search import recipe_plans
+from conformance.operators.causes import sentence
 from conformance.results.findings import is_ordinary
 from conformance.results.records import Row
 
@@ -39,13 +41,7 @@ class _Pair:
             return False
         if self.source.verdict == self.target.verdict == "match":
             return True
-        assert self.case.operation
-        # Two answers that are wrong alike have no bounds worked out for them, beyond those of the right shape.
-        resized = bool(self.source.evidence and self.source.evidence.expected_shape is not None)
-        if resized and self.source.causes:
-            return self.source.causes == self.target.causes
-        operation = replace(self.case.operation, op="pad") if resized else self.case.operation
-        return one.values.dtype == other.values.dtype and agrees(operation, materialise(self.case.input), one, other)
+        return alike((self.source.hypothesis or Hypothesis()).supposing(problem_of(self.case)), one, other)
 
     @property
     def kind(self) -> tuple[object, ...]:
@@ -54,7 +50,7 @@ class _Pair:
         return tuple("dtype" if not j.output and self.case.input.dtype != "float32" else fault(j) for j in sides)
 
 
-def page(source: Subject, target: Subject) -> Page:
+def page(source: MeasuredApi, target: MeasuredApi) -> Page:
     cases = corners(source.api)
     verified = bool(source.judge and target.judge and source.runs and target.runs)
     pairs = [pair for case in cases if verified and (pair := _paired(source, target, case))]
@@ -87,14 +83,14 @@ def page(source: Subject, target: Subject) -> Page:
     )
 
 
-def _paired(source: Subject, target: Subject, case: Case, *, quick: bool = False) -> _Pair | None:
+def _paired(source: MeasuredApi, target: MeasuredApi, case: Case, *, quick: bool = False) -> _Pair | None:
     """None where one side cannot be asked, or neither answers."""
     theirs = target.judged(case, quick=quick) if source.spells(case) else None
     ours = theirs and source.judged(case, quick=quick)
     return _Pair(case, ours, theirs) if ours and theirs and (ours.output or theirs.output) else None
 
 
-def _smallest(source: Subject, target: Subject, first: _Pair) -> _Pair:
+def _smallest(source: MeasuredApi, target: MeasuredApi, first: _Pair) -> _Pair:
     def parted(case: Case, *, quick: bool = False) -> _Pair | None:
         pair = _paired(source, target, case, quick=quick)
         return pair if pair and not pair.agrees and pair.kind == first.kind else None
@@ -116,20 +112,11 @@ def _in_play(case: Case) -> Set[str]:
     x = materialise(case.input)
     if x.dtype.name != "float32" or not abs(x).max(initial=0) < float("inf"):
         return set()
-    options = _options(case.operation)
-    return set(options) or set(list(case.operation.params())[:1])
+    return set(case.operation.comparable().options() or _required(case.operation))
 
 
-def _options(operation: Operation) -> dict[str, object]:
-    """The settings that are not the plainest, beside the operator's required parameter and its stride."""
-    plain = Operation(operation.op, operation.rank, dilation=(1,) * len(operation.dilation)).params()
-    given = list(operation.params().items())[1:]
-    unpadded = isinstance(operation.padding, tuple) and not any(map(any, operation.padding))
-    return {
-        name: value
-        for name, value in given
-        if value != plain[name] and name != "stride" and not (name == "padding" and unpadded)
-    }
+def _required(operation: Operation) -> dict[str, object]:
+    return {name: value for name, value in operation.params().items() if operation.parameters[name].default is REQUIRED}
 
 
 def _unspellable(cases: Sequence[Case], lost: Sequence[Case]) -> list[str]:
@@ -139,7 +126,7 @@ def _unspellable(cases: Sequence[Case], lost: Sequence[Case]) -> list[str]:
         assert case.operation
         return [
             f"{name}={json.dumps(value)}"
-            for name, value in (_options(case.operation) | dict(list(case.operation.params().items())[:1])).items()
+            for name, value in (case.operation.comparable().options() | _required(case.operation)).items()
         ]
 
     ids = {case.id for case in lost}
@@ -151,7 +138,12 @@ def _unspellable(cases: Sequence[Case], lost: Sequence[Case]) -> list[str]:
 
 
 def _headline(
-    rows: Sequence[Row], cases: Sequence[Case], lost: Sequence[Case], source: Subject, target: Subject, disputed: bool
+    rows: Sequence[Row],
+    cases: Sequence[Case],
+    lost: Sequence[Case],
+    source: MeasuredApi,
+    target: MeasuredApi,
+    disputed: bool,
 ) -> Headline:
     if len(lost) == len(cases):
         first, framework = cases[0], target.side.framework
@@ -186,7 +178,7 @@ def _headline(
     return "needs_renaming" if differences else "drop_in"
 
 
-def _sentence(source: Subject, target: Subject, pair: _Pair) -> str:
+def _sentence(source: MeasuredApi, target: MeasuredApi, pair: _Pair) -> str:
     same = source.side.framework is target.side.framework
     clauses = []
     for subject, judgement in ((source, pair.source), (target, pair.target)):
@@ -194,7 +186,7 @@ def _sentence(source: Subject, target: Subject, pair: _Pair) -> str:
         dtype = pair.case.input.dtype
         does = {
             "match": "follows the definition",
-            "differs": conventions.sentence(judgement.causes),
+            "differs": sentence(judgement.causes),
             "unstable": "gives varying answers",
             "crash": "crashes",
             "timeout": "hangs",
@@ -203,10 +195,10 @@ def _sentence(source: Subject, target: Subject, pair: _Pair) -> str:
     return f"{clauses[0]}, while {clauses[1]}."
 
 
-def _shown(source: Subject, target: Subject, pair: _Pair, sentence: str, calls: int) -> Comparison:
+def _shown(source: MeasuredApi, target: MeasuredApi, pair: _Pair, words: str, calls: int) -> Comparison:
     assert source.judge and target.judge
     snippets = (
         snippet(source.judge.session, pair.case, pair.source),
         snippet(target.judge.session, pair.case, pair.target),
     )
-    return Comparison(sentence, calls, spelt_input(pair.case), *snippets)
+    return Comparison(words, calls, spelt_input(pair.case), *snippets)

@@ -8,11 +8,13 @@ from functools import cached_property
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
-from conformance.adapters.parameters import REQUIRED, Choice, Draft, Flag, NotInvolved
+from conformance.adapters.parameters import Choice, Draft, Flag, NotInvolved
 from conformance.adapters.parameters import Parameter as Kind
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import PARAMETERS, Operation
+from conformance.core.operation import Operation
+from conformance.core.param import REQUIRED
 from conformance.lowering.sampling import natural_rank
+from conformance.operators import OPERATORS, PARAMS
 from conformance.results.records import Mapping, Parameter, Row
 
 # The contract's vocabulary, in the order in which a row lists it.
@@ -88,7 +90,9 @@ class Side:
 
 
 def _unset(neutral: str) -> object:
-    return 1 if neutral == "dilation" else getattr(Operation("", 0), neutral, None)
+    """What holds where no argument decides it."""
+    param = PARAMS.get(neutral)
+    return _uniform(param.read(param.default, 1)) if param and param.has_default else getattr(Operation, neutral, None)
 
 
 def _uniform(value: object) -> object:
@@ -144,11 +148,11 @@ def _differences(source: Side, target: Side, left: list[str], right: list[str]) 
     ours, theirs = _labels(source, target)
 
     def defaults(side: Side, names: list[str]) -> str:
-        return ", ".join(f"{name}=" * (len(names) > 1) + side.default_meaning(name) for name in names)
+        return ", ".join((f"{name}=" if len(names) > 1 else "") + side.default_meaning(name) for name in names)
 
     def forms(side: Side, names: list[str]) -> str:
         kinds = [(name, kind) for name in names if (kind := side.kind(name))]
-        return ", and ".join(kind.form + f" in {name}" * (len(names) > 1) for name, kind in kinds)
+        return ", and ".join(f"{kind.form} in {name}" if len(names) > 1 else kind.form for name, kind in kinds)
 
     if left != right:
         yield "renamed", "different parameter names"
@@ -188,11 +192,12 @@ def _one_sided(side: Side, name: str, other: Side) -> str:
     default = "required" if side.default(name) is REQUIRED else f"default {side.default_meaning(name)}"
     if kind is None:
         return f"Only {label} has it ({default}), and what it does is not declared"
-    implied = []
+    params = OPERATORS[other.api.ops[0]].parameters.parameters.values()
+    implied, optional = [], {"layout", *(param.name for param in params if param.default is not REQUIRED)}
     for neutral in kind.means:
         if neutral == "op":
             implied.append(f"computes {other.api.ops[0]}")
-        elif neutral in other.api.fixed or neutral in ("layout", *PARAMETERS[other.api.ops[0]][1:]):
+        elif neutral in other.api.fixed or neutral in optional:
             value = other.api.fixed.get(neutral, "the kernel size" if neutral == "stride" else _unset(neutral))
             implied.append(f"behaves as {neutral}={value}")
     always = f"; it always {' and '.join(implied)}" if implied else ""

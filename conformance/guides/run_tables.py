@@ -20,7 +20,9 @@ def tables_of_run(results: Results) -> Iterator[Mapping]:
             if framework and (name, api.name) in ran and (name, api.name) in signatures:
                 side = Side(framework, api, signatures[name, api.name], live=True)
                 for op in api.ops:
-                    kinds.setdefault((op, 0 if op == "pad" else natural_rank(api)), {}).setdefault(framework.name, side)
+                    kinds.setdefault((op, natural_rank(api) if api.has_channels else 0), {}).setdefault(
+                        framework.name, side
+                    )
     pairs = {
         (first.api, other.api): (first, other)
         for first, *others in map(dict.values, kinds.values())

@@ -4,7 +4,7 @@ from conformance.adapters.call import literal
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.guides.records import Snippet
-from conformance.judge.bounds import Rule, is_exact
+from conformance.judge.bounds import is_exact
 from conformance.judge.judge import Judgement
 from conformance.lowering import code
 from conformance.runner.session import Session
@@ -37,7 +37,7 @@ def snippet(session: Session, case: Case, judgement: Judgement) -> Snippet:
         f"x = {dialect.to_tensor.format(x=spelt_input(case))}",
         *code.statements(framework, dialect, code.inlined(plan)),
         f"y = {dialect.to_numpy.format(x='x')}",
-        f"print(y.dtype, {'y' if is_exact(case.operation, case.input.dtype, Rule()) else _ROUNDED}.tolist())",
+        f"print(y.dtype, {'y' if is_exact(case.operation, case.input.dtype) else _ROUNDED}.tolist())",
         *([f"print({dialect.to_numpy.format(x='indices')}.tolist())"] if plan.has_indices else []),
     ]
     script = code.script(dialect, "\n".join(lines), "").replace("\n\n\n", "\n\n").rstrip()

@@ -6,9 +6,9 @@ from typing import Any
 
 from conformance.adapters.call import Call
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import output_shape
 from conformance.importers.layer import PartialShape
 from conformance.lowering import catalog
+from conformance.lowering.translation import lift
 
 _KEEP_SHAPE = (
     *("Activation", "ActivityRegularization", "ELU", "GaussianNoise", "Identity", "Masking", "Rescaling", "Softmax"),
@@ -22,7 +22,7 @@ def after_call(call: Call, shape: PartialShape) -> PartialShape | None:
     for stand_in in (1 << 20, 1 << 21):
         sizes = tuple(stand_in if size is None else size for size in shape)
         try:
-            outputs.append(output_shape(api.lift(call, sizes, "float32"), sizes))
+            outputs.append(lift(api, call, sizes, "float32").output_shape(sizes))
         except InvalidCase:
             return None
     return tuple(one if one == other else None for one, other in zip(*outputs, strict=True))

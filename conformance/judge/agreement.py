@@ -3,44 +3,40 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, unit_roundoff
-from conformance.core.geometry import NONE
-from conformance.core.operation import Operation, Output
-from conformance.judge.bounds import Block, Rule, bounds, is_exact
+from conformance.core.problem import Output, Problem
+from conformance.core.windows import Block
+from conformance.judge.bounds import STANDARD, Allowance, bounds, cancelled_sums, is_exact
 from conformance.results.records import Evidence, WrongCell
 from conformance.results.tensors import cell
 
-STANDARD = Rule()
 _BLOCK_CELLS = 1 << 20
 _SHOWN_CELLS = 16
 _SMALL_BYTES = 1 << 16
+_GOLDEN = 0.6180339887498949
+"""Its multiples spread evenly, so that no two cells have the same weight."""
 
 Part = Literal["values", "indices"]
 
 
-def agrees(
-    operation: Operation,
-    x: Array,
-    expected: Output,
-    actual: Output,
-    rule: Rule = STANDARD,
-    conventions: Set[str] = NONE,
-) -> bool:
-    """In shape, values and indices; the dtype is left to the caller. `conventions` are those behind `expected`."""
+def agrees(problem: Problem, expected: Output, actual: Output, allowance: Allowance = STANDARD) -> bool:
+    """In shape, values and indices; the dtype is left to the caller."""
     if not same_shape(expected, actual):
         return False
     if all(a is None or b is None or _same_bytes(a, b) for a, b in zip(expected, actual, strict=True)):
         return True
-    ours, theirs = expected.values, actual.values
-    small = ours.dtype == theirs.dtype and ours.nbytes <= _SMALL_BYTES and ours.dtype.kind in "fiu"
-    if small and is_exact(operation, dtype_name(ours), rule) and ((ours < theirs) | (ours > theirs)).any():
-        return False
-    return next(wrong_cells(operation, x, expected, actual, rule, conventions), None) is None
+    return next(wrong_cells(problem, expected, actual, allowance), None) is None
+
+
+def alike(problem: Problem, one: Output, other: Output, allowance: Allowance = STANDARD) -> bool:
+    """Whether two frameworks' answers, right or wrong, are the same up to rounding."""
+    return one.values.dtype == other.values.dtype and agrees(problem, one, other, replace(allowance, both_round=True))
 
 
 def identical(one: Output, other: Output) -> bool:
@@ -54,35 +50,30 @@ def same_shape(expected: Output, actual: Output) -> bool:
 
 
 def disagreement(
-    operation: Operation, x: Array, expected: Output, actual: Output, rule: Rule = STANDARD
+    problem: Problem, expected: Output, actual: Output, allowance: Allowance = STANDARD
 ) -> Evidence | None:
-    if actual.values.dtype == expected.values.dtype and agrees(operation, x, expected, actual, rule):
+    if actual.values.dtype == expected.values.dtype and agrees(problem, expected, actual, allowance):
         return None
     count, cells = 0, list[WrongCell]()
-    for part, block, wrong, bound in wrong_cells(operation, x, expected, actual, rule):
+    for part, block, wrong, bound in wrong_cells(problem, expected, actual, allowance):
         count += int(wrong.sum())
         for at in np.argwhere(wrong)[: _SHOWN_CELLS - len(cells)]:
             where = tuple(int(offset + piece.start) for offset, piece in zip(at, block, strict=True))
             ours, theirs = (_number(getattr(output, part)[where]) for output in (expected, actual))
             allowed = 0 if bound is None else cell(float(bound[tuple(at)]))
             cells.append(WrongCell(list(where), cell(ours), cell(theirs), allowed, part))
-    exact = is_exact(operation, actual.values.dtype.name, STANDARD)
+    exact = is_exact(problem.operation, actual.values.dtype.name)
     return Evidence(
         count,
         cells,
         digest=_digest(actual) if exact else None,
-        sums=None if exact else [cell(number) for number in _sums(operation, x, actual.values)],
+        sums=None if exact else [cell(number) for number in _sums(problem, expected.values, actual.values)],
         expected_shape=None if same_shape(expected, actual) else list(expected.values.shape),
     )
 
 
 def wrong_cells(
-    operation: Operation,
-    x: Array,
-    expected: Output,
-    actual: Output,
-    rule: Rule = STANDARD,
-    conventions: Set[str] = NONE,
+    problem: Problem, expected: Output, actual: Output, allowance: Allowance = STANDARD
 ) -> Iterator[tuple[Part, Block, Array, Array | None]]:
     """Each block with a wrong cell among those that both shapes have, with its mask and any bounds."""
     dtype = _coarser(dtype_name(expected.values), dtype_name(actual.values))
@@ -90,16 +81,29 @@ def wrong_cells(
     for part, ours, theirs in zip(parts, expected, actual, strict=True):
         if ours is None or theirs is None or ours.ndim != theirs.ndim:
             continue
-        for block in blocks(tuple(map(min, ours.shape, theirs.shape)), x.size):
+        for block in blocks(tuple(map(min, ours.shape, theirs.shape)), problem.x.size):
             with np.errstate(all="ignore"):
-                left, right = _alike(np.asarray(ours[block]), np.asarray(theirs[block]), dtype)
+                left, right = _in_one_dtype(np.asarray(ours[block]), np.asarray(theirs[block]), dtype)
                 wrong, bound = np.asarray((left != right) & ((left == left) | (right == right))), None
-                if part == "values" and not is_exact(operation, dtype, rule) and wrong.any():
-                    bound = _bounds(operation, x, block, left, dtype, rule, conventions)
+                if part == "values" and not is_exact(problem.operation, dtype, allowance) and wrong.any():
+                    if allowance.both_round and (np.isnan(left) != np.isnan(right)).any():
+                        cancelled = cancelled_sums(problem, block, dtype, allowance)
+                        left, right = (np.where(cancelled & np.isnan(side), 0, side) for side in (left, right))
+                    bound = bounds(problem, block, left, dtype, allowance)
                     close = np.abs(left.astype("float64") - right.astype("float64")) <= bound
                     wrong &= ~(close & np.isfinite(left) & np.isfinite(right))
             if wrong.any():
                 yield part, block, wrong, bound
+
+
+def wrong_mask(problem: Problem, expected: Output, actual: Output, allowance: Allowance = STANDARD) -> Array:
+    """For each cell of an answer with the expected number of axes: whether it is wrong, or should not be there."""
+    marked = np.ones(actual.values.shape, bool)
+    marked[tuple(map(slice, expected.values.shape))] = False
+    for _, block, wrong, _ in wrong_cells(problem, expected, actual, allowance):
+        if wrong.shape == marked[block].shape:
+            marked[block] |= wrong
+    return marked
 
 
 def blocks(shape: Shape, input_cells: int = 0) -> Iterator[Block]:
@@ -114,23 +118,11 @@ def blocks(shape: Shape, input_cells: int = 0) -> Iterator[Block]:
     return itertools.product(*reversed(pieces))
 
 
-def _bounds(
-    operation: Operation, x: Array, block: Block, values: Array, dtype: str, rule: Rule, conventions: Set[str] = NONE
-) -> Array:
-    """`bounds`, for an output that may lack some axes."""
-    dropped = operation.dropped_axes
-    kept = iter(block)
-    whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))
-    full = values.reshape([piece.stop - piece.start for piece in whole])
-    x = x.reshape(operation.full_shape(x.shape))
-    return bounds(operation, x, whole, full, dtype, rule, conventions).reshape(values.shape)
-
-
 def _coarser(ours: str, theirs: str) -> str:
     return max(ours, theirs, key=unit_roundoff) if ours in FLOATS and theirs in FLOATS else ours
 
 
-def _alike(ours: Array, theirs: Array, dtype: str) -> tuple[Array, Array]:
+def _in_one_dtype(ours: Array, theirs: Array, dtype: str) -> tuple[Array, Array]:
     """Both in one dtype that NumPy can compare. An answer in a coarser float is held to that float."""
     if ours.dtype == theirs.dtype and dtype_name(ours) != "bfloat16":
         return ours, theirs
@@ -164,22 +156,20 @@ def _digest(output: Output) -> str:
     return digest.hexdigest()[:16]
 
 
-def _sums(operation: Operation, x: Array, values: Array) -> tuple[float, float]:
+def _sums(problem: Problem, expected: Array, values: Array) -> tuple[float, float]:
     """A weighted sum of an inexact answer, and how far rounding alone could move it."""
-    u_out = unit_roundoff(values.dtype.name)
-    u_sum = min(u_out, unit_roundoff("float32"))
-    cells = math.prod(operation.kernel) if operation.kernel else 2**operation.rank * x.size / max(values.size, 1)
-    total = slack = 0.0
-    done = 0
+    dtype, total, slack, done = values.dtype.name, 0.0, 0.0, 0
     with np.errstate(all="ignore"):
-        inputs = (np.abs(np.asarray(x[block]).astype("float64")) for block in blocks(x.shape))
-        largest = max((float(piece.max(where=np.isfinite(piece), initial=0)) for piece in inputs), default=0.0)
-        summed = largest * (cells / abs(operation.divisor) if operation.divisor else 1)
+        each = (
+            bounds(problem, block, np.asarray(expected[block]), dtype, STANDARD)
+            for block in blocks(expected.shape, problem.x.size)
+        )
+        widest = max((float(bound.max(where=np.isfinite(bound), initial=0)) for bound in each), default=0.0)
         for block in blocks(values.shape):
             piece = np.asarray(values[block]).astype("float64").ravel()
-            weights = 1 + (np.arange(done, done + piece.size) * 0.6180339887498949) % 1
+            weights = 1 + (np.arange(done, done + piece.size) * _GOLDEN) % 1
             done += piece.size
             finite = np.where(np.isfinite(piece), np.abs(piece), 0)
             total += float(weights @ np.nan_to_num(piece, nan=1009.0, posinf=2003.0, neginf=-3001.0))
-            slack += float(weights @ ((cells + 8) * u_sum * (summed + finite) + 2 * u_out * finite))
+            slack += float(weights @ (widest + 8 * unit_roundoff(dtype) * finite))
     return total, slack

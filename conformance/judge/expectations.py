@@ -2,7 +2,7 @@
 
 from conformance.adapters.call import literal
 from conformance.casefile.case import Case
-from conformance.core.operation import Output
+from conformance.core.problem import Output
 from conformance.judge.agreement import wrong_cells
 from conformance.judge.subject import Subject
 from conformance.results.records import Result, Verdict
@@ -13,7 +13,7 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
     subject = subject or Subject(case)
     operation, api = case.operation, f"conformance.reference.{case.op}"
     params = operation.params() if operation else dict(case.params)
-    if operation and case.op != "pad":
+    if operation and operation.has_channels:
         params["layout"] = operation.layout
     if case.conventions:
         params["conventions"] = sorted(case.conventions)
@@ -26,7 +26,17 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
         output, missed = subject.tensor(subject.expected), _missed(subject)
     verdict: Verdict = "differs" if missed else "match"
     reason = missed or case.invalid or ""
-    return Result(case.id, "reference", api, call, "direct", verdict, [], output, reason=reason)
+    return Result(
+        case=case.id,
+        target="reference",
+        api=api,
+        call=call,
+        via="direct",
+        verdict=verdict,
+        causes=[],
+        output=output,
+        reason=reason,
+    )
 
 
 def _missed(subject: Subject) -> str:
@@ -50,8 +60,7 @@ def _missed(subject: Subject) -> str:
         output.values if expect.values is None else expect.values.reshape(shape),
         output.indices if expect.indices is None else expect.indices.reshape(shape),
     )
-    x, rule = subject.x, subject.rule
-    for part, block, wrong, _ in wrong_cells(case.operation, x, output, written, rule, case.conventions):
+    for part, block, wrong, _ in wrong_cells(subject.problem(), output, written, subject.allowance):
         at = tuple(
             int(found[0]) + piece.start
             for found, piece in zip(wrong.reshape(wrong.shape or 1).nonzero(), block, strict=False)

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from conformance.adapters.api import Api, Unspellable
+from conformance.adapters.api import Api
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.core.operation import Operation
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
-from conformance.lowering.recipes import recipe_plans
+from conformance.lowering.recipe_search import recipe_plans
+from conformance.lowering.translation import Unspellable
 from conformance.results.records import Result
 from conformance.runner.session import Session
 
@@ -22,7 +23,16 @@ class Unsupported:
     reason: str
 
     def result(self, case: Case, session: Session) -> Result:
-        return Result(case.id, session.target.name, self.api, "", "direct", "unsupported", [], reason=self.reason)
+        return Result(
+            case.id,
+            session.target.name,
+            self.api,
+            call="",
+            via="direct",
+            verdict="unsupported",
+            causes=[],
+            reason=self.reason,
+        )
 
 
 def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
@@ -86,14 +96,14 @@ def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | U
     if case.operation is None:
         return [Unsupported("", f"the case has no neutral meaning: {case.invalid}")]
     operation, entries, reasons = case.operation, list[Plan | Unsupported](), []
-    rank, computing = operation.rank, [api for api in apis if case.op in api.ops]
+    text, rank, computing = repr(operation), operation.rank, [api for api in apis if case.op in api.ops]
     for reshape in (False, True):
         for api in computing:
             if reshape == api.serves_rank(rank):
                 continue
-            plan = _first_plan(api, operation, repr(operation.value), case.input.shape, case.input.dtype)
+            plan = _first_plan(api, operation, text, case.input.shape, case.input.dtype)
             if isinstance(plan, str):
-                reasons += [f"{api.name} {plan.removeprefix(api.name).lstrip(': ')}"] * (not reshape)
+                reasons += [] if reshape else [f"{api.name} {plan.removeprefix(api.name).lstrip(': ')}"]
             else:
                 present = api.name in session.signatures
                 entries.append(plan if present else Unsupported(api.name, _absent(session, api.name)))
@@ -105,8 +115,8 @@ def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | U
 
 
 @lru_cache(maxsize=4096)
-def _first_plan(api: Api, operation: Operation, fill: str, shape: Shape, dtype: str) -> Plan | str:
-    """Or why there is none. `fill` is only for the cache, as 1 and 1.0 are equal but are not spelt alike."""
+def _first_plan(api: Api, operation: Operation, text: str, shape: Shape, dtype: str) -> Plan | str:
+    """Or why there is none. The operation's `text` is only for the cache, as 1 and 1.0 are equal but are not spelt alike."""
     try:
         return next(direct_plans(api, operation, shape, dtype, reshape=True))
     except Unspellable as reason:

@@ -13,7 +13,8 @@ from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.expectations import reference_result
 from conformance.judge.experiments import LARGE_CELLS
-from conformance.judge.judge import CASES_AHEAD, Judge, Judgement
+from conformance.judge.judge import Judge, Judgement
+from conformance.judge.scheduler import scheduled
 from conformance.judge.shrink import shrink
 from conformance.judge.subject import Subject
 from conformance.results.findings import build_finding, by_fault, plainest
@@ -96,10 +97,10 @@ class _Run:
                 self.recorder.add(describe.target_record(session))
                 for api in session.apis:
                     self.recorder.add(describe.signature_record(session, api))
-        for number, case in enumerate(cases, 1):
-            with self._room_for(case):
-                self._answer(judge.subject(case))
-                results = judge.results(case, cases[number : number + CASES_AHEAD])
+        for subject, entries in scheduled(session, cases):
+            with self._room_for(subject.case):
+                self._answer(subject)
+                results = judge.results(subject, entries)
             with self._lock:
                 for result in results:
                     self.recorder.add(result)
@@ -133,5 +134,5 @@ def _smallest_example(judge: Judge, case: Case, result: Result) -> Example | Non
     judgement = judge.judge(case, plan, quick=result.verdict == "rejected")
     if judgement.verdict in ("match", "unsupported"):
         return None
-    case, judgement = shrink(judge, case, judgement, 24)
+    case, judgement = shrink(judge, case, judgement, calls=24)
     return example(judge, case, judgement) if math.prod(case.input.shape) <= LARGE_CELLS else None

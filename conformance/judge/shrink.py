@@ -1,5 +1,6 @@
 """The smallest case that still shows the same fault on the same API."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -7,15 +8,15 @@ import numpy as np
 
 from conformance.casefile.build import native_case, neutral_case
 from conformance.casefile.case import Case, Input
-from conformance.casefile.fills import materialise
+from conformance.casefile.fills import materialise, operands_of
 from conformance.core.dtypes import Array
 from conformance.core.operation import Operation
+from conformance.core.problem import Problem
 from conformance.judge import planning, probes
-from conformance.judge.bounds import Rule
+from conformance.judge.causes import Hypothesis, Trial
 from conformance.judge.experiments import LARGE_CELLS
 from conformance.judge.judge import Judge, Judgement, error_kind
 from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
-from conformance.kernels.compute import compute
 from conformance.lowering.plan import Plan
 
 _PREDICTIONS = 2000
@@ -64,15 +65,13 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
         plan = planned(candidate)
         if plan is None or plan.meaning is None or not judgement.hypothesis:
             return None
-        x = materialise(candidate.input)
-        expected = compute(plan.meaning, x)
-        parts = [replace(judgement.hypothesis, conventions=tuple(set(conventions) - {left})) for left in conventions]
-        answer = (
-            compute(plan.meaning, x, frozenset(conventions))
-            if judgement.hypothesis.shows(plan.meaning, x, expected, Rule())
-            else None
+        problem = Problem(plan.meaning, operands_of(candidate))
+        if not judgement.hypothesis.shows(problem, problem.answer()):
+            return False
+        trial = Trial(problem, problem.under(conventions).answer())
+        return not any(
+            trial.fits(Hypothesis(fewer)) for fewer in itertools.combinations(conventions, len(conventions) - 1)
         )
-        return answer is not None and not any(part.fits(plan.meaning, x, answer, Rule()) for part in parts)
 
     x = materialise(case.input) if judgement.probe is None else judgement.probe
     x = probes.twin(case.operation, x) if x.size > LARGE_CELLS and case.operation and not case.invalid else x
@@ -83,9 +82,9 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
         start = neutral if case.call.api != name or shown(neutral) else start
     conventions = judgement.hypothesis.conventions if judgement.hypothesis else ()
     # Where conventions explain the fault, the reference can stand in for the framework until the last step.
-    searches = [(predicted, _PREDICTIONS)] * (conventions == judgement.causes != ()) + [(observed, calls)]
-    for holds, budget in searches:
-        for smaller in descend(start, holds, budget)[:-3:-1]:
+    searches = [(predicted, _PREDICTIONS)] if conventions and conventions == judgement.causes else []
+    for holds, budget in (*searches, (observed, calls)):
+        for smaller in reversed(descend(start, holds, budget)[-2:]):
             if found := shown(smaller, quick=False):
                 return smaller, found
     return case, judgement

@@ -1,41 +1,27 @@
 """Ways to make a case a little smaller or plainer, boldest first."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array
-from conformance.core.operation import FIRST, WINDOWED, Operation
+from conformance.core.operation import FIRST, Operation
 
 Candidate = tuple[Operation, Array]
-_PLAIN: dict[str, Any] = {
-    "indices": None,
-    "divisor": None,
-    "ceil_mode": False,
-    "count_include_pad": False,
-    "p": 2,
-    "value": 0,
-}
 
 
 def simpler(operation: Operation, x: Array) -> Iterator[Candidate]:
     """Each is strictly simpler, so that following them always ends. Some may be invalid."""
     if operation.missing_axes:
-        yield replace(operation, missing_axes=0), x.reshape(operation.full_shape(x.shape))
+        yield operation.but(missing_axes=0), x.reshape(operation.full_shape(x.shape))
     yield from _without_axes(operation, x)
     yield from ((operation, smaller) for smaller in smaller_inputs(operation, x))
-    yield from (
-        (replace(operation, **{name: value}), x) for name, value in _PLAIN.items() if getattr(operation, name) != value
-    )
-    if (
-        operation.op != "pad"
-        and operation.layout != FIRST
-        and operation.plain() is operation
-        and len(operation.axes) < x.ndim
-    ):
-        yield replace(operation, layout=FIRST), np.moveaxis(x, -1, 1)
+    for name, param in reversed(operation.parameters.items()):
+        values = () if param.idle else param.simpler(getattr(operation, name))
+        yield from ((operation.but(**{name: value}), x) for value in values if value != getattr(operation, name))
+    if operation.layout != FIRST and operation.axes == operation.spatial_axes and not operation.dropped_axes:
+        yield operation.but(layout=FIRST), np.moveaxis(x, -1, 1)
     for entry, axis in enumerate(operation.axes):
         for smaller in _smaller_entries(operation, entry):
             yield smaller, x
@@ -47,8 +33,8 @@ def smaller_inputs(operation: Operation | None, x: Array) -> Iterator[Array]:
     """Simpler inputs for an unchanged call."""
     for axis, size in enumerate(x.shape):
         step = 1
-        if operation and operation.op in WINDOWED and axis + operation.missing_axes in operation.axes:
-            step = max(operation.stride[operation.axes.index(axis + operation.missing_axes)], 1)
+        if operation and axis + operation.missing_axes in operation.axes:
+            step = operation.reach[operation.axes.index(axis + operation.missing_axes)].period
         for length in dict.fromkeys((1, size - size // 2 // step * step, size - step, size - 1)):
             if 0 < length < size:
                 yield _cut(x, axis, slice(length))
@@ -83,10 +69,11 @@ def _cut(x: Array, axis: int, part: slice) -> Array:
 
 
 def _with(operation: Operation, entry: int, **entries: Any) -> Operation:
-    """The operation with one axis's entry replaced in each of the named lists that it has."""
-    lists = {name: old for name in entries if (old := getattr(operation, name)) and not isinstance(old, str)}
-    changed: dict[str, Any] = {name: (*old[:entry], entries[name], *old[entry + 1 :]) for name, old in lists.items()}
-    return replace(operation, **changed)
+    """The operation with one axis's entry replaced in each of the named lists."""
+    lists = operation.lists()
+    return operation.but(
+        **{name: (*lists[name][:entry], new, *lists[name][entry + 1 :]) for name, new in entries.items()}
+    )
 
 
 def _without_axes(operation: Operation, x: Array) -> Iterator[Candidate]:
@@ -98,19 +85,13 @@ def _without_axes(operation: Operation, x: Array) -> Iterator[Candidate]:
     ):
         plain, kept = operation, {axis for entry, axis in enumerate(operation.axes) if entry not in idle}
         for entry in idle:
-            plain = _with(plain, entry, kernel=1, stride=1, dilation=1, padding=(0, 0), pads=(0, 0), output_size=1)
+            plain = _with(plain, entry, **{name: operation.parameters[name].idle for name in operation.lists()})
         cut = x[tuple(slice(None if axis + operation.missing_axes in kept else 1) for axis in range(x.ndim))]
         if plain != operation or cut.shape != x.shape:
             yield plain, cut
 
 
 def _smaller_entries(operation: Operation, entry: int) -> Iterator[Operation]:
-    for name in ("dilation", "kernel", "stride", "output_size"):
-        if (entries := getattr(operation, name)) and (number := entries[entry] or 0) > 1:
-            yield from (_with(operation, entry, **{name: less}) for less in dict.fromkeys((1, number // 2, number - 1)))
-    for name in ("padding", "pads"):
-        if (pairs := getattr(operation, name)) and not isinstance(pairs, str):
-            begin, end = pairs[entry]
-            nearer = (begin - int(np.sign(begin)), end - int(np.sign(end)))
-            options = dict.fromkeys([(0, 0), (0, end), (begin, 0), nearer, (nearer[0], end), (begin, nearer[1])])
-            yield from (_with(operation, entry, **{name: pair}) for pair in options if pair != (begin, end))
+    for name, entries in operation.lists().items():
+        plainer = (value for value in operation.parameters[name].simpler(entries[entry]) if value != entries[entry])
+        yield from (_with(operation, entry, **{name: value}) for value in plainer)

@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise
+from conformance.casefile.fills import operands_of
 from conformance.core.dtypes import Array
-from conformance.core.operation import Operation, Output
+from conformance.core.operation import Operation
+from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import disagreement, identical
-from conformance.judge.bounds import Rule
-from conformance.judge.causes import Hypothesis, relevant_conventions
-from conformance.kernels.compute import compute
+from conformance.judge.bounds import Allowance
+from conformance.judge.causes import Hypothesis, applicable
 from conformance.lowering.plan import Plan
 from conformance.results.records import Evidence, Tensor
 from conformance.results.tensors import MAX_CELLS, tensor
@@ -20,30 +20,35 @@ _SMALL_CELLS = 1 << 14
 
 class Subject:
     def __init__(self, case: Case) -> None:
-        self.case, self.rule = case, Rule(case.tolerance)
+        self.case, self.allowance = case, Allowance(case.tolerance)
         self._exercised: dict[Operation, list[str]] = {}
         self._agreed: Output | None = None
         self._recorded: tuple[Output, Tensor] | None = None
 
     @cached_property
-    def x(self) -> Array:
-        return materialise(self.case.input)
+    def operands(self) -> dict[str, Array]:
+        return operands_of(self.case)
+
+    def problem(self, plan: Plan | None = None) -> Problem:
+        """As the case states it, or as a plan that means the same does."""
+        operation = plan.meaning if plan else self.case.operation
+        assert operation
+        return Problem(operation, self.operands, self.case.conventions)
 
     @cached_property
     def expected(self) -> Output:
-        assert self.case.operation
-        return compute(self.case.operation, self.x, self.case.conventions)
+        return self.problem().answer()
 
     def request(self, plan: Plan) -> Request:
         """Static shapes are asked only of a valid call with nothing around it."""
         alone = plan.via == "direct" and not (plan.before or plan.after or self.case.invalid)
-        return Request(plan, self.x, self.case.input.symbolic_axes if alone else None)
+        return Request(plan, self.operands, self.case.input.symbolic_axes if alone else None)
 
-    def disagreement(self, operation: Operation, actual: Output) -> Evidence | None:
+    def disagreement(self, problem: Problem, actual: Output) -> Evidence | None:
         """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""
         if self._agreed and identical(self._agreed, actual):
             return None
-        evidence = disagreement(operation, self.x, self.expected, actual, self.rule)
+        evidence = disagreement(problem, self.expected, actual, self.allowance)
         if evidence is None and actual.values.size <= _SMALL_CELLS:
             self._agreed = actual
         return evidence
@@ -56,14 +61,13 @@ class Subject:
             self._recorded = output, tensor(output)
         return self._recorded[1]
 
-    def exercises(self, operation: Operation) -> list[str]:
+    def exercises(self, problem: Problem) -> list[str]:
         """The conventions that would change the answer."""
-        if operation not in self._exercised:
-            names = relevant_conventions(operation, self.x) if self.x.size <= _SMALL_CELLS else []
-            if self.x.dtype.kind == "f" and self.x.itemsize >= 4:
-                # The rule allows sums of this width, so a match says nothing about them.
-                names = [name for name in names if name != "narrow_accumulator"]
-            self._exercised[operation] = [
-                name for name in names if Hypothesis((name,)).shows(operation, self.x, self.expected, self.rule)
-            ]
-        return self._exercised[operation]
+        if problem.operation not in self._exercised:
+            # The bound allows sums of 32 bits, so a match in a dtype of that width says nothing about narrow ones.
+            is_wide = problem.dtype in ("float32", "float64")
+            relevant = applicable(problem) if problem.x.size <= _SMALL_CELLS else []
+            names = (known.name for known in relevant if not known.excuse and not (known.narrows_sums and is_wide))
+            shown = [name for name in names if Hypothesis((name,)).shows(problem, self.expected, self.allowance)]
+            self._exercised[problem.operation] = shown
+        return self._exercised[problem.operation]

@@ -1,1 +1,1 @@
-"""Fast pooling and padding on the CPU and with CUDA. `task` says what a kernel is given, and `dispatch` runs it."""
+"""Fast pooling and padding on the CPU and with CUDA. `task` says what a kernel is given, and `compute` runs it."""

@@ -1,43 +1,46 @@
-"""From an operation and an input to the output, on the device that holds the input."""
+"""Running an operator on the kernels of the device that holds its input."""
 
 import sys
-from collections.abc import Set
-from dataclasses import replace
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from conformance.core.dtypes import DTYPES, Array, dtype_name
-from conformance.core.errors import InvalidCase
-from conformance.core.geometry import NONE
-from conformance.core.operation import Operation, Output
-from conformance.kernels.afterwards import AFTERWARDS, amended, rescaled
-from conformance.kernels.task import task_for
+from conformance.core.dtypes import Shape
+from conformance.core.operation import Operation
+from conformance.core.problem import Output, Problem
+from conformance.kernels.task import PadTask, PoolTask
 
 
 def on_gpu(x: Any) -> bool:
     return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
-def compute(operation: Operation, x: Array, conventions: Set[str] = NONE) -> Output:
-    """Raises `InvalidCase` where there is no output. Safe to call from many threads, and after a fork."""
-    dtype = dtype_name(x)
-    if dtype not in DTYPES:
-        raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {x.dtype}")
-    task = task_for(operation, x.shape, dtype, frozenset(conventions))
-    if "divisor_rescales_average" in task.conventions and operation.divisor and task.floating:
-        average = compute(replace(operation, divisor=None), x, conventions).values
-        return Output(rescaled(average, operation.kernel, operation.divisor))
-    if not AFTERWARDS.isdisjoint(task.conventions):
-        return amended(task, compute(operation, x, task.conventions - AFTERWARDS))
-    # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
-    if on_gpu(x):
-        from conformance.kernels.cuda import launch
+class OnKernels:
+    """An operator's `forward`, from a function that gives the task for an operation, shape, dtype and conventions."""
 
-        return launch.run(task, x)
-    if 0 in task.output_shape:
-        empty = np.empty(task.output_shape, task.dtype)
-        return Output(empty, empty.astype(np.int64) if operation.indices else None)
-    from conformance.kernels.cpu import dispatch
+    def __init__(self, plain_task: Callable[[Any, Shape, str, frozenset[str]], PoolTask | PadTask]) -> None:
+        @lru_cache(maxsize=1024)
+        def task(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask | PadTask:
+            found = plain_task(operation, shape, dtype, conventions)
+            for convention in operation.followed(conventions):
+                found = convention.kernel(found) if convention.kernel else found
+            return found
 
-    return dispatch.run(task, np.ascontiguousarray(x, task.dtype))
+        self.task = task
+
+    def __call__(self, operation: Operation, problem: Problem) -> Output:
+        task = self.task(operation, problem.x.shape, problem.dtype, problem.conventions)
+        indexed = "indices" in operation.outputs
+        # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
+        if on_gpu(problem.x):
+            from conformance.kernels.cuda import launch
+
+            return launch.run(task, problem.x, indexed=indexed)
+        if 0 in task.output_shape:
+            empty = np.empty(task.output_shape, task.dtype)
+            return Output(empty, empty.astype(np.int64) if indexed else None)
+        from conformance.kernels.cpu import dispatch
+
+        return dispatch.run(task, np.ascontiguousarray(problem.x, task.dtype), indexed=indexed)

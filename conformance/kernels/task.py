@@ -1,30 +1,24 @@
-"""A valid operation at one shape and dtype, with its conventions turned into the numbers that kernels read."""
+"""What a kernel is given: a valid operation at one shape and dtype, as plain numbers."""
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from conformance.core.conventions import CONVENTIONS
-from conformance.core.dtypes import FLOATS, Array, Shape, finite_range, lowest, numpy_dtype
+from conformance.core.dtypes import FLOATS, Array, Shape, numpy_dtype
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import Adaptive, Sliding, pooled_axes, validate
-from conformance.core.operation import FIRST, Operation
+from conformance.core.windows import Adaptive, Sliding
 
-BITS = {name: 1 << position for position, name in enumerate(CONVENTIONS)}
-"""Kernels get the conventions as one integer."""
-
-_SHAPING = frozenset(
-    {"same_rounds_up", "ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "crop_last"}
-)
-"""The conventions that the geometry has dealt with before a kernel runs."""
-_LOPSIDED = frozenset({"divisor_mirrors_begin_padding", "same_pads_negatively"})
-"""So has it with these, but they stay among the flags, because only the general kernels take their windows."""
-
+PAD_MODES = ("constant", "reflect", "symmetric", "edge", "wrap")
 BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
+
+# The departures that the general kernels can compute, as bits of `PoolTask.flags`.
+NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZERO = 1, 2, 4, 8, 16
+EMPTY_AVERAGE_IS_NAN, NARROW_ACCUMULATOR, LP_WITHOUT_ABS, LP_SCALES_TO_KERNEL = 32, 64, 128, 256
 
 
 class Axis(NamedTuple):
@@ -37,6 +31,13 @@ class Axis(NamedTuple):
     dilation: int = 1
     begin: int = 0
     end: int = 0
+
+    @classmethod
+    def of(cls, axis: Sliding | Adaptive) -> "Axis":
+        if isinstance(axis, Sliding):
+            return cls(axis.size, axis.length, axis.kernel, axis.stride, axis.dilation, axis.begin, axis.end)
+        kernel = 0 if not axis.length or axis.size % axis.length else axis.size // axis.length
+        return cls(axis.size, axis.length, kernel, kernel)
 
     @property
     def extent(self) -> int:
@@ -78,63 +79,63 @@ class PadAxis(NamedTuple):
         return cls(size, size, 0, size, 0)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Task:
-    operation: Operation
     shape: Shape
-    """The input's, `missing_axes` included."""
+    """The input's, with all its axes."""
     output_shape: Shape
     dtype_name: str
-    dtype: np.dtype[Any]
-    conventions: frozenset[str]
-    """Only those that concern the operator."""
-    flags: int
-    """The `BITS` of the conventions that change a kernel's arithmetic."""
-    axes: tuple[Axis, ...]
-    """Empty for a pad."""
-    work: int
-    """About how many cells the windows hold in all."""
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return numpy_dtype(self.dtype_name)
 
     @property
     def floating(self) -> bool:
         return self.dtype_name in FLOATS
 
-    @property
-    def divides_by(self) -> int:
-        if self.operation.divisor is not None:
-            return BY_DIVISOR
-        if not self.operation.count_include_pad:
-            return BY_CELLS
-        return BY_KERNEL if "ceil_divides_by_kernel" in self.conventions else BY_PADDED
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PoolTask(Task):
+    reduction: Literal["max", "average", "norm"]
+    axes: tuple[Axis, ...]
+    channel_axis: int
+    in_order: bool
+    """Only the general kernels will do, which take any window, cell by cell in row-major order."""
+    flags: int = 0
+    numbering: str | None = None
+    start: float = 0
+    """Where a max starts."""
+    divides_by: int = BY_CELLS
+    divisor: int = 1
+    """The one that was asked for, or else the kernel's cells."""
+    p: float = 0.0
+
+    def __post_init__(self) -> None:
+        _check_fits([self.divisor, *(a.kernel * a.dilation + a.stride + a.begin + a.end for a in self.axes)])
+
+    @cached_property
+    def work(self) -> int:
+        """About how many cells the windows hold in all."""
+        reads = math.prod([a.length * min(a.kernel, a.size) or a.size + a.length for a in self.axes])
+        return reads + math.prod(self.output_shape)
 
     @property
-    def max_start(self) -> float:
-        finite = "max_starts_finite" in self.conventions
-        return finite_range(self.dtype_name)[0] if finite else lowest(self.dtype_name)
-
-    @property
-    def fill(self) -> Array:
-        """A pad's value, as one element of the dtype."""
-        value = self.operation.value
-        if not self.floating:
-            whole = int(float(value) if "fill_through_double" in self.conventions else value)
-            return np.array([whole % 2**64], np.uint64).astype(self.dtype)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.array([value], np.float64).astype(self.dtype)
+    def spatial_axes(self) -> list[int]:
+        return [axis for axis in range(1, len(self.shape)) if axis != self.channel_axis]
 
     @property
     def index_weights(self) -> Shape:
         """An index is the sum, over the axes, of the winning cell's coordinate times this weight."""
-        operation = self.operation
-        spatial, every = list(operation.spatial_axes), list(range(operation.rank))
+        every = list(range(len(self.shape)))
         slowest_first = {
             None: [],
-            "plane": spatial,
+            "plane": self.spatial_axes,
             "image": every[1:],
             "tensor": every,
-            "tensor_transposed": [0, operation.channel_axis, *reversed(spatial)],
-        }[operation.indices]
-        weights, weight = [0] * operation.rank, 1
+            "tensor_transposed": [0, self.channel_axis, *reversed(self.spatial_axes)],
+        }[self.numbering]
+        weights, weight = [0] * len(every), 1
         for axis in reversed(slowest_first):
             weights[axis], weight = weight, weight * self.shape[axis]
         return tuple(weights)
@@ -142,64 +143,56 @@ class Task:
     @property
     def planes(self) -> Planes | None:
         """The view of the fast kernels. None where cells must be taken in order, or the view does not fit."""
-        operation = self.operation
-        ordered = self.flags & ~BITS["ceil_divides_by_kernel"]
-        if ordered or len(operation.kernel) == operation.rank or operation.indices == "tensor_transposed":
+        if self.in_order or self.numbering == "tensor_transposed":
             return None
-        axes = [self.axes[axis] for axis in operation.spatial_axes]
+        axes = [self.axes[axis] for axis in self.spatial_axes]
         axes = [axis._replace(stride=axis.kernel) if axis.length == 1 else axis for axis in axes]
         # Trailing axes that one window covers whole, as in global pooling, become one.
         while len(axes) > 1 and all(axis == Axis(axis.size, 1, axis.size, axis.size) for axis in axes[-2:]):
             size = axes[-2].size * axes[-1].size
             axes[-2:] = [Axis(size, 1, size, size)]
-        per_image, channels = (self.shape[1], 1) if operation.layout == FIRST else (1, self.shape[-1])
+        per_image, channels = (self.shape[1], 1) if self.channel_axis == 1 else (1, self.shape[-1])
         outer = self.shape[0] * per_image
-        period = {"tensor": outer, "image": per_image}.get(operation.indices or "", 1)
-        return Planes(outer, (*[ABSENT] * (3 - len(axes)), *axes), channels, operation.indices != "plane", period)
+        period = {"tensor": outer, "image": per_image}.get(self.numbering or "", 1)
+        return Planes(outer, (*[ABSENT] * (3 - len(axes)), *axes), channels, self.numbering != "plane", period)
+
+
+def in_order(task: PoolTask) -> PoolTask:
+    """For a convention whose windows the fast kernels cannot take."""
+    return replace(task, in_order=True)
+
+
+def flagged(bit: int) -> Callable[[PoolTask], PoolTask]:
+    """For a convention that the general kernels compute."""
+    return lambda task: replace(task, flags=task.flags | bit, in_order=True)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PadTask(Task):
+    axes: tuple[PadAxis, ...]
+    mode: str
+    value: float
+
+    def __post_init__(self) -> None:
+        _check_fits([number for axis in self.axes for number in axis])
+
+    @property
+    def fill(self) -> Array:
+        """The value, as one element of the dtype."""
+        if not self.floating:
+            return np.array([int(self.value) % 2**64], np.uint64).astype(self.dtype)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.array([self.value], np.float64).astype(self.dtype)
 
     @property
     def padded_axes(self) -> tuple[tuple[PadAxis, ...], int]:
-        """A pad's axes, without the trailing ones that stay as they are, and the elements in those."""
-        crop_last, width = "crop_last" in self.conventions, 1
-        axes = [_pad_axis(size, *pads, crop_last) for size, pads in zip(self.shape, self.operation.pads, strict=True)]
+        """The axes without the trailing ones that stay as they are, and the elements in those."""
+        axes, width = list(self.axes), 1
         while axes and axes[-1] == PadAxis.kept_whole(axes[-1].size):
             width *= axes.pop().size
         return tuple(axes), width
 
 
-def _pad_axis(size: int, begin: int, end: int, crop_last: bool) -> PadAxis:
-    first, stop = (0, size) if crop_last else (max(-begin, 0), size + min(end, 0))
-    return PadAxis(size, size + begin + end, first, max(stop - first, 0), first + begin)
-
-
-@lru_cache(maxsize=1024)
-def task_for(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> Task:
-    """Raises `InvalidCase` where there is no output."""
-    conventions = frozenset(name for name in conventions if operation.op in CONVENTIONS[name].ops)
-    output_shape, axes, work = _geometry(operation, shape, dtype, conventions & (_SHAPING | _LOPSIDED))
-    flags = sum(BITS[name] for name in conventions - _SHAPING)
-    full_shape = operation.full_shape(shape)
-    return Task(operation, full_shape, output_shape, dtype, numpy_dtype(dtype), conventions, flags, axes, work)
-
-
-@lru_cache(maxsize=256)
-def _geometry(
-    operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]
-) -> tuple[Shape, tuple[Axis, ...], int]:
-    if len(shape) + operation.missing_axes != operation.rank:
-        raise InvalidCase(f"the input needs {operation.rank - operation.missing_axes} axes, but has {len(shape)}")
-    output_shape = validate(operation, shape, dtype, conventions)
-    axes = () if operation.op == "pad" else tuple(map(_axis, pooled_axes(operation, shape, conventions)))
-    reaches = [a.kernel * a.dilation + a.stride + a.begin + a.end for a in axes]
-    widths = [abs(width) for pair in operation.pads for width in pair]
-    if max([math.prod(operation.kernel), abs(operation.divisor or 0), *reaches, *widths]) >= 2**62:
+def _check_fits(numbers: Iterable[int]) -> None:
+    if max(map(abs, numbers), default=0) >= 2**62:
         raise InvalidCase("a window, width or divisor is 2**62 or more")
-    work = math.prod([a.length * min(a.kernel, a.size) or a.size + a.length for a in axes])
-    return output_shape, axes, work + math.prod(output_shape)
-
-
-def _axis(axis: Sliding | Adaptive) -> Axis:
-    if isinstance(axis, Sliding):
-        return Axis(axis.size, axis.length, axis.kernel, axis.stride, axis.dilation, axis.begin, axis.end)
-    kernel = 0 if not axis.length or axis.size % axis.length else axis.size // axis.length
-    return Axis(axis.size, axis.length, kernel, kernel)

@@ -8,7 +8,8 @@ from textwrap import indent
 from conformance.adapters.call import Arguments, Call, Symbol, literal
 from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
 from conformance.adapters.parameters import Parameter
-from conformance.lowering.plan import Glue, Plan, Routine
+from conformance.lowering.plan import Plan, Routine
+from conformance.operators.recipes.pieces import Glue
 
 _PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
 

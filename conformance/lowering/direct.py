@@ -1,13 +1,16 @@
 """From a neutral operation to single calls that express it, with transposes and reshapes where needed."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from conformance.adapters.api import Api, Unspellable
+from conformance.adapters.api import Api
 from conformance.core.dtypes import Shape
-from conformance.core.operation import ADAPTIVE, PARAMETERS, Operation
-from conformance.lowering.equivalents import equivalents
-from conformance.lowering.plan import Glue, Plan
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import Operation
+from conformance.lowering.plan import Plan
+from conformance.lowering.translation import Unspellable, lower
+from conformance.operators.recipes.pieces import Glue
 
 
 def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, reshape: bool = False) -> Iterator[Plan]:
@@ -19,16 +22,16 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
         raise Unspellable(f"does not compute {operation.op}")
     if not reshape and not api.serves_rank(operation.rank):
         raise Unspellable(f"does not take an input of {len(shape)} axes")
-    for name in ("indices", "divisor", "mode"):
+    for name, param in operation.parameters.items():
         # No equivalent changes these, so there is no need to try any.
-        wanted, decided = getattr(operation, name), name in api.decides
-        if not decided and name in PARAMETERS[operation.op] and wanted != _fixed(api, name):
+        wanted, is_fixed = getattr(operation, name), param.dedicated and name not in api.decides
+        if is_fixed and wanted != param.read(api.fixed.get(name, param.default), 0):
             raise Unspellable(f"cannot spell {name}={wanted or False}")
     reason, found = None, False
-    for variant in equivalents(operation, shape):
+    for variant in _variants(operation, shape):
         for inner, inner_shape, before, after in _arrangements(api, variant, shape, reshape):
             try:
-                call = api.lower(inner, inner_shape, dtype)
+                call = lower(api, inner, inner_shape, dtype)
             except Unspellable as error:
                 if reason is None or str(reason).startswith("cannot spell layout"):
                     reason = error
@@ -39,16 +42,17 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
         raise reason or Unspellable(f"does not take an input of {len(shape)} axes")
 
 
-def _fixed(api: Api, name: str) -> object:
-    setting = api.fixed.get(name, "constant" if name == "mode" else None)
-    return "plane" if setting is True else setting or None
+def _variants(operation: Operation, shape: Shape) -> Iterator[Operation]:
+    yield operation
+    with suppress(InvalidCase):
+        yield from operation.equivalents(shape)
 
 
 Arrangement = tuple[Operation, Shape, tuple[Glue, ...], tuple[Glue, ...]]
 
 
 def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -> Iterator[Arrangement]:
-    plain, full = operation.plain(), operation.full_shape(shape)
+    plain, full = operation.with_all_axes(), operation.full_shape(shape)
     if plain is not operation and api.takes_rank(len(shape)) and api.serves_rank(plain.rank):
         yield operation, shape, (), ()
     before, after = restoring(operation)
@@ -56,17 +60,16 @@ def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -
     while reshape and not api.serves_rank(plain.rank + extra) and plain.rank + extra < 5:
         extra += 1
     if extra:
-        if plain.indices == "tensor_transposed" or len(plain.kernel) == plain.rank:
+        if plain.has_channels and plain.axes != plain.spatial_axes:
             return
-        at = 0 if plain.op == "pad" else plain.spatial_axes.start
+        at = plain.axes.start
         plain, full = _with_axes(plain, extra), (*full[:at], *[1] * extra, *full[at:])
         before += (_index([":"] * at + ["None"] * extra),)
         after = (_index([":"] * at + ["0"] * extra), *after)
     if not api.serves_rank(plain.rank):
         return
     yield plain, full, before, after
-    # Numberings other than `plane` follow the layout, so a transpose would change them.
-    if plain.rank >= 3 and plain.indices in (None, "plane"):
+    if plain.rank >= 3 and plain.is_planewise:
         there, back = plain.transposes
         yield (
             _transposed(plain, there),
@@ -89,20 +92,11 @@ def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]
 
 def _with_axes(operation: Operation, extra: int) -> Operation:
     """The operation on an input with `extra` more axes of length 1, before those that it acts on."""
-    wider, ones, unpadded = replace(operation, rank=operation.rank + extra), (1,) * extra, ((0, 0),) * extra
-    if operation.op == "pad":
-        return replace(wider, pads=unpadded + operation.pads)
-    if operation.op in ADAPTIVE:
-        return replace(wider, output_size=ones + operation.output_size)
-    padding = operation.padding if isinstance(operation.padding, str) else unpadded + operation.padding
-    kernel, stride, dilation = ones + operation.kernel, ones + operation.stride, ones + operation.dilation
-    return replace(wider, kernel=kernel, stride=stride, dilation=dilation, padding=padding)
+    longer = {name: (operation.parameters[name].idle,) * extra + old for name, old in operation.lists().items()}
+    return operation.but(rank=operation.rank + extra, **longer)
 
 
 def _transposed(operation: Operation, axes: Sequence[int]) -> Operation:
-    moved = {
-        name: tuple(entries[axis] for axis in axes)
-        for name in ("kernel", "stride", "dilation", "padding", "pads")
-        if isinstance(entries := getattr(operation, name), tuple) and len(entries) == operation.rank
-    }
-    return replace(operation, layout=operation.other_layout, **moved)  # type: ignore[arg-type]
+    full_length = operation.lists() if len(operation.axes) == operation.rank else {}
+    moved = {name: tuple(entries[axis] for axis in axes) for name, entries in full_length.items()}
+    return operation.but(layout=operation.other_layout, **moved)

@@ -1,24 +1,11 @@
 """What a target runs for one case: a call or a recipe, with the transposes and reshapes around it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from conformance.adapters.call import Call
 from conformance.core.operation import Operation
-
-
-@dataclass(frozen=True)
-class Glue:
-    """One of the dialect's idioms: `into = idiom(x=of, **fields)`.
-
-    Fields are written into the template as they are. A field or an `of` that is itself glue stands for its expression.
-    """
-
-    idiom: str
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    into: str = "x"
-    of: "str | Glue" = "x"
+from conformance.operators.recipes.pieces import Glue
 
 
 @dataclass(frozen=True)
@@ -47,7 +34,7 @@ class Plan:
     """The call that gives `x, indices`. Glue may also set `indices`."""
 
     @property
-    def via(self) -> str:
+    def via(self) -> Literal["direct", "recipe"]:
         return "recipe" if self.api.startswith("recipe:") else "direct"
 
     @property
@@ -66,4 +53,4 @@ class Plan:
     @classmethod
     def of(cls, call: Call, meaning: Operation | None) -> "Plan":
         """The call as it is written."""
-        return cls(call.api, (call,), meaning, indexed_step=0 if meaning and meaning.indices else None)
+        return cls(call.api, (call,), meaning, indexed_step=0 if meaning and "indices" in meaning.outputs else None)

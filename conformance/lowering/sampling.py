@@ -1,14 +1,21 @@
-"""Plain, valid calls to any API, made from its declaration."""
+"""The one source of parameters to try, for controls, mapping pages and sweeps. It reads them off the operators."""
 
-import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
-from conformance.adapters.api import Api, Unspellable
+from conformance.adapters.api import Api
 from conformance.core.dtypes import Shape
-from conformance.core.operation import ADAPTIVE, FIRST, LAST, NUMBERINGS, PAD_MODES, Operation, resolve
+from conformance.core.operation import FIRST, LAST, Operation
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
+from conformance.lowering.translation import Unspellable
+from conformance.operators import OPERATORS, resolve
+
+Point = tuple[str, int, dict[str, Any]]
+"""An operator, the size of one axis, and the parameters with that axis's entry in place of each list."""
 
 
 def natural_rank(api: Api) -> int:
@@ -16,26 +23,53 @@ def natural_rank(api: Api) -> int:
     return next(rank for rank in ((api.spatial or 2) + 2, 3, 5, 2, 1, 6) if api.takes_rank(rank))
 
 
+def samples(op: str, rank: int, layout: str, channels: int = 1) -> tuple[Shape, list[Mapping[str, Any]]]:
+    """A small shape, and the operator's sample parameters for it."""
+    sizes = (*[4] * (rank - 3), 5)
+    shape = (4,) * rank if rank < 3 else (1, channels, *sizes) if layout == FIRST else (1, *sizes, channels)
+    return shape, list(OPERATORS[op].samples(shape, layout))
+
+
 def sample_plans(api: Api, dtype: str, like: Operation | None = None) -> Iterator[tuple[Plan, Shape]]:
-    """Calls with nothing around them, and their inputs' shapes. Given `like`, only of its operator and layout."""
+    """Plain, valid calls with nothing around them, and their inputs' shapes. Given `like`, of its operator and layout."""
     rank = like.rank if like and api.serves_rank(like.rank) else natural_rank(api)
-    layouts = (like.layout,) if like and like.op != "pad" else (FIRST, LAST)
+    layouts = (like.layout,) if like and like.has_channels else (FIRST, LAST)
     for op, layout in itertools.product((like.op,) if like else api.ops, layouts):
-        sizes = (2, 4, 6)[5 - rank :] if 3 <= rank <= 5 else ()
-        shape = ((1, 2, *sizes) if layout == FIRST else (1, *sizes, 2)) if sizes else (4,) * rank
-        for params in _plain_params(op, rank):
-            with contextlib.suppress(Unspellable):
-                plan = next(direct_plans(api, resolve(op, params, rank, layout), shape, dtype))
-                if not plan.before:
-                    yield plan, shape
+        shape, every = samples(op, rank, layout, channels=2)
+        params = OPERATORS[op].parameters.parameters.values()
+        for variant in ({}, *({param.name: value} for param in params for value in param.dedicated)):
+            for sample in every:
+                with suppress(Unspellable):
+                    plan = next(direct_plans(api, resolve(op, {**sample, **variant}, rank, layout), shape, dtype))
+                    if not plan.before:
+                        yield plan, shape
+                        break
 
 
-def _plain_params(op: str, rank: int) -> Iterator[dict[str, object]]:
-    if op == "pad":
-        for mode, width, axis in itertools.product(PAD_MODES, (1, -1), (rank - 1, max(rank - 2, 0))):
-            yield {"pads": [[width * (number == axis)] * 2 for number in range(rank)], "mode": mode}
-        return
-    geometries = [{"output_size": 2}, {"output_size": 1}] if op in ADAPTIVE else [{"kernel": 2}]
-    options = [{"divisor": 1}] if op == "avg_pool" else [{"indices": name} for name in NUMBERINGS if "max" in op]
-    for option, geometry in itertools.product([{}, *options], geometries):
-        yield {**geometry, **option}
+@cache
+def plainest_operation(api: Api, op: str) -> Operation | None:
+    meanings = (plan.meaning for plan, _ in sample_plans(api, "float32"))
+    return next((meaning for meaning in meanings if meaning and meaning.op == op), None)
+
+
+def dedicated(operation: Operation) -> dict[str, Any]:
+    """Those of its parameters that an API which spells it may be unable to change."""
+    return {name: value for name, value in operation.params().items() if operation.parameters[name].dedicated}
+
+
+def points_at(op: str, bound: int) -> Iterator[Point]:
+    """Every geometry of one axis whose largest size, entry or width first appears at this bound."""
+    params = [param for param in OPERATORS[op].parameters.parameters.values() if list(param.levels(bound))]
+    earlier = [range(1, bound), *(set(param.levels(bound - 1)) for param in params)]
+    for point in itertools.product(range(1, bound + 1), *(param.levels(bound) for param in params)):
+        if not all(value in known for value, known in zip(point, earlier, strict=True)):
+            yield op, point[0], {param.name: value for param, value in zip(params, point[1:], strict=True)}
+
+
+def word_points(op: str, bound: int) -> Iterator[Point]:
+    """Each word of a parameter such as `mode`, with the largest entries of the bound."""
+    params = OPERATORS[op].parameters.parameters.values()
+    largest = {param.name: list(param.levels(bound))[-1] for param in params if param.idle}
+    return (
+        (op, 2, {**largest, param.name: word}) for param in params if param.spelling == "word" for word in param.words
+    )

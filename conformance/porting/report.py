@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from conformance.core.conventions import sentence
+from conformance.operators.causes import sentence
 from conformance.porting.records import Port
 from conformance.render import text
 

@@ -11,18 +11,18 @@ import numpy as np
 
 from conformance.adapters.framework import Framework
 from conformance.casefile.case import Case
-from conformance.core.conventions import sentence
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import Output
+from conformance.core.problem import Output, Problem
+from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
-from conformance.kernels.compute import compute
 from conformance.lowering import catalog, code
 from conformance.lowering.plan import Plan
-from conformance.lowering.recipes import port_plans
-from conformance.lowering.recipes.pieces import Need
+from conformance.lowering.recipe_search import port_plans
+from conformance.operators.causes import sentence
+from conformance.operators.recipes.pieces import Need
 from conformance.porting.records import Port
-from conformance.porting.samples import Sample, finite_inputs
+from conformance.porting.samples import finite_inputs, misses, reproduces
 from conformance.porting.source import Source, measure
 from conformance.porting.traps import traps
 from conformance.runner.session import Session
@@ -44,7 +44,7 @@ def choose_sides(source: Framework, to: str, spellings: Sequence[str]) -> tuple[
 @contextlib.contextmanager
 def started(source: Target | None, target: Target, timeout: float) -> Iterator[tuple[Session | None, Session]]:
     """Both sessions, whose frameworks are imported side by side."""
-    sessions = [Session(one, timeout) for one in (target, *[source] * (source != target)) if one]
+    sessions = [Session(one, timeout) for one in ((target,) if source == target else (target, source)) if one]
     with contextlib.ExitStack() as stack:
         for session in sessions:
             stack.callback(session.close)
@@ -65,8 +65,8 @@ def port(framework: Framework, case: Case, origin: Session | None, session: Sess
 
 def port_measured(framework: Framework, case: Case, source: Source, origin: Session | None, session: Session) -> Port:
     """For a source that is measured once and ported to several targets."""
-    trials = _Trials(session, source)
-    plan, held = trials.best(case)
+    candidates = _Candidates(session, source)
+    plan, held = candidates.best(case)
     reason = source.failure
     if plan is None:
         reason = reason or f"no {session.framework.label} code that was tried gives {framework.label}'s numbers"
@@ -88,7 +88,7 @@ def port_measured(framework: Framework, case: Case, source: Source, origin: Sess
         holds_at=[] if reason else [list(shape) for shape in held],
         fails_at=[] if reason else [list(shape) for shape in source.samples if shape not in held],
         conventions=source.hypothesis.causes if source.hypothesis else [],
-        still_differs=_still_differs(trials, plan, framework.label) if plan and not reason else [],
+        still_differs=_still_differs(candidates, plan, framework.label) if plan and not reason else [],
         traps=[] if source.failure else traps(case, source, framework.label, session),
         notes=source.notes,
     )
@@ -98,26 +98,25 @@ def _titled(session: Session) -> str:
     return f"{session.framework.label} {session.facts['version']}"
 
 
-class _Trials:
+class _Candidates:
     """Runs candidates on the target, exactly as they would be printed."""
 
     def __init__(self, session: Session, source: Source) -> None:
         self.session, self.source = session, source
         self._worked: dict[tuple[str, Need, Shape], bool] = {}
 
-    def answer(self, plan: Plan, sample: Sample) -> Output | None:
-        return self.session.run(code.inlined(plan), sample.x, repeats=1).output
+    def answer(self, plan: Plan, sample: Trial) -> Output | None:
+        return self.session.output(code.inlined(plan), sample.problem.operands)
 
-    def holds(self, plan: Plan, samples: Iterable[Sample]) -> bool:
-        return all(sample.equals(self.answer(plan, sample)) for sample in samples)
+    def holds(self, plan: Plan, samples: Iterable[Trial]) -> bool:
+        return all(reproduces(self.answer(plan, sample), sample) for sample in samples)
 
     def works(self, plan: Plan, need: Need) -> bool:
         key = "\n".join(code.statements(self.session.framework, self.session.dialect, code.inlined(plan)))
         if (key, need, need.shape) not in self._worked:
-            operation, conventions = need.operation, need.conventions
-            inputs = finite_inputs(operation, need.shape, need.dtype)
-            narrow = self.source.given.narrow
-            samples = (Sample(operation, x, compute(operation, x, conventions), conventions, narrow) for x in inputs)
+            inputs = finite_inputs(need.operation, need.shape, need.dtype)
+            problems = (Problem(need.operation, {"x": x}, need.conventions) for x in inputs)
+            samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
             try:
                 self._worked[key, need, need.shape] = self.holds(plan, samples)
             except InvalidCase:
@@ -144,11 +143,14 @@ class _Trials:
         return best
 
     def _searches(self, case: Case) -> Iterator[tuple[list[Shape], Iterator[Plan]]]:
-        session, given, explained = self.session, self.source.given, self.source.explained
+        session, given, explained = self.session, self.source.given.problem, self.source.explained
         framework, apis = session.framework, session.apis
-        for shapes in [explained] * (len(explained) > 1) + [explained[:1]] * bool(explained):
-            dtype = case.input.dtype
-            yield shapes, port_plans(framework, apis, given.operation, shapes, dtype, self.works, given.conventions)
+        for count in sorted({len(explained), 1}, reverse=True) if explained else ():
+            shapes = explained[:count]
+            yield (
+                shapes,
+                port_plans(framework, apis, given.operation, shapes, case.input.dtype, self.works, given.conventions),
+            )
         # An API may share a quirk of the source that we have no name for.
         yield [case.input.shape], (plan for api in apis for plan in lowered(api, case))
 
@@ -162,19 +164,19 @@ def _standing_alone(session: Session, plan: Plan, dtype: str) -> str:
     return text if re.search(r"\bnp\.", text) else text.replace("import numpy as np\n", "", 1)
 
 
-def _still_differs(trials: _Trials, plan: Plan, label: str) -> list[str]:
+def _still_differs(candidates: _Candidates, plan: Plan, label: str) -> list[str]:
     found: dict[str, str] = {}
-    label = label if trials.source.live else "the definition"
-    for name, sample in trials.source.specials:
-        if name in found or sample.equals(answer := trials.answer(plan, sample)):
+    label = label if candidates.source.live else "the definition"
+    for name, sample in candidates.source.specials:
+        if name in found or reproduces(answer := candidates.answer(plan, sample), sample):
             continue
-        if answer is None or (wrong := sample.wrong(answer)) is None:
+        if answer is None or (wrong := misses(answer, sample)) is None:
             found[name] = f"With {name} in the input, the port gives no answer of the right shape."
             continue
         at = tuple(np.argwhere(wrong)[0])
-        ours, theirs = (_cell(output, at) for output in (sample.answer, answer))
+        ours, theirs = (_cell(output, at) for output in (sample.actual, answer))
         found[name] = f"With {name} in the input, {label} gives {ours} where the port gives {theirs}."
-        source, target = (replace(sample, answer=one).cause() for one in (sample.answer, answer))
+        source, target = (next(fitting(replace(sample, actual=one)), None) for one in (sample.actual, answer))
         for who, cause, other in ((label, source, target), ("The port", target, source)):
             if apart := [one for one in (cause.conventions if cause else ()) if not other or one not in other.causes]:
                 found[name] += f" {who} {sentence(apart)}."

@@ -8,20 +8,21 @@ from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import BadInput
-from conformance.core.operation import Operation, Output
+from conformance.core.operation import Operation
+from conformance.core.problem import Output, Problem
 from conformance.judge import planning
-from conformance.judge.causes import Hypothesis, hypotheses
-from conformance.kernels.compute import compute
+from conformance.judge.agreement import alike
+from conformance.judge.causes import Hypothesis, Trial, fitting
 from conformance.lowering.plan import Plan
-from conformance.porting.samples import Sample, finite_inputs, neighbours, special_inputs
-from conformance.runner.session import Session
+from conformance.porting.samples import finite_inputs, neighbours, sample, special_inputs
+from conformance.runner.session import Request, Session
 
 
 @dataclass
 class Source:
-    samples: dict[Shape, list[Sample]]
+    samples: dict[Shape, list[Trial]]
     """The given shape comes first. A neighbour at which the source gives no steady answer is left out."""
-    specials: list[tuple[str, Sample]]
+    specials: list[tuple[str, Trial]]
     hypothesis: Hypothesis | None
     """What accounts for the answers at the given shape. None if nothing does."""
     explained: list[Shape]
@@ -33,7 +34,7 @@ class Source:
     notes: list[str] = field(default_factory=list)
 
     @property
-    def given(self) -> Sample:
+    def given(self) -> Trial:
         return next(iter(self.samples.values()))[0]
 
 
@@ -65,24 +66,24 @@ def measure(framework: Framework, case: Case, session: Session | None) -> Source
 
 
 def _measured(case: Case, session: Session | None, plan: Plan | None) -> Source:
-    def sample(operation: Operation, x: Array) -> Sample:
-        answer = _steady_answer(session, plan, operation, x) if session and plan else compute(operation, x)
-        return Sample(operation, x, answer)
+    def asked(operation: Operation, x: Array) -> Trial:
+        problem = Problem(operation, {"x": x})
+        return sample(problem, _steady_answer(session, plan, problem) if session and plan else problem.answer())
 
     assert case.operation
-    samples, specials, dtype = dict[Shape, list[Sample]](), [], case.input.dtype
+    samples, specials, dtype = dict[Shape, list[Trial]](), [], case.input.dtype
     for operation, shape in _calls_around(case):
         try:
-            found = [sample(operation, x) for x in finite_inputs(operation, shape, dtype)]
+            found = [asked(operation, x) for x in finite_inputs(operation, shape, dtype)]
         except _NoAnswer:
             if not samples:
                 raise
             continue
-        if not samples or found[0].answer.values.size:
+        if not samples or found[0].actual.values.size:
             samples[shape] = found
     for name, x in special_inputs(case.input.shape, dtype):
         try:
-            specials.append((name, sample(case.operation, x)))
+            specials.append((name, asked(case.operation, x)))
         except _NoAnswer:
             continue
     hypothesis, explained = _account(samples)
@@ -105,29 +106,29 @@ def _calls_around(case: Case) -> Iterator[tuple[Operation, Shape]]:
             yield near.operation, shape
 
 
-def _steady_answer(session: Session, plan: Plan, operation: Operation, x: Array) -> Output:
-    seen = session.run(plan, x)
+def _steady_answer(session: Session, plan: Plan, problem: Problem) -> Output:
+    seen = session.run(Request(plan, problem.operands))
     if seen.failure:
         raise _NoAnswer(f"gives no answer to the call: {seen.reason}")
     if seen.output is None:
         error = next(answer for answer in seen.answers if isinstance(answer, str))
         raise _NoAnswer(f"refuses the call: {' '.join(error.split())[:400]}")
-    first = Sample(operation, x, seen.output)
-    if not all(isinstance(other, Output) and first.equals(other) for other in seen.answers[1:]):
+    if not all(isinstance(other, Output) and alike(problem, seen.output, other) for other in seen.answers[1:]):
         session.refresh()
         raise _NoAnswer("gives a different answer each time")
     return seen.output
 
 
-def _account(samples: dict[Shape, list[Sample]]) -> tuple[Hypothesis | None, list[Shape]]:
+def _account(samples: dict[Shape, list[Trial]]) -> tuple[Hypothesis | None, list[Shape]]:
     """Among the hypotheses that fit the given shape, the first that fits the most neighbours."""
     given = next(iter(samples.values()))
-    alike = {shape: found for shape, found in samples.items() if found[0].operation == given[0].operation}
+    same = {
+        shape: found for shape, found in samples.items() if found[0].problem.operation == given[0].problem.operation
+    }
     best: tuple[Hypothesis | None, list[Shape]] = None, []
-    for hypothesis in hypotheses(given[0].operation, given[0].x):
-        if all(one.follows(hypothesis) for one in given):
-            fitting = [shape for shape, found in alike.items() if all(one.follows(hypothesis) for one in found)]
-            best = (hypothesis, fitting) if len(fitting) > len(best[1]) else best
-            if len(fitting) == len(alike):
-                break
+    for hypothesis in fitting(*given):
+        shapes = [shape for shape, found in same.items() if all(one.fits(hypothesis) for one in found)]
+        best = (hypothesis, shapes) if len(shapes) > len(best[1]) else best
+        if len(shapes) == len(same):
+            break
     return best

@@ -6,33 +6,37 @@ from dataclasses import replace
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import literal
-from conformance.adapters.parameters import REQUIRED
 from conformance.casefile.case import Case
-from conformance.core.conventions import sentence
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import explicit_padding
-from conformance.core.operation import PARAMETERS, WINDOWED, Operation, Output
+from conformance.core.operation import Operation
+from conformance.core.param import REQUIRED
+from conformance.core.problem import Output, Problem
+from conformance.judge.bounds import Allowance
+from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.lowering import catalog, code
 from conformance.lowering.plan import Plan
-from conformance.lowering.recipes.calls import uses_default_layout
+from conformance.lowering.single_calls import uses_default_layout
+from conformance.lowering.translation import lift
+from conformance.operators import PARAMS
+from conformance.operators.causes import sentence
 from conformance.porting.records import Trap
-from conformance.porting.samples import Sample
+from conformance.porting.samples import misses, reproduces
 from conformance.porting.source import Source
-from conformance.runner.session import Session
+from conformance.runner.session import Request, Session
 
-_ALWAYS_MEANT = {"input", "op", "layout", "keepdims", "indices", "mode", "output_size", "p", "divisor"}
-"""Nobody would leave these to a default, even where the source API implies them."""
+_ALWAYS_MEANT = {"input", "op", "layout", "keepdims"}
+"""Nobody would leave these, or an essential parameter, to a default, even where the source API implies them."""
 
 
 def traps(case: Case, source: Source, label: str, session: Session) -> list[Trap]:
     found: dict[str, Trap] = {}
     for plan in _obvious(case, session):
-        wrong: dict[tuple[int, ...], tuple[Sample, Output | str]] = {}
+        wrong: dict[tuple[int, ...], tuple[Trial, Output | str]] = {}
         for shape, samples in source.samples.items():
             for sample in samples:
-                seen = session.run(code.inlined(plan), sample.x, repeats=1)
-                if not sample.equals(seen.output):
+                seen = session.run(Request(code.inlined(plan), sample.problem.operands, repeats=1))
+                if not reproduces(seen.output, sample):
                     wrong[shape] = sample, seen.output or seen.reason or str(seen.answers[0])
                     break
         if wrong:
@@ -56,36 +60,43 @@ def _obvious(case: Case, session: Session) -> Iterator[Plan]:
     apis = [api for api in apis if operation.op in api.ops]
     namesakes = [api for api in apis if _short(api) == _short(written)][:1]
     copies = (plan for api in namesakes for plan in _copied(api, case))
-    plain = replace(operation, ceil_mode=False, count_include_pad=False)
-    carried = (plan for near in (operation, plain) for api in apis for plan in _carried(api, case, near, given))
+    carried = (
+        plan
+        for near in (operation, _without_flags(operation))
+        for api in apis
+        for plan in _carried(api, case, near, given)
+    )
     if first := next(copies, None) or next(carried, None):
         yield first
-    if operation.op in WINDOWED and operation.padding != "same" and _looks_like_same(operation, case):
-        usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
-        if usual and _invites_same(usual):
-            yield from _carried(usual, case, replace(plain, padding="same"), given | {"padding"})
+    usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
+    for lookalike in operation.lookalikes(case.input.shape):
+        changed = {name for name in operation.parameters if getattr(lookalike, name) != getattr(operation, name)}
+        if usual and _invites_a_word(usual, changed):
+            yield from _carried(usual, case, _without_flags(lookalike), given | changed)
 
 
 def _short(api: Api) -> str:
     return api.name.rpartition(".")[2].lower()
 
 
-def _looks_like_same(operation: Operation, case: Case) -> bool:
-    halves = zip(explicit_padding(operation, case.input.shape), operation.kernel, strict=True)
-    return operation.ceil_mode or all(max(pair) == kernel // 2 > 0 for pair, kernel in halves)
+def _without_flags(operation: Operation) -> Operation:
+    return operation.but(**{name: False for name, param in operation.parameters.items() if param.spelling == "flag"})
 
 
-def _invites_same(api: Api) -> bool:
-    defaults = (kind.default for kind in api.parameters.values() if "padding" in kind.means)
-    return any(default is REQUIRED or str(default).lower() == "valid" for default in defaults)
+def _invites_a_word(api: Api, names: set[str]) -> bool:
+    """Whether one of these is required, or defaults to a word such as "valid", which makes people reach for another."""
+    defaults = (kind.default for kind in api.parameters.values() if names.intersection(kind.means))
+    return any(
+        default is REQUIRED or str(default).lower() in {PARAMS[name].default for name in names} for default in defaults
+    )
 
 
 def _copied(api: Api, case: Case) -> Iterator[Plan]:
     assert case.call and case.operation
     call = replace(case.call, api=api.name)
     with contextlib.suppress(InvalidCase):
-        meaning = api.lift(call, case.input.shape, case.input.dtype)
-        if meaning.layout == case.operation.layout or meaning.op == "pad":
+        meaning = lift(api, call, case.input.shape, case.input.dtype)
+        if meaning.layout == case.operation.layout or not meaning.has_channels:
             yield Plan.of(call, meaning)
 
 
@@ -93,28 +104,27 @@ def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Ite
     """The call that says only what the source call said, and leaves the rest to the target's defaults."""
     literal_plans = (plan for plan in lowered(api, replace(case, operation=operation)) if plan.meaning == operation)
     for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
+        meant = given | _ALWAYS_MEANT | {name for name, param in operation.parameters.items() if param.essential}
         kinds, bound = api.all_parameters, api.bind(plan.calls[0])
-        said = {
-            name for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & (given | _ALWAYS_MEANT)
-        }
+        said = {name for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
         call = api.call({name: bound[name] for name in said})
         shape = operation.full_shape(case.input.shape) if plan.before else case.input.shape
         for glue in plan.before:
             shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
         with contextlib.suppress(InvalidCase):
-            meaning = api.lift(call, shape, case.input.dtype)
+            meaning = lift(api, call, shape, case.input.dtype)
             # Its pads would be in the transposed order, and nothing was left to a default anyway.
-            meaning = operation if len(said) == len(bound) else replace(meaning, layout=operation.layout)
+            meaning = operation if len(said) == len(bound) else meaning.but(layout=operation.layout)
             yield replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
 
 
-def _why(plan: Plan, sample: Sample, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
+def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
     assert plan.meaning
     if isinstance(answer, str):
         return f"{labels[1]} refuses it"
-    ours, theirs = sample.operation.params(), plan.meaning.params()
-    names = [name for name in PARAMETERS[sample.operation.op] if literal(ours[name]) != literal(theirs.get(name))]
-    if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.operation, sample):
+    ours, theirs = sample.problem.operation.params(), plan.meaning.params()
+    names = [name for name in ours if literal(ours[name]) != literal(theirs.get(name))]
+    if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.problem.operation, sample):
         names.remove("padding")
     reasons = []
     if names:
@@ -122,24 +132,24 @@ def _why(plan: Plan, sample: Sample, answer: Output | str, source: Source, label
             theirs["padding"] = f"same (here {_widths(plan.meaning, sample)})"
         means, meant = (", ".join(f"{name}={side.get(name)}" for name in names) for side in (theirs, ours))
         reasons.append(f"it means {means}, and the source means {meant}")
-    own = Sample(plan.meaning, sample.x, answer).cause()
+    own = next(fitting(Trial(Problem(plan.meaning, sample.problem.operands), answer, Allowance(both_round=True))), None)
     for label, cause, other in ((labels[0], source.hypothesis, own), (labels[1], own, source.hypothesis)):
         if apart := [name for name in (cause.causes if cause else []) if not other or name not in other.causes]:
             reasons.append(f"{label} {sentence(apart)}")
     return "; ".join(reasons) or "it differs in a way that no known cause explains"
 
 
-def _widths(operation: Operation, sample: Sample) -> list[list[int]] | None:
+def _widths(operation: Operation, sample: Trial) -> list[list[int]] | None:
     try:
-        return [list(pair) for pair in explicit_padding(operation, sample.x.shape)]
+        return [list(pair) for pair in operation.widths(sample.problem.x.shape)]
     except InvalidCase:
         return None
 
 
-def _effect(sample: Sample, answer: Output | str) -> str:
+def _effect(sample: Trial, answer: Output | str) -> str:
     if isinstance(answer, str):
         return " ".join(answer.split())[:200]
-    wanted, wrong = sample.answer.values, sample.wrong(answer)
+    wanted, wrong = sample.actual.values, misses(answer, sample)
     if wrong is not None:
         return f"{int(wrong.sum()):,} of {wrong.size:,} outputs differ"
     if (answer.values.shape, answer.values.dtype) == (wanted.shape, wanted.dtype):

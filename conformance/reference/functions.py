@@ -6,10 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conformance.core.conventions import checked
 from conformance.core.dtypes import Array
-from conformance.core.operation import FIRST, resolve
-from conformance.kernels.compute import compute, on_gpu
+from conformance.core.errors import suggestion
+from conformance.core.operation import FIRST
+from conformance.core.problem import Problem
+from conformance.kernels.compute import on_gpu
+from conformance.operators import resolve
+from conformance.operators.causes import computable_conventions
 
 PerAxis: TypeAlias = int | Sequence[int]
 Padding: TypeAlias = str | int | Sequence[int | Sequence[int]]
@@ -101,6 +104,11 @@ def pad(
 
 
 def _run(op: str, x: Any, layout: str, conventions: Iterable[str], **params: Any) -> Array | tuple[Array, Array]:
-    x = x if on_gpu(x) else np.asarray(x)
-    values, indices = compute(resolve(op, params, x.ndim, layout), x, checked(conventions))
+    x, names = (
+        x if on_gpu(x) else np.asarray(x),
+        frozenset([conventions] if isinstance(conventions, str) else conventions),
+    )
+    for name in names.difference(known := computable_conventions() if names else ()):
+        raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
+    values, indices = Problem(resolve(op, params, x.ndim, layout), {"x": x}, names).answer()
     return values if indices is None else (values, indices)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from conformance.operators import CONVENTIONS
 from conformance.render.overview import Overview
 from conformance.results.records import Case, Finding, Result
 from conformance.results.store import Results
@@ -23,30 +24,18 @@ class Behaviour:
 
 _PADDING = Behaviour("Padding in an average's divisor", "either", {})
 _NUMBERING = Behaviour("Index numbering", "any", {})
-_BEHAVIOURS = (
-    Behaviour("Last ceil window, past the input", "dropped", {"ceil_keeps_empty_window": "kept"}),
-    Behaviour("Ceil overhang in the divisor", "left out", {"ceil_divides_by_kernel": "counted"}),
-    _PADDING,
-    Behaviour(
-        "NaN in a max",
-        "propagates",
-        {
-            "nan_ignored": "skipped",
-            "nan_first_only": "only if first",
-            "nan_restarts_max": "restarts",
-            "padding_clears_nan": "lost at padding",
-            "some_maxima_lose_nan": "lost in places",
-        },
-    ),
-    Behaviour(
-        "Max of only -inf",
-        "-inf",
-        {"max_starts_finite": "lowest finite", "some_maxima_start_finite": "finite in places"},
-    ),
-    Behaviour("Padding in a max", "ignored", {"max_pads_with_zero": "counts as 0"}),
-    Behaviour("Negative with positive pads", "crops first", {"crop_last": "crops last"}),
-    _NUMBERING,
-)
+
+
+def _behaviours() -> list[Behaviour]:
+    by_title: dict[str, Behaviour] = {}
+    for convention in CONVENTIONS.values():
+        if convention.topic:
+            title, definition, departure = convention.topic
+            by_title.setdefault(title, Behaviour(title, definition, {})).departures[convention.name] = departure
+    return [_PADDING, *by_title.values(), _NUMBERING]
+
+
+_BEHAVIOURS = _behaviours()
 
 
 @dataclass(frozen=True)
@@ -94,7 +83,7 @@ def _shown_by(match: Result, case: Case) -> Iterator[tuple[Behaviour, str]]:
             yield behaviour, behaviour.definition
     if numbering := case.params.get("indices"):
         yield _NUMBERING, "plane" if numbering is True else str(numbering).removeprefix("tensor_")
-    if case.op == "avg_pool" and not case.params.get("divisor") and _reaches_padding(case.params):
+    if "count_include_pad" in case.params and not case.params.get("divisor") and _reaches_padding(case.params):
         yield _PADDING, "counted" if case.params.get("count_include_pad") else "left out"
 
 

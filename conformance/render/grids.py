@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from conformance.core.operation import LAST
+from conformance.core.operation import LAST, Operation
+from conformance.operators import OPERATORS
 from conformance.render import text
 from conformance.results.records import Cell, Example, Tensor, Window, WrongCell
 
@@ -98,7 +99,7 @@ def _outside(cells: dict[tuple[int, ...], Cell], other: Tensor) -> set[tuple[int
 def _drawn_axes(example: Example, sizes: Sequence[int], spans: Sequence[int] = ()) -> list[int]:
     """At most two axes: those that a window spans, else the innermost spatial ones that have a length."""
     rank = len(sizes)
-    last = example.case.op != "pad" and example.case.input.get("layout") == LAST
+    last = _kind(example).has_channels and example.case.input.get("layout") == LAST
     inner_first = [*range(rank - 2, 0, -1), rank - 1, 0] if last and rank > 2 else list(range(rank - 1, -1, -1))
     long = [axis for axis in inner_first if sizes[axis] > 1] or inner_first[:1]
     return sorted(sorted(long, key=lambda axis: not spans or spans[axis] < 2)[:2])
@@ -222,7 +223,7 @@ def caption(example: Example) -> str:
     total = math.prod(len(cells) for cells in window.cells)
     inside = math.prod(sum(0 <= i < size for i in cells) for cells, size, _ in spans)
     output = f"output {text.shape(window.at)}"
-    if example.case.op == "pad":
+    if not _kind(example).has_windows:
         source = (
             f"copies input {text.shape([cells[0] for cells in window.cells])}" if inside else "is not an input cell"
         )
@@ -282,3 +283,8 @@ def wrong_map(example: Example) -> list[Plane]:
 def _slices(at: Sequence[int], ranges: dict[int, range]) -> str:
     parts = (f"{ranges[axis].start}:{ranges[axis].stop}" if axis in ranges else str(i) for axis, i in enumerate(at))
     return f"[{', '.join(parts)}]"
+
+
+def _kind(example: Example) -> type[Operation]:
+    """An operator from a later release is drawn as the first of ours."""
+    return OPERATORS.get(example.case.op, next(iter(OPERATORS.values()))).parameters

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby
+from itertools import groupby
 
-from conformance.core.operation import PADDINGS, PARAMETERS
+from conformance.operators import PARAMS
 from conformance.render import grids, overview, text, upgrade
 from conformance.render.overview import Overview, Tally
 from conformance.results.records import Finding
@@ -15,7 +15,7 @@ _MAX_GROUPS, _MAX_ROWS = 40, 10
 _MARKUP = re.compile(
     r"[\\`*|~$#]|^\[|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)](?= )|:(?=//)|(?<=www)\."
 )
-_TERM = re.compile(rf"\\`({'|'.join(dict.fromkeys(chain(PADDINGS, *PARAMETERS.values())))})\\`")
+_TERM = re.compile(rf"\\`({'|'.join([*PARAMS, *PARAMS['padding'].words])})\\`")
 
 
 def escape(words: str, limit: int = 2000) -> str:

@@ -7,8 +7,8 @@ from enum import IntEnum
 
 import msgspec
 
-from conformance.core import conventions
-from conformance.core.operation import PARAMETERS
+from conformance.operators import CONVENTIONS, OPERATORS
+from conformance.operators import causes as causes_module
 from conformance.render import text
 from conformance.results.findings import build_finding, by_fault, fault_of, plainest, unshrunk_example
 from conformance.results.records import Finding, Result
@@ -16,22 +16,7 @@ from conformance.results.store import REFERENCE, Results
 
 PASSING = ("match", "unsupported")
 """The verdicts that are no difference. Only the first is a pass."""
-# These are rules about NaN and infinity, also where a window of only padding brings them out of finite input.
-_NON_FINITE_RULES = {
-    "nan_ignored",
-    "nan_first_only",
-    "nan_restarts_max",
-    "last_nan_index",
-    "max_starts_finite",
-    "empty_average_is_nan",
-    "adjacent_empty_average_is_nan",
-    "padding_clears_nan",
-    "lp_nan_is_zero",
-    "index_without_winner",
-    "some_maxima_start_finite",
-    "some_maxima_lose_nan",
-    "some_averages_skip_nan",
-}
+_NON_FINITE_RULES = {name for name, convention in CONVENTIONS.items() if convention.non_finite}
 _VERDICT_SENTENCES = {
     "rejected": "refuses a valid case",
     "unstable": "gives different answers to the same call",
@@ -199,8 +184,8 @@ def sentence(verdict: str, causes: list[str], target: str = "") -> str:
     if target == REFERENCE and verdict == "differs":
         return _MISSED
     if verdict == "differs":
-        return conventions.sentence(causes)
-    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {conventions.sentence(causes)}" if causes else "")
+        return causes_module.sentence(causes)
+    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {causes_module.sentence(causes)}" if causes else "")
 
 
 def leading_api(finding: Finding) -> str:
@@ -238,7 +223,7 @@ def arrange(results: Results) -> Overview:
     if not targets or any(difference.finding.target == REFERENCE for difference in differences):
         targets.insert(0, REFERENCE)
     seen = dict.fromkeys(op for op, _ in tallies)
-    ops = [op for op in dict.fromkeys((*PARAMETERS, *seen)) if op in seen]
+    ops = [op for op in dict.fromkeys((*OPERATORS, *seen)) if op in seen]
     table = {(op, target): tallies[op, target] for op in ops for target in targets}
     return Overview(targets, ops, table, {name: totals[name] for name in targets}, _groups(differences, targets))
 
@@ -288,9 +273,9 @@ def _cause(difference: Difference) -> tuple[str, str]:
     if finding.verdict != "differs":
         return finding.verdict, sentence(finding.verdict, [])
     if not finding.causes:
-        return _UNEXPLAINED, conventions.sentence([])
+        return _UNEXPLAINED, causes_module.sentence([])
     cause = finding.causes[0]
     if cause.startswith("as_if "):
         name = cause.partition("=")[0]
         return name, f"behaves as if `{name.removeprefix('as_if ')}` had another value"
-    return cause, conventions.sentence([cause])
+    return cause, causes_module.sentence([cause])

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from conformance.core import conventions
+from conformance.operators import causes as causes_module
 from conformance.render import text
 from conformance.render.overview import shortfall
 from conformance.results.records import Change
@@ -31,7 +31,7 @@ class Group:
         """Reads on from the target's name."""
         if not self.first.causes:
             return self.first.summary
-        words = conventions.sentence(self.first.causes)
+        words = causes_module.sentence(self.first.causes)
         if self.first.kind == "fixed":
             return f"no longer {words.replace('; ', '; no longer ')}"
         return f"now {words}" if self.first.kind == "regressed" else words

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array, dtype_name
-from conformance.core.operation import Output
+from conformance.core.problem import Output
 from conformance.results.records import Case, Cell, Tensor
 
 MAX_CELLS = 256

@@ -11,8 +11,8 @@ import numpy as np
 from conformance import __version__
 from conformance.adapters.api import Api
 from conformance.adapters.call import literal
-from conformance.adapters.parameters import REQUIRED
 from conformance.core.errors import RunError
+from conformance.core.param import REQUIRED
 from conformance.results.records import Parameter, Signature, Target
 from conformance.runner import targets
 from conformance.runner.session import Session

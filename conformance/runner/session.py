@@ -1,17 +1,18 @@
 """A started target: runs plans in a supervised child, and replaces the child when it dies, hangs or grows."""
 
 import itertools
+import math
 import re
 import signal
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple, Self
 
 from conformance.adapters.api import Api
-from conformance.core.dtypes import Array, dtype_name, numpy_dtype
-from conformance.core.errors import RunError
-from conformance.core.operation import Output
+from conformance.core.dtypes import Array, Shape, dtype_name, numpy_dtype
+from conformance.core.errors import BadInput, RunError
+from conformance.core.problem import Output
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.runner import wire
@@ -43,13 +44,13 @@ class Observation:
 
 class Request(NamedTuple):
     plan: Plan
-    x: Array
+    operands: Mapping[str, Array]
     symbolic: Sequence[int] | None = None
     """Given axes, the framework is also asked for the static shape, with these as symbols."""
     repeats: int = 2
 
     def is_same(self, other: "Request") -> bool:
-        return self.plan is other.plan and self.x is other.x and self[2:] == other[2:]
+        return self.plan is other.plan and self.operands is other.operands and self[2:] == other[2:]
 
 
 class Session:
@@ -92,11 +93,8 @@ class Session:
         """The declared APIs that the installed version has."""
         return [api for api in self.framework.apis if api.name in self.signatures]
 
-    def run(
-        self, plan: Plan, x: Array, *, clean: bool = False, repeats: int = 2, symbolic: Sequence[int] | None = None
-    ) -> Observation:
+    def run(self, request: Request, *, clean: bool = False) -> Observation:
         """With `clean`, runs in a fresh child."""
-        request = Request(plan, x, symbolic, repeats)
         self.calls += 1
         # A call out of turn must not meet a child that one sent ahead may have damaged.
         if clean or (self._unanswered and not self._unanswered[0].is_same(request)):
@@ -116,21 +114,25 @@ class Session:
             return Observation(failure="crash", reason=f"the process {ending(status)}")
         for device in reply["devices"]:
             if self.options.device not in (device, device.partition(":")[0]):
-                raise RunError(f"{self.target.name}: {plan.api} ran on {device}, not on {self.options.device}")
+                raise RunError(f"{self.target.name}: {request.plan.api} ran on {device}, not on {self.options.device}")
         self._first_peak = self._first_peak or reply["peak_bytes"]
         if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
             self.refresh()
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
         return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred)
 
+    def output(self, plan: Plan, operands: Mapping[str, Array]) -> Output | None:
+        """One answer, unconfirmed, if there is any."""
+        return self.run(Request(plan, operands, repeats=1)).output
+
+    def takes_ahead(self, shape: Shape, dtype: str) -> bool:
+        """Whether calls on such an input may be sent ahead. Larger ones could fill the channel in both directions."""
+        return self.forks and math.prod(shape) * numpy_dtype(dtype).itemsize <= _BYTES_AHEAD
+
     def send_ahead(self, requests: Sequence[Request]) -> None:
-        """Starts the first tiny ones of the calls that `run` will be given next. The child then works meanwhile."""
-
-        def is_tiny(request: Request) -> bool:
-            return request.x.nbytes <= _BYTES_AHEAD and request.plan.via == "direct"
-
-        if self.forks:
-            self._submit(list(itertools.takewhile(is_tiny, requests[len(self._unanswered) : _CALLS_AHEAD])))
+        """Starts the first of the calls that `run` will be given next, up to any recipe. The child works meanwhile."""
+        waiting = requests[len(self._unanswered) : _CALLS_AHEAD]
+        self._submit(list(itertools.takewhile(lambda request: request.plan.via == "direct", waiting)))
 
     def evaluate(self, source: str, **arguments: Any) -> Any:
         """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
@@ -163,17 +165,17 @@ class Session:
         return self._receive()
 
     def _submit(self, requests: Sequence[Request]) -> None:
-        self._send([self._message(*request) for request in requests], self.timeout)
+        self._send([self._message(request) for request in requests], self.timeout)
         self._unanswered += requests
 
-    def _message(self, plan: Plan, x: Array, symbolic: Sequence[int] | None, repeats: int) -> dict[str, Any]:
-        dtype = dtype_name(x)
+    def _message(self, request: Request) -> dict[str, Any]:
+        operands = request.operands
         return {
-            "do": "run",
-            "source": code.program(self.framework, self.dialect, plan, dtype),
-            "x": x.astype("float32") if dtype == "bfloat16" else x,
-            "repeats": repeats,
-            "symbolic": None if symbolic is None else list(symbolic),
+            "do": "forward",
+            "source": code.program(self.framework, self.dialect, request.plan, dtype_name(operands["x"])),
+            "inputs": {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in operands.items()},
+            "repeats": request.repeats,
+            "symbolic": None if request.symbolic is None else list(request.symbolic),
             "watch_device": self.options.device != "cpu",
         }
 
@@ -195,7 +197,10 @@ class Session:
 
     def _start_worker(self) -> Process:
         framework = self.framework
-        environment = {**self.tuning, **framework.environment, **framework.dialect(self.options).environment}
+        try:
+            environment = {**self.tuning, **framework.environment, **framework.dialect(self.options).environment}
+        except ValueError as error:
+            raise BadInput(str(error)) from None
         self._process = process = Process(self.target.python, environment)
         if self._aborted:
             raise RunError("interrupted")

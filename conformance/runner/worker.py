@@ -125,9 +125,10 @@ def signatures(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     return {"signatures": {api: driver.signature(api) or inspected(driver._find(api)) for api in present}}
 
 
-def attempt(driver: Driver, program: dict[str, Any], x: Any) -> dict[str, Any]:
+def attempt(driver: Driver, program: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
     try:
-        values, indices, dtype = program["run"](x.copy() if x.nbytes <= wire["MAPPED_BYTES"] else x)
+        copies = {name: a.copy() if a.nbytes <= wire["MAPPED_BYTES"] else a for name, a in inputs.items()}
+        values, indices, dtype = program["run"](**copies)
         values, indices = np.asarray(values), None if indices is None else np.asarray(indices)
         if values.dtype.kind not in "biuf":
             values = values.astype("float32")
@@ -162,20 +163,20 @@ def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> C
     return run
 
 
-def run(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
-    program, x = dict(driver.scope), request["x"]
+def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
+    program, inputs = dict(driver.scope), request["inputs"]
     execute(request["source"], program)
     reply: dict[str, Any] = {}
     places: set[str] = set()
     if request["watch_device"]:
         program["operator"] = watched(driver, program["operator"], places)
-    first = attempt(driver, program, x)
-    later = (attempt(driver, program, x) for _ in range(request["repeats"] - 1))
+    first = attempt(driver, program, inputs)
+    later = (attempt(driver, program, inputs) for _ in range(request["repeats"] - 1))
     # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
     departures = itertools.islice((answer for answer in later if not identical(first, answer)), 1)
     reply["answers"] = answers = [first, *departures]
     if request["symbolic"] is not None and "error" not in answers[0]:
-        reply["inferred"] = driver.infer(program, x, request["symbolic"])
+        reply["inferred"] = driver.infer(program, inputs["x"], request["symbolic"])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {**reply, "devices": sorted(places), "peak_bytes": peak}
 
@@ -198,7 +199,7 @@ def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def serve(driver: Driver, channel: Any) -> None:
-    handlers = {handler.__name__: handler for handler in (prepare, signatures, run, evaluate)}
+    handlers = {handler.__name__: handler for handler in (prepare, signatures, forward, evaluate)}
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             request = channel.receive()

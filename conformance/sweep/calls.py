@@ -4,56 +4,42 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
-from conformance.adapters.api import Api, Unspellable
+from conformance.adapters.api import Api
 from conformance.adapters.call import Call
-from conformance.adapters.parameters import REQUIRED
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case, Input
 from conformance.core.dtypes import DTYPES
 from conformance.core.errors import BadInput, InvalidCase
-from conformance.core.operation import ADAPTIVE, FIRST, LAST, PARAMETERS, Operation, resolve
-from conformance.lowering.sampling import natural_rank, sample_plans
-from conformance.sweep.choices import input_choice, pad_choices, pool_choices
-from conformance.sweep.grid import Point
+from conformance.core.operation import FIRST, LAST, Operation
+from conformance.core.param import REQUIRED, Draw
+from conformance.lowering.sampling import Point, dedicated, natural_rank, plainest_operation, sample_plans
+from conformance.lowering.translation import Unspellable, lower
+from conformance.sweep.numbers import drawn_input
 from conformance.sweep.pairs import Row
 
 _TRIES = 4
 _MOST_CELLS = 20_000
 
 
-@cache
-def _plainest(api: Api, op: str) -> Operation | None:
-    return next(
-        (plan.meaning for plan, _ in sample_plans(api, "float32") if plan.meaning and plan.meaning.op == op), None
-    )
-
-
 def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
     """The call that has this geometry on its last spatial axis and leaves the others alone, if the API can spell it."""
     op, size, params = point
-    plain = _plainest(api, op)
+    plain = plainest_operation(api, op)
     if plain is None:
         return None
-    rank = plain.rank
-    for layout in dict.fromkeys((plain.layout, LAST if op == "pad" and rank >= 3 else plain.layout)):
-        axis = rank - 1 if layout == FIRST else rank - 2
-        idle = {"kernel": 1, "stride": 1, "dilation": 1, "output_size": 1, "padding": (0, 0), "pads": (0, 0)}
-        count, entry = (rank, axis) if op == "pad" else (rank - 2, rank - 3)
-        spread = {
-            name: [value if i == entry else idle[name] for i in range(count)]
-            if name in idle and not isinstance(value, str)
-            else value
-            for name, value in params.items()
-        }
-        needed = {name: value for name, value in plain.params().items() if name in ("indices", "divisor")}
-        shape = tuple(size if i == axis else 1 for i in range(rank))
+    for layout in dict.fromkeys((plain.layout, plain.layout if plain.has_channels or plain.rank < 3 else LAST)):
+        axis = plain.rank - 1 if layout == FIRST else plain.rank - 2
+        axes, spread = plain.but(layout=layout).axes, dedicated(plain)
+        for name, value in params.items():
+            idle = None if isinstance(value, str) else plain.parameters[name].idle
+            spread[name] = [value if number == axis else idle for number in axes] if idle else value
+        shape = tuple(size if number == axis else 1 for number in range(plain.rank))
         with contextlib.suppress(Unspellable):
-            call = api.lower(replace(resolve(op, needed | spread, rank, layout), layout=layout), shape, dtype)
+            call = lower(api, plain.of(spread, plain.rank, layout).but(layout=layout), shape, dtype)
             return native_case("sweep", call, Input(shape, dtype, seed=size))
     return None
 
@@ -70,7 +56,7 @@ def drawn(api: Api, seed: int, number: int) -> Case | None:
     """A call in which axes and options combine. Its row fixes the options, and its sizes and numbers are random."""
     key = f"{api.name} {seed}"
     row, rng, case = Row(key, number), random.Random(f"{key} {number}"), None
-    plain = _plainest(api, row.pick("op", api.ops))
+    plain = plainest_operation(api, row.pick("op", api.ops))
     # Calls that are invalid by chance would otherwise crowd out the valid ones.
     for _ in range(_TRIES if plain else 0):
         assert plain
@@ -82,10 +68,10 @@ def drawn(api: Api, seed: int, number: int) -> Case | None:
 
 
 def _draw(api: Api, row: Row, rng: random.Random, plain: Operation) -> Case:
-    op, dtype = plain.op, row.share("dtype", [name for name in DTYPES if name != "float32"], 10) or "float32"
+    dtype = row.share("dtype", [name for name in DTYPES if name != "float32"], 10) or "float32"
     given = row.pick("rank", [rank for rank in range(1, 6) if api.takes_rank(rank)] or [natural_rank(api)])
-    rank = given if op == "pad" else (api.spatial + 2 if api.spatial else max(given, 3))
-    chooses = op == "pad" or "layout" in api.decides
+    rank = (api.spatial + 2 if api.spatial else max(given, 3)) if plain.has_channels else given
+    chooses = not plain.has_channels or "layout" in api.decides
     layout, missing = row.pick("layout", (FIRST, LAST)) if chooses else plain.layout, rank - given
     spatial = range(rank) if rank < 3 else range(2, rank) if layout == FIRST else range(1, rank - 1)
     sizes = [rng.choice((1, 2, 3, 4, 5, 6, 7, 9)) if axis in spatial else rng.choice((1, 1, 2)) for axis in range(rank)]
@@ -101,22 +87,32 @@ def _draw(api: Api, row: Row, rng: random.Random, plain: Operation) -> Case:
         raise Unspellable
 
     def spelt(params: dict[str, Any]) -> Call:
-        operation = replace(resolve(op, params, rank, layout), layout=layout, missing_axes=missing)
-        return api.lower(operation, shape, dtype)
+        return lower(api, plain.of(params, rank, layout).but(layout=layout, missing_axes=missing), shape, dtype)
 
     # Start from what the API can surely spell, and keep each change that it can spell too.
-    params: dict[str, Any] = {
-        name: value for name, value in plain.params().items() if name in ("indices", "divisor", "mode")
+    every = list(plain.parameters.values())
+    params = dedicated(plain) | {
+        one.name: [one.idle] * plain.entries({}, rank) for one in every if one.default is REQUIRED
     }
-    params |= {"pads": [(0, 0)] * rank} if op == "pad" else {"output_size": 1} if op in ADAPTIVE else {"kernel": 1}
     call = spelt(params)
-    choices = pad_choices(row, rng, full, spatial, dtype) if op == "pad" else pool_choices(row, rng, op, full, spatial)
-    for name, options in choices:
-        for value in options if name in PARAMETERS[op] else ():
+
+    def keep_first(name: str, values: Iterable[Any]) -> None:
+        nonlocal call
+        for value in values:
             with contextlib.suppress(Unspellable, InvalidCase):
-                call, params = spelt(params | {name: value}), params | {name: value}
-                break
-    return native_case("sweep", _tampered(api, call, row, rng), input_choice(row, rng, shape, dtype))
+                call, params[name] = spelt(params | {name: value}), value
+                return
+
+    # What an API makes of the lists may depend on a word such as `mode`.
+    for place, param in sorted(enumerate(every), key=lambda entry: entry[1].spelling != "word"):
+        draw = Draw(
+            rng, full, spatial, dtype, params, pick=partial(row.pick, place), pick_also=partial(row.pick, "also")
+        )
+        keep_first(param.name, param.draw(draw))
+    if row.share("mistake", [True], 16) and (fallible := [one for one in every if one.impossible is not None]):
+        wrong = rng.choice(fallible)
+        keep_first(wrong.name, [wrong.impossible])
+    return native_case("sweep", _tampered(api, call, row, rng), drawn_input(row, rng, shape, dtype))
 
 
 def _tampered(api: Api, call: Call, row: Row, rng: random.Random) -> Call:

@@ -10,11 +10,8 @@ _Level = TypeVar("_Level")
 LEVELS = 17
 """The most values that a factor may list. One that is listed several times is chosen as much more often."""
 ROWS = LEVELS**2
-FACTORS = (
-    *("op", "dtype", "rank", "layout", "channels", "size", "numbers", "spelling", "mistake"),
-    *("stride or mode", "padding", "dilation or reach", "ceil_mode", "count_include_pad", "option"),
-)
-"""A call has either of two that share a place."""
+FACTORS = ("op", "dtype", "rank", "layout", "channels", "size", "numbers", "spelling", "mistake", "also", *range(7))
+"""A number stands for the operator's parameter in that place."""
 
 
 class Row:
@@ -24,7 +21,7 @@ class Row:
         order, self._symbols = _shuffles(seed, number // ROWS)
         self._offset, self._slope = divmod(order[number % ROWS], LEVELS)
 
-    def pick(self, factor: str, levels: Sequence[_Level]) -> _Level:
+    def pick(self, factor: str | int, levels: Sequence[_Level]) -> _Level:
         assert len(levels) <= LEVELS
         column = FACTORS.index(factor)
         return levels[self._symbols[column][(self._offset + column * self._slope) % LEVELS] * len(levels) // LEVELS]

@@ -12,6 +12,7 @@ from conformance.core.dtypes import DTYPES
 from conformance.judge.judge import Judge, Judgement, error_kind
 from conformance.judge.shrink import fault
 from conformance.lowering.plan import Plan
+from conformance.lowering.sampling import word_points
 from conformance.sweep import calls, grid
 from conformance.sweep.traits import traits
 
@@ -75,7 +76,7 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     if judgement.hypothesis:
         # Each cause stands alone, so that combinations of known ones are nothing new.
         return [
-            (("cause", cause.partition("=")[0], case.op * cause.startswith("as_if")), False)
+            (("cause", cause.partition("=")[0], case.op if cause.startswith("as_if") else ""), False)
             for cause in judgement.causes
         ]
     # A check that is missing is usually missing from every operator.
@@ -141,7 +142,9 @@ def _cases(api: Api, unit: Unit) -> Iterator[Case]:
     if unit.number <= len(DTYPES):
         # First the widest pads, which the grid reaches last. Then every mode in every dtype, as each is its own kernel.
         width, dtype = (1, DTYPES[unit.number - 1]) if unit.number else (grid.LARGEST_BOUND, "float32")
-        yield from filter(None, (calls.at_point(api, point, dtype) for point in grid.in_each_mode(api.ops, width)))
+        yield from filter(
+            None, (calls.at_point(api, point, dtype) for op in api.ops for point in word_points(op, width))
+        )
     rows = range(unit.number * DRAWN_CALLS, (unit.number + 1) * DRAWN_CALLS)
     yield from filter(None, (calls.drawn(api, unit.seed, row) for row in rows))
     start = grid_points(unit.number)

@@ -5,6 +5,7 @@ from fakes.harness import environment, records, run
 
 from conformance.adapters import Api, Choice, Flag, Input, Number, PerAxis, Spelling, Widths
 from conformance.adapters.call import Arguments, Call, X
+from conformance.lowering.translation import lift
 
 WHERE_ABSENT = {
     "layout": "channels_first",
@@ -62,7 +63,7 @@ def test_a_rule_can_read_every_neutral_name_whatever_the_operator(op, arguments,
 
     kinds = {f"a{number}": kind for number, (kind, _) in enumerate(arguments)}
     api = Api("lib.f", op, {"x": Input(), **kinds}, rules=[rule])
-    api.lift(Call("lib.f", Arguments((X, *(value for _, value in arguments)))), (1, 1, 4, 4), "float32")
+    lift(api, Call("lib.f", Arguments((X, *(value for _, value in arguments)))), (1, 1, 4, 4), "float32")
     assert seen == [expected]
 
 

@@ -8,6 +8,7 @@ from conformance.bench.run import Benchmark, Row, Timing, benchmark, choose_peer
 from conformance.bench.table import table
 from conformance.cli import main
 from conformance.core.operation import FIRST
+from conformance.core.problem import Problem
 
 
 def shrunken(*positions):
@@ -45,8 +46,7 @@ def test_every_default_peer_is_timed_and_agrees_with_the_reference():
 
 
 def test_an_answer_that_differs_gets_no_time_and_fails_the_command(quick, monkeypatch):
-    compute = bench.compute
-    monkeypatch.setattr(bench, "compute", lambda operation, x: compute(operation, x + 1))
+    monkeypatch.setattr(bench, "Problem", lambda operation, operands: Problem(operation, {"x": operands["x"] + 1}))
     result = CliRunner().invoke(main, ["bench", "-t", "onnxruntime"])
     assert result.exit_code == 1
     assert "onnxruntime differs from the CPU reference on max 3, stride 2" in result.stderr

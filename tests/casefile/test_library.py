@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+from shorthands import define
 
 from conformance.casefile.fills import materialise
 from conformance.casefile.load import built_in_cases, load_cases
 from conformance.core.dtypes import DTYPES
-from conformance.core.operation import FIRST, LAST, PAD_MODES, PARAMETERS
-from conformance.reference.definition import define
+from conformance.core.operation import FIRST, LAST
+from conformance.kernels.task import PAD_MODES
+from conformance.operators import OPERATORS
 
 TOPICS = sorted(built_in_cases().glob("*.yaml"))
 
@@ -31,7 +33,7 @@ def test_exactly_the_cases_that_expect_an_error_are_invalid(library):
 def test_neutral_cases_cover_every_operator_rank_layout_mode_and_dtype(library):
     valid = [case for case in library if case.call is None and not case.invalid]
     pools = {(case.op, len(case.input.shape), case.input.layout) for case in valid if case.op != "pad"}
-    assert pools == {(op, n, layout) for op in PARAMETERS if op != "pad" for n in (3, 4, 5) for layout in (FIRST, LAST)}
+    assert pools == {(op, n, layout) for op in OPERATORS if op != "pad" for n in (3, 4, 5) for layout in (FIRST, LAST)}
     pads = {(case.operation.mode, len(case.input.shape)) for case in valid if case.op == "pad"}
     assert pads >= {(mode, rank) for mode in PAD_MODES for rank in (3, 4, 5)}
     assert {case.input.dtype for case in valid} == set(DTYPES)

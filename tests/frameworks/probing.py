@@ -1,14 +1,16 @@
 """Asks a started framework what its declaration claims."""
 
 import numpy as np
+from shorthands import observe
 
 from conformance import reference
-from conformance.adapters.api import Unspellable
 from conformance.casefile.calls import parse_call
 from conformance.core.dtypes import numpy_dtype
-from conformance.core.operation import FIRST, resolve
+from conformance.core.operation import FIRST
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
+from conformance.lowering.translation import Unspellable, lift
+from conformance.operators import resolve
 
 
 def sample(shape, dtype="float32"):
@@ -19,13 +21,13 @@ def sample(shape, dtype="float32"):
 
 def meaning(framework, text, shape, dtype="float32"):
     call = parse_call(text)
-    return framework.by_name[call.api].lift(call, shape, dtype)
+    return lift(framework.by_name[call.api], call, shape, dtype)
 
 
 def as_written(session, text, x, **options):
     """What the framework does with a native call."""
     plan = Plan.of(parse_call(text), meaning(session.framework, text, x.shape, x.dtype.name))
-    return session.run(plan, x, **options)
+    return observe(session, plan, x, **options)
 
 
 def apis_that_match(session, op, params, x, layout=FIRST):
@@ -40,7 +42,7 @@ def apis_that_match(session, op, params, x, layout=FIRST):
             continue
         if plan.transposed:
             continue
-        seen = session.run(plan, x)
+        seen = observe(session, plan, x)
         assert seen.output, f"{plan.calls[0]}: {seen}"
         assert (seen.output.values.shape, seen.output.values.dtype) == (values.shape, values.dtype), plan.calls[0]
         rtol = 1e-6 if x.dtype.kind == "f" and op not in ("max_pool", "pad") else 0

@@ -4,8 +4,9 @@ from frameworks.probing import apis_that_match, as_written, meaning, sample
 from frameworks.signatures import declared_signature, live_signature, public_callables
 
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import FIRST, LAST, resolve
+from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.jax import FRAMEWORK
+from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 

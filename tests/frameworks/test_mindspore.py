@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from frameworks.signatures import declared_signature, live_signature, public_callables
 from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
+from shorthands import define, observe
 
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import FIRST, LAST, resolve
+from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.mindspore import FRAMEWORK
 from conformance.lowering import code
 from conformance.lowering.direct import direct_plans
-from conformance.reference.definition import define
+from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -35,7 +36,9 @@ def each(apis):
 
 def without_crops(api):
     """A repeated crop goes wrong, and can damage the process: it has a test and a child of its own."""
-    return [(plan, x) for plan, x in trials(api, FIRST) if min(map(min, plan.meaning.pads), default=0) >= 0]
+    return [
+        (plan, x) for plan, x in trials(api, FIRST) if min(map(min, getattr(plan.meaning, "pads", ())), default=0) >= 0
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +80,9 @@ def test_lowered_calls_equal_the_definition(mindspore, api):
 @each(NO_CPU_KERNEL)
 def test_most_of_mint_takes_the_arguments_and_then_finds_no_cpu_kernel(mindspore, api):
     plan, x = without_crops(api)[0]
-    assert re.search("The kernel \\w+ unregistered|Not found op \\w+ on device CPU", mindspore.run(plan, x).answers[0])
+    assert re.search(
+        "The kernel \\w+ unregistered|Not found op \\w+ on device CPU", observe(mindspore, plan, x).answers[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,15 +127,15 @@ def test_mindspore_refuses_what_the_declaration_calls_invalid(mindspore, call):
 def test_channels_last_is_refused_and_works_through_transposes(mindspore):
     x, operation = distinct((2, 5, 6, 3)), resolve("max_pool", {"kernel": [2, 3]}, 4, LAST)
     plans = direct_plans(FRAMEWORK.by_name["mindspore.nn.MaxPool2d"], operation, x.shape, "float32")
-    assert "'NHWC' format only support in GPU" in mindspore.run(next(plans), x).answers[0]
-    transposed = mindspore.run(next(plans), x).output
+    assert "'NHWC' format only support in GPU" in observe(mindspore, next(plans), x).answers[0]
+    transposed = observe(mindspore, next(plans), x).output
     np.testing.assert_array_equal(transposed.values, define(operation, x).values)
 
 
 def test_a_crop_is_right_only_the_first_time_and_is_not_repeated_until_it_hangs(mindspore):
     x = distinct((2, 5, 6, 7))
     plan = as_written("mindspore.ops.pad(x, (-3, 0, -1, -2))", x, FRAMEWORK)
-    first, second = mindspore.run(plan, x, clean=True, repeats=5).answers
+    first, second = observe(mindspore, plan, x, clean=True, repeats=5).answers
     mindspore.refresh()
     assert first.values.tolist() == x[:, :, 1:-2, 3:].tolist() != second.values.tolist()
 
@@ -144,7 +149,7 @@ def test_a_late_error_does_not_reach_the_next_call(mindspore):
     x = distinct((1, 1, 3))
     failing, valid = (as_written(f"mindspore.ops.pad(x, ({width}, 0), 'reflect')", x, FRAMEWORK) for width in (5, 1))
     for _ in range(40):
-        assert mindspore.run(failing, x).output is None
+        assert observe(mindspore, failing, x).output is None
         assert disagreement(mindspore, valid, x) is None
 
 
@@ -176,4 +181,4 @@ def test_graph_mode_compiles_functions_layers_and_primitives():
             assert disagreement(graph, *without_crops(FRAMEWORK.by_name[f"mindspore.{name}"])[0]) is None
         # Only the compiler selects kernels ahead of running, so this message shows that it was used.
         plan, x = without_crops(FRAMEWORK.by_name["mindspore.mint.nn.functional.avg_pool2d"])[0]
-        assert "Kernel select failed" in graph.run(plan, x).answers[0]
+        assert "Kernel select failed" in observe(graph, plan, x).answers[0]

@@ -6,6 +6,7 @@ import pytest
 from conformance import reference
 from conformance.adapters.call import X
 from conformance.frameworks.onnxruntime import FRAMEWORK
+from conformance.lowering.translation import lift
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -53,14 +54,16 @@ def examples():
 
 def passes(example, conventions=(), tolerance=None):
     api, x = FRAMEWORK.by_name[example["api"]], example["x"]
-    operation = api.lift(api.call({next(iter(api.parameters)): X, **example["arguments"]}), x.shape, x.dtype.name)
+    operation = lift(api, api.call({next(iter(api.parameters)): X, **example["arguments"]}), x.shape, x.dtype.name)
     computed = getattr(reference, operation.op)(x, **operation.params(), conventions=conventions)
     exact = operation.op in ("max_pool", "adaptive_max_pool", "pad")
     # The examples sum in float32, and the reference in float64.
     tolerance = tolerance or {"rtol": 0 if exact else 1e-5, "atol": 0 if exact else 1e-6}
     return all(
         (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype) and np.allclose(ours, theirs, **tolerance)
-        for ours, theirs in zip(computed if operation.indices else [computed], example["outputs"], strict=True)
+        for ours, theirs in zip(
+            computed if "indices" in operation.outputs else [computed], example["outputs"], strict=True
+        )
     )
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from frameworks.signatures import declared_signature, live_signature, public_callables
 from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
+from shorthands import observe
 
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import InvalidCase
@@ -62,7 +63,7 @@ def test_the_length_of_a_pad_list_decides_its_order(paddle, arguments, pads):
     x = distinct((1, 2, 3, 4))
     plan = as_written(f"paddle.nn.functional.pad(x, {arguments})", x, FRAMEWORK)
     assert plan.meaning.pads == tuple(pads)
-    np.testing.assert_array_equal(paddle.run(plan, x).output.values, np.pad(x, pads))
+    np.testing.assert_array_equal(observe(paddle, plan, x).output.values, np.pad(x, pads))
 
 
 @pytest.mark.parametrize(

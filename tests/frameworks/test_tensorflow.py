@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 from frameworks.signatures import declared_signature, live_signature, public_callables
 from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
+from shorthands import observe
 
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import RunError
-from conformance.core.operation import LAST, resolve
+from conformance.core.operation import LAST
 from conformance.frameworks.tensorflow import FRAMEWORK
 from conformance.lowering import code
 from conformance.lowering.direct import direct_plans
+from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -60,7 +62,7 @@ def test_lowered_calls_equal_the_definition(in_mode, api):
     tried = [
         (plan, x)
         for plan, x in trials(api, LAST)
-        if "Cropping" in api.name or np.min([*plan.meaning.pads, (0, 0)]) >= 0
+        if "Cropping" in api.name or np.min([*getattr(plan.meaning, "pads", ()), (0, 0)]) >= 0
     ]
     assert {disagreement(in_mode("eager"), plan, x) for plan, x in tried} == {None}
 
@@ -126,16 +128,20 @@ def test_a_graph_declares_its_shape_before_it_runs(in_mode, mode):
     x = distinct((2, 5, 6, 3))
     plan = as_written("tf.keras.layers.MaxPooling2D(3, 2, 'same')(x)", x, FRAMEWORK)
     assert disagreement(in_mode(mode), plan, x) is None
-    assert in_mode(mode).run(plan, x, symbolic=()).inferred == (2, 3, 3, 3)
-    assert in_mode(mode).run(plan, x, symbolic=(0, 2)).inferred == (None, 3, None, 3)
-    assert in_mode("eager").run(plan, x, symbolic=()).inferred is None
+    assert observe(in_mode(mode), plan, x, symbolic=()).inferred == (2, 3, 3, 3)
+    assert observe(in_mode(mode), plan, x, symbolic=(0, 2)).inferred == (None, 3, None, 3)
+    assert observe(in_mode("eager"), plan, x, symbolic=()).inferred is None
 
 
 @pytest.mark.parametrize("mode", ["eager", "graph"])
 def test_a_refusal_starts_with_its_reason(in_mode, mode):
     x = distinct((1, 1, 2, 1))
     plan = as_written("tf.nn.max_pool2d(x, [1, 2], 2, [[0, 0], [0, 0], [2, 2], [0, 0]])", x, FRAMEWORK)
-    assert in_mode(mode).run(plan, x).answers[0].startswith("InvalidArgumentError: Left padding 2 needs to be smaller")
+    assert (
+        observe(in_mode(mode), plan, x)
+        .answers[0]
+        .startswith("InvalidArgumentError: Left padding 2 needs to be smaller")
+    )
 
 
 def test_the_cpp_api_is_offered_in_cpp_mode_and_nowhere_else(in_mode):
@@ -153,7 +159,7 @@ def test_cpp_calls_equal_the_definition(in_mode):
 
 def test_a_cpp_status_becomes_an_error(in_mode):
     x = distinct((1, 4, 4, 1))
-    (answer,) = in_mode("cpp").run(lowered(CPP.name, "max_pool", {"kernel": 2, "stride": 0}, x), x).answers
+    (answer,) = observe(in_mode("cpp"), lowered(CPP.name, "max_pool", {"kernel": 2, "stride": 0}, x), x).answers
     assert "INVALID_ARGUMENT" in answer
 
 

@@ -1,13 +1,15 @@
 import pytest
 from frameworks.signatures import declared_signature, live_signature, public_callables
 from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
+from shorthands import define
 
 from conformance.core.dtypes import DTYPES, numpy_dtype
-from conformance.core.operation import FIRST, LAST, resolve
+from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.torch import FRAMEWORK
 from conformance.lowering import code
 from conformance.lowering.direct import direct_plans
-from conformance.reference.definition import define
+from conformance.lowering.translation import lower
+from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -61,7 +63,7 @@ def test_unbatched_inputs_and_other_spellings_mean_what_torch_computes(torch, ca
 
 def test_a_reflection_of_one_axis_still_lists_every_spatial_axis():
     operation = resolve("pad", {"pads": [[0, 0], [0, 0], [0, 0], [1, 2]], "mode": "reflect"}, 4)
-    call = FRAMEWORK.by_name[f"{F}.pad"].lower(operation, (1, 2, 3, 4), "float32")
+    call = lower(FRAMEWORK.by_name[f"{F}.pad"], operation, (1, 2, 3, 4), "float32")
     assert str(call) == f"{F}.pad(x, pad=(1, 2, 0, 0), mode='reflect')"
 
 

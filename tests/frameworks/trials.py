@@ -6,14 +6,16 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from shorthands import define, observe
 
-from conformance.adapters.api import Unspellable
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import FIRST, PAD_MODES, resolve
+from conformance.core.operation import FIRST
+from conformance.kernels.task import PAD_MODES
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
-from conformance.reference.definition import define
+from conformance.lowering.translation import Unspellable, lift
+from conformance.operators import resolve
 
 
 def distinct(shape, dtype="float32"):
@@ -59,12 +61,12 @@ def trials(api, layout):
 
 def as_written(text, x, framework):
     call = parse_call(text)
-    return Plan.of(call, framework.by_name[call.api].lift(call, x.shape, x.dtype.name))
+    return Plan.of(call, lift(framework.by_name[call.api], call, x.shape, x.dtype.name))
 
 
 def disagreement(session, plan, x, repeats=2):
     """How the framework's answer departs from the definition's, or None."""
-    seen, expected = session.run(plan, x, repeats=repeats), define(plan.meaning, x)
+    seen, expected = observe(session, plan, x, repeats=repeats), define(plan.meaning, x)
     if seen.output is None or len(seen.answers) > 1:
         return f"{plan.calls[0]}: {seen}"
     values, indices = seen.output
@@ -80,6 +82,6 @@ def refusal_of_invalid(session, text, x):
     """The framework's words for a call that the declaration must call invalid too."""
     with pytest.raises(InvalidCase):
         as_written(text, x, session.framework)
-    answer = session.run(Plan.of(parse_call(text), None), x).answers[0]
+    answer = observe(session, Plan.of(parse_call(text), None), x).answers[0]
     assert isinstance(answer, str), answer
     return answer

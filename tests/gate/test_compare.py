@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from gate.recorded import API, baseline, result, run, wrong_average, wrong_declaration, wrong_max
 from msgspec.structs import replace
+from shorthands import problem
 
 from conformance.core.errors import RunError
-from conformance.core.operation import Output, resolve
+from conformance.core.problem import Output
 from conformance.gate import compare
 from conformance.gate.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.gate.baseline_file import baseline_text
 from conformance.judge.agreement import disagreement
+from conformance.operators import resolve
 from conformance.results.records import Evidence, Parameter
 
 KEY = ("fw", "a", API)
@@ -258,7 +260,7 @@ def test_one_more_wrong_cell_shows_at_the_end_of_a_large_wrong_answer_but_roundi
     operation, right = resolve(op, {"kernel": 1}, 3, "channels_first"), Output(x, None)
 
     def stored(y):
-        evidence = disagreement(operation, x, right, Output(y, None))
+        evidence = disagreement(problem(operation, x), right, Output(y, None))
         return baseline(result("differs", shape=list(y.shape), evidence=evidence))
 
     old = x.copy()

@@ -7,8 +7,8 @@ import pytest
 from fakes.harness import ROOT, conformance
 
 from conformance.guides import layout
-from conformance.guides.counterparts import Shelf
-from conformance.guides.measured_api import Subject
+from conformance.guides.counterparts import GuideBuilder
+from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.parameter_table import table
 from conformance.lowering import catalog
@@ -27,22 +27,22 @@ json.dump(printed, open("printed.json", "w"))
 
 
 @pytest.fixture(scope="module")
-def shelf():
-    with Shelf([], 120) as opened:
+def builder():
+    with GuideBuilder([], 120) as opened:
         yield opened
 
 
-def subject(shelf, name):
-    return shelf.subject(*catalog.find_api(name))
+def subject(builder, name):
+    return builder.subject(*catalog.find_api(name))
 
 
-def rows(shelf, source, target):
-    found = table(subject(shelf, source).side, subject(shelf, target).side, lambda meant: False)
+def rows(builder, source, target):
+    found = table(subject(builder, source).side, subject(builder, target).side, lambda meant: False)
     return {(" ".join(row.source), " ".join(row.target)): row for row in found.rows}
 
 
-def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(shelf):
-    measured = page(subject(shelf, "tf.nn.max_pool2d"), subject(shelf, "mindspore.nn.MaxPool2d"))
+def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(builder):
+    measured = page(subject(builder, "tf.nn.max_pool2d"), subject(builder, "mindspore.nn.MaxPool2d"))
     found = {(" ".join(row.source), " ".join(row.target)): row for row in measured.rows}
     assert list(found) == [
         *[("input", "x"), ("ksize", "kernel_size"), ("strides", "stride"), ("padding", "pad_mode padding")],
@@ -59,33 +59,35 @@ def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(s
     assert any("NaN" in difference.sentence for difference in measured.differences)
 
 
-def test_exclusive_is_the_inverse_of_count_include_pad(shelf):
-    row = rows(shelf, "torch.nn.functional.avg_pool2d", "paddle.nn.functional.avg_pool2d")[
+def test_exclusive_is_the_inverse_of_count_include_pad(builder):
+    row = rows(builder, "torch.nn.functional.avg_pool2d", "paddle.nn.functional.avg_pool2d")[
         "count_include_pad", "exclusive"
     ]
     # Both default to True, which is the trap.
     assert {"inverted", "default_differs"} <= set(row.differences)
 
 
-def test_mindspores_default_stride_is_one(shelf):
-    row = rows(shelf, "torch.nn.MaxPool2d", "mindspore.nn.MaxPool2d")["stride", "stride"]
+def test_mindspores_default_stride_is_one(builder):
+    row = rows(builder, "torch.nn.MaxPool2d", "mindspore.nn.MaxPool2d")["stride", "stride"]
     assert row.differences == ["default_differs"]
     assert "None (the kernel size) in PyTorch, 1 in MindSpore" in row.text
 
 
-def test_pad_lists_are_shown_to_run_in_opposite_orders(shelf):
-    row = rows(shelf, "torch.nn.functional.pad", "paddle.nn.functional.pad")
+def test_pad_lists_are_shown_to_run_in_opposite_orders(builder):
+    row = rows(builder, "torch.nn.functional.pad", "paddle.nn.functional.pad")
     (text,) = [one.text for (source, _), one in row.items() if source == "pad" and "form_differs" in one.differences]
     assert re.search("last axis first.*first axis first", text)
 
 
-def test_tvms_default_divisor_changes_with_rank(shelf):
-    found = rows(shelf, "tvm.relax.op.nn.avg_pool1d", "tvm.relax.op.nn.avg_pool2d")
+def test_tvms_default_divisor_changes_with_rank(builder):
+    found = rows(builder, "tvm.relax.op.nn.avg_pool1d", "tvm.relax.op.nn.avg_pool2d")
     assert found["count_include_pad", "count_include_pad"].differences == ["default_differs"]
 
 
-def test_same_function_is_not_claimed_where_runs_disagree(shelf):
-    measured = page(subject(shelf, "torch.nn.functional.max_pool1d"), subject(shelf, "paddle.nn.functional.max_pool1d"))
+def test_same_function_is_not_claimed_where_runs_disagree(builder):
+    measured = page(
+        subject(builder, "torch.nn.functional.max_pool1d"), subject(builder, "paddle.nn.functional.max_pool1d")
+    )
     texts = {row.source[0]: row.text for row in measured.rows if row.source}
     assert texts["ceil_mode"].startswith("Same purpose")
     assert texts["input"].startswith("Same function")
@@ -104,13 +106,13 @@ def test_same_function_is_not_claimed_where_runs_disagree(shelf):
         ("tf.keras.layers.MaxPooling2D", "tf.nn.max_pool2d", "needs_other_arguments"),
     ],
 )
-def test_the_headline_says_what_a_port_takes(shelf, source, target, headline):
-    assert page(subject(shelf, source), subject(shelf, target)).headline == headline
+def test_the_headline_says_what_a_port_takes(builder, source, target, headline):
+    assert page(subject(builder, source), subject(builder, target)).headline == headline
 
 
-def test_a_page_without_the_framework_is_unverified(shelf):
-    absent = Subject(*catalog.find_api("paddle.nn.AvgPool2D"), None)
-    measured = page(subject(shelf, "torch.nn.AvgPool2d"), absent)
+def test_a_page_without_the_framework_is_unverified(builder):
+    absent = MeasuredApi(*catalog.find_api("paddle.nn.AvgPool2D"), None)
+    measured = page(subject(builder, "torch.nn.AvgPool2d"), absent)
     text = document.as_markdown(layout.page_blocks(measured))
     assert not measured.verified
     assert "Unverified" in text
@@ -136,12 +138,12 @@ def parameter_rows(markdown):
 
 
 @pytest.mark.parametrize("name", GUIDES)
-def test_the_committed_parameter_tables_are_current(shelf, name):
+def test_the_committed_parameter_tables_are_current(builder, name):
     folder, framework = ROOT / "reports" / name, catalog.framework(name.split("-to-")[0])
     index = re.findall(r"^\| \[?`(.+?)`.*?\| `?(.+?)`? \|", (folder / "index.md").read_text(), re.M)
     assert [source for source, _ in index] == [api.name for api in framework.apis], "run `make guides`"
     for source, target in ((source, target) for source, target in index if target != "-"):
-        found = table(subject(shelf, source).side, subject(shelf, target).side, lambda meant: True)
+        found = table(subject(builder, source).side, subject(builder, target).side, lambda meant: True)
         fresh = document.as_markdown([layout.parameter_table(found.rows, *found.frameworks)])
         committed = (folder / f"{layout.file_stem(source)}.md").read_text()
         assert parameter_rows(committed) == parameter_rows(fresh) != [], "run `make guides`"

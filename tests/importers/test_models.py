@@ -180,7 +180,8 @@ def test_a_file_that_is_no_model_is_bad_input(tmp_path, name, content, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_keras_config_may_have_a_byte_order_mark(tmp_path, encoding):
-    layer = {"module": "keras.layers", "class_name": "MaxPooling1D", "config": {"name": "größe", "pool_size": [2]}}
+    layer = {"module": "keras.layers", "class_name": "MaxPooling1D", "build_config": {"input_shape": [None, 4, 1]}}
+    layer["config"] = {"name": "größe", "pool_size": [2]}
     with zipfile.ZipFile(tmp_path / "m.keras", "w") as archive:
         config = {"class_name": "Sequential", "config": {"layers": [layer]}}
         archive.writestr("config.json", json.dumps(config, ensure_ascii=False).encode(encoding))

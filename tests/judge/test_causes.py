@@ -3,33 +3,40 @@ import random
 import numpy as np
 import pytest
 from kernels.drawing import draw_case
+from shorthands import compute, problem
 
-from conformance.core.conventions import CONVENTIONS
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import PARAMETERS, Output, resolve
+from conformance.core.problem import Output
 from conformance.judge.agreement import agrees
-from conformance.judge.bounds import Rule
-from conformance.judge.causes import hypotheses, relevant_conventions
-from conformance.kernels.compute import compute
+from conformance.judge.bounds import Allowance
+from conformance.judge.causes import Trial, applicable, fitting, hypotheses
+from conformance.operators import CONVENTIONS, OPERATORS, resolve
 
 
-@pytest.mark.parametrize("op", PARAMETERS)
+@pytest.mark.parametrize("op", OPERATORS)
 def test_a_convention_that_the_search_leaves_out_could_not_have_changed_the_answer(op):
-    rng, checked = random.Random(op), 0
+    rng, left_out = random.Random(op), set()
+    every = {known.name for known in OPERATORS[op].conventions if not known.excuse}
     for _ in range(500):
         operation, x, _ = draw_case(rng, op)
-        relevant = relevant_conventions(operation, x)
+        relevant = [known.name for known in applicable(problem(operation, x)) if known.name in every]
         others = frozenset(name for name in relevant if rng.random() < 0.6)
         try:
             compute(operation, x)
             without = compute(operation, x, others)
         except InvalidCase:
             continue
-        for name in CONVENTIONS.keys() - relevant:
+        overridden = {name for other in others for name in CONVENTIONS[other].overrides} & every
+        for name in every.difference(relevant) | overridden - others:
             answer = compute(operation, x, others | {name})
-            assert agrees(operation, x, without, answer, Rule(exact_sums=True)), (name, operation, x.shape, others)
-            checked += 1
-    assert checked > 1000
+            assert agrees(problem(operation, x), without, answer, Allowance(exact_sums=True)), (
+                name,
+                operation,
+                x.shape,
+                others,
+            )
+            left_out.add(name)
+    assert every - left_out <= {"narrow_accumulator", "lp_without_abs", "lp_scales_to_kernel", "lp_nan_is_zero"}
 
 
 NAN, INF, LOW, BIG = np.nan, np.inf, np.finfo(np.float32).min, 3e38
@@ -70,5 +77,30 @@ INDEXED = ("max_pool", {"kernel": 1, "padding": [[1, 0]], "indices": True})
 def test_a_cause_excuses_only_the_cells_that_it_describes(call, row, answer, causes):
     operation, x = resolve(*call, 3), np.float32([[row]])
     actual = Output(*(np.array([[part]], dtype) for part, dtype in zip(answer, ("float32", "int64"), strict=False)))
-    fitting = (found.causes for found in hypotheses(operation, x) if found.fits(operation, x, actual, Rule()))
-    assert next(fitting, None) == causes
+    found = next(fitting(Trial(problem(operation, x), actual)), None)
+    assert (found and found.causes) == causes
+
+
+def test_a_second_input_refutes_a_cause_that_fits_the_first_by_chance():
+    operation = resolve("max_pool", {"kernel": 3}, 3)
+    first, second = (
+        Trial(problem(operation, np.float32([[row]])), Output(np.float32([[[answer]]])))
+        for row, answer in (([1, NAN, 2], 2), ([5, NAN, 2], 2))
+    )
+    assert next(fitting(first)).causes == ["nan_ignored"]
+    assert next(fitting(first, second)).causes == ["nan_restarts_max"]
+
+
+def test_a_parameter_that_was_misread_is_named_with_the_value_that_was_used():
+    operation, x = resolve("avg_pool", {"kernel": 2, "padding": [[1, 0]]}, 3), np.float32([[[2, 4, 8]]])
+    assert next(fitting(Trial(problem(operation, x), Output(np.float32([[[1, 6]]]))))).causes == [
+        "as_if count_include_pad=true"
+    ]
+    assert next(fitting(Trial(problem(operation, x), Output(np.float32([[[3, 8]]]))))).causes == ["as_if padding=same"]
+
+
+def test_no_hypothesis_holds_two_rules_of_which_one_silences_the_other():
+    operation = resolve("max_pool", {"kernel": 3, "padding": 1}, 3)
+    rules = {"nan_ignored", "nan_first_only", "nan_restarts_max", "some_maxima_lose_nan"}
+    tried = [rules.intersection(one.causes) for one in hypotheses(problem(operation, np.float32([[[1, NAN, 2]]])))]
+    assert set(map(frozenset, tried)) == {frozenset(), *(frozenset([rule]) for rule in rules)}

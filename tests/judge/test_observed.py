@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -11,6 +12,8 @@ from fakes.harness import ROOT, conformance, environment, records
 from conformance.adapters.parameters import Flag
 from conformance.casefile.load import load_cases
 from conformance.judge.judge import Judge
+from conformance.judge.planning import plans
+from conformance.judge.subject import Subject
 from conformance.lowering import catalog
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
@@ -88,8 +91,9 @@ def test_onnx_at_opset_19_declares_a_shape_that_it_does_not_compute(tmp_path):
 def test_a_wrong_declaration_turns_a_match_into_a_difference(monkeypatch):
     api = catalog.framework("torch").by_name["torch.nn.functional.avg_pool1d"]
     wrong = Flag("count_include_pad", inverted=True, default=True)
-    monkeypatch.setitem(vars(api), "_reading_order", list((api.parameters | {"count_include_pad": wrong}).items()))
+    misdeclared = replace(api, parameters=api.parameters | {"count_include_pad": wrong})
+    monkeypatch.setitem(catalog.framework("torch").by_name, api.name, misdeclared)
     (case,) = load_cases(FILES[:1], "torch-default-divisor")
     with Session(parse_target("torch")) as session:
-        (result,) = Judge(session).results(case)
+        (result,) = Judge(session).results(Subject(case), plans(session, case))
     assert (result.verdict, result.causes) == ("differs", ["as_if count_include_pad=true"])

@@ -5,12 +5,16 @@ import mmap
 
 import numpy as np
 import pytest
+from shorthands import define
 
-from conformance.core.conventions import CONVENTIONS
 from conformance.core.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import ADAPTIVE, FIRST, LAST, MAXIMA, NUMBERINGS, PAD_MODES, PADDINGS, resolve
-from conformance.reference.definition import define
+from conformance.core.operation import FIRST, LAST
+from conformance.kernels.task import PAD_MODES
+from conformance.operators import OPERATORS, resolve
+from conformance.operators.causes import computable_conventions
+from conformance.operators.pooling import NUMBERINGS
+from conformance.operators.pooling.sliding_params import PADDINGS
 
 
 def fenced(size, at_end):
@@ -56,8 +60,8 @@ def draw_case(rng, op):
     shape = [rng.randint(1, 4 if rank == 5 else 7) if rng.random() < 0.98 else 0 for _ in range(rank)]
     if op != "pad":
         shape[0], shape[1 if layout == FIRST else -1] = rng.randint(1, 2), rng.randint(1, 3)
-    relevant = [name for name, convention in CONVENTIONS.items() if op in convention.ops]
-    conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(list(CONVENTIONS), 1)
+    relevant = [known.name for known in OPERATORS[op].conventions if not known.excuse]
+    conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(computable_conventions(), 1)
     operation = resolve(op, _draw_params(rng, op, rank), rank, layout)
     return operation, draw_input(rng, shape, dtype), frozenset(conventions if rng.random() < 0.6 else ())
 
@@ -70,8 +74,8 @@ def _draw_params(rng, op, rank):
         pads = [[rng.choice([0, 0, 1, 2, -1, -2, 9 // rank]) for _ in "be"] for _ in range(rank)]
         value = rng.choice([0, 1, 7, -3, 0.1, 300, 2**53 + 3, 2**63 - 1, np.nan, -np.inf])
         return {"pads": pads, "mode": rng.choice(["constant", *PAD_MODES]), "value": value}
-    params = {"indices": rng.choice([False, *NUMBERINGS])} if op in MAXIMA else {}
-    if op in ADAPTIVE:
+    params = {"indices": rng.choice([False, *NUMBERINGS])} if op in ("max_pool", "adaptive_max_pool") else {}
+    if op in ("adaptive_max_pool", "adaptive_avg_pool"):
         return params | {"output_size": [rng.choice([None, 1, 2, 3, rng.randint(-1, 8)]) for _ in range(rank - 2)]}
     axes = range(rank if rng.random() < 0.15 else rank - 2)
     pairs = [[number(0, 3), number(0, 3)] for _ in axes]

@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 from kernels import host_cupy
 from kernels.drawing import assert_follows_definition, draw_case, draw_input, fills
+from shorthands import compute, task_for
 
 from conformance import reference
 from conformance.core.dtypes import DTYPES, numpy_dtype
-from conformance.core.operation import FIRST, LAST, PAD_MODES, PARAMETERS, Output, resolve
-from conformance.kernels.compute import compute
+from conformance.core.operation import FIRST, LAST
+from conformance.core.problem import Output
 from conformance.kernels.cuda import plan as planning
-from conformance.kernels.task import task_for
+from conformance.kernels.task import PAD_MODES
+from conformance.operators import OPERATORS, resolve
 
 
 @pytest.fixture(scope="module", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
@@ -49,7 +51,7 @@ def launch_for(op, params, shape, layout=FIRST, dtype="float32", aligned=True, c
     return planning.plan(task_for(resolve(op, params, len(shape), layout), shape, dtype, conventions), aligned)
 
 
-@pytest.mark.parametrize("op", PARAMETERS)
+@pytest.mark.parametrize("op", OPERATORS)
 def test_random_cases_follow_the_definition(cupy, op):
     rng = random.Random(f"cuda {op}")
     assert [assert_follows_definition(through(cupy), *draw_case(rng, op)) for _ in range(250)].count("values") > 125
@@ -92,7 +94,7 @@ def test_specialised_kernels_follow_the_definition(cupy, specialised, kernel, op
 def test_random_specialised_cases_follow_the_definition(cupy, specialised, count):
     rng = random.Random(count)
     for _ in range(count):
-        operation, x, conventions = draw_case(rng, rng.choice(list(PARAMETERS)))
+        operation, x, conventions = draw_case(rng, rng.choice(list(OPERATORS)))
         shape = (*x.shape[:-1], x.shape[-1] * rng.choice([1, 2, 8])) if x.ndim else ()
         x = draw_input(rng, shape, x.dtype.name, fills(operation.op))
         assert_follows_definition(through(cupy), operation, x, conventions if rng.random() < 0.3 else frozenset())

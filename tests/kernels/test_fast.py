@@ -6,13 +6,15 @@ import tracemalloc
 import numpy as np
 import pytest
 from kernels.drawing import assert_follows_definition, assert_same, draw_input, fenced, fills
+from shorthands import compute, task_for
 
 from conformance.core.dtypes import DTYPES, FLOATS, numpy_dtype
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import FIRST, LAST, PADDINGS, Output, resolve
-from conformance.kernels.compute import compute
+from conformance.core.operation import FIRST, LAST
+from conformance.core.problem import Output
 from conformance.kernels.cpu import dispatch, fast, general
-from conformance.kernels.task import task_for
+from conformance.operators import resolve
+from conformance.operators.pooling.sliding_params import PADDINGS
 
 
 def vectorised(rng, walks):
@@ -25,13 +27,13 @@ def vectorised(rng, walks):
         plan, count, at_end = fast.plan(task), int(np.prod(task.output_shape)), rng.random() < 0.7
         walks.add(plan.form.walk)
         source, values = fenced(x.nbytes, at_end), fenced(count * x.itemsize, at_end)
-        indices = fenced(count * 8 if operation.indices else 0, at_end)
+        indices = fenced(count * 8 if "indices" in operation.outputs else 0, at_end)
         source[:] = x.ravel().view(np.uint8)
         cuts = sorted({0, plan.items, *(rng.randint(0, plan.items) for _ in range(3))})
         for first, last in zip(cuts[-2::-1], cuts[:0:-1], strict=True):
             scratch = fenced(plan.scratch_bytes, True)
             fast._kernel(plan.form)(source, values, indices, scratch, plan.numbers, first, last)
-        numbered = indices.view(np.int64).reshape(task.output_shape) if operation.indices else None
+        numbered = indices.view(np.int64).reshape(task.output_shape) if "indices" in operation.outputs else None
         return Output(values.view(x.dtype).reshape(task.output_shape), numbered)
 
     return run
@@ -145,10 +147,10 @@ def by_general_kernel(operation, x):
     task = task_for(operation, x.shape, x.dtype.name, frozenset())
     values, indices = (
         np.empty(task.output_shape, x.dtype),
-        np.empty(task.output_shape if operation.indices else 0, "i8"),
+        np.empty(task.output_shape if "indices" in operation.outputs else 0, "i8"),
     )
     general.pool(task, *(tensor.ravel().view(np.uint8) for tensor in (x, values, indices)))
-    return Output(values, indices if operation.indices else None)
+    return Output(values, indices if "indices" in operation.outputs else None)
 
 
 @pytest.mark.parametrize(("cells", "vector_runs"), [(dispatch.FAST_WORK // 2 - 2, 0), (dispatch.FAST_WORK, 1)])

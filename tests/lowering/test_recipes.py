@@ -5,16 +5,15 @@ from dataclasses import replace
 
 import pytest
 from porting.random_ports import OPS, draw_operation
+from shorthands import define, observe, problem
 
 from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import validate
-from conformance.core.operation import resolve
 from conformance.judge.agreement import agrees
 from conformance.lowering import catalog
-from conformance.lowering.recipes import recipe_plans
-from conformance.reference.definition import define
+from conformance.lowering.recipe_search import recipe_plans
+from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -76,7 +75,7 @@ def test_every_recipe_is_exact_on_apis_that_follow_the_definition():
         for seed in range(250):
             (operation, shape), dtype = draw_operation(rng, rng.choice(OPS)), rng.choice(["float32", "float32", "int8"])
             try:
-                validate(operation, shape, dtype)
+                operation.validate(shape, dtype)
             except InvalidCase:
                 continue
             x = materialise(Input(shape, dtype, fill=rng.choice(["specials", "ties", "negative"]), seed=seed))
@@ -84,8 +83,12 @@ def test_every_recipe_is_exact_on_apis_that_follow_the_definition():
             for plan in recipe_plans(framework, session.apis, operation, shape, dtype):
                 if plan.api not in seen:
                     seen.add(plan.api)
-                    answer = session.run(plan, x, repeats=1)
-                    assert answer.output and agrees(operation, x, expected, answer.output), (operation, plan, answer)
+                    answer = observe(session, plan, x, repeats=1)
+                    assert answer.output and agrees(problem(operation, x), expected, answer.output), (
+                        operation,
+                        plan,
+                        answer,
+                    )
             used.update(name for api in seen for name in api.removeprefix("recipe:").split("+"))
     assert used == {
         "crop",

@@ -6,19 +6,31 @@ from collections import Counter
 
 import numpy as np
 
-from conformance.adapters.api import Unspellable
 from conformance.core.errors import InvalidCase
-from conformance.core.geometry import validate
-from conformance.core.operation import ADAPTIVE, FIRST, LAST, MAXIMA, NUMBERINGS, PAD_MODES, resolve
+from conformance.core.operation import FIRST, LAST
+from conformance.kernels.task import PAD_MODES
 from conformance.lowering import code
 from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
+from conformance.lowering.translation import Unspellable
+from conformance.operators import resolve
+from conformance.operators.pooling import NUMBERINGS
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port_measured
 from conformance.porting.source import measure
 
 FRAMEWORKS = ("tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime")
-OPS = ("max_pool", "max_pool", "avg_pool", "avg_pool", "pad", "pad", "lp_pool", *ADAPTIVE)
+OPS = (
+    "max_pool",
+    "max_pool",
+    "avg_pool",
+    "avg_pool",
+    "pad",
+    "pad",
+    "lp_pool",
+    "adaptive_max_pool",
+    "adaptive_avg_pool",
+)
 
 RUN_PORTED = """
 def main(code, x):
@@ -34,13 +46,15 @@ def draw_operation(rng, op):
     axes = range(rank - 2)
     sizes, channels = [rng.randint(3, 6 if rank == 5 else 10) for _ in axes], rng.randint(1, 3)
     shape = (rng.randint(1, 2), *([channels, *sizes] if layout == FIRST else [*sizes, channels]))
-    params = {"indices": rng.choice(NUMBERINGS)} if op in MAXIMA and rng.random() < 0.4 else {}
+    params = (
+        {"indices": rng.choice(NUMBERINGS)} if op in ("max_pool", "adaptive_max_pool") and rng.random() < 0.4 else {}
+    )
     if op == "pad":
         widths = rng.choice([[0, 1, 2], [0, 1, 2], [-1, 0, 1, 2], [0, 1, 7]])
         pairs, others = [[rng.choice(widths) for _ in "be"] for _ in axes], rng.choice([[0, 0]] * 4 + [[1, 0]])
         pads = [[0, 0], *([others, *pairs] if layout == FIRST else [*pairs, others])]
         params = {"pads": pads, "mode": rng.choice(PAD_MODES), "value": rng.choice([0, 1.5, -2])}
-    elif op in ADAPTIVE:
+    elif op in ("adaptive_max_pool", "adaptive_avg_pool"):
         params["output_size"] = rng.choice([1, *[[rng.choice([None, 1, 2, 3, 4, 7]) for _ in axes]] * 3])
     else:
         kernel = [rng.randint(1, 4) for _ in axes]
@@ -67,7 +81,7 @@ def draw_call(rng, session, dtype):
         for _ in range(30 if apis else 0):
             operation, shape = draw_operation(rng, op)
             try:
-                if 0 in validate(operation, shape, dtype):
+                if 0 in operation.validate(shape, dtype):
                     continue
                 plan = next(direct_plans(rng.choice(apis), operation, shape, dtype))
             except (InvalidCase, Unspellable):

@@ -9,12 +9,12 @@ import sys
 import numpy as np
 import pytest
 from porting.random_ports import FRAMEWORKS, assert_equal, port_all_pairs, run_code, source_code
+from shorthands import define, observe
 
-from conformance.lowering.plan import Glue, Plan
-from conformance.lowering.recipes.pieces import constant, scalar, take
+from conformance.lowering.plan import Plan
+from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port
-from conformance.reference.definition import define
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -224,7 +224,7 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
         *((Glue(how, {"y": two}), x, getattr(np, how)(x, 2)) for how in ("power", "add", "multiply", "divide")),
         *((Glue(how, {"y": seven}), whole, getattr(np, how)(whole, 7)) for how in ("floor_divide", "remainder")),
     ]:
-        seen = sessions(name).run(Plan("recipe:", (glue,), None), given, repeats=1)
+        seen = observe(sessions(name), Plan("recipe:", (glue,), None), given, repeats=1)
         assert seen.output, (glue, seen)
         np.testing.assert_allclose(seen.output.values, expected, rtol=1e-6, err_msg=glue.idiom)
 

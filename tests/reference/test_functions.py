@@ -6,13 +6,14 @@ import ml_dtypes
 import numpy as np
 import pytest
 from kernels.drawing import draw_input
+from shorthands import compute, define
 
 from conformance import reference
-from conformance.core.conventions import CONVENTIONS
 from conformance.core.dtypes import DTYPES
-from conformance.core.operation import LAST, PAD_MODES, PARAMETERS, Operation, resolve
-from conformance.kernels.compute import compute
-from conformance.reference.definition import define
+from conformance.core.operation import LAST
+from conformance.kernels.task import PAD_MODES
+from conformance.operators import OPERATORS, resolve
+from conformance.operators.causes import computable_conventions
 
 NAN, INF, LOW = np.nan, np.inf, np.finfo(np.float32).min
 CEIL = {"kernel": 2, "padding": 1, "ceil_mode": True}
@@ -69,10 +70,10 @@ def answers(op, params, row, conventions=()):
 
 
 def test_the_public_names_are_the_operators():
-    assert sorted(reference.__all__) == sorted(PARAMETERS)
+    assert sorted(reference.__all__) == sorted(OPERATORS)
 
 
-@pytest.mark.parametrize("name", CONVENTIONS)
+@pytest.mark.parametrize("name", computable_conventions())
 def test_each_convention_departs_from_the_definition_as_described(name):
     op, params, row, defined, departed = DEPARTURES[name]
     np.testing.assert_array_equal(answers(op, params, row), [defined] * 2)
@@ -132,7 +133,7 @@ def test_a_kernel_for_every_axis_pools_over_channels():
 
 
 def test_missing_and_dropped_axes_are_left_out_of_the_output():
-    operation = Operation("adaptive_avg_pool", 4, output_size=(1, 1), missing_axes=1, keepdims=False)
+    operation = resolve("adaptive_avg_pool", {"output_size": 1}, 4).but(missing_axes=1, keepdims=False)
     for run in (compute, define):
         assert run(operation, np.arange(8.0).reshape(2, 2, 2)).values.tolist() == [1.5, 5.5]
 

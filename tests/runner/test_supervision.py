@@ -8,10 +8,11 @@ import numpy as np
 import psutil
 import pytest
 from fakes.harness import COMMAND, ROOT, environment, records, run
+from shorthands import observe
 
 from conformance.adapters import Options
-from conformance.core.operation import resolve
 from conformance.lowering.direct import direct_plans
+from conformance.operators import resolve
 from conformance.runner.session import Request, Session
 from conformance.runner.targets import Target
 
@@ -74,8 +75,8 @@ def test_a_call_out_of_turn_does_not_meet_the_child_that_one_sent_ahead_has_dama
     )
     with Session(Target("fake", fake, Options(mode="broken"))) as session:
         session.send_ahead([Request(breaking, x)])
-        assert session.run(sound, x).output.values.tolist() == [[[3]]]
-        assert session.run(breaking, x).answers[0] == "RuntimeError: kernel 3 is refused"
+        assert observe(session, sound, x).output.values.tolist() == [[[3]]]
+        assert observe(session, breaking, x).answers[0] == "RuntimeError: kernel 3 is refused"
 
 
 def test_a_crash_says_how_the_process_died(faulty):

@@ -1,6 +1,6 @@
 """The glue of recipes, on JAX's arrays."""
 
-from conformance.adapters.framework import OPERATOR_IDIOMS
+from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "jax.numpy.transpose({x}, {axes})",

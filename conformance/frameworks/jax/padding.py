@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
-from conformance.adapters.parameters import Draft, TypedFill, require
-from conformance.core.operation import PAD_MODES, Operation
-from conformance.frameworks.spellings import NUMPY_WIDTHS, fill_needs_constant
+from conformance.adapters import Api, Choice, Draft, Input, Meaning, Number, Spelling, Widths, require
+from conformance.frameworks.spellings import NUMPY_MODES, NUMPY_WIDTHS, TypedFill, fill_needs_constant
 
 _PAIRS = Spelling("pairs", "all")
 
@@ -22,8 +20,8 @@ class _Triples(Widths):
         require(all(isinstance(axis, list | tuple) and list(axis[2:]) == [0] for axis in value), self.form)
         super().lift([axis[:2] for axis in value], draft)
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return tuple((begin, end, 0) for begin, end in operation.pads)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return tuple((begin, end, 0) for begin, end in meaning.pads)
 
 
 APIS = [
@@ -33,7 +31,7 @@ APIS = [
         {
             "array": Input(),
             "pad_width": NUMPY_WIDTHS,
-            "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES} | {"empty": "constant"}, default="constant"),
+            "mode": Choice.of("mode", NUMPY_MODES | {"empty": "constant"}, default="constant"),
             "constant_values": Number("value", default=0, keyword_only=True),
             "reflect_type": Choice({"even": {}}, default="even", keyword_only=True),
         },

@@ -1,14 +1,25 @@
 """`jax.lax.reduce_window`, as far as it pools: a max, or a sum, which is an average with a divisor of 1."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import math
+from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Input, PerAxis, Spelling, Widths
-from conformance.adapters.call import Call, Symbol, literal
-from conformance.adapters.parameters import Draft, Parameter, require
-from conformance.core.dtypes import Shape, lowest
-from conformance.core.operation import FIRST, LAST, Operation
+import numpy as np
+
+from conformance.adapters import (
+    Api,
+    Choice,
+    Draft,
+    Input,
+    Meaning,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Symbol,
+    Widths,
+    literal,
+    require,
+)
 
 COMPUTATIONS: dict[Symbol, dict[str, Any]] = {
     Symbol("jax.lax.max"): {"op": "max_pool"},
@@ -26,11 +37,13 @@ class _Identity(Parameter):
         identity = self._of(draft)
         require(value == identity, f"{literal(identity)} for the call to be a pooling of {draft.dtype}")
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return self._of(draft)
 
     def _of(self, draft: Draft) -> float:
-        return lowest(draft.dtype) if draft.neutral["op"] == "max_pool" else 0
+        if draft.neutral["op"] != "max_pool":
+            return 0
+        return int(np.iinfo(draft.dtype).min) if "int" in draft.dtype else -math.inf
 
 
 @dataclass(frozen=True)
@@ -42,24 +55,8 @@ class _NoBaseDilation(Parameter):
         require(value in (None, ones, tuple(ones)), f"{self.form} for the call to be a pooling")
 
 
-class _AnyLayout(Api):
-    """An API whose lists cover every axis, so that only the window tells which axis holds the channels."""
-
-    @cached_property
-    def _by_layout(self) -> dict[str, Api]:
-        plain = Api(self.name, self.op, self.parameters, ranks=self.ranks)
-        return {layout: replace(plain, fixed={"layout": layout}) for layout in (FIRST, LAST)}
-
-    def lift(self, call: Call, shape: Shape, dtype: str) -> Operation:
-        readings = (api.lift(call, shape, dtype) for api in self._by_layout.values())
-        return min(readings, key=lambda operation: len(operation.kernel))
-
-    def lower(self, operation: Operation, shape: Shape, dtype: str) -> Call:
-        return self._by_layout[operation.layout].lower(operation, shape, dtype)
-
-
 APIS = [
-    _AnyLayout(
+    Api(
         "jax.lax.reduce_window",
         ("max_pool", "avg_pool"),
         {
@@ -79,5 +76,6 @@ APIS = [
             "window_dilation": PerAxis("dilation", forms=("full",), default=None, none_means=1),
         },
         ranks=range(1, 6),
+        any_layout=True,
     )
 ]

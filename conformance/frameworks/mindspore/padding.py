@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, NotInvolved, Number, Spelling, Widths
-from conformance.adapters.api import Rule
-from conformance.adapters.parameters import Draft, Parameter, TypedFill, require
-from conformance.core.operation import PAD_MODES, Operation
+from conformance.adapters import Api, Choice, Draft, Meaning, NotInvolved, Number, Parameter, Spelling, Widths, require
 from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
 from conformance.frameworks.spellings import (
+    NUMPY_MODES,
     NUMPY_WIDTHS,
     TORCH_MODES,
     LastAxisFirst,
+    Rule,
+    TypedFill,
     fill_needs_constant,
     spatial_axes_only,
 )
@@ -50,12 +50,12 @@ class ContiguousOrNot(LastAxisFirst):
 class ConstantValue(TypedFill):
     """Written even when it is 0: `PadV3` calls it optional, but needs it."""
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return operation.value if operation.mode == "constant" else self.default
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return meaning.value if meaning.mode == "constant" else self.default
 
 
-def _reflects_two_axes(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    too_many = operation.mode == "reflect" and len(arguments["padding"]) > 4
+def _reflects_two_axes(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    too_many = meaning.mode == "reflect" and len(arguments["padding"]) > 4
     return "mode 'reflect' is defined for the last one or two axes" if too_many else None
 
 
@@ -126,7 +126,7 @@ APIS = [
         "arr",
         {
             "pad_width": NUMPY_WIDTHS,
-            "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES}, default="constant"),
+            "mode": Choice.of("mode", NUMPY_MODES, default="constant"),
             "stat_length": NotInvolved(),
             "constant_values": Number("value", default=0),
             "end_values": NotInvolved(default=0),

@@ -4,13 +4,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from conformance.adapters import Api, Choice, Flag, NotInvolved, Number, PerAxis, Spelling, Widths
-from conformance.adapters.api import Rule
-from conformance.adapters.call import Symbol
-from conformance.adapters.parameters import REQUIRED, Draft
-from conformance.core.operation import FIRST, LAST, Operation
+from conformance.adapters import (
+    REQUIRED,
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Meaning,
+    NotInvolved,
+    Number,
+    PerAxis,
+    Spelling,
+    Symbol,
+    Widths,
+)
 from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
-from conformance.frameworks.spellings import sizes_given
+from conformance.frameworks.spellings import FIRST, LAST, Rule, sizes_given
 
 Forms = tuple[Literal["int", "spatial", "single"], ...]
 
@@ -35,9 +44,9 @@ _ARGMAX_TYPE: Parameters = {"argmax_type": NotInvolved(default=Symbol("mindspore
 class PadMode(Choice):
     """`valid`, `same`, or `pad`, which hands over to the widths and alone allows dilation, indices and ceil mode."""
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        special = operation.ceil_mode or operation.indices or set(operation.dilation) != {1}
-        return "pad" if special and operation.padding == "valid" else super().lower(operation, draft)
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        special = meaning.ceil_mode or meaning.indices or set(meaning.dilation) != {1}
+        return "pad" if special and meaning.padding == "valid" else super().lower(meaning, draft)
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,8 @@ class OptionalFlag(Flag):
     def lift(self, value: Any, draft: Draft) -> None:
         super().lift(False if value is None else value, draft)
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return super().lower(operation, draft) or None
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return super().lower(meaning, draft) or None
 
     def explain(self, value: Any) -> str:
         return "off" if value is None else ""
@@ -62,7 +71,7 @@ def _pad_mode(default: str = "valid", *, explicit: bool = True) -> Parameters:
 
 
 def _needs_pad_mode(*names: str) -> Rule:
-    def rule(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+    def rule(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
         used = [name for name in names if _departs(arguments[name], 1 if name == "dilation" else 0)]
         return f"{used[0]} needs pad_mode='pad'" if used and arguments["pad_mode"].lower() != "pad" else None
 
@@ -73,11 +82,11 @@ def _departs(value: Any, idle: int) -> bool:
     return any(entry not in (idle, None) for entry in (value if isinstance(value, list | tuple) else [value]))
 
 
-def _plain_when_channels_last(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    if operation.layout == FIRST:
+def _plain_when_channels_last(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    if meaning.layout == FIRST:
         return None
-    plain = arguments.get("count_include_pad", True) and operation.divisor is None and not operation.ceil_mode
-    if plain and arguments["pad_mode"].lower() != "pad" and not operation.missing_axes:
+    plain = arguments.get("count_include_pad", True) and meaning.divisor is None and not meaning.ceil_mode
+    if plain and arguments["pad_mode"].lower() != "pad" and not meaning.missing_axes:
         return None
     return "data_format='NHWC' is only for a batched input, pad_mode 'valid' or 'same', and default options"
 

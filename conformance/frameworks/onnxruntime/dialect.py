@@ -4,8 +4,7 @@ from functools import partial
 from textwrap import indent
 from typing import Any
 
-from conformance.adapters import Dialect, Options
-from conformance.adapters.call import Arguments, Call, Symbol, X, literal
+from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, X, literal
 from conformance.frameworks.onnxruntime.idioms import idioms
 
 MODES = ("optimized", "unoptimized")

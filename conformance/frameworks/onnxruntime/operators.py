@@ -4,9 +4,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, Number, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import Draft, Parameter, TypedFill, require
-from conformance.core.operation import Operation
+from conformance.adapters import (
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Input,
+    Meaning,
+    Number,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Widths,
+    require,
+)
+from conformance.frameworks.spellings import TypedFill
 
 
 @dataclass(frozen=True)
@@ -30,8 +42,8 @@ class _Outputs(Parameter):
         if value == 1:
             draft.neutral["indices"] = None
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return 2 if operation.indices else 1
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return 2 if meaning.indices else 1
 
 
 @dataclass(frozen=True)
@@ -82,16 +94,16 @@ def _whole(number: float) -> float:
     return int(number) if float(number).is_integer() else number
 
 
-def _one_padding(given: Mapping[str, Any], operation: Operation) -> str | None:
+def _one_padding(given: Mapping[str, Any], meaning: Meaning) -> str | None:
     both = given["auto_pad"] != "NOTSET" and any(given["pads"] or ())
     return "pads cannot be used together with auto_pad" if both else None
 
 
-def _integer_p(given: Mapping[str, Any], operation: Operation) -> str | None:
+def _integer_p(given: Mapping[str, Any], meaning: Meaning) -> str | None:
     return None if type(given["p"]) is int else "p is an integer attribute"
 
 
-def _one_fill(given: Mapping[str, Any], operation: Operation) -> str | None:
+def _one_fill(given: Mapping[str, Any], meaning: Meaning) -> str | None:
     both = given["constant_value"] is not None and given["value"] != 0
     return "no opset has both value and constant_value" if both else None
 

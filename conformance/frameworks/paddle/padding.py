@@ -1,14 +1,24 @@
 """Paddle's padding, where the length of the list decides in which order it is read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, Spelling, Widths
-from conformance.adapters.parameters import DataFormat, Draft, Parameter
-from conformance.core.operation import FIRST, LAST, LAYOUTS, Operation
+from conformance.adapters import (
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Input,
+    Meaning,
+    NotInvolved,
+    Number,
+    Parameter,
+    Spelling,
+    Widths,
+)
 from conformance.frameworks.paddle.formats import FORMATS, data_format
-from conformance.frameworks.spellings import TORCH_MODES
+from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, LAST, TORCH_MODES, DataFormat
 
 _SPATIAL, _FULL, _TRAILING = Spelling("flat_reversed"), Spelling("flat", "all"), Spelling("flat_reversed", "trailing")
 _X = Input(aliases=("input",))
@@ -20,7 +30,7 @@ _MODE = Choice.of("mode", TORCH_MODES, default="constant")
 class _ListOrder(Flag):
     """Changes only how a full-length list is read. Never written, as Paddle 2 lacks it."""
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return self.default
 
 
@@ -31,11 +41,11 @@ class _PadFormat(DataFormat):
     It is written even where it is the default, because Paddle 2 assumes NCHW at every rank.
     """
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        unpadded = [pair == (0, 0) for pair in operation.pads]
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        unpadded = [pair == (0, 0) for pair in meaning.pads]
         if len(unpadded) < 3 or not unpadded[0] or not (unpadded[1] or unpadded[-1]):
             return None
-        return super().lower(replace(operation, layout=FIRST if unpadded[1] else LAST), draft)
+        return super().lower(meaning.but(layout=FIRST if unpadded[1] else LAST), draft)
 
 
 def _reads_as(spelling: Spelling, draft: Draft) -> bool:
@@ -44,15 +54,15 @@ def _reads_as(spelling: Spelling, draft: Draft) -> bool:
     return draft.neutral["mode"] == "constant" and (spelling == _TRAILING or draft.neutral["pad_order"])
 
 
-def _format_fits(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    given, rank = arguments["data_format"], operation.rank
+def _format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    given, rank = arguments["data_format"], meaning.rank
     misfit = given and len(arguments["pad"]) == 2 * (rank - 2) and len(given) != rank
     return f"data_format {given!r} does not describe {rank} axes" if misfit else None
 
 
-def _last_three_axes(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    fits = 2 <= operation.rank <= 5 and len(arguments["pad"]) <= min(2 * operation.rank - 2, 6)
-    return None if fits or operation.mode == "constant" else "this mode pads up to 3 trailing axes, never the first"
+def _last_three_axes(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    fits = 2 <= meaning.rank <= 5 and len(arguments["pad"]) <= min(2 * meaning.rank - 2, 6)
+    return None if fits or meaning.mode == "constant" else "this mode pads up to 3 trailing axes, never the first"
 
 
 def _layers(rank: int) -> Iterator[Api]:
@@ -80,7 +90,7 @@ PAD = Api(
         "value": _VALUE,
         "data_format": _PadFormat.of(
             "layout",
-            {**{name: LAYOUTS[name] for names in FORMATS.values() for name in names}, None: FIRST},
+            {**{name: FORMAT_LAYOUTS[name] for names in FORMATS.values() for name in names}, None: FIRST},
             default=None,
             any_case=True,
         ),

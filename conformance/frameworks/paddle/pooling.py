@@ -3,9 +3,19 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import Parameter
-from conformance.core.operation import Operation
+from conformance.adapters import (
+    Api,
+    Choice,
+    Flag,
+    Input,
+    Meaning,
+    NotInvolved,
+    Number,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Widths,
+)
 from conformance.frameworks.paddle.formats import data_format
 from conformance.frameworks.spellings import sizes_given
 
@@ -27,15 +37,15 @@ _WINDOW = {
 }
 
 
-def _spatial_padding(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "only spatial axes can be pooled or padded" if len(operation.kernel) == operation.rank else None
+def _spatial_padding(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    return "only spatial axes can be pooled or padded" if len(meaning.kernel) == meaning.rank else None
 
 
-def _mask_needs_channels_first(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "return_mask needs channels first" if operation.indices and operation.channel_axis != 1 else None
+def _mask_needs_channels_first(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    return "return_mask needs channels first" if meaning.indices and meaning.channel_axis != 1 else None
 
 
-def _mask_needs_max(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+def _mask_needs_max(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     both = arguments["require_index"] and arguments["pool_type"] == "avg"
     return "require_index cannot be set when pool_type is 'avg'" if both else None
 

@@ -11,31 +11,51 @@ from conformance.adapters import (
     Input,
     Number,
     Options,
+    Parameter,
     PerAxis,
     Spelling,
     Widths,
 )
-from conformance.adapters.parameters import Parameter
-from conformance.core.operation import FIRST, LAYOUTS, NUMBERINGS, PAD_MODES, PADDINGS, PARAMETERS
+from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, LAST, NUMPY_MODES
 
-_FORMS = ("spatial", "int", "full")
+_KERNEL = PerAxis("kernel", forms=("spatial", "int", "full"))
 _PADDING = [Spelling("int"), Spelling("symmetric"), Spelling("pairs"), Spelling("pairs", "all")]
-_KINDS: dict[str, Parameter] = {
-    "kernel": PerAxis("kernel", forms=_FORMS),  # type: ignore[arg-type]
-    "stride": PerAxis("stride", forms=_FORMS, default=None, none_means="kernel"),  # type: ignore[arg-type]
-    "dilation": PerAxis("dilation", forms=_FORMS, default=1),  # type: ignore[arg-type]
-    "padding": Widths("padding", _PADDING, words={word: word for word in PADDINGS}, default="valid"),
+_WINDOW = {
+    "kernel": _KERNEL,
+    "stride": PerAxis("stride", forms=_KERNEL.forms, default=None, none_means="kernel"),
+    "dilation": PerAxis("dilation", forms=_KERNEL.forms, default=1),
+    "padding": Widths(
+        "padding", _PADDING, words={word: word for word in ("valid", "same", "same_lower")}, default="valid"
+    ),
     "ceil_mode": Flag("ceil_mode", default=False),
-    "indices": Choice.of("indices", {False: None, **{name: name for name in NUMBERINGS}, True: "plane"}, default=False),
-    "count_include_pad": Flag("count_include_pad", default=False),
-    "divisor": Number("divisor", default=None, unset=(None,)),
-    "p": Number("p", default=2),
-    "output_size": PerAxis("output_size"),
-    "pads": Widths("pads", [Spelling("pairs", "all")]),
-    "mode": Choice.of("mode", {mode: mode for mode in PAD_MODES}, default="constant"),
-    "value": Number("value", default=0),
-    "layout": Choice.of("layout", LAYOUTS, default=FIRST),
 }
+_NUMBERINGS = {name: name for name in ("plane", "image", "tensor", "tensor_transposed")}
+_INDICES = Choice.of("indices", {False: None, **_NUMBERINGS, True: "plane"}, default=False)
+_LAYOUT = Choice.of("layout", {FIRST: FIRST, LAST: LAST, **FORMAT_LAYOUTS}, default=FIRST)
+
+
+def _function(op: str, **parameters: Parameter) -> Api:
+    return Api(f"conformance.reference.{op}", op, {"x": Input(), **parameters, "layout": _LAYOUT})
+
+
+_APIS = [
+    _function("max_pool", **_WINDOW, indices=_INDICES),
+    _function(
+        "avg_pool",
+        **_WINDOW,
+        count_include_pad=Flag("count_include_pad", default=False),
+        divisor=Number("divisor", default=None, unset=(None,)),
+    ),
+    _function("lp_pool", **_WINDOW, p=Number("p", default=2)),
+    _function("adaptive_max_pool", output_size=PerAxis("output_size"), indices=_INDICES),
+    _function("adaptive_avg_pool", output_size=PerAxis("output_size")),
+    _function(
+        "pad",
+        pads=Widths("pads", [Spelling("pairs", "all")]),
+        mode=Choice.of("mode", NUMPY_MODES, default="constant"),
+        value=Number("value", default=0),
+    ),
+]
 
 
 def _dialect(options: Options) -> Dialect:
@@ -54,10 +74,7 @@ def _dialect(options: Options) -> Dialect:
 
 FRAMEWORK = Framework(
     "reference",
-    [
-        Api(f"conformance.reference.{op}", op, {"x": Input(), **{name: _KINDS[name] for name in (*names, "layout")}})
-        for op, names in PARAMETERS.items()
-    ],
+    _APIS,
     _dialect,
     module="conformance",
     install="cupy-cuda13x",

@@ -3,9 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.adapters import Dialect, Framework, Options
-from conformance.adapters.call import Call
-from conformance.core.errors import BadInput
+from conformance.adapters import Call, Dialect, Framework, Options
 from conformance.frameworks.tensorflow import idioms, keras, nn, raw
 
 _PYTHON_MODES = ("eager", "graph", "xla", "onednn")
@@ -40,7 +38,7 @@ def _statement(call: Call) -> str:
 
 def _dialect(options: Options) -> Dialect:
     if options.mode == "cpp" and options.device != "cpu":
-        raise BadInput("TensorFlow's cpp mode runs only on the CPU")
+        raise ValueError("TensorFlow's cpp mode runs only on the CPU")
     return Dialect(
         _cpp_imports() if options.mode == "cpp" else "import tensorflow as tf",
         # Whether oneDNN is on by default depends on the CPU, and the environment may turn XLA on.

@@ -1,6 +1,6 @@
 """The glue of recipes, on TensorFlow's tensors."""
 
-from conformance.adapters.framework import OPERATOR_IDIOMS
+from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "tf.transpose({x}, {axes})",

@@ -4,10 +4,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import REQUIRED, Draft, Parameter
-from conformance.core.operation import FIRST, LAST, Operation
-from conformance.frameworks.spellings import fill_needs_constant, sizes_given
+from conformance.adapters import (
+    REQUIRED,
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Input,
+    Meaning,
+    NotInvolved,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Widths,
+)
+from conformance.frameworks.spellings import FIRST, LAST, fill_needs_constant, sizes_given
 from conformance.frameworks.tensorflow.kinds import Algorithm, Fill
 
 _FORMAT = Choice.of("layout", {None: LAST, LAST: LAST, FIRST: FIRST}, default=None, any_case=True)
@@ -31,7 +42,7 @@ class _ComputeDtype(Parameter):
     def form(self) -> str:
         return "a dtype's name"
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return draft.dtype if draft.dtype in ("float16", "bfloat16", "float64") else None
 
     def explain(self, value: Any) -> str:
@@ -48,8 +59,8 @@ class _PadWidth(Widths):
         super().lift(value, draft)
 
 
-def _only_removes(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "cropping cannot add cells" if any(max(pair) > 0 for pair in operation.pads) else None
+def _only_removes(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    return "cropping cannot add cells" if any(max(pair) > 0 for pair in meaning.pads) else None
 
 
 def _window(pool_size: Any) -> dict[str, Parameter]:

@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from conformance.adapters import Api, Choice, Input, NotInvolved, PerAxis, Spelling, Widths
-from conformance.adapters.call import Symbol
-from conformance.adapters.parameters import DataFormat, Parameter
-from conformance.core.operation import LAST, LAYOUTS, Operation
+from conformance.adapters import Api, Choice, Input, Meaning, NotInvolved, Parameter, PerAxis, Spelling, Symbol, Widths
+from conformance.frameworks.spellings import FORMAT_LAYOUTS, LAST, DataFormat
 from conformance.frameworks.tensorflow.kinds import (
     ALGORITHMS,
     FORMATS,
@@ -28,23 +26,23 @@ _WINDOW: dict[str, Parameter] = {
     "strides": PerAxis("stride", forms=("spatial", "int", "single", "full"), container=list, none_means=1),
 }
 _ANY_FORMAT = DataFormat.of(
-    "layout", {None: LAST, **{name: LAYOUTS[name] for names in FORMATS.values() for name in names}}, default=None
+    "layout", {None: LAST, **{name: FORMAT_LAYOUTS[name] for names in FORMATS.values() for name in names}}, default=None
 )
 
 
-def _format_fits(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+def _format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     given = arguments["data_format"]
-    misfit = given and len(given) != operation.rank
-    return f"data_format {given!r} does not describe {operation.rank} axes" if misfit else None
+    misfit = given and len(given) != meaning.rank
+    return f"data_format {given!r} does not describe {meaning.rank} axes" if misfit else None
 
 
-def _no_widths_in_3d(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+def _no_widths_in_3d(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     explicit = not isinstance(arguments["padding"], str)
-    return "explicit padding needs an input of 3 or 4 axes" if explicit and operation.rank == 5 else None
+    return "explicit padding needs an input of 3 or 4 axes" if explicit and meaning.rank == 5 else None
 
 
-def _dilation_stands_alone(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    clash = max(operation.dilation) > 1 and (max(operation.stride) > 1 or operation.padding == "same")
+def _dilation_stands_alone(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    clash = max(meaning.dilation) > 1 and (max(meaning.stride) > 1 or meaning.padding == "same")
     return "dilations above 1 need strides of 1 and VALID padding" if clash else None
 
 

@@ -4,10 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conformance.adapters import Api, Choice, Input, NotInvolved, PerAxis, Spelling
-from conformance.adapters.call import Symbol
-from conformance.adapters.parameters import REQUIRED, Draft, Parameter
-from conformance.core.operation import LAST, Operation
+from conformance.adapters import (
+    REQUIRED,
+    Api,
+    Choice,
+    Draft,
+    Input,
+    Meaning,
+    NotInvolved,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Symbol,
+)
+from conformance.frameworks.spellings import LAST
 from conformance.frameworks.tensorflow.kinds import (
     ALGORITHMS,
     Algorithm,
@@ -35,17 +45,17 @@ _MAX_POOL: dict[str, Parameter] = {
 
 @dataclass(frozen=True)
 class _Scope(NotInvolved):
-    def lower(self, operation: Operation, draft: Draft) -> Any:
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return Symbol("scope")
 
 
-def _widths_go_with_explicit(arguments: Mapping[str, Any], operation: Operation) -> str | None:
+def _widths_go_with_explicit(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     agree = (arguments["padding"] == "EXPLICIT") == bool(arguments["explicit_paddings"])
     return None if agree else "explicit_paddings and padding='EXPLICIT' go together"
 
 
-def _spatial_window(arguments: Mapping[str, Any], operation: Operation) -> str | None:
-    return "ksize and strides must be 1 for batch and channels" if len(operation.kernel) == operation.rank else None
+def _spatial_window(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    return "ksize and strides must be 1 for batch and channels" if len(meaning.kernel) == meaning.rank else None
 
 
 def _raw(name: str, op: str, parameters: Mapping[str, Parameter], **more: Any) -> Api:

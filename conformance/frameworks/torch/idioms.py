@@ -1,6 +1,6 @@
 """The glue of recipes, on PyTorch's tensors."""
 
-from conformance.adapters.framework import OPERATOR_IDIOMS
+from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "{x}.permute({axes})",

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from conformance.adapters import Api, Choice, Input, Number, Spelling, Widths
-from conformance.adapters.parameters import Parameter
+from conformance.adapters import Api, Choice, Input, Number, Parameter, Spelling, Widths
 from conformance.frameworks.spellings import TORCH_MODES, LastAxisFirst, fill_needs_constant, spatial_axes_only
 
 

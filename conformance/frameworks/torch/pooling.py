@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from conformance.adapters import Api, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import Parameter
+from conformance.adapters import Api, Flag, Input, NotInvolved, Number, Parameter, PerAxis, Spelling, Widths
 from conformance.frameworks.spellings import sizes_given
 
 Parameters = dict[str, Parameter]

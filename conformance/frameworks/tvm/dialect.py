@@ -1,7 +1,6 @@
 """The source text that compiles a call such as `tvm.relax.op.nn.pad(x, ...)` and runs it."""
 
-from conformance.adapters import Dialect, Options
-from conformance.adapters.call import Arguments, Call, Symbol, X
+from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, X
 from conformance.frameworks.tvm.idioms import IDIOMS
 
 # LLVM's optimiser and the kernel's checks of its own arguments are two thirds of a compile, and a case runs too briefly

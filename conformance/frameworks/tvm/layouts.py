@@ -1,7 +1,7 @@
 """TVM's layout strings, which Relax and TOPI share."""
 
 from conformance.adapters import Choice
-from conformance.core.operation import FIRST, LAST
+from conformance.frameworks.spellings import FIRST, LAST
 
 
 def layout(rank: int) -> Choice:

@@ -3,8 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import Draft, require
+from conformance.adapters import (
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Input,
+    NotInvolved,
+    Number,
+    PerAxis,
+    Spelling,
+    Widths,
+    require,
+)
 from conformance.frameworks.spellings import TORCH_MODES
 from conformance.frameworks.tvm.layouts import layout
 

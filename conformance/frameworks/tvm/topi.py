@@ -3,9 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Choice, Flag, Input, NotInvolved, Number, PerAxis, Spelling, Widths
-from conformance.adapters.parameters import Draft, Parameter, require
-from conformance.core.operation import Operation
+from conformance.adapters import (
+    Api,
+    Choice,
+    Draft,
+    Flag,
+    Input,
+    Meaning,
+    NotInvolved,
+    Number,
+    Parameter,
+    PerAxis,
+    Spelling,
+    Widths,
+    require,
+)
 from conformance.frameworks.tvm.layouts import layout
 
 _WINDOWED = {"max": "max_pool", "avg": "avg_pool"}
@@ -26,8 +38,8 @@ class _Side(Parameter):
             begins = [begin for begin, _ in draft.neutral["pads"]] if self.side else value
             draft.neutral["pads"] = list(zip(begins, value, strict=True))
 
-    def lower(self, operation: Operation, draft: Draft) -> Any:
-        return [pair[self.side] for pair in operation.pads]
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return [pair[self.side] for pair in meaning.pads]
 
     def explain(self, value: Any) -> str:
         return "the same as pad_before" if value is None else ""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.core.operation import Output
+from conformance.core.problem import Output
 from conformance.kernels.cpu import fast, general, padding
 from conformance.kernels.cpu.outputs import allocate
-from conformance.kernels.task import Task
+from conformance.kernels.task import PadTask, PoolTask
 
 FAST_WORK = 1 << 17
 """Less work takes the general kernel about a millisecond, which is not worth a specialised compile."""
@@ -15,12 +15,12 @@ _NO_INDICES = np.empty(0, np.uint8)
 _INDEX = np.dtype(np.int64)
 
 
-def run(task: Task, x: Array) -> Output:
+def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
     """`x` is C-contiguous, and the output is not empty."""
     values = allocate(task.output_shape, task.dtype)
-    indices = allocate(task.output_shape, _INDEX) if task.operation.indices else None
+    indices = allocate(task.output_shape, _INDEX) if indexed else None
     tensors = _bytes(x), _bytes(values), _NO_INDICES if indices is None else _bytes(indices)
-    if task.operation.op == "pad":
+    if isinstance(task, PadTask):
         padding.pad(task, *tensors[:2])
     elif task.work >= FAST_WORK and (plan := fast.plan(task)):
         plan.run(*tensors)

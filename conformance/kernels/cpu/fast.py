@@ -11,7 +11,6 @@ from numba import types
 from numba.extending import intrinsic
 
 from conformance.core.dtypes import Array, numpy_dtype
-from conformance.core.operation import AVERAGES, MAXIMA
 from conformance.kernels.cpu import walks
 from conformance.kernels.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Setup, Track
 from conformance.kernels.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
@@ -19,7 +18,7 @@ from conformance.kernels.cpu.reductions import NO_CELL, STORED_AS, reduction
 from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.threads import spread
 from conformance.kernels.cpu.vectors import I8, I64, Value, emitting
-from conformance.kernels.task import ABSENT, BY_DIVISOR, Axis, Task
+from conformance.kernels.task import ABSENT, BY_DIVISOR, Axis, PoolTask
 
 CONSTANT_UP_TO = 16
 """A larger kernel, stride or dilation is a run-time number."""
@@ -60,7 +59,7 @@ class Plan:
 
 
 @lru_cache(maxsize=64)
-def plan(task: Task) -> Plan | None:
+def plan(task: PoolTask) -> Plan | None:
     """None where only the general kernel will do."""
     name, planes = _reduction_name(task), task.planes
     if name is None or planes is None or 0 in task.shape:
@@ -73,8 +72,9 @@ def plan(task: Task) -> Plan | None:
     walk, tile, pitch, slots = _walk(axes, channels)
     if pitch * slots > SCRATCH_CELLS:
         return None
-    sizes = Setup(outer, channels, task.operation.divisor or 1, tile, pitch, slots, channels * numbers_channels, period)
     divides_by = task.divides_by if name == "average" else BY_DIVISOR
+    divisor = task.divisor if name == "average" and divides_by == BY_DIVISOR else 1
+    sizes = Setup(outer, channels, divisor, tile, pitch, slots, channels * numbers_channels, period)
     form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
     band = slots if walk == "rows" else 1
     items = outer * axes[0].length * -(-axes[1].length // band) * -(-axes[2].length // tile)
@@ -84,13 +84,12 @@ def plan(task: Task) -> Plan | None:
     )
 
 
-def _reduction_name(task: Task) -> str | None:
-    operation = task.operation
-    if operation.op in MAXIMA:
-        return "argmax" if operation.indices else "max"
-    if operation.op in AVERAGES:
+def _reduction_name(task: PoolTask) -> str | None:
+    if task.reduction == "max":
+        return "argmax" if task.numbering else "max"
+    if task.reduction == "average":
         return None if task.dtype_name == "int64" else "average"
-    return {1.0: "l1", 2.0: "l2"}.get(operation.p)
+    return {1.0: "l1", 2.0: "l2"}.get(task.p)
 
 
 def _walk(axes: tuple[Axis, ...], channels: int) -> tuple[str, int, int, int]:

@@ -7,22 +7,12 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.core.operation import MAXIMA
+from conformance.kernels import task as departs
 from conformance.kernels.cpu import elements
 from conformance.kernels.cpu.elements import load_float, load_integer, round_float, store_float, store_integer, write
 from conformance.kernels.cpu.jit import FLOAT, INT, LIST, SOURCE, TABLE, TARGET, Kernel, compiled, part
 from conformance.kernels.cpu.threads import spread
-from conformance.kernels.task import ABSENT, BITS, BY_CELLS, BY_PADDED, Axis, Task
-
-NAN_IGNORED = BITS["nan_ignored"]
-NAN_FIRST_ONLY = BITS["nan_first_only"]
-NAN_RESTARTS_MAX = BITS["nan_restarts_max"]
-LAST_NAN_INDEX = BITS["last_nan_index"]
-EMPTY_AVERAGE_IS_NAN = BITS["empty_average_is_nan"]
-MAX_PADS_WITH_ZERO = BITS["max_pads_with_zero"]
-NARROW_ACCUMULATOR = BITS["narrow_accumulator"]
-LP_WITHOUT_ABS = BITS["lp_without_abs"]
-LP_SCALES_TO_KERNEL = BITS["lp_scales_to_kernel"]
+from conformance.kernels.task import ABSENT, BY_CELLS, BY_PADDED, Axis, PoolTask
 
 RANK = 5
 SIZE, LENGTH, KERNEL, STRIDE, DILATION, BEGIN, END, PITCH, STEP = range(9)
@@ -31,19 +21,17 @@ _CELL_NS = 3
 _NO_ROW = (-(2**62), 0, (0, 0, 0, 0), 0, 0)
 
 
-def pool(task: Task, x: Array, values: Array, indices: Array) -> None:
+def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
     """The tensors are flat bytes, and `indices` is empty when they are not wanted."""
-    axes, operation, kind = _table(task.axes), task.operation, elements.KINDS[task.dtype_name]
-    divisor = operation.divisor or math.prod(operation.kernel)
+    axes, kind = _table(task.axes), elements.KINDS[task.dtype_name]
     rest: tuple[Any, ...]
-    if operation.op in MAXIMA:
-        weights = np.array((0,) * (RANK - operation.rank) + task.index_weights) if operation.indices else axes[0]
-        kernel, rest = _maximum(task.floating), (task.max_start, indices, weights)
+    if task.reduction == "max":
+        weights = np.array((0,) * (RANK - len(task.shape)) + task.index_weights) if task.numbering else axes[0]
+        kernel, rest = _maximum(task.floating), (task.start, indices, weights)
     elif task.floating:
-        p = float(operation.p) if operation.op == "lp_pool" else 0.0
-        kernel, rest = _float_sum(), (task.divides_by, divisor, p)
+        kernel, rest = _float_sum(), (task.divides_by, task.divisor, task.p)
     else:
-        kernel, rest = _integer_sum(), (task.divides_by, divisor)
+        kernel, rest = _integer_sum(), (task.divides_by, task.divisor)
     count = len(values) // task.dtype.itemsize
     spread(
         lambda first, last: kernel(x, values, first, last, axes, kind, task.flags, *rest), count, task.work * _CELL_NS
@@ -124,13 +112,13 @@ def _replaces(value: float, best: float, found: bool, first: bool, flags: int) -
     """Whether a cell takes over the running maximum."""
     if value == value and best == best:
         return value > best or (value == best and not found)
-    if flags & NAN_IGNORED:
+    if flags & departs.NAN_IGNORED:
         return False
-    if flags & NAN_FIRST_ONLY:
+    if flags & departs.NAN_FIRST_ONLY:
         return first
-    if flags & NAN_RESTARTS_MAX:
+    if flags & departs.NAN_RESTARTS_MAX:
         return True
-    return value != value and (best == best or flags & LAST_NAN_INDEX != 0)
+    return value != value and (best == best or flags & departs.LAST_NAN_INDEX != 0)
 
 
 @part
@@ -160,7 +148,7 @@ def _maximum(floating: bool) -> Kernel:
                 if _replaces(value, best, winner >= 0, cell == 0, flags):
                     best, winner = value, cursor[0]
                 cursor = _advance(axes, counts, cursor)
-            if flags & MAX_PADS_WITH_ZERO and padded > cells and best < 0:
+            if flags & departs.MAX_PADS_WITH_ZERO and padded > cells and best < 0:
                 best, winner = 0, -1
             store(out, output, kind, best)
             if len(indices):
@@ -188,16 +176,18 @@ def _float_sum() -> Kernel:
             for _ in range(cells):
                 term = load_float(x, cursor[0], kind)
                 if p:
-                    term = term if flags & LP_WITHOUT_ABS else abs(term)
+                    term = term if flags & departs.LP_WITHOUT_ABS else abs(term)
                     term = term * term if p == 2 else term**p
                 result = (
-                    round_float(result + round_float(term, kind), kind) if flags & NARROW_ACCUMULATOR else result + term
+                    round_float(result + round_float(term, kind), kind)
+                    if flags & departs.NARROW_ACCUMULATOR
+                    else result + term
                 )
                 cursor = _advance(axes, counts, cursor)
             if not cells:
-                result = math.nan if flags & EMPTY_AVERAGE_IS_NAN else 0.0
+                result = math.nan if flags & departs.EMPTY_AVERAGE_IS_NAN else 0.0
             elif p:
-                result *= divisor / padded if flags & LP_SCALES_TO_KERNEL else 1.0
+                result *= divisor / padded if flags & departs.LP_SCALES_TO_KERNEL else 1.0
                 result = math.sqrt(result) if p == 2 else result ** (1 / p)
             else:
                 result /= _denominator(divides_by, cells, padded, divisor)
@@ -240,7 +230,7 @@ def _integer_sum() -> Kernel:
                 added = np.uint64(low) + np.uint64(term)
                 high, low = high + (term >> 63) + (added < np.uint64(low)), np.int64(added)  # type: ignore[assignment]
                 cursor = _advance(axes, counts, cursor)
-            if flags & NARROW_ACCUMULATOR:
+            if flags & departs.NARROW_ACCUMULATOR:
                 low = elements.wrap_integer(low, kind)
                 high = low >> 63
             by = _denominator(divides_by, cells, padded, divisor) if cells else 1

@@ -13,8 +13,6 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 
-from conformance.core.conventions import CONVENTIONS
-
 Kernel: TypeAlias = Callable[..., Any]
 F = TypeVar("F", bound=Kernel)
 
@@ -81,4 +79,4 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
 def _source_digest() -> str:
     here = Path(__file__).parent
     sources = [path.read_bytes() for path in [*sorted(here.glob("*.py")), here.parent / "task.py"]]
-    return hashlib.sha256(b"".join([*sources, *map(str.encode, CONVENTIONS)])).hexdigest()[:10]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:10]

@@ -5,11 +5,10 @@ from functools import cache, lru_cache
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.core.operation import PAD_MODES
 from conformance.kernels.cpu.elements import copy_bytes, read, write
 from conformance.kernels.cpu.jit import INT, SOURCE, TABLE, TARGET, Kernel, compiled, part
 from conformance.kernels.cpu.threads import spread
-from conformance.kernels.task import PadAxis, Task
+from conformance.kernels.task import PAD_MODES, PadAxis, PadTask
 
 CONSTANT, REFLECT, EDGE, WRAP = (PAD_MODES.index(mode) for mode in ("constant", "reflect", "edge", "wrap"))
 SIZE, LENGTH, FIRST, KEPT, MARGIN = range(5)
@@ -18,16 +17,16 @@ FILL_ELEMENTS = 256
 _BYTES_PER_NS = 8
 
 
-def pad(task: Task, x: Array, out: Array) -> None:
+def pad(task: PadTask, x: Array, out: Array) -> None:
     """The tensors are flat bytes."""
     axes, width, fill = _plan(task)
-    kernel, mode = _kernel(), PAD_MODES.index(task.operation.mode)
+    kernel, mode = _kernel(), PAD_MODES.index(task.mode)
     count, nanoseconds = len(out) // width, len(out) // _BYTES_PER_NS
     spread(lambda first, last: kernel(x, out, first, last, axes, width, mode, fill), count, nanoseconds)
 
 
 @lru_cache(maxsize=256)
-def _plan(task: Task) -> tuple[Array, int, Array]:
+def _plan(task: PadTask) -> tuple[Array, int, Array]:
     """The axes, the bytes in a cell, and a run of the fill."""
     axes, elements = task.padded_axes
     units = [PadAxis.kept_whole(1)] * 2

@@ -6,15 +6,15 @@ from typing import Any
 import cupy
 import numpy as np
 
-from conformance.core.operation import Output
+from conformance.core.problem import Output
 from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, plan
-from conformance.kernels.task import Task
+from conformance.kernels.task import PadTask, PoolTask
 
 
-def run(task: Task, x: Any) -> Output:
+def run(task: PoolTask | PadTask, x: Any, *, indexed: bool) -> Output:
     with x.device:
         values = cupy.empty(task.output_shape, task.dtype)
-        indices = cupy.empty(task.output_shape, np.int64) if task.operation.indices else None
+        indices = cupy.empty(task.output_shape, np.int64) if indexed else None
         if values.size:
             x = cupy.ascontiguousarray(x)
             launch = plan(task, x.data.ptr % VECTOR_BYTES == 0)

@@ -7,8 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from conformance.core.operation import MAXIMA, PAD_MODES
-from conformance.kernels.task import ABSENT, BITS, BY_CELLS, BY_PADDED, Axis, PadAxis, Planes, Task
+from conformance.kernels import task as tasks
+from conformance.kernels.task import (
+    ABSENT,
+    PAD_MODES,
+    Axis,
+    PadAxis,
+    PadTask,
+    Planes,
+    PoolTask,
+)
 
 BLOCK = 256
 VECTOR_BYTES = 16
@@ -56,25 +64,30 @@ class _Choice:
 
 
 @lru_cache(maxsize=256)
-def plan(task: Task, aligned: bool) -> Launch:
+def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
     """`aligned` says that the input starts at a multiple of `VECTOR_BYTES`, as the outputs must. They are not empty."""
-    constant, padding = task.work >= CONSTANT_WORK and 0 not in task.shape, task.operation.op == "pad"
-    vector = VECTOR_BYTES // task.dtype.itemsize
-    choice = (_pad if padding else _pool)(task, constant, vector if aligned and constant else 1)
+    work = task.work if isinstance(task, PoolTask) else math.prod(task.output_shape)
+    constant = work >= CONSTANT_WORK and 0 not in task.shape
+    vector = VECTOR_BYTES // task.dtype.itemsize if aligned and constant else 1
+    choice = _pool(task, constant, vector) if isinstance(task, PoolTask) else _pad(task, constant, vector)
     index = "int" if constant and choice.reach < NARROW_INDEX else "long long"
     element, digits, total = _ELEMENTS[task.dtype_name]
     if task.dtype_name == "int32" and index == "int":
         total = "long long"
-    state = "Sum" if task.operation.op not in MAXIMA else "FirstMaximum" if task.operation.indices else "Maximum"
+    state = "Sum"
+    if isinstance(task, PoolTask) and task.reduction == "max":
+        state = "FirstMaximum" if task.numbering else "Maximum"
     lines = [
         f"using Element = {element}; using Total = {total}; using Index = {index}; using Unsigned = unsigned {index};",
         *(f"constexpr int {name} = {value};" for name, value in {"DIGITS": digits, **choice.constants}.items()),
         f"constexpr int BLOCK = {BLOCK};",
         f"#define {choice.kernel}_chosen",
-        f"#define NUMBERS {', '.join(f'(long long){number % 2**64}ull' for number in choice.numbers)}" * constant,
+        f"#define NUMBERS {', '.join(f'(long long){number % 2**64}ull' for number in choice.numbers)}"
+        if constant
+        else "",
         _text("elements.cuh"),
         f"using State = {state};",
-        _text("padding.cuh" if padding else "pooling.cuh"),
+        _text("padding.cuh" if isinstance(task, PadTask) else "pooling.cuh"),
     ]
     numbers = () if constant else tuple(choice.numbers)
     return Launch(choice.kernel, "\n".join(lines), -(-choice.threads // BLOCK), numbers)
@@ -85,7 +98,7 @@ def _text(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _pad(task: Task, constant: bool, vector: int) -> _Choice:
+def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
     axes, width = task.padded_axes
     channels = math.gcd(width, vector)
     if width > channels:
@@ -94,19 +107,19 @@ def _pad(task: Task, constant: bool, vector: int) -> _Choice:
     count = math.prod(task.output_shape) // channels
     pixels = VECTOR_BYTES // task.dtype.itemsize // channels if constant else 1
     fill = task.fill.view(f"i{task.dtype.itemsize}").item()
-    numbers = [*(number for axis in axes for number in axis), PAD_MODES.index(task.operation.mode), fill, count]
+    numbers = [*(number for axis in axes for number in axis), PAD_MODES.index(task.mode), fill, count]
     constants = {mode.upper(): number for number, mode in enumerate(PAD_MODES)}
     constants |= {"RANK": len(axes), "PIXELS": pixels, "CHANNELS": channels}
     reach = max(count, math.prod(task.shape), *(abs(number) for axis in axes for number in axis))
     return _Choice("gather", -(-count // pixels), numbers, constants, reach)
 
 
-def _pool(task: Task, constant: bool, vector: int) -> _Choice:
-    operation, outputs = task.operation, math.prod(task.output_shape)
-    constants = {name.upper(): bit for name, bit in BITS.items()}
-    constants |= {"BY_CELLS": BY_CELLS, "BY_PADDED": BY_PADDED, "INDEXED": int(bool(operation.indices))}
-    kernel, threads = "general_maximum" if operation.op in MAXIMA else "general_sum", outputs
-    absent = 5 - operation.rank
+def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
+    outputs = math.prod(task.output_shape)
+    constants = {name: number for name, number in vars(tasks).items() if name.isupper() and isinstance(number, int)}
+    constants["INDEXED"] = int(bool(task.numbering))
+    kernel, threads = "general_maximum" if task.reduction == "max" else "general_sum", outputs
+    absent = 5 - len(task.shape)
     axes, numbering = [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0]
     if constant and (planes := task.planes):
         depth, height, width = planes.axes
@@ -120,8 +133,8 @@ def _pool(task: Task, constant: bool, vector: int) -> _Choice:
         sizes = [axis.size for axis in axes[:4]] + [planes.channels if planes.numbers_channels else 1]
         numbering = [math.prod(sizes[after:]) for after in range(1, 5)]
         numbering += [int(planes.numbers_channels), planes.index_period * numbering[0]]
-    p = np.float64(operation.p if operation.op == "lp_pool" else 0).view(np.int64).item()
-    rules = [task.flags, task.divides_by, operation.divisor or math.prod(operation.kernel), p]
+    p = np.float64(task.p).view(np.int64).item()
+    rules = [task.flags, task.divides_by, task.divisor, p]
     numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
     return _Choice(kernel, threads, numbers, constants, max(outputs, _reach(axes)))
 

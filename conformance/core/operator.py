@@ -1,0 +1,64 @@
+"""The record of all that is known of an operator, and the registry of those records."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from conformance.core.convention import Convention
+from conformance.core.dtypes import Array, Shape
+from conformance.core.operation import Operation
+from conformance.core.param import Param
+from conformance.core.problem import Output, Problem
+from conformance.core.windows import Block
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Operator:
+    """No part has a default. Each function takes the operation first, as the type in `parameters`."""
+
+    name: str
+    does: str
+    """Reads on from "A function that"."""
+    parameters: type[Operation]
+    operands: tuple[str, ...]
+    why_invalid: Callable[[Any, str], str | None]
+    """Given the dtype. Impossible geometry is the operation's own concern."""
+    forward: Callable[[Any, Problem], Output]
+    """Computes a valid problem quickly."""
+    definition: Callable[[Any, Problem], Output]
+    """Computes it in plain loops that share no code with `forward`, or raises `InvalidCase`."""
+    error_bound: Callable[[Any, Problem, Block, Array, float], Array] | None
+    """How far rounding may move a block of the output, before its own last rounding. None if answers are exact.
+
+    Takes the block's magnitudes, and the unit roundoff of a sum. Input and output have all their axes.
+    """
+    is_linear: bool
+    """Whether the answer scales with the input, so that whole numbers show what the error bound could hide."""
+    constants: Callable[[Any, str], Sequence[float]] | None
+    """For one that only copies cells: the other numbers that its output may hold in a dtype, under any convention."""
+    conventions: Sequence[Convention]
+    """The order breaks ties between explanations, so new ones go at the end."""
+    samples: Callable[[Shape, str], Iterable[Mapping[str, Any]]]
+    """Parameters for an input of that shape and layout: the plainest, each option alone, and where options meet."""
+
+
+OPERATORS: dict[str, Operator] = {}
+CONVENTIONS: dict[str, Convention] = {}
+PARAMS: dict[str, Param] = {}
+"""Every neutral parameter by name, as the first operator that has it declares it."""
+
+
+def register(operator: Operator) -> None:
+    kind = operator.parameters
+    lacking = [
+        *sorted(kind.__abstractmethods__),
+        *(name for name in ("has_channels", "has_windows") if not hasattr(kind, name)),
+    ]
+    if lacking:
+        raise TypeError(f"{kind.__name__}, the parameter type of {operator.name}, lacks {', '.join(lacking)}")
+    annotations = (getattr(one.type, "__metadata__", ()) for one in fields(kind))
+    kind.parameters = {param.name: param for found in annotations for param in found}
+    kind.operator, kind.op = operator, operator.name
+    OPERATORS[operator.name] = operator
+    PARAMS.update({name: param for name, param in kind.parameters.items() if name not in PARAMS})
+    CONVENTIONS.update({convention.name: convention for convention in operator.conventions})

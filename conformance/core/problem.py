@@ -1,0 +1,75 @@
+"""An operation with its operands, and its answer."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from conformance.core.dtypes import DTYPES, Array, Shape, dtype_name
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import NONE, Operation
+
+if TYPE_CHECKING:
+    from conformance.core.operator import Operator
+
+
+class Output(NamedTuple):
+    values: Array
+    indices: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    operation: Operation
+    operands: Mapping[str, Array]
+    """By the operator's names for them. NumPy arrays, or CuPy arrays."""
+    conventions: frozenset[str] = NONE
+
+    @property
+    def x(self) -> Array:
+        return self.operands["x"]
+
+    @property
+    def dtype(self) -> str:
+        return dtype_name(self.x)
+
+    @cached_property
+    def has_nan(self) -> bool:
+        return bool((self.x != self.x).any())
+
+    @property
+    def operator(self) -> "Operator":
+        return self.operation.operator
+
+    def on(self, x: Array) -> "Problem":
+        return Problem(self.operation, {**self.operands, "x": x}, self.conventions)
+
+    def under(self, conventions: Iterable[str], **parameters: Any) -> "Problem":
+        """With these conventions in place of its own, and some parameters changed."""
+        operation = self.operation.but(**parameters) if parameters else self.operation
+        return Problem(operation, self.operands, frozenset(conventions))
+
+    def output_shape(self) -> Shape:
+        """Raises `InvalidCase` where there is no output."""
+        if self.dtype not in DTYPES:
+            raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {self.x.dtype}")
+        return _validated(self.operation, self.x.shape, self.dtype, self.conventions)
+
+    def answer(self) -> Output:
+        """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
+        self.output_shape()
+        return self._amended(self.operator.forward(self.operation, self))
+
+    def defined_answer(self) -> Output:
+        """What `answer` must return or raise, by the plain definition."""
+        return self._amended(self.operator.definition(self.operation, self))
+
+    def _amended(self, output: Output) -> Output:
+        """Of two conventions that change one cell, the one that the operator lists first has the last word."""
+        for convention in reversed(self.operation.followed(self.conventions)):
+            if convention.amend:
+                output = convention.amend(self.operation, self, output)
+        return output
+
+
+_validated = lru_cache(maxsize=1024)(Operation.validate)

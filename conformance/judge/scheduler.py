@@ -1,0 +1,46 @@
+"""The order of a run's calls. While all goes as planned, the worker is sent tiny cases before their turn."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from conformance.casefile.case import Case
+from conformance.judge import planning
+from conformance.judge.subject import Subject
+from conformance.lowering.plan import Plan
+from conformance.runner.session import Session
+
+_CALM_CASES = 16
+"""Prefetch only after so many cases that needed no further call: such a call discards the prefetched batch."""
+_CASES_AHEAD = 16
+
+
+class Planned(NamedTuple):
+    subject: Subject
+    entries: list[Plan | planning.Unsupported]
+
+    @property
+    def plans(self) -> list[Plan]:
+        return [entry for entry in self.entries if isinstance(entry, Plan)]
+
+
+def scheduled(session: Session, cases: Iterable[Case]) -> Iterator[Planned]:
+    """Each case with what the target runs for it. The caller runs one case's plans, in order, before it takes the next."""
+    upcoming = (Planned(Subject(case), planning.plans(session, case)) for case in cases)
+    queue, calm = deque[Planned](), 0
+    while True:
+        prefetches = calm >= _CALM_CASES and 2 * len(queue) <= _CASES_AHEAD
+        if prefetches or not queue:
+            queue.extend(itertools.islice(upcoming, _CASES_AHEAD - len(queue) if prefetches else 1))
+        if not queue:
+            return
+        if prefetches:
+            tiny = itertools.takewhile(
+                lambda planned: session.takes_ahead((given := planned.subject.case.input).shape, given.dtype), queue
+            )
+            if requests := [planned.subject.request(plan) for planned in tiny for plan in planned.plans]:
+                session.send_ahead(requests)
+        calls_after = session.calls + len(queue[0].plans)
+        yield queue.popleft()
+        calm = calm + 1 if session.calls == calls_after else 0

@@ -1,0 +1,36 @@
+"""The causes of a difference by name: the operators' conventions, and those that any operator can have."""
+
+from collections.abc import Iterable
+
+from conformance.operators import CONVENTIONS
+
+OTHER_CAUSES = {
+    "other_dtype": "returns another dtype",
+    "accepts_invalid": "answers an invalid case",
+    "invents_values": "returns numbers that are not in the input",
+    "infers_other_shape": "declares another shape than it computes",
+    "narrow_rounding": "sums in low precision: 16 bits for a 16-bit input, 32 for float64",
+}
+
+
+def computable_conventions() -> list[str]:
+    """Those that a case may ask for."""
+    return [name for name, convention in CONVENTIONS.items() if not convention.excuse]
+
+
+def may_be_stray(causes: Iterable[str]) -> bool:
+    """Whether stray memory fits one of them too: any index, or the zeros of a fresh page."""
+    return any(
+        cause == "as_if mode=constant" or (cause in CONVENTIONS and CONVENTIONS[cause].only_indices) for cause in causes
+    )
+
+
+def sentence(causes: Iterable[str]) -> str:
+    """The causes in plain words. A name from a later release stands for itself."""
+    return "; ".join(map(_clause, causes)) or "differs in a way that no known cause explains"
+
+
+def _clause(cause: str) -> str:
+    if cause.startswith("as_if "):
+        return f"behaves as if {cause.removeprefix('as_if ')}"
+    return CONVENTIONS[cause].sentence if cause in CONVENTIONS else OTHER_CAUSES.get(cause, cause)

@@ -1,0 +1,132 @@
+"""`lp_pool`: the Lp norm of each sliding window."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from conformance.core.convention import Convention, Witness, overwritten
+from conformance.core.dtypes import FLOATS, Array, Shape
+from conformance.core.errors import InvalidCase
+from conformance.core.operator import Operator
+from conformance.core.param import Param
+from conformance.core.problem import Output, Problem
+from conformance.core.windows import Block
+from conformance.kernels import task as flags
+from conformance.kernels.compute import OnKernels
+from conformance.kernels.task import PoolTask, flagged
+from conformance.operators.avg_pool.conventions import NARROW_ACCUMULATOR
+from conformance.operators.numbers import is_integer
+from conformance.operators.pooling import conventions as shared
+from conformance.operators.pooling import task_for
+from conformance.operators.pooling.definition import Contents, each_window, summed
+from conformance.operators.pooling.rounding import magnitudes, per_window
+from conformance.operators.pooling.sliding import SlidingPooling
+from conformance.operators.pooling.sliding_params import sliding_samples, with_options
+
+P = Param(
+    name="p",
+    description="The norm's order. Default: 2.",
+    spelling="number",
+    default=2,
+    always_written=True,
+    essential=True,
+    trait="p other than 2",
+    simpler=lambda value: [2],
+    others=lambda pool, shape: [1, 2, int(pool.p) or 1],
+    levels=lambda bound: (),
+    draw=lambda draw: draw.sometimes((1, 3, 4, 1.5, 0.5, 1), 10),
+    impossible=0,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LpPool(SlidingPooling):
+    p: Annotated[float, P]
+
+
+def _why_invalid(pool: LpPool, dtype: str) -> str | None:
+    if dtype not in FLOATS:
+        return f"lp_pool is defined for floats, not {dtype}"
+    return None if 0 < pool.p < math.inf else f"p must be finite and above 0, not {pool.p}"
+
+
+def _task(pool: LpPool, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask:
+    return task_for(pool, shape, dtype, conventions, reduction="norm", p=float(pool.p), divisor=math.prod(pool.kernel))
+
+
+def _define(pool: LpPool, problem: Problem) -> Output:
+    dtype, conventions = problem.x.dtype, problem.conventions
+    if is_integer(dtype) or not 0 < pool.p < math.inf:
+        raise InvalidCase("Lp needs floats and a finite p above 0")
+
+    def norm(window: Contents) -> float:
+        if not window.cells:
+            return 0.0
+        cells = window.cells if "lp_without_abs" in conventions else map(abs, window.cells)
+        total = summed([float(np.float64(cell) ** pool.p) for cell in cells], dtype, conventions)
+        scale = window.full / window.padded if "lp_scales_to_kernel" in conventions else 1
+        return float(np.float64(total * scale) ** (1 / pool.p))
+
+    with np.errstate(all="ignore"):
+        return each_window(pool, problem, lambda window: (norm(window), 0))
+
+
+def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_sum: float) -> Array:
+    axes, p = pool.geometry(problem.x.shape, problem.conventions), pool.p
+    cells = per_window("count", axes, block)
+    # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
+    # with a rounded 1/p, a relative error that grows with the logarithm.
+    bound = size * u_sum * ((cells + 8) / p + 4 + 2 * np.abs(np.log(np.where(size > 0, size, 1))))
+    if "lp_without_abs" in problem.conventions:
+        # A signed sum can cancel, so its error follows the magnitudes that went in, not what is left.
+        error = (cells + 8) * magnitudes(axes, np.abs(problem.x.astype("float64")) ** p, block, u_sum)
+        above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
+        bound = bound + np.maximum(above - size, size - below)
+    return np.asarray(bound)
+
+
+_CONVENTIONS = (
+    Convention(
+        "lp_without_abs",
+        "takes no absolute value in an Lp norm",
+        applies=lambda pool, problem: True,
+        kernel=flagged(flags.LP_WITHOUT_ABS),
+        witness=Witness("lp_pool", {"kernel": 2, "p": 1}, [-3, 4], defined=[7], departed=[1]),
+        roots_signed_sums=True,
+    ),
+    Convention(
+        "lp_scales_to_kernel",
+        "scales a clipped window's Lp sum to the full kernel",
+        applies=lambda pool, problem: True,
+        kernel=flagged(flags.LP_SCALES_TO_KERNEL),
+        witness=Witness("lp_pool", {"kernel": 2, "p": 1, "ceil_mode": True}, [3], defined=[3], departed=[6]),
+    ),
+    Convention(
+        "lp_nan_is_zero",
+        "gives 0 for an Lp norm that is NaN",
+        applies=lambda pool, problem: True,
+        amend=lambda pool, problem, output: overwritten(output, output.values != output.values, 0),
+        witness=Witness("lp_pool", {"kernel": 1}, [math.nan, 2], defined=[math.nan, 2], departed=[0, 2]),
+        non_finite=True,
+    ),
+)
+
+OPERATOR = Operator(
+    name="lp_pool",
+    does="takes the Lp norm of each window",
+    parameters=LpPool,
+    operands=("x",),
+    why_invalid=_why_invalid,
+    forward=OnKernels(_task),
+    definition=_define,
+    error_bound=_error_bound,
+    is_linear=False,
+    constants=None,
+    conventions=(
+        *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
+        *(NARROW_ACCUMULATOR, *_CONVENTIONS, shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP),
+    ),
+    samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "p", [1, 3]),
+)

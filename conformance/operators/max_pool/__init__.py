@@ -1,0 +1,65 @@
+"""`max_pool`: the largest cell of each sliding window, and optionally its index."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from conformance.core.dtypes import FLOATS, Shape, finite_range, lowest
+from conformance.core.operator import Operator
+from conformance.core.param import Param
+from conformance.kernels.compute import OnKernels
+from conformance.kernels.task import PoolTask
+from conformance.operators.max_pool import conventions as own
+from conformance.operators.max_pool.definition import define_maxima
+from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
+from conformance.operators.pooling import conventions as shared
+from conformance.operators.pooling.sliding import SlidingPooling
+from conformance.operators.pooling.sliding_params import sliding_samples, with_options
+
+INDICES = Param(
+    name="indices",
+    description="Also give each maximum's position, numbered this way. true is plane.",
+    spelling="word_or_flag",
+    words=NUMBERINGS,
+    default=False,
+    dedicated=NUMBERINGS,
+    essential=True,
+    trait="indices",
+    simpler=lambda value: [None],
+    others=lambda pool, shape: NUMBERINGS if pool.indices else (),
+    levels=lambda bound: (),
+    draw=lambda draw: (first := draw.sometimes(NUMBERINGS, 7)) and [*first, *NUMBERINGS],
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaxPool(SlidingPooling):
+    indices: Annotated[str | None, INDICES]
+
+
+def _task(pool: Pooling, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask:
+    return task_for(pool, shape, dtype, conventions, reduction="max", start=lowest(dtype))
+
+
+def _starting_values(pool: Pooling, dtype: str) -> list[float]:
+    padding = [0] if own.may_reach_outside(pool) else []
+    return [lowest(dtype), finite_range(dtype)[0], finite_range("float32")[0] if dtype in FLOATS else 0, *padding]
+
+
+OPERATOR = Operator(
+    name="max_pool",
+    does="takes the maximum of each window",
+    parameters=MaxPool,
+    operands=("x",),
+    why_invalid=lambda pool, dtype: None,
+    forward=OnKernels(_task),
+    definition=define_maxima,
+    error_bound=None,
+    is_linear=False,
+    constants=_starting_values,
+    conventions=(
+        *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
+        *(*own.NAN_RULES, own.MAX_STARTS_FINITE, own.MAX_PADS_WITH_ZERO, *own.FLOORS, own.PADDING_CLEARS_NAN),
+        *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
+    ),
+    samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
+)

@@ -1,0 +1,55 @@
+"""Recipes: several calls that together compute an operation which no single API of a framework can.
+
+A recipe rewrites one need into smaller needs and glue, in neutral terms, so no recipe knows of any framework.
+`lowering.recipe_search` spells each need with the framework's APIs, and the glue with its dialect's idioms.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from conformance.core.operation import Operation
+from conformance.operators.adaptive_avg_pool import AdaptiveAvgPool
+from conformance.operators.adaptive_max_pool import AdaptiveMaxPool
+from conformance.operators.avg_pool import AvgPool
+from conformance.operators.lp_pool import LpPool
+from conformance.operators.max_pool import MaxPool
+from conformance.operators.pad.operation import Pad
+from conformance.operators.recipes import arithmetic, gathers, geometry, numbering
+from conformance.operators.recipes.pieces import Need, Recipes
+
+
+class Recipe(NamedTuple):
+    name: str
+    """Empty where it only restates the need."""
+    rewrite: Callable[[Need], Recipes]
+    serves: tuple[type[Operation], ...]
+    is_final: bool = False
+    """Where it applies, the later recipes would be wrong."""
+
+
+_SLIDING, _ADAPTIVE = (MaxPool, AvgPool, LpPool), (AdaptiveMaxPool, AdaptiveAvgPool)
+_MAXIMA = (MaxPool, AdaptiveMaxPool)
+
+# A need that a recipe leaves is met by a call or by a later recipe, so every search ends. Earlier ones win ties.
+RECIPES = (
+    Recipe("widen", arithmetic.widened, (*_SLIDING, *_ADAPTIVE, Pad)),
+    Recipe("divisor_correction", arithmetic.rescaled_average, (AvgPool,), is_final=True),
+    Recipe("", geometry.restated, _SLIDING),
+    Recipe("fixed_windows", geometry.fixed_windows, _ADAPTIVE),
+    Recipe("renumber", numbering.from_plane, _MAXIMA),
+    Recipe("crop", geometry.skip_cells, _SLIDING),
+    Recipe("lp_through_average", arithmetic.lp_through_average, (LpPool,)),
+    Recipe("pad_then_pool", geometry.pad_then_average, (AvgPool,)),
+    Recipe("divide_by_coverage", arithmetic.divide_by_coverage, (AvgPool,)),
+    Recipe("divisor_correction", arithmetic.divisor_correction, (AvgPool,)),
+    Recipe("pad_then_pool", geometry.pad_then_pool, _SLIDING),
+    Recipe("crop", geometry.crop, _SLIDING),
+    Recipe("renumber", numbering.other_layout, _MAXIMA),
+    Recipe("renumber", numbering.to_plane, _MAXIMA),
+    Recipe("gather_then_pool", gathers.gather_then_pool, (*_SLIDING, AdaptiveMaxPool)),
+    Recipe("reduce_axes", gathers.reduce_axes, _ADAPTIVE),
+    Recipe("reduce_windows", gathers.reduce_windows, (MaxPool, AvgPool, *_ADAPTIVE)),
+    Recipe("argmax_windows", gathers.argmax_windows, _MAXIMA),
+    Recipe("crop_and_pad", gathers.crop_and_pad, (Pad,)),
+    Recipe("gather_padding", gathers.gather_padding, (Pad,)),
+)

@@ -1,0 +1,160 @@
+"""What recipes are written in: needs that are still to be met, and glue.
+
+The idioms that a dialect may offer, each an expression on the framework's own tensors:
+
+    transpose {x} {axes}      index {x} {index}      reshape {x} {shape}      cast {x} {dtype}      ones_like {x}
+    take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
+    max, sum, argmax {x} {axis}      abs, nan_to_zero {x}
+    power, add, multiply, divide, floor_divide, remainder {x} {y}
+    constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
+
+`setup_64_bit` is a statement that a port needs before it can compute in float64 or int64.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeAlias, cast
+
+from conformance.core.dtypes import Pairs, Shape
+from conformance.core.operation import NONE, Operation
+from conformance.core.windows import Adaptive, Sliding, Windows, windows
+from conformance.operators.pad.operation import Pad
+
+MIRRORED = "divisor_mirrors_begin_padding"
+SHAPING = frozenset(
+    {"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "same_pads_negatively", MIRRORED}
+)
+"""The conventions that move windows or padding, and that explicit padding replaces."""
+STAND_IN = 1_000_003
+"""The first of the numbers that stand for expressions while a call is lowered."""
+
+
+@dataclass(frozen=True)
+class Glue:
+    """One of the dialect's idioms: `into = idiom(x=of, **fields)`.
+
+    Fields are written into the template as they are. A field or an `of` that is itself glue stands for its expression.
+    """
+
+    idiom: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    into: str = "x"
+    of: "str | Glue" = "x"
+
+
+@dataclass(frozen=True)
+class Need:
+    """An operation on `x`. Two needs are equal when the same code would meet both, whatever their shapes."""
+
+    operation: Any
+    """Of one of the types that the recipe is listed for."""
+    shape: Shape = field(compare=False)
+    dtype: str
+    conventions: frozenset[str] = NONE
+    exact: bool = True
+    """Whether only code that rounds as one call would, and treats NaN and -inf as defined, will do."""
+    expressions: tuple[str, ...] = ()
+    """Source for the numbers from `STAND_IN` up in the operation, which are only known once the code runs."""
+
+    def but(self, shape: Shape | None = None, **changes: Any) -> "Need":
+        return replace(self, operation=replace(self.operation, **changes), shape=self.shape if shape is None else shape)
+
+    def by(self, kind: type[Operation], **changes: Any) -> "Need":
+        """The need of another operator: with the parameters that both have, and the others at their defaults."""
+        defaults = {
+            name: param.read(param.default, len(self.operation.axes))
+            for name, param in kind.parameters.items()
+            if param.has_default
+        }
+        shared = {
+            one.name: getattr(self.operation, one.name) for one in fields(kind) if hasattr(self.operation, one.name)
+        }
+        return replace(self, operation=kind(**defaults | shared | changes))
+
+    @property
+    def divisor(self) -> int | None:
+        return getattr(self.operation, "divisor", None)
+
+    def without(self, *conventions: str) -> "Need":
+        return replace(self, conventions=self.conventions.difference(conventions))
+
+    def padding(self, pads: Sequence[tuple[int, int]], value: float = 0) -> "Need":
+        """A constant pad of the same input. `pads` covers `operation.axes`."""
+        by_axis = dict(zip(self.operation.axes, pads, strict=True))
+        every = tuple(by_axis.get(axis, (0, 0)) for axis in range(len(self.shape)))
+        pad = Pad(rank=len(self.shape), layout=self.operation.layout, pads=every, value=value)
+        return replace(self, operation=pad, conventions=NONE)
+
+    def floored(self, padding: Pairs, **changes: Any) -> "Need":
+        """The same windows, stated by explicit padding alone."""
+        stated = padding if any(map(any, padding)) else "valid"
+        return self.but(padding=stated, ceil_mode=False, **changes).without(*SHAPING)
+
+    @property
+    def result_shape(self) -> Shape:
+        return cast(Shape, self.operation.output_shape(self.shape, self.conventions))
+
+    @property
+    def geometry(self) -> list[Sliding | Adaptive]:
+        """An entry for each of `operation.axes`."""
+        every = self.operation.geometry(self.shape, self.conventions)
+        return [every[axis] for axis in self.operation.axes]
+
+    @property
+    def sliding(self) -> list[Sliding]:
+        return [axis for axis in self.geometry if isinstance(axis, Sliding)]
+
+    @property
+    def tables(self) -> list[Windows]:
+        return [windows(axis) for axis in self.geometry]
+
+    @property
+    def has_empty_window(self) -> bool:
+        return not all(table.count.all() for table in self.tables)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Opens a local function of `x`, which the next `END` closes."""
+
+    name: str
+
+
+END = Definition("")
+Piece: TypeAlias = Need | Glue | Definition
+Recipes: TypeAlias = Iterator[list[Piece]]
+
+
+def let(name: str, source: str) -> Glue:
+    """Plain Python on shapes and index tables, never on the data."""
+    return Glue("source", {"source": source}, into=name)
+
+
+def constant(values: object, dtype: str = "int64") -> Glue:
+    return Glue("constant", {"values": values, "dtype": dtype})
+
+
+def scalar(value: object, dtype: str) -> Glue:
+    return Glue("scalar", {"value": value, "dtype": dtype})
+
+
+def update(name: str, idiom: str, **fields: Any) -> Glue:
+    return Glue(idiom, fields, into=name, of=name)
+
+
+def take(of: str | Glue, indices: str | Glue, axis: int, into: str = "x") -> Glue:
+    return Glue("take", {"indices": indices, "axis": axis, "colons": ":, " * axis}, into, of)
+
+
+def sliced(slices: dict[int, str], name: str = "x") -> Glue:
+    return update(name, "index", index=", ".join(slices.get(axis, ":") for axis in range(max(slices) + 1)))
+
+
+def looked_up(table: str) -> Glue:
+    """Replaces each index by that entry of a NumPy array, counted in row-major order."""
+    return take(constant(f"{table}.ravel()"), "indices", 0, into="indices")
+
+
+def spatial_shape(operation: Operation) -> str:
+    axes = operation.spatial_axes
+    return f"tuple(x.shape)[{axes.start}:{'' if axes.stop == operation.rank else -1}]"

@@ -1,0 +1,24 @@
+"""The input of a drawn call. Its row chooses the kind of numbers, and chance the numbers."""
+
+import random
+
+import numpy as np
+
+from conformance.casefile.case import Input
+from conformance.casefile.fills import materialise
+from conformance.core.dtypes import FLOATS, Shape, finite_range, numpy_dtype
+from conformance.sweep.pairs import Row
+
+
+def drawn_input(row: Row, rng: random.Random, shape: Shape, dtype: str) -> Input:
+    numbers = row.pick("numbers", ("random", "random", "negative", "ties", "specials", "nan", "-inf", "extreme"))
+    seed = rng.randrange(1 << 16)
+    if numbers in ("nan", "-inf") and dtype not in FLOATS:
+        numbers = "extreme"
+    if numbers not in ("nan", "-inf", "extreme"):
+        return Input(shape, dtype, fill="random" if numbers == "negative" and dtype == "uint8" else numbers, seed=seed)
+    x = np.array(materialise(Input(shape, dtype, seed=seed)))
+    odd = float(numbers) if numbers != "extreme" else finite_range(dtype)[1] // 4 * 3
+    chosen = np.array([rng.random() < (0.25 if numbers == "nan" else 0.85) for _ in range(min(x.size, 101))], bool)
+    x[np.resize(chosen, shape)] = np.array(odd).astype(numpy_dtype(dtype))
+    return Input(shape, dtype, values=x)

@@ -1,0 +1,24 @@
+"""Short ways to call the package on a single input."""
+
+from conformance.core.problem import Problem
+from conformance.runner.session import Request
+
+
+def problem(operation, x, conventions=()):
+    return Problem(operation, {"x": x}, frozenset(conventions))
+
+
+def compute(operation, x, conventions=()):
+    return problem(operation, x, conventions).answer()
+
+
+def define(operation, x, conventions=()):
+    return problem(operation, x, conventions).defined_answer()
+
+
+def task_for(operation, shape, dtype, conventions):
+    return operation.operator.forward.task(operation, tuple(shape), dtype, frozenset(conventions))
+
+
+def observe(session, plan, x, *, clean=False, **options):
+    return session.run(Request(plan, {"x": x}, **options), clean=clean)
