@@ -116,7 +116,7 @@ def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | U
 
 @lru_cache(maxsize=4096)
 def _first_plan(api: Api, operation: Operation, text: str, shape: Shape, dtype: str) -> Plan | str:
-    """Or why there is none. The operation's `text` is only for the cache, as 1 and 1.0 are equal but are not spelt alike."""
+    """Or why there is none. The operation's `text` keeps 1 and 1.0 apart in the cache: they are not spelt alike."""
     try:
         return next(direct_plans(api, operation, shape, dtype, reshape=True))
     except Unspellable as reason:

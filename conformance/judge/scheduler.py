@@ -26,7 +26,7 @@ class Planned(NamedTuple):
 
 
 def scheduled(session: Session, cases: Iterable[Case]) -> Iterator[Planned]:
-    """Each case with what the target runs for it. The caller runs one case's plans, in order, before it takes the next."""
+    """Each case with its plans. The caller runs them, in order, before it takes the next case."""
     upcoming = (Planned(Subject(case), planning.plans(session, case)) for case in cases)
     queue, calm = deque[Planned](), 0
     while True:

@@ -31,7 +31,7 @@ def samples(op: str, rank: int, layout: str, channels: int = 1) -> tuple[Shape, 
 
 
 def sample_plans(api: Api, dtype: str, like: Operation | None = None) -> Iterator[tuple[Plan, Shape]]:
-    """Plain, valid calls with nothing around them, and their inputs' shapes. Given `like`, of its operator and layout."""
+    """Plain, valid calls with nothing around them, and their inputs' shapes. `like` fixes operator and layout."""
     rank = like.rank if like and api.serves_rank(like.rank) else natural_rank(api)
     layouts = (like.layout,) if like and like.has_channels else (FIRST, LAST)
     for op, layout in itertools.product((like.op,) if like else api.ops, layouts):

@@ -61,6 +61,7 @@ def test_following_simpler_cases_never_leads_back_to_one(op):
         operation, x, _ = draw_case(rng, op)
         seen = set()
         while candidates := list(simpler(operation, x)):
-            assert (key := (repr(operation), x.shape, x.dtype)) not in seen
+            key = repr(operation), x.shape, x.dtype
+            assert key not in seen
             seen.add(key)
             operation, x = rng.choice(candidates)

@@ -57,7 +57,7 @@ def _lp_pool(n: int) -> Iterator[Api]:
 
 def _adaptive_pool(n: int) -> Iterator[Api]:
     size: Parameters = {"output_size": PerAxis("output_size", forms=("int", "spatial"))}
-    average, maximum, rules = "adaptive_avg_pool", "adaptive_max_pool", [sizes_given] * (n == 1)
+    average, maximum, rules = "adaptive_avg_pool", "adaptive_max_pool", [sizes_given] if n == 1 else []
     yield _function(f"{average}{n}d", average, n, size, rules=rules)
     yield _layer(f"AdaptiveAvgPool{n}d", average, n, size, rules=rules)
     yield _function(f"{maximum}{n}d", maximum, n, size | _RETURN_INDICES, rules=rules)
