@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import tomlkit
 
 from conformance.core.errors import BadInput
 from conformance.gate.baseline import Baseline, Entry, Environment, Signature
@@ -18,7 +19,6 @@ _HEADER = """\
 # Written by `conformance baseline` and read by `conformance check`.
 # To say why a result is accepted, add `reason = "..."` inside its braces. An update keeps reasons, but not comments.
 """
-_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _FORMAT_LINE = re.compile(r"^format *= *([0-9]{1,9}) *(?:#.*)?\r?$", re.MULTILINE)
 _T = TypeVar("_T")
 
@@ -54,22 +54,18 @@ def _lines(baseline: Baseline) -> Iterator[str]:
 
 
 def _line(key: tuple[str, ...], value: object) -> str:
-    return f"{_dotted(key)} = {_spelt(value)}"
+    line = f"{tomlkit.key(key).as_string()} = {_inline(value)}"
+    # TOML lets U+2028 and the like stand bare in a string, where they would break the line or hide in a diff.
+    return line if line.isprintable() else "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in line)
 
 
-def _dotted(key: tuple[str, ...]) -> str:
-    return ".".join(part if _BARE_KEY.fullmatch(part) else _spelt(part) for part in key)
-
-
-def _spelt(value: object) -> str:
+def _inline(value: Any) -> str:
+    """tomlkit spells the keys and scalars. Its containers are much slower, and space their braces unlike format 1."""
     if isinstance(value, dict):
         return "{ " + ", ".join(_line((key,), item) for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spelt, value))}]"
-    if isinstance(value, float):
-        return repr(value)
-    text = json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
+        return f"[{', '.join(map(_inline, value))}]"
+    return str(tomlkit.item(value).as_string())
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -81,7 +77,7 @@ def read_baseline(path: Path) -> Baseline:
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
         # Looked for before parsing, since a later format need not parse.
         if (found := _FORMAT_LINE.search(text)) and int(found[1]) > FORMAT:
             raise BadInput(f"{path}: this release reads baseline format {FORMAT}, not {found[1]}. Upgrade conformance")
@@ -104,9 +100,11 @@ def _baseline(document: dict[str, Any]) -> Baseline:
     if not sections.cases:
         raise ValueError("it has no cases")
     targets = {name: _checked((name,), value, Environment) for name, value in sections.targets.items()}
-    if odd := (sections.results.keys() ^ targets.keys()) | (sections.signatures.keys() - targets.keys()):
-        raise ValueError(f"the target {_spelt(min(odd))} must be in both [targets] and [results]")
-    baseline = Baseline(sections.cases, targets, {name: {} for name in targets}, {name: {} for name in targets})
+    if unpaired := (sections.results.keys() ^ targets.keys()) | (sections.signatures.keys() - targets.keys()):
+        raise ValueError(f"the target {_inline(min(unpaired))} must be in both [targets] and [results]")
+    baseline = Baseline(
+        sections.cases, targets, signatures={name: {} for name in targets}, results={name: {} for name in targets}
+    )
     for name, signatures in sections.signatures.items():
         for api, value in signatures.items():
             whole = {"parameters": value} if isinstance(value, list) else value
@@ -114,7 +112,7 @@ def _baseline(document: dict[str, Any]) -> Baseline:
     for name, cases in sections.results.items():
         for case, apis in cases.items():
             if case not in sections.cases:
-                raise ValueError(f"the case {_spelt(case)} has results, but is not in [cases]")
+                raise ValueError(f"the case {_inline(case)} has results, but is not in [cases]")
             baseline.results[name][case] = {api: _entry((name, case, api), value) for api, value in apis.items()}
     return baseline
 
@@ -124,7 +122,7 @@ def _entry(key: tuple[str, ...], value: object) -> Entry:
     numbers = [*(entry.sums or ()), *(entry.values or ())]
     numbers += [number for cell in entry.cells for number in (cell.actual, cell.expected, cell.bound)]
     if any(isinstance(number, int) and abs(number) > 1 << 128 for number in numbers):
-        raise ValueError(f"{_dotted(key)}: a number is too large")
+        raise ValueError(f"{tomlkit.key(key).as_string()}: a number is too large")
     return entry
 
 
@@ -132,4 +130,4 @@ def _checked(key: tuple[str, ...], value: object, kind: type[_T]) -> _T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise ValueError(f"{_dotted(key)}: {error}") from None
+        raise ValueError(f"{tomlkit.key(key).as_string()}: {error}") from None

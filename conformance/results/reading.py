@@ -1,6 +1,5 @@
 """Reading results files, and putting shards together."""
 
-import codecs
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from conformance.results.store import REFERENCE, Results
 _DECODER = msgspec.json.Decoder(AnyRecord)
 _TYPES = {kind.__struct_config__.tag for kind in get_args(AnyRecord)}
 _MAX_LINE = 64 << 20
+_NOT_RESULTS = 'not a results file: its first line is not a "run" record'
 
 
 class _Head(msgspec.Struct):
@@ -44,6 +44,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, AnyRecord]]:
+    """Each with its line number."""
     previous: AnyRecord | None = None
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), b""), 1):
@@ -52,7 +53,7 @@ def _records(path: Path) -> Iterator[tuple[int, AnyRecord]]:
             if line.isspace():
                 continue
             try:
-                record = _decode(line.removeprefix(codecs.BOM_UTF8), first=previous is None)
+                record = _decode(line, first=previous is None)
             except (ValueError, RecursionError) as error:
                 if previous is not None and not isinstance(previous, End) and not line.endswith(b"\n"):
                     return  # The run was killed in the middle of this line.
@@ -69,13 +70,13 @@ def _records(path: Path) -> Iterator[tuple[int, AnyRecord]]:
 def _decode(line: bytes, first: bool) -> AnyRecord | None:
     """None for a type from a later release."""
     try:
-        record: AnyRecord = _DECODER.decode(line)
+        record: AnyRecord = _DECODER.decode(line.decode("utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         head = _head(line)
         if head and head.type == "run":
             _check_format(head.format)
         elif first:
-            raise ValueError('not a results file: its first line is not a "run" record') from None
+            raise ValueError(_NOT_RESULTS) from None
         elif head and head.type not in _TYPES:
             return None
         raise ValueError(f"corrupt record: {error}") from None
@@ -84,13 +85,13 @@ def _decode(line: bytes, first: bool) -> AnyRecord | None:
         if record.shard is not None and not (len(record.shard) == 2 and 1 <= record.shard[0] <= record.shard[1]):
             raise ValueError(f"corrupt record: {record.shard} is no shard")
     elif first:
-        raise ValueError('not a results file: its first line is not a "run" record')
+        raise ValueError(_NOT_RESULTS)
     return record
 
 
 def _head(line: bytes) -> _Head | None:
     try:
-        return msgspec.json.decode(line, type=_Head)
+        return msgspec.json.decode(line.decode("utf-8-sig"), type=_Head)
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 
@@ -103,6 +104,8 @@ def _check_format(number: object) -> None:
 
 
 class _Merger:
+    """Gathers the records of several files, and refuses those that do not belong together."""
+
     def __init__(self) -> None:
         self._results = Results()
         self._runs: list[tuple[Run, Path]] = []
