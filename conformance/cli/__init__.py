@@ -1,4 +1,7 @@
-"""The `conformance` command. Each subcommand is a module here, and imports what it needs only when it runs."""
+"""The `conformance` command. Each subcommand is a module here: start with `run`. `options` and `printing` are shared.
+
+A subcommand imports the heavy parts of the package only when it runs, so that `--help` is quick.
+"""
 
 import atexit
 import gc
@@ -30,15 +33,16 @@ _COMMANDS = (
 
 
 class _Commands(click.Group):
+    """Loads a subcommand when it is asked for, and turns each kind of error into its exit code."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(
-            f"conformance.cli.{cmd_name.replace('import', 'import_')}"
-        ).command
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"conformance.cli.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> None:

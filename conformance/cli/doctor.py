@@ -1,4 +1,4 @@
-"""`conformance doctor`"""
+"""`conformance doctor`."""
 
 import click
 

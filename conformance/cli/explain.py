@@ -1,4 +1,4 @@
-"""`conformance explain`"""
+"""`conformance explain`."""
 
 from pathlib import Path
 
@@ -23,11 +23,11 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
     from conformance.casefile.fills import materialise
     from conformance.casefile.load import load_cases
     from conformance.casefile.spelling import case_record
-    from conformance.cli.running import console
     from conformance.core.operation import Output
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
     from conformance.render import explanation, text
+    from conformance.render.screen import console
     from conformance.results.tensors import tensor
     from conformance.runner.targets import choose_targets
 

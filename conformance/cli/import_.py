@@ -4,18 +4,13 @@ from pathlib import Path
 
 import click
 
+from conformance.cli import options, printing
 from conformance.core.errors import BadInput
 
 
 @click.command("import")
 @click.argument("model", type=click.Path(path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
-    default="-",
-    metavar="FILE",
-    help="Where the case file goes. Default: standard output.",
-)
+@options.out_file("case file")
 def command(model: Path, out: Path) -> None:
     """Turn a model's pooling and padding layers into a case file.
 
@@ -28,7 +23,6 @@ def command(model: Path, out: Path) -> None:
     """
     from conformance.importers.cases import import_model
     from conformance.render import text
-    from conformance.results.files import replace_atomically
 
     def tell(words: str) -> None:
         click.echo(text.line(words), err=True)
@@ -39,12 +33,10 @@ def command(model: Path, out: Path) -> None:
     for layer in imported.skipped:
         tell(f"Not converted: {layer.name}: {layer.reason}")
     if not imported.entries:
-        raise BadInput(f"{model} has no pooling or padding layer{' that can be converted' * bool(imported.skipped)}")
-    if out == Path("-"):
-        click.echo(imported.text.encode(), nl=False)
-    else:
-        replace_atomically(out, imported.text)
+        which = " that can be converted" if imported.skipped else ""
+        raise BadInput(f"{model} has no pooling or padding layer{which}")
+    printing.write(out, imported.text)
     for case_id in imported.open_sized:
         tell(f"Size not known: {case_id} has symbols in its shape. Replace them to test your own sizes.")
     layers, cases = text.counted(imported.layers, "layer"), text.counted(imported.entries, "case")
-    tell(f"Imported {layers} as {cases}{'' if out == Path('-') else f' into {out}'}.")
+    tell(f"Imported {layers} as {cases}{'' if out == printing.STDOUT else f' into {out}'}.")

@@ -1,11 +1,12 @@
-"""`conformance map`"""
+"""`conformance map`."""
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from conformance.cli import options
+from conformance.cli import options, printing
 from conformance.core.errors import BadInput
 
 if TYPE_CHECKING:
@@ -34,18 +35,17 @@ def command(source: str, target: str, form: str, out: Path | None, targets: tupl
       conformance map tf.nn.max_pool2d mindspore.nn.MaxPool2d
       conformance map torch paddle --format markdown --out guide
     """
-    from conformance.cli.running import progress_bars
     from conformance.guides import layout
     from conformance.guides.counterparts import Shelf
     from conformance.guides.page import page
     from conformance.lowering import catalog
+    from conformance.render.screen import progress_bars
     from conformance.runner.targets import choose_targets
 
-    whole = [name.replace("::", ".").count(".") == 0 for name in (source, target)]
-    if whole[0] != whole[1]:
+    if _is_api(source) != _is_api(target):
         raise BadInput("map takes two APIs or two frameworks, not one of each")
     with Shelf(choose_targets(targets), timeout) as shelf:
-        if not whole[0]:
+        if _is_api(source):
             found = [catalog.find_api(name) for name in (source, target)]
             one = page(*(shelf.subject(*side) for side in found))
             _write(layout.page_blocks(one), one, form, out)
@@ -56,25 +56,22 @@ def command(source: str, target: str, form: str, out: Path | None, targets: tupl
             for api, measured in shelf.guide(ours, theirs):
                 entries.append((api.name, measured))
                 if out and measured:
-                    _write(
-                        layout.page_blocks(measured),
-                        measured,
-                        form,
-                        out / f"{layout.file_stem(api.name)}.{_ENDINGS[form]}",
-                    )
+                    file = out / f"{layout.file_stem(api.name)}.{_ENDINGS[form]}"
+                    _write(layout.page_blocks(measured), measured, form, file)
                 advance(f"{ours.name} to {theirs.name}", len(entries), len(ours.apis))
     index = {"source": ours.name, "target": theirs.name, "pages": [measured for _, measured in entries if measured]}
     _write(layout.index_blocks(ours.label, theirs.label, entries), index, form, out and out / f"index.{_ENDINGS[form]}")
 
 
-def _write(blocks: list["Block"], data: object, form: str, path: Path | None) -> None:
-    import io
+def _is_api(name: str) -> bool:
+    return "." in name or "::" in name
 
-    import msgspec
+
+def _write(blocks: list["Block"], data: object, form: str, path: Path | None) -> None:
     from rich.console import Console
 
-    from conformance.cli.running import console
     from conformance.render import document
+    from conformance.render.screen import console
     from conformance.results.files import replace_atomically
 
     if form == "terminal":
@@ -82,7 +79,7 @@ def _write(blocks: list["Block"], data: object, form: str, path: Path | None) ->
         document.print_to(Console(file=text, width=120, color_system=None) if path else console(), blocks)
         content = text.getvalue()
     elif form == "json":
-        content = msgspec.json.format(msgspec.json.encode(data)).decode() + "\n"
+        content = printing.as_json(data)
     else:
         content = (document.as_markdown if form == "markdown" else document.as_html)(blocks)
     if path:

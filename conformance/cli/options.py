@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 import click
 
+from conformance.core.errors import suggestion
+from conformance.results.records import ChangeKind
+
 _Command = TypeVar("_Command", bound=Callable[..., object])
+_KINDS = [kind for kind in get_args(ChangeKind) if kind != "noted"]
 
 paths = click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 targets = click.option(
@@ -41,4 +45,40 @@ out = click.option(
     show_default=True,
     metavar="DIR",
     help="Where the results and the report go.",
+)
+baseline = click.option(
+    "--baseline",
+    "file",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The baseline, such as baseline.toml.",
+)
+
+
+def out_file(what: str) -> Callable[[_Command], _Command]:
+    return click.option(
+        "--out",
+        type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
+        default="-",
+        metavar="FILE",
+        help=f"Where the {what} goes. Default: standard output.",
+    )
+
+
+def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> frozenset[str]:
+    kinds = {kind.strip().lower() for text in given for kind in text.split(",")} - {""}
+    if unknown := min(kinds.difference(_KINDS), default=None):
+        hint = suggestion(unknown, _KINDS) or f" Kinds: {', '.join(_KINDS)}"
+        raise click.BadParameter(f'unknown kind "{unknown}".{hint}')
+    return frozenset(kinds)
+
+
+allow = click.option(
+    "--allow",
+    "allowed",
+    multiple=True,
+    callback=_kinds,
+    metavar="KINDS",
+    help=f"Kinds of change that pass, separated by commas: {', '.join(_KINDS)}.",
 )

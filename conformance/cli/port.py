@@ -1,10 +1,10 @@
-"""`conformance port`"""
+"""`conformance port`."""
 
 import re
 
 import click
 
-from conformance.cli import options
+from conformance.cli import options, printing
 from conformance.core.errors import BadInput, suggestion
 
 
@@ -40,8 +40,6 @@ def command(
     Example:
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
     """
-    import msgspec
-
     from conformance.core.dtypes import DTYPES
     from conformance.lowering import catalog
     from conformance.porting.call import pasted_case
@@ -53,9 +51,6 @@ def command(
     framework, case = pasted_case(call, shape, dtype, None if origin is None else catalog.framework(origin))
     with started(*choose_sides(framework, to, targets), timeout) as sessions:
         found = port(framework, case, *sessions)
-    if form == "json":
-        click.echo(msgspec.json.format(msgspec.json.encode(found)).decode())
-    else:
-        click.echo(terminal(found), nl=False)
+    click.echo(printing.as_json(found) if form == "json" else terminal(found), nl=False)
     if not found.verified:
         raise click.exceptions.Exit(1)

@@ -1,10 +1,13 @@
 """`conformance report`."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from conformance.cli import options, printing
 from conformance.core.errors import BadInput, RunError
+from conformance.results.store import Results
 
 _BY_SUFFIX = {".md": "markdown", ".xml": "junit"}
 
@@ -17,13 +20,7 @@ _BY_SUFFIX = {".md": "markdown", ".xml": "junit"}
     type=click.Choice(["html", "markdown", "junit"]),
     help="Default: markdown for a FILE named *.md, junit for *.xml, else html.",
 )
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path),
-    default="-",
-    metavar="FILE",
-    help="Where the report goes. Default: standard output.",
-)
+@options.out_file("report")
 def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
     """Render stored results as HTML, Markdown or JUnit.
 
@@ -34,19 +31,20 @@ def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
     Example:
       conformance report reports/latest --format markdown --out summary.md
     """
-    from conformance.render import html, junit, markdown
-    from conformance.results.files import replace_atomically
+    from conformance.gate import reports
+    from conformance.render import html, junit, summary
     from conformance.results.reading import read_results
 
     results = read_results(paths)
     if out.is_file() and any(out.samefile(file) for file in results.files):
         raise BadInput(f"{out} holds the results. Give --out another name")
-    renderers = {"html": html.page, "markdown": markdown.summary, "junit": junit.document}
-    report = renderers[form or _BY_SUFFIX.get(out.suffix.lower(), "html")](results)
-    if out == Path("-"):
-        click.echo(report.encode(), nl=False)
+    renderers: dict[str, Callable[[Results], str]]
+    if reports.applies(results):
+        renderers = {"html": reports.page, "markdown": reports.markdown, "junit": reports.junit_xml}
     else:
-        replace_atomically(out, report)
+        renderers = {"html": html.page, "markdown": summary.markdown, "junit": junit.document}
+    render = renderers[form or _BY_SUFFIX.get(out.suffix.lower(), "html")]
+    printing.write(out, render(results))
     # An interrupted run has already failed by itself, but only here can anyone notice that a shard is absent.
     if results.missing_shards:
         raise RunError(f"{results.unfinished}. The report is marked as unfinished")

@@ -1,11 +1,14 @@
-"""`conformance run`"""
+"""`conformance run`."""
 
 import re
 from pathlib import Path
 
 import click
 
-from conformance.cli import options
+from conformance.cli import options, printing
+from conformance.core.errors import RunError
+from conformance.results.records import PASSING
+from conformance.results.store import REFERENCE, Results
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -43,20 +46,41 @@ def command(
       conformance run cases -t torch -t old=onnxruntime:python=.venv-old/bin/python
     """
     from conformance.casefile.load import load_cases
-    from conformance.cli.running import console, execute, require_comparisons
-    from conformance.judge.run import Settings
-    from conformance.render import terminal
+    from conformance.casefile.shards import selection_digest, shard_of
+    from conformance.guides.run_tables import tables_of_run
+    from conformance.judge.run import Settings, run_cases
+    from conformance.render import html, screen
+    from conformance.results.recorder import recording
     from conformance.runner.targets import choose_targets
 
     chosen, cases = choose_targets(targets), load_cases(paths, keyword)
-    results = execute(cases, chosen, Settings(timeout, jobs), out, "run", shard)
-    terminal.summary(results, console())
-    click.echo(f"\nReport: {click.format_filename(out / 'index.html')}")
+    names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
+    if shard:
+        part, parts = shard
+        cases = [case for case in cases if shard_of(case.id, parts) == part]
+    with (
+        recording(out, "run", names, page=html.page, shard=shard, selection=selection) as recorder,
+        screen.progress_bars() as advance,
+    ):
+        run_cases(cases, chosen, recorder, Settings(timeout, jobs, progress=advance))
+        recorder.add(*tables_of_run(recorder.results))
+    results = recorder.results
+    printing.summary(results, out)
     if not chosen and not targets:
         click.echo(
             "Only the reference ran. To add a framework: pip install onnxruntime onnx; see `conformance doctor`."
         )
-    require_comparisons(results, chosen)
-    failed = (result for result in results.results if result.verdict not in ("match", "unsupported"))
-    if any(strict or result.target == "reference" for result in failed):
+    _require_comparisons(results, names, required={target.name for target in chosen if target.named})
+    failed = (result for result in results.results if result.verdict not in PASSING)
+    if any(strict or result.target == REFERENCE for result in failed):
         raise click.exceptions.Exit(1)
+
+
+def _require_comparisons(results: Results, targets: list[str], required: set[str]) -> None:
+    """Comparing nothing is a failure: for each `required` target, and for the others as a whole."""
+    valid = {case.id for case in results.cases.values() if not case.invalid and not case.conventions}
+    compared = {result.target for result in results.results if result.case in valid and result.output}
+    idle = [name for name in targets if name not in compared]
+    blamed = [name for name in idle if name in required or idle == targets]
+    if valid and blamed:
+        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave an answer there")

@@ -7,14 +7,14 @@ from functools import cache
 import jinja2
 from markupsafe import Markup, escape
 
-from conformance.render import behaviours, figures, grids, listing, overview, text, upgrade
+from conformance.render import behaviours, figures, grids, listing, overview, text
 from conformance.render.overview import Difference, Overview
 from conformance.results.records import VERDICTS, Evidence, Finding
 from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
 _FIGURE_BYTES, _FINDING_BYTES = 1_700_000, 2_200_000
-_MAX_CHANGES, _MAX_MAPPINGS, _MAX_TAGS = 500, 400, 500
+_MAX_MAPPINGS, _MAX_TAGS = 400, 500
 
 
 @cache
@@ -28,41 +28,36 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: text.visible(value) if type(value) is str else value,
     )
-    found.filters |= {"prose": _prose, "line": text.line, "counted": text.counted, "thousands": "{:,}".format}
+    found.filters |= {"prose": prose, "line": text.line, "counted": text.counted, "thousands": "{:,}".format}
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing}
     return found
 
 
-def _prose(words: str) -> Markup:
+def prose(words: str) -> Markup:
     """One of our own sentences, in which backticks mark code."""
     marked = re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text.line(words))))
     return Markup(marked.replace(" -inf", ' <span class="whole">-inf</span>'))
 
 
-def page(results: Results) -> str:
+def page(results: Results, template: str | jinja2.Template = "report.html", **variables: object) -> str:
+    """Another `template` extends `report.html`, and gets the `variables` too."""
     view = overview.arrange(results)
     anchors = _anchors(view)
-    gate = upgrade.applies(results)
     tags = Counter(tag for case in results.cases.values() for tag in case.tags)
-    return (
-        environment()
-        .get_template("report.html")
-        .render(
-            results=results,
-            view=view,
-            title=upgrade.headline(results) if gate else view.headline,
-            overview=overview,
-            upgrade=upgrade if gate else None,
-            anchor=lambda finding: anchors[id(finding)],
-            cards=_cards(results, view, anchors),
-            conventions=behaviours.rows(results, view),
-            is_finding=lambda evidence: isinstance(evidence, Finding),
-            verdicts=VERDICTS,
-            tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
-            packed=listing.packed(results, view),
-            max_changes=_MAX_CHANGES,
-            max_mappings=_MAX_MAPPINGS,
-        )
+    report = environment().get_template(template)
+    return report.render(
+        results=results,
+        view=view,
+        overview=overview,
+        anchor=lambda finding: anchors[id(finding)],
+        cards=_cards(results, view, anchors),
+        conventions=behaviours.rows(results, view),
+        is_finding=lambda evidence: isinstance(evidence, Finding),
+        verdicts=VERDICTS,
+        tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
+        packed=listing.packed(results, view),
+        max_mappings=_MAX_MAPPINGS,
+        **variables,
     )
 
 

@@ -8,8 +8,8 @@ import msgspec
 from markupsafe import Markup
 
 from conformance.render import text
-from conformance.render.overview import PASSING, Overview
-from conformance.results.records import Case, Result, Tensor
+from conformance.render.overview import Overview
+from conformance.results.records import PASSING, Case, Result, Tensor
 from conformance.results.store import Results
 from conformance.results.tensors import input_of
 

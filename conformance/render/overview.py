@@ -11,11 +11,9 @@ from conformance.core import conventions
 from conformance.core.operation import PARAMETERS
 from conformance.render import text
 from conformance.results.findings import build_finding, by_fault, fault_of, plainest, unshrunk_example
-from conformance.results.records import Finding, Result
+from conformance.results.records import PASSING, Finding, Result
 from conformance.results.store import REFERENCE, Results
 
-PASSING = ("match", "unsupported")
-"""The verdicts that are no difference. Only the first is a pass."""
 # These are rules about NaN and infinity, also where a window of only padding brings them out of finite input.
 _NON_FINITE_RULES = {
     "nan_ignored",

@@ -1,10 +1,48 @@
 """Printing to a terminal or a CI log. Everything printed is a `Text`, so rich never reads markup in it."""
 
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+
 from rich.console import Console, RenderableType
 from rich.padding import Padding
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from conformance.render import text
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        # rich would exit with 1, which here means that a check failed.
+        raise BrokenPipeError
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Prints text as it is. A log or a pipe gets more width than rich would assume."""
+    plain = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not plain.is_terminal:
+        plain.width = max(plain.width, 120)
+    return plain
+
+
+@contextlib.contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each name on standard error; in a log, a line as each one completes."""
+    errors, tasks, lock = console(stderr=True), dict[str, TaskID](), threading.Lock()
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars:
+
+        def advance(name: str, done: int, total: int) -> None:
+            if not bars.disable:
+                with lock:
+                    if name not in tasks:
+                        tasks[name] = bars.add_task(text.line(name), total=total)
+                    bars.update(tasks[name], completed=done, total=total)
+            elif done == total:
+                errors.print(f"{text.line(name)}: {done} of {total} done")
+
+        yield advance
 
 
 def styled(words: str, style: str = "") -> Text:

@@ -1,4 +1,4 @@
-"""The summaries of a run and of a gate, for a terminal or a CI log."""
+"""The summary of a run, for a terminal or a CI log."""
 
 from itertools import groupby
 
@@ -7,54 +7,51 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.render import overview, text, upgrade
+from conformance.render import overview, text
 from conformance.render.overview import Overview, Tally, Weight
 from conformance.render.screen import put, styled
+from conformance.results.records import PASSING
 from conformance.results.store import REFERENCE, Results
 
-_MAX_GROUPS = 14
-_KIND_STYLES = {"regressed": "red", "missing": "red", "fixed": "green", "noted": "dim"}
+MAX_GROUPS = 14
 
 
 def summary(results: Results, console: Console) -> None:
-    if upgrade.applies(results):
-        changes(results, console)
-        return
     view = overview.arrange(results)
-    put(console, Text.assemble(styled(view.headline, "bold"), (f" ({overview.extent(results)})", "dim")))
-    _warn(results, console)
+    opening(results, styled(view.headline, "bold"), overview.extent(results), console)
     if view.ops:
         console.print()
         _matrix(view, results, console)
     _causes(view, console)
 
 
-def _warn(results: Results, console: Console) -> None:
+def opening(results: Results, headline: Text, counts: str, console: Console) -> None:
+    put(console, Text.assemble(headline, (f" ({counts})" if counts else "", "dim")))
     if reason := overview.shortfall(results):
         put(console, styled(f"Unfinished: {reason}.", "bold yellow"))
 
 
 def _score(tally: Tally, via: str) -> Text:
     verdicts = getattr(tally, via)
-    missed = {verdict for verdict, count in verdicts.items() if count} - set(overview.PASSING)
+    missed = {verdict for verdict, count in verdicts.items() if count} - set(PASSING)
     style = "dim" if not tally.tried(via) else "green" if not missed else "yellow" if missed == {"rejected"} else "red"
     return Text(tally.score(via) or "-", style)
 
 
 def _matrix(view: Overview, results: Results, console: Console) -> None:
     labels = [Text(""), Text(""), *map(styled, view.ops), Text("by recipe", "dim"), Text("unsupported", "dim")]
+    versions = {name: target.version.partition("+")[0] for name, target in results.targets.items()}
     columns = [
         [
             Text(text.line(name, 24), "bold"),
-            Text(
-                text.line(results.targets[name].version.partition("+")[0], 14) if name in results.targets else "", "dim"
-            ),
+            Text(text.line(versions.get(name, ""), 14), "dim"),
             *(_score(view.tallies[op, name], "direct") for op in view.ops),
             _score(view.totals[name], "recipe"),
             Text(str(view.totals[name].unsupported or "-"), "dim"),
         ]
         for name in view.targets
     ]
+    # Targets that do not fit the width go into a further table.
     while columns:
         table = Table.grid(padding=(0, 0, 0, 2))
         table.add_column(no_wrap=True)
@@ -74,13 +71,13 @@ def _width(column: list[Text]) -> int:
 
 
 def _causes(view: Overview, console: Console) -> None:
-    # Every weight gets its turn, so that a long list of one kind cannot hide a crash.
+    # Weights take turns, so that a long list of one kind cannot hide a crash. The serious ones show three a turn.
     turns = {
         id(group): place / (3 if weight <= Weight.ERRATIC else 1)
         for weight, groups in groupby(view.groups, lambda group: group.weight)
         for place, group in enumerate(groups)
     }
-    shown = sorted(turns, key=turns.__getitem__)[:_MAX_GROUPS]
+    shown = sorted(turns, key=turns.__getitem__)[:MAX_GROUPS]
     names = {group.name for group in view.groups}
     width = max((cell_len(text.line(group.name, 32)) for group in view.groups if id(group) in shown), default=0)
     for weight, members in groupby(view.groups, lambda group: group.weight):
@@ -107,35 +104,3 @@ def _causes(view: Overview, console: Console) -> None:
     if view.targets == [REFERENCE]:
         console.print()
         put(console, Text("No framework was compared. `conformance doctor` says how to install one.", "dim"))
-
-
-def changes(results: Results, console: Console) -> None:
-    style = "bold green" if upgrade.passes(results) else "bold red"
-    kinds = f" ({upgrade.kinds(results)})" if results.changes else ""
-    put(console, Text.assemble(styled(upgrade.headline(results), style), (kinds, "dim")))
-    _warn(results, console)
-    groups = upgrade.groups(results)
-    for group in groups[:_MAX_GROUPS]:
-        first = group.first
-        causes = styled(f"({', '.join(first.causes)})", "cyan") if first.causes else Text()
-        title = styled(f"{first.target}: {group.sentence}" if first.target else group.sentence)
-        console.print()
-        put(
-            console,
-            Text(" ").join([Text(group.label, f"bold {_KIND_STYLES.get(first.kind, 'yellow')}"), title, causes]),
-        )
-        table = Table.grid(padding=(0, 0, 0, 2))
-        table.add_column(style="dim", no_wrap=True)
-        table.add_column(overflow="fold")
-        rows = {"in": " on ".join(filter(None, (first.case, first.api)))}
-        if first.kind != "noted" or not first.case:
-            rows |= {"old": first.old, "new": first.new, "reference": first.reference, "reason": first.comment}
-        rows["also in"] = text.listed(group.places[1:], 4)
-        for label, value in rows.items():
-            if value:
-                table.add_row(Text(label), Text(text.line(value, 400)))
-        if table.row_count:
-            put(console, table, 2)
-    if rest := sum(len(group.changes) for group in groups[_MAX_GROUPS:]):
-        console.print()
-        put(console, Text(f"The report has {text.counted(rest, 'more change')}.", "dim"))

@@ -100,17 +100,16 @@ class ResultsWriter:
         self._published = True
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        failed = self._broken or isinstance(error, Exception)  # Ctrl-C is not an `Exception`.
         with self._held, suppress(OSError):
             if self._ended:
                 self._earlier.unlink(missing_ok=True)
                 self._failed.unlink(missing_ok=True)
-            elif self._displaced and (self._broken or isinstance(error, Exception)):
+            elif failed and self._displaced:
                 if self._published and not self._broken:
                     self.path.replace(self._failed)
                 self._earlier.replace(self.path)
-            elif (
-                not self._published and not self._broken and not isinstance(error, Exception) and not self.path.exists()
-            ):
+            elif not failed and not self._published and not self.path.exists():
                 self._draft.replace(self.path)
             self._draft.unlink(missing_ok=True)
 

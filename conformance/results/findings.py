@@ -6,24 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from conformance.results.records import Case, Example, Finding, Result, Tensor
+from conformance.results.records import PASSING, Case, Example, Finding, Result, Tensor
 from conformance.results.tensors import input_of
 
-Fault: TypeAlias = tuple[str, str, str, str, tuple[str, ...]]
+FaultKey: TypeAlias = tuple[str, str, str, str, tuple[str, ...]]
 """Target, operator, route, verdict and causes."""
 
 _LISTED_CASES = 20
 _HUGE = 1e30
 
 
-def fault_of(record: Result | Finding, op: str) -> Fault:
+def fault_of(record: Result | Finding, op: str) -> FaultKey:
     return record.target, op, record.via, record.verdict, tuple(record.causes)
 
 
-def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[Fault, list[Result]]:
+def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[FaultKey, list[Result]]:
     faults = defaultdict(list)
     for result in results:
-        if result.verdict not in ("match", "unsupported"):
+        if result.verdict not in PASSING:
             faults[fault_of(result, cases[result.case].op)].append(result)
     return faults
 
@@ -52,6 +52,7 @@ def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
 
 
 def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example: Example | None) -> Finding:
+    """`members` are the results that share one fault."""
     first, names = members[0], sorted({result.case for result in members})
     op = cases[first.case].op
     return Finding(

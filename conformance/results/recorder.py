@@ -1,58 +1,24 @@
 """The one writer of a run's records, for `run`, `check`, `diff` and `sweep` alike."""
 
+import signal
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
 
 from conformance import __version__
-from conformance.results.files import ResultsWriter
+from conformance.results.files import ResultsWriter, replace_atomically
 from conformance.results.records import FORMAT, AnyRecord, End, Run
 from conformance.results.store import Results
 
 
 class Recorder:
-    """Collects records in `results` and, given a folder, streams them there. Any thread may add one.
+    """Collects records in `results`, and streams them to the writer if there is one. Any thread may add one."""
 
-    Entering writes the `run` record, and leaving without an error writes `end`. Without that, a run is unfinished.
-    """
-
-    def __init__(
-        self,
-        out: Path | None,
-        command: str,
-        targets: Iterable[str],
-        shard: tuple[int, int] | None = None,
-        selection: str = "",
-    ) -> None:
-        self.out, self.results = out, Results()
-        self._run = Run(
-            format=FORMAT,
-            version=__version__,
-            started=datetime.now(UTC).isoformat(timespec="seconds"),
-            command=command,
-            targets=list(targets),
-            shard=list(shard) if shard else None,
-            selection=selection,
-        )
-        self._writer = ResultsWriter(out) if out else None
-        self._lock = threading.Lock()
-
-    def __enter__(self) -> Self:
-        self._started = time.monotonic()
-        with ExitStack() as stack:
-            if self._writer:
-                stack.enter_context(self._writer)
-            self.add(self._run)
-            stack.push(self._finish)
-            self._open = stack.pop_all()
-        return self
-
-    def __exit__(self, *exception: Any) -> None:
-        self._open.__exit__(*exception)
+    def __init__(self, results: Results, writer: ResultsWriter | None = None) -> None:
+        self.results, self._writer, self._lock = results, writer, threading.Lock()
 
     def add(self, *records: AnyRecord) -> None:
         with self._lock:
@@ -61,6 +27,42 @@ class Recorder:
                     self._writer.write(record)
                 self.results.add(record)
 
-    def _finish(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is None:
-            self.add(End(results=len(self.results.results), seconds=round(time.monotonic() - self._started, 1)))
+
+@contextmanager
+def recording(
+    out: Path | None,
+    command: str,
+    targets: Iterable[str],
+    *,
+    page: Callable[[Results], str] | None = None,
+    shard: tuple[int, int] | None = None,
+    selection: str = "",
+) -> Iterator[Recorder]:
+    """Writes the `run` record, and `end` if the block raises nothing. Without that, a run is unfinished.
+
+    `page` renders the `index.html` that goes beside the results, also after Ctrl-C or SIGTERM.
+    """
+    run = Run(
+        format=FORMAT,
+        version=__version__,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=command,
+        targets=list(targets),
+        shard=list(shard) if shard else None,
+        selection=selection,
+    )
+    results, started = Results(), time.monotonic()
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with ResultsWriter(out) if out else nullcontext() as writer:
+            recorder = Recorder(results, writer)
+            recorder.add(run)
+            yield recorder
+            recorder.add(End(results=len(results.results), seconds=round(time.monotonic() - started, 1)))
+    except KeyboardInterrupt:
+        if out and page and results.results:
+            replace_atomically(out / "index.html", page(results))
+        raise
+    if out and page:
+        replace_atomically(out / "index.html", page(results))

@@ -1,23 +1,26 @@
 """The lines of `results.jsonl`. Keys may be added, never renamed or removed: users keep these files."""
 
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
 FORMAT = 1
 
 Verdict = Literal["match", "differs", "rejected", "unsupported", "unstable", "crash", "timeout"]
-VERDICTS: tuple[Verdict, ...] = ("match", "differs", "rejected", "unsupported", "unstable", "crash", "timeout")
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+PASSING = ("match", "unsupported")
+"""The verdicts that are no difference. Only the first is a pass."""
+ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
 Cell = int | float | str
 """A number, or "nan", "inf" or "-inf"."""
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
+    """Something that stands inside a record."""
 
 
 class Record(Part, frozen=True, tag_field="type", tag=str.lower):
-    pass
+    """One line. Its `type` is its class's name, so these names are part of the format."""
 
 
 class Tensor(Part, frozen=True):
@@ -208,7 +211,7 @@ class Mapping(Record, frozen=True):
 class Change(Record, frozen=True):
     """One difference between a baseline or an old run, and a new run."""
 
-    kind: Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
+    kind: ChangeKind
     target: str
     summary: str
     fails: bool

@@ -64,19 +64,13 @@ class Results:
             if absent := total - len(numbers):
                 first = [str(n) for n in range(1, min(total, len(numbers) + 8) + 1) if n not in numbers]
                 listed = ", ".join(first) + (", ..." if absent > len(first) else "")
-                return (
-                    f"shard {listed} of {total} is missing"
-                    if absent == 1
-                    else f"shards {listed} of {total} are missing"
-                )
+                noun, verb = ("shard", "is") if absent == 1 else ("shards", "are")
+                return f"{noun} {listed} of {total} {verb} missing"
         return None
 
     @property
     def unfinished(self) -> str | None:
         """Why these are not all the results, or None."""
-        stopped = (
-            f"{'part of the run' if len(self.runs) > 1 else 'the run'} stopped before its end"
-            if self.interrupted
-            else None
-        )
+        what = "part of the run" if len(self.runs) > 1 else "the run"
+        stopped = f"{what} stopped before its end" if self.interrupted else None
         return ", and ".join(filter(None, (stopped, self.missing_shards))) or None

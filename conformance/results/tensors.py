@@ -26,13 +26,13 @@ def cells(array: Array) -> list[Cell]:
 
 def tensor(output: Output) -> Tensor:
     values, indices = output
-    small = values.size <= MAX_CELLS
+    few_indices = indices.ravel().tolist() if indices is not None and indices.size <= MAX_CELLS else None
     return Tensor(
-        list(values.shape),
-        dtype_name(values),
-        cells(values) if small else None,
-        [int(n) for n in indices.ravel().tolist()] if indices is not None and indices.size <= MAX_CELLS else None,
-        None if indices is None else dtype_name(indices),
+        shape=list(values.shape),
+        dtype=dtype_name(values),
+        values=cells(values) if values.size <= MAX_CELLS else None,
+        indices=None if few_indices is None else [int(index) for index in few_indices],
+        indices_dtype=None if indices is None else dtype_name(indices),
     )
 
 

@@ -15,7 +15,8 @@ from render import samples
 from rich.console import Console
 
 from conformance.cli import main
-from conformance.render import explanation, junit, markdown, terminal
+from conformance.gate import reports
+from conformance.render import explanation, junit, summary, terminal
 from conformance.results.records import Finding
 from conformance.results.store import Results
 from conformance.sweep.bug_report import bug_report
@@ -60,21 +61,21 @@ def test_an_example_shows_its_window_divisor_cause_and_an_unwrapped_script():
         assert words in " ".join(shown.split())
 
 
-@pytest.mark.parametrize("render", [markdown.summary, lambda results: printed(terminal.summary, results)])
+@pytest.mark.parametrize("render", [reports.markdown, lambda results: printed(reports.show, results)])
 def test_an_upgrade_leads_with_the_failing_change_and_its_three_sides(render):
     shown = render(Results(samples.upgrade())).replace("\\", "")
     order = ["1 change fails", "now counts the ceil overhang", "[1.5, 3]", "[1.5, 1.5]", "[1.5, 3.0]", "optional"]
     assert sorted(order, key=shown.index) == order
 
 
-@pytest.mark.parametrize("render", [markdown.summary, junit.document, lambda r: printed(terminal.summary, r)])
+@pytest.mark.parametrize("render", [summary.markdown, junit.document, lambda r: printed(terminal.summary, r)])
 def test_an_unfinished_run_says_so(render):
     assert "stopped before its end" in render(Results(samples.run()[:-1]))
     assert "stopped before its end" not in render(Results(samples.run()))
 
 
 def test_an_unfinished_gate_never_says_that_nothing_changed():
-    assert "Nothing changed" not in markdown.summary(Results(samples.upgrade()[:-3]))
+    assert "Nothing changed" not in reports.markdown(Results(samples.upgrade()[:-3]))
 
 
 def hostile_finding():
@@ -84,7 +85,7 @@ def hostile_finding():
 
 def test_hostile_text_stays_text_in_a_terminal():
     for shown in (
-        printed(terminal.changes, Results(samples.hostile("check"))),
+        printed(reports.show, Results(samples.hostile("check"))),
         printed(terminal.summary, Results(samples.hostile())),
         printed(explanation.show_example, hostile_finding()[0].example, [samples.HOSTILE]),
     ):
@@ -95,8 +96,8 @@ def test_hostile_text_stays_text_in_a_terminal():
 @pytest.mark.parametrize(
     "source",
     [
-        markdown.summary(Results(samples.hostile())),
-        markdown.summary(Results(samples.hostile("check"))),
+        summary.markdown(Results(samples.hostile())),
+        reports.markdown(Results(samples.hostile("check"))),
         bug_report(*hostile_finding()),
     ],
     ids=["run", "check", "bug"],
@@ -111,7 +112,8 @@ def test_hostile_text_stays_text_in_markdown(source):
 
 
 def junit_outcomes(results):
-    suites = junitparser.JUnitXml.fromstring(junit.document(results).encode())
+    render = reports.junit_xml if reports.applies(results) else junit.document
+    suites = junitparser.JUnitXml.fromstring(render(results).encode())
     return {test.name: [type(outcome).__name__ for outcome in test.result] for suite in suites for test in suite}
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 from render import samples
 
+from conformance.gate import reports
 from conformance.render import html
 from conformance.results.records import End, Run
 from conformance.results.store import Results
@@ -34,7 +35,8 @@ def show(browser, tmp_path):
     path, troubles, contexts = tmp_path / "index.html", [], []
 
     def show(records, fragment="", **options):
-        path.write_text(html.page(Results(records)), "utf-8")
+        results = Results(records)
+        path.write_text(reports.page(results) if reports.applies(results) else html.page(results), "utf-8")
         contexts.append(browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options))
         page = contexts[-1].new_page()
         page.on("console", lambda message: troubles.append(message.text))

@@ -10,7 +10,7 @@ from render import samples
 from rich.console import Console
 
 from conformance.core.errors import BadInput
-from conformance.render import html, junit, markdown, terminal
+from conformance.render import html, junit, summary, terminal
 from conformance.results.reading import read_results
 from conformance.results.records import End, Run
 
@@ -170,6 +170,6 @@ def test_a_damaged_file_is_refused_or_rendered_but_never_a_traceback(tmp_path):
             outcomes.add("refused")
             continue
         terminal.summary(results, Console(file=io.StringIO()))
-        assert all((html.page(results), markdown.summary(results), junit.document(results)))
+        assert all((html.page(results), summary.markdown(results), junit.document(results)))
         outcomes.add("rendered")
     assert outcomes == {"refused", "rendered"}

@@ -1,0 +1,34 @@
+"""What several commands print. Like them, it imports the rest of the package only when called."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from conformance.results.store import Results
+
+STDOUT = Path("-")
+
+
+def as_json(data: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(data)).decode() + "\n"
+
+
+def write(out: Path, content: str) -> None:
+    """To a file, or as UTF-8 to standard output."""
+    from conformance.results.files import replace_atomically
+
+    if out == STDOUT:
+        click.echo(content.encode(), nl=False)
+    else:
+        replace_atomically(out, content)
+
+
+def summary(results: Results, out: Path) -> None:
+    """Of a run or a gate whose page is in `out`."""
+    from conformance.gate import reports
+    from conformance.render import screen, terminal
+
+    show = reports.show if reports.applies(results) else terminal.summary
+    show(results, screen.console())
+    click.echo(f"\nReport: {click.format_filename(out / 'index.html')}")
