@@ -14,18 +14,18 @@ from conformance.results.store import REFERENCE, Results
 Key = tuple[str, str, str]
 """Target, case and API."""
 
-SHOWN_VALUES = 8
+_SHOWN_VALUES = 8
 _KEPT_CELLS = 4
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 Number = int | float | Literal["nan", "inf", "-inf"]
 
 
-class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    pass
+class _Table(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A table of the file. People edit it, so an unknown key is a mistake."""
 
 
-class WrongCell(Part, frozen=True):
+class StoredCell(_Table, frozen=True):
     at: list[int]
     actual: Number
     expected: Number
@@ -33,12 +33,12 @@ class WrongCell(Part, frozen=True):
     of: Literal["values", "indices"] = "values"
 
 
-class Entry(Part, frozen=True):
+class Entry(_Table, frozen=True):
     """How one API of one target treats one case. Only `differs` has more than a verdict and a reason."""
 
     verdict: Literal["match", "differs", "rejected", "unsupported", "timeout", "erratic"]
     reason: str = ""
-    """A person's."""
+    """Why it is accepted, as a person wrote it."""
     causes: list[str] = []
     shape: list[int] | None = None
     dtype: str | None = None
@@ -51,13 +51,14 @@ class Entry(Part, frozen=True):
     values: list[Number] | None = None
     """A short answer in full, for the reader."""
     wrong: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)] = 0
-    cells: list[WrongCell] = []
+    """How many cells are wrong. This and the rest are as in `records.Evidence`."""
+    cells: list[StoredCell] = []
     digest: str | None = None
     sums: tuple[Number, Number] | None = None
     probe: str | None = None
 
 
-class Environment(Part, frozen=True):
+class Environment(_Table, frozen=True):
     framework: str
     version: str
     device: str
@@ -68,7 +69,7 @@ class Environment(Part, frozen=True):
     """APIs that we declared and the framework did not have. Any other that turns up later is our addition."""
 
 
-class Signature(Part, frozen=True):
+class StoredSignature(_Table, frozen=True):
     parameters: list[str]
     """As Python lists them: `name` or `name=default`, and `*` before those that take only a keyword."""
     documented: list[str] = []
@@ -79,7 +80,7 @@ class Baseline(msgspec.Struct, frozen=True):
     cases: dict[str, str]
     """Digests by id."""
     targets: dict[str, Environment]
-    signatures: dict[str, dict[str, Signature]]
+    signatures: dict[str, dict[str, StoredSignature]]
     """By target, then API."""
     results: dict[str, dict[str, dict[str, Entry]]]
     """By target, then case, then API. The reference has none, as it is what the others are measured against."""
@@ -90,7 +91,8 @@ class Baseline(msgspec.Struct, frozen=True):
                 yield from (((target, case, api), entry) for api, entry in apis.items())
 
     def entry(self, key: Key) -> Entry | None:
-        return self.results.get(key[0], {}).get(key[1], {}).get(key[2])
+        target, case, api = key
+        return self.results.get(target, {}).get(case, {}).get(api)
 
     def with_entries(self, entries: Iterable[tuple[Key, Entry]]) -> "Baseline":
         """The same, with these entries in place of all its own."""
@@ -136,23 +138,28 @@ def entry_of(result: records.Result) -> Entry:
     if result.causes == ["infers_other_shape"] and not evidence.count:
         return Entry("differs", causes=result.causes, shape=shape, inferred=inferred, right_values=True)
     digits = 17 if dtype == "float64" else 9
-    short = output and output.values is not None and len(output.values) <= SHOWN_VALUES and not evidence.probe
+    values = None if evidence.probe else few_values(output)
     return Entry(
         "differs",
         causes=result.causes,
         shape=shape,
         dtype=dtype,
         inferred=inferred,
-        values=[_rounded(value, 7) for value in output.values or ()] if output and short else None,
+        values=None if values is None else [_rounded(value, 7) for value in values],
         wrong=evidence.count,
         cells=[
-            WrongCell(c.at, _rounded(c.actual, digits), _rounded(c.expected, digits), _rounded(c.bound, 2), c.of)
+            StoredCell(c.at, _rounded(c.actual, digits), _rounded(c.expected, digits), _rounded(c.bound, 2), c.of)
             for c in evidence.cells[:_KEPT_CELLS]
         ],
         digest=evidence.digest,
         sums=(_rounded(evidence.sums[0], 17), _rounded(evidence.sums[1], 2)) if evidence.sums else None,
         probe=evidence.probe,
     )
+
+
+def few_values(answer: records.Tensor | None) -> list[Cell] | None:
+    """Its numbers, if they are few enough to be shown in full."""
+    return answer.values if answer and len(answer.values or ()) <= _SHOWN_VALUES else None
 
 
 def _rounded(value: Cell, digits: int) -> Number:
@@ -162,14 +169,14 @@ def _rounded(value: Cell, digits: int) -> Number:
     return short if math.isfinite(short) else value
 
 
-def _signature(parameters: list[records.Parameter]) -> Signature:
+def _signature(parameters: list[records.Parameter]) -> StoredSignature:
     def spelt(one: records.Parameter) -> str:
         return one.name if one.default is None else f"{one.name}={_ADDRESS.sub('', one.default)}"
 
     by_position = [spelt(one) for one in parameters if not one.keyword_only]
     by_keyword = sorted(spelt(one) for one in parameters if one.keyword_only)
     documented = sorted(one.name for one in parameters if one.origin == "documented")
-    return Signature(by_position + (["*", *by_keyword] if by_keyword else []), documented)
+    return StoredSignature(by_position + (["*", *by_keyword] if by_keyword else []), documented)
 
 
 def is_known(baseline: Baseline, target: str, api: str, verdict: str, causes: Iterable[str]) -> bool:

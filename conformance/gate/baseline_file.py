@@ -11,7 +11,8 @@ import msgspec
 import tomlkit
 
 from conformance.core.errors import BadInput
-from conformance.gate.baseline import Baseline, Entry, Environment, Signature
+from conformance.gate.baseline import Baseline, Entry, Environment, StoredSignature
+from conformance.results.records import PASSING
 
 FORMAT = 1
 
@@ -42,7 +43,7 @@ def _lines(baseline: Baseline) -> Iterator[str]:
         yield from (_line((name, key), value) for key, value in msgspec.to_builtins(environment).items())
     yield "\n[results]"
     for key, entry in sorted(baseline.entries()):
-        bare = entry == Entry(entry.verdict) and entry.verdict in ("match", "unsupported")
+        bare = entry == Entry(entry.verdict) and entry.verdict in PASSING
         yield _line(key, entry.verdict if bare else msgspec.to_builtins(entry))
     yield "\n[signatures]"
     for name, signatures in sorted(baseline.signatures.items()):
@@ -108,7 +109,7 @@ def _baseline(document: dict[str, Any]) -> Baseline:
     for name, signatures in sections.signatures.items():
         for api, value in signatures.items():
             whole = {"parameters": value} if isinstance(value, list) else value
-            baseline.signatures[name][api] = _checked((name, api), whole, Signature)
+            baseline.signatures[name][api] = _checked((name, api), whole, StoredSignature)
     for name, cases in sections.results.items():
         for case, apis in cases.items():
             if case not in sections.cases:

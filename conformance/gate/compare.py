@@ -1,21 +1,26 @@
 """The gate's diff: everything that sets a new baseline apart from an old one, and the update of the old one."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
 from conformance.core.conventions import MAY_BE_STRAY
 from conformance.core.errors import RunError
 from conformance.gate import signatures, wording
-from conformance.gate.baseline import ERRATIC, Baseline, Entry, Key
+from conformance.gate.baseline import ERRATIC, Baseline, Entry, Environment, Key
 from conformance.gate.entries import direction, same_behaviour
-from conformance.results.records import Change, Result
+from conformance.results.records import Change, ChangeKind, Result
 from conformance.results.store import REFERENCE, Results
 
 Repeats = Mapping[Key, Sequence[Entry]]
 """What fresh processes gave for some entries."""
 
 _SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
+
+
+def _change(kind: ChangeKind, target: str, summary: str, **details: Any) -> Change:
+    return Change(kind, target, summary, fails=kind != "noted", **details)
 
 
 def require_targets(old: Baseline, names: Iterable[str]) -> None:
@@ -25,6 +30,7 @@ def require_targets(old: Baseline, names: Iterable[str]) -> None:
 
 
 def require_compared(run: Results) -> None:
+    """A run that is unfinished, or has a target without an answer, is neither a pass nor a baseline."""
     if run.unfinished:
         raise RunError(f"{run.unfinished}, so nothing can be concluded from it")
     if names := [change.target for change in idle(run)]:
@@ -38,13 +44,13 @@ def idle(run: Results) -> list[Change]:
     tried = {r.target for r in run.results if r.verdict != "unsupported"}
     names = {*run.targets, *(name for one in run.runs for name in one.targets)} - {REFERENCE} or {REFERENCE}
     silent = names - (answered if valid else tried)
-    return [Change("missing", name, "nothing was compared", True) for name in sorted(silent)]
+    return [_change("missing", name, "nothing was compared") for name in sorted(silent)]
 
 
 def missed_expectations(results: Iterable[Result]) -> list[Change]:
     """These are the case file's mistakes, so they fail whatever is allowed."""
     return [
-        Change("regressed", REFERENCE, "does not give what the case expects", True, r.case, r.api, new=r.reason)
+        _change("regressed", REFERENCE, "does not give what the case expects", case=r.case, api=r.api, new=r.reason)
         for r in results
         if r.target == REFERENCE and r.verdict != "match"
     ]
@@ -52,15 +58,17 @@ def missed_expectations(results: Iterable[Result]) -> list[Change]:
 
 def moved(old: Baseline, new: Baseline) -> list[Key]:
     """The entries whose change of behaviour would count against the framework, once it is confirmed."""
-    return [key for key, now in new.entries() if (was := _earlier(old, new, key)) and _counts(was, now)]
+    return [key for key, now in new.entries() if (was := _earlier(old, new, key)) and _has_moved(was, now)]
 
 
-def _counts(was: Entry, now: Entry) -> bool:
+def _has_moved(was: Entry, now: Entry) -> bool:
     return _ran(was) and _ran(now) and was.verdict != "erratic" and not same_behaviour(was, now)
 
 
 def _earlier(old: Baseline, new: Baseline, key: Key) -> Entry | None:
-    return old.entry(key) if old.cases.get(key[1]) == new.cases[key[1]] else None
+    """The old entry, unless its case has been edited since."""
+    _, case, _ = key
+    return old.entry(key) if old.cases.get(case) == new.cases[case] else None
 
 
 def _ran(entry: Entry | None) -> bool:
@@ -78,84 +86,87 @@ def changes(
     require_targets(old, new.targets)
     by_key = {(r.target, r.case, r.api): r for r in results}
     references = {r.case: r for r in by_key.values() if r.target == REFERENCE}
-    found = list(_cases(old, new))
+    found = list(_case_changes(old, new))
     for target in sorted(new.targets):
         if target not in old.targets:
-            found.append(Change("new", target, "the baseline does not have this target", True))
+            found.append(_change("new", target, "the baseline does not have this target"))
             continue
-        found += [*_environment(old, new, target), *_apis(old, new, target)]
+        found += [*_environment_changes(old, new, target), *_api_changes(old, new, target)]
         for case in sorted(case for case, digest in new.cases.items() if old.cases.get(case) == digest):
-            found += _coverage(old, new, target, case)
+            found += _coverage_changes(old, new, target, case)
             for api, now in sorted(new.results[target].get(case, {}).items()):
                 key = target, case, api
                 was = old.entry(key)
                 if was and _ran(was) and _ran(now) and not same_behaviour(was, now):
                     again = (repeats or {}).get(key, ())
-                    found.append(_behaviour(key, was, now, again, by_key.get(key), references.get(case)))
-    found = [replace(change, fails=change.kind not in (*allowed, "noted")) for change in found]
+                    found.append(_behaviour_change(key, was, now, again, by_key.get(key), references.get(case)))
+    found = [replace(change, fails=False) if change.kind in allowed else change for change in found]
     return found + missed_expectations(references.values())
 
 
-def _cases(old: Baseline, new: Baseline) -> Iterator[Change]:
+def _case_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
     for case in sorted(old.cases.keys() | new.cases.keys()):
         if case not in new.cases:
-            yield Change("missing", "", "the case is in the baseline, but was not run", True, case)
+            yield _change("missing", "", "the case is in the baseline, but was not run", case=case)
         elif case not in old.cases:
-            yield Change("new", "", "the case is not in the baseline", True, case)
+            yield _change("new", "", "the case is not in the baseline", case=case)
         elif old.cases[case] != new.cases[case]:
-            yield Change("edited", "", "the case is no longer as in the baseline, so it is not compared", True, case)
+            yield _change("edited", "", "the case is no longer as in the baseline, so it is not compared", case=case)
 
 
-def _environment(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+def _environment_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
     for word in _SETTINGS:
         was, now = (getattr(side.targets[target], word.lower()) for side in (old, new))
         if was != now:
-            yield Change("noted", target, f"the {word} was {was}, and is now {now}", False)
+            yield _change("noted", target, f"the {word} was {was}, and is now {now}")
 
 
-def _apis(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+def _api_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
     before, after = old.signatures[target], new.signatures[target]
     for api in sorted(before.keys() | after.keys()):
         if api not in after:
-            yield Change("missing", target, "the API is gone", True, api=api)
+            yield _change("missing", target, "the API is gone", api=api)
         elif api in before:
             for one in signatures.differences(before[api], after[api]):
-                yield Change(one.kind, target, one.summary, True, api=api, old=one.old, new=one.new)
+                yield _change(one.kind, target, one.summary, api=api, old=one.old, new=one.new)
         elif api in old.targets[target].lacks:
-            yield Change("noted", target, "the API is new in this version", False, api=api)
+            yield _change("noted", target, "the API is new in this version", api=api)
         else:
-            yield Change("noted", target, "conformance did not know this API at the baseline", False, api=api)
+            yield _change("noted", target, "conformance did not know this API at the baseline", api=api)
 
 
-def _coverage(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[Change]:
+def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[Change]:
+    """The calls for one case that are no longer made, and those that are made now."""
     before, after = old.results[target].get(case, {}), new.results[target].get(case, {})
     if after and not before:
-        yield Change("new", target, "the baseline has no result for the case", True, case)
+        yield _change("new", target, "the baseline has no result for the case", case=case)
         return
     gained = sorted(api for api, entry in after.items() if _ran(entry) and not _ran(before.get(api)))
     for api, was in sorted(before.items()):
         if not _ran(was) or _ran(after.get(api)):
             continue
         if api.startswith("recipe:") and gained:
-            yield Change("noted", target, "another call has taken the recipe's place", False, case, api)
+            yield _change("noted", target, "another call has taken the recipe's place", case=case, api=api)
         elif api not in after and api in new.signatures[target] and any(map(_ran, after.values())):
             # Had the framework dropped the call, it would be there as unsupported.
-            yield Change("noted", target, "conformance no longer makes this call", False, case, api)
+            yield _change("noted", target, "conformance no longer makes this call", case=case, api=api)
         else:
             gone = api in old.signatures[target] and api not in new.signatures[target]
             summary = "the API is gone" if gone else "the case no longer runs"
-            yield Change("missing", target, summary, True, case, api, [], was.verdict, "not run", comment=was.reason)
+            yield _change(
+                "missing", target, summary, case=case, api=api, old=was.verdict, new="not run", comment=was.reason
+            )
     for api in gained:
         if api in old.targets[target].lacks or (api in before and api in old.signatures[target]):
-            now = after[api].verdict
-            yield Change("new", target, "runs a call that it did not have", True, case, api, [], "not run", now)
+            summary = "runs a call that it did not have"
+            yield _change("new", target, summary, case=case, api=api, old="not run", new=after[api].verdict)
         # An API that only we have added is noted once, and not again for each case.
         elif api in old.signatures[target] or api not in new.signatures[target]:
             summary = "conformance did not run this call at the baseline"
-            yield Change("noted", target, summary, False, case, api, new=after[api].verdict)
+            yield _change("noted", target, summary, case=case, api=api, new=after[api].verdict)
 
 
-def _behaviour(
+def _behaviour_change(
     key: Key, was: Entry, now: Entry, again: Sequence[Entry], result: Result | None, reference: Result | None
 ) -> Change:
     (target, case, api), kind = key, direction(was, now)
@@ -163,7 +174,10 @@ def _behaviour(
     if any(same_behaviour(was, entry) for entry in again):
         kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
     old, new, right = wording.sides(was, now, result, reference)
-    return Change(kind, target, summary, True, case, api, wording.causes(kind, was, now), old, new, right, was.reason)
+    causes = wording.causes(kind, was, now)
+    return _change(
+        kind, target, summary, case=case, api=api, causes=causes, old=old, new=new, reference=right, comment=was.reason
+    )
 
 
 def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
@@ -183,22 +197,21 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
     """What to store. Whatever has not changed keeps its old text, and people's reasons stay."""
 
     def stored(key: Key, now: Entry) -> Entry:
-        seen = [now, *repeats.get(key, ())]
+        target, seen = key[0], [now, *repeats.get(key, ())]
         if old and (was := _earlier(old, new, key)):
             if any(same_behaviour(was, entry) for entry in seen):
                 return was
             # One calm run does not show that the same build has stopped reading stray memory.
-            if was.verdict == "erratic" and _ran(now) and _same_build(old, new, key[0]):
+            if was.verdict == "erratic" and _ran(now) and _same_build(old.targets[target], new.targets[target]):
                 return was
         if now.verdict == "timeout" and len(seen) > 1:
-            del seen[0]
+            del seen[0]  # The machine may only have been busy, so the repeats decide.
         steady = seen[0] if all(same_behaviour(seen[0], entry) for entry in seen) else ERRATIC
-        named = old.entry(key) if old else None
-        return replace(steady, reason=named.reason) if named else steady
+        annotated = old.entry(key) if old else None
+        return replace(steady, reason=annotated.reason) if annotated else steady
 
     return new.with_entries((key, stored(key, now)) for key, now in new.entries())
 
 
-def _same_build(old: Baseline, new: Baseline, target: str) -> bool:
-    was, now = old.targets[target], new.targets[target]
+def _same_build(was: Environment, now: Environment) -> bool:
     return replace(was, cpu=now.cpu, lacks=now.lacks) == now

@@ -1,14 +1,16 @@
 """Whether two baseline entries show the same behaviour, and which way it went if they do not."""
 
 import math
-from typing import Literal
 
-from conformance.gate.baseline import Entry, Number, WrongCell
+from conformance.gate.baseline import Entry, Number, StoredCell
+from conformance.results.records import ChangeKind
 
 _FAR_OUT = 16
 """A cell this many bounds from the reference is wrong however it is rounded."""
 _COUNT_SHARE = 1000
 """Among many wrong cells, one in this many may lie so near its bound that rounding decides."""
+_RIGHT, _WRONG_DECLARATION, _WRONG, _HANGS = range(4)
+"""Distances from the definition. A wrong answer is neither better nor worse than a refusal."""
 
 
 def same_behaviour(old: Entry, new: Entry) -> bool:
@@ -31,7 +33,7 @@ def same_answer(old: Entry, new: Entry) -> bool:
     return moved_cell(old, new) is None and not _count_moved(old, new)
 
 
-def moved_cell(old: Entry, new: Entry) -> tuple[WrongCell, WrongCell] | None:
+def moved_cell(old: Entry, new: Entry) -> tuple[StoredCell, StoredCell] | None:
     """A cell that is wrong in both, and not in the same way. Each may have been rounded to its own side."""
     pairs = ((a, b) for a in old.cells for b in new.cells if (a.of, a.at) == (b.of, b.at))
     return next(((a, b) for a, b in pairs if not _near(a.actual, b.actual, float(a.bound) + float(b.bound))), None)
@@ -49,16 +51,18 @@ def _near(one: Number, other: Number, bound: float) -> bool:
     return abs(one - other) <= bound or math.isnan(bound)
 
 
-def direction(old: Entry, new: Entry) -> Literal["regressed", "fixed", "changed", "noted"]:
+def direction(old: Entry, new: Entry) -> ChangeKind:
     """For entries that do not show the same behaviour."""
     if old.verdict == "erratic":
         return "noted"
-    if new.verdict == "erratic":
+    if new.verdict == "erratic" or _distance(new) > _distance(old):
         return "regressed"
-    before, after = _distance(old), _distance(new)
-    return "regressed" if after > before else "fixed" if after < min(before, 2) else "changed"
+    return "fixed" if _distance(new) < min(_distance(old), _WRONG) else "changed"
 
 
 def _distance(entry: Entry) -> int:
-    """From the definition. A wrong answer is neither better nor worse than a refusal."""
-    return 0 if entry.verdict == "match" else 1 if entry.right_values else 3 if entry.verdict == "timeout" else 2
+    if entry.verdict == "match":
+        return _RIGHT
+    if entry.right_values:
+        return _WRONG_DECLARATION
+    return _HANGS if entry.verdict == "timeout" else _WRONG

@@ -20,7 +20,7 @@ from conformance.judge.expectations import reference_result
 from conformance.judge.judge import Judge
 from conformance.judge.run import Settings
 from conformance.render import overview, text
-from conformance.results.records import Change, Result
+from conformance.results.records import PASSING, Change, Result
 from conformance.results.store import REFERENCE, Results
 from conformance.runner import describe
 from conformance.runner.session import Session
@@ -109,11 +109,10 @@ class CaseTest(pytest.Item):
         old = _expected(self.suite.baseline, new)
         repeats = repeated(compare.moved(old, new), [self.case], [self.target], self.suite.settings)
         if failing := [change for change in compare.changes(old, new, run.results, repeats) if change.fails]:
-            pytest.fail("\n\n".join(_told(change, results) for change in failing), pytrace=False)
+            pytest.fail("\n\n".join(_failure_text(change, results) for change in failing), pytrace=False)
         if all(result.verdict == "unsupported" for result in results):
             pytest.skip(text.line(results[0].reason))
-        known = [(key[2], entry) for key, entry in old.entries() if entry.verdict not in ("match", "unsupported")]
-        if known:
+        if known := [(api, entry) for (_, _, api), entry in old.entries() if entry.verdict not in PASSING]:
             pytest.xfail(text.line("; ".join(f"{api}: {_excuse(entry)}" for api, entry in known)))
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
@@ -137,11 +136,11 @@ def _excuse(entry: Entry) -> str:
     return entry.reason or ", ".join(entry.causes) or entry.verdict
 
 
-def _told(change: Change, results: Sequence[Result]) -> str:
+def _failure_text(change: Change, results: Sequence[Result]) -> str:
     result = next((result for result in results if result.api == change.api), None)
-    title = f"{'[XPASS(strict)] ' * (change.kind == 'fixed')}{change.target}: {change.summary}"
+    title = f"{'[XPASS(strict)] ' if change.kind == 'fixed' else ''}{change.target}: {change.summary}"
     if change.kind == "regressed" and result:
         title = f"{change.target} {overview.sentence(result.verdict, result.causes, change.target)}"
     rows = {"call": (result and result.call) or change.api, "expected": change.old, "actual": change.new}
-    rows |= {"reference": change.reference * (change.reference != change.old), "reason": change.comment}
+    rows |= {"reference": change.reference if change.reference != change.old else "", "reason": change.comment}
     return "\n".join([text.line(title), *(f"  {name:<10}{text.line(row)}" for name, row in rows.items() if row)])

@@ -27,9 +27,10 @@ def repeated(
     def repeat(session: Session, own: Sequence[Key]) -> None:
         judge = Judge(session)
         for key in own:
-            case = by_id[key[1]]
+            _, case_id, api = key
+            case = by_id[case_id]
             for plan in planning.plans(session, case):
-                if isinstance(plan, Plan) and plan.api == key[2]:
+                if isinstance(plan, Plan) and plan.api == api:
                     # Where a fresh child costs an import, the entries of one round share a process.
                     found[key].append(entry_of(judge.record(case, judge.judge(case, plan, clean=session.forks))))
 

@@ -159,7 +159,7 @@ def show(results: Results, console: Console) -> None:
             if value:
                 table.add_row(Text(name), Text(text.line(value, 400)))
         if table.row_count:
-            put(console, table, 2)
+            put(console, table, indent=2)
     if rest := _left_out(groups, terminal.MAX_GROUPS):
         console.print()
         put(console, Text(f"The report has {text.counted(rest, 'more change')}.", "dim"))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from conformance.gate.baseline import Signature
+from conformance.gate.baseline import StoredSignature
 
 
 @dataclass(frozen=True)
-class Difference:
+class ParameterChange:
     kind: Literal["regressed", "changed", "noted"]
     summary: str
     old: str
@@ -23,9 +23,9 @@ class _Parameter:
     position: int | None
 
 
-def differences(old: Signature, new: Signature) -> Iterator[Difference]:
+def differences(old: StoredSignature, new: StoredSignature) -> Iterator[ParameterChange]:
     """Names that came from our own declaration, on either side, say nothing about the framework."""
-    if _all_documented(old) or _all_documented(new):
+    if not all(_parameters(side, ignored=set(side.documented)) for side in (old, new)):
         return
     ours = {*old.documented, *new.documented}
     before, after = _parameters(old, ours), _parameters(new, ours)
@@ -33,36 +33,32 @@ def differences(old: Signature, new: Signature) -> Iterator[Difference]:
     for name, was in before.items():
         now = after.get(name)
         if now is None:
-            yield Difference("regressed", f"the parameter {name} is gone", was.text, "absent")
+            yield ParameterChange("regressed", f"the parameter {name} is gone", was.text, "absent")
         elif was.position is not None and now.position is None:
-            yield Difference("regressed", f"{name} must now be given by keyword", *orders)
+            yield ParameterChange("regressed", f"{name} must now be given by keyword", *orders)
         if now is None or _same_default(was.default, now.default):
             continue
         if now.default is None:
-            yield Difference("regressed", f"{name} has lost its default", was.text, f"{name} is required")
+            yield ParameterChange("regressed", f"{name} has lost its default", was.text, f"{name} is required")
         elif was.default is None:
-            yield Difference("noted", f"{name} now has a default", f"{name} is required", now.text)
+            yield ParameterChange("noted", f"{name} now has a default", f"{name} is required", now.text)
         else:
-            yield Difference("changed", f"{name} has another default", was.text, now.text)
-    kept = {name: after[name].position for name in before if name in after and before[name].position is not None}
-    positions = {name: position for name, position in kept.items() if position is not None}
+            yield ParameterChange("changed", f"{name} has another default", was.text, now.text)
+    was_positional = [name for name, was in before.items() if name in after and was.position is not None]
+    positions = {name: position for name in was_positional if (position := after[name].position) is not None}
     if list(positions.values()) != sorted(positions.values()):
-        yield Difference("regressed", "the parameters are in another order", *orders)
+        yield ParameterChange("regressed", "the parameters are in another order", *orders)
     for name, now in after.items():
         later = [other for other, at in positions.items() if now.position is not None and at > now.position]
-        if later and name not in kept:
-            yield Difference("regressed", f"{name} is inserted before {later[0]}", *orders)
+        if later and name not in was_positional:
+            yield ParameterChange("regressed", f"{name} is inserted before {later[0]}", *orders)
         elif name not in before and now.default is None:
-            yield Difference("regressed", f"the new parameter {name} is required", "absent", now.text)
+            yield ParameterChange("regressed", f"the new parameter {name} is required", "absent", now.text)
         elif name not in before:
-            yield Difference("noted", f"{name} is a new optional parameter", "absent", now.text)
+            yield ParameterChange("noted", f"{name} is a new optional parameter", "absent", now.text)
 
 
-def _all_documented(signature: Signature) -> bool:
-    return not _parameters(signature, set(signature.documented))
-
-
-def _parameters(signature: Signature, ignored: set[str]) -> dict[str, _Parameter]:
+def _parameters(signature: StoredSignature, ignored: set[str]) -> dict[str, _Parameter]:
     found, by_position = {}, True
     for position, text in enumerate(signature.parameters):
         name, optional, default = text.partition("=")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from conformance.core.conventions import sentence
-from conformance.gate.baseline import SHOWN_VALUES, Entry, WrongCell
+from conformance.gate.baseline import Entry, StoredCell, few_values
 from conformance.gate.entries import moved_cell, same_answer
 from conformance.results import records
 
@@ -40,30 +40,33 @@ def summary(kind: str, old: Entry, new: Entry) -> str:
 def _doing(entry: Entry) -> str:
     if entry.verdict == "match":
         return "agrees with the reference"
-    return (
-        "gives the right values" if entry.right_values else _WITHOUT_ANSWER.get(entry.verdict) or sentence(entry.causes)
-    )
+    if entry.right_values:
+        return "gives the right values"
+    return _WITHOUT_ANSWER.get(entry.verdict) or sentence(entry.causes)
 
 
 def sides(old: Entry, new: Entry, result: records.Result | None, reference: records.Result | None) -> Sequence[str]:
-    """`result` is what `new` was made from. Baselines lack it and the reference's, so their sides say less."""
+    """The old answer, the new one and the right one: all in full where they are short, else by one telling cell.
+
+    `result` is what `new` was made from. Baselines lack it and the reference's, so their sides say less.
+    """
     cell = _telling_cell(old, new)
     expected = reference.output if reference else None
-    short = expected is not None and expected.values is not None and len(expected.values) <= SHOWN_VALUES
     wrong = [entry for entry in (old, new) if entry.verdict == "differs" and not entry.right_values]
     shapes = {tuple(side.shape or ()) for side in (*wrong, expected) if side}
     dtypes = {side.dtype for side in (*wrong, expected) if side}
-    whole = short and all(entry.values is not None for entry in wrong) and not (cell and cell.of == "indices")
     digits = 7 if cell is None or _number(cell.actual, 7) != _number(cell.expected, 7) else 17
-    whole = whole and digits == 7
+    all_short = few_values(expected) is not None and all(entry.values is not None for entry in wrong)
+    in_full = all_short and digits == 7 and not (cell and cell.of == "indices")
 
     def answer(shape: list[int] | None, dtype: str | None, numbers: str) -> str:
-        told = shape is not None and (len(shapes) > 1 or not expected or not numbers)
-        return ", ".join(filter(None, (numbers, f"shape {shape}" * told, dtype if len(dtypes) > 1 else "")))
+        shape_matters = shape is not None and (len(shapes) > 1 or not expected or not numbers)
+        parts = numbers, f"shape {shape}" if shape_matters else "", dtype if len(dtypes) > 1 else ""
+        return ", ".join(filter(None, parts))
 
     if old.invalid or new.invalid or (reference and expected is None and reference.verdict == "match"):
         right = "refuses the invalid case"
-    elif expected and whole:
+    elif expected and in_full:
         right = answer(expected.shape, expected.dtype, _numbers(expected.values or ()))
     else:
         at = _at(cell, cell.expected, digits) if cell else ""
@@ -74,7 +77,7 @@ def sides(old: Entry, new: Entry, result: records.Result | None, reference: reco
             return f"{_WITHOUT_ANSWER[entry.verdict]}{': ' + error.splitlines()[0][:200] if error else ''}"
         if entry.verdict == "match" or entry.right_values:
             words = right or "as the reference"
-        elif whole or (entry.values is not None and not cell):
+        elif in_full or (entry.values is not None and not cell):
             words = answer(entry.shape, entry.dtype, _numbers(entry.values or ()))
         else:
             words = answer(entry.shape, entry.dtype, _wrong_cells(entry, cell, digits))
@@ -82,11 +85,11 @@ def sides(old: Entry, new: Entry, result: records.Result | None, reference: reco
 
     before, after = side(old), side(new, result.reason.strip() if result else "")
     if before == after:
-        before, after = (f"{before}; {_fingerprint(entry)}" for entry in (old, new))
+        before, after = (f"{before}; checksum {entry.sums[0] if entry.sums else entry.digest}" for entry in (old, new))
     return before, after, right
 
 
-def _telling_cell(old: Entry, new: Entry) -> WrongCell | None:
+def _telling_cell(old: Entry, new: Entry) -> StoredCell | None:
     """The first where the two answers are known to part, else the first wrong one."""
     if moved := moved_cell(old, new):
         return moved[1]
@@ -95,18 +98,14 @@ def _telling_cell(old: Entry, new: Entry) -> WrongCell | None:
     return next(fresh, None) or next(iter(old.cells), None)
 
 
-def _wrong_cells(entry: Entry, telling: WrongCell | None, digits: int) -> str:
+def _wrong_cells(entry: Entry, telling: StoredCell | None, digits: int) -> str:
     if telling is None or not entry.cells:
         return ""
     cell = next((c for c in entry.cells if (c.of, c.at) == (telling.of, telling.at)), entry.cells[0])
     return f"{_at(cell, cell.actual, digits)} ({entry.wrong:,} wrong)"
 
 
-def _fingerprint(entry: Entry) -> str:
-    return f"checksum {entry.sums[0] if entry.sums else entry.digest}"
-
-
-def _at(cell: WrongCell, value: records.Cell, digits: int) -> str:
+def _at(cell: StoredCell, value: records.Cell, digits: int) -> str:
     return f"{'index ' if cell.of == 'indices' else ''}{_number(value, digits)} at {cell.at}"
 
 

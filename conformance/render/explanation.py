@@ -9,53 +9,58 @@ from rich.text import Text
 from conformance.render import grids, overview, text
 from conformance.render.screen import put, styled, verbatim
 from conformance.results.explanations import Explanation, Fault
-from conformance.results.records import Case, Example, Result, Tensor
+from conformance.results.records import Case, Example, Result, Tensor, WrongCell
 
 _STYLES = {"match": "green", "unsupported": "dim", "rejected": "yellow"}
+_KEYS = {"padding": ". padding", "beyond": "~ beyond"}
 
 
 def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation], console: Console) -> None:
-    def line(words: str, style: str = "", indent: int = 0) -> None:
+    def line(words: str, style: str = "", *, indent: int = 0) -> None:
         console.print(Text(" " * indent + text.line(words), style), soft_wrap=True)
 
     def numbers(name: str, tensor: Tensor) -> None:
-        line(f"{name} {grids.described(tensor)}" + ("" if tensor.values is not None else ", too large to print"), "", 2)
+        line(
+            f"{name} {grids.described(tensor)}" + ("" if tensor.values is not None else ", too large to print"),
+            indent=2,
+        )
         for cells, title in ((tensor.values, ""), (tensor.indices, "indices")):
-            planes = grids.input_planes(Example(case, "", replace(tensor, values=cells), ""), len(cells or ()))
+            alone = Example(case, call="", input=replace(tensor, values=cells), script="")
+            planes = grids.input_planes(alone, limit=len(cells or ()))
             if planes and title:
-                line(title, "", 2)
+                line(title, indent=2)
             for plane in planes:
                 if plane.label:
-                    line(plane.label, "dim", 4)
+                    line(plane.label, "dim", indent=4)
                 for row in grids.drawn(plane, 10 if title or "int" in tensor.dtype else 6):
                     console.print(Text(f"    {row}"), soft_wrap=True)
 
     line(f"Case {case.id}", "bold")
     for remark in filter(None, (case.call, case.note, case.invalid and f"The case is invalid: {case.invalid}")):
-        line(remark, "", 2)
+        line(remark, indent=2)
     numbers("input", x)
     console.print()
     line("reference", "bold")
-    line(reference.call, "", 2)
+    line(reference.call, indent=2)
     if reference.output:
         numbers("output", reference.output)
     if reference.verdict != "match":
-        line(f"The case's expectation fails: {reference.reason}", "red", 2)
+        line(f"The case's expectation fails: {reference.reason}", "red", indent=2)
     for explained in targets:
         console.print()
         line(f"{explained.target.name} {explained.target.version} ({text.setting(explained.target)})", "bold")
         for group in _alike(explained.results):
             first = group[0]
             for call in filter(None, (result.call or result.api for result in group)):
-                line(call, "", 2)
-            line(_verdict(first), _STYLES.get(first.verdict, "red"), 2)
+                line(call, indent=2)
+            line(_verdict(first), _STYLES.get(first.verdict, "red"), indent=2)
             if first.output:
                 numbers("output", first.output)
     for explained in targets:
         for fault in explained.faults:
             console.print()
             console.rule(Text(text.line(f"{explained.target.name}: {fault.results[0].verdict}")), align="left")
-            _fault(fault, console)
+            _print_fault(fault, console)
 
 
 def _alike(results: Sequence[Result]) -> list[list[Result]]:
@@ -71,7 +76,7 @@ def _verdict(result: Result) -> str:
     return f"{result.verdict}{via}" + (f": {text.line(why, 300)}" if why else "")
 
 
-def _fault(fault: Fault, console: Console) -> None:
+def _print_fault(fault: Fault, console: Console) -> None:
     first, example = fault.results[0], fault.example
     if not grids.wrong_cells(example) and (cell := _first_difference(first, example)):
         console.print(Text(f"First differing cell: {cell}"))
@@ -84,61 +89,59 @@ def _fault(fault: Fault, console: Console) -> None:
 def _first_difference(result: Result, example: Example) -> str:
     """For a cell whose numbers the example lacks, or that only the framework's output has."""
     if result.evidence and result.evidence.cells:
-        cell = result.evidence.cells[0]
-        digits = text.digits_apart([(cell.expected, cell.actual)], 6)
-        expected, actual = (text.number(number, digits) for number in (cell.expected, cell.actual))
-        return f"{cell.of}{cell.at}, expected {expected}, got {actual}"
+        return _spelt(result.evidence.cells[0])
     return f"values{example.window.at}, which should not exist" if example.window else ""
+
+
+def _spelt(cell: WrongCell) -> str:
+    expected, actual = text.numbers_apart(cell, 6)
+    return f"{cell.of}{text.shape(cell.at)}, expected {expected}, got {actual}"
 
 
 def show_example(example: Example, causes: Sequence[str], console: Console) -> None:
     """One call in full: what went in, what came out, why, and a script that shows it again."""
     verbatim(console, example.call, "bold")
     if example.case.invalid:
-        put(console, styled(f"The case is invalid: {example.case.invalid}"), 2)
+        put(console, styled(f"The case is invalid: {example.case.invalid}"), indent=2)
     contrast = grids.contrast(example)
     if causes or contrast or example.wrong:
         names = styled(f" ({', '.join(causes)})", "cyan") if causes else Text()
         why = text.capitalised(overview.sentence("differs", list(causes)))
-        put(console, Text.assemble(styled(why, "red"), " ", names), 2)
+        put(console, Text.assemble(styled(why, "red"), " ", names), indent=2)
     if example.reason:
-        put(console, Text(text.visible(text.clipped(example.reason, 2000))), 2)
+        put(console, Text(text.visible(text.clipped(example.reason, 2000))), indent=2)
     planes = grids.input_planes(example)
-    _tensor(console, f"input {grids.described(example.input)}", planes, 6, "[]")
+    _print_planes(console, f"input {grids.described(example.input)}", planes, marks="[]")
     if caption := grids.caption(example):
         boxes = [box for plane in planes for box in plane.boxes]
         keys = ["[ ] window"] if any(box.marked for box in boxes) else []
-        keys += [
-            f"{sign} {place}"
-            for sign, place in ((".", "padding"), ("~", "beyond"))
-            if any(b.place == place for b in boxes)
-        ]
-        put(console, Text.assemble(styled(caption), ("  " + "  ".join(keys), "dim")), 2)
+        keys += [key for place, key in _KEYS.items() if any(box.place == place for box in boxes)]
+        put(console, Text.assemble(styled(caption), ("  " + "  ".join(keys), "dim")), indent=2)
     compared = {comparison.of: comparison for comparison in grids.comparisons(example)}
     for side, tensor in (("expected", example.expected), ("actual", example.actual)):
         if tensor:
             values, indices = compared.get("values"), compared.get("indices")
             title = f"{side} {grids.described(tensor)}"
-            _tensor(console, title, getattr(values, side, []), max(6, values.digits if values else 0), "<>")
+            _print_planes(console, title, getattr(values, side, []), digits=max(6, values.digits if values else 0))
             if indices:
-                _tensor(console, f"{side} indices", getattr(indices, side), 6, "<>")
+                _print_planes(console, f"{side} indices", getattr(indices, side))
     for cell in grids.wrong_cells(example)[:1]:
-        digits = text.digits_apart([(cell.expected, cell.actual)], 6)
-        numbers = f"expected {text.number(cell.expected, digits)}, got {text.number(cell.actual, digits)}"
         console.print()
-        put(console, styled(f"First differing cell: {cell.of}{text.shape(cell.at)}, {numbers}"))
+        put(console, styled(f"First differing cell: {_spelt(cell)}"))
     if example.script:
         console.print()
         put(console, Text("# To reproduce it:", "dim"))
         verbatim(console, example.script.rstrip())
 
 
-def _tensor(console: Console, title: str, planes: list[grids.Plane], digits: int, marks: str) -> None:
+def _print_planes(
+    console: Console, title: str, planes: list[grids.Plane], *, digits: int = 6, marks: str = "<>"
+) -> None:
     console.print()
     put(console, styled(title, "bold"))
     for plane in planes:
         if plane.label:
-            put(console, styled(plane.label, "dim"), 2)
+            put(console, styled(plane.label, "dim"), indent=2)
         for row in grids.drawn(plane, digits, marks):
             drawn = Text(f"  {row}")
             drawn.highlight_regex(r"\[.*?\]", "bold cyan")

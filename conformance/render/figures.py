@@ -47,10 +47,14 @@ def _cell_width(planes: list[Plane], digits: int) -> int:
     return max(_ROW + 4, math.ceil(max(map(len, words), default=0) * _CHARACTER) + 14)
 
 
+def _class_of(box: Box, mark: str) -> str:
+    return f"{box.place} {mark if box.marked else ''}"
+
+
 def _rect(box: Box, mark: str, x: int, y: int, width: int, height: int) -> str:
     frame = f'x="{x}" y="{y}" width="{width}" height="{height}" rx="3"'
     pattern = "" if box.place in ("input", "cropped") else f'<rect fill="url(#{box.place})" {frame}/>'
-    return f'{pattern}<rect class="{box.place} {mark * box.marked}" {frame}/>'
+    return f'{pattern}<rect class="{_class_of(box, mark)}" {frame}/>'
 
 
 def _numbers(plane: Plane, mark: str, digits: int, width: int) -> _Drawing:
@@ -60,7 +64,7 @@ def _numbers(plane: Plane, mark: str, digits: int, width: int) -> _Drawing:
             parts.append(_rect(box, mark, j * width + 2, i * _ROW + 2, width - 4, _ROW - 4))
             if box.value is not None:
                 x, y, words = j * width + width // 2, i * _ROW + 19, escape(text.number(box.value, digits))
-                parts.append(f'<text class="{box.place} {mark * box.marked}" x="{x}" y="{y}">{words}</text>')
+                parts.append(f'<text class="{_class_of(box, mark)}" x="{x}" y="{y}">{words}</text>')
     return len(plane.rows[0]) * width, len(plane.rows) * _ROW, "".join(parts)
 
 

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from conformance.core.operation import LAST
 from conformance.render import text
 from conformance.results.records import Cell, Example, Tensor, Window, WrongCell
+from conformance.results.tensors import MAX_CELLS
 
 _MAX_SIDE = 32
 _MAX_RANK = 32
-_MAX_LISTED = 256
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class OutputPair:
     of: str
     """`values` or `indices`."""
     expected: list[Plane]
@@ -118,6 +119,7 @@ def _label(at: Sequence[int], sizes: Sequence[int], axes: Sequence[int]) -> str:
 
 
 def _window(example: Example) -> Window | None:
+    """None also where a damaged record's window does not fit its input."""
     window, rank = example.window, len(example.input.shape)
     if window and len(window.cells) == len(window.padding) == rank and all(len(pair) == 2 for pair in window.padding):
         return window
@@ -149,7 +151,7 @@ def input_planes(example: Example, limit: int = 4) -> list[Plane]:
         return Box(None, marked, "padding" if padded else "beyond")
 
     planes = []
-    for _, at in zip(range(limit), _positions(others), strict=False):
+    for at in islice(_positions(others), limit):
         whole = all(ranges[axis] == full[axis] for axis in axes)
         label = _label(at, lengths, axes) if whole else _slices(at, ranges)
         planes.append(Plane(label, [[box(position) for position in row] for row in _plane(at, ranges)]))
@@ -157,38 +159,44 @@ def input_planes(example: Example, limit: int = 4) -> list[Plane]:
 
 
 def _around(whole: range, cells: Sequence[int]) -> range:
+    """As much of an axis as can be drawn, from just before the first of the cells."""
     start = max(whole.start, min(min(cells, default=whole.start) - 2, whole.stop - _MAX_SIDE))
     return range(start, min(whole.stop, start + _MAX_SIDE))
 
 
-def comparisons(example: Example, limit: int = 4) -> list[Comparison]:
+def comparisons(example: Example, limit: int = 4) -> list[OutputPair]:
     """The outputs' values, and their indices where those differ. Planes with a wrong cell are shown first."""
     found = []
-    shapes = [tensor.shape for tensor in (example.expected, example.actual) if tensor]
     for of in ("values", "indices"):
         expected, actual, wrong = _cells(example.expected, of), _cells(example.actual, of), _wrong(example, of)
         if not (expected or actual) or (of == "indices" and not wrong & expected.keys() & actual.keys()):
             continue
         digits = text.digits_apart((expected[at], actual[at]) for at in wrong if at in expected and at in actual)
-        sides, omitted = [], 0
-        for cells, tensor in ((expected, example.expected), (actual, example.actual)):
-            own = tensor.shape if tensor and cells else []
-            sizes = [max(sizes) for sizes in zip(*(s for s in shapes if len(s) == len(own)), strict=True)]
-            axes = _drawn_axes(example, sizes)
-            starts = dict.fromkeys(
-                tuple(0 if a in axes else i for a, i in enumerate(at)) for at in (*sorted(wrong), *cells)
-            )
-            shown = [at for at in starts if at in cells]
-            omitted = max(omitted, len(shown) - limit)
-            planes = []
-            for at in sorted(shown[:limit]):
-                rows = _plane(at, {axis: range(own[axis]) for axis in axes})
-                planes.append(
-                    Plane(_label(at, sizes, axes), [[Box(cells[p], p in wrong) for p in row] for row in rows])
-                )
-            sides.append(planes)
-        found.append(Comparison(of, sides[0], sides[1], digits, omitted))
+        sides = [_output_planes(example, tensor, of, wrong, limit) for tensor in (example.expected, example.actual)]
+        (expected_planes, expected_count), (actual_planes, actual_count) = sides
+        omitted = max(expected_count, actual_count, limit) - limit
+        found.append(OutputPair(of, expected_planes, actual_planes, digits, omitted))
     return found
+
+
+def _output_planes(
+    example: Example, tensor: Tensor | None, of: str, wrong: set[tuple[int, ...]], limit: int
+) -> tuple[list[Plane], int]:
+    """The planes to show of one output, and how many it has. Both outputs are cut along the same axes."""
+    if not tensor or not (cells := _cells(tensor, of)):
+        return [], 0
+    shapes = [
+        side.shape for side in (example.expected, example.actual) if side and len(side.shape) == len(tensor.shape)
+    ]
+    sizes = [max(lengths) for lengths in zip(*shapes, strict=True)]
+    axes = _drawn_axes(example, sizes)
+    corners = (tuple(0 if axis in axes else i for axis, i in enumerate(at)) for at in (*sorted(wrong), *cells))
+    starts = [at for at in dict.fromkeys(corners) if at in cells]
+    planes = []
+    for at in sorted(starts[:limit]):
+        rows = _plane(at, {axis: range(tensor.shape[axis]) for axis in axes})
+        planes.append(Plane(_label(at, sizes, axes), [[Box(cells[p], p in wrong) for p in row] for row in rows]))
+    return planes, len(starts)
 
 
 def described(tensor: Tensor) -> str:
@@ -207,9 +215,8 @@ def contrast(example: Example) -> str:
     if actual.dtype != expected.dtype:
         return f"gives {actual.dtype}, expected {expected.dtype}"
     for cell in wrong_cells(example)[:1]:
-        digits = text.digits_apart([(cell.expected, cell.actual)])
-        what = "index " if cell.of == "indices" else ""
-        return f"gives {what}{text.number(cell.actual, digits)}, expected {text.number(cell.expected, digits)}"
+        right, given = text.numbers_apart(cell)
+        return f"gives {'index ' if cell.of == 'indices' else ''}{given}, expected {right}"
     return ""
 
 
@@ -273,7 +280,7 @@ def wrong_map(example: Example) -> list[Plane]:
     ranges = {axis: _around(range(actual.shape[axis]), [first[axis]]) for axis in _drawn_axes(example, actual.shape)}
     wrong = set(example.wrong)
     # Nothing is known past the last listed cell, if the list was cut short there.
-    known = max(wrong) if len(wrong) >= _MAX_LISTED else math.inf
+    known = max(wrong) if len(wrong) >= MAX_CELLS else math.inf
     flats = ([sum(i * step for i, step in zip(at, steps, strict=True)) for at in row] for row in _plane(first, ranges))
     rows = [[Box(None, flat in wrong) for flat in row] for row in flats if row[0] <= known]
     return [Plane(_slices(first, ranges), rows)] if rows else []

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import msgspec
 from markupsafe import Markup
 
-from conformance.render import text
+from conformance.render import grids, text
 from conformance.render.overview import Overview
-from conformance.results.records import PASSING, Case, Result, Tensor
+from conformance.results.records import PASSING, VERDICTS, Case, Result, Tensor
 from conformance.results.store import Results
 from conformance.results.tensors import input_of
 
@@ -27,7 +27,7 @@ class Packed:
 
 def packed(results: Results, view: Overview) -> Packed:
     """Where a run is too large for all its detail, first the matches go without, and then the rest too."""
-    for detailed in ({r.verdict for r in results.results}, {r.verdict for r in results.results} - set(PASSING), set()):
+    for detailed in (VERDICTS, [verdict for verdict in VERDICTS if verdict not in PASSING], []):
         data = msgspec.json.encode(_tables(results, view, set(detailed)))
         if len(data) <= _PLAIN_BYTES:
             # With no "<" in it, nothing can end the script element early.
@@ -38,7 +38,7 @@ def packed(results: Results, view: Overview) -> Packed:
 
 
 def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, object]:
-    """Rows of positions in one list of strings, since most strings repeat."""
+    """What `report.js` unpacks: rows of positions in one list of strings, since most strings repeat."""
     strings: dict[str, int] = {"": 0}
 
     def at(words: str) -> int:
@@ -56,9 +56,8 @@ def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, o
     for result in results.results:
         row = [numbers[result.case], findings.get(id(result), -1)]
         row += map(at, (result.target, result.api, result.via, result.verdict, ", ".join(result.causes)))
-        rows.append(
-            row + ([at(result.call), at(result.reason), at(_answer(result))] if result.verdict in detailed else [0] * 3)
-        )
+        row += map(at, (result.call, result.reason, _answer(result)) if result.verdict in detailed else ("", "", ""))
+        rows.append(row)
     return {"strings": [text.line(words, 600) for words in strings], "cases": cases, "results": rows}
 
 
@@ -68,12 +67,12 @@ def spelt(case: Case) -> str:
     params = ", ".join(f"{name}={value}" for name, value in case.params.items())
     others = "".join(f", {key} {value}" for key, value in case.input.items() if key not in _DEFAULT_INPUT)
     invalid = f". Invalid: {case.invalid}" if case.invalid else ""
-    return f"{case.op}({params}) on {given.dtype} {text.shape(given.shape)}{others}{invalid}"
+    return f"{case.op}({params}) on {grids.described(given)}{others}{invalid}"
 
 
 def numbers(tensor: Tensor) -> str:
     """A tensor on one line, with its numbers if they are few."""
-    words = f"{tensor.dtype} {text.shape(tensor.shape)}"
+    words = grids.described(tensor)
     for title, cells in ((":", tensor.values), ("; indices", tensor.indices)):
         if cells and len(cells) <= _MAX_NUMBERS:
             words += f"{title} {' '.join(map(text.number, cells))}"
@@ -86,9 +85,6 @@ def _answer(result: Result) -> str:
         if evidence.expected_shape is not None:
             parts.append(f"Expected the shape {text.shape(evidence.expected_shape)}")
         for cell in evidence.cells[:1]:
-            digits = text.digits_apart([(cell.expected, cell.actual)])
-            parts.append(
-                f"{text.counted(evidence.count, 'wrong cell')}, first {cell.of}{text.shape(cell.at)}: "
-                f"{text.number(cell.actual, digits)}, expected {text.number(cell.expected, digits)}"
-            )
+            count, (expected, actual) = text.counted(evidence.count, "wrong cell"), text.numbers_apart(cell)
+            parts.append(f"{count}, first {cell.of}{text.shape(cell.at)}: {actual}, expected {expected}")
     return ". ".join(parts)

@@ -52,14 +52,14 @@ class Weight(IntEnum):
 
     @property
     def heading(self) -> str:
-        return (
-            "Failed expectations",
-            "Silently different on ordinary input",
-            "Crashes, hangs and unstable answers",
-            "Different on NaN, infinities or other dtypes",
-            "Invalid cases answered",
-            "Valid cases refused",
-        )[self]
+        return {
+            Weight.EXPECTATION: "Failed expectations",
+            Weight.ORDINARY: "Silently different on ordinary input",
+            Weight.ERRATIC: "Crashes, hangs and unstable answers",
+            Weight.SPECIAL: "Different on NaN, infinities or other dtypes",
+            Weight.LENIENT: "Invalid cases answered",
+            Weight.REFUSAL: "Valid cases refused",
+        }[self]
 
 
 @dataclass
@@ -101,6 +101,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Difference:
+    """A finding, with the results that it stands for."""
+
     finding: Finding
     results: list[Result]
     """This run's results with the same target, operator, route, verdict and causes."""
@@ -280,6 +282,7 @@ def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:
 
 
 def _cause(difference: Difference) -> tuple[str, str]:
+    """The name and the sentence of its group."""
     finding = difference.finding
     if finding.target == REFERENCE:
         return "expect", _MISSED

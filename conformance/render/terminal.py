@@ -98,9 +98,9 @@ def _causes(view: Overview, console: Console) -> None:
             if others := [cause for cause in group.companions if cause not in names]:
                 words.append(styled(f"(with {text.listed(others, 2)})", "cyan"))
             table.add_row(styled(group.name, "cyan"), Text(" ").join(words))
-        put(console, table, 2)
+        put(console, table, indent=2)
         if hidden := [group.name for group in groups if id(group) not in shown]:
-            put(console, styled(f"also {text.listed(hidden, 4)}", "dim"), 2)
+            put(console, styled(f"also {text.listed(hidden, 4)}", "dim"), indent=2)
     if view.targets == [REFERENCE]:
         console.print()
         put(console, Text("No framework was compared. `conformance doctor` says how to install one.", "dim"))

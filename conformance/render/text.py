@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from conformance.results.records import Cell, Target
+from conformance.results.records import Cell, Target, WrongCell
 
 _SUSPECT = re.compile(r"[^\n\t -~]")
 
@@ -63,6 +63,12 @@ def digits_apart(pairs: Iterable[tuple[Cell, Cell]], least: int = 4) -> int:
     return next((n for n in range(least, 17) if all(number(a, n) != number(b, n) for a, b in unequal)), 17)
 
 
+def numbers_apart(cell: WrongCell, least: int = 4) -> tuple[str, str]:
+    """The expected number and the actual one, with enough digits to look different."""
+    digits = digits_apart([(cell.expected, cell.actual)], least)
+    return number(cell.expected, digits), number(cell.actual, digits)
+
+
 def setting(target: Target) -> str:
     """Such as "cpu, eager, opset 19"."""
-    return ", ".join(filter(None, (target.device, target.mode, target.opset and f"opset {target.opset}")))  # type: ignore[arg-type]
+    return ", ".join(filter(None, (target.device, target.mode, f"opset {target.opset}" if target.opset else "")))
