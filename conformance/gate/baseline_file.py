@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -55,18 +56,32 @@ def _lines(baseline: Baseline) -> Iterator[str]:
 
 
 def _line(key: tuple[str, ...], value: object) -> str:
-    line = f"{tomlkit.key(key).as_string()} = {_inline(value)}"
+    line = f"{_dotted(key)} = {_inline(value)}"
     # TOML lets U+2028 and the like stand bare in a string, where they would break the line or hide in a diff.
     return line if line.isprintable() else "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in line)
 
 
-def _inline(value: Any) -> str:
-    """tomlkit spells the keys and scalars. Its containers are much slower, and space their braces unlike format 1."""
+def _dotted(key: tuple[str, ...]) -> str:
+    return ".".join(map(_key, key))
+
+
+@cache
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
+
+
+@cache
+def _string(words: str) -> str:
+    return tomlkit.string(words).as_string()
+
+
+def _inline(value: object) -> str:
+    """tomlkit quotes keys and strings. Its containers are much slower, and space their braces unlike format 1."""
     if isinstance(value, dict):
         return "{ " + ", ".join(_line((key,), item) for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_inline, value))}]"
-    return str(tomlkit.item(value).as_string())
+    return _string(value) if isinstance(value, str) else str(value).lower()
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -123,7 +138,7 @@ def _entry(key: tuple[str, ...], value: object) -> Entry:
     numbers = [*(entry.sums or ()), *(entry.values or ())]
     numbers += [number for cell in entry.cells for number in (cell.actual, cell.expected, cell.bound)]
     if any(isinstance(number, int) and abs(number) > 1 << 128 for number in numbers):
-        raise ValueError(f"{tomlkit.key(key).as_string()}: a number is too large")
+        raise ValueError(f"{_dotted(key)}: a number is too large")
     return entry
 
 
@@ -131,4 +146,4 @@ def _checked(key: tuple[str, ...], value: object, kind: type[_T]) -> _T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
-        raise ValueError(f"{tomlkit.key(key).as_string()}: {error}") from None
+        raise ValueError(f"{_dotted(key)}: {error}") from None

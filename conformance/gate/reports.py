@@ -7,7 +7,6 @@ from importlib import resources
 from pathlib import Path
 
 from rich.console import Console
-from rich.table import Table as Grid
 from rich.text import Text
 
 from conformance.core import conventions
@@ -15,7 +14,7 @@ from conformance.render import html, junit, overview, summary, terminal, text
 from conformance.render.document import Block, Heading, Span, Table, as_markdown, in_brackets, quoted
 from conformance.render.junit import JunitTest
 from conformance.render.overview import shortfall
-from conformance.render.screen import put, styled
+from conformance.render.screen import put, put_pairs, styled
 from conformance.results.files import replace_atomically
 from conformance.results.records import PASSING, Change, Result
 from conformance.results.store import REFERENCE, Results
@@ -152,14 +151,8 @@ def show(results: Results, console: Console) -> None:
         if first.kind != "noted" or not first.case:
             rows |= {"old": first.old, "new": first.new, "reference": first.reference, "reason": first.comment}
         rows["also in"] = text.listed(group.places[1:], 4)
-        table = Grid.grid(padding=(0, 0, 0, 2))
-        table.add_column(style="dim", no_wrap=True)
-        table.add_column(overflow="fold")
-        for name, value in rows.items():
-            if value:
-                table.add_row(Text(name), Text(text.line(value, 400)))
-        if table.row_count:
-            put(console, table, indent=2)
+        if pairs := [(Text(name), Text(text.line(value, 400))) for name, value in rows.items() if value]:
+            put_pairs(console, pairs, style="dim")
     if rest := _left_out(groups, terminal.MAX_GROUPS):
         console.print()
         put(console, Text(f"The report has {text.counted(rest, 'more change')}.", "dim"))

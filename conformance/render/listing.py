@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-from dataclasses import dataclass
 
 import msgspec
 from markupsafe import Markup
@@ -18,23 +17,16 @@ _MAX_NUMBERS = 12
 _DEFAULT_INPUT = ("shape", "dtype", "values")
 
 
-@dataclass(frozen=True)
-class Packed:
-    encoding: str
-    """`json`, or `gzip` for compressed JSON in base 64."""
-    data: Markup
-
-
-def packed(results: Results, view: Overview) -> Packed:
-    """Where a run is too large for all its detail, first the matches go without, and then the rest too."""
+def packed(results: Results, view: Overview) -> tuple[str, Markup]:
+    """The encoding (`json`, or `gzip` in base 64) and the data. In a huge run matches lose their detail, then all."""
     for detailed in (VERDICTS, [verdict for verdict in VERDICTS if verdict not in PASSING], []):
         data = msgspec.json.encode(_tables(results, view, set(detailed)))
         if len(data) <= _PLAIN_BYTES:
             # With no "<" in it, nothing can end the script element early.
-            return Packed("json", Markup(data.decode().replace("<", "\\u003c")))
+            return "json", Markup(data.decode().replace("<", "\\u003c"))
         if len(data := base64.b64encode(gzip.compress(data, 6, mtime=0))) <= _MAX_BYTES:
             break
-    return Packed("gzip", Markup(data.decode()))
+    return "gzip", Markup(data.decode())
 
 
 def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, object]:

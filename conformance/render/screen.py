@@ -2,11 +2,12 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Column, Table
 from rich.text import Text
 
 from conformance.render import text
@@ -60,3 +61,11 @@ def put(console: Console, content: RenderableType, indent: int = 0) -> None:
 def verbatim(console: Console, lines: str, style: str = "") -> None:
     """Never wrapped, so that it can be copied."""
     console.print(Text(text.visible(lines), style), soft_wrap=True)
+
+
+def put_pairs(console: Console, pairs: Iterable[tuple[Text, Text]], width: int | None = None, style: str = "") -> None:
+    """Indented: labels of that width and style, and beside each its text, folded to fit."""
+    table = Table.grid(Column(width=width, style=style, no_wrap=True), Column(overflow="fold"), padding=(0, 0, 0, 2))
+    for pair in pairs:
+        table.add_row(*pair)
+    put(console, table, indent=2)

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from conformance.render import overview, text
-from conformance.render.overview import Overview, Tally, Weight
-from conformance.render.screen import put, styled
+from conformance.render.overview import Group, Overview, Tally, Weight
+from conformance.render.screen import put, put_pairs, styled
 from conformance.results.records import PASSING
 from conformance.results.store import REFERENCE, Results
 
@@ -78,29 +78,26 @@ def _causes(view: Overview, console: Console) -> None:
         for place, group in enumerate(groups)
     }
     shown = sorted(turns, key=turns.__getitem__)[:MAX_GROUPS]
-    names = {group.name for group in view.groups}
     width = max((cell_len(text.line(group.name, 32)) for group in view.groups if id(group) in shown), default=0)
     for weight, members in groupby(view.groups, lambda group: group.weight):
         groups = list(members)
         console.print()
         put(console, Text(weight.heading, "bold red" if weight <= Weight.ERRATIC else "bold"))
-        table = Table.grid(padding=(0, 0, 0, 2))
-        table.add_column(width=width, no_wrap=True)
-        table.add_column(overflow="fold")
-        for group in (group for group in groups if id(group) in shown):
-            if weight == Weight.EXPECTATION:
-                for result in [result for difference in group.differences for result in difference.results][:10]:
-                    table.add_row(styled(group.name, "cyan"), styled(f"{result.case}: {result.reason}"))
-                continue
-            everyone = len(group.targets) == len(view.targets) > 3
-            who = styled(f"{'every target' if everyone else ', '.join(group.targets)} ({group.count:,})")
-            words = [who, styled(group.sentence, "dim")]
-            if others := [cause for cause in group.companions if cause not in names]:
-                words.append(styled(f"(with {text.listed(others, 2)})", "cyan"))
-            table.add_row(styled(group.name, "cyan"), Text(" ").join(words))
-        put(console, table, indent=2)
+        listed = [group for group in groups if id(group) in shown]
+        put_pairs(console, ((styled(g.name, "cyan"), line) for g in listed for line in _lines(g, view)), width)
         if hidden := [group.name for group in groups if id(group) not in shown]:
             put(console, styled(f"also {text.listed(hidden, 4)}", "dim"), indent=2)
     if view.targets == [REFERENCE]:
         console.print()
         put(console, Text("No framework was compared. `conformance doctor` says how to install one.", "dim"))
+
+
+def _lines(group: Group, view: Overview) -> list[Text]:
+    if group.weight == Weight.EXPECTATION:
+        missed = [result for difference in group.differences for result in difference.results]
+        return [styled(f"{result.case}: {result.reason}") for result in missed[:10]]
+    who = "every target" if len(group.targets) == len(view.targets) > 3 else ", ".join(group.targets)
+    words = [styled(f"{who} ({group.count:,})"), styled(group.sentence, "dim")]
+    if others := [cause for cause in group.companions if all(cause != other.name for other in view.groups)]:
+        words.append(styled(f"(with {text.listed(others, 2)})", "cyan"))
+    return [Text(" ").join(words)]

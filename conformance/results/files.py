@@ -1,12 +1,11 @@
 """Writing results and reports without ever damaging earlier ones."""
 
 import json
-import math
 import os
 import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import filelock
 import msgspec
@@ -127,13 +126,6 @@ def _encode(record: AnyRecord) -> bytes:
     try:
         text = _STRICT_JSON.encode(data)
     except ValueError:
-        text = _STRICT_JSON.encode(_finite(data))
+        # The lenient encoder writes NaN and Infinity, which are read back as the strings "nan" and "inf".
+        text = _STRICT_JSON.encode(json.loads(json.dumps(data), parse_constant=lambda word: str(float(word))))
     return text.encode("utf-8", "replace")
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -50,6 +50,13 @@ def test_any_id_and_reason_stay_text_on_one_line(tmp_path_factory, name, reason)
     assert len(baseline_text(noted).splitlines()) == len(baseline_text(baseline(result())).splitlines())
 
 
+@pytest.mark.parametrize("character", ["\x1b", "\x7f", "\x85", "\N{LINE SEPARATOR}", "\N{RIGHT-TO-LEFT OVERRIDE}"])
+def test_an_invisible_character_is_written_as_an_escape(tmp_path, character):
+    stored = baseline(result(case=f"a{character}b"))
+    assert character not in baseline_text(stored)
+    assert read(tmp_path, baseline_text(stored)) == stored
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_baseline_saved_on_windows_is_the_same(tmp_path, encoding):
     assert read(tmp_path, TEXT.replace("\n", "\r\n").encode(encoding)) == SAMPLE

@@ -166,6 +166,20 @@ def test_diff_takes_runs_shards_and_baselines(folder, old, new, found):
     assert (done.exit_code, changes(folder)) == (len(found), found)
 
 
+def test_diff_tells_a_baseline_from_a_run_when_both_were_saved_on_windows(folder):
+    for name, encoding in (("baseline.toml", "utf-16"), ("sound/results.jsonl", "utf-8-sig")):
+        (folder / name).write_text((folder / name).read_text("utf-8"), encoding)
+    done = conformance("diff", "baseline.toml", "sound/results.jsonl", "--out", "out", cwd=folder)
+    assert (done.exit_code, changes(folder)) == (0, [])
+
+
+def test_report_shows_a_stored_check_as_the_check_did(folder):
+    check(folder, "keeps_window")
+    for name in ("summary.md", "junit.xml", "index.html"):
+        conformance("report", "out", "--out", name, cwd=folder)
+        assert (folder / name).read_text("utf-8") == (folder / "out" / name).read_text("utf-8")
+
+
 def test_diff_reads_a_baseline_from_a_pipe(folder):
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb"):

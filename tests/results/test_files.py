@@ -16,7 +16,7 @@ EARLIER = "an earlier run\n"
 CHILD = """
 import os, resource, signal, sys
 from pathlib import Path
-from conformance.ops.errors import RunError
+from conformance.core.errors import RunError
 from conformance.results.files import ResultsWriter, replace_atomically
 from conformance.results.records import Case, Result, Run
 folder, what = Path(sys.argv[1]), sys.argv[2]
