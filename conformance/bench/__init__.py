@@ -1,1 +1,1 @@
-"""Timing the reference beside the frameworks."""
+"""Timing the reference beside the frameworks. Start at `run`."""

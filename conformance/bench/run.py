@@ -74,7 +74,7 @@ class Timing:
 
 
 @dataclass
-class Row:
+class Measurement:
     workload: Workload
     ours: Timing
     copy_seconds: float
@@ -91,7 +91,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Benchmark:
-    rows: list[Row]
+    rows: list[Measurement]
     versions: dict[str, str]
     """Of the peers."""
     threads: int
@@ -133,7 +133,7 @@ def benchmark(
             timing = _time(session, workload, seconds)
             if isinstance(timing, str):
                 raise RunError(f"the reference cannot run {workload.name}: {timing}")
-            rows.append(Row(workload, timing, _ask(session, "copy", "", seconds, size=timing.bytes_moved // 2)))
+            rows.append(Measurement(workload, timing, _ask(session, "copy", "", seconds, size=timing.bytes_moved // 2)))
     for peer in peers:
         with _started(peer, device) as session:
             versions[peer.name], reason = session.facts["version"], ""

@@ -21,7 +21,7 @@ from conformance.operators import OPERATORS, resolve
 
 
 @dataclass(frozen=True)
-class Source:
+class FileContext:
     """What the cases of one file share."""
 
     folder: Path | None
@@ -36,7 +36,7 @@ class Source:
         return self.tensors[key][1]
 
 
-def read_cases(node: Node, source: Source, suffix: str = "", origin: str = "") -> list[Case]:
+def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = "") -> list[Case]:
     """Raises `Mistakes`. A `suffix` marks a case from a matrix, which may be invalid without saying so."""
     op = _child(node, "op").value
     settings = CASE_OF_OP.get(op.strip().lower() if isinstance(op, str) else "", CASE).read(node, "a case")
@@ -129,7 +129,7 @@ def _output_at(settings: Mapping[str, Any], sizes: symbols.Sizes) -> Shape | Non
         return None
 
 
-def _input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, source: Source) -> Input:
+def _input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, source: FileContext) -> Input:
     dtype, fill, values, file = given.get("dtype", "float32"), given.get("fill", "random"), None, None
     with _blaming(node, "input", "shape"):
         shape = symbols.concrete(given.get("shape", ()), sizes)
@@ -204,7 +204,7 @@ def _case(node: Node, settings: Mapping[str, Any], case_id: str, input: Input, o
     return case
 
 
-def _expect(node: Node, given: Mapping[str, Any], case: Case, sizes: symbols.Sizes, source: Source) -> Expect:
+def _expect(node: Node, given: Mapping[str, Any], case: Case, sizes: symbols.Sizes, source: FileContext) -> Expect:
     with _blaming(node, "expect", "shape"):
         shape = symbols.concrete(given["shape"], sizes) if "shape" in given else None
     tensors = {}

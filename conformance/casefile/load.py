@@ -9,7 +9,7 @@ from pathlib import Path
 from conformance.casefile import limits, matrix
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
-from conformance.casefile.entries import Source, read_cases
+from conformance.casefile.entries import FileContext, read_cases
 from conformance.casefile.fields import WHOLE, did_you_mean, shown
 from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, PRIVATE_PREFIXES
 from conformance.core.errors import BadInput, suggestion
@@ -138,7 +138,7 @@ def _holds_anchor(node: Node) -> bool:
 
 
 def _add_cases(file: _CaseFile, cases: dict[str, Case]) -> None:
-    source = Source(file.path.parent)
+    source = FileContext(file.path.parent)
     # Taken off the list one by one, so that the tree is freed while the cases grow.
     file.entries.reverse()
     while file.entries and len(cases) <= limits.CASES:
@@ -149,7 +149,7 @@ def _add_cases(file: _CaseFile, cases: dict[str, Case]) -> None:
             file.mistakes += error.found
 
 
-def _add_entry(entry: Node, source: Source, origin: str, cases: dict[str, Case]) -> None:
+def _add_entry(entry: Node, source: FileContext, origin: str, cases: dict[str, Case]) -> None:
     found: list[tuple[int, str]] = []
     for suffix, settings in matrix.combinations(entry):
         try:

@@ -4,13 +4,16 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import tomlkit
 
 from conformance.core.errors import BadInput
-from conformance.gate.baseline import Baseline, Entry, Environment, Signature
+from conformance.gate.baseline import Baseline, Entry, Environment, StoredSignature
+from conformance.results.records import PASSING
 
 FORMAT = 1
 
@@ -18,7 +21,6 @@ _HEADER = """\
 # Written by `conformance baseline` and read by `conformance check`.
 # To say why a result is accepted, add `reason = "..."` inside its braces. An update keeps reasons, but not comments.
 """
-_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _FORMAT_LINE = re.compile(r"^format *= *([0-9]{1,9}) *(?:#.*)?\r?$", re.MULTILINE)
 _T = TypeVar("_T")
 
@@ -42,7 +44,7 @@ def _lines(baseline: Baseline) -> Iterator[str]:
         yield from (_line((name, key), value) for key, value in msgspec.to_builtins(environment).items())
     yield "\n[results]"
     for key, entry in sorted(baseline.entries()):
-        bare = entry == Entry(entry.verdict) and entry.verdict in ("match", "unsupported")
+        bare = entry == Entry(entry.verdict) and entry.verdict in PASSING
         yield _line(key, entry.verdict if bare else msgspec.to_builtins(entry))
     yield "\n[signatures]"
     for name, signatures in sorted(baseline.signatures.items()):
@@ -54,22 +56,32 @@ def _lines(baseline: Baseline) -> Iterator[str]:
 
 
 def _line(key: tuple[str, ...], value: object) -> str:
-    return f"{_dotted(key)} = {_spelt(value)}"
+    line = f"{_dotted(key)} = {_inline(value)}"
+    # TOML lets U+2028 and the like stand bare in a string, where they would break the line or hide in a diff.
+    return line if line.isprintable() else "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in line)
 
 
 def _dotted(key: tuple[str, ...]) -> str:
-    return ".".join(part if _BARE_KEY.fullmatch(part) else _spelt(part) for part in key)
+    return ".".join(map(_key, key))
 
 
-def _spelt(value: object) -> str:
+@cache
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
+
+
+@cache
+def _string(words: str) -> str:
+    return tomlkit.string(words).as_string()
+
+
+def _inline(value: object) -> str:
+    """tomlkit quotes keys and strings. Its containers are much slower, and space their braces unlike format 1."""
     if isinstance(value, dict):
         return "{ " + ", ".join(_line((key,), item) for key, item in value.items()) + " }"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_spelt, value))}]"
-    if isinstance(value, float):
-        return repr(value)
-    text = json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
+        return f"[{', '.join(map(_inline, value))}]"
+    return _string(value) if isinstance(value, str) else str(value).lower()
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -81,7 +93,7 @@ def read_baseline(path: Path) -> Baseline:
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
         # Looked for before parsing, since a later format need not parse.
         if (found := _FORMAT_LINE.search(text)) and int(found[1]) > FORMAT:
             raise BadInput(f"{path}: this release reads baseline format {FORMAT}, not {found[1]}. Upgrade conformance")
@@ -104,17 +116,19 @@ def _baseline(document: dict[str, Any]) -> Baseline:
     if not sections.cases:
         raise ValueError("it has no cases")
     targets = {name: _checked((name,), value, Environment) for name, value in sections.targets.items()}
-    if odd := (sections.results.keys() ^ targets.keys()) | (sections.signatures.keys() - targets.keys()):
-        raise ValueError(f"the target {_spelt(min(odd))} must be in both [targets] and [results]")
-    baseline = Baseline(sections.cases, targets, {name: {} for name in targets}, {name: {} for name in targets})
+    if unpaired := (sections.results.keys() ^ targets.keys()) | (sections.signatures.keys() - targets.keys()):
+        raise ValueError(f"the target {_inline(min(unpaired))} must be in both [targets] and [results]")
+    baseline = Baseline(
+        sections.cases, targets, signatures={name: {} for name in targets}, results={name: {} for name in targets}
+    )
     for name, signatures in sections.signatures.items():
         for api, value in signatures.items():
             whole = {"parameters": value} if isinstance(value, list) else value
-            baseline.signatures[name][api] = _checked((name, api), whole, Signature)
+            baseline.signatures[name][api] = _checked((name, api), whole, StoredSignature)
     for name, cases in sections.results.items():
         for case, apis in cases.items():
             if case not in sections.cases:
-                raise ValueError(f"the case {_spelt(case)} has results, but is not in [cases]")
+                raise ValueError(f"the case {_inline(case)} has results, but is not in [cases]")
             baseline.results[name][case] = {api: _entry((name, case, api), value) for api, value in apis.items()}
     return baseline
 

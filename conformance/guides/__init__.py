@@ -1,1 +1,1 @@
-"""Mapping pages and migration guides, measured on the installed frameworks."""
+"""Mapping pages and migration guides, measured on the installed frameworks. Start at `page`."""

@@ -20,7 +20,7 @@ _CONFIRMED = {True: "confirmed", False: "contradicted", None: "not run"}
 
 def file_stem(api: str) -> str:
     """Distinct on file systems that ignore case too: functions and layers often differ by little else."""
-    return re.sub(r"[^\w.]+", ".", api, flags=re.ASCII) + "-class" * api.rpartition(".")[2][:1].isupper()
+    return re.sub(r"[^\w.]+", ".", api, flags=re.ASCII) + ("-class" if api.rpartition(".")[2][:1].isupper() else "")
 
 
 def parameter_table(rows: Sequence[Row], source: str, target: str) -> Table:
@@ -30,7 +30,7 @@ def parameter_table(rows: Sequence[Row], source: str, target: str) -> Table:
     return Table(
         ["Categories", "Subcategories", source, target, "Differences"],
         [
-            ["Parameters" * (number == 1), f"Parameter {number}", names(row.source), names(row.target), row.text]
+            ["Parameters" if number == 1 else "", f"Parameter {number}", names(row.source), names(row.target), row.text]
             for number, row in enumerate(rows, 1)
         ],
     )

@@ -13,7 +13,7 @@ import msgspec
 
 from conformance.casefile import limits
 from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import Source, read_cases
+from conformance.casefile.entries import FileContext, read_cases
 from conformance.casefile.spelling import dump_entries
 from conformance.core.errors import BadInput, RunError
 from conformance.importers.keras_file import read_keras
@@ -56,7 +56,7 @@ def import_model(path: Path) -> Imported:
         entry |= _input(layer) | _note(names)
         try:
             # A model is as little trusted as a case file, so it goes through the same reader.
-            read_cases(node_of(entry), Source(None))
+            read_cases(node_of(entry), FileContext(None))
         except Mistakes as error:
             skipped += [Skipped(name, error.found[0][1].split(" If it is invalid")[0]) for name in names]
         else:

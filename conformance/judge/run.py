@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from conformance.casefile.case import Case
 from conformance.casefile.spelling import case_record
+from conformance.core.errors import RunError
 from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.expectations import reference_result
@@ -20,6 +21,7 @@ from conformance.judge.subject import Subject
 from conformance.results.findings import build_finding, by_fault, plainest
 from conformance.results.recorder import Recorder
 from conformance.results.records import Example, Result
+from conformance.results.store import Results
 from conformance.runner import describe
 from conformance.runner.parallel import in_parallel
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
@@ -136,3 +138,13 @@ def _smallest_example(judge: Judge, case: Case, result: Result) -> Example | Non
         return None
     case, judgement = shrink(judge, case, judgement, calls=24)
     return example(judge, case, judgement) if math.prod(case.input.shape) <= LARGE_CELLS else None
+
+
+def require_comparisons(results: Results, targets: list[str], required: set[str]) -> None:
+    """Comparing nothing is a failure: for each `required` target, and for the others as a whole."""
+    valid = {case.id for case in results.cases.values() if not case.invalid and not case.conventions}
+    compared = {result.target for result in results.results if result.case in valid and result.output}
+    idle = [name for name in targets if name not in compared]
+    blamed = [name for name in idle if name in required or idle == targets]
+    if valid and blamed:
+        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave an answer there")

@@ -1,1 +1,1 @@
-"""Translating a call to another framework, and verifying the translation."""
+"""Translating a call to another framework, and verifying the translation. Start at `search.port`."""

@@ -19,7 +19,7 @@ def _commented(paragraph: Sequence[str]) -> Iterator[str]:
     for number, line in enumerate(paragraph):
         start = "#   " if number else "# "
         wrapped = textwrap.wrap(
-            text.line(line), _WIDTH, initial_indent=start, subsequent_indent=start + "  " * bool(number)
+            text.line(line), _WIDTH, initial_indent=start, subsequent_indent=f"{start}  " if number else start
         )
         yield from wrapped
 

@@ -46,13 +46,13 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Row:
+class BehaviourRow:
     behaviour: Behaviour
     cells: dict[str, list[Sighting]]
     """By target. Its APIs may disagree with each other, and the run may not have shown the behaviour at all."""
 
 
-def rows(results: Results, view: Overview) -> list[Row]:
+def rows(results: Results, view: Overview) -> list[BehaviourRow]:
     """From direct calls only: what a recipe does is partly our doing."""
     seen: dict[tuple[str, str], dict[str, Finding | Result]] = defaultdict(dict)
     for finding in (difference.finding for difference in view.differences if difference.finding.via == "direct"):
@@ -71,7 +71,7 @@ def rows(results: Results, view: Overview) -> list[Row]:
         cells = {name: [Sighting(*item) for item in seen[behaviour.title, name].items()] for name in view.targets}
         for sightings in cells.values():
             sightings.sort(key=lambda sighting: (isinstance(sighting.evidence, Result), sighting.words))
-        table.append(Row(behaviour, cells))
+        table.append(BehaviourRow(behaviour, cells))
     return [row for row in table if any(row.cells.values())]
 
 

@@ -8,14 +8,12 @@ from enum import IntEnum
 import msgspec
 
 from conformance.operators import CONVENTIONS, OPERATORS
-from conformance.operators import causes as causes_module
+from conformance.operators.causes import sentence as sentence_of_causes
 from conformance.render import text
 from conformance.results.findings import build_finding, by_fault, fault_of, plainest, unshrunk_example
-from conformance.results.records import Finding, Result
+from conformance.results.records import PASSING, Finding, Result
 from conformance.results.store import REFERENCE, Results
 
-PASSING = ("match", "unsupported")
-"""The verdicts that are no difference. Only the first is a pass."""
 _NON_FINITE_RULES = {name for name, convention in CONVENTIONS.items() if convention.non_finite}
 _VERDICT_SENTENCES = {
     "rejected": "refuses a valid case",
@@ -39,14 +37,14 @@ class Weight(IntEnum):
 
     @property
     def heading(self) -> str:
-        return (
-            "Failed expectations",
-            "Silently different on ordinary input",
-            "Crashes, hangs and unstable answers",
-            "Different on NaN, infinities or other dtypes",
-            "Invalid cases answered",
-            "Valid cases refused",
-        )[self]
+        return {
+            Weight.EXPECTATION: "Failed expectations",
+            Weight.ORDINARY: "Silently different on ordinary input",
+            Weight.ERRATIC: "Crashes, hangs and unstable answers",
+            Weight.SPECIAL: "Different on NaN, infinities or other dtypes",
+            Weight.LENIENT: "Invalid cases answered",
+            Weight.REFUSAL: "Valid cases refused",
+        }[self]
 
 
 @dataclass
@@ -88,6 +86,8 @@ class Tally:
 
 @dataclass(frozen=True)
 class Difference:
+    """A finding, with the results that it stands for."""
+
     finding: Finding
     results: list[Result]
     """This run's results with the same target, operator, route, verdict and causes."""
@@ -184,8 +184,8 @@ def sentence(verdict: str, causes: list[str], target: str = "") -> str:
     if target == REFERENCE and verdict == "differs":
         return _MISSED
     if verdict == "differs":
-        return causes_module.sentence(causes)
-    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {causes_module.sentence(causes)}" if causes else "")
+        return sentence_of_causes(causes)
+    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {sentence_of_causes(causes)}" if causes else "")
 
 
 def leading_api(finding: Finding) -> str:
@@ -267,15 +267,16 @@ def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:
 
 
 def _cause(difference: Difference) -> tuple[str, str]:
+    """The name and the sentence of its group."""
     finding = difference.finding
     if finding.target == REFERENCE:
         return "expect", _MISSED
     if finding.verdict != "differs":
         return finding.verdict, sentence(finding.verdict, [])
     if not finding.causes:
-        return _UNEXPLAINED, causes_module.sentence([])
+        return _UNEXPLAINED, sentence_of_causes([])
     cause = finding.causes[0]
     if cause.startswith("as_if "):
         name = cause.partition("=")[0]
         return name, f"behaves as if `{name.removeprefix('as_if ')}` had another value"
-    return cause, causes_module.sentence([cause])
+    return cause, sentence_of_causes([cause])

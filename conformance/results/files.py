@@ -1,12 +1,11 @@
 """Writing results and reports without ever damaging earlier ones."""
 
 import json
-import math
 import os
 import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import filelock
 import msgspec
@@ -100,17 +99,16 @@ class ResultsWriter:
         self._published = True
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        failed = self._broken or isinstance(error, Exception)  # Ctrl-C is not an `Exception`.
         with self._held, suppress(OSError):
             if self._ended:
                 self._earlier.unlink(missing_ok=True)
                 self._failed.unlink(missing_ok=True)
-            elif self._displaced and (self._broken or isinstance(error, Exception)):
+            elif failed and self._displaced:
                 if self._published and not self._broken:
                     self.path.replace(self._failed)
                 self._earlier.replace(self.path)
-            elif (
-                not self._published and not self._broken and not isinstance(error, Exception) and not self.path.exists()
-            ):
+            elif not failed and not self._published and not self.path.exists():
                 self._draft.replace(self.path)
             self._draft.unlink(missing_ok=True)
 
@@ -128,13 +126,6 @@ def _encode(record: AnyRecord) -> bytes:
     try:
         text = _STRICT_JSON.encode(data)
     except ValueError:
-        text = _STRICT_JSON.encode(_finite(data))
+        # The lenient encoder writes NaN and Infinity, which are read back as the strings "nan" and "inf".
+        text = _STRICT_JSON.encode(json.loads(json.dumps(data), parse_constant=lambda word: str(float(word))))
     return text.encode("utf-8", "replace")
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_finite(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

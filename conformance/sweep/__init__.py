@@ -1,1 +1,1 @@
-"""The sweep: calls generated from the declarations, and the faults that they turn up."""
+"""The sweep: calls generated from the declarations, and the faults that they turn up. Start at `run`, then `search`."""

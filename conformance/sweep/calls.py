@@ -19,7 +19,7 @@ from conformance.core.param import REQUIRED, Draw
 from conformance.lowering.sampling import Point, dedicated, natural_rank, plainest_operation, sample_plans
 from conformance.lowering.translation import Unspellable, lower
 from conformance.sweep.numbers import drawn_input
-from conformance.sweep.pairs import Row
+from conformance.sweep.pairs import Combination
 
 _TRIES = 4
 _MOST_CELLS = 20_000
@@ -55,7 +55,7 @@ def misworded(api: Api) -> Iterator[Case]:
 def drawn(api: Api, seed: int, number: int) -> Case | None:
     """A call in which axes and options combine. Its row fixes the options, and its sizes and numbers are random."""
     key = f"{api.name} {seed}"
-    row, rng, case = Row(key, number), random.Random(f"{key} {number}"), None
+    row, rng, case = Combination(key, number), random.Random(f"{key} {number}"), None
     plain = plainest_operation(api, row.pick("op", api.ops))
     # Calls that are invalid by chance would otherwise crowd out the valid ones.
     for _ in range(_TRIES if plain else 0):
@@ -67,7 +67,7 @@ def drawn(api: Api, seed: int, number: int) -> Case | None:
     return case
 
 
-def _draw(api: Api, row: Row, rng: random.Random, plain: Operation) -> Case:
+def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> Case:
     dtype = row.share("dtype", [name for name in DTYPES if name != "float32"], 10) or "float32"
     given = row.pick("rank", [rank for rank in range(1, 6) if api.takes_rank(rank)] or [natural_rank(api)])
     rank = (api.spatial + 2 if api.spatial else max(given, 3)) if plain.has_channels else given
@@ -115,7 +115,7 @@ def _draw(api: Api, row: Row, rng: random.Random, plain: Operation) -> Case:
     return native_case("sweep", _tampered(api, call, row, rng), drawn_input(row, rng, shape, dtype))
 
 
-def _tampered(api: Api, call: Call, row: Row, rng: random.Random) -> Call:
+def _tampered(api: Api, call: Call, row: Combination, rng: random.Random) -> Call:
     """Now and then, with optional arguments left out, or with a word that the API does not define."""
     spelling = row.share("spelling", ("omitted", "omitted", "omitted", "misworded"), 13)
     if spelling == "omitted":

@@ -7,10 +7,10 @@ import numpy as np
 from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Shape, finite_range, numpy_dtype
-from conformance.sweep.pairs import Row
+from conformance.sweep.pairs import Combination
 
 
-def drawn_input(row: Row, rng: random.Random, shape: Shape, dtype: str) -> Input:
+def drawn_input(row: Combination, rng: random.Random, shape: Shape, dtype: str) -> Input:
     numbers = row.pick("numbers", ("random", "random", "negative", "ties", "specials", "nan", "-inf", "extreme"))
     seed = rng.randrange(1 << 16)
     if numbers in ("nan", "-inf") and dtype not in FLOATS:

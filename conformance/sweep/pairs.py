@@ -14,7 +14,7 @@ FACTORS = ("op", "dtype", "rank", "layout", "channels", "size", "numbers", "spel
 """A number stands for the operator's parameter in that place."""
 
 
-class Row:
+class Combination:
     """In each run of `ROWS` numbers, every value of any factor is chosen with every value of any other."""
 
     def __init__(self, seed: str, number: int) -> None:

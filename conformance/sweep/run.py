@@ -31,7 +31,7 @@ from conformance.sweep.units import Outcome, Unit
 
 
 @dataclass(frozen=True)
-class Settings:
+class SweepSettings:
     budget: float
     seed: int
     timeout: float
@@ -43,7 +43,7 @@ class Settings:
 
 
 class Sweep:
-    def __init__(self, settings: Settings, out: Path, recorder: Recorder) -> None:
+    def __init__(self, settings: SweepSettings, out: Path, recorder: Recorder) -> None:
         self.coverage: dict[str, Coverage] = {}
         self.hidden = 0
         """Findings that the baseline already has."""

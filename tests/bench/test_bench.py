@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from conformance.bench import run as bench
-from conformance.bench.run import Benchmark, Row, Timing, benchmark, choose_peers, workloads
+from conformance.bench.run import Benchmark, Measurement, Timing, benchmark, choose_peers, workloads
 from conformance.bench.table import table
 from conformance.cli import main
 from conformance.core.operation import FIRST
@@ -62,7 +62,10 @@ def test_the_reference_can_be_timed_alone(quick):
 def test_the_ratio_is_to_the_fastest_peer_that_agrees():
     peers = {"wrong": Timing(0.001, False, 0), "fast": Timing(0.004, True, 0), "slow": Timing(0.009, True, 0)}
     first, second = shrunken(0, 1)
-    rows = [Row(first, Timing(0.002, True, 0), 0.001, peers), Row(second, Timing(0.0005, True, 0), 0.0001, peers)]
+    rows = [
+        Measurement(first, Timing(0.002, True, 0), 0.001, peers),
+        Measurement(second, Timing(0.0005, True, 0), 0.0001, peers),
+    ]
     lines = table(Benchmark(rows, dict.fromkeys([*peers, "absent"], "1"), 2), "cpu").splitlines()
     assert [cell.strip() for cell in lines[2].split("|")[3:-1]] == [
         "2.00",

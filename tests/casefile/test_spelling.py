@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from conformance.casefile.document import node_of
-from conformance.casefile.entries import Source, read_cases
+from conformance.casefile.entries import read_cases
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import case_record, dump_cases
+from conformance.porting.source import Source
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "cases.yaml"
 AWKWARD = """

@@ -6,5 +6,5 @@ import sys
 from conformance.cli import main
 from conformance.sweep import run
 
-run.Settings = functools.partial(run.Settings, rounds=int(sys.argv[1]))
+run.SweepSettings = functools.partial(run.SweepSettings, rounds=int(sys.argv[1]))
 main(["sweep", "--budget", "3000", "--timeout", "120", *sys.argv[2:]])

@@ -148,7 +148,7 @@ def test_the_grid_is_complete_up_to_the_bound_that_it_claims():
 
 @pytest.mark.parametrize("start", [0, pairs.ROWS])
 def test_each_run_of_rows_has_every_pair_of_values_of_any_two_factors(start):
-    rows = [pairs.Row("seed", start + number) for number in range(pairs.ROWS)]
+    rows = [pairs.Combination("seed", start + number) for number in range(pairs.ROWS)]
     columns = [[row.pick(factor, range(17)) for row in rows] for factor in pairs.FACTORS]
     assert {len(set(zip(*two, strict=True))) for two in itertools.combinations(columns, 2)} == {17 * 17}
 

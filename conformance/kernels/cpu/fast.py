@@ -42,7 +42,7 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Plan:
+class VectorPlan:
     form: Form
     numbers: Array
     items: int
@@ -59,7 +59,7 @@ class Plan:
 
 
 @lru_cache(maxsize=64)
-def plan(task: PoolTask) -> Plan | None:
+def plan(task: PoolTask) -> VectorPlan | None:
     """None where only the general kernel will do."""
     name, planes = _reduction_name(task), task.planes
     if name is None or planes is None or 0 in task.shape:
@@ -79,7 +79,7 @@ def plan(task: PoolTask) -> Plan | None:
     band = slots if walk == "rows" else 1
     items = outer * axes[0].length * -(-axes[1].length // band) * -(-axes[2].length // tile)
     numbers = np.array([number for group in (*axes, sizes) for number in group])
-    return Plan(
+    return VectorPlan(
         form, numbers, items, 3 * STATE_BYTES * pitch * slots + CACHE_LINE, (task.work + math.prod(task.shape)) // 12
     )
 
