@@ -14,8 +14,9 @@ import numpy as np
 from conformance.lowering import catalog
 from conformance.render import overview, text
 from conformance.results.files import replace_atomically
+from conformance.results.parts import Cell
 from conformance.results.reading import read_results
-from conformance.results.records import Case, Cell, Result, Target, Tensor
+from conformance.results.records import Case, Result, Target, Tensor
 
 ROOT = Path(__file__).resolve().parents[1]
 KINDS = {

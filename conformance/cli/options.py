@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 import click
 
 from conformance.core.errors import suggestion
-from conformance.results.records import ChangeKind
+from conformance.results.changes import ChangeKind
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 _KINDS = [kind for kind in get_args(ChangeKind) if kind != "noted"]

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from conformance.results import records
-from conformance.results.records import Cell
+from conformance.results.changes import Evidence
+from conformance.results.parts import Cell
 from conformance.results.store import REFERENCE, Results
 
 Key = tuple[str, str, str]
@@ -51,7 +52,7 @@ class Entry(_Table, frozen=True):
     values: list[Number] | None = None
     """A short answer in full, for the reader."""
     wrong: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)] = 0
-    """How many cells are wrong. This and the rest are as in `records.Evidence`."""
+    """How many cells are wrong. This and the rest are as in `Evidence`."""
     cells: list[StoredCell] = []
     digest: str | None = None
     sums: tuple[Number, Number] | None = None
@@ -128,7 +129,7 @@ def entry_of(result: records.Result) -> Entry:
         return ERRATIC
     if result.verdict != "differs":
         return MATCH if result.verdict == "match" else Entry(result.verdict)  # type: ignore[arg-type]
-    output, evidence = result.output, result.evidence or records.Evidence(0)
+    output, evidence = result.output, result.evidence or Evidence(0)
     shape, dtype = (output.shape, output.dtype) if output else (None, None)
     if "accepts_invalid" in result.causes:
         return Entry("differs", causes=result.causes, shape=shape, dtype=dtype, invalid=True)

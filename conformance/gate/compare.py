@@ -10,7 +10,8 @@ from conformance.gate import signatures, wording
 from conformance.gate.baseline import ERRATIC, Baseline, Entry, Environment, Key
 from conformance.gate.entries import direction, same_behaviour
 from conformance.operators.causes import may_be_stray
-from conformance.results.records import Change, ChangeKind, Result
+from conformance.results.changes import Change, ChangeKind
+from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
 
 Repeats = Mapping[Key, Sequence[Entry]]

@@ -3,7 +3,7 @@
 import math
 
 from conformance.gate.baseline import Entry, Number, StoredCell
-from conformance.results.records import ChangeKind
+from conformance.results.changes import ChangeKind
 
 _FAR_OUT = 16
 """A cell this many bounds from the reference is wrong however it is rounded."""

@@ -22,7 +22,8 @@ from conformance.judge.planning import plans
 from conformance.judge.run import Settings
 from conformance.judge.subject import Subject
 from conformance.render import overview, text
-from conformance.results.records import PASSING, Change, Result
+from conformance.results.changes import Change
+from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
 from conformance.runner import describe
 from conformance.runner.session import Session

@@ -15,8 +15,9 @@ from conformance.render.document import Block, Heading, Span, Table, as_markdown
 from conformance.render.junit import JunitTest
 from conformance.render.overview import shortfall
 from conformance.render.screen import put, put_pairs, styled
+from conformance.results.changes import Change
 from conformance.results.files import replace_atomically
-from conformance.results.records import PASSING, Change, Result
+from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
 
 _KIND_STYLES = {"regressed": "red", "missing": "red", "fixed": "green", "noted": "dim"}

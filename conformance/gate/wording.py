@@ -6,6 +6,7 @@ from conformance.gate.baseline import Entry, StoredCell, few_values
 from conformance.gate.entries import moved_cell, same_answer
 from conformance.operators.causes import sentence
 from conformance.results import records
+from conformance.results.parts import Cell
 
 _SHAPE_CAUSE = "infers_other_shape"
 _WITHOUT_ANSWER = {
@@ -105,13 +106,13 @@ def _wrong_cells(entry: Entry, telling: StoredCell | None, digits: int) -> str:
     return f"{_at(cell, cell.actual, digits)} ({entry.wrong:,} wrong)"
 
 
-def _at(cell: StoredCell, value: records.Cell, digits: int) -> str:
+def _at(cell: StoredCell, value: Cell, digits: int) -> str:
     return f"{'index ' if cell.of == 'indices' else ''}{_number(value, digits)} at {cell.at}"
 
 
-def _numbers(values: Iterable[records.Cell]) -> str:
+def _numbers(values: Iterable[Cell]) -> str:
     return f"[{', '.join(_number(value, 7) for value in values)}]"
 
 
-def _number(value: records.Cell, digits: int) -> str:
+def _number(value: Cell, digits: int) -> str:
     return f"{value:.{digits}g}" if isinstance(value, float) else str(value)

@@ -13,7 +13,7 @@ from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, unit_round
 from conformance.core.problem import Output, Problem
 from conformance.core.windows import Block
 from conformance.judge.bounds import STANDARD, Allowance, bounds, cancelled_sums, is_exact
-from conformance.results.records import Evidence, WrongCell
+from conformance.results.changes import Evidence, WrongCell
 from conformance.results.tensors import cell
 
 _BLOCK_CELLS = 1 << 20

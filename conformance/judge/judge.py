@@ -19,7 +19,8 @@ from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import sample_plans
 from conformance.operators.causes import may_be_stray
-from conformance.results.records import Evidence, Result, Verdict
+from conformance.results.changes import Evidence
+from conformance.results.records import Result, Verdict
 from conformance.runner.session import Observation, Session
 
 _CLEAN_REPEATS = 4

@@ -11,7 +11,8 @@ from conformance.judge.agreement import disagreement, identical
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Hypothesis, applicable
 from conformance.lowering.plan import Plan
-from conformance.results.records import Evidence, Tensor
+from conformance.results.changes import Evidence
+from conformance.results.records import Tensor
 from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.runner.session import Request
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from conformance.core.dtypes import FLOATS, Array, Shape, numpy_dtype
+from conformance.core.dtypes import FLOATS, Array, Shape, finite_range, lowest, numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.windows import Adaptive, Sliding
 
@@ -17,8 +17,15 @@ BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
 
 # The departures that the general kernels can compute, as bits of `PoolTask.flags`.
-NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZERO = 1, 2, 4, 8, 16
-EMPTY_AVERAGE_IS_NAN, NARROW_ACCUMULATOR, LP_WITHOUT_ABS, LP_SCALES_TO_KERNEL = 32, 64, 128, 256
+NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZERO, MAX_STARTS_FINITE = (
+    1,
+    2,
+    4,
+    8,
+    16,
+    32,
+)
+EMPTY_AVERAGE_IS_NAN, NARROW_ACCUMULATOR, LP_WITHOUT_ABS, LP_SCALES_TO_KERNEL = 64, 128, 256, 512
 
 
 class Axis(NamedTuple):
@@ -104,8 +111,6 @@ class PoolTask(Task):
     """Only the general kernels will do, which take any window, cell by cell in row-major order."""
     flags: int = 0
     numbering: str | None = None
-    start: float = 0
-    """Where a max starts."""
     divides_by: int = BY_CELLS
     divisor: int = 1
     """The one that was asked for, or else the kernel's cells."""
@@ -113,6 +118,11 @@ class PoolTask(Task):
 
     def __post_init__(self) -> None:
         _check_fits([self.divisor, *(a.kernel * a.dilation + a.stride + a.begin + a.end for a in self.axes)])
+
+    @property
+    def start(self) -> float:
+        """Where a max starts."""
+        return finite_range(self.dtype_name)[0] if self.flags & MAX_STARTS_FINITE else lowest(self.dtype_name)
 
     @cached_property
     def work(self) -> int:

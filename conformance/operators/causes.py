@@ -10,6 +10,9 @@ OTHER_CAUSES = {
     "invents_values": "returns numbers that are not in the input",
     "infers_other_shape": "declares another shape than it computes",
     "narrow_rounding": "sums in low precision: 16 bits for a 16-bit input, 32 for float64",
+    "reads_outside_input": "reads the memory beside its input",
+    "modifies_input": "overwrites its input",
+    "depends_on_earlier_call": "gives a wrong answer after another call",
 }
 
 

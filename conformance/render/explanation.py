@@ -8,8 +8,9 @@ from rich.text import Text
 
 from conformance.render import grids, overview, text
 from conformance.render.screen import put, styled, verbatim
+from conformance.results.changes import WrongCell
 from conformance.results.explanations import Explanation, Fault
-from conformance.results.records import Case, Example, Result, Tensor, WrongCell
+from conformance.results.records import Case, Example, Result, Tensor
 
 _STYLES = {"match": "green", "unsupported": "dim", "rejected": "yellow"}
 _KEYS = {"padding": ". padding", "beyond": "~ beyond"}

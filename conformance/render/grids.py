@@ -9,7 +9,9 @@ from typing import Literal
 from conformance.core.operation import LAST, Operation
 from conformance.operators import OPERATORS
 from conformance.render import text
-from conformance.results.records import Cell, Example, Tensor, Window, WrongCell
+from conformance.results.changes import WrongCell
+from conformance.results.parts import Cell
+from conformance.results.records import Example, Tensor, Window
 from conformance.results.tensors import MAX_CELLS
 
 _MAX_SIDE = 32

@@ -9,7 +9,8 @@ from markupsafe import Markup, escape
 
 from conformance.render import behaviours, figures, grids, listing, overview, text
 from conformance.render.overview import Difference, Overview
-from conformance.results.records import VERDICTS, Evidence, Finding
+from conformance.results.changes import Evidence
+from conformance.results.records import VERDICTS, Finding
 from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from conformance.results.records import Cell, Target, WrongCell
+from conformance.results.changes import WrongCell
+from conformance.results.parts import Cell
+from conformance.results.records import Target
 
 _SUSPECT = re.compile(r"[^\n\t -~]")
 

@@ -2,7 +2,8 @@
 
 from typing import Any, Literal, get_args
 
-import msgspec
+from conformance.results.changes import Change, Evidence
+from conformance.results.parts import Cell, Part, Record
 
 FORMAT = 1
 
@@ -10,17 +11,6 @@ Verdict = Literal["match", "differs", "rejected", "unsupported", "unstable", "cr
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 PASSING = ("match", "unsupported")
 """The verdicts that are no difference. Only the first is a pass."""
-ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
-Cell = int | float | str
-"""A number, or "nan", "inf" or "-inf"."""
-
-
-class Part(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Something that stands inside a record."""
-
-
-class Record(Part, frozen=True, tag_field="type", tag=str.lower):
-    """One line. Its `type` is its class's name, so these names are part of the format."""
 
 
 class Tensor(Part, frozen=True):
@@ -30,32 +20,6 @@ class Tensor(Part, frozen=True):
     """Flat, and present up to 256 elements."""
     indices: list[int] | None = None
     indices_dtype: str | None = None
-
-
-class WrongCell(Part, frozen=True):
-    at: list[int]
-    expected: Cell
-    actual: Cell
-    bound: Cell = 0
-    """How far apart the two may be."""
-    of: Literal["values", "indices"] = "values"
-
-
-class Evidence(Part, frozen=True):
-    count: int
-    """How many cells differ, among those that both shapes have."""
-    cells: list[WrongCell] = []
-    """The first 16."""
-    digest: str | None = None
-    """Of the whole answer, where agreement is exact. Never of garbage."""
-    sums: list[Cell] | None = None
-    """Where agreement is not exact: a weighted sum of the whole answer, and how far rounding may move it."""
-    expected_shape: list[int] | None = None
-    """Where the answer has another."""
-    inferred_shape: list[int | None] | None = None
-    """Where the framework declared a wrong shape before it ran."""
-    probe: str | None = None
-    """Set where the cells come from a second input, made to expose what the case's own could hide."""
 
 
 class Run(Record, frozen=True):
@@ -119,6 +83,11 @@ class Case(Record, frozen=True):
     tolerance: dict[str, float] | None = None
     tags: list[str] = []
     note: str = ""
+    unsupported: str | None = None
+    """Why our operators cannot express a call that its API defines."""
+    opset: int | None = None
+    origin: list[str] = []
+    """The places in a user's program or model that make the call."""
 
 
 class Result(Record, frozen=True):
@@ -206,24 +175,6 @@ class Mapping(Record, frozen=True):
     """Display names, source then target."""
     verified: bool = False
     """Whether both signatures came from installed versions."""
-
-
-class Change(Record, frozen=True):
-    """One difference between a baseline or an old run, and a new run."""
-
-    kind: ChangeKind
-    target: str
-    summary: str
-    fails: bool
-    case: str = ""
-    api: str = ""
-    causes: list[str] = []
-    old: str = ""
-    new: str = ""
-    reference: str = ""
-    """Each a few words or numbers, to stand side by side."""
-    comment: str = ""
-    """The reason that a person gave in the baseline."""
 
 
 class End(Record, frozen=True):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from conformance.results.records import AnyRecord, Case, Change, End, Finding, Mapping, Result, Run, Signature, Target
+from conformance.results.changes import Change
+from conformance.results.records import AnyRecord, Case, End, Finding, Mapping, Result, Run, Signature, Target
 
 REFERENCE = "reference"
 """The target name of the reference's own results."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from conformance.core.dtypes import Array, dtype_name
 from conformance.core.problem import Output
-from conformance.results.records import Case, Cell, Tensor
+from conformance.results.parts import Cell
+from conformance.results.records import Case, Tensor
 
 MAX_CELLS = 256
 

@@ -2,6 +2,7 @@
 
 from conformance.gate.baseline import baseline_of
 from conformance.results import records
+from conformance.results.changes import Evidence, WrongCell
 from conformance.results.store import Results
 
 API = "fw.pool"
@@ -14,18 +15,18 @@ def result(verdict="match", *, case="a", api=API, causes=(), values=None, shape=
 
 def wrong_max(last=9.0, digest="d1", **more):
     """Where the reference gives [1, 3]."""
-    evidence = records.Evidence(1, [records.WrongCell([1], 3.0, last)], digest)
+    evidence = Evidence(1, [WrongCell([1], 3.0, last)], digest)
     return result("differs", values=[1.0, last], evidence=evidence, **more)
 
 
 def wrong_average(first=2.0, total=100.0, count=5, **more):
     """A large answer, whose cells may be off by 1e-6 and whose sum by 0.01."""
-    evidence = records.Evidence(count, [records.WrongCell([0, 0], 3.0, first, 1e-6)], sums=[total, 0.01])
+    evidence = Evidence(count, [WrongCell([0, 0], 3.0, first, 1e-6)], sums=[total, 0.01])
     return result("differs", shape=[100, 100], evidence=evidence, **more)
 
 
 def wrong_declaration(inferred=(3,)):
-    evidence = records.Evidence(0, inferred_shape=list(inferred))
+    evidence = Evidence(0, inferred_shape=list(inferred))
     return result("differs", values=[1.0, 3.0], causes=["infers_other_shape"], evidence=evidence)
 
 

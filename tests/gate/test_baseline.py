@@ -11,7 +11,8 @@ from conformance.core.errors import BadInput
 from conformance.gate import compare
 from conformance.gate.baseline import is_known
 from conformance.gate.baseline_file import baseline_text, read_baseline
-from conformance.results.records import Evidence, Parameter
+from conformance.results.changes import Evidence
+from conformance.results.records import Parameter
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "baseline.toml"
 RESULTS = [

@@ -13,7 +13,8 @@ from conformance.gate.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.gate.baseline_file import baseline_text
 from conformance.judge.agreement import disagreement
 from conformance.operators import resolve
-from conformance.results.records import Evidence, Parameter
+from conformance.results.changes import Evidence
+from conformance.results.records import Parameter
 
 KEY = ("fw", "a", API)
 ERRATICS = [result("crash"), result("unstable"), wrong_max(causes=["invents_values"])]

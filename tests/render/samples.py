@@ -2,20 +2,8 @@
 
 from msgspec.structs import replace
 
-from conformance.results.records import (
-    Case,
-    Change,
-    End,
-    Example,
-    Finding,
-    Mapping,
-    Result,
-    Row,
-    Run,
-    Target,
-    Tensor,
-    Window,
-)
+from conformance.results.changes import Change
+from conformance.results.records import Case, End, Example, Finding, Mapping, Result, Row, Run, Target, Tensor, Window
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> a|b `c` **d** [red]e[/red] [f](g) \x1b[31m 池化 &amp; ]]>'
 SHOWN = HOSTILE.replace("\x1b", "\\x1b")

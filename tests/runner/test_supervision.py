@@ -74,7 +74,7 @@ def test_a_call_out_of_turn_does_not_meet_the_child_that_one_sent_ahead_has_dama
         next(direct_plans(api, resolve("max_pool", {"kernel": k}, 3), x.shape, "float32")) for k in (3, 2)
     )
     with Session(Target("fake", fake, Options(mode="broken"))) as session:
-        session.send_ahead([Request(breaking, x)])
+        session.send_ahead([Request(breaking, {"x": x})])
         assert observe(session, sound, x).output.values.tolist() == [[[3]]]
         assert observe(session, breaking, x).answers[0] == "RuntimeError: kernel 3 is refused"
 

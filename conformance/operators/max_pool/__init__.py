@@ -1,13 +1,13 @@
 """`max_pool`: the largest cell of each sliding window, and optionally its index."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
-from conformance.core.dtypes import FLOATS, Shape, finite_range, lowest
+from conformance.core.dtypes import FLOATS, finite_range, lowest
 from conformance.core.operator import Operator
 from conformance.core.param import Param
 from conformance.kernels.compute import OnKernels
-from conformance.kernels.task import PoolTask
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool.definition import define_maxima
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
@@ -36,10 +36,6 @@ class MaxPool(SlidingPooling):
     indices: Annotated[str | None, INDICES]
 
 
-def _task(pool: Pooling, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask:
-    return task_for(pool, shape, dtype, conventions, reduction="max", start=lowest(dtype))
-
-
 def _starting_values(pool: Pooling, dtype: str) -> list[float]:
     padding = [0] if own.may_reach_outside(pool) else []
     return [lowest(dtype), finite_range(dtype)[0], finite_range("float32")[0] if dtype in FLOATS else 0, *padding]
@@ -51,7 +47,7 @@ OPERATOR = Operator(
     parameters=MaxPool,
     operands=("x",),
     why_invalid=lambda pool, dtype: None,
-    forward=OnKernels(_task),
+    forward=OnKernels(partial(task_for, reduction="max")),
     definition=define_maxima,
     error_bound=None,
     is_linear=False,

@@ -1,7 +1,6 @@
 """The ways in which frameworks' maxima leave the definition."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from math import inf, nan
 
 import numpy as np
@@ -103,7 +102,7 @@ MAX_STARTS_FINITE = Convention(
     "max_starts_finite",
     "starts a max at the lowest finite number, not at -inf",
     applies=lambda pool, problem: may_have_empty_window(pool, problem) or not np.isfinite(problem.x).all(),
-    kernel=lambda task: replace(task, start=finite_range(task.dtype_name)[0], in_order=True),
+    kernel=flagged(flags.MAX_STARTS_FINITE),
     witness=Witness("max_pool", {"kernel": 2}, [-inf, -inf], defined=[-inf], departed=[_LOW]),
     non_finite=True,
     topic=(*_ON_INF, "lowest finite"),

@@ -1,0 +1,51 @@
+"""The records that the gate compares and writes: the evidence for a difference, and a change."""
+
+from typing import Literal
+
+from conformance.results.parts import Cell, Part, Record
+
+ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
+
+
+class WrongCell(Part, frozen=True):
+    at: list[int]
+    expected: Cell
+    actual: Cell
+    bound: Cell = 0
+    """How far apart the two may be."""
+    of: Literal["values", "indices"] = "values"
+
+
+class Evidence(Part, frozen=True):
+    count: int
+    """How many cells differ, among those that both shapes have."""
+    cells: list[WrongCell] = []
+    """The first 16."""
+    digest: str | None = None
+    """Of the whole answer, where agreement is exact. Never of garbage."""
+    sums: list[Cell] | None = None
+    """Where agreement is not exact: a weighted sum of the whole answer, and how far rounding may move it."""
+    expected_shape: list[int] | None = None
+    """Where the answer has another."""
+    inferred_shape: list[int | None] | None = None
+    """Where the framework declared a wrong shape before it ran."""
+    probe: str | None = None
+    """Set where the cells come from a second input, made to expose what the case's own could hide."""
+
+
+class Change(Record, frozen=True):
+    """One difference between a baseline or an old run, and a new run."""
+
+    kind: ChangeKind
+    target: str
+    summary: str
+    fails: bool
+    case: str = ""
+    api: str = ""
+    causes: list[str] = []
+    old: str = ""
+    new: str = ""
+    reference: str = ""
+    """Each a few words or numbers, to stand side by side."""
+    comment: str = ""
+    """The reason that a person gave in the baseline."""
