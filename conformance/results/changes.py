@@ -1,5 +1,7 @@
 """The records that the gate compares and writes: the evidence for a difference, and a change."""
 
+# ruff: noqa: RUF012 (msgspec copies a mutable default for each record)
+
 from typing import Literal
 
 from conformance.results.parts import Cell, Part, Record

@@ -1,5 +1,7 @@
 """The lines of `results.jsonl`. Keys may be added, never renamed or removed: users keep these files."""
 
+# ruff: noqa: RUF012 (msgspec copies a mutable default for each record)
+
 from typing import Any, Literal, get_args
 
 from conformance.results.changes import Change, Evidence
