@@ -29,6 +29,8 @@ class Dialect:
     _: KW_ONLY
     environment: Mapping[str, str] = field(default_factory=dict)
     """Set before the import. Only what can change an answer; the rest belongs in `Framework.environment`."""
+    warm_up: str = ""
+    """Follows the imports, to get past a fault of the installation. Ports and examples leave it out."""
     setup: str = ""
     """Selects the device and the mode. Runs after the fork, if there is one."""
     decorator: str = ""

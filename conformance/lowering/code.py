@@ -19,7 +19,12 @@ def idioms_of(dialect: Dialect) -> dict[str, str]:
 
 
 def prelude(dialect: Dialect) -> str:
-    return f"import numpy as np\n{dialect.imports.strip()}\n"
+    return f"import numpy as np\n{dialect.imports.strip()}\n{dialect.warm_up}"
+
+
+def as_pasted(dialect: Dialect) -> Dialect:
+    """Without what only the harness needs: environment variables, the warm-up and the choice of device."""
+    return replace(dialect, environment={}, warm_up="", setup="")
 
 
 @lru_cache(maxsize=1024)

@@ -5,11 +5,9 @@ from pathlib import Path
 from conformance.adapters import Dialect, Framework, Options
 from conformance.frameworks.mindspore import idioms, padding, pooling
 
-# Ports and scripts need this as much as workers do. The call is refused before it reaches a device, so it starts no
-# thread ahead of a fork and leaves `set_device` open.
-_IMPORTS = """
+# The call is refused before it reaches a device, so it starts no thread ahead of a fork and leaves `set_device` open.
+_WARM_UP = """\
 import contextlib
-import mindspore
 
 # Under NumPy 2, the first call that is given an integer raises SystemError. This one takes the blame.
 with contextlib.suppress(TypeError), contextlib.redirect_stderr(None):
@@ -20,7 +18,8 @@ with contextlib.suppress(TypeError), contextlib.redirect_stderr(None):
 def _dialect(options: Options) -> Dialect:
     kind, _, number = options.device.partition(":")
     return Dialect(
-        _IMPORTS,
+        "import mindspore",
+        warm_up=_WARM_UP,
         setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",
