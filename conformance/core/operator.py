@@ -40,6 +40,8 @@ class Operator:
     """The order breaks ties between explanations, so new ones go at the end."""
     samples: Callable[[Shape, str], Iterable[Mapping[str, Any]]]
     """Parameters for an input of that shape and layout: the plainest, each option alone, and where options meet."""
+    usual: Callable[[Shape, str], Iterable[Mapping[str, Any]]]
+    """Likewise, but only what models really use, the commonest first. Mapping pages say what to write for these."""
 
 
 OPERATORS: dict[str, Operator] = {}

@@ -14,7 +14,7 @@ from conformance.operators.max_pool import MaxPool
 from conformance.operators.pooling.conventions import CEIL_KEEPS_EMPTY_WINDOW, on_any_axis
 from conformance.operators.pooling.definition import each_window
 from conformance.operators.pooling.sliding import SlidingPooling
-from conformance.operators.pooling.sliding_params import sliding_samples
+from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +56,7 @@ PARTS = {
         ),
     ),
     "samples": lambda shape, layout: [*sliding_samples(shape, layout), {"kernel": 1, "padding": 1}],
+    "usual": usual_windows,
 }
 
 LIBRARY = """

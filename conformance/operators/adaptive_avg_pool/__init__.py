@@ -8,7 +8,7 @@ from conformance.kernels.compute import OnKernels
 from conformance.operators import avg_pool
 from conformance.operators.avg_pool import conventions as averages
 from conformance.operators.pooling import task_for
-from conformance.operators.pooling.adaptive import AdaptivePooling, adaptive_samples
+from conformance.operators.pooling.adaptive import AdaptivePooling, adaptive_samples, usual_output_sizes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,4 +26,5 @@ OPERATOR = replace(
     forward=OnKernels(partial(task_for, reduction="average")),
     conventions=(averages.EMPTY_AVERAGE_IS_NAN, averages.NARROW_ACCUMULATOR, *averages.IN_SOME_WINDOWS),
     samples=adaptive_samples,
+    usual=usual_output_sizes,
 )

@@ -7,7 +7,7 @@ from conformance.operators import max_pool
 from conformance.operators.max_pool import INDICES
 from conformance.operators.max_pool import conventions as maxima
 from conformance.operators.pooling import NUMBERINGS
-from conformance.operators.pooling.adaptive import AdaptivePooling, adaptive_samples
+from conformance.operators.pooling.adaptive import AdaptivePooling, adaptive_samples, usual_output_sizes
 from conformance.operators.pooling.sliding_params import with_options
 
 
@@ -23,4 +23,5 @@ OPERATOR = replace(
     parameters=AdaptiveMaxPool,
     conventions=(*maxima.NAN_RULES, maxima.MAX_STARTS_FINITE, *maxima.FLOORS, *maxima.IN_SOME_WINDOWS),
     samples=lambda shape, layout: with_options(adaptive_samples(shape, layout), "indices", NUMBERINGS),
+    usual=lambda shape, layout: with_options(usual_output_sizes(shape, layout), "indices", NUMBERINGS),
 )

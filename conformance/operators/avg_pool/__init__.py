@@ -22,7 +22,7 @@ from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.definition import Contents, each_window, summed
 from conformance.operators.pooling.rounding import magnitudes, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
-from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, with_options
+from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, usual_windows, with_options
 
 COUNT_INCLUDE_PAD = replace(
     CEIL_MODE,
@@ -101,6 +101,11 @@ def _samples(shape: Shape, layout: str) -> list[dict[str, Any]]:
     return with_options([*windows, *(window | {"count_include_pad": True} for window in windows)], "divisor", [3])
 
 
+def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    windows = [*usual_windows(shape, layout), {"kernel": 3, "stride": 1, "padding": 1, "divisor": 1}]
+    return [window | {"count_include_pad": counted} for window in windows for counted in (True, False)]
+
+
 OPERATOR = Operator(
     name="avg_pool",
     does="averages each window",
@@ -118,4 +123,5 @@ OPERATOR = Operator(
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, own.ADJACENT_EMPTY_IS_NAN, *own.IN_SOME_WINDOWS),
     ),
     samples=_samples,
+    usual=_usual,
 )

@@ -23,7 +23,7 @@ from conformance.operators.pooling import task_for
 from conformance.operators.pooling.definition import Contents, each_window, summed
 from conformance.operators.pooling.rounding import magnitudes, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
-from conformance.operators.pooling.sliding_params import sliding_samples, with_options
+from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 
 P = Param(
     name="p",
@@ -129,4 +129,5 @@ OPERATOR = Operator(
         *(NARROW_ACCUMULATOR, *_CONVENTIONS, shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP),
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "p", [1, 3]),
+    usual=lambda shape, layout: with_options(usual_windows(shape, layout), "p", [1]),
 )

@@ -13,7 +13,7 @@ from conformance.operators.max_pool.definition import define_maxima
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.sliding import SlidingPooling
-from conformance.operators.pooling.sliding_params import sliding_samples, with_options
+from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 
 INDICES = Param(
     name="indices",
@@ -58,4 +58,5 @@ OPERATOR = Operator(
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
+    usual=lambda shape, layout: with_options(usual_windows(shape, layout), "indices", NUMBERINGS),
 )

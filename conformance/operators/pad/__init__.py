@@ -9,7 +9,7 @@ from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PadAxis, PadTask
 from conformance.operators.pad.definition import define_pad
 from conformance.operators.pad.operation import Pad
-from conformance.operators.pad.params import pad_samples
+from conformance.operators.pad.params import pad_samples, usual_pads
 
 
 def _why_invalid(pad: Pad, dtype: str) -> str | None:
@@ -67,4 +67,5 @@ OPERATOR = Operator(
     constants=lambda pad, dtype: [pad.value, float(pad.value)] if pad.mode == "constant" else [],
     conventions=_CONVENTIONS,
     samples=pad_samples,
+    usual=usual_pads,
 )

@@ -75,15 +75,31 @@ VALUE = Param(
 )
 
 
+def _spatial_axes(rank: int, layout: str) -> range:
+    return range(rank) if rank < 3 else range(2, rank) if layout == FIRST else range(1, rank - 1)
+
+
+def _widths(rank: int, pair: tuple[int, int], axes: Sequence[int]) -> list[tuple[int, int]]:
+    return [pair if axis in axes else (0, 0) for axis in range(rank)]
+
+
 def pad_samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
     rank = len(shape)
-    spatial = range(rank) if rank < 3 else range(2, rank) if layout == FIRST else range(1, rank - 1)
-
-    def widths(pair: tuple[int, int], axes: Sequence[int]) -> list[tuple[int, int]]:
-        return [pair if axis in axes else (0, 0) for axis in range(rank)]
-
+    spatial = _spatial_axes(rank, layout)
     uneven = [(axis % 2, 1 + axis // 3) if axis in spatial else (0, 0) for axis in range(rank)]
-    lists = [uneven, widths((1, 1), spatial), *(widths(pair, spatial[-1:]) for pair in ((-1, -1), (-1, 2), (6, 0)))]
-    yield from ({"pads": pads} for pads in (*lists, widths((1, 0), [0])))
+    on_last_axis = [_widths(rank, pair, spatial[-1:]) for pair in ((-1, -1), (-1, 2), (6, 0))]
+    lists = [uneven, _widths(rank, (1, 1), spatial), *on_last_axis]
+    yield from ({"pads": pads} for pads in (*lists, _widths(rank, (1, 0), [0])))
     yield {"pads": uneven, "value": 7}
     yield from ({"pads": pads, "mode": mode} for mode in PAD_MODES for pads in lists)
+
+
+def usual_pads(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
+    rank = len(shape)
+    spatial = _spatial_axes(rank, layout)
+    border, uneven = _widths(rank, (1, 1), spatial), _widths(rank, (0, 1), spatial)
+    uneven[spatial[-1]] = (2, 0)
+    yield from ({"pads": pads, "mode": mode} for mode in PAD_MODES for pads in (border, uneven))
+    yield {"pads": border, "value": 9}
+    yield {"pads": _widths(rank, (-1, -1), spatial)}
+    yield {"pads": _widths(rank, (1, 1), range(rank))}

@@ -67,3 +67,8 @@ class AdaptivePooling(Pooling):
 def adaptive_samples(shape: Shape, layout: str) -> list[dict[str, Any]]:
     spatial = len(shape) - 2
     return [{"output_size": size} for size in (2, 1, 3, [2, 1, 3][-spatial:], 6, [None, None, 2][-spatial:])]
+
+
+def usual_output_sizes(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    spatial = len(shape) - 2
+    return [{"output_size": size} for size in (1, 2, [3, None, 3][-spatial:])]

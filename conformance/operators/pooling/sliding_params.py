@@ -104,6 +104,19 @@ def sliding_samples(shape: Shape, layout: str) -> list[dict[str, Any]]:
     ]
 
 
+def usual_windows(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    return [
+        {"kernel": 2},
+        {"kernel": 3, "stride": 2, "padding": "same"},
+        {"kernel": 3, "stride": 2, "padding": 1},
+        {"kernel": 3, "stride": 1},
+        {"kernel": 3, "stride": 2, "ceil_mode": True},
+        {"kernel": 2, "stride": 2, "padding": 1, "ceil_mode": True},
+        {"kernel": 3, "stride": 2, "padding": [[0, 1]] * (len(shape) - 2)},
+        {"kernel": 2, "stride": 1, "dilation": 2},
+    ]
+
+
 def with_options(geometries: list[dict[str, Any]], name: str, values: Iterable[Any]) -> list[dict[str, Any]]:
     """The samples, then the first three of them with each value of a parameter."""
     return [*geometries, *(geometry | {name: value} for value in values for geometry in geometries[:3])]
