@@ -68,6 +68,8 @@ class Param:
     """For the sweep's random calls: values to try in turn, until the API can spell one."""
     impossible: Any = None
     """A value that makes a case invalid, if there is one."""
+    once_invalid: tuple[Any, ...] = ()
+    """Values that an earlier release called invalid. A stored case that expects an error for one only warns."""
 
     def read(self, value: Any, axes: int) -> Any:
         """The value in its one canonical form, with an entry for each of so many axes. Raises `InvalidCase`."""

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from conformance.core.dtypes import FLOATS, Array, Shape, finite_range, lowest, numpy_dtype
+from conformance.core.dtypes import FLOATS, Array, Shape, finite_range, lowest, numpy_dtype, smallest_subnormal
 from conformance.core.errors import InvalidCase
 from conformance.core.windows import Adaptive, Sliding
 
@@ -26,6 +26,9 @@ NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZER
     32,
 )
 EMPTY_AVERAGE_IS_NAN, NARROW_ACCUMULATOR, LP_WITHOUT_ABS, LP_SCALES_TO_KERNEL = 64, 128, 256, 512
+
+POWER_BITS = 900
+"""A power between 2**-900 and 2**900 can be summed in float64 with neither overflow nor a loss to underflow."""
 
 
 class Axis(NamedTuple):
@@ -123,6 +126,17 @@ class PoolTask(Task):
     def start(self) -> float:
         """Where a max starts."""
         return finite_range(self.dtype_name)[0] if self.flags & MAX_STARTS_FINITE else lowest(self.dtype_name)
+
+    @cached_property
+    def unscaled_limit(self) -> float:
+        """A norm first divides by its window's largest magnitude, if that is above this or below its reciprocal.
+
+        Infinite where no number of the dtype is.
+        """
+        if self.p <= 1 or self.flags & NARROW_ACCUMULATOR:
+            return math.inf
+        limit = math.exp2(POWER_BITS / self.p)
+        return limit if smallest_subnormal(self.dtype_name) * limit < 1 else math.inf
 
     @cached_property
     def work(self) -> int:

@@ -90,7 +90,7 @@ def _draw_params(rng, op, rank):
         divisor = rng.choice([1, 3, -2, 0, 2**40]) if rng.random() < 0.25 else None
         params |= {"count_include_pad": rng.random() < 0.5, "divisor": divisor}
     if op == "lp_pool":
-        params["p"] = rng.choice([1, 2, 3, 0.5, 2.5]) if rng.random() < 0.98 else rng.choice([0, -1, np.inf, np.nan])
+        params["p"] = rng.choice([1, 2, 3, 0.5, 2.5, 200, np.inf] if rng.random() < 0.98 else [0, -1, -np.inf, np.nan])
     return params
 
 

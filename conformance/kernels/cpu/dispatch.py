@@ -1,5 +1,7 @@
 """Choosing the CPU kernel for a task."""
 
+import math
+
 import numpy as np
 
 from conformance.core.dtypes import Array
@@ -24,9 +26,21 @@ def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
         padding.pad(task, *tensors[:2])
     elif task.work >= FAST_WORK and (plan := fast.plan(task)):
         plan.run(*tensors)
+        if _needed_scaling(task, x, values):
+            general.pool(task, *tensors)
     else:
         general.pool(task, *tensors)
     return Output(values, indices)
+
+
+def _needed_scaling(task: PoolTask, x: Array, norms: Array) -> bool:
+    """Whether a power may have left float64's range in the fast kernels, which do not scale."""
+    if (limit := task.unscaled_limit) == math.inf:
+        return False
+    if not norms.max() <= limit:
+        return True
+    # A norm of 0 may be a true one.
+    return bool(norms.min() < 1 / limit and np.any(x, where=(x > -1 / limit) & (x < 1 / limit)))
 
 
 def _bytes(tensor: Array) -> Array:

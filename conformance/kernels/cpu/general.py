@@ -29,7 +29,7 @@ def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
         weights = np.array((0,) * (RANK - len(task.shape)) + task.index_weights) if task.numbering else axes[0]
         kernel, rest = _maximum(task.floating), (task.start, indices, weights)
     elif task.floating:
-        kernel, rest = _float_sum(), (task.divides_by, task.divisor, task.p)
+        kernel, rest = _float_sum(), (task.divides_by, task.divisor, task.p, task.unscaled_limit)
     else:
         kernel, rest = _integer_sum(), (task.divides_by, task.divisor)
     count = len(values) // task.dtype.itemsize
@@ -162,21 +162,41 @@ def _maximum(floating: bool) -> Kernel:
     return compiled(maximum, "float" if floating else "integer", *_SHARED, FLOAT if floating else INT, TARGET, LIST)
 
 
+@part
+def _largest(x: Array, kind: int, axes: Array, origin: int, counts: Any, cells: int, signed: bool) -> float:
+    """A window's largest magnitude, or largest cell if `signed`. NaN if it holds one."""
+    cursor, largest = (origin, 0, 0, 0, 0), -math.inf
+    for _ in range(cells):
+        cell = load_float(x, cursor[0], kind)
+        cell = cell if signed else abs(cell)
+        if cell > largest or cell != cell:
+            largest = cell
+        cursor = _advance(axes, counts, cursor)
+    return largest
+
+
 @cache
 def _float_sum() -> Kernel:
     def total(
         x: Array, out: Array, first: int, last: int, axes: Array, kind: int, flags: int,
-        divides_by: int, divisor: int, p: float,
+        divides_by: int, divisor: int, p: float, unscaled_limit: float,
     ) -> None:  # fmt: skip
         """An average where `p` is 0, else an Lp norm. `divisor` is the case's, or else the kernel's cells."""
-        row = _NO_ROW
+        row, signed = _NO_ROW, flags & departs.LP_WITHOUT_ABS != 0
         for output in range(first, last):
             origin, counts, cells, padded, row = _window(axes, output, row)
-            cursor, result = (origin, 0, 0, 0, 0), 0.0
+            if p == math.inf and cells:
+                store_float(out, output, kind, _largest(x, kind, axes, origin, counts, cells, signed))
+                continue
+            cursor, result, scale = (origin, 0, 0, 0, 0), 0.0, 1.0
+            if unscaled_limit < math.inf:
+                largest = _largest(x, kind, axes, origin, counts, cells, False)
+                if 0 < largest < 1 / unscaled_limit or unscaled_limit < largest < math.inf:
+                    scale = largest
             for _ in range(cells):
                 term = load_float(x, cursor[0], kind)
                 if p:
-                    term = term if flags & departs.LP_WITHOUT_ABS else abs(term)
+                    term = (term if signed else abs(term)) / scale
                     term = term * term if p == 2 else term**p
                 result = (
                     round_float(result + round_float(term, kind), kind)
@@ -188,12 +208,12 @@ def _float_sum() -> Kernel:
                 result = math.nan if flags & departs.EMPTY_AVERAGE_IS_NAN else 0.0
             elif p:
                 result *= divisor / padded if flags & departs.LP_SCALES_TO_KERNEL else 1.0
-                result = math.sqrt(result) if p == 2 else result ** (1 / p)
+                result = scale * (math.sqrt(result) if p == 2 else result ** (1 / p))
             else:
                 result /= _denominator(divides_by, cells, padded, divisor)
             store_float(out, output, kind, result)
 
-    return compiled(total, "float", *_SHARED, INT, INT, FLOAT)
+    return compiled(total, "float", *_SHARED, INT, INT, FLOAT, FLOAT)
 
 
 @part

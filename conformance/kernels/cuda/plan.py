@@ -123,9 +123,10 @@ def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
     axes, numbering = [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0]
     if constant and (planes := task.planes):
         depth, height, width = planes.axes
-        if planes.channels == 1 and TEAM_CELLS <= width.extent <= 2 * width.pace:
+        scales = task.unscaled_limit < math.inf  # Only the general kernel does.
+        if not scales and planes.channels == 1 and TEAM_CELLS <= width.extent <= 2 * width.pace:
             kernel, threads = "teams", 32 * outputs
-        elif tile := _tile(planes, vector):
+        elif not scales and (tile := _tile(planes, vector)):
             across, down = -(-width.length // tile["COLUMNS"]), -(-height.length // tile["ROWS"])
             kernel, threads = "tiles", planes.outer * depth.length * down * across * planes.channels // tile["CHANNELS"]
             constants |= tile
@@ -133,8 +134,12 @@ def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
         sizes = [axis.size for axis in axes[:4]] + [planes.channels if planes.numbers_channels else 1]
         numbering = [math.prod(sizes[after:]) for after in range(1, 5)]
         numbering += [int(planes.numbers_channels), planes.index_period * numbering[0]]
-    p = np.float64(task.p).view(np.int64).item()
-    rules = [task.flags, task.divides_by, task.divisor, p]
+    rules = [
+        task.flags,
+        task.divides_by,
+        task.divisor,
+        *np.array([task.p, task.unscaled_limit]).view(np.int64).tolist(),
+    ]
     numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
     return _Choice(kernel, threads, numbers, constants, max(outputs, _reach(axes)))
 

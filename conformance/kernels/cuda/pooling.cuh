@@ -5,7 +5,7 @@ struct Axis { long long size, length, kernel, stride, dilation, begin, end; };
 struct Problem {
     Axis axes[5];
     long long weights[5], period;  // What a step along each axis adds to an index, and where indices start again.
-    long long flags, divides_by, divisor, p_bits;
+    long long flags, divides_by, divisor, p_bits, unscaled_limit_bits;
 };
 
 #ifdef NUMBERS
@@ -133,15 +133,31 @@ KERNEL(general_sum) {
         if constexpr (FLOATING) return (Total)widened(narrowed((double)total));
         else return (Total)(Element)total;
     };
+    const double infinity = bits_as<double>(0x7FFll << 52), limit = bits_as<double>(problem.unscaled_limit_bits);
+    auto cell_at = [&](Index at) { return flags & LP_WITHOUT_ABS ? widened(x[at]) : fabs(widened(x[at])); };
+    double scale = 1;
+    if (FLOATING && window.cells && (p == infinity || limit < infinity)) {
+        double largest = -infinity;
+        in_row_major_order(window, [&](Index at) {
+            const double cell = p == infinity ? cell_at(at) : fabs(cell_at(at));
+            if (cell > largest || cell != cell) largest = cell;
+        });
+        if (p == infinity) {
+            values[output] = narrowed(largest);
+            return;
+        }
+        if ((0 < largest && largest < 1 / limit) || (limit < largest && largest < infinity)) scale = largest;
+    }
     Sum sum = Sum::empty();
     in_row_major_order(window, [&](Index at) {
-        const Total term = flags & LP_WITHOUT_ABS ? (Total)term_of(widened(x[at]), p) : Sum::of(x[at], at, p).total;
+        const Total term = p ? (Total)term_of(cell_at(at) / scale, p) : Sum::of(x[at], at, p).total;
         sum.total = kept(sum.total + kept(term));
     });
     if (flags & LP_SCALES_TO_KERNEL && window.cells) sum.total *= (Total)((double)problem.divisor / window.padded);
     const bool undefined = FLOATING && flags & EMPTY_AVERAGE_IS_NAN && !window.cells;
     const long long denominator = denominator_of(problem, window.cells, window.padded);
-    values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator, p);
+    if (FLOATING && p) values[output] = narrowed(window.cells ? scale * root_of((double)sum.total, p) : 0);
+    else values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator, p);
 }
 #endif
 

@@ -27,17 +27,18 @@ from conformance.operators.pooling.sliding_params import sliding_samples, usual_
 
 P = Param(
     name="p",
-    description="The norm's order. Default: 2.",
+    description="The norm's order: above 0, or inf. Default: 2.",
     spelling="number",
     default=2,
     always_written=True,
     essential=True,
     trait="p other than 2",
     simpler=lambda value: [2],
-    others=lambda pool, shape: [1, 2, int(pool.p) or 1],
+    others=lambda pool, shape: [1, 2] if pool.p == math.inf else [1, 2, int(pool.p) or 1],
     levels=lambda bound: (),
     draw=lambda draw: draw.sometimes((1, 3, 4, 1.5, 0.5, 1), 10),
     impossible=0,
+    once_invalid=(math.inf,),
 )
 
 
@@ -49,7 +50,7 @@ class LpPool(SlidingPooling):
 def _why_invalid(pool: LpPool, dtype: str) -> str | None:
     if dtype not in FLOATS:
         return f"lp_pool is defined for floats, not {dtype}"
-    return None if 0 < pool.p < math.inf else f"p must be finite and above 0, not {pool.p}"
+    return None if pool.p > 0 else f"p must be above 0, not {pool.p}"
 
 
 def _task(pool: LpPool, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask:
@@ -58,32 +59,45 @@ def _task(pool: LpPool, shape: Shape, dtype: str, conventions: frozenset[str]) -
 
 def _define(pool: LpPool, problem: Problem) -> Output:
     dtype, conventions = problem.x.dtype, problem.conventions
-    if is_integer(dtype) or not 0 < pool.p < math.inf:
-        raise InvalidCase("Lp needs floats and a finite p above 0")
+    if is_integer(dtype) or not pool.p > 0:
+        raise InvalidCase("Lp needs floats and a p above 0")
 
     def norm(window: Contents) -> float:
         if not window.cells:
             return 0.0
-        cells = window.cells if "lp_without_abs" in conventions else map(abs, window.cells)
-        total = summed([float(np.float64(cell) ** pool.p) for cell in cells], dtype, conventions)
+        cells = np.array(window.cells) if "lp_without_abs" in conventions else np.abs(window.cells)
+        if pool.p == math.inf:
+            return float(cells.max())
+        unit = 1.0 if "narrow_accumulator" in conventions else _unit(np.abs(cells).max(), pool.p)
+        total = summed([float((cell / unit) ** pool.p) for cell in cells], dtype, conventions)
         scale = window.full / window.padded if "lp_scales_to_kernel" in conventions else 1
-        return float(np.float64(total * scale) ** (1 / pool.p))
+        return float(unit * np.float64(total * scale) ** (1 / pool.p))
 
     with np.errstate(all="ignore"):
         return each_window(pool, problem, lambda window: (norm(window), 0))
 
 
+def _unit(largest: float, p: float) -> float:
+    """What to divide a window by, so that its powers stay well within float64's range."""
+    return largest if p > 1 and 0 < largest < math.inf and abs(p * math.log2(largest)) > flags.POWER_BITS else 1.0
+
+
 def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_sum: float) -> Array:
     axes, p = pool.geometry(problem.x.shape, problem.conventions), pool.p
+    if p == math.inf:
+        return np.zeros_like(size)
     cells = per_window("count", axes, block)
     # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
     # with a rounded 1/p, a relative error that grows with the logarithm.
     bound = size * u_sum * ((cells + 8) / p + 4 + 2 * np.abs(np.log(np.where(size > 0, size, 1))))
     if "lp_without_abs" in problem.conventions:
         # A signed sum can cancel, so its error follows the magnitudes that went in, not what is left.
-        error = (cells + 8) * magnitudes(axes, np.abs(problem.x.astype("float64")) ** p, block, u_sum)
-        above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
-        bound = bound + np.maximum(above - size, size - below)
+        with np.errstate(over="ignore", invalid="ignore"):
+            error = (cells + 8) * magnitudes(axes, np.abs(problem.x.astype("float64")) ** p, block, u_sum)
+            above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
+            cancelled = np.maximum(above - size, size - below)
+        # Powers that overflow or underflow would allow any answer.
+        bound = bound + np.where((error > 0) & np.isfinite(cancelled), cancelled, 0)
     return np.asarray(bound)
 
 

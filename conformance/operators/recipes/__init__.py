@@ -39,6 +39,7 @@ RECIPES = (
     Recipe("renumber", numbering.from_plane, _MAXIMA),
     Recipe("crop", geometry.skip_cells, _SLIDING),
     Recipe("lp_through_average", arithmetic.lp_through_average, (LpPool,)),
+    Recipe("lp_through_max", arithmetic.lp_through_max, (LpPool,)),
     Recipe("pad_then_pool", geometry.pad_then_average, (AvgPool,)),
     Recipe("divide_by_coverage", arithmetic.divide_by_coverage, (AvgPool,)),
     Recipe("divisor_correction", arithmetic.divisor_correction, (AvgPool,)),

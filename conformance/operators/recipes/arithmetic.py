@@ -7,6 +7,7 @@ from dataclasses import replace
 from conformance.core.dtypes import FLOATS
 from conformance.operators.adaptive_avg_pool import AdaptiveAvgPool
 from conformance.operators.avg_pool import AvgPool
+from conformance.operators.max_pool import MaxPool
 from conformance.operators.recipes.geometry import counts, floor_paddings
 from conformance.operators.recipes.pieces import (
     END,
@@ -40,7 +41,7 @@ def _is_wide_float(need: Need) -> bool:
 def lp_through_average(need: Need) -> Recipes:
     operation, p = need.operation, need.operation.p
     # Other roots have an exponent that is itself rounded.
-    if not _is_wide_float(need) or (need.exact and p not in (1, 2)):
+    if not _is_wide_float(need) or p == math.inf or (need.exact and p not in (1, 2)):
         return
     signed = "lp_without_abs" in need.conventions or p % 2 == 0
     average = need.by(AvgPool).without("lp_without_abs", "lp_scales_to_kernel", "lp_nan_is_zero")
@@ -52,6 +53,15 @@ def lp_through_average(need: Need) -> Recipes:
         steps = [power, *steps, root]
     if not signed:
         steps = [Glue("abs"), *steps]
+    yield [*steps, Glue("nan_to_zero")] if "lp_nan_is_zero" in need.conventions else steps
+
+
+def lp_through_max(need: Need) -> Recipes:
+    """At `p = inf` the norm is the largest magnitude."""
+    if need.operation.p != math.inf or need.has_empty_window:
+        return
+    maximum = need.by(MaxPool).without("lp_without_abs", "lp_scales_to_kernel", "lp_nan_is_zero", "narrow_accumulator")
+    steps: list[Piece] = [maximum] if "lp_without_abs" in need.conventions else [Glue("abs"), maximum]
     yield [*steps, Glue("nan_to_zero")] if "lp_nan_is_zero" in need.conventions else steps
 
 
