@@ -158,3 +158,6 @@ cases:
   - id: defaults-torch-nn-CircularPad3d
     call: "torch.nn.CircularPad3d(padding=(1, 2, 3, 0, 0, 1))(x)"
     input: {shape: [1, 2, 4, 5, 7]}
+  - id: defaults-torch-constant_pad_nd
+    call: "torch.constant_pad_nd(x, pad=(1, 2))"
+    input: {shape: [1, 2, 7]}

@@ -1,13 +1,14 @@
 """An API's declaration: its parameters, and how a call binds to them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from conformance.adapters.call import Arguments, Call, X
 from conformance.adapters.meaning import Meaning
 from conformance.adapters.parameters import Parameter
+from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase, suggestion
 from conformance.operators import OPERATORS
 
@@ -30,6 +31,11 @@ class Api:
     """Neutral settings that no argument decides, such as `layout` or `count_include_pad`."""
     rules: Sequence[Callable[[Mapping[str, Any], Meaning], str | None]] = ()
     """Given every argument (defaults too) and their meaning, each says why the API does not define them, or None."""
+    beyond: Sequence[Callable[[Mapping[str, Any], Shape, str], str | None]] = ()
+    """Given the arguments and the input's shape and dtype, each names what the API defines and no operator can express.
+
+    Such a call is `unsupported`. The arguments have not been checked, and include undeclared keywords.
+    """
     replaced_by: tuple[str, ...] = ()
     """For a removed API, those that took its place."""
     modes: Collection[str] | None = None
@@ -71,6 +77,19 @@ class Api:
             raise InvalidCase(f"{self.name} is written {self.name}(...){'' if self.applied is None else '(x)'}")
         applied = self._bind(call.applied, self.applied or {}) if call.applied else {}
         return applied | self._bind(call.arguments, self.parameters)
+
+    def why_unsupported(self, call: Call, shape: Shape, dtype: str) -> str | None:
+        if not self.beyond:
+            return None
+        keywords = dict(call.arguments.keywords)
+        declared = tuple((name, value) for name, value in keywords.items() if name in self.parameters)
+        try:
+            given = self.bind(replace(call, arguments=replace(call.arguments, keywords=declared)))
+        except InvalidCase:
+            return None
+        arguments = {name: kind.default for name, kind in self.all_parameters.items()} | keywords | given
+        found = next(filter(None, (rule(arguments, shape, dtype) for rule in self.beyond)), None)
+        return found and f"{self.name} takes {found}, but that is out of scope: no operator of ours expresses it"
 
     def _bind(self, arguments: Arguments, declared: Mapping[str, Parameter]) -> dict[str, Any]:
         by_position = [name for name, kind in declared.items() if not kind.keyword_only]

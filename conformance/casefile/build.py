@@ -26,12 +26,17 @@ def neutral_case(id: str, operation: Operation, input: Input, **fields: Any) -> 
 def native_case(id: str, call: Call, input: Input, **fields: Any) -> Case:
     """Like `neutral_case`, with the meaning and the layout that the API's declaration gives to the call."""
     _, api = catalog.find_api(call.api)
+    unsupported = api.why_unsupported(call, input.shape, input.dtype)
     try:
         operation = lift(api, call, input.shape, input.dtype)
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
-        return Case(id, api.ops[0], input, None, str(error), call, **fields)
-    return neutral_case(id, operation, replace(input, layout=operation.layout), call=call, **fields)
+        invalid = None if unsupported else str(error)
+        return Case(id, api.ops[0], input, None, invalid, call, unsupported=unsupported, **fields)
+    case = neutral_case(id, operation, replace(input, layout=operation.layout), call=call, **fields)
+    if unsupported:
+        return replace(case, operation=None, params=operation.params(), invalid=None, unsupported=unsupported)
+    return case
 
 
 def written_case(id: str, op: str, params: Mapping[str, Any], input: Input, **fields: Any) -> Case:

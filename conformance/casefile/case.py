@@ -57,6 +57,10 @@ class Case:
     note: str = ""
     origin: str = ""
     """`file:line`, for messages."""
+    unsupported: str | None = None
+    """Why a call that its API defines has no `operation`. It is not invalid, and runs nowhere."""
+    warning: str = ""
+    """What the file says that no longer holds, and was set aside."""
 
     @property
     def operands(self) -> dict[str, Input]:

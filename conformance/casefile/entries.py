@@ -49,12 +49,25 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
         case = _case(node, settings, case_id, _input(node, settings["input"], sizes, source), origin)
         if "expect" in settings:
             case = replace(case, expect=_expect(node, settings["expect"], case, sizes, source))
+        if case.expect and case.expect.error and (outdated := _why_no_longer_invalid(case)):
+            warning = f'"{case.id}" expects an error, but is valid: {outdated}. Remove its expect'
+            case = replace(case, expect=None, warning=warning)
         if case.invalid and not suffix and not (case.expect and case.expect.error):
             reason = case.invalid if case.invalid.endswith((".", "?")) else f"{case.invalid}."
             hint = "" if reason.endswith("?") else " If it is invalid on purpose, add expect: {error: true}"
             raise mistake(_culprit(node, case.invalid), reason + hint)
         cases.append(case)
     return cases
+
+
+def _why_no_longer_invalid(case: Case) -> str | None:
+    """Files that were written for an earlier release must keep passing."""
+    if case.invalid or case.operation is None:
+        return case.unsupported
+    for name, param in case.operation.parameters.items():
+        if (value := getattr(case.operation, name)) in param.once_invalid:
+            return f"{name}={value} is now defined"
+    return None
 
 
 def _child(node: Node, *keys: str) -> Node:

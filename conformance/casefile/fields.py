@@ -10,6 +10,7 @@ from typing import Any
 from conformance.casefile import limits
 from conformance.casefile.document import Mistakes, Node, mistake
 from conformance.core.errors import suggestion
+from conformance.core.scope import out_of_scope
 
 _INTEGER = re.compile(r"[-+]?\d{1,20}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.ASCII)
@@ -33,7 +34,8 @@ class Kind:
         try:
             return self.parse(node, name)
         except Unfit:
-            hint = did_you_mean(node.value, self.words) if isinstance(node.value, str) else ""
+            is_word = self.words and isinstance(node.value, str)
+            hint = out_of_scope(node.value) or did_you_mean(node.value, self.words) if is_word else ""
             raise mistake(node, f"{name} must be {self.wanted}, not {shown(node)}.{hint}") from None
 
     def described(self, description: str) -> "Kind":

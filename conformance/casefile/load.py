@@ -1,5 +1,6 @@
 """Finds case files and reads them, reporting all their mistakes together."""
 
+import logging
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -51,7 +52,11 @@ def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
         _add_cases(file, cases)
     if any(file.mistakes for file in files):
         raise BadInput(_report(files))
-    return _selected(list(cases.values()), keyword)
+    selected = _selected(list(cases.values()), keyword)
+    for case in [case for case in selected if case.warning][:_MISTAKES_SHOWN]:
+        place = case.origin if case.origin.isprintable() else ascii(case.origin)
+        logging.getLogger("conformance").warning("Warning: %s: %s", place, case.warning)
+    return selected
 
 
 def _files(paths: Sequence[Path]) -> Iterator[_CaseFile]:

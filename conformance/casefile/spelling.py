@@ -38,6 +38,7 @@ def case_record(case: Case) -> records.Case:
         tolerance=None if case.tolerance is None else asdict(case.tolerance),
         tags=list(case.tags),
         note=case.note,
+        unsupported=case.unsupported,
     )
 
 
@@ -151,14 +152,16 @@ def _plainest(value: Any) -> Any:
 
 def _digest(case: Case, params: Mapping[str, Any]) -> str:
     """Of all that can change a verdict. Baselines hold it, so it can never change."""
-    input, operation = case.input, case.operation
+    input = case.input
+    # An unsupported call has parameters if its declaration could read them, and then a layout too.
+    layout = case.operation.layout if case.operation else input.layout if case.unsupported and params else None
     essence = {
         "op": case.op,
         "params": {key: _plainest(value) for key, value in params.items()},
         "call": case.call and _call_essence(case.call),
         "shape": input.shape,
         "dtype": input.dtype,
-        "layout": operation.layout if operation else None,
+        "layout": layout,
         "numbers": _numbers(input),
         "symbolic_axes": input.symbolic_axes,
         "conventions": sorted(case.conventions),

@@ -41,13 +41,15 @@ def command(
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
     """
     from conformance.core.dtypes import DTYPES
+    from conformance.core.scope import out_of_scope
     from conformance.lowering import catalog
     from conformance.porting.call import pasted_case
     from conformance.porting.report import terminal
     from conformance.porting.search import choose_sides, port, started
 
     if dtype not in DTYPES:
-        raise BadInput(f'unknown dtype "{dtype}".{suggestion(dtype, DTYPES) or " Known: " + ", ".join(DTYPES)}')
+        hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
+        raise BadInput(f'unknown dtype "{dtype}".{hint} Known: {", ".join(DTYPES)}')
     framework, case = pasted_case(call, shape, dtype, None if origin is None else catalog.framework(origin))
     with started(*choose_sides(framework, to, targets), timeout) as sessions:
         found = port(framework, case, *sessions)

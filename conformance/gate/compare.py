@@ -53,7 +53,7 @@ def missed_expectations(results: Iterable[Result]) -> list[Change]:
     return [
         _change("regressed", REFERENCE, "does not give what the case expects", case=r.case, api=r.api, new=r.reason)
         for r in results
-        if r.target == REFERENCE and r.verdict != "match"
+        if r.target == REFERENCE and r.verdict == "differs"
     ]
 
 

@@ -101,7 +101,7 @@ class CaseTest(pytest.Item):
 
     def runtest(self) -> None:
         reference = reference_result(self.case)
-        if reference.verdict != "match":
+        if reference.verdict == "differs":
             pytest.fail(text.visible(reference.reason), pytrace=False)
         if self.target is None:
             return

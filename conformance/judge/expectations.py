@@ -12,6 +12,10 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
     """A `subject` of the case lends what it has computed already."""
     subject = subject or Subject(case)
     operation, api = case.operation, f"conformance.reference.{case.op}"
+    if case.unsupported:
+        return Result(
+            case.id, "reference", api, call="", via="direct", verdict="unsupported", causes=[], reason=case.unsupported
+        )
     params = operation.params() if operation else dict(case.params)
     if operation and operation.has_channels:
         params["layout"] = operation.layout

@@ -40,6 +40,8 @@ def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
     framework, call = session.framework, case.call
     if case.conventions:
         return []
+    if case.unsupported:
+        return [Unsupported(call.api if call and call.api in framework.by_name else "", case.unsupported)]
     apis = [api for api in framework.apis if not api.replaced_by and _offered(session, api)]
     if call is None or call.api not in framework.by_name or not _offered(session, framework.by_name[call.api]):
         return _neutral(session, apis, case)

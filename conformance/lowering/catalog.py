@@ -1,5 +1,6 @@
 """Every framework that we know: the built-in ones, and those that other packages add."""
 
+import difflib
 import importlib
 import importlib.util
 from functools import cache
@@ -8,6 +9,7 @@ from importlib.metadata import entry_points
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
 from conformance.core.errors import BadInput, RunError, suggestion
+from conformance.core.scope import out_of_scope
 
 BUILT_IN = ("reference", "tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime")
 
@@ -52,4 +54,32 @@ def find_api(name: str, within: Framework | None = None) -> tuple[Framework, Api
     for known in candidates:
         if spelt in known.by_name:
             return known, known.by_name[spelt]
-    raise BadInput(f'unknown API "{name}".{suggestion(spelt, (api for known in candidates for api in known.by_name))}')
+    raise BadInput(f'unknown API "{name}".{out_of_scope(spelt) or _hint(spelt, candidates)}')
+
+
+def _hint(name: str, candidates: list[Framework]) -> str:
+    """An API that the name may be a slip for. It takes more than a shared module, or a last word such as `pad`."""
+    root, dot, _ = name.partition(".")
+    if root in ("np", "numpy"):
+        return " NumPy is out of scope. For np.pad, write jax.numpy.pad: it takes the same arguments."
+    starts = (start for known in frameworks().values() for start in (*known.by_name, *known.aliases, *known.shorthands))
+    if dot and not _similar(root, {start.partition(".")[0] for start in starts}):
+        labels = ", ".join(known.label for known in frameworks().values() if known.name != "reference")
+        return f' The library "{root[:60]}" is out of scope. Calls are read for {labels}.'
+    apis = [api for known in candidates for api in known.by_name]
+    last_words = _similar(_last_word(name), set(map(_last_word, apis)))
+    lookalikes = [api for api in apis if _last_word(api) in last_words]
+    if in_full := [api for api in lookalikes if api.endswith(f".{name}")]:
+        shortest = sorted(in_full, key=len)[:2]
+        return " Did you mean " + " or ".join(f'"{api}"' for api in shortest) + "?"
+    return suggestion(name, lookalikes) or (
+        " Unless it is misspelt, it is out of scope: only the APIs of pooling, padding and convolution are declared."
+    )
+
+
+def _last_word(name: str) -> str:
+    return name.replace("::", ".").rpartition(".")[2].replace("_", "").casefold()
+
+
+def _similar(word: str, known: set[str]) -> list[str]:
+    return difflib.get_close_matches(word[:200], sorted(known), n=5, cutoff=0.8)

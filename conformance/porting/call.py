@@ -28,6 +28,8 @@ def pasted_case(text: str, shape: Shape, dtype: str, within: Framework | None = 
         text = ast.unparse(_with_input_named(tree, within))
     call = parse_call(text, within)
     case = native_case("port", call, Input(shape, dtype))
+    if case.unsupported:
+        raise BadInput(case.unsupported)
     if case.invalid:
         raise BadInput(f"the call has no answer on a {dtype} input of shape {list(shape)}: {case.invalid}")
     return catalog.find_api(call.api)[0], case

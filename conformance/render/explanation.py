@@ -45,7 +45,9 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
     line(reference.call, indent=2)
     if reference.output:
         numbers("output", reference.output)
-    if reference.verdict != "match":
+    if reference.verdict == "unsupported":
+        line(f"unsupported: {reference.reason}", indent=2)
+    elif reference.verdict != "match":
         line(f"The case's expectation fails: {reference.reason}", "red", indent=2)
     for explained in targets:
         console.print()

@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from conformance.casefile.document import node_of
-from conformance.casefile.entries import read_cases
+from conformance.casefile.entries import FileContext, read_cases
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import case_record, dump_cases
-from conformance.porting.source import Source
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "cases.yaml"
 AWKWARD = """
@@ -57,7 +56,7 @@ def test_a_record_is_strict_json_and_spells_its_case_as_a_file_would(cases):
         record = json.loads(json.dumps(msgspec.to_builtins(case_record(case)), allow_nan=False))
         unread = ("type", "digest", "invalid", *("op", "params") * ("call" in record))
         entry = {key: value for key, value in record.items() if key not in unread}
-        (again,) = read_cases(node_of(entry), Source(None), suffix=" ")
+        (again,) = read_cases(node_of(entry), FileContext(None), suffix=" ")
         assert stored(replace(again, id=case.id)) == stored(case)
 
 

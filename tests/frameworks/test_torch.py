@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from frameworks.signatures import declared_signature, live_signature, public_callables
 from frameworks.trials import as_written, disagreement, distinct, refusal_of_invalid, trials
@@ -13,7 +15,7 @@ from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
-EXCLUDED = {r"^torch\.\w+$": "undocumented ATen bindings, which `torch.nn.functional` calls"}
+EXCLUDED = {r"^torch\.(quantized|mkldnn)_": "for quantised or oneDNN tensors", "sspaddmm": "a matrix product"}
 F = "torch.nn.functional"
 every_api = pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
 
@@ -31,6 +33,25 @@ def test_every_public_callable_is_declared_or_excluded(torch):
 @every_api
 def test_the_declaration_equals_the_live_signature(torch, api):
     assert declared_signature(api) == live_signature(torch, api)
+
+
+def test_another_name_for_a_function_gives_what_that_function_does(torch):
+    script = """
+def main(calls):
+    x = torch.arange(120.0).sin().reshape(1, 2, 3, 4, 5)
+    return [repr(eval(call, {"torch": torch, "x": x})) for call in calls]
+"""
+    pools = {name: function for name, function in FRAMEWORK.aliases.items() if re.search(r"(max|avg)_pool", name)}
+    assert {"torch.max_pool2d", "torch.ops.aten.avg_pool2d.default"} <= set(pools)
+    arguments = []
+    for function in pools.values():
+        n = FRAMEWORK.by_name[function].spatial
+        rest = "" if "adaptive" in function else f", {[2] * n}, {[1] * n}, {[1] * n if 'max' in function else ''}"
+        arguments.append(f"(x[{'0, ' * (3 - n)}:], {[2] * n}{rest})")
+    theirs, ours = (
+        [name + given for name, given in zip(side, arguments, strict=True)] for side in (pools, pools.values())
+    )
+    assert torch.evaluate(script, calls=theirs) == torch.evaluate(script, calls=ours)
 
 
 def test_a_builtin_has_the_signature_of_its_schema(torch):

@@ -31,7 +31,7 @@ FRAMEWORK = Framework(
     modes=("eager", "jit"),
     devices=("cpu", "cuda"),
     aliases={"lax": "jax.lax", "jnp": "jax.numpy"},
-    constants=[computation.name for computation in pooling.COMPUTATIONS],
+    constants=[computation.name for computation in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS)],
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
 )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Draft, Input, Meaning, Number, Spelling, Widths, require
+from conformance.frameworks import beyond
 from conformance.frameworks.spellings import NUMPY_MODES, NUMPY_WIDTHS, TypedFill, fill_needs_constant
 
 _PAIRS = Spelling("pairs", "all")
@@ -24,6 +25,15 @@ class _Triples(Widths):
         return tuple((begin, end, 0) for begin, end in meaning.pads)
 
 
+def _has_interior(config: Any) -> bool:
+    if not isinstance(config, list | tuple) or not all(
+        beyond.whole_numbers(axis) and len(axis) == 3 for axis in config
+    ):
+        return False
+    interior = [axis[2] for axis in config]
+    return any(interior) and min(interior) >= 0
+
+
 APIS = [
     Api(
         "jax.numpy.pad",
@@ -36,10 +46,12 @@ APIS = [
             "reflect_type": Choice({"even": {}}, default="even", keyword_only=True),
         },
         rules=[fill_needs_constant("constant_values", 0)],
+        beyond=beyond.NUMPY_PAD,
     ),
     Api(
         "jax.lax.pad",
         "pad",
         {"operand": Input(), "padding_value": TypedFill(), "padding_config": _Triples("pads", [_PAIRS])},
+        beyond=[beyond.when("padding_config", _has_interior)],
     ),
 ]

@@ -1,6 +1,7 @@
 """`jax.lax.reduce_window`, as far as it pools: a max, or a sum, which is an average with a divisor of 1."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,11 +21,35 @@ from conformance.adapters import (
     literal,
     require,
 )
+from conformance.frameworks import beyond
 
 COMPUTATIONS: dict[Symbol, dict[str, Any]] = {
     Symbol("jax.lax.max"): {"op": "max_pool"},
     Symbol("jax.lax.add"): {"op": "avg_pool", "divisor": 1},
 }
+OTHER_COMPUTATIONS = [Symbol(f"jax.lax.{name}") for name in ("min", "mul", "bitwise_and", "bitwise_or")]
+
+
+def _identity(op: str, dtype: str) -> float:
+    if op != "max_pool":
+        return 0
+    return int(np.iinfo(dtype).min) if "int" in dtype else -math.inf
+
+
+def _other_start(arguments: Mapping[str, Any], shape: tuple[int, ...], dtype: str) -> str | None:
+    start, computation = arguments["init_value"], arguments["computation"]
+    if type(start) not in (int, float) or computation not in list(COMPUTATIONS):
+        return None
+    if "int" in dtype and not np.iinfo(dtype).min <= start <= np.iinfo(dtype).max:
+        return None
+    identity = _identity(COMPUTATIONS[computation]["op"], dtype)
+    return None if start == identity else f"init_value={literal(start)} (a pool starts at {literal(identity)})"
+
+
+def _spreads_input(arguments: Mapping[str, Any], shape: tuple[int, ...], dtype: str) -> str | None:
+    steps = arguments["base_dilation"]
+    is_valid = beyond.whole_numbers(steps) and len(steps) == len(shape) and min(steps, default=1) >= 1
+    return f"base_dilation={literal(steps)}" if is_valid and max(steps, default=1) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -34,16 +59,11 @@ class _Identity(Parameter):
     form = "the reduction's identity"
 
     def lift(self, value: Any, draft: Draft) -> None:
-        identity = self._of(draft)
+        identity = _identity(draft.neutral["op"], draft.dtype)
         require(value == identity, f"{literal(identity)} for the call to be a pooling of {draft.dtype}")
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        return self._of(draft)
-
-    def _of(self, draft: Draft) -> float:
-        if draft.neutral["op"] != "max_pool":
-            return 0
-        return int(np.iinfo(draft.dtype).min) if "int" in draft.dtype else -math.inf
+        return _identity(draft.neutral["op"], draft.dtype)
 
 
 @dataclass(frozen=True)
@@ -77,5 +97,6 @@ APIS = [
         },
         ranks=range(1, 6),
         any_layout=True,
+        beyond=[beyond.one_of("computation", *OTHER_COMPUTATIONS), _other_start, _spreads_input, beyond.many_axes],
     )
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Api, Choice, Draft, Meaning, NotInvolved, Number, Parameter, Spelling, Widths, require
+from conformance.frameworks import beyond
 from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
 from conformance.frameworks.spellings import (
     NUMPY_MODES,
@@ -132,6 +133,7 @@ APIS = [
             "end_values": NotInvolved(default=0),
             "reflect_type": Choice({"even": {}}, default="even"),
         },
+        beyond=beyond.NUMPY_PAD,
     ),
 ]
 MINT = [

@@ -18,6 +18,7 @@ from conformance.adapters import (
     Symbol,
     Widths,
 )
+from conformance.frameworks.beyond import NEGATIVE_NORM
 from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
 from conformance.frameworks.spellings import FIRST, LAST, Rule, sizes_given
 
@@ -144,8 +145,8 @@ def _layers(n: int) -> Iterator[Api]:
 def _lp_pool(n: int) -> Iterator[Api]:
     parameters = {"norm_type": Number("p"), **_tiling_window(_INT if n == 1 else _TUPLE), **_CEIL_MODE}
     inputs = _batched_or_not(1) if n == 1 else {"spatial": 2}
-    yield function(f"ops.lp_pool{n}d", "lp_pool", "x", parameters, **inputs)
-    yield layer(f"nn.LPPool{n}d", "lp_pool", "x", parameters, **inputs)
+    yield function(f"ops.lp_pool{n}d", "lp_pool", "x", parameters, beyond=[NEGATIVE_NORM], **inputs)
+    yield layer(f"nn.LPPool{n}d", "lp_pool", "x", parameters, beyond=[NEGATIVE_NORM], **inputs)
 
 
 def _output_size(n: int) -> Parameters:

@@ -18,6 +18,7 @@ from conformance.adapters import (
     Widths,
     require,
 )
+from conformance.frameworks.beyond import many_axes
 from conformance.frameworks.spellings import TypedFill
 
 
@@ -139,7 +140,7 @@ def _windowed(**own: Parameter) -> dict[str, Parameter]:
 _P = Number("p", default=2, spelt=_whole)
 _STORAGE_ORDER = Choice.of("indices", {0: "tensor", 1: "tensor_transposed"}, default=0)
 
-APIS = [
+_POOLS = [
     Api(
         "onnx.MaxPool",
         "max_pool",
@@ -156,6 +157,9 @@ APIS = [
     Api("onnx.GlobalMaxPool", "adaptive_max_pool", {"X": Input()}, fixed={"output_size": 1}),
     Api("onnx.GlobalAveragePool", "adaptive_avg_pool", {"X": Input()}, fixed={"output_size": 1}),
     Api("onnx.GlobalLpPool", "lp_pool", {"X": _WholeWindow(), **_keywords(p=_P)}, rules=[_integer_p]),
+]
+APIS = [
+    *(replace(api, beyond=[many_axes]) for api in _POOLS),
     Api(
         "onnx.Pad",
         "pad",

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import Choice, Draft, Meaning, Number, Widths
+from conformance.frameworks import beyond
 from conformance.frameworks.spellings import FORMAT_LAYOUTS
 
 FORMATS = {1: ("NWC", "NCW"), 2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
 ALGORITHMS = {"VALID": "valid", "SAME": "same"}
+PACKED_CHANNELS = beyond.one_of("data_format", "NCHW_VECT_C")
 
 
 def data_format(rank: int) -> Choice:

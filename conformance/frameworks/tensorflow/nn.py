@@ -8,6 +8,7 @@ from conformance.frameworks.spellings import FORMAT_LAYOUTS, LAST, DataFormat
 from conformance.frameworks.tensorflow.kinds import (
     ALGORITHMS,
     FORMATS,
+    PACKED_CHANNELS,
     Algorithm,
     Fill,
     PoolPadding,
@@ -60,6 +61,7 @@ def _pool(op: str, rank: int | None) -> Api:
         spatial=rank,
         fixed={"count_include_pad": False} if op == "avg_pool" else {},
         rules=[_format_fits, _no_widths_in_3d, pads_only_spatial_axes],
+        beyond=[PACKED_CHANNELS] if (op, rank) == ("max_pool", 2) else [],
     )
 
 

@@ -20,6 +20,7 @@ from conformance.adapters import (
 from conformance.frameworks.spellings import LAST
 from conformance.frameworks.tensorflow.kinds import (
     ALGORITHMS,
+    PACKED_CHANNELS,
     Algorithm,
     Fill,
     PoolPadding,
@@ -69,8 +70,14 @@ _EXCLUSIVE = {"count_include_pad": False}
 _PAD = {"input": Input(), "paddings": PADDINGS}
 
 APIS = [
-    _raw("MaxPool", "max_pool", _MAX_POOL, spatial=2, rules=_MAX_POOL_RULES),
-    _raw("MaxPoolV2", "max_pool", {"input": Input(), **_WINDOW, "data_format": data_format(2)}, spatial=2),
+    _raw("MaxPool", "max_pool", _MAX_POOL, spatial=2, rules=_MAX_POOL_RULES, beyond=[PACKED_CHANNELS]),
+    _raw(
+        "MaxPoolV2",
+        "max_pool",
+        {"input": Input(), **_WINDOW, "data_format": data_format(2)},
+        spatial=2,
+        beyond=[PACKED_CHANNELS],
+    ),
     _raw("MaxPool3D", "max_pool", _VOLUME, spatial=3, rules=[_spatial_window]),
     _raw(
         "MaxPoolWithArgmax",

@@ -1,9 +1,16 @@
 """PyTorch: `torch.nn.functional` and `torch.nn`."""
 
+import re
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
 from conformance.frameworks.torch import idioms, padding, pooling
+
+_IN_TORCH = (
+    *("max_pool1d", "max_pool2d", "max_pool3d", "max_pool1d_with_indices"),
+    *("avg_pool1d", "adaptive_avg_pool1d", "adaptive_max_pool1d"),
+)
+"""The functions that the top-level module has too."""
 
 
 def _dialect(options: Options) -> Dialect:
@@ -18,14 +25,33 @@ def _dialect(options: Options) -> Dialect:
     )
 
 
+_APIS = [*pooling.APIS, *padding.APIS]
+
+
+def _aliases() -> dict[str, str]:
+    """The operators that `torch.nn.functional` hands its arguments to, and the modules that define the layers."""
+    aliases = {f"torch.nn.modules{module}": "torch.nn" for module in ("", ".pooling", ".padding", ".conv")}
+    functions = (api.name for api in _APIS if api.name.startswith("torch.nn.functional."))
+    for function in functions:
+        name = function.rpartition(".")[2]
+        # The operator of an adaptive max always gives the indices too.
+        same = f"{function}_with_indices" if re.fullmatch(r"adaptive_max_pool\dd", name) else function
+        if name in _IN_TORCH:
+            aliases[f"torch.{name}"] = same
+        if not re.fullmatch(r"lp_pool\dd|adaptive_max_pool\dd_with_indices", name):
+            aliases |= {f"torch.ops.aten.{name}{overload}": same for overload in ("", ".default")}
+    return aliases
+
+
 FRAMEWORK = Framework(
     "torch",
-    [*pooling.APIS, *padding.APIS],
+    _APIS,
     _dialect,
     module="torch",
     title="PyTorch",
     install="torch",
     devices=("cpu", "cuda"),
+    aliases=_aliases(),
     shorthands={"F": "torch.nn.functional", "functional": "torch.nn.functional", "nn": "torch.nn"},
     driver=Path(__file__).with_name("driver.py"),
 )

@@ -18,7 +18,7 @@ def device_of(tensor: Any) -> str:
 
 def signature(api: str) -> dict[str, Any] | None:
     name = api.rpartition(".")[2]
-    function = getattr(torch.nn.functional, name, None)
+    function = getattr(torch if api == f"torch.{name}" else torch.nn.functional, name, None)
     if inspect.isbuiltin(function):
         arguments = getattr(torch.ops.aten, name).default._schema.arguments
         return _described("schema", [(one.name, _default(one), one.kwarg_only) for one in arguments])

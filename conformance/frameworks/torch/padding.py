@@ -39,4 +39,14 @@ APIS = [
         rules=[spatial_axes_only("pad"), fill_needs_constant("value", None, 0)],
     ),
     *(api for n in (1, 2, 3) for api in _layers(n)),
+    Api(
+        "torch.constant_pad_nd",
+        "pad",
+        {
+            "input": Input(),
+            "pad": Widths("pads", [Spelling("flat_reversed", "trailing")]),
+            "value": Number("value", default=0),
+        },
+        fixed={"mode": "constant"},
+    ),
 ]

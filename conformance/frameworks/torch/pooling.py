@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from conformance.adapters import Api, Flag, Input, NotInvolved, Number, Parameter, PerAxis, Spelling, Widths
+from conformance.frameworks.beyond import NEGATIVE_NORM
 from conformance.frameworks.spellings import sizes_given
 
 Parameters = dict[str, Parameter]
@@ -51,8 +52,8 @@ def _avg_pool(n: int) -> Iterator[Api]:
 
 def _lp_pool(n: int) -> Iterator[Api]:
     parameters = {"norm_type": Number("p"), **_window(("int",) if n == 1 else ("int", "spatial")), **_CEIL_MODE}
-    yield _function(f"lp_pool{n}d", "lp_pool", n, parameters)
-    yield _layer(f"LPPool{n}d", "lp_pool", n, parameters)
+    yield _function(f"lp_pool{n}d", "lp_pool", n, parameters, beyond=[NEGATIVE_NORM])
+    yield _layer(f"LPPool{n}d", "lp_pool", n, parameters, beyond=[NEGATIVE_NORM])
 
 
 def _adaptive_pool(n: int) -> Iterator[Api]:

@@ -17,7 +17,7 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.spellings import TORCH_MODES
-from conformance.frameworks.tvm.layouts import layout
+from conformance.frameworks.tvm.layouts import layout, other_layout
 
 _FORMS: Any = ("spatial", "int", "single")
 
@@ -60,6 +60,7 @@ def _pool(kind: str, rank: int) -> Api:
             "out_layout": _SameLayout(),
         },
         spatial=rank,
+        beyond=[other_layout(rank)],
     )
 
 
@@ -74,6 +75,7 @@ def _adaptive(rank: int) -> Api:
             "out_layout": _SameLayout(),
         },
         spatial=rank,
+        beyond=[other_layout(rank)],
     )
 
 

@@ -18,7 +18,7 @@ from conformance.adapters import (
     Widths,
     require,
 )
-from conformance.frameworks.tvm.layouts import layout
+from conformance.frameworks.tvm.layouts import layout, other_layout
 
 _WINDOWED = {"max": "max_pool", "avg": "avg_pool"}
 _ADAPTIVE = {"max": "adaptive_max_pool", "avg": "adaptive_avg_pool"}
@@ -66,13 +66,21 @@ def _pool(rank: int) -> Api:
             "count_include_pad": Flag("count_include_pad", default=True),
         },
         spatial=rank,
+        beyond=[other_layout(rank)],
     )
 
 
 def _adaptive(name: str, rank: int, **fixed: Any) -> Api:
     size = {} if fixed else {"output_size": _OutputSize("output_size", forms=("spatial",))}
     parameters = {"data": Input(), **size, "pool_type": Choice.of("op", _ADAPTIVE), "layout": layout(rank)}
-    return Api(f"tvm.topi.nn.{name}", tuple(_ADAPTIVE.values()), parameters, spatial=rank, fixed=fixed)
+    return Api(
+        f"tvm.topi.nn.{name}",
+        tuple(_ADAPTIVE.values()),
+        parameters,
+        spatial=rank,
+        fixed=fixed,
+        beyond=[other_layout(rank)],
+    )
 
 
 def _pad(function: str, own: dict[str, Parameter], **fixed: Any) -> Api:

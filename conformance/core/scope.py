@@ -1,0 +1,21 @@
+"""Real things that conformance does not cover. A user who asks for one is told so, and not offered a lookalike."""
+
+import re
+
+_ANY_KIND = r"[\w.]*"
+_OUT_OF_SCOPE = {
+    rf"{_ANY_KIND}fractional_?(max|avg){_ANY_KIND}": "Fractional pooling is out of scope.",
+    rf"{_ANY_KIND}roi_?(pool|align){_ANY_KIND}": "ROI pooling is out of scope.",
+    rf"{_ANY_KIND}(quanti[sz]ed|qlinear|convinteger){_ANY_KIND}": "Quantised operators are out of scope.",
+    r"(\w+\.)?qu?int\d[\dx]*": "Quantised dtypes are out of scope.",
+    r"u?int(2|4|16)|uint(32|64)|bool|string|c(float|double|omplex\d+)|float(4|6|8|128)\w*|fp[48]|tf32": (
+        "That dtype is out of scope."
+    ),
+    r"linear_ramp|maximum|mean|median|minimum": "Padding with computed values is out of scope.",
+}
+
+
+def out_of_scope(name: str) -> str:
+    """A sentence to append to a message about an unknown API, operator, dtype or mode. Empty for any other name."""
+    folded = name[:200].casefold()
+    return next((f" {sentence}" for pattern, sentence in _OUT_OF_SCOPE.items() if re.fullmatch(pattern, folded)), "")
