@@ -38,6 +38,8 @@ class Dialect:
     declaring: str = ""
     """Ends a script about a wrong static shape: prints "declared" and the shape that is declared for `run(x)`."""
     to_tensor: str = "{x}"
+    to_shared_tensor: str = ""
+    """Where `to_tensor` copies: a tensor on the array's own memory, so that reads beside the input can be seen."""
     to_numpy: str = "np.asarray({x})"
     to_bfloat16: str = "{x}.astype('bfloat16')"
     """Casts a float32 tensor, as NumPy has no bfloat16 of its own."""

@@ -35,6 +35,24 @@ class Evidence(Part, frozen=True):
     """Set where the cells come from a second input, made to expose what the case's own could hide."""
 
 
+class Uncorrected(Part, frozen=True):
+    """How an answer stands to the reference before a correction, which is what old baselines were held to."""
+
+    invalid: bool = False
+    """The case had no answer."""
+    evidence: Evidence | None = None
+    """Otherwise, where the two disagree."""
+
+
+class Invocation(Part, frozen=True):
+    """What a command was given, so that a report can say what to run next."""
+
+    paths: list[str] = []
+    targets: list[str] = []
+    """As they were written after `-t`."""
+    baseline: str = ""
+
+
 class Change(Record, frozen=True):
     """One difference between a baseline or an old run, and a new run."""
 

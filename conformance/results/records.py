@@ -4,7 +4,7 @@
 
 from typing import Any, Literal, get_args
 
-from conformance.results.changes import Change, Evidence
+from conformance.results.changes import Change, Evidence, Invocation, Uncorrected
 from conformance.results.parts import Cell, Part, Record
 
 FORMAT = 1
@@ -35,6 +35,9 @@ class Run(Record, frozen=True):
     """`[I, N]`, counted from 1."""
     selection: str = ""
     """A digest of the ids of all shards' cases together."""
+    invocation: Invocation | None = None
+    revision: int = 1
+    """Of the reference and the probes that the verdicts rest on."""
 
 
 class Target(Record, frozen=True):
@@ -108,6 +111,10 @@ class Result(Record, frozen=True):
     transposed: bool = False
     exercises: list[str] = []
     """For a match: the conventions that would have changed the answer, so are seen not to hold."""
+    after: list[tuple[str, str]] = []
+    """For `depends_on_earlier_call`: the case and the API of each call that must come first."""
+    uncorrected: Uncorrected | None = None
+    """Set where a correction has changed the reference's answer to the case."""
 
 
 class Window(Part, frozen=True):
@@ -136,6 +143,8 @@ class Example(Part, frozen=True):
     """Flat positions in `actual` that are wrong, up to 256."""
     window: Window | None = None
     reason: str = ""
+    causes: list[str] = []
+    """With the values that hold for this very case."""
 
 
 class Finding(Record, frozen=True):

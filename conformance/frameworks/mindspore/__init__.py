@@ -24,6 +24,7 @@ def _dialect(options: Options) -> Dialect:
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",
         to_tensor="mindspore.Tensor({x})",
+        to_shared_tensor="mindspore.Tensor.from_numpy({x})",
         to_numpy="{x}.asnumpy()",
         to_bfloat16="{x}.astype(mindspore.bfloat16)",
         to_float32="{x}.astype(mindspore.float32)",

@@ -15,6 +15,7 @@ def _dialect(options: Options) -> Dialect:
         environment={} if options.device == "cpu" else {"FLAGS_enable_api_kernel_fallback": "0"},
         setup=f"paddle.set_device({options.device.replace('cuda', 'gpu')!r})",
         to_tensor="paddle.to_tensor({x})",
+        to_shared_tensor="paddle.from_dlpack({x})",
         to_numpy="{x}.numpy()",
         idioms=idioms.IDIOMS,
     )

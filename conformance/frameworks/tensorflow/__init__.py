@@ -50,6 +50,7 @@ def _dialect(options: Options) -> Dialect:
         setup=_setup(options.device),
         decorator=_DECORATORS.get(options.mode, ""),
         to_tensor="tf.constant({x})",
+        to_shared_tensor="tf.experimental.dlpack.from_dlpack({x}.__dlpack__())",
         to_numpy="{x}.numpy()",
         to_bfloat16="tf.cast({x}, tf.bfloat16)",
         to_float32="tf.cast({x}, tf.float32)",

@@ -17,9 +17,9 @@ compiled = {{}}
 
 
 def run_op(op, *args, **kwargs):
-    """Compiles one Relax or TOPI operator and runs it. The NumPy arrays among `args` are its inputs."""
-    arrays = {{i: arg for i, arg in enumerate(args) if isinstance(arg, np.ndarray)}}
-    inputs = {{i: tvm.relax.Var(f"x{{i}}", tvm.relax.TensorType(a.shape, a.dtype.name)) for i, a in arrays.items()}}
+    """Compiles one Relax or TOPI operator and runs it. The arrays and tensors among `args` are its inputs."""
+    arrays = {{i: arg for i, arg in enumerate(args) if isinstance(arg, (np.ndarray, tvm.runtime.Tensor))}}
+    inputs = {{i: tvm.relax.Var(f"x{{i}}", tvm.relax.TensorType(a.shape, str(a.dtype))) for i, a in arrays.items()}}
     args = [inputs.get(i, arg) for i, arg in enumerate(args)]
     builder = tvm.relax.BlockBuilder()
     with builder.function("main", list(inputs.values())):
@@ -32,7 +32,8 @@ def run_op(op, *args, **kwargs):
     if key not in compiled:
         {compile}
         compiled[key] = tvm.relax.VirtualMachine(executable, device)
-    return compiled[key]["main"](*(tvm.runtime.tensor(array, device) for array in arrays.values())).numpy()
+    tensors = [tvm.runtime.tensor(a, device) if isinstance(a, np.ndarray) else a for a in arrays.values()]
+    return compiled[key]["main"](*tensors).numpy()
 '''
 _UNOPTIMIZED = """\
 with tvm.transform.PassContext(config={"tirx.disable_assert": True}):
@@ -46,7 +47,12 @@ def dialect(options: Options) -> Dialect:
         compiling = "executable = tvm.compile(module, tvm.target.Target.from_device(device))"
     elif options.mode == "optimized":
         compiling = 'executable = tvm.compile(module, "llvm")'
-    return Dialect(_IMPORTS.format(device=device, compile=compiling), statement=_statement, idioms=IDIOMS)
+    return Dialect(
+        _IMPORTS.format(device=device, compile=compiling),
+        to_shared_tensor="tvm.runtime.from_dlpack({x})",
+        statement=_statement,
+        idioms=IDIOMS,
+    )
 
 
 def _statement(call: Call) -> str:
