@@ -79,6 +79,8 @@ class Framework:
     """A stand-alone file of optional hooks; see `conformance.runner.worker.Driver`."""
     forks: bool = True
     """Whether a process may fork between importing it and using it on the CPU."""
+    no_kernel: str = ""
+    """A regular expression for the error that says that an operator has no kernel at all for the device."""
 
     @cached_property
     def by_name(self) -> dict[str, Api]:

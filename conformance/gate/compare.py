@@ -93,6 +93,7 @@ def changes(
             found.append(_change("new", target, "the baseline does not have this target"))
             continue
         found += [*_environment_changes(old, new, target), *_api_changes(old, new, target)]
+        found += _refusals_now_unsupported(old, new, target)
         for case in sorted(case for case, digest in new.cases.items() if old.cases.get(case) == digest):
             found += _coverage_changes(old, new, target, case)
             for api, now in sorted(new.results[target].get(case, {}).items()):
@@ -136,6 +137,17 @@ def _api_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
             yield _change("noted", target, "conformance did not know this API at the baseline", api=api)
 
 
+def _is_still_refused(was: Entry | None, now: Entry | None) -> bool:
+    """No answer is lost. Older baselines have `rejected` for every call to an API with no kernel on the device."""
+    return was is not None and now is not None and (was.verdict, now.verdict) == ("rejected", "unsupported")
+
+
+def _refusals_now_unsupported(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+    entries = ((key, now) for key, now in new.entries() if key[0] == target)
+    if count := sum(_is_still_refused(_earlier(old, new, key), now) for key, now in entries):
+        yield _change("noted", target, f"calls that it refused before now count as unsupported ({count:,})")
+
+
 def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[Change]:
     """The calls for one case that are no longer made, and those that are made now."""
     before, after = old.results[target].get(case, {}), new.results[target].get(case, {})
@@ -144,7 +156,7 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
         return
     gained = sorted(api for api, entry in after.items() if _ran(entry) and not _ran(before.get(api)))
     for api, was in sorted(before.items()):
-        if not _ran(was) or _ran(after.get(api)):
+        if not _ran(was) or _ran(after.get(api)) or _is_still_refused(was, after.get(api)):
             continue
         if api.startswith("recipe:") and gained:
             yield _change("noted", target, "another call has taken the recipe's place", case=case, api=api)

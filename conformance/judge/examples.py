@@ -20,6 +20,7 @@ from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.runner.session import Session
 
 _SPELT_CELLS = 4096
+_READABLE_CELLS = 24
 
 
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
@@ -28,31 +29,44 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         given = replace(case.input, shape=judgement.probe.shape, values=judgement.probe, file=None)
         case = replace(case, input=given, expect=None)
         actual = session.output(plan, operands_of(case))
-    x, wrong, window = materialise(case.input), [], None
+    x, wrong, first_wrong, window = materialise(case.input), [], None, None
     problem = Problem(plan.meaning, operands_of(case)) if plan.meaning and not case.invalid else None
     expected = problem.answer() if problem else None
     if problem and expected and actual and actual.values.ndim == expected.values.ndim:
         allowance = Allowance(case.tolerance, exact_sums=judgement.probe is not None)
         wrong = np.flatnonzero(wrong_mask(problem, expected, actual, allowance))[:MAX_CELLS].tolist()
-        window = _window(problem, tuple(map(int, np.unravel_index(wrong[0], actual.values.shape)))) if wrong else None
+        if wrong:
+            first_wrong = tuple(map(int, np.unravel_index(wrong[0], actual.values.shape)))
+            window = _window(problem, first_wrong)
     declared = judgement.evidence and judgement.evidence.inferred_shape
     return Example(
         case=case_record(case),
         call=code.shown(session.framework, session.dialect, plan),
         input=tensor(Output(x)),
-        script=script(session, plan, x, expected, repeat=judgement.erratic, declared=bool(declared)),
+        script=script(session, plan, x, expected, at=first_wrong, repeat=judgement.erratic, declared=bool(declared)),
         expected=expected and tensor(expected),
         actual=actual and tensor(actual),
         wrong=wrong,
         window=window,
         reason=f"declared before it ran: {declared}" if declared else judgement.reason[:1000],
+        declared_shape=declared or None,
     )
 
 
 def script(
-    session: Session, plan: Plan, x: Array, expected: Output | None, *, repeat: bool = False, declared: bool = False
+    session: Session,
+    plan: Plan,
+    x: Array,
+    expected: Output | None,
+    *,
+    at: Shape | None = None,
+    repeat: bool = False,
+    declared: bool = False,
 ) -> str:
-    """The program that the worker ran, with its input, as a file that needs nothing of ours."""
+    """The program that the worker ran, with its input, as a file that needs nothing of ours.
+
+    Of an output that is too long to compare by eye, it also prints the wrong cell `at`.
+    """
     dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
     if not x.size:
         lines = [f"x = np.zeros({x.shape}, {dtype!r})"]
@@ -72,14 +86,25 @@ def script(
     if expected is None:
         lines.append("# expected: an error")
     else:
-        small = max(x.size, expected.values.size) <= MAX_CELLS
-        parts = [expected.values.astype(dtype), expected.indices] if small else []
-        numbers = "".join(f" {part.tolist()}" for part in parts if part is not None)
+        is_spelt, is_short = x.size <= _SPELT_CELLS, expected.values.size <= _READABLE_CELLS
+        singled_out = at if is_spelt and not is_short and not repeat and _has_cell(expected, at) else None
+        parts = {"values": expected.values.astype(dtype), "indices": expected.indices}
+        known = {name: part for name, part in parts.items() if part is not None}
+        in_full = is_spelt and expected.values.size <= MAX_CELLS and not singled_out
+        numbers = "".join(f" {part.tolist()}" for part in known.values()) if in_full else ""
         lines.append(f"# expected: {x.dtype.name} {expected.values.shape}{numbers}")
+        if singled_out:
+            cells = ", ".join(f"{name}{list(singled_out)}" for name in known)
+            lines.append(f'print("the first wrong cell:", {cells})')
+            lines.append(f"# expected: {' '.join(str(part[singled_out]) for part in known.values())}")
     lines += ["", session.dialect.declaring] if declared else []
     return code.script(
         session.dialect, code.program(session.framework, session.dialect, plan, x.dtype.name), "\n".join(lines)
     )
+
+
+def _has_cell(output: Output, at: Shape | None) -> bool:
+    return at is not None and all(i < size for i, size in zip(at, output.values.shape, strict=True))
 
 
 def _window(problem: Problem, at: Shape) -> Window | None:

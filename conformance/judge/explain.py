@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from conformance.casefile.case import Case
+from conformance.casefile.spelling import case_record
 from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge
 from conformance.judge.shrink import shrink
 from conformance.results.explanations import Explanation, Fault
+from conformance.results.natures import labelled
 from conformance.results.tensors import MAX_CELLS
 from conformance.runner import describe
 from conformance.runner.parallel import in_parallel
@@ -31,13 +33,14 @@ def explain(case: Case, targets: Sequence[Target], timeout: float, jobs: int | N
 
 def _explained(judge: Judge, case: Case) -> Explanation:
     session, results = judge.session, []
+    stored, target = case_record(case), describe.target_record(session)
     faults: dict[tuple[str, ...], Fault] = {}
     for plan in planning.plans(session, case):
         if isinstance(plan, planning.Unsupported):
             results.append(plan.result(case, session))
             continue
         judgement = judge.judge(case, plan)
-        results.append(judge.record(case, judgement))
+        results.append(labelled(judge.record(case, judgement), stored, target))
         if judgement.verdict in ("match", "unsupported"):
             continue
         if (kind := (judgement.verdict, *judgement.causes)) not in faults:
@@ -46,4 +49,4 @@ def _explained(judge: Judge, case: Case) -> Explanation:
             large = judgement.verdict == "differs" and cells > MAX_CELLS
             faults[kind] = Fault([], shown, example(judge, *shrink(judge, case, judgement)) if large else None)
         faults[kind].results.append(results[-1])
-    return Explanation(describe.target_record(session), results, list(faults.values()))
+    return Explanation(target, results, list(faults.values()))

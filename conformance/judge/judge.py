@@ -20,7 +20,7 @@ from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import sample_plans
 from conformance.operators.causes import may_be_stray
 from conformance.results.changes import Evidence
-from conformance.results.records import Result, Verdict
+from conformance.results.records import NO_KERNEL, Result, Verdict
 from conformance.runner.session import Observation, Session
 
 _CLEAN_REPEATS = 4
@@ -182,10 +182,12 @@ class Judge:
                 names = {parameter["name"] for parameter in live["parameters"]}
                 if lacking := [name for name, _ in call.arguments.keywords if name in declared and name not in names]:
                     return Judgement(plan, "unsupported", reason=f"{call.api} has no {lacking[0]} in this version")
+        if case.invalid and self._runs_valid_calls(plan, case.input.dtype):
+            return Judgement(plan, "match", reason=error)
+        if (words := self.session.framework.no_kernel) and (said := re.search(words, error)):
+            return Judgement(plan, "unsupported", reason=f"{NO_KERNEL} {self.session.options.device}: {said[0]}")
         if not case.invalid:
             return Judgement(plan, "rejected", reason=error)
-        if self._runs_valid_calls(plan, case.input.dtype):
-            return Judgement(plan, "match", reason=error)
         return Judgement(plan, "unsupported", reason=f"refuses valid calls too, so this refusal shows nothing: {error}")
 
     def _runs_valid_calls(self, plan: Plan, dtype: str) -> bool:

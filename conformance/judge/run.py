@@ -7,10 +7,13 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+import msgspec
+
 from conformance.casefile.case import Case
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
 from conformance.judge import planning
+from conformance.judge.defaults import Defaults, stated_by
 from conformance.judge.examples import example
 from conformance.judge.expectations import reference_result
 from conformance.judge.experiments import LARGE_CELLS
@@ -22,6 +25,7 @@ from conformance.results.findings import build_finding, by_fault, plainest
 from conformance.results.recorder import Recorder
 from conformance.results.records import Example, Result
 from conformance.results.store import Results
+from conformance.results.tensors import MAX_CELLS
 from conformance.runner import describe
 from conformance.runner.parallel import in_parallel
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
@@ -33,7 +37,7 @@ class Settings:
     timeout: float = DEFAULT_TIMEOUT
     jobs: int | None = None
     findings: bool = True
-    """Whether to shrink an example of each fault."""
+    """Whether to shrink an example of each fault, and to find the arguments that calls cannot do without."""
     progress: Callable[[str, int, int], None] = lambda target, done, total: None
 
 
@@ -50,7 +54,7 @@ class _Lane:
 
 def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Recorder, settings: Settings) -> None:
     recorder.add(describe.reference_record())
-    run = _Run(cases, recorder, settings)
+    run = _Run(cases, recorder, settings, several_targets=len(targets) > 1)
     workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
     lanes = [_Lane(target, workers) for target in targets]
     in_parallel(
@@ -59,8 +63,9 @@ def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Record
 
 
 class _Run:
-    def __init__(self, cases: Sequence[Case], recorder: Recorder, settings: Settings) -> None:
+    def __init__(self, cases: Sequence[Case], recorder: Recorder, settings: Settings, *, several_targets: bool) -> None:
         self.cases, self.settings, self.recorder = cases, settings, recorder
+        self._several_targets = several_targets
         self._lock, self._one_large_case = threading.RLock(), threading.Lock()
         self._unanswered = {case.id for case in cases}
         """The cases that still lack the reference's result."""
@@ -70,7 +75,7 @@ class _Run:
         """Works while the targets start. From then on, whoever first computes a case's answer records it."""
         try:
             for case in self.cases:
-                self.recorder.add(case_record(case))
+                self.recorder.add(msgspec.structs.replace(case_record(case), states=stated_by(case)))
         finally:
             self._listed.set()
         for case in itertools.takewhile(lambda _: not self._judging, self.cases):
@@ -92,7 +97,7 @@ class _Run:
 
     def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
         self._listed.wait()
-        judge, self._judging = Judge(session), True
+        judge, defaults, self._judging = Judge(session), Defaults(session), True
         with self._lock:
             if not lane.described:
                 lane.described = True
@@ -103,6 +108,9 @@ class _Run:
             with self._room_for(subject.case):
                 self._answer(subject)
                 results = judge.results(subject, entries)
+                # Defaults matter only where there is another call to hold this one against.
+                if self.settings.findings and (self._several_targets or subject.case.call):
+                    results = defaults.examined(subject, entries, results)
             with self._lock:
                 for result in results:
                     self.recorder.add(result)
@@ -137,6 +145,9 @@ def _smallest_example(judge: Judge, case: Case, result: Result) -> Example | Non
     if judgement.verdict in ("match", "unsupported"):
         return None
     case, judgement = shrink(judge, case, judgement, calls=24)
+    if MAX_CELLS < math.prod(case.input.shape) <= LARGE_CELLS:
+        # Too large to draw, so worth a longer search.
+        case, judgement = shrink(judge, case, judgement, calls=120)
     return example(judge, case, judgement) if math.prod(case.input.shape) <= LARGE_CELLS else None
 
 

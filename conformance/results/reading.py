@@ -8,6 +8,7 @@ from typing import get_args
 import msgspec
 
 from conformance.core.errors import BadInput
+from conformance.results.natures import labelled
 from conformance.results.records import FORMAT, AnyRecord, Case, End, Finding, Mapping, Result, Run, Signature, Target
 from conformance.results.store import REFERENCE, Results
 
@@ -128,8 +129,11 @@ class _Merger:
                 raise BadInput(f'{path}:{number}: a result for the case "{case}", which the file does not hold')
 
     def finish(self) -> Results:
-        self._results.findings = list(self._findings.values())
-        return self._results
+        results = self._results
+        results.findings = list(self._findings.values())
+        # Earlier releases wrote no natures.
+        results.results = [labelled(r, results.cases[r.case], results.targets.get(r.target)) for r in results.results]
+        return results
 
     def _is_new(self, record: AnyRecord, path: Path) -> bool:
         """False for what shards rightly repeat. Raises `ValueError` where they contradict each other."""
@@ -181,6 +185,7 @@ def _check_together(run: Run, other: Run, origin: Path) -> None:
         ("cases", run.selection != other.selection),
         ("targets", ours != theirs),
         ("command", run.command != other.command),
+        ("--against", run.against != other.against),
     ):
         if differs:
             raise ValueError(f"this shard belongs to another run than {origin}: they differ in their {what}")

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from conformance import __version__
 from conformance.results.files import ResultsWriter, replace_atomically
-from conformance.results.records import FORMAT, AnyRecord, End, Run
+from conformance.results.natures import labelled
+from conformance.results.records import FORMAT, AnyRecord, End, Result, Run
 from conformance.results.store import Results
 
 
@@ -23,6 +24,9 @@ class Recorder:
     def add(self, *records: AnyRecord) -> None:
         with self._lock:
             for record in records:
+                if isinstance(record, Result):
+                    known = self.results
+                    record = labelled(record, known.cases.get(record.case), known.targets.get(record.target))
                 if self._writer:
                     self._writer.write(record)
                 self.results.add(record)
@@ -37,6 +41,7 @@ def recording(
     page: Callable[[Results], str] | None = None,
     shard: tuple[int, int] | None = None,
     selection: str = "",
+    against: str = "",
 ) -> Iterator[Recorder]:
     """Writes the `run` record, and `end` if the block raises nothing. Without that, a run is unfinished.
 
@@ -50,6 +55,7 @@ def recording(
         targets=list(targets),
         shard=list(shard) if shard else None,
         selection=selection,
+        against=against,
     )
     results, started = Results(), time.monotonic()
     if threading.current_thread() is threading.main_thread():

@@ -13,6 +13,13 @@ Verdict = Literal["match", "differs", "rejected", "unsupported", "unstable", "cr
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 PASSING = ("match", "unsupported")
 """The verdicts that are no difference. Only the first is a pass."""
+Nature = Literal["fault", "contradiction", "convention", "unknown"]
+NATURES: tuple[Nature, ...] = get_args(Nature)
+"""The gravest first."""
+NO_KERNEL = "has no kernel on"
+"""Starts the reason of an `unsupported` result whose API exists, but not for the target's device."""
+TRANSPOSES = "transposes"
+"""Stands among a result's `needs` where no argument gives the API the case's layout."""
 
 
 class Tensor(Part, frozen=True):
@@ -38,6 +45,8 @@ class Run(Record, frozen=True):
     invocation: Invocation | None = None
     revision: int = 1
     """Of the reference and the probes that the verdicts rest on."""
+    against: str = ""
+    """The target that the others are held to."""
 
 
 class Target(Record, frozen=True):
@@ -93,6 +102,8 @@ class Case(Record, frozen=True):
     opset: int | None = None
     origin: list[str] = []
     """The places in a user's program or model that make the call."""
+    states: list[str] | None = None
+    """For `call`, as in a result."""
 
 
 class Result(Record, frozen=True):
@@ -115,6 +126,32 @@ class Result(Record, frozen=True):
     """For `depends_on_earlier_call`: the case and the API of each call that must come first."""
     uncorrected: Uncorrected | None = None
     """Set where a correction has changed the reference's answer to the case."""
+    nature: Nature | None = None
+    """For `differs`, `unstable`, `crash` and `timeout`."""
+    contradicts: str = ""
+    """For a contradiction: where the framework's documentation promises what."""
+    states: list[str] | None = None
+    """The operator's parameters that the call cannot leave to the API's defaults. None where that was not examined."""
+    needs: dict[str, str] = {}
+    """For some of those: the optional arguments, such as `exclusive=False`, without which the answer is another."""
+    reshaped: bool = False
+    """The call is given the input with further axes of length 1. Examined along with `states`."""
+
+    @property
+    def lacks_kernel(self) -> bool:
+        return self.verdict == "unsupported" and self.reason.startswith(NO_KERNEL)
+
+
+class Pair(Record, frozen=True, omit_defaults=False):
+    """Whether two targets give the same answer to a case."""
+
+    case: str
+    source: str
+    target: str
+    agrees: bool | None
+    """None where either gave no answer."""
+    causes: list[str]
+    """What parts the two answers: the source's own causes, then the target's."""
 
 
 class Window(Part, frozen=True):
@@ -145,6 +182,8 @@ class Example(Part, frozen=True):
     reason: str = ""
     causes: list[str] = []
     """With the values that hold for this very case."""
+    declared_shape: list[int | None] | None = None
+    """Where the framework declared a wrong shape before it ran."""
 
 
 class Finding(Record, frozen=True):
@@ -193,4 +232,4 @@ class End(Record, frozen=True):
     seconds: float = 0.0
 
 
-AnyRecord = Run | Target | Signature | Case | Result | Finding | Mapping | Change | End
+AnyRecord = Run | Target | Signature | Case | Result | Pair | Finding | Mapping | Change | End

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from conformance.results.changes import Change
-from conformance.results.records import AnyRecord, Case, End, Finding, Mapping, Result, Run, Signature, Target
+from conformance.results.records import AnyRecord, Case, End, Finding, Mapping, Pair, Result, Run, Signature, Target
 
 REFERENCE = "reference"
 """The target name of the reference's own results."""
@@ -20,6 +20,7 @@ class Results:
         """By id."""
         self.signatures: list[Signature] = []
         self.results: list[Result] = []
+        self.pairs: list[Pair] = []
         self.findings: list[Finding] = []
         self.mappings: list[Mapping] = []
         self.changes: list[Change] = []
@@ -38,6 +39,8 @@ class Results:
                 self.targets[record.name] = record
             case Signature():
                 self.signatures.append(record)
+            case Pair():
+                self.pairs.append(record)
             case Finding():
                 self.findings.append(record)
             case Mapping():
@@ -48,6 +51,18 @@ class Results:
                 self.runs.append(record)
             case End():
                 self.ends.append(record)
+
+    @property
+    def target_names(self) -> list[str]:
+        """Those that were asked for or ran, without the reference."""
+        asked = (name for run in self.runs for name in run.targets)
+        names = dict.fromkeys((*asked, *self.targets, *(result.target for result in self.results)))
+        return [name for name in names if name != REFERENCE]
+
+    @property
+    def against(self) -> str:
+        """The target that the run held the others to, if it named one."""
+        return next((run.against for run in self.runs if run.against), "")
 
     @property
     def interrupted(self) -> bool:

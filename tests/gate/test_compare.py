@@ -94,6 +94,13 @@ def test_an_erratic_entry_that_no_longer_runs_is_lost_coverage():
     assert kinds(baseline(result("crash")), baseline(result("unsupported"))) == [("missing", True)]
 
 
+def test_refusals_that_now_count_as_unsupported_are_noted_once_but_a_lost_answer_fails():
+    now = baseline(*(result("unsupported", case=name) for name in "abc"))
+    assert kinds(baseline(*(result("rejected", case=name) for name in "abc")), now) == [("noted", False)]
+    was = baseline(result("rejected", case="a"), result("rejected", case="b"), result(case="c"))
+    assert kinds(was, now) == [("noted", False), ("missing", True)]
+
+
 def test_a_change_counts_only_if_no_fresh_process_gives_the_old_result():
     old, new = baseline(result()), baseline(wrong_max())
     assert compare.moved(old, new) == [KEY]

@@ -53,4 +53,5 @@ FRAMEWORK = Framework(
     constants=("mindspore.int32", "mindspore.int64"),
     environment={"GLOG_v": "4"},
     driver=Path(__file__).with_name("driver.py"),
+    no_kernel=r"The kernel \w+ unregistered|Not found op \w+ on device \w+",
 )
