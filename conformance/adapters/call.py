@@ -35,6 +35,8 @@ class Call:
     arguments: Arguments
     applied: Arguments | None = None
     """A layer's second pair of brackets."""
+    opset: int | None = None
+    """Where the case names one, and the target does not. Only for a framework that `has_opset`."""
 
     def __str__(self) -> str:
         return f"{self.api}({self.arguments})" + ("" if self.applied is None else f"({self.applied})")

@@ -57,6 +57,10 @@ class Case:
     note: str = ""
     origin: str = ""
     """`file:line`, for messages."""
+    opset: int | None = None
+    """The ONNX opset to run it at, unless the target names one."""
+    places: tuple[str, ...] = ()
+    """Where a user's program or model makes the call: `origin` in a case file."""
     unsupported: str | None = None
     """Why a call that its API defines has no `operation`. It is not invalid, and runs nowhere."""
     warning: str = ""

@@ -202,6 +202,8 @@ def _case(node: Node, settings: Mapping[str, Any], case_id: str, input: Input, o
         "tags": tuple(settings.get("tags", ())),
         "note": settings.get("note", ""),
         "origin": origin,
+        "opset": settings.get("opset"),
+        "places": tuple(settings.get("origin", ())),
     }
     try:
         if "call" in settings:

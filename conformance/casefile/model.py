@@ -137,6 +137,10 @@ def _case(params: Kind) -> Kind:
         ),
         "expect": record(_EXPECT, owner="in expect").described("Checked against the reference."),
         "tolerance": record({"rtol": _BOUND, "atol": _BOUND}, owner="in tolerance"),
+        "opset": bounded(WHOLE, 1, 9999, "a whole number from 1 to 9999").described(
+            "The ONNX opset, unless the target names one."
+        ),
+        "origin": one_or_many(TEXT, "a list").described("The places in a program or model that make the call."),
         "tags": one_or_many(TEXT, "a list"),
         "note": TEXT.described("Free text, shown in reports."),
     }

@@ -39,6 +39,8 @@ def case_record(case: Case) -> records.Case:
         tags=list(case.tags),
         note=case.note,
         unsupported=case.unsupported,
+        opset=case.opset,
+        origin=list(case.places),
     )
 
 
@@ -88,6 +90,8 @@ def _entry(case: Case) -> dict[str, Any]:
         "conventions": tuple(sorted(case.conventions)),
         "expect": expect and _expect(expect),
         "tolerance": case.tolerance and asdict(case.tolerance),
+        "opset": case.opset,
+        "origin": case.places,
         "tags": case.tags,
         "note": case.note,
     }
@@ -167,6 +171,8 @@ def _digest(case: Case, params: Mapping[str, Any]) -> str:
         "conventions": sorted(case.conventions),
         "tolerance": case.tolerance and [float(case.tolerance.rtol), float(case.tolerance.atol)],
     }
+    if case.opset:
+        essence["opset"] = case.opset
     return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
 
 

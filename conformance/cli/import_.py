@@ -11,7 +11,15 @@ from conformance.core.errors import BadInput
 @click.command("import")
 @click.argument("model", type=click.Path(path_type=Path))
 @options.out_file("case file")
-def command(model: Path, out: Path) -> None:
+@click.option(
+    "--shape",
+    "shapes",
+    multiple=True,
+    callback=lambda context, parameter, texts: [options.shape_of(text) for text in texts],
+    metavar="1,3,299,299",
+    help="An input's shape, where the model leaves sizes open. Repeat it for further inputs, or further sizes.",
+)
+def command(model: Path, out: Path, shapes: list[tuple[int, ...]]) -> None:
     """Turn a model's pooling and padding layers into a case file.
 
     MODEL is an .onnx or a .keras file. Each layer becomes a native call with its real input shape, and layers that
@@ -29,7 +37,7 @@ def command(model: Path, out: Path) -> None:
 
     if out.is_file() and model.exists() and out.samefile(model):
         raise BadInput(f"{out} is the model itself. Give --out another name")
-    imported = import_model(model)
+    imported = import_model(model, shapes)
     for layer in imported.skipped:
         tell(f"Not converted: {layer.name}: {layer.reason}")
     if not imported.entries:
@@ -37,6 +45,11 @@ def command(model: Path, out: Path) -> None:
         raise BadInput(f"{model} has no pooling or padding layer{which}")
     printing.write(out, imported.text)
     for case_id in imported.open_sized:
-        tell(f"Size not known: {case_id} has symbols in its shape. Replace them to test your own sizes.")
+        tell(f"Size not known: {case_id} has symbols in its shape, and will run at a few small sizes only.")
+    if imported.open_sized:
+        tell(
+            "To test your own sizes, "
+            + ("write them into the file." if shapes else "add --shape, such as 1,3,224,224.")
+        )
     layers, cases = text.counted(imported.layers, "layer"), text.counted(imported.entries, "case")
     tell(f"Imported {layers} as {cases}{'' if out == printing.STDOUT else f' into {out}'}.")

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar, get_args
@@ -64,6 +65,13 @@ def out_file(what: str) -> Callable[[_Command], _Command]:
         metavar="FILE",
         help=f"Where the {what} goes. Default: standard output.",
     )
+
+
+def shape_of(text: str) -> tuple[int, ...]:
+    sizes = re.split(r"\s*[,x]\s*", text.strip().strip("()[]").strip().removesuffix(","))
+    if not all(re.fullmatch(r"[0-9]{1,18}", size) and int(size) for size in sizes):
+        raise click.BadParameter(f"{text!r} is not a list of sizes from 1 up, such as 1,3,8,8")
+    return tuple(map(int, sizes))
 
 
 def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> frozenset[str]:

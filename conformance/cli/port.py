@@ -1,7 +1,5 @@
 """`conformance port`."""
 
-import re
-
 import click
 
 from conformance.cli import options, printing
@@ -9,10 +7,7 @@ from conformance.core.errors import BadInput, suggestion
 
 
 def _shape(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
-    sizes = re.split(r"\s*[,x]\s*", text.strip().strip("()[]").strip().removesuffix(","))
-    if not all(re.fullmatch(r"[0-9]{1,18}", size) and int(size) for size in sizes):
-        raise click.BadParameter(f"{text!r} is not a list of sizes from 1 up, such as 1,3,8,8")
-    return tuple(map(int, sizes))
+    return options.shape_of(text)
 
 
 @click.command("port", short_help="Translate a call to another framework, and verify it.")

@@ -2,9 +2,11 @@
 
 import importlib.util
 import itertools
+import json
 import subprocess
 import sys
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +17,10 @@ from conformance.casefile import limits
 from conformance.casefile.document import Mistakes, node_of
 from conformance.casefile.entries import FileContext, read_cases
 from conformance.casefile.spelling import dump_entries
+from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, RunError
 from conformance.importers.keras_file import read_keras
-from conformance.importers.layer import Layer, Skipped
+from conformance.importers.layer import Layer, Reading, Skipped
 
 _ONNX_SECONDS = 600
 _NAMES_IN_NOTE = 20
@@ -35,25 +38,30 @@ class Imported:
     skipped: list[Skipped]
 
 
-def import_model(path: Path) -> Imported:
+def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
     """Ids start with the file's stem, so that the cases of several models can run together."""
-    readers = {".onnx": _read_onnx, ".keras": read_keras}
+    readers = {".onnx": _read_onnx, ".onnxtxt": _read_onnx, ".keras": read_keras}
     if not path.is_file():
         raise BadInput(f"there is no file {path}")
     if path.suffix.lower() not in readers:
         raise BadInput(f"{path}: a model must be an .onnx or a .keras file. Export it in one of those formats")
+    readings = readers[path.suffix.lower()](path, shapes)
     skipped: list[Skipped] = []
     alike: dict[Layer, list[str]] = {}
-    for layer in readers[path.suffix.lower()](path):
-        if isinstance(layer, Skipped):
-            skipped.append(layer)
-        else:
-            alike.setdefault(msgspec.structs.replace(layer, name=""), []).append(layer.name)
+    for reading in readings:
+        sizes = ",".join("x".join(map(str, shape)) for shape in reading.inputs.values())
+        for layer in reading.layers:
+            name = f"{layer.name}[{sizes}]" if len(readings) > 1 else layer.name
+            if isinstance(layer, Skipped):
+                skipped.append(Skipped(name, layer.reason))
+            else:
+                alike.setdefault(msgspec.structs.replace(layer, name=""), []).append(name)
     entries, layers = [], 0
     taken: set[str] = set()
     for layer, names in alike.items():
         entry: dict[str, Any] = {"id": _new_id(f"{path.stem}/{names[0].strip('/')}", taken), "call": layer.call}
-        entry |= _input(layer) | _note(names)
+        entry |= _input(layer) | ({"opset": layer.opset} if layer.opset else {}) | _note(names)
+        entry["origin"] = tuple(_printable(f"{path.name}:{name}") for name in dict.fromkeys(names))
         try:
             # A model is as little trusted as a case file, so it goes through the same reader.
             read_cases(node_of(entry), FileContext(None))
@@ -90,11 +98,11 @@ def _note(names: list[str]) -> dict[str, Any]:
     return {"note": f"Also {', '.join(others[:_NAMES_IN_NOTE])}{more}"} if others else {}
 
 
-def _read_onnx(path: Path) -> list[Layer | Skipped]:
+def _read_onnx(path: Path, shapes: Sequence[Shape]) -> list[Reading]:
     if importlib.util.find_spec("onnx") is None:
         raise RunError("reading an .onnx file needs the onnx package. Install it with: pip install onnx")
     # A process of its own, because onnx's shape inference can crash on a damaged model.
-    command = [sys.executable, "-P", "-m", "conformance.importers.onnx_file", str(path)]
+    command = [sys.executable, "-P", "-m", "conformance.importers.onnx_file", str(path), json.dumps(list(shapes))]
     try:
         done = subprocess.run(command, capture_output=True, timeout=_ONNX_SECONDS, check=False)
     except subprocess.TimeoutExpired:
@@ -102,4 +110,7 @@ def _read_onnx(path: Path) -> list[Layer | Skipped]:
     if done.returncode:
         last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "onnx crashed on it"
         raise BadInput(f"{path} cannot be read as an ONNX model: {last_words[:300]}")
-    return msgspec.json.decode(done.stdout, type=list[Layer | Skipped])
+    answer: list[Reading] | str = msgspec.json.decode(done.stdout, type=list[Reading] | str)
+    if isinstance(answer, str):
+        raise BadInput(answer)
+    return answer

@@ -1,17 +1,21 @@
 """Reads the layers of a `.keras` file from its `config.json`. Keras is never imported, so no Lambda's code can run."""
 
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Generator, Mapping
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from conformance.adapters.call import Call, X
 from conformance.casefile import limits
+from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput
-from conformance.importers.keras_shapes import after_call, after_layer
-from conformance.importers.layer import Layer, PartialShape, Skipped, filled_in
+from conformance.importers.keras_shapes import after_call, after_layer, after_merge
+from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
+from conformance.importers.sizes import assignments
 from conformance.lowering import catalog
 
 _FUNCTIONS = {
@@ -28,11 +32,21 @@ class _Tensor(NamedTuple):
     dtype: str = "float32"
 
 
-Walk = Generator[Layer | Skipped, None, _Tensor]
-"""Yields what it finds, and returns what it knows of the output."""
+Walk = Generator[Layer | Skipped, None, list[_Tensor]]
+"""Yields what it finds, and returns what it knows of the outputs."""
 
 
-def read_keras(path: Path) -> list[Layer | Skipped]:
+class _Source(NamedTuple):
+    """Where a tensor of a functional model comes from."""
+
+    layer: str
+    call: int
+    output: int
+    recorded: _Tensor | None = None
+    """What Keras 3 knew of it when the model was built."""
+
+
+def read_keras(path: Path, shapes: Sequence[Shape]) -> list[Reading]:
     try:
         with zipfile.ZipFile(path) as archive, archive.open("config.json") as file:
             data = file.read(limits.FILE_BYTES + 1)
@@ -42,7 +56,12 @@ def read_keras(path: Path) -> list[Layer | Skipped]:
     if len(data) > limits.FILE_BYTES:
         raise BadInput(f"{path}: its config.json is too large: the limit is {limits.FILE_BYTES >> 20} MiB")
     try:
-        return list(_walk(json.loads(data, object_hook=_restore_tuple), "", _Tensor()))
+        model = json.loads(data, object_hook=_restore_tuple)
+        inputs = _inputs(model)
+        return [
+            Reading(given, list(_walk(model, "", [_Tensor(given.get(name)) for name in inputs])))
+            for given in assignments(inputs, shapes)
+        ]
     except (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise BadInput(f"{path}: its config.json does not describe a Keras model ({error!r:.200})") from None
 
@@ -51,26 +70,71 @@ def _restore_tuple(entry: dict[str, Any]) -> Any:
     return tuple(entry["config"]["value"]) if entry.get("class_name") == "__tuple__" else entry
 
 
-def _walk(layer: Mapping[str, Any], name: str, guess: _Tensor) -> Walk:
-    """One layer or model, for each time that it is called. `guess` serves where the file records no input."""
-    result = _Tensor()
-    for node in layer.get("inbound_nodes") or [{}]:
-        node = node if isinstance(node, dict) else {}
-        tensor = _recorded_input(layer, node, guess)
-        result = yield from _walk_call(layer, name, tensor, node.get("kwargs", {}))
-    return result
+def _inputs(model: Mapping[str, Any]) -> dict[str, PartialShape | None]:
+    config = model["config"]
+    if "input_layers" in config:
+        layers = {layer["config"]["name"]: layer for layer in config["layers"]}
+        names = [source.layer for source in _sources(config["input_layers"])]
+        return {name: _built_for(layers[name]) for name in names}
+    first = config["layers"][0] if model["class_name"] == "Sequential" and config["layers"] else model
+    return {first["config"].get("name", "input"): filled_in(_built_for(first), _built_for(model))}
 
 
-def _recorded_input(layer: Mapping[str, Any], node: Mapping[str, Any], guess: _Tensor) -> _Tensor:
+def _built_for(layer: Mapping[str, Any]) -> PartialShape | None:
     config = layer["config"]
-    for argument in (*node.get("args", ()), *node.get("kwargs", {}).values()):
-        if isinstance(argument, dict) and argument.get("class_name") == "__keras_tensor__":
-            return _Tensor(_single_shape(argument["config"]["shape"]), str(argument["config"]["dtype"]))
-    if layer["class_name"] == "InputLayer":
-        declared = _single_shape(config.get("batch_shape") or config.get("batch_input_shape"))
-        return _Tensor(filled_in(guess.shape, declared), _dtype(config))
-    built_for = _single_shape((layer.get("build_config") or {}).get("input_shape"))
-    return guess._replace(shape=filled_in(built_for, guess.shape))
+    declared = config.get("batch_shape") or config.get("batch_input_shape")
+    return _single_shape(declared or (layer.get("build_config") or {}).get("input_shape"))
+
+
+def _sources(value: Any) -> Iterator[_Source]:
+    """The tensors in a call's arguments, or in a model's inputs or outputs, in the order that Keras flattens them."""
+    if isinstance(value, dict) and value.get("class_name") == "__keras_tensor__":
+        config = value["config"]
+        layer, call, output = config.get("keras_history") or ("", 0, 0)
+        yield _Source(layer, call, output, _Tensor(_single_shape(config["shape"]), str(config["dtype"])))
+    elif isinstance(value, dict):
+        for key in sorted(value):
+            yield from _sources(value[key])
+    elif isinstance(value, list | tuple) and [type(part) for part in value[:3]] == [str, int, int]:
+        yield _Source(*value[:3])
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _sources(part)
+
+
+def _walk_graph(config: Mapping[str, Any], name: str, inputs: Sequence[_Tensor]) -> Walk:
+    """A functional model: each call to each layer, once the tensors that it takes are known."""
+    layers = {layer.get("name") or layer["config"]["name"]: layer for layer in config["layers"]}
+    fed = dict(zip((source.layer for source in _sources(config["input_layers"])), inputs, strict=False))
+    nodes = {key: layer.get("inbound_nodes") or [{}] for key, layer in layers.items()}
+    outputs: dict[tuple[str, int], list[_Tensor]] = {}
+
+    def call_of(source: _Source) -> tuple[str, int]:
+        # Outside a Keras 3 tensor's history, the building of a nested functional model counts as its first call.
+        offset = source.recorded is None and "input_layers" in layers[source.layer]["config"]
+        return source.layer, max(source.call - offset, 0)
+
+    def tensor_of(source: _Source) -> _Tensor:
+        made = outputs.get(call_of(source), [])
+        derived = made[source.output] if source.output < len(made) else _Tensor()
+        recorded = source.recorded or derived
+        return recorded._replace(shape=filled_in(recorded.shape, derived.shape))
+
+    ready = deque((key, number) for key in layers for number in range(len(nodes[key])))
+    calls, waiting = set(ready), dict[tuple[str, int], list[tuple[str, int]]]()
+    while ready:
+        key, number = call = ready.popleft()
+        sources = list(_sources(node := nodes[key][number]))
+        if awaited := next((one for one in map(call_of, sources) if one in calls and one not in outputs), None):
+            waiting.setdefault(awaited, []).append(call)
+            continue
+        taken = [fed[key]] if key in fed else list(map(tensor_of, sources))
+        keywords = node.get("kwargs", {}) if isinstance(node, dict) else {}
+        outputs[call] = yield from _walk(layers[key], _name(name, layers[key]), taken, keywords)
+        ready.extendleft(reversed(waiting.pop(call, [])))
+    if waiting:
+        raise ValueError("its layers form a cycle")
+    return list(map(tensor_of, _sources(config["output_layers"])))
 
 
 def _single_shape(shape: Any) -> PartialShape | None:
@@ -85,37 +149,57 @@ def _dtype(config: Mapping[str, Any]) -> str:
     return str(name).rpartition("_from_")[2].removeprefix("mixed_")
 
 
-def _walk_call(layer: Mapping[str, Any], name: str, tensor: _Tensor, keywords: Mapping[str, Any]) -> Walk:
+def _walk(
+    layer: Mapping[str, Any], name: str, inputs: Sequence[_Tensor], keywords: Mapping[str, Any] | None = None
+) -> Walk:
+    """One call to a layer or model."""
     kind, config = layer["class_name"], layer["config"]
     built_in = (layer.get("module") or "").partition(".")[0] in ("keras", "tf_keras")
+    tensor = inputs[0] if inputs else _Tensor()
+    if kind == "InputLayer":
+        return [_Tensor(filled_in(tensor.shape, _built_for(layer)), _dtype(config))]
+    if "input_layers" in config:
+        return (yield from _walk_graph(config, name, inputs))
+    # A shared layer was built for its first call alone.
+    if len(layer.get("inbound_nodes") or ()) < 2:
+        tensor = tensor._replace(shape=filled_in(tensor.shape, _built_for(layer)))
     if "dtype" in config and "float" in tensor.dtype:
         tensor = tensor._replace(dtype=_dtype(config))
     if kind == "Sequential":
+        tensors = [tensor]
         for part in config["layers"]:
-            tensor = yield from _walk(part, _name(name, part), tensor)
-        return tensor
+            tensors = yield from _walk(part, _name(name, part), tensors)
+        return tensors
     if kind == "TimeDistributed":
         frame = tensor.shape and (tensor.shape[0], *tensor.shape[2:])
-        after = yield from _walk(config["layer"], _name(name, config["layer"]), tensor._replace(shape=frame))
-        return after._replace(shape=tensor.shape and after.shape and (*tensor.shape[:2], *after.shape[1:]))
-    if built_in and (call := _call(layer, keywords, tensor.dtype)):
+        made = yield from _walk(config["layer"], _name(name, config["layer"]), [tensor._replace(shape=frame)])
+        return [one._replace(shape=tensor.shape and one.shape and (*tensor.shape[:2], *one.shape[1:])) for one in made]
+    if built_in and (call := _call(layer, keywords or {}, tensor.dtype)):
         spatial = catalog.find_api(call.api)[1].spatial
         shape: PartialShape | None = tensor.shape or ((None,) * (spatial + 2) if spatial else ())
         if not shape:
             yield Skipped(name, "the rank of its input is not known")
-            return _Tensor()
+            return []
         yield Layer(name or kind, str(call), shape, tensor.dtype)
-        return tensor._replace(shape=after_call(call, shape))
+        return [tensor._replace(shape=after_call(call, shape))]
     parts = [part for value in config.values() for part in (value if isinstance(value, list) else [value])]
-    for part in parts:
-        if _is_layer(part):
-            yield from _walk(part, _name(name, part), _Tensor())
-    if "Pool" in kind or "Pad" in kind or any(word in str(config.get("function")) for word in ("_pool", ".pad")):
+    for part in filter(_is_layer, parts):
+        yield from _walk(part, _name(name, part), [])
+    if _has_padding(kind, config):
         yield Skipped(name or kind, f"{kind} is not a catalogued layer")
-    elif kind == "Lambda" or not (built_in or "input_layers" in config):
-        yield Skipped(name or kind, f"{kind} is Python code, which is never run, so any pooling inside it is unseen")
-    shape = after_layer(kind, config, tensor.shape) if built_in and tensor.shape else None
-    return tensor if kind == "InputLayer" else _Tensor(shape, _dtype(config) if "dtype" in config else tensor.dtype)
+    elif kind == "Lambda" or not built_in:
+        yield Skipped(name or kind, f"{kind} is Python code, which is never run, so any padding inside it is unseen")
+    shape = None
+    if built_in and tensor.shape:
+        others = [other.shape for other in inputs[1:]]
+        shape = after_merge(kind, config, [tensor.shape, *others]) or after_layer(kind, config, tensor.shape)
+    return [_Tensor(shape, _dtype(config) if "dtype" in config else tensor.dtype)]
+
+
+def _has_padding(kind: str, config: Mapping[str, Any]) -> bool:
+    in_code = re.search(r"_pool|\.pad|conv(?!ert)", str(config.get("function")))
+    in_settings = config.get("padding") or config.get("pad_to_aspect_ratio")
+    return bool(re.search(r"Pool|Pad|Conv(?!ert)", kind) or in_code or in_settings)
 
 
 def _is_layer(part: Any) -> bool:

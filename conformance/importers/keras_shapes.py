@@ -1,7 +1,7 @@
-"""Output shapes of common Keras layers. A Sequential model does not record the shapes that its pooling layers see."""
+"""Output shapes of common Keras layers. A file records few shapes of a Sequential model, and none at a user's sizes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from conformance.adapters.call import Call
@@ -13,7 +13,10 @@ from conformance.lowering.translation import lift
 _KEEP_SHAPE = (
     *("Activation", "ActivityRegularization", "ELU", "GaussianNoise", "Identity", "Masking", "Rescaling", "Softmax"),
     *("RandomBrightness", "RandomContrast", "RandomFlip", "RandomRotation", "RandomTranslation", "RandomZoom"),
+    *("Abs", "Cast", "Clip", "Elu", "Exp", "Gelu", "HardSigmoid", "HardSilu", "LeakyRelu", "Relu", "Relu6", "Sigmoid"),
+    *("Silu", "Sqrt", "Square", "Tanh"),
 )
+_BROADCAST = ("Add", "Average", "Divide", "Maximum", "Minimum", "Multiply", "Subtract", "TrueDivide")
 
 
 def after_call(call: Call, shape: PartialShape) -> PartialShape | None:
@@ -26,6 +29,20 @@ def after_call(call: Call, shape: PartialShape) -> PartialShape | None:
         except InvalidCase:
             return None
     return tuple(one if one == other else None for one, other in zip(*outputs, strict=True))
+
+
+def after_merge(kind: str, config: Mapping[str, Any], shapes: Sequence[PartialShape | None]) -> PartialShape | None:
+    """None for a layer that does not merge tensors, or where too little is known of them."""
+    known = [shape for shape in shapes if shape is not None]
+    if kind not in (*_BROADCAST, "Concatenate") or len(known) < len(shapes) or len(set(map(len, known))) > 1:
+        return None
+    axes = list(zip(*known, strict=True))
+    if kind in _BROADCAST:
+        return tuple(max(filter(None, sizes), default=None) if set(sizes) != {None, 1} else None for sizes in axes)
+    joined = config.get("axis", 0) % len(axes)
+    merged = [next(filter(None, sizes), None) for sizes in axes]
+    merged[joined] = None if None in axes[joined] else sum(axes[joined])
+    return tuple(merged)
 
 
 def after_layer(kind: str, config: Mapping[str, Any], shape: PartialShape) -> PartialShape | None:

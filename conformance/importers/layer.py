@@ -13,11 +13,20 @@ class Layer(msgspec.Struct, frozen=True, tag=True):
     call: str
     shape: PartialShape
     dtype: str
+    opset: int | None = None
 
 
 class Skipped(msgspec.Struct, frozen=True, tag=True):
     name: str
     reason: str
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """A model at one set of sizes."""
+
+    inputs: dict[str, tuple[int, ...]]
+    """The shapes that the user gave, by the input's name."""
+    layers: list[Layer | Skipped]
 
 
 def filled_in(shape: PartialShape | None, other: PartialShape | None) -> PartialShape | None:

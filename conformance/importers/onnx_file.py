@@ -1,12 +1,13 @@
-"""Reads an ONNX model, in a process of its own, and prints its layers as JSON.
+"""Reads an ONNX model, in a process of its own, and prints as JSON its layers, or why `--shape` does not fit.
 
 No runtime sees the model and no external data is opened. Exporters compute Pad's widths with small nodes of shape
 arithmetic, so those alone are folded into constants.
 """
 
 import math
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,13 +15,16 @@ from typing import Any
 import msgspec
 import numpy as np
 import onnx
-import onnx.inliner
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 from conformance.adapters.call import Arguments, Call, X
-from conformance.core.dtypes import Array
-from conformance.importers.layer import Layer, PartialShape, Skipped, filled_in
+from conformance.core.dtypes import Array, Shape
+from conformance.core.errors import BadInput
+from conformance.core.scope import out_of_scope
+from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
+from conformance.importers.onnx_functions import inline_functions, node_name, subgraphs
+from conformance.importers.sizes import assignments
 from conformance.lowering import catalog
 
 _STANDARD = ("", "ai.onnx")
@@ -53,8 +57,8 @@ class _GraphScope:
             inner.constants.pop(value.name, None)
             if tensor.elem_type:
                 inner.dtypes[value.name] = helper.tensor_dtype_to_np_dtype(tensor.elem_type).name
-            if tensor.HasField("shape"):
-                inner.shapes[value.name] = tuple(map(_size, tensor.shape.dim))
+            if (shape := _declared_shape(value)) is not None:
+                inner.shapes[value.name] = shape
         named = [(tensor.name, tensor) for tensor in graph.initializer]
         for node in graph.node:
             if node.op_type == "Constant":
@@ -65,6 +69,11 @@ class _GraphScope:
             if _is_small(tensor):
                 inner.constants[name] = numpy_helper.to_array(tensor)
         return inner
+
+
+def _declared_shape(value: Any) -> PartialShape | None:
+    tensor = value.type.tensor_type
+    return tuple(map(_size, tensor.shape.dim)) if tensor.HasField("shape") else None
 
 
 def _size(dimension: Any) -> int | None:
@@ -78,9 +87,8 @@ def _is_small(tensor: Any) -> bool:
 def _graphs(graph: Any, outer: _GraphScope | None = None) -> Iterator[tuple[Any, _GraphScope]]:
     scope = (outer or _GraphScope({}, {}, {})).entering(graph)
     yield graph, scope
-    for attribute in (attribute for node in graph.node for attribute in node.attribute):
-        for body in [attribute.g] if attribute.HasField("g") else attribute.graphs:
-            yield from _graphs(body, scope)
+    for body in (body for node in graph.node for body in subgraphs(node)):
+        yield from _graphs(body, scope)
 
 
 def _attributes(node: Any) -> dict[str, Any]:
@@ -88,25 +96,38 @@ def _attributes(node: Any) -> dict[str, Any]:
     return {name: value.decode(errors="replace") if type(value) is bytes else value for name, value in values.items()}
 
 
-def read_onnx(path: str) -> Iterator[Layer | Skipped]:
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
+    model = onnx.load(path, format="onnxtxt" if path.lower().endswith("txt") else "protobuf", load_external_data=False)
     if not model.graph.node:
         sys.exit("it has no nodes")
-    if model.functions:
-        model = onnx.inliner.inline_local_functions(model)
-    opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=1)
     _drop_weights(model.graph)
-    inferred = [scope for _, scope in _graphs(_with_shapes(model, opset).graph)]
+    inline_functions(model)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    fed = [value for value in model.graph.input if value.name not in weights and value.type.HasField("tensor_type")]
+    inputs = {value.name: _declared_shape(value) for value in fed}
+    return [Reading(given, list(_layers(model, given))) for given in assignments(inputs, shapes)]
+
+
+def _has_padding(node: Any) -> bool:
+    """Whether it pools, pads or convolves, in any domain, or has an attribute that says how it pads."""
+    named = re.search(r"(?i:pool|roi_?align)|Pad|Conv(?!ert)|Col2Im", node.op_type)
+    return bool(named) or any("pad" in attribute.name.lower() for attribute in node.attribute)
+
+
+def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]:
+    opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=1)
+    inferred = [scope for _, scope in _graphs(_with_shapes(model, given, opset).graph)]
     for (graph, declared), scope in zip(_graphs(model.graph), inferred, strict=True):
-        for node in graph.node:
-            if "pool" in node.op_type.lower() or "Pad" in node.op_type:
-                name = node.name or "".join(node.output[:1]) or node.op_type
-                try:
-                    call = _call(node, scope, opset)
-                    dtype = scope.dtypes.get(node.input[0]) or declared.dtypes.get(node.input[0], "float32")
-                    yield Layer(name, str(call), _input_shape(node.input[0], call, scope, declared), dtype)
-                except _Unconvertible as error:
-                    yield Skipped(name, str(error))
+        # The shapes that an exporter stored are those of its own example, not of the user's sizes.
+        stored = {} if given else declared.shapes
+        for node in filter(_has_padding, graph.node):
+            try:
+                call, source = _call(node, scope, opset), node.input[0]
+                shape = _input_shape(call, filled_in(scope.shapes.get(source), stored.get(source)))
+                dtype = scope.dtypes.get(source) or declared.dtypes.get(source, "float32")
+                yield Layer(node_name(node), str(call), shape, dtype, opset)
+            except _Unconvertible as error:
+                yield Skipped(node_name(node), str(error))
 
 
 def _drop_weights(graph: Any) -> None:
@@ -116,16 +137,29 @@ def _drop_weights(graph: Any) -> None:
             tensor.CopyFrom(onnx.TensorProto(name=tensor.name, dims=tensor.dims, data_type=tensor.data_type))
 
 
-def _with_shapes(original: Any, opset: int) -> Any:
-    """A copy with the same graphs, in which the batch is 1 and every value has what shape can be inferred."""
+def _set_input_sizes(graph: Any, given: Mapping[str, Shape]) -> None:
+    """A symbol that a given shape fixes is fixed in the other inputs too. A batch that is still open becomes 1."""
+    symbols: dict[str, int] = {}
+    for value in (value for value in graph.input if value.name in given):
+        shape = value.type.tensor_type.shape
+        symbols |= {dimension.dim_param: size for dimension, size in zip(shape.dim, given[value.name], strict=False)}
+        shape.CopyFrom(onnx.TensorShapeProto(dim=[{"dim_value": size} for size in given[value.name]]))
+    for value in graph.input:
+        for axis, dimension in enumerate(value.type.tensor_type.shape.dim):
+            if dimension.dim_param and dimension.dim_param in symbols:
+                dimension.dim_value = symbols[dimension.dim_param]
+            elif axis == 0 and _size(dimension) is None:
+                dimension.dim_value = 1
+
+
+def _with_shapes(original: Any, given: Mapping[str, Shape], opset: int) -> Any:
+    """A copy with the same graphs, in which every value has what shape can be inferred from the inputs."""
     model = onnx.ModelProto()
     model.CopyFrom(original)
-    for value in model.graph.input:
-        for dimension in value.type.tensor_type.shape.dim[:1]:
-            dimension.dim_value = 1 if _size(dimension) is None else dimension.dim_value
+    _set_input_sizes(model.graph, given)
     for graph, _ in _graphs(model.graph):
-        # Stored shapes may be stale, so they are kept only where nothing can be inferred.
-        inferable = {name for node in graph.node if node.domain in _STANDARD for name in node.output}
+        # Stored shapes may be stale, so they are kept only where nothing can be inferred, and no size was given.
+        inferable = {name for node in graph.node if given or node.domain in _STANDARD for name in node.output}
         for value in (value for value in (*graph.value_info, *graph.output) if value.name in inferable):
             if value.type.HasField("tensor_type"):
                 value.type.tensor_type.ClearField("shape")
@@ -190,7 +224,8 @@ def _value(node: Any, scope: _GraphScope, opset: int) -> Array | None:
 def _call(node: Any, scope: _GraphScope, opset: int) -> Call:
     api = f"onnx.{node.op_type}"
     if node.domain not in _STANDARD or api not in catalog.framework("onnxruntime").by_name or not node.input:
-        raise _Unconvertible(f"{node.domain or 'onnx'}.{node.op_type} is not a catalogued operator")
+        name = f"{node.domain or 'onnx'}.{node.op_type}"
+        raise _Unconvertible(f"{name} is not a catalogued operator.{out_of_scope(name)}")
     given = _pad_arguments(node, scope, opset) if node.op_type == "Pad" else _attributes(node)
     if type(given.get("p")) is float and given["p"].is_integer():
         given["p"] = int(given["p"])
@@ -222,9 +257,9 @@ def _pad_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
     return given
 
 
-def _input_shape(name: str, call: Call, inferred: _GraphScope, declared: _GraphScope) -> PartialShape:
-    if (shape := filled_in(inferred.shapes.get(name), declared.shapes.get(name))) is not None:
-        return shape
+def _input_shape(call: Call, known: PartialShape | None) -> PartialShape:
+    if known is not None:
+        return known
     given = dict(call.arguments.keywords)
     if type(given.get("kernel_shape")) is list:
         return (None,) * (len(given["kernel_shape"]) + 2)
@@ -234,4 +269,9 @@ def _input_shape(name: str, call: Call, inferred: _GraphScope, declared: _GraphS
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(list(read_onnx(sys.argv[1]))))
+    answer: list[Reading] | str
+    try:
+        answer = read_onnx(sys.argv[1], msgspec.json.decode(sys.argv[2], type=list[Shape]))
+    except BadInput as error:
+        answer = str(error)
+    sys.stdout.buffer.write(msgspec.json.encode(answer))

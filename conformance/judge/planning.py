@@ -37,6 +37,18 @@ class Unsupported:
 
 def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
     """One entry for each result that the target will have."""
+    entries = _plans(session, case)
+    return [_at_opset(session, case, entry) if isinstance(entry, Plan) else entry for entry in entries]
+
+
+def _at_opset(session: Session, case: Case, plan: Plan) -> Plan:
+    """The case's opset holds unless the target names one."""
+    if case.opset and session.framework.has_opset and not session.target.options.opset:
+        return plan.at_opset(case.opset)
+    return plan
+
+
+def _plans(session: Session, case: Case) -> list[Plan | Unsupported]:
     framework, call = session.framework, case.call
     if case.conventions:
         return []
@@ -62,6 +74,11 @@ def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Plan]:
 
 def replanned(session: Session, name: str, case: Case) -> Plan | None:
     """The plan for a case on the API or recipe of that name."""
+    plan = _replanned(session, name, case)
+    return plan and _at_opset(session, case, plan)
+
+
+def _replanned(session: Session, name: str, case: Case) -> Plan | None:
     if case.call and case.call.api == name:
         return Plan.of(case.call, case.operation)
     if name in session.framework.by_name:
@@ -77,7 +94,8 @@ def other_layout(session: Session, case: Case, plan: Plan) -> Plan | None:
     # A call in the API's default layout was refused for another reason, which a retry would only hide.
     if not any("layout" in api.parameters[name].means for name, _ in plan.calls[0].arguments.keywords):
         return None
-    return next((other for other in lowered(api, case, reshape=True) if other.transposed), None)
+    others = (other for other in lowered(api, case, reshape=True) if other.transposed)
+    return next((_at_opset(session, case, other) for other in others), None)
 
 
 def _offered(session: Session, api: Api) -> bool:

@@ -122,6 +122,6 @@ def _with_input(case: Case, x: Array, operation: Operation | None = None) -> Cas
     layout = operation.layout if operation else case.input.layout
     given = Input(x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes)
     if case.call:
-        return native_case(case.id, case.call, given, tolerance=case.tolerance)
+        return native_case(case.id, case.call, given, tolerance=case.tolerance, opset=case.opset)
     assert operation
-    return neutral_case(case.id, operation, given, tolerance=case.tolerance)
+    return neutral_case(case.id, operation, given, tolerance=case.tolerance, opset=case.opset)

@@ -100,7 +100,7 @@ def _wrapped(framework: Framework, call: Call) -> Call:
         )
 
     applied = call.applied and arguments(call.applied, api.applied or {})
-    return Call(call.api, arguments(call.arguments, api.parameters), applied)
+    return replace(call, arguments=arguments(call.arguments, api.parameters), applied=applied)
 
 
 def _names(plan: Plan) -> str:

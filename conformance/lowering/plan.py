@@ -1,6 +1,6 @@
 """What a target runs for one case: a call or a recipe, with the transposes and reshapes around it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from conformance.adapters.call import Call
@@ -49,6 +49,12 @@ class Plan:
     @property
     def transposed(self) -> bool:
         return any(glue.idiom == "transpose" for glue in self.before)
+
+    def at_opset(self, opset: int) -> "Plan":
+        """A recipe stays as it is: it is no node of the user's, and its glue is spelt for the target's opset."""
+        if self.via == "recipe":
+            return self
+        return replace(self, steps=tuple(replace(s, opset=opset) if isinstance(s, Call) else s for s in self.steps))
 
     @classmethod
     def of(cls, call: Call, meaning: Operation | None) -> "Plan":

@@ -1,6 +1,6 @@
 """Exports real models into a folder, with the shapes that the framework itself saw at each layer.
 
-Run in a process of its own: `python export_models.py keras|torch FOLDER`.
+Run in a process of its own: `python export_models.py keras|applications|torch FOLDER`.
 """
 
 import json
@@ -53,7 +53,40 @@ def export_keras(folder):
     keras.Model([x, video, free], [y, frames, layers.MaxPooling2D(3, name="any size")(free)]).save(
         folder / "nested.keras"
     )
-    return seen(sequential)
+    branching(keras, (None, None, 3)).save(folder / "open.keras")
+    return seen(sequential) | {"open": input_shapes(branching(keras, (37, 50, 3)))}
+
+
+def branching(keras, shape):
+    layers = keras.layers
+    x = keras.Input((None, None, 4))
+    fine = layers.MaxPooling2D(2, name="fine")(x)
+    backbone = keras.Model(x, [fine, layers.Conv2D(4, 3, 2, name="coarse")(fine)], name="backbone")
+    shared, image = layers.AveragePooling2D(3, 2, "same", name="shared"), keras.Input(shape)
+    y = layers.Conv2D(4, 3, 2, "same", name="stem")(layers.Rescaling(0.5)(image))
+    y = shared(layers.ZeroPadding2D(((0, 1), (2, 0)), name="between")(shared(y)))
+    gate = layers.Reshape((1, 1, 4))(layers.GlobalAveragePooling2D(name="squeeze")(y))
+    y = layers.UpSampling2D(3)(layers.Multiply()([gate, y]) + keras.ops.relu(y))
+    fine, coarse = backbone(y)
+    y = layers.MaxPooling2D(1, name="joined")(layers.Concatenate()([coarse, coarse]))
+    return keras.Model(image, [y, layers.MaxPooling2D(1, 2, name="side")(fine)])
+
+
+def input_shapes(model):
+    """By the layer's name, for each call."""
+    calls = {layer.name: [node.input_tensors for node in layer._inbound_nodes] for layer in model.layers}
+    return {name: [[1, *tensors[0].shape[1:]] for tensors in each if tensors] for name, each in calls.items()}
+
+
+def export_applications(folder):
+    import keras
+
+    seen = {}
+    for name in ("EfficientNetV2B0", "MobileNetV2", "InceptionV3", "DenseNet121", "ResNet50"):
+        model = getattr(keras.applications, name)(include_top=False, weights=None, input_shape=(None, None, 3))
+        model.save(folder / f"{name}.keras")
+        seen[name] = input_shapes(keras.models.clone_model(model, keras.Input((227, 227, 3))))
+    return seen
 
 
 def export_torch(folder):
@@ -84,5 +117,5 @@ def export_torch(folder):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[2])
-    seen = {"keras": export_keras, "torch": export_torch}[sys.argv[1]](folder)
+    seen = {"keras": export_keras, "applications": export_applications, "torch": export_torch}[sys.argv[1]](folder)
     (folder / "seen.json").write_text(json.dumps(seen))

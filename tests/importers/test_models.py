@@ -35,9 +35,9 @@ def torch_models(tmp_path_factory):
     return exported("torch", tmp_path_factory.mktemp("torch"))
 
 
-def imported(model):
+def imported(model, *shapes):
     """The cases by the layer's name, and the reasons by the name of each layer that was left out."""
-    result = import_model(model)
+    result = import_model(model, shapes)
     (path := model.with_suffix(".yaml")).write_text(result.text, encoding="utf-8")
     cases = {case.id.removeprefix(f"{model.stem}/"): case for case in load_cases([path])}
     return cases, {layer.name: layer.reason for layer in result.skipped}
@@ -62,7 +62,7 @@ def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
     assert cases["pad"].operation.pads == ((0, 0), (1, 2), (0, 3), (0, 0))
     assert (cases["stem"].operation.kernel, cases["stem"].operation.padding) == ((3, 3), "same")
     assert cases["row"].input.layout == "channels_first"
-    assert not skipped
+    assert list(skipped) == ["conv2d", "conv2d_transpose", "depthwise_conv2d"]
 
 
 def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
@@ -81,6 +81,29 @@ def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
     assert cases["half"].input.dtype == "float16"
     assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("any size[")] == [(1, 2)] * 3
     assert list(skipped) == ["opaque"]
+
+
+def shapes_by_layer(cases):
+    found = {}
+    for case in cases.values():
+        for place in case.places:
+            found.setdefault(place.partition(":")[2], []).append(list(case.input.shape))
+    return found
+
+
+def test_a_given_shape_is_followed_through_branches_shared_layers_and_nested_models(keras_models):
+    found = shapes_by_layer(imported(keras_models / "open.keras", (1, 37, 50, 3))[0])
+    seen = json.loads((keras_models / "seen.json").read_text())["open"]
+    outer = ("shared", "between", "squeeze", "joined", "side")
+    assert {name: found[name] for name in outer} == {name: seen[name] for name in outer}
+    assert found["backbone/fine"] == seen["backbone"]
+
+
+@pytest.mark.accept
+def test_keras_applications_at_a_given_shape_get_the_shapes_that_keras_saw(tmp_path):
+    for name, seen in json.loads((exported("applications", tmp_path) / "seen.json").read_text()).items():
+        found = shapes_by_layer(imported(tmp_path / f"{name}.keras", (1, 227, 227, 3))[0])
+        assert found and found == {layer: seen[layer] for layer in found}, name
 
 
 def test_importing_loads_no_framework(keras_models, torch_models):
@@ -105,7 +128,7 @@ def test_a_torch_export_gets_the_shapes_that_torch_saw(torch_models, opset):
     assert (cases["fill"].operation.pads[2:], cases["fill"].operation.value) == (((-1, 2), (0, 1)), 1.5)
     assert cases["branch"].operation.count_include_pad
     assert "again" in cases["branch"].note
-    assert not skipped
+    assert list(skipped) == ["/conv/Conv"]
 
 
 def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_path):
@@ -133,7 +156,7 @@ def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_pa
     cases, skipped = imported(onnx_model(tmp_path, text))
     assert cases["then"].operation.pads == ((0, 0), (0, 0), (0, 0), (1, 2))
     assert (cases["else"].input.shape, cases["else"].operation.indices) == ((1, 2, 6, 8), "tensor_transposed")
-    assert [case.operation.p for name, case in cases.items() if name.startswith("norm")] == [1]
+    assert [case.operation.p for name, case in cases.items() if name == "z/norm"] == [1]
     assert {case.input.shape[:2] for name, case in cases.items() if name.startswith("open[")} == {(1, 3)}
     assert set(skipped) == {"dynamic", "foreign", "unpool", "int16", "broken"}
     assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("after[")] == [(1, 2, 3)] * 3
@@ -217,14 +240,18 @@ def test_the_command_never_overwrites_the_model(keras_models):
 
 
 @pytest.mark.parametrize(
-    ("models", "name", "target"),
-    [("keras_models", "sequential.keras", "tensorflow"), ("torch_models", "opset17.onnx", "onnxruntime")],
+    ("models", "name", "target", "differences"),
+    [
+        ("keras_models", "sequential.keras", "tensorflow", {}),
+        # Before opset 22, ONNX declares the ceil window that starts in the padding, and the runtime drops it.
+        ("torch_models", "opset17.onnx", "onnxruntime", {"opset17/stem/MaxPool": ["infers_other_shape"]}),
+    ],
 )
-def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, name, target):
+def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, name, target, differences):
     model = request.getfixturevalue(models) / name
     cases, _ = imported(model)
     result = CliRunner().invoke(main, ["run", str(model.with_suffix(".yaml")), "-t", target, "--out", str(tmp_path)])
     assert result.exit_code == 0, result.output
     lines = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
-    ran = {r["case"]: r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
-    assert ran == {case.id: "match" for case in cases.values()}
+    ran = {r["case"]: r["causes"] or r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
+    assert ran == {case.id: "match" for case in cases.values()} | differences

@@ -18,7 +18,7 @@ import onnx
 import onnxruntime
 
 
-def run_node(op_type, x, *constants, outputs=1, **attributes):
+def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
     """Runs one ONNX operator on NumPy arrays. A constant of None leaves that input out."""
     names = ["" if array is None else f"c{{i}}" for i, array in enumerate(constants)]
     results = [f"y{{i}}" for i in range(outputs)]
@@ -29,7 +29,7 @@ def run_node(op_type, x, *constants, outputs=1, **attributes):
         [onnx.helper.make_empty_tensor_value_info(name) for name in results],
         [onnx.numpy_helper.from_array(np.asarray(array), name) for name, array in zip(names, constants) if name],
     )
-    opsets = [onnx.helper.make_opsetid("", {opset})]
+    opsets = [onnx.helper.make_opsetid("", opset)]
     ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
     model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
     options = onnxruntime.SessionOptions()
@@ -68,8 +68,8 @@ def dialect(options: Options) -> Dialect:
     )
 
 
-def _statement(opset: int, call: Call) -> str:
-    op_type = call.api.removeprefix("onnx.")
+def _statement(usual_opset: int, call: Call) -> str:
+    op_type, opset = call.api.removeprefix("onnx."), call.opset or usual_opset
     keywords = {name: value for name, value in call.arguments.keywords if value != X}
     inputs = list(call.arguments.positional or [X])
     if op_type == "Pad" and opset >= 11:
@@ -78,6 +78,8 @@ def _statement(opset: int, call: Call) -> str:
         for name in ("constant_value", "value"):
             if type(fill := keywords.pop(name, None)) in (int, float):
                 keywords["value"] = float(fill)
+    if call.opset:
+        keywords["opset"] = call.opset
     return f"run_node({Arguments((op_type, *inputs), tuple(keywords.items()))})"
 
 
