@@ -8,6 +8,7 @@ from typing import TypeVar, get_args
 import click
 
 from conformance.core.errors import suggestion
+from conformance.core.interruption import limited
 from conformance.results.changes import ChangeKind
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
@@ -26,6 +27,11 @@ targets = click.option(
 keyword = click.option("-k", "keyword", default="", metavar="TEXT", help="Only cases whose id or a tag holds TEXT.")
 
 
+def _limiting_the_reference(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
+    context.with_resource(limited(seconds))
+    return seconds
+
+
 def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
     return click.option(
         "--timeout",
@@ -33,7 +39,8 @@ def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
         default=seconds,
         show_default=True,
         metavar="S",
-        help="Seconds that one call may take.",
+        callback=_limiting_the_reference,
+        help="Seconds that one call, or one answer of the reference, may take.",
     )
 
 

@@ -2,6 +2,7 @@
 
 from conformance.adapters.call import literal
 from conformance.casefile.case import Case
+from conformance.core.interruption import TooSlow
 from conformance.core.problem import Output
 from conformance.judge.agreement import wrong_cells
 from conformance.judge.subject import Subject
@@ -27,7 +28,10 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
         if case.expect and not case.expect.error:
             missed = f"expect gives an answer, but the case is invalid: {case.invalid}"
     else:
-        output, missed = subject.tensor(subject.expected), _missed(subject)
+        try:
+            output, missed = subject.tensor(subject.expected), _missed(subject)
+        except TooSlow as error:
+            raise TooSlow(f"{case.id}: {error}") from None
     verdict: Verdict = "differs" if missed else "match"
     reason = missed or case.invalid or ""
     return Result(

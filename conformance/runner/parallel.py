@@ -1,8 +1,10 @@
 """Several sessions side by side."""
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
+from conformance.core.interruption import limited
 from conformance.core.machine import cores
 from conformance.runner.session import Session
 
@@ -12,11 +14,12 @@ def in_parallel(
 ) -> None:
     """Runs each task inside its session, `jobs` at a time, while this thread runs `meanwhile`.
 
-    The first failure, or Ctrl-C, stops every worker.
+    The first failure, or Ctrl-C, stops every worker, and whatever the reference is computing for it.
     """
+    stop = threading.Event()
 
     def perform(session: Session, task: Callable[[], None]) -> None:
-        with session:
+        with session, limited(session.timeout, stop):
             task()
 
     with ThreadPoolExecutor(jobs or cores()) as pool:
@@ -26,6 +29,7 @@ def in_parallel(
             for future in wait(futures, return_when=FIRST_EXCEPTION).done:
                 future.result()
         except BaseException:
+            stop.set()
             pool.shutdown(wait=False, cancel_futures=True)
             for session, _ in tasks:
                 session.abort()

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -94,6 +96,36 @@ def test_pieces_cover_the_range_once(nanoseconds, count, monkeypatch):
     threads.spread(lambda first, last: pieces.append(range(first, last)), 101, nanoseconds)
     assert len(pieces) == count
     assert sorted(item for piece in pieces for item in piece) == list(range(101))
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_the_reference_works_in_a_thread_that_outlives_the_main_thread(warm):
+    source = f"""
+import threading
+
+def late():
+    threading.main_thread().join()
+    exec({POOL.replace("18", "23")!r})
+    print("answered")
+
+exec({POOL.replace("18", "23") * warm!r})
+threading.Thread(target=late).start()
+"""
+    assert python(source, NUMBA_NUM_THREADS="2") == "answered"
+
+
+def test_a_failure_in_one_piece_stops_the_others(monkeypatch):
+    monkeypatch.setattr(threads, "thread_count", lambda: 2)
+    caller, ran = threading.current_thread(), []
+
+    def piece(first, last):
+        if threading.current_thread() is caller:
+            raise KeyboardInterrupt
+        ran.append(time.sleep(0.01))
+
+    with pytest.raises(KeyboardInterrupt):
+        threads.spread(piece, 10_000, 10_000 * threads.LONGEST_PIECE_NS)
+    assert len(ran) < 5_000
 
 
 def test_concurrent_callers_get_their_own_answers():

@@ -17,7 +17,7 @@ from conformance.kernels.task import ABSENT, BY_CELLS, BY_PADDED, Axis, PoolTask
 RANK = 5
 SIZE, LENGTH, KERNEL, STRIDE, DILATION, BEGIN, END, PITCH, STEP = range(9)
 """The columns of `axes`: an `Axis`, then the distance in the flat input between neighbours, and between taps."""
-_CELL_NS = 3
+_CELL_NS, _POWER_NS = 3, 20
 _NO_ROW = (-(2**62), 0, (0, 0, 0, 0), 0, 0)
 
 
@@ -33,9 +33,8 @@ def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
     else:
         kernel, rest = _integer_sum(), (task.divides_by, task.divisor)
     count = len(values) // task.dtype.itemsize
-    spread(
-        lambda first, last: kernel(x, values, first, last, axes, kind, task.flags, *rest), count, task.work * _CELL_NS
-    )
+    nanoseconds = task.work * (_CELL_NS if task.p in (0, 2, math.inf) else _POWER_NS)
+    spread(lambda first, last: kernel(x, values, first, last, axes, kind, task.flags, *rest), count, nanoseconds)
 
 
 @lru_cache(maxsize=256)
