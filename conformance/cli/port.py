@@ -1,5 +1,7 @@
 """`conformance port`."""
 
+import re
+
 import click
 
 from conformance.cli import options, printing
@@ -10,10 +12,25 @@ def _shape(context: click.Context, parameter: click.Parameter, text: str) -> tup
     return options.shape_of(text)
 
 
+def _sizes(context: click.Context, parameter: click.Parameter, text: str | None) -> range | None:
+    if text is None:
+        return None
+    ends = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:\.\.\s*([0-9]{1,18})\s*)?", text)
+    if not ends or not 1 <= int(ends[1]) <= int(ends[2] or ends[1]):
+        raise click.BadParameter(f"{text!r} is not a range of sizes from 1 up, the smaller first, such as 200..520")
+    return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+
+
 @click.command("port", short_help="Translate a call to another framework, and verify it.")
 @click.argument("call")
 @click.option("--to", required=True, metavar="FRAMEWORK", help="The framework to write code for.")
 @click.option("--shape", required=True, callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout.")
+@click.option(
+    "--sizes",
+    callback=_sizes,
+    metavar="200..520",
+    help="The heights and widths that the code must serve. Default: all, or as many as can be.",
+)
 @click.option("--from", "origin", metavar="FRAMEWORK", help="The call's framework, for names such as F and nn.")
 @click.option("--dtype", default="float32", show_default=True, metavar="D", help="The input's.")
 @click.option("--format", "form", type=click.Choice(["terminal", "json"]), default="terminal", show_default=True)
@@ -23,6 +40,7 @@ def command(
     call: str,
     to: str,
     shape: tuple[int, ...],
+    sizes: range | None,
     origin: str | None,
     dtype: str,
     form: str,
@@ -40,14 +58,15 @@ def command(
     from conformance.lowering import catalog
     from conformance.porting.call import pasted_case
     from conformance.porting.report import terminal
-    from conformance.porting.search import choose_sides, port, started
+    from conformance.porting.search import port
+    from conformance.porting.sides import choose_sides, started
 
     if dtype not in DTYPES:
         hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
         raise BadInput(f'unknown dtype "{dtype}".{hint} Known: {", ".join(DTYPES)}')
     framework, case = pasted_case(call, shape, dtype, None if origin is None else catalog.framework(origin))
-    with started(*choose_sides(framework, to, targets), timeout) as sessions:
-        found = port(framework, case, *sessions)
+    with started(*choose_sides(framework, to, targets), timeout) as sides:
+        found = port(framework, case, sides.origin, sides.target, sizes=sizes, unprepared=sides.unprepared)
     click.echo(printing.as_json(found) if form == "json" else terminal(found), nl=False)
     if not found.verified:
         raise click.exceptions.Exit(1)

@@ -13,11 +13,21 @@ class Trap(msgspec.Struct, frozen=True):
     effect: str
     fails_at: list[list[int]]
     holds_at: list[list[int]]
+    needs: list[str] = []
+    """Arguments that the port adds and this call lacks, such as `count_include_pad=False`."""
+
+
+class Shorter(msgspec.Struct, frozen=True):
+    """Plainer code, which fails only on inputs that are about as small as a window."""
+
+    code: str
+    api: str
+    holds_for: str
 
 
 class Port(msgspec.Struct, frozen=True, kw_only=True):
     code: str
-    """Holds its imports and defines `ported(x)`. Where it is not verified it follows the definition, or is empty."""
+    """Holds its imports and defines `ported(x)`. Empty if nothing was found."""
     verified: bool
     verified_against: Literal["framework", "reference"]
     reason: str = ""
@@ -30,11 +40,16 @@ class Port(msgspec.Struct, frozen=True, kw_only=True):
     """The target's API, or `recipe:NAME`."""
     shape: list[int]
     dtype: str
+    holds_for: str
+    """`all`, or a sentence with the sizes that the code is limited to."""
     holds_at: list[list[int]] = []
     fails_at: list[list[int]] = []
     """The input shapes that were tried, the given one first."""
+    shorter: Shorter | None = None
     conventions: list[str] = []
     """The source's departures from the definition, which the code reproduces."""
     still_differs: list[str] = []
+    settings: list[str] = []
+    """Where an answer depends on an environment variable or a warm-up, which the code leaves out."""
     traps: list[Trap] = []
     notes: list[str] = []

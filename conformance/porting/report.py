@@ -4,7 +4,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from conformance.operators.causes import sentence
+from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import Port
+from conformance.porting.verifier import ALL
 from conformance.render import text
 
 _WIDTH = 110
@@ -17,35 +19,45 @@ def terminal(port: Port) -> str:
 
 def _commented(paragraph: Sequence[str]) -> Iterator[str]:
     for number, line in enumerate(paragraph):
-        start = "#   " if number else "# "
+        start = ("#   " if number else "# ") + " " * (len(line) - len(line.lstrip(" ")))
         wrapped = textwrap.wrap(
             text.line(line), _WIDTH, initial_indent=start, subsequent_indent=f"{start}  " if number else start
         )
         yield from wrapped
 
 
-def _shapes(shapes: Sequence[Sequence[int]]) -> str:
-    return text.listed(("x".join(map(str, shape)) for shape in shapes), 12)
-
-
 def _paragraphs(port: Port) -> Iterator[list[str]]:
     if not port.verified:
-        stands = ["The code above follows the call's documented meaning."] if port.code else []
+        stands = ["The code above follows the call's documented meaning."] if port.code and not port.holds_at else []
         yield [f"NOT VERIFIED: {port.reason}", *stands]
     else:
         against = port.source if port.verified_against == "framework" else "the reference"
         yield [f"Verified on {port.target} against {against}, in {port.dtype}:", port.call, *port.notes]
-        if port.fails_at:
-            yield [f"Holds only at some sizes: {_shapes(port.holds_at)}.", f"Wrong at {_shapes(port.fails_at)}."]
-        else:
-            yield [f"Holds at every size tried: {_shapes(port.holds_at)}."]
-        if port.conventions:
-            yield [f"Reproduced: {port.source} {sentence(port.conventions)}."]
-        specials = "NaN or infinities" if "float" in port.dtype else f"the extremes of {port.dtype}"
-        yield (
-            ["Still differs:", *port.still_differs] if port.still_differs else [f"No difference seen with {specials}."]
-        )
+    if port.holds_at:
+        yield from _measurements(port)
     for trap in port.traps:
-        sizes = f"At {_shapes(trap.fails_at[:1])}: {trap.effect}"
-        rest = [f"It happens to be equal at {_shapes(trap.holds_at)}."] if trap.holds_at else []
-        yield ["An obvious translation that fails:", trap.call, f"{text.capitalised(trap.why)}.", sizes, *rest]
+        needs = [f"It needs {text.listed(trap.needs)}."] if trap.needs else []
+        sizes = f"At {spelt_shapes(trap.fails_at[:1])}: {trap.effect}"
+        rest = [f"It happens to be equal at {spelt_shapes(trap.holds_at, 3)}."] if trap.holds_at else []
+        yield ["An obvious translation that fails:", trap.call, *needs, f"{text.capitalised(trap.why)}.", sizes, *rest]
+
+
+def _measurements(port: Port) -> Iterator[list[str]]:
+    if port.holds_for == ALL:
+        tried = text.counted(len(port.holds_at), "shape")
+        yield [f"Holds at all sizes: {tried} cover every remainder on each axis, and the small sizes."]
+    else:
+        yield [_holding(port.holds_for), *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
+    if port.shorter:
+        body = textwrap.dedent(port.shorter.code.rpartition("def ported(")[2].partition("\n")[2])
+        yield [f"Shorter code that {_holding(port.shorter.holds_for).lower().removesuffix('.')}:", *body.splitlines()]
+    if port.conventions:
+        yield [f"Reproduced: {port.source} {sentence(port.conventions)}."]
+    specials = "NaN or infinities" if "float" in port.dtype else f"the extremes of {port.dtype}"
+    yield ["Still differs:", *port.still_differs] if port.still_differs else [f"No difference seen with {specials}."]
+    if port.settings:
+        yield ["Settings that matter:", *port.settings]
+
+
+def _holding(holds_for: str) -> str:
+    return holds_for if holds_for.startswith("Only tried") else f"Holds only{holds_for.removeprefix('Only')}"

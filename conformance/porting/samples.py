@@ -12,23 +12,6 @@ from conformance.judge.agreement import alike, same_shape, wrong_mask
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial
 
-_LARGE_CELLS = 1 << 18
-_MOST_REMAINDERS = 6
-
-
-def neighbours(operation: Operation, shape: Shape) -> list[Shape]:
-    """Odd, even and non-square sizes around the shape, with every remainder that a small stride can leave."""
-    axes = operation.moving_axes or operation.axes
-    moving = [axis - operation.missing_axes for axis in axes if axis >= operation.missing_axes]
-    if math.prod(shape) > _LARGE_CELLS:
-        shape = tuple(size if axis in moving else min(size, 3) for axis, size in enumerate(shape))
-    stride = max((*(reach.period for reach in operation.reach), 2))
-    even = [-1, *range(1, min(stride, _MOST_REMAINDERS)), stride]
-    steps = [dict.fromkeys(moving, step) for step in even]
-    steps += [dict.fromkeys(moving[start::2], 1 + 2 * start) for start in (0, 1) if len(moving) > 1]
-    found = (tuple(size + step.get(axis, 0) for axis, size in enumerate(shape)) for step in steps if step)
-    return [near for near in dict.fromkeys(found) if min(near) > 0]
-
 
 def finite_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[Array]:
     """Mixed signs; then all negative, which shows padding that counts as 0; then whatever else the operator needs."""

@@ -1,109 +1,154 @@
-"""What the source call really gives, at the given shape and around it."""
+"""What the source call really gives, at the given shape and at the other sizes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+import contextlib
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import cached_property
 
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Array, Shape
-from conformance.core.errors import BadInput
+from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning
 from conformance.judge.agreement import alike
 from conformance.judge.causes import Hypothesis, Trial, fitting
 from conformance.lowering.plan import Plan
-from conformance.porting.samples import finite_inputs, neighbours, sample, special_inputs
+from conformance.porting.samples import finite_inputs, sample, special_inputs
+from conformance.porting.sizes import Sizes
 from conformance.runner.session import Request, Session
 
-
-@dataclass
-class Source:
-    samples: dict[Shape, list[Trial]]
-    """The given shape comes first. A neighbour at which the source gives no steady answer is left out."""
-    specials: list[tuple[str, Trial]]
-    hypothesis: Hypothesis | None
-    """What accounts for the answers at the given shape. None if nothing does."""
-    explained: list[Shape]
-    """The shapes at which it does."""
-    live: bool
-    """Whether the answers are the framework's own, and not the reference's."""
-    failure: str = ""
-    """Why the framework has no answer to port."""
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def given(self) -> Trial:
-        return next(iter(self.samples.values()))[0]
+_MOST_RIDDLES = 3
+"""Shapes that nothing explains, after which no other hypothesis is looked for."""
 
 
 class _NoAnswer(Exception):
     pass
 
 
-def measure(framework: Framework, case: Case, session: Session | None) -> Source:
-    """Without a session, or where the framework has no answer, the reference stands in."""
+class Source:
+    """Asks the framework about a shape when it is first needed, so the session must stay open."""
+
+    def __init__(self, case: Case, wanted: range | None, session: Session | None = None, plan: Plan | None = None):
+        assert case.operation
+        self.case, self.wanted, self.sizes = case, wanted, Sizes.of(case.operation, case.input.shape)
+        self.session, self.plan = session, plan
+        """Without them, the answers are the reference's."""
+        self.failure = ""
+        """Why the framework has no answer to port."""
+        self.notes: list[str] = []
+        self._samples = {case.input.shape: self._measured(case.input.shape)}
+        self.required = self._with_lone_axes(self.sizes.within(wanted)) if wanted else self.swept
+        """The shapes that a port is to serve: the given one first, and the small ones last."""
+        self.explained = _account({shape: self._samples[shape] for shape in self.required})
+        """For each of those that anything explains, what accounts for it and for all that come before it."""
+        for shape, hypothesis in self.explained.items():
+            self._samples[shape] = [one.under(hypothesis) for one in self._samples[shape]]
+
+    @property
+    def live(self) -> bool:
+        return self.session is not None
+
+    @property
+    def given(self) -> Trial:
+        return self._samples[self.case.input.shape][0]
+
+    @property
+    def usual(self) -> list[Shape]:
+        """The required shapes, without those that are about as small as a window."""
+        return list(filter(self.sizes.is_usual, self.required))
+
+    @cached_property
+    def swept(self) -> list[Shape]:
+        """The shapes that stand for all that the source accepts."""
+        return self._with_lone_axes(self.sizes.sweep())
+
+    @cached_property
+    def specials(self) -> list[tuple[str, Trial]]:
+        """The answers at the given shape to inputs that hold NaN and the like, by what they hold."""
+        assert self.case.operation
+        found, hypothesis = [], self.hypothesis_for([self.case.input.shape]) or Hypothesis()
+        for name, x in special_inputs(self.case.input.shape, self.case.input.dtype):
+            with contextlib.suppress(_NoAnswer):
+                found.append((name, self._asked(self.case.operation, x).under(hypothesis)))
+        return found
+
+    def at(self, shape: Shape) -> list[Trial]:
+        """Empty where the source refuses the shape, gives no cells, or has no steady answer."""
+        if shape not in self._samples:
+            try:
+                found = self._measured(shape)
+            except _NoAnswer:
+                found = []
+            self._samples[shape] = found if found and found[0].actual.values.size else []
+        return self._samples[shape]
+
+    def accepted(self, shapes: Iterable[Shape]) -> list[Shape]:
+        return [shape for shape in dict.fromkeys(shapes) if self.at(shape)]
+
+    def hypothesis_for(self, shapes: Collection[Shape]) -> Hypothesis | None:
+        """What accounts for those of the shapes that are explained."""
+        return next((self.explained[shape] for shape in reversed(self.explained) if shape in shapes), None)
+
+    def _with_lone_axes(self, shapes: list[Shape]) -> list[Shape]:
+        """Those that the source accepts. One axis may be to blame for a refusal, so the others are then tried alone."""
+        accepted = self.accepted(shapes)
+        doubtful = [min(accepted, key=math.prod), *(shape for shape in shapes if shape not in accepted)]
+        return self.accepted([*accepted, *(alone for shape in doubtful for alone in self.sizes.apart(shape))])
+
+    def _measured(self, shape: Shape) -> list[Trial]:
+        """The call's meaning can follow the shape, as a global pool's window does."""
+        case = self.case
+        assert case.call and case.operation
+        try:
+            near = native_case(case.id, case.call, replace(case.input, shape=shape))
+        except BadInput as error:
+            raise BadInput(f"the call cannot be tried on an input of shape {list(shape)}: {error}") from None
+        # A framework may accept a size that its documentation rules out.
+        if near.invalid and not self.live:
+            raise _NoAnswer(near.invalid)
+        operation = near.operation or case.operation
+        return [self._asked(operation, x) for x in finite_inputs(operation, shape, case.input.dtype)]
+
+    def _asked(self, operation: Operation, x: Array) -> Trial:
+        problem = Problem(operation, {"x": x})
+        if self.session and self.plan:
+            return sample(problem, _steady_answer(self.session, self.plan, problem))
+        return sample(problem, problem.answer())
+
+
+def measure(framework: Framework, case: Case, session: Session | None, sizes: range | None = None) -> Source:
+    """Without a session, or where the framework has no answer, the reference stands in.
+
+    With `sizes`, a port need only serve those, on each axis that the call pools or pads.
+    """
     assert case.call
     if session is None or case.call.api not in session.signatures:
         lack = f"{framework.label} is not installed"
         if session is not None:
             lack = f"{framework.label} {session.facts['version']} has no {case.call.api}"
-        return replace(_measured(case, None, None), notes=[f"{lack}, so the call's documented meaning stands in."])
+        source = Source(case, sizes)
+        source.notes.append(f"{lack}, so the call's documented meaning stands in.")
+        return source
     try:
-        return _measured(case, session, Plan.of(case.call, case.operation))
+        return Source(case, sizes, session, Plan.of(case.call, case.operation))
     except _NoAnswer as error:
         failure = f"{framework.label} {error}"
     api = framework.by_name[case.call.api]
     by_keyword = Plan.of(api.call(api.bind(case.call)), case.operation)
     if transposed := planning.other_layout(session, replace(case, call=None), by_keyword):
-        try:
-            note = f"{framework.label} refuses this layout here, so its numbers come from the other one, transposed."
-            return replace(_measured(case, session, transposed), notes=[note])
-        except _NoAnswer:
-            pass
-    return replace(_measured(case, None, None), failure=failure)
-
-
-def _measured(case: Case, session: Session | None, plan: Plan | None) -> Source:
-    def asked(operation: Operation, x: Array) -> Trial:
-        problem = Problem(operation, {"x": x})
-        return sample(problem, _steady_answer(session, plan, problem) if session and plan else problem.answer())
-
-    assert case.operation
-    samples, specials, dtype = dict[Shape, list[Trial]](), [], case.input.dtype
-    for operation, shape in _calls_around(case):
-        try:
-            found = [asked(operation, x) for x in finite_inputs(operation, shape, dtype)]
-        except _NoAnswer:
-            if not samples:
-                raise
-            continue
-        if not samples or found[0].actual.values.size:
-            samples[shape] = found
-    for name, x in special_inputs(case.input.shape, dtype):
-        try:
-            specials.append((name, asked(case.operation, x)))
-        except _NoAnswer:
-            continue
-    hypothesis, explained = _account(samples)
-    if hypothesis:
-        samples |= {shape: [one.under(hypothesis) for one in samples[shape]] for shape in explained}
-        specials = [(name, one.under(hypothesis)) for name, one in specials]
-    return Source(samples, specials, hypothesis, explained, live=session is not None)
-
-
-def _calls_around(case: Case) -> Iterator[tuple[Operation, Shape]]:
-    """The call's meaning can follow the shape, as a global pool's window does."""
-    assert case.call and case.operation
-    yield case.operation, case.input.shape
-    for shape in neighbours(case.operation, case.input.shape):
-        try:
-            near = native_case(case.id, case.call, replace(case.input, shape=shape))
-        except BadInput:
-            continue
-        if near.operation and not near.invalid and shape != case.input.shape:
-            yield near.operation, shape
+        with contextlib.suppress(_NoAnswer):
+            source = Source(case, sizes, session, transposed)
+            source.notes.append(
+                f"{framework.label} refuses this layout here, so its numbers come from the other one, transposed."
+            )
+            return source
+    source = Source(case, sizes)
+    source.failure = failure
+    return source
 
 
 def _steady_answer(session: Session, plan: Plan, problem: Problem) -> Output:
@@ -119,16 +164,29 @@ def _steady_answer(session: Session, plan: Plan, problem: Problem) -> Output:
     return seen.output
 
 
-def _account(samples: dict[Shape, list[Trial]]) -> tuple[Hypothesis | None, list[Shape]]:
-    """Among the hypotheses that fit the given shape, the first that fits the most neighbours."""
+def _account(samples: dict[Shape, list[Trial]]) -> dict[Shape, Hypothesis]:
+    """Keeps a hypothesis until a shape contradicts it, then takes the first that fits all the shapes so far."""
     given = next(iter(samples.values()))
-    same = {
-        shape: found for shape, found in samples.items() if found[0].problem.operation == given[0].problem.operation
-    }
-    best: tuple[Hypothesis | None, list[Shape]] = None, []
-    for hypothesis in fitting(*given):
-        shapes = [shape for shape, found in same.items() if all(one.fits(hypothesis) for one in found)]
-        best = (hypothesis, shapes) if len(shapes) > len(best[1]) else best
-        if len(shapes) == len(same):
+    hypothesis, explained, riddles = next(fitting(*given), None), dict[Shape, Hypothesis](), 0
+    seen: list[Trial] = []
+    for shape, found in samples.items():
+        if hypothesis is None:
             break
-    return best
+        if found[0].problem.operation != given[0].problem.operation:
+            continue
+        if not all(one.fits(hypothesis) for one in found):
+            better = _first_fitting([*found, *seen]) if riddles < _MOST_RIDDLES else None
+            if better is None:
+                riddles += 1
+                continue
+            hypothesis = better
+        explained[shape] = hypothesis
+        seen = [*found, *seen]
+    return explained
+
+
+def _first_fitting(trials: list[Trial]) -> Hypothesis | None:
+    """The first trial may have no geometry by the definition, and then only conventions can explain it."""
+    with contextlib.suppress(InvalidCase):
+        return next(fitting(*trials), None)
+    return None

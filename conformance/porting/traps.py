@@ -3,9 +3,12 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
+
+from msgspec import structs
 
 from conformance.adapters.api import Api
-from conformance.adapters.call import literal
+from conformance.adapters.call import Call, literal
 from conformance.casefile.case import Case
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
@@ -20,36 +23,101 @@ from conformance.lowering.single_calls import uses_default_layout
 from conformance.lowering.translation import lift
 from conformance.operators import PARAMS
 from conformance.operators.causes import sentence
+from conformance.porting.differences import effect
 from conformance.porting.records import Trap
-from conformance.porting.samples import misses, reproduces
+from conformance.porting.samples import reproduces
 from conformance.porting.source import Source
+from conformance.porting.verifier import Verifier
 from conformance.runner.session import Request, Session
 
-_ALWAYS_MEANT = {"input", "op", "layout", "keepdims"}
-"""Nobody would leave these, or an essential parameter, to a default, even where the source API implies them."""
+_ENOUGH_SHAPES = 6
+"""For a trap that has failed at one of them."""
 
 
-def traps(case: Case, source: Source, label: str, session: Session) -> list[Trap]:
-    found: dict[str, Trap] = {}
-    for plan in _obvious(case, session):
-        wrong: dict[tuple[int, ...], tuple[Trial, Output | str]] = {}
-        for shape, samples in source.samples.items():
-            for sample in samples:
-                seen = session.run(Request(code.inlined(plan), sample.problem.operands, repeats=1))
-                if not reproduces(seen.output, sample):
-                    wrong[shape] = sample, seen.output or seen.reason or str(seen.answers[0])
-                    break
-        if wrong:
-            sample, answer = next(iter(wrong.values()))
-            why = _why(plan, sample, answer, source, (label, session.framework.label))
-            held = [list(shape) for shape in source.samples if shape not in wrong]
-            trap = Trap(str(plan.calls[0]), why, _effect(sample, answer), list(map(list, wrong)), held)
-            found.setdefault(why, trap)
+def traps(verifier: Verifier, port: Plan | None, label: str) -> list[Trap]:
+    """`port` is right at the usual sizes. Leaving out an argument that it had to add is a trap too."""
+    case, found = verifier.source.case, dict[Plan, Trap]()
+    for plan in _obvious(case, verifier.session):
+        trap = _sprung(verifier, plan, label)
+        if trap and all(trap.why != known.why for known in found.values()):
+            found[plan] = trap
+    for name, value in added_arguments(case, port).items() if port else ():
+        assert port
+        without = _without(case, port, name)
+        if trap := _sprung(verifier, without, label):
+            plan = next((plan for plan in found if _errs_likewise(plan, without, port)), without)
+            trap = found.get(plan, trap)
+            found[plan] = structs.replace(trap, needs=[*trap.needs, f"{name}={literal(value)}"])
     return list(found.values())
 
 
+def _errs_likewise(plan: Plan, without: Plan, port: Plan) -> bool:
+    """Whether the plan means what the port comes to mean without one argument, in all that the argument decides."""
+    if not (plan.meaning and without.meaning and port.meaning):
+        return False
+    ours, theirs, right = (one.params() for one in (plan.meaning, without.meaning, port.meaning))
+    return all(ours.get(name) == value for name, value in theirs.items() if value != right.get(name))
+
+
+def added_arguments(case: Case, plan: Plan) -> dict[str, Any]:
+    """The optional arguments of a single call that answer to none of the source call's, and are not defaults."""
+    assert case.call and case.operation
+    if plan.via != "direct" or len(plan.calls) != 1:
+        return {}
+    written, api = (catalog.find_api(call.api)[1] for call in (case.call, plan.calls[0]))
+    kinds, bound = api.all_parameters, api.bind(plan.calls[0])
+    always = _always_meant(case.operation)
+    added = {name: value for name, value in bound.items() if not always.intersection(kinds[name].means)}
+    for theirs in (written.all_parameters[name] for name in written.bind(case.call)):
+        alike = [name for name in added if set(kinds[name].means) & set(theirs.means)]
+        # Of `pad_mode` and `padding`, only the one of its own kind answers to the source's `padding`.
+        for name in [name for name in alike if type(kinds[name]) is type(theirs)] or alike:
+            del added[name]
+    return {name: value for name, value in added.items() if kinds[name].default not in (REQUIRED, value)}
+
+
+def _always_meant(operation: Operation) -> set[str]:
+    """Nobody would leave these to a default, even where the source API implies them."""
+    essential = (name for name, param in operation.parameters.items() if param.essential)
+    return {"input", "op", "layout", "keepdims", *essential}
+
+
+def _without(case: Case, plan: Plan, name: str) -> Plan:
+    _, api = catalog.find_api(plan.calls[0].api)
+    kept = {other: value for other, value in api.bind(plan.calls[0]).items() if other != name}
+    return _with_call(case, plan, api, api.call(kept))
+
+
+def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
+    """Another call between the plan's transposes. One that its API does not define has no meaning."""
+    assert case.operation
+    shape, meaning = case.operation.full_shape(case.input.shape) if plan.before else case.input.shape, None
+    for glue in plan.before:
+        shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
+    with contextlib.suppress(InvalidCase):
+        meaning = lift(api, call, shape, case.input.dtype).but(layout=case.operation.layout)
+    return replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
+
+
+def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
+    """The plan as a trap, if it fails at a usual size."""
+    session, source = verifier.session, verifier.source
+    holds_at, fails_at = list[list[int]](), list[list[int]]()
+    for shape in source.usual:
+        (holds_at if verifier.holds(plan, shape) else fails_at).append(list(shape))
+        if fails_at and len(holds_at) + len(fails_at) >= _ENOUGH_SHAPES:
+            break
+    for sample in source.at(tuple(fails_at[0])) if fails_at else ():
+        seen = session.run(Request(code.inlined(plan), sample.problem.operands, repeats=1))
+        if not reproduces(seen.output, sample):
+            answer = seen.output or seen.reason or str(seen.answers[0])
+            why = _why(plan, sample, answer, source, (label, session.framework.label))
+            return Trap(str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at)
+    return None
+
+
 def _obvious(case: Case, session: Session) -> Iterator[Plan]:
-    """The arguments as they stand, or else carried over by meaning; and `same`, where a framework invites it."""
+    """The arguments as they stand, or else carried over by meaning; and any lookalike that the API invites."""
     assert case.call and case.operation
     operation, (owner, written) = case.operation, catalog.find_api(case.call.api)
     if owner is session.framework and written.name in session.signatures:
@@ -71,7 +139,7 @@ def _obvious(case: Case, session: Session) -> Iterator[Plan]:
     usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
     for lookalike in operation.lookalikes(case.input.shape):
         changed = {name for name in operation.parameters if getattr(lookalike, name) != getattr(operation, name)}
-        if usual and _invites_a_word(usual, changed):
+        if usual and (first is None or _invites_a_word(usual, changed)):
             yield from _carried(usual, case, _without_flags(lookalike), given | changed)
 
 
@@ -104,24 +172,17 @@ def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Ite
     """The call that says only what the source call said, and leaves the rest to the target's defaults."""
     literal_plans = (plan for plan in lowered(api, replace(case, operation=operation)) if plan.meaning == operation)
     for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
-        meant = given | _ALWAYS_MEANT | {name for name, param in operation.parameters.items() if param.essential}
-        kinds, bound = api.all_parameters, api.bind(plan.calls[0])
-        said = {name for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
-        call = api.call({name: bound[name] for name in said})
-        shape = operation.full_shape(case.input.shape) if plan.before else case.input.shape
-        for glue in plan.before:
-            shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
-        with contextlib.suppress(InvalidCase):
-            meaning = lift(api, call, shape, case.input.dtype)
-            # Its pads would be in the transposed order, and nothing was left to a default anyway.
-            meaning = operation if len(said) == len(bound) else meaning.but(layout=operation.layout)
-            yield replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
+        meant, kinds, bound = given | _always_meant(operation), api.all_parameters, api.bind(plan.calls[0])
+        said = {name: bound[name] for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
+        # Read again, a transposed pad's widths would be in another order.
+        yield plan if len(said) == len(bound) else _with_call(case, plan, api, api.call(said))
 
 
 def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
-    assert plan.meaning
     if isinstance(answer, str):
         return f"{labels[1]} refuses it"
+    if plan.meaning is None:
+        return f"{labels[1]} does not define it"
     ours, theirs = sample.problem.operation.params(), plan.meaning.params()
     names = [name for name in ours if literal(ours[name]) != literal(theirs.get(name))]
     if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.problem.operation, sample):
@@ -133,7 +194,8 @@ def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels
         means, meant = (", ".join(f"{name}={side.get(name)}" for name in names) for side in (theirs, ours))
         reasons.append(f"it means {means}, and the source means {meant}")
     own = next(fitting(Trial(Problem(plan.meaning, sample.problem.operands), answer, Allowance(both_round=True))), None)
-    for label, cause, other in ((labels[0], source.hypothesis, own), (labels[1], own, source.hypothesis)):
+    hypothesis = source.hypothesis_for([sample.problem.x.shape])
+    for label, cause, other in ((labels[0], hypothesis, own), (labels[1], own, hypothesis)):
         if apart := [name for name in (cause.causes if cause else []) if not other or name not in other.causes]:
             reasons.append(f"{label} {sentence(apart)}")
     return "; ".join(reasons) or "it differs in a way that no known cause explains"
@@ -144,14 +206,3 @@ def _widths(operation: Operation, sample: Trial) -> list[list[int]] | None:
         return [list(pair) for pair in operation.widths(sample.problem.x.shape)]
     except InvalidCase:
         return None
-
-
-def _effect(sample: Trial, answer: Output | str) -> str:
-    if isinstance(answer, str):
-        return " ".join(answer.split())[:200]
-    wanted, wrong = sample.actual.values, misses(answer, sample)
-    if wrong is not None:
-        return f"{int(wrong.sum()):,} of {wrong.size:,} outputs differ"
-    if (answer.values.shape, answer.values.dtype) == (wanted.shape, wanted.dtype):
-        return "the indices are missing"
-    return f"the output is {answer.values.dtype} {list(answer.values.shape)}, not {wanted.dtype} {list(wanted.shape)}"

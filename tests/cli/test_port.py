@@ -11,7 +11,7 @@ STEM = ("port", "nn.MaxPool2d(3, 2, 1)", "--from", "torch", "--to", "onnxruntime
 def test_the_whole_terminal_output_is_a_program_that_defines_the_port():
     done = conformance(*STEM)
     assert done.returncode == 0, done.stderr
-    assert "# Holds at every size tried: 1x1x4x4, " in done.stdout
+    assert "# Holds at all sizes: " in done.stdout
     use = "print(ported(np.arange(16, dtype='float32').reshape(1, 1, 4, 4)).ravel().tolist())"
     ran = subprocess.run([sys.executable, "-c", done.stdout + use], capture_output=True, text=True)
     assert ran.stdout == "[5.0, 7.0, 13.0, 15.0]\n", ran.stderr
@@ -24,12 +24,23 @@ def test_an_unverified_port_exits_1_and_its_json_says_why():
     assert "refuses the call" in found["reason"]
 
 
+def test_sizes_lets_plainer_code_serve_and_the_port_still_says_where_it_is_wrong():
+    call = ("port", "onnx.MaxPool(x, kernel_shape=[2, 2], strides=[2, 2])", "--to=torch", "--shape=1,1,8,8")
+    found = json.loads(conformance(*call, "--sizes=200..520", "--format=json").stdout)
+    assert (found["verified"], found["api"]) == (True, "torch.nn.functional.max_pool2d")
+    assert found["holds_for"] == "Only where the height and the width are at least 2."
+    assert [1, 1, 520, 520] in found["holds_at"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("--to", "onnxruntme"), 'Did you mean "onnxruntime"'),
         (("--shape", "1,3,h,w"), "is not a list of sizes"),
         (("--shape", "1,3,99999,999999"), "too large"),
+        (("--sizes", "520..200"), "is not a range of sizes"),
+        (("--sizes", "0..8"), "is not a range of sizes"),
+        (("--sizes", "8..999999999"), "too large"),
         (("--dtype", "float"), "unknown dtype"),
     ],
 )

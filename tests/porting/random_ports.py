@@ -1,12 +1,13 @@
 """Seeded random calls, and a check of a port that shares nothing with the code that verified it."""
 
 import random
+import re
 import textwrap
 from collections import Counter
 
 import numpy as np
 
-from conformance.core.errors import InvalidCase
+from conformance.core.errors import InvalidCase, RunError
 from conformance.core.operation import FIRST, LAST
 from conformance.kernels.task import PAD_MODES
 from conformance.lowering import code
@@ -109,12 +110,63 @@ def assert_equal(actual, expected, note):
         np.testing.assert_array_equal(ours, theirs, err_msg=note)
 
 
-def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, targets=FRAMEWORKS):
-    """Ports `calls` calls of each source to every other framework, and checks each on numbers of its own.
+def untried_shapes(rng, found, operation, count):
+    """Shapes that `port` did not try, and for which it vouches. Each axis that the call acts on gets any size."""
+    moving = [axis - operation.missing_axes for axis in operation.moving_axes or operation.axes]
+    tried, shapes = [*found.holds_at, *found.fails_at], []
+    for turn in range(200):
+        most = (6, 40)[turn % 2] if len(moving) < 3 else (5, 16)[turn % 2]
+        shape = [rng.randint(1, most) if axis in moving else size for axis, size in enumerate(found.shape)]
+        if shape not in tried and shape not in shapes and vouches_for(found.holds_for, shape, moving):
+            shapes.append(shape)
+    return shapes[:count]
 
-    Returns a count of outcomes, and a line for each port that was not verified.
+
+def vouches_for(holds_for, shape, moving):
+    """Reads the sentence as a user would."""
+    if not holds_for.startswith("Only where "):
+        return holds_for == "all"
+    names = ["the length"] if len(moving) == 1 else ["the depth", "the height", "the width"][-len(moving) :]
+    sizes = {f"x.shape[{axis}]": size for axis, size in enumerate(shape)}
+    sizes |= {name: shape[axis] for name, axis in zip(names, moving, strict=False)}
+    clauses = (re.split(" is | are ", clause) for clause in holds_for[len("Only where ") : -1].split(", and "))
+    return all(
+        _meets(sizes[name], condition)
+        for subjects, conditions in clauses
+        for name in re.split(", | and ", subjects)
+        for condition in conditions.split(" and ")
+    )
+
+
+def _meets(size, condition):
+    numbers = list(map(int, re.findall(r"\d+", condition)))
+    if condition in ("even", "odd"):
+        return size % 2 == (condition == "odd")
+    if condition.startswith("at least"):
+        return size >= numbers[0]
+    if condition.startswith("a multiple of"):
+        return size % numbers[0] == 0
+    if "modulo" in condition:
+        condition, size = condition.partition(" modulo")[0], size % numbers[-1]
+    return any(int(low) <= size <= int(high or low) for low, high in re.findall(r"(\d+)(?: to (\d+))?", condition))
+
+
+def accepted_answer(session, call, x):
+    """What the source gives, or None where it refuses the input, dies of it or gives no cells."""
+    try:
+        answer = run_code(session, source_code(session, call), x)
+    except RunError:
+        session.refresh()
+        return None
+    return answer if answer[0].size else None
+
+
+def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, targets=FRAMEWORKS, untried=2):
+    """Ports `calls` calls of each source to every other framework. Runs each at its own shape and at untried ones.
+
+    Returns a count of outcomes, and a line for each port that was not verified or is limited to some sizes.
     """
-    rng, numbers, tally, missed = random.Random(seed), np.random.default_rng(seed), Counter(), []
+    rng, numbers, tally, short = random.Random(seed), np.random.default_rng(seed), Counter(), []
     for name in sources:
         origin, done = sessions(name), 0
         while done < calls:
@@ -129,12 +181,16 @@ def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, t
                 found = port_measured(framework, case, source, origin, sessions(other))
                 tally["ports"] += 1
                 tally["verified"] += found.verified
-                tally["at every size"] += found.verified and not found.fails_at
+                tally["at all sizes"] += found.holds_for == "all"
                 tally["direct"] += found.verified and not found.api.startswith("recipe:")
+                if found.holds_for != "all":
+                    short.append(f"{text} {shape} to {other}: {found.reason or found.holds_for} {found.conventions}")
                 if not found.verified:
-                    missed.append(f"{text} {shape} to {other}: {found.reason}")
-                for size in {*map(tuple, found.holds_at[:1] + found.holds_at[-1:])}:
+                    continue
+                for size in (shape, *untried_shapes(random.Random(seed), found, case.operation, untried)):
                     x = (numbers.standard_normal(size) * (3 if "float" in dtype else 30)).astype(dtype)
-                    expected = run_code(origin, source_code(origin, case.call), x)
-                    assert_equal(run_code(sessions(other), found.code, x), expected, f"{text} {size}\n{found.code}")
-    return tally, missed
+                    if expected := accepted_answer(origin, case.call, x):
+                        tally["runs at untried sizes"] += size != shape
+                        note = f"{text} {size} {found.holds_for}\n{found.code}"
+                        assert_equal(run_code(sessions(other), found.code, x), expected, note)
+    return tally, short

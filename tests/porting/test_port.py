@@ -8,13 +8,14 @@ import sys
 
 import numpy as np
 import pytest
-from porting.random_ports import FRAMEWORKS, assert_equal, port_all_pairs, run_code, source_code
+from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port_all_pairs, run_code, source_code
 from shorthands import define, observe
 
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port
+from conformance.porting.sides import unprepared
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -53,11 +54,13 @@ def sessions():
 @pytest.fixture(scope="module")
 def ported(sessions):
     @functools.cache
-    def run(text, to, shape=EVEN, dtype="float32"):
+    def run(text, to, shape=EVEN, dtype="float32", sizes=None):
         framework, case = pasted_case(text, shape, dtype)
-        return port(framework, case, sessions(framework.name), sessions(to))
+        plain = {sessions(to): cold} if to == "mindspore" else {}
+        return port(framework, case, sessions(framework.name), sessions(to), sizes=sizes, unprepared=plain)
 
-    return run
+    with Session(unprepared(parse_target("mindspore"))) as cold:
+        yield run
 
 
 def numbers(shape):
@@ -83,7 +86,7 @@ def test_the_printed_code_of_each_trap_and_of_the_removed_call_is_right_in_a_pro
 ):
     calls = [text for text, target in TRAPS.values() if target == to] + FLUID * (to == "paddle")
     found = [(text, ported(text, to, shape)) for text in calls for shape in (EVEN, ODD)]
-    assert all(one.verified and not one.fails_at for _, one in found)
+    assert all(one.verified and one.holds_for == "all" and not one.settings for _, one in found)
     inputs = [numbers(shape) for shape in (EVEN, ODD, (2, 3, 14, 9), (1, 1, 15, 22))]
     (tmp_path / "jobs").write_bytes(pickle.dumps([(one.code, inputs) for _, one in found]))
     done = subprocess.run([sys.executable, "-c", ALONE, TO_TENSOR[to]], cwd=tmp_path, capture_output=True, text=True)
@@ -115,6 +118,12 @@ def test_same_padding_is_said_to_fit_the_resnet_stem_on_odd_sizes_only(ported):
     (trap,) = ported(*TRAPS["resnet"]).traps
     assert list(EVEN) in trap.fails_at
     assert list(ODD) in trap.holds_at
+
+
+def test_half_a_kernel_of_padding_is_said_to_stand_for_same_on_odd_sizes_only(ported):
+    (trap,) = ported("tf.nn.max_pool2d(x, 3, 2, 'SAME')", "torch", (1, 8, 8, 2)).traps
+    assert "padding=1" in trap.call
+    assert (trap.fails_at[0], [1, 7, 7, 2] in trap.holds_at) == ([1, 8, 8, 2], True)
 
 
 def test_a_right_translation_is_not_called_a_trap(ported):
@@ -169,14 +178,87 @@ def test_code_that_depends_on_the_size_works_it_out_when_it_runs(text, to, sessi
     assert_ports(sessions, ported(text, to, (1, 6, 6, 6)), text, to, [(1, 6, 6, 6), (2, 11, 17, 12), (1, 20, 9, 23)])
 
 
-def test_code_that_holds_at_some_sizes_only_names_those_where_it_is_wrong(sessions, ported):
-    text = "onnx.MaxPool(x, kernel_shape=[3, 3], dilations=[2, 2], strides=[2, 2], auto_pad='SAME_UPPER')"
-    found = ported(text, "torch")
-    assert found.holds_at[0] == list(EVEN)
-    assert_ports(sessions, found, text, "torch", found.holds_at)
-    assert list(ODD) in found.fails_at
+@pytest.mark.parametrize(
+    ("text", "to"),
+    [
+        ("torch.nn.AvgPool2d(10, 10, padding=2, ceil_mode=True)", "paddle"),
+        ("torch.nn.MaxPool2d(7, 9, 3, ceil_mode=True)", "paddle"),
+        ("paddle.nn.AvgPool2D(3, 2)", "torch"),
+        ("onnx.MaxPool(x, kernel_shape=[3, 3], dilations=[2, 2], strides=[2, 2], auto_pad='SAME_UPPER')", "torch"),
+        ("onnx.AveragePool(x, kernel_shape=[1, 2], strides=[4, 5], auto_pad='SAME_LOWER')", "torch"),
+        ("onnx.Pad(x, pads=[0, 0, 3, 5, 0, 0, 2, 0], mode='wrap')", "torch"),
+    ],
+)
+def test_a_port_for_all_sizes_is_right_at_each_size_that_the_source_accepts(text, to, sessions, ported):
+    found = ported(text, to, (1, 4, 60, 60))
+    framework, case = pasted_case(text, (1, 4, 60, 60), "float32")
+    assert found.holds_for == "all"
+    inputs = (numbers((1, 2, height, (7 * height) % 67 + 1)) for height in range(1, 68))
+    answers = [(x, answer) for x in inputs if (answer := accepted_answer(sessions(framework.name), case.call, x))]
+    assert answers
+    for x, answer in answers:
+        assert_equal(run_code(sessions(to), found.code, x), answer, f"{x.shape}\n{found.code}")
+
+
+def test_code_that_reads_the_size_only_for_tiny_inputs_comes_with_a_shorter_one(sessions, ported):
+    text = "paddle.nn.AvgPool2D(3, 2)"
+    shorter = ported(text, "torch", (1, 4, 60, 60)).shorter
+    assert shorter.holds_for == "Only where the height and the width are at least 3."
+    x = numbers((1, 1, 3, 9))
+    assert_equal(run_code(sessions("torch"), shorter.code, x), source_answer(sessions, text, x), shorter.code)
+
+
+# Where the width is a multiple of 3, Paddle adds a window beyond the input, and averages it to NaN.
+GIVES_NAN = "paddle.compat.nn.AvgPool2D([1, 2], [1, 3], ceil_mode=True, count_include_pad=True)"
+
+
+def test_code_that_holds_at_some_sizes_only_says_at_which(sessions, ported):
+    found = ported(GIVES_NAN, "onnxruntime")
+    assert found.holds_for == "Only where the width is 1 or 2 modulo 3."
+    assert_ports(sessions, found, GIVES_NAN, "onnxruntime", [(1, 1, 21, 31), (1, 1, 1, 2)])
     with pytest.raises(AssertionError):
-        assert_ports(sessions, found, text, "torch", [ODD])
+        assert_ports(sessions, found, GIVES_NAN, "onnxruntime", [(1, 1, 22, 30)])
+
+
+def test_a_port_that_misses_some_of_the_sizes_asked_for_is_not_verified(ported):
+    found = ported(GIVES_NAN, "onnxruntime", sizes=range(20, 41))
+    assert not found.verified
+    assert "at every size from 20 to 40" in found.reason
+
+
+def test_a_window_too_large_for_every_remainder_is_not_said_to_hold_at_all_sizes(ported):
+    found = ported("torch.nn.MaxPool1d(1000)", "paddle", (1, 1, 3000))
+    assert (found.verified, found.holds_for[:13]) == (True, "Only tried at")
+
+
+@pytest.mark.parametrize(
+    ("text", "to", "needs"),
+    [
+        (
+            "keras.layers.AveragePooling2D(3, 1, 'same', data_format='channels_last')",
+            "torch",
+            "count_include_pad=False",
+        ),
+        ("torch.nn.AvgPool2d(3, 2, 1)", "paddle", "exclusive=False"),
+        ("torch.nn.MaxPool2d(2)", "onnxruntime", "strides=[2, 2]"),
+        ("torch.nn.MaxPool2d(3, 2, 1)", "paddle", None),
+    ],
+)
+def test_a_trap_names_the_argument_that_the_port_had_to_add(text, to, needs, ported):
+    found = ported(text, to, (1, 8, 8, 8))
+    assert [argument for trap in found.traps for argument in trap.needs] == ([needs] if needs else [])
+    assert not needs or needs in found.code
+
+
+def test_a_port_holds_no_environment_variable_and_no_warm_up(ported):
+    assert ported(*TRAPS["resnet"]).code.startswith("import tensorflow as tf\n\n\ndef ported(x):")
+    assert ported(*TRAPS["densenet"]).code.startswith("import mindspore\n\n\ndef ported(x):")
+
+
+def test_a_port_that_cannot_do_without_the_warm_up_says_so(ported):
+    (sentence,) = ported("tf.nn.max_pool2d(x, 2, 2, 'VALID')", "mindspore").settings
+    assert "first call" in sentence
+    assert "SystemError" in sentence
 
 
 def test_a_different_nan_rule_is_reported_and_an_equal_one_is_not(ported):
@@ -230,12 +312,15 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
 
 
 def test_a_random_call_of_each_framework_ports_to_every_other(sessions):
-    tally, missed = port_all_pairs(sessions, seed=0, calls=1)
-    assert (tally["ports"], missed) == (42, [])
+    tally, short = port_all_pairs(sessions, seed=0, calls=1)
+    assert (tally["ports"], tally["verified"]) == (42, 42), short
 
 
 @pytest.mark.accept
-def test_no_verified_port_is_wrong_and_95_percent_of_random_calls_get_one(sessions):
-    tally, missed = port_all_pairs(sessions, seed=1, calls=12)
-    print(dict(tally), *missed, sep="\n")
-    assert tally["verified"] >= 0.95 * tally["ports"], missed
+@pytest.mark.parametrize("source", FRAMEWORKS)
+def test_no_verified_port_is_wrong_at_sizes_that_were_not_tried(source, sessions):
+    tally, short = port_all_pairs(sessions, seed=1 + FRAMEWORKS.index(source), calls=8, sources=[source], untried=6)
+    print(dict(tally), *short, sep="\n")
+    assert tally["verified"] >= 0.95 * tally["ports"], short
+    assert tally["at all sizes"] >= 0.75 * tally["ports"], short
+    assert tally["runs at untried sizes"] >= 2 * tally["ports"]

@@ -4,14 +4,7 @@ from shorthands import problem
 
 from conformance.core.problem import Output
 from conformance.operators import resolve
-from conformance.porting.samples import finite_inputs, neighbours, reproduces, sample
-
-
-@pytest.mark.parametrize("shape", [(1, 3, 8, 8), (1, 3, 7, 7), (1, 3, 7, 10)])
-def test_neighbours_are_odd_even_and_not_square_and_leave_every_remainder_of_the_stride(shape):
-    sizes = [near[2:] for near in (shape, *neighbours(resolve("max_pool", {"kernel": 4}, 4), shape))]
-    assert {height % 4 for height, _ in sizes} == {width % 4 for _, width in sizes} == {0, 1, 2, 3}
-    assert any(height != width for height, width in sizes)
+from conformance.porting.samples import finite_inputs, reproduces, sample
 
 
 def test_a_divisor_that_is_off_by_one_in_a_large_window_is_not_taken_for_rounding():

@@ -145,6 +145,8 @@ class SlidingPooling(Pooling):
         half_padded = all(max(axis.begin, axis.end) == axis.kernel // 2 > 0 for axis in self.sliding(shape))
         if self.padding != "same" and (self.ceil_mode or half_padded):
             yield self.but(padding="same")
+        if self.pads_same:
+            yield self.but(padding=tuple(((axis.extent - 1) // 2,) * 2 for axis in self.sliding(shape)))
 
     def traits(self, shape: Shape, *, valid: bool) -> Mapping[str, bool]:
         axes = self.sliding(shape) if valid else []

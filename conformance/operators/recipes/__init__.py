@@ -38,6 +38,8 @@ RECIPES = (
     Recipe("fixed_windows", geometry.fixed_windows, _ADAPTIVE),
     Recipe("renumber", numbering.from_plane, _MAXIMA),
     Recipe("crop", geometry.skip_cells, _SLIDING),
+    Recipe("crop", geometry.skip_cells_by_size, _SLIDING),
+    Recipe("fit_kernel", geometry.fit_kernel, _SLIDING),
     Recipe("lp_through_average", arithmetic.lp_through_average, (LpPool,)),
     Recipe("lp_through_max", arithmetic.lp_through_max, (LpPool,)),
     Recipe("pad_then_pool", geometry.pad_then_average, (AvgPool,)),

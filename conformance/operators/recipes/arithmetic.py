@@ -12,6 +12,7 @@ from conformance.operators.recipes.geometry import counts, floor_paddings
 from conformance.operators.recipes.pieces import (
     END,
     MIRRORED,
+    OVERSIZED,
     Definition,
     Glue,
     Need,
@@ -81,10 +82,12 @@ def _by_whole_windows(need: Need) -> Iterator[tuple[Need, int]]:
     # Undoing a division rounds twice more than the agreement rule allows for.
     if not need.exact:
         inner, cells = inner.but(divisor=None, count_include_pad=True), math.prod(need.operation.kernel)
-        if need.operation.padding in ("same", "same_lower"):
-            yield inner, cells
-        else:
+        if not need.operation.pads_same:
             yield from ((inner.floored(padding), cells) for padding in floor_paddings(need))
+        if OVERSIZED in need.conventions:
+            yield replace(inner, conventions=inner.conventions | {"ceil_divides_by_kernel"}), cells
+        elif need.operation.pads_same:
+            yield inner, cells
 
 
 def divisor_correction(need: Need) -> Recipes:
@@ -98,8 +101,12 @@ def divisor_correction(need: Need) -> Recipes:
     factors = [str(operation.divisor or math.prod(int(table[0]) for table in tables))]
     if any(len(set(table.tolist())) > 1 for table in tables):
         shapes = [(-1, *[1] * (operation.rank - 1 - axis)) for axis in operation.axes]
-        factors = [f"np.reshape({table.tolist()}, {shape})" for table, shape in zip(tables, shapes, strict=True)]
-    wanted, operand = " * ".join(factors), scalar if factors[0].lstrip("-").isdigit() else constant
+        factors = [
+            f"np.reshape({table.tolist()}, {shape})" if len(set(table.tolist())) > 1 else str(table[0])
+            for table, shape in zip(tables, shapes, strict=True)
+        ]
+    wanted = " * ".join(factors)
+    operand = scalar if wanted.lstrip("-").isdigit() else constant
     for inner, divisor in _by_whole_windows(need):
         if str(divisor) == wanted:
             yield [inner]

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from conformance.core.dtypes import Array, Pairs, finite_range, lowest
+from conformance.core.windows import Sliding
 from conformance.operators.adaptive_max_pool import AdaptiveMaxPool
 from conformance.operators.avg_pool import AvgPool
 from conformance.operators.max_pool import MaxPool
 from conformance.operators.recipes.pieces import (
     MIRRORED,
+    OVERSIZED,
     SHAPING,
     STAND_IN,
     Need,
     Piece,
     Recipes,
+    Widths,
     let,
     looked_up,
+    per_axis_names,
     sliced,
     spatial_shape,
 )
@@ -26,16 +30,21 @@ def floor_paddings(need: Need) -> Iterator[Pairs]:
     axes = need.without(MIRRORED).sliding
     if any(axis.begin < 0 for axis in axes):
         return
-    ends = [axis.end for axis in axes]
-    if need.operation.ceil_mode and need.operation.padding not in ("same", "same_lower"):
-        ends = [axis.end + axis.stride - 1 for axis in axes]
-        if "ceil_keeps_empty_window" not in need.conventions:
-            ends = [min(end, axis.extent - 1) for axis, end in zip(axes, ends, strict=True)]
     least = [axis.overreach for axis in axes]
-    for option in dict.fromkeys(map(tuple, (ends, least))):
+    for option in dict.fromkeys(map(tuple, (_floor_ends(need), least))):
         pairs = list(zip(axes, option, strict=True))
         if all((a.size + a.begin + end - a.extent) // a.stride + 1 == a.length for a, end in pairs):
             yield tuple((axis.begin, end) for axis, end in pairs)
+
+
+def _floor_ends(need: Need) -> list[int]:
+    """For each axis, the end padding that stands for `ceil_mode` at any size."""
+    axes = need.without(MIRRORED).sliding
+    if not need.operation.ceil_mode or need.operation.pads_same:
+        return [axis.end for axis in axes]
+    if "ceil_keeps_empty_window" in need.conventions:
+        return [axis.end + axis.stride - 1 for axis in axes]
+    return [min(axis.end + axis.stride - 1, axis.extent - 1) for axis in axes]
 
 
 def counts(need: Need) -> list[Array]:
@@ -76,6 +85,33 @@ def skip_cells(need: Need) -> Recipes:
     yield [let("plane", spatial_shape(operation)), cut, inner, looked_up(numbers)]
 
 
+def skip_cells_by_size(need: Need) -> Recipes:
+    """The same, by as many cells as the input's size leaves over."""
+    operation = need.operation
+    if need.exact or "same_pads_negatively" not in need.conventions or operation.numbering:
+        return
+    names, lets = per_axis_names("skip", operation), []
+    for name, number, axis in zip(names, operation.axes, need.sliding, strict=True):
+        covered = _same_covers(need, axis) - (operation.padding == "same")
+        lets.append(let(name, f"max((x.shape[{number}] - 1) % {axis.stride} - {covered}, 0) // 2"))
+    skipped = {number: max(-axis.begin, 0) for number, axis in zip(operation.axes, need.sliding, strict=True)}
+    inner = need.without("same_pads_negatively").but(tuple(n - skipped.get(i, 0) for i, n in enumerate(need.shape)))
+    yield [*lets, sliced({number: f"{name}:" for number, name in zip(operation.axes, names, strict=True)}), inner]
+
+
+def fit_kernel(need: Need) -> Recipes:
+    """For a source that pools a window larger than its input: that window is the whole input."""
+    operation = need.operation
+    if need.exact or OVERSIZED not in need.conventions or operation.pads_same or max(operation.dilation) > 1:
+        return
+    names, lets = per_axis_names("kernel", operation), []
+    for name, number, axis in zip(names, operation.axes, need.without(MIRRORED).sliding, strict=True):
+        padding = f" + {axis.begin + axis.end}" if axis.begin + axis.end else ""
+        lets.append(let(name, f"min(x.shape[{number}]{padding}, {axis.kernel})"))
+    inner = need.without(OVERSIZED).but(kernel=tuple(range(STAND_IN, STAND_IN + len(names))))
+    yield [*lets, replace(inner, expressions=tuple(names))]
+
+
 def fixed_windows(need: Need) -> Recipes:
     """An adaptive pool whose windows are all alike and evenly spaced is an ordinary one."""
     operation = need.operation
@@ -83,8 +119,9 @@ def fixed_windows(need: Need) -> Recipes:
     ordinary = need.by(MaxPool if isinstance(operation, AdaptiveMaxPool) else AvgPool, kernel=ones, stride=ones)
     if not need.exact and set(operation.output_size) <= {1, None} and not operation.numbering:
         whole = tuple(STAND_IN + i if length else 1 for i, length in enumerate(operation.output_size))
-        sizes = tuple(f"x.shape[{axis}]" for axis in operation.axes)
-        yield [replace(ordinary.but(kernel=whole), expressions=sizes)]
+        names = per_axis_names("size", operation)
+        sizes = let(", ".join(names), ", ".join(f"x.shape[{axis}]" for axis in operation.axes))
+        yield [sizes, replace(ordinary.but(kernel=whole), expressions=tuple(names))]
     steps = [set((table.start[1:] - table.start[:-1]).tolist()) or {1} for table in need.tables]
     widths = [set(table.count.tolist()) for table in need.tables]
     if all(len(found) == 1 and 0 not in found for found in (*steps, *widths)):
@@ -108,10 +145,12 @@ def pad_then_pool(need: Need) -> Recipes:
         if any(map(any, padding)) and not (need.exact and operation.numbering and any(b for b, _ in padding)):
             pad = need.padding(padding, _idle_value(need))
             options.append(([], pad, inner.but(pad.result_shape), str(padding)))
-    if not need.exact and operation.padding in ("same", "same_lower") and not need.conventions & SHAPING:
-        totals, pad, widths = _same_padding(need)
-        padded = need.padding([(axis.begin, axis.end) for axis in need.sliding]).result_shape
-        options.append((totals, pad, inner.but(padded), widths))
+    follows_size = operation.pads_same or OVERSIZED in need.conventions
+    if follows_size and not need.exact and "same_pads_negatively" not in need.conventions:
+        lets, pairs = widths_by_size(need)
+        pad = need.padding_by(pairs, _idle_value(need))
+        padded = need.padding([(axis.begin, max(axis.end, axis.overreach)) for axis in need.sliding]).result_shape
+        options.append((lets, pad, inner.but(padded), str([list(pair) for pair in pairs]).replace("'", "")))
     for lets, pad, pool, widths in options:
         if not operation.numbering:
             yield [*lets, pad, pool]
@@ -128,16 +167,39 @@ def _idle_value(need: Need) -> float:
     return finite_range(need.dtype)[0] if "max_starts_finite" in need.conventions else lowest(need.dtype)
 
 
-def _same_padding(need: Need) -> tuple[list[Piece], Need, str]:
-    """`same` padding, worked out from the input's size when the code runs."""
-    names, totals, halves = [f"pad{axis}" for axis in need.operation.axes], [], []
-    for name, number, axis in zip(names, need.operation.axes, need.sliding, strict=True):
-        totals.append(f"max({axis.extent - 1} - (x.shape[{number}] - 1) % {axis.stride}, 0)")
-        smaller, larger = f"{name} // 2", f"({name} + 1) // 2"
-        halves.append([smaller, larger] if need.operation.padding == "same" else [larger, smaller])
-    pad = need.padding([(STAND_IN + 2 * i, STAND_IN + 2 * i + 1) for i in range(len(names))], _idle_value(need))
-    pad = replace(pad, expressions=tuple(half for pair in halves for half in pair))
-    return list(map(let, names, totals)), pad, str(halves).replace("'", "")
+def widths_by_size(need: Need) -> tuple[list[Piece], list[Widths]]:
+    """Padding that is worked out from the input's size when the code runs: statements, then each axis's widths."""
+    operation, lets, pairs = need.operation, list[Piece](), list[Widths]()
+    each = zip(per_axis_names("pad", operation), operation.axes, need.sliding, _floor_ends(need), strict=True)
+    for name, number, axis, end in each:
+        size = f"x.shape[{number}]"
+        if not operation.pads_same:
+            lets.append(let(name, f"max({axis.extent - axis.begin} - {size}, {end})"))
+            pairs.append((axis.begin, name))
+            continue
+        covered = _same_covers(need, axis)
+        statements, (first, last) = same_widths(name, size, covered, axis.stride, operation.padding)
+        lets += statements
+        if OVERSIZED in need.conventions and covered < axis.extent:
+            lets.append(let(f"{name}_end", f"max({axis.extent} - {size} - {first}, {last})"))
+            last = f"{name}_end"
+        pairs.append((first, last))
+    return lets, pairs
+
+
+def same_widths(name: str, size: str, extent: int, stride: int, word: str) -> tuple[list[Piece], Widths]:
+    """One axis's padding for `same` or `same_lower`: statements that set `name` from the size, then the widths."""
+    order = 1 if word == "same" else -1
+    if stride == 1 or extent == 1:
+        begin, end = [(extent - 1) // 2, extent // 2][::order]
+        return [], (begin, end)
+    total = f"{extent - 1} - ({size} - 1) % {stride}"
+    first, last = [f"{name} // 2", f"({name} + 1) // 2"][::order]
+    return [let(name, total if extent >= stride else f"max({total}, 0)")], (first, last)
+
+
+def _same_covers(need: Need, axis: Sliding) -> int:
+    return axis.kernel if "same_ignores_dilation" in need.conventions else axis.extent
 
 
 def pad_then_average(need: Need) -> Recipes:

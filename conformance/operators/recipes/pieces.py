@@ -20,13 +20,13 @@ from conformance.core.operation import NONE, Operation
 from conformance.core.windows import Adaptive, Sliding, Windows, windows
 from conformance.operators.pad.operation import Pad
 
-MIRRORED = "divisor_mirrors_begin_padding"
-SHAPING = frozenset(
-    {"ceil_keeps_empty_window", "oversized_kernel_pools", "same_ignores_dilation", "same_pads_negatively", MIRRORED}
-)
+MIRRORED, OVERSIZED = "divisor_mirrors_begin_padding", "oversized_kernel_pools"
+SHAPING = frozenset({"ceil_keeps_empty_window", "same_ignores_dilation", "same_pads_negatively", MIRRORED, OVERSIZED})
 """The conventions that move windows or padding, and that explicit padding replaces."""
 STAND_IN = 1_000_003
 """The first of the numbers that stand for expressions while a call is lowered."""
+Widths: TypeAlias = tuple[int | str, int | str]
+"""The padding of one axis. A string is source that works the width out."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,15 @@ class Need:
         every = tuple(by_axis.get(axis, (0, 0)) for axis in range(len(self.shape)))
         pad = Pad(rank=len(self.shape), layout=self.operation.layout, pads=every, value=value)
         return replace(self, operation=pad, conventions=NONE)
+
+    def padding_by(self, pads: Sequence[Widths], value: float = 0) -> "Need":
+        """Likewise, with widths that may be known only once the code runs."""
+        sources = tuple(width for pair in pads for width in pair if isinstance(width, str))
+
+        def number(width: int | str) -> int:
+            return STAND_IN + sources.index(width) if isinstance(width, str) else width
+
+        return replace(self.padding([(number(begin), number(end)) for begin, end in pads], value), expressions=sources)
 
     def floored(self, padding: Pairs, **changes: Any) -> "Need":
         """The same windows, stated by explicit padding alone."""
@@ -158,3 +167,10 @@ def looked_up(table: str) -> Glue:
 def spatial_shape(operation: Operation) -> str:
     axes = operation.spatial_axes
     return f"tuple(x.shape)[{axes.start}:{'' if axes.stop == operation.rank else -1}]"
+
+
+def per_axis_names(stem: str, operation: Operation) -> list[str]:
+    """A variable for each of `operation.axes`, such as `pad_h` and `pad_w`."""
+    if operation.axes != operation.spatial_axes:
+        return [f"{stem}_{axis}" for axis in operation.axes]
+    return [f"{stem}_{letter}" for letter in "dhw"[-len(operation.axes) :]]

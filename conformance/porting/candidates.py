@@ -1,0 +1,90 @@
+"""The search for code: the shortest that holds at the given shape, then at each size where that code fails."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from conformance.adapters.api import Api
+from conformance.core.dtypes import Shape
+from conformance.core.errors import InvalidCase
+from conformance.core.problem import Problem
+from conformance.judge.causes import Trial
+from conformance.judge.planning import lowered
+from conformance.lowering.plan import Plan
+from conformance.lowering.recipe_search import port_plans
+from conformance.operators.recipes.pieces import Need
+from conformance.porting.samples import finite_inputs
+from conformance.porting.verifier import Verifier
+
+_MOST_ATTEMPTS = 24
+"""Whole candidates that are run in order to mend one failure."""
+_MOST_CONCESSIONS = 2
+"""Shapes that no code is found for, before the search stops trying to mend others."""
+
+
+def best_plans(verifier: Verifier, apis: Sequence[Api]) -> list[Plan]:
+    """Each holds at more sizes than the one before, so the last is the port. Empty if none holds at the given shape.
+
+    `apis` are those that may be called, the preferred ones first.
+    """
+    search, plans, served, conceded = _Search(verifier, apis), list[Plan](), list[Shape](), 0
+    for shape in verifier.source.required:
+        if plans and verifier.holds(plans[-1], shape):
+            served.append(shape)
+        elif better := search.serving(shape, served):
+            plans.append(better)
+            served.append(shape)
+        elif not plans or (conceded := conceded + 1) == _MOST_CONCESSIONS:
+            break
+    return plans
+
+
+class _Search:
+    def __init__(self, verifier: Verifier, apis: Sequence[Api]) -> None:
+        self.verifier, self.source, self.apis = verifier, verifier.source, apis
+        self._lessons: list[Shape] = []
+        """The shapes at which earlier code failed. Candidates are built for these alone, which keeps that cheap."""
+        self._worked: dict[tuple[str, Need, Shape], bool] = {}
+
+    def serving(self, shape: Shape, served: Sequence[Shape]) -> Plan | None:
+        """The shortest code that holds at the shape, and at those that are served already."""
+        lessons, tried = [*self._lessons, shape], set[str]()
+        candidates = self._candidates(lessons)
+        while len(tried) < _MOST_ATTEMPTS and (plan := next(candidates, None)):
+            if (text := self.verifier.text(plan)) in tried:
+                continue
+            tried.add(text)
+            if not all(self.verifier.passes(plan, self.source.at(lesson)) for lesson in reversed(lessons)):
+                continue
+            failure = self.verifier.first_failure(plan, [shape, *served])
+            if failure is None:
+                self._lessons = lessons
+                return plan
+            if failure not in lessons:
+                lessons = [*lessons, failure]
+                candidates = self._candidates(lessons)
+        return None
+
+    def _candidates(self, shapes: Sequence[Shape]) -> Iterator[Plan]:
+        case, explained = self.source.case, self.source.explained
+        # An API may share a quirk of the source that we have no name for.
+        literal = (plan for api in self.apis for plan in lowered(api, case))
+        if not all(shape in explained for shape in shapes):
+            return literal
+        hypothesis = self.source.hypothesis_for(shapes)
+        assert hypothesis
+        supposed = hypothesis.supposing(self.source.given.problem)
+        framework, dtype = self.verifier.session.framework, case.input.dtype
+        built = port_plans(framework, self.apis, supposed.operation, shapes, dtype, self._works, supposed.conventions)
+        return itertools.chain(built, literal)
+
+    def _works(self, plan: Plan, need: Need) -> bool:
+        key = self.verifier.text(plan), need, need.shape
+        if key not in self._worked:
+            inputs = finite_inputs(need.operation, need.shape, need.dtype)
+            problems = (Problem(need.operation, {"x": x}, need.conventions) for x in inputs)
+            samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
+            try:
+                self._worked[key] = self.verifier.passes(plan, samples)
+            except InvalidCase:
+                self._worked[key] = False
+        return self._worked[key]

@@ -1,0 +1,89 @@
+"""Runs code on the target, exactly as it would be printed, and holds it against the source's answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from conformance.core.dtypes import Shape
+from conformance.core.problem import Output
+from conformance.judge.causes import Trial
+from conformance.lowering import code
+from conformance.lowering.plan import Plan
+from conformance.porting.limits import Limit, limit_of, only_at, only_where, spelt_shapes
+from conformance.porting.samples import reproduces
+from conformance.porting.source import Source
+from conformance.runner.session import Session
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    holds_at: list[Shape]
+    fails_at: list[Shape]
+    holds_for: str
+    """`ALL`, or a sentence with the sizes that the code is limited to."""
+
+
+class Verifier:
+    def __init__(self, session: Session, source: Source) -> None:
+        self.session, self.source = session, source
+        self._held: dict[str, dict[Shape, bool]] = {}
+        """By the code's text."""
+        self._alone_in_child = ""
+
+    def text(self, plan: Plan) -> str:
+        return code.ported(self.session.framework, self.session.dialect, plan)
+
+    def answer(self, plan: Plan, sample: Trial) -> Output | None:
+        self._alone_in_child = ""
+        return self.session.output(code.inlined(plan), sample.problem.operands)
+
+    def passes(self, plan: Plan, samples: Iterable[Trial]) -> bool:
+        """A first look, in a process that other code may have damaged."""
+        return all(reproduces(self.answer(plan, sample), sample) for sample in samples)
+
+    def holds(self, plan: Plan, shape: Shape) -> bool:
+        """In a process that has run no other code. The source must have an answer at the shape."""
+        text, samples = self.text(plan), self.source.at(shape)
+        held = self._held.setdefault(text, {})
+        if shape not in held:
+            if self._alone_in_child != text:
+                self.session.refresh()
+            held[shape] = self.passes(plan, samples)
+            self._alone_in_child = text
+        return held[shape]
+
+    def first_failure(self, plan: Plan, shapes: Iterable[Shape]) -> Shape | None:
+        return next((shape for shape in shapes if not self.holds(plan, shape)), None)
+
+    def holds_everywhere(self, plan: Plan) -> bool:
+        """At every shape that the port is asked to serve."""
+        return self.first_failure(plan, self.source.required) is None
+
+    def coverage(self, plan: Plan) -> Coverage:
+        """For code that holds at the given shape."""
+        tried = self._tried(plan, [*self.source.required, *self.source.swept])
+        holds_at, fails_at = ([shape for shape in tried if tried[shape] == wanted] for wanted in (True, False))
+        return Coverage(holds_at, fails_at, self._holds_for(plan, tried))
+
+    def _tried(self, plan: Plan, shapes: Iterable[Shape]) -> dict[Shape, bool]:
+        return {shape: self.holds(plan, shape) for shape in self.source.accepted(shapes)}
+
+    def _holds_for(self, plan: Plan, tried: dict[Shape, bool]) -> str:
+        sizes, wanted = self.source.sizes, self.source.wanted
+        if sizes.is_complete and all(tried.values()):
+            return ALL
+        limits = {}
+        for axis in sizes.axes if sizes.is_complete else ():
+            along = self._tried(plan, sizes.along(axis))
+            limits[axis] = limit_of(axis, {shape[axis.number]: holds for shape, holds in along.items()})
+        if wanted and self.holds_everywhere(plan):
+            if not limits or not all(limit.covers(wanted) for limit in limits.values()):
+                limits = dict.fromkeys(sizes.axes, Limit(wanted[0], wanted[-1]))
+        elif not limits and all(tried.values()):
+            return f"Only tried at {spelt_shapes(tried)}: the window is too large to try every remainder."
+        # The limits come from one axis at a time, so they are checked against the shapes that changed several.
+        failed = (shape for shape, holds in tried.items() if not holds)
+        if any(all(shape[axis.number] in limit for axis, limit in limits.items()) for shape in failed):
+            return only_at([shape for shape, holds in tried.items() if holds])
+        return only_where(limits)
