@@ -8,8 +8,8 @@ from conformance.cli import options, printing
 
 
 @click.command("diff", short_help="Compare two stored runs or baselines.")
-@click.argument("old", type=click.Path(exists=True, path_type=Path))
-@click.argument("new", type=click.Path(exists=True, path_type=Path))
+@click.argument("old", type=click.Path(path_type=Path))
+@click.argument("new", type=click.Path(path_type=Path))
 @options.allow
 @options.out
 def command(old: Path, new: Path, allowed: frozenset[str], out: Path) -> None:

@@ -49,16 +49,19 @@ def command(
     from conformance.guides.run_tables import tables_of_run
     from conformance.judge.run import Settings, require_comparisons, run_cases
     from conformance.render import html, screen
-    from conformance.results.recorder import recording
+    from conformance.results.changes import Invocation
+    from conformance.results.recorder import preparing, recording
     from conformance.runner.targets import choose_targets
 
-    chosen, cases = choose_targets(targets), load_cases(paths, keyword)
+    with preparing(out):
+        chosen, cases = choose_targets(targets), load_cases(paths, keyword)
+    given = Invocation(list(map(str, paths)), list(targets))
     names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
     if shard:
         part, parts = shard
         cases = [case for case in cases if shard_of(case.id, parts) == part]
     with (
-        recording(out, "run", names, page=html.page, shard=shard, selection=selection) as recorder,
+        recording(out, "run", names, page=html.page, shard=shard, selection=selection, invocation=given) as recorder,
         screen.progress_bars() as advance,
     ):
         run_cases(cases, chosen, recorder, Settings(timeout, jobs, progress=advance))

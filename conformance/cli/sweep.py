@@ -45,14 +45,15 @@ def command(
     from conformance.gate.baseline_file import read_baseline
     from conformance.render import html, text
     from conformance.render.screen import console, progress_bars
-    from conformance.results.recorder import recording
+    from conformance.results.recorder import preparing, recording
     from conformance.runner.targets import choose_targets
     from conformance.sweep.run import Sweep, SweepSettings
     from conformance.sweep.summary import summary_lines
 
-    chosen, known = choose_targets(targets), read_baseline(baseline) if baseline else None
-    if not chosen:
-        raise BadInput("a sweep needs a framework. `conformance doctor` says how to install one")
+    with preparing(out):
+        chosen, known = choose_targets(targets), read_baseline(baseline) if baseline else None
+        if not chosen:
+            raise BadInput("a sweep needs a framework. `conformance doctor` says how to install one")
 
     def in_baseline(result: Result) -> bool:
         return known is not None and is_known(known, result.target, result.api, result.verdict, result.causes)

@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from conformance.operators.causes import FACTS, kind_of
 from conformance.results import records
-from conformance.results.changes import Evidence
+from conformance.results.changes import AFTER_ANOTHER_CALL, REVISION, Evidence
 from conformance.results.parts import Cell
 from conformance.results.store import REFERENCE, Results
 
@@ -16,9 +17,11 @@ Key = tuple[str, str, str]
 """Target, case and API."""
 
 _SHOWN_VALUES = 8
-_KEPT_CELLS = 4
+_KEPT_CELLS, _KEPT_CALLS = 4, 8
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
+UNKNOWN: Literal["?"] = "?"
+"""A length that a framework left open in the shape that it declared."""
 Number = int | float | Literal["nan", "inf", "-inf"]
 
 
@@ -37,18 +40,25 @@ class StoredCell(_Table, frozen=True):
 class Entry(_Table, frozen=True):
     """How one API of one target treats one case. Only `differs` has more than a verdict and a reason."""
 
-    verdict: Literal["match", "differs", "rejected", "unsupported", "timeout", "erratic"]
+    verdict: Literal["match", "differs", "rejected", "unsupported", "crash", "timeout", "erratic"]
     reason: str = ""
     """Why it is accepted, as a person wrote it."""
     causes: list[str] = []
+    """Where they predict every cell, they also stand for the answer: see `entries.prediction`."""
+    facts: list[str] = []
+    """Those of the causes that are seen and not inferred, and so are compared."""
+    after: list[tuple[str, str]] = []
+    """The case and the API of each earlier call that the fault needs."""
     shape: list[int] | None = None
+    right_shape: list[int] | None = None
+    """Where `shape` is wrong."""
     dtype: str | None = None
     invalid: bool = False
-    """The case has no answer, so the numbers are often stray memory and are not kept."""
+    """The case has no answer. Its numbers are often stray memory, and are kept only if they were steady."""
     inferred: list[int | Literal["?"]] | None = None
     """The wrong shape that the framework declared."""
     right_values: bool = False
-    """Only the declared shape is wrong."""
+    """The answer is right. What is wrong is the declared shape, or one of the facts."""
     values: list[Number] | None = None
     """A short answer in full, for the reader."""
     wrong: Annotated[int, msgspec.Meta(ge=0, le=1 << 62)] = 0
@@ -85,6 +95,8 @@ class Baseline(msgspec.Struct, frozen=True):
     """By target, then API."""
     results: dict[str, dict[str, dict[str, Entry]]]
     """By target, then case, then API. The reference has none, as it is what the others are measured against."""
+    revision: int = REVISION
+    """Of the reference and the probes that measured it."""
 
     def entries(self) -> Iterator[tuple[Key, Entry]]:
         for target, cases in self.results.items():
@@ -115,37 +127,42 @@ def baseline_of(run: Results) -> Baseline:
     signatures = {
         name: {s.api: _signature(s.parameters) for s in run.signatures if s.target == name} for name in targets
     }
-    baseline = Baseline({case.id: case.digest for case in run.cases.values()}, targets, signatures, {})
+    revision = min((one.revision for one in run.runs), default=REVISION)
+    baseline = Baseline({case.id: case.digest for case in run.cases.values()}, targets, signatures, {}, revision)
     return baseline.with_entries(((r.target, r.case, r.api), entry_of(r)) for r in run.results if r.target in targets)
 
 
-def is_erratic(verdict: str, causes: Iterable[str]) -> bool:
-    """A read of stray memory gives one of these today and another tomorrow."""
-    return verdict in ("crash", "unstable", "erratic") or "invents_values" in causes
-
-
 def entry_of(result: records.Result) -> Entry:
-    if is_erratic(result.verdict, result.causes):
+    output, evidence, causes = result.output, result.evidence or Evidence(0), result.causes
+    # The first release kept no digest of invented numbers, as it did not ask whether they were steady.
+    if result.verdict == "unstable" or ("invents_values" in causes and not evidence.digest):
         return ERRATIC
     if result.verdict != "differs":
-        return MATCH if result.verdict == "match" else Entry(result.verdict)  # type: ignore[arg-type]
-    output, evidence = result.output, result.evidence or Evidence(0)
-    shape, dtype = (output.shape, output.dtype) if output else (None, None)
-    if "accepts_invalid" in result.causes:
-        return Entry("differs", causes=result.causes, shape=shape, dtype=dtype, invalid=True)
-    inferred: list[int | Literal["?"]] | None = None
-    if evidence.inferred_shape is not None:
-        inferred = ["?" if length is None else length for length in evidence.inferred_shape]
-    if result.causes == ["infers_other_shape"] and not evidence.count:
-        return Entry("differs", causes=result.causes, shape=shape, inferred=inferred, right_values=True)
-    digits = 17 if dtype == "float64" else 9
-    values = None if evidence.probe else few_values(output)
-    return Entry(
+        return MATCH if result.verdict == "match" else Entry(result.verdict)
+    can_replay = len(result.after) <= _KEPT_CALLS and all(case for case, _ in result.after)
+    entry = Entry(
         "differs",
-        causes=result.causes,
-        shape=shape,
+        causes=causes,
+        facts=[fact for fact in FACTS if fact in causes],
+        after=result.after if can_replay else [],
+        shape=output.shape if output else None,
+    )
+    if evidence.inferred_shape is not None:
+        inferred = [UNKNOWN if length is None else length for length in evidence.inferred_shape]
+        entry = msgspec.structs.replace(entry, inferred=inferred)
+    if evidence.probe == AFTER_ANOTHER_CALL:
+        return msgspec.structs.replace(entry, shape=evidence.expected_shape or entry.shape, right_values=True)
+    beside_the_answer = {"infers_other_shape", "modifies_input", "depends_on_earlier_call"}
+    if causes and beside_the_answer.issuperset(causes) and not evidence.count and evidence.expected_shape is None:
+        return msgspec.structs.replace(entry, right_values=True)
+    dtype, invalid = output.dtype if output else None, "accepts_invalid" in causes
+    digits = 17 if dtype == "float64" else 9
+    values = None if evidence.probe or (invalid and not evidence.digest) else few_values(output)
+    return msgspec.structs.replace(
+        entry,
+        right_shape=evidence.expected_shape,
         dtype=dtype,
-        inferred=inferred,
+        invalid=invalid,
         values=None if values is None else [_rounded(value, 7) for value in values],
         wrong=evidence.count,
         cells=[
@@ -182,7 +199,13 @@ def _signature(parameters: list[records.Parameter]) -> StoredSignature:
 
 def is_known(baseline: Baseline, target: str, api: str, verdict: str, causes: Iterable[str]) -> bool:
     """Whether the baseline already shows this kind of fault in this API, on any case."""
-    causes = set(causes)
-    wanted = ("erratic", set()) if is_erratic(verdict, causes) else (verdict, causes if verdict == "differs" else set())
+
+    def fault(verdict: str, causes: Iterable[str]) -> tuple[str, set[str]]:
+        # A read of stray memory gives one of these on one case and another on the next.
+        if verdict in ("crash", "unstable", "erratic") or "invents_values" in causes:
+            return "erratic", set()
+        return verdict, set(kind_of(causes) if verdict == "differs" else ())
+
+    wanted = fault(verdict, list(causes))
     entries = (apis[api] for apis in baseline.results.get(target, {}).values() if api in apis)
-    return any((entry.verdict, set(entry.causes)) == wanted for entry in entries)
+    return any(fault(entry.verdict, entry.causes) == wanted for entry in entries)

@@ -32,6 +32,7 @@ class _Sections(msgspec.Struct, forbid_unknown_fields=True):
     results: dict[str, dict[str, dict[str, Any]]]
     signatures: dict[str, dict[str, Any]]
     end: dict[str, Any]
+    revision: int = 1
 
 
 def baseline_text(baseline: Baseline) -> str:
@@ -39,7 +40,10 @@ def baseline_text(baseline: Baseline) -> str:
 
 
 def _lines(baseline: Baseline) -> Iterator[str]:
-    yield f"{_HEADER}format = {FORMAT}\n\n[targets]"
+    yield f"{_HEADER}format = {FORMAT}"
+    if baseline.revision > 1:
+        yield f"revision = {baseline.revision}"
+    yield "\n[targets]"
     for name, environment in sorted(baseline.targets.items()):
         yield from (_line((name, key), value) for key, value in msgspec.to_builtins(environment).items())
     yield "\n[results]"
@@ -119,7 +123,11 @@ def _baseline(document: dict[str, Any]) -> Baseline:
     if unpaired := (sections.results.keys() ^ targets.keys()) | (sections.signatures.keys() - targets.keys()):
         raise ValueError(f"the target {_inline(min(unpaired))} must be in both [targets] and [results]")
     baseline = Baseline(
-        sections.cases, targets, signatures={name: {} for name in targets}, results={name: {} for name in targets}
+        sections.cases,
+        targets,
+        signatures={name: {} for name in targets},
+        results={name: {} for name in targets},
+        revision=sections.revision,
     )
     for name, signatures in sections.signatures.items():
         for api, value in signatures.items():

@@ -1,21 +1,19 @@
 """The gate's diff: everything that sets a new baseline apart from an old one, and the update of the old one."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from conformance.core.errors import RunError
-from conformance.gate import signatures, wording
-from conformance.gate.baseline import ERRATIC, Baseline, Entry, Environment, Key
-from conformance.gate.entries import direction, same_behaviour
-from conformance.operators.causes import may_be_stray
+from conformance.gate import old_baselines, signatures, wording
+from conformance.gate.baseline import Baseline, Entry, Environment, Key
+from conformance.gate.entries import WITHOUT_STEADY_ANSWER, direction, may_be_garbage, same_behaviour, settled
+from conformance.gate.repeats import Repeats
+from conformance.render import text
 from conformance.results.changes import Change, ChangeKind
 from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
-
-Repeats = Mapping[Key, Sequence[Entry]]
-"""What fresh processes gave for some entries."""
 
 _SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
 
@@ -24,10 +22,10 @@ def _change(kind: ChangeKind, target: str, summary: str, **details: Any) -> Chan
     return Change(kind, target, summary, fails=kind != "noted", **details)
 
 
-def require_targets(old: Baseline, names: Iterable[str]) -> None:
+def require_targets(old: Baseline, names: Iterable[str], advice: str = "Name each target with -t") -> None:
     """A target that was left out would otherwise pass without having run."""
     if absent := sorted(old.targets.keys() - set(names)):
-        raise RunError(f"the new run lacks {', '.join(absent)}, which it must be compared on. Name each target with -t")
+        raise RunError(f"the new run lacks {', '.join(absent)}, which it must be compared on. {advice}")
 
 
 def require_compared(run: Results) -> None:
@@ -63,7 +61,12 @@ def moved(old: Baseline, new: Baseline) -> list[Key]:
 
 
 def _has_moved(was: Entry, now: Entry) -> bool:
-    return _ran(was) and _ran(now) and was.verdict != "erratic" and not same_behaviour(was, now)
+    return _ran(was) and _can_repeat(now) and was.verdict != "erratic" and not same_behaviour(was, now)
+
+
+def _can_repeat(entry: Entry) -> bool:
+    """A fault that needs an earlier call cannot show in a fresh process. The judge has replayed it already."""
+    return _ran(entry) and "depends_on_earlier_call" not in entry.facts
 
 
 def _earlier(old: Baseline, new: Baseline, key: Key) -> Entry | None:
@@ -79,14 +82,20 @@ def _ran(entry: Entry | None) -> bool:
 def changes(
     old: Baseline,
     new: Baseline,
-    results: Iterable[Result] = (),
+    run: Results | None = None,
     repeats: Repeats | None = None,
     allowed: Collection[str] = (),
+    refresh: str = "conformance baseline",
 ) -> list[Change]:
-    """`results` are those that `new` was made from, if any. A change that one of its `repeats` undoes is only noted."""
+    """`run` is what `new` was made from, if anything. A change that one of its `repeats` undoes is only noted.
+
+    `refresh` is the command that would bring `old` up to date.
+    """
     require_targets(old, new.targets)
-    by_key = {(r.target, r.case, r.api): r for r in results}
-    references = {r.case: r for r in by_key.values() if r.target == REFERENCE}
+    run, repeats = run or Results(), repeats or Repeats()
+    results = {(r.target, r.case, r.api): r for r in run.results}
+    references = {r.case: r for r in run.results if r.target == REFERENCE}
+    redefined = old_baselines.redefined_cases(run) if old_baselines.is_old(old) else {}
     found = list(_case_changes(old, new))
     for target in sorted(new.targets):
         if target not in old.targets:
@@ -95,15 +104,24 @@ def changes(
         found += [*_environment_changes(old, new, target), *_api_changes(old, new, target)]
         found += _refusals_now_unsupported(old, new, target)
         for case in sorted(case for case, digest in new.cases.items() if old.cases.get(case) == digest):
-            found += _coverage_changes(old, new, target, case)
+            found += _excused(_coverage_changes(old, new, target, case), redefined.get(case))
             for api, now in sorted(new.results[target].get(case, {}).items()):
                 key = target, case, api
                 was = old.entry(key)
                 if was and _ran(was) and _ran(now) and not same_behaviour(was, now):
-                    again = (repeats or {}).get(key, ())
-                    found.append(_behaviour_change(key, was, now, again, by_key.get(key), references.get(case)))
+                    found.append(_behaviour_change(old, key, now, repeats, results.get(key), references.get(case)))
     found = [replace(change, fails=False) if change.kind in allowed else change for change in found]
-    return found + missed_expectations(references.values())
+    return [*found, *_shortcomings(old, refresh), *missed_expectations(references.values())]
+
+
+def _excused(found: Iterable[Change], why: str | None) -> list[Change]:
+    return [replace(change, kind="noted", summary=why, fails=False) if why else change for change in found]
+
+
+def _shortcomings(old: Baseline, refresh: str) -> Iterator[Change]:
+    if count := sum(old_baselines.holds_too_little(old, entry) for _, entry in old.entries()):
+        what = f"holds too little of {text.counted(count, 'result')} to show every change"
+        yield _change("noted", "", f"the baseline is from an earlier release, and {what}. To refresh it: {refresh}")
 
 
 def _case_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
@@ -180,36 +198,43 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
 
 
 def _behaviour_change(
-    key: Key, was: Entry, now: Entry, again: Sequence[Entry], result: Result | None, reference: Result | None
+    old: Baseline, key: Key, now: Entry, repeats: Repeats, result: Result | None, reference: Result | None
 ) -> Change:
-    (target, case, api), kind = key, direction(was, now)
-    summary = wording.summary(kind, was, now)
-    if any(same_behaviour(was, entry) for entry in again):
+    (target, case, api), was, again = key, old.entry(key), repeats.entries.get(key, ())
+    assert was
+    kind = direction(was, now)
+    summary = wording.summary(kind, was, now, reference)
+    if old_baselines.is_old(old) and (why := old_baselines.our_doing(was, now, result)):
+        kind, summary = "noted", why
+    elif any(same_behaviour(was, entry) for entry in again):
         kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
-    old, new, right = wording.sides(was, now, result, reference)
-    causes = wording.causes(kind, was, now)
-    return _change(
-        kind, target, summary, case=case, api=api, causes=causes, old=old, new=new, reference=right, comment=was.reason
-    )
+    elif was.verdict in WITHOUT_STEADY_ANSWER and settled([now, *again]).verdict == "erratic":
+        kind, summary = "noted", "gave no answer before, and now gives answers that vary"
+    before, after, right = wording.sides(was, now, result, reference, repeats.departures.get(key))
+    sides = {"old": before, "new": after, "reference": right, "comment": was.reason}
+    return _change(kind, target, summary, case=case, api=api, causes=wording.causes(kind, was, now), **sides)
 
 
 def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
-    """The entries to repeat before they are stored: those that have moved, and answers that might be stray memory."""
+    """The entries to repeat before they are stored: those that have moved, and those that may not be steady."""
 
     def in_doubt(was: Entry | None, now: Entry) -> bool:
-        if was is None or not _ran(was):
-            return now.verdict == "differs" and (now.invalid or not now.causes or may_be_stray(now.causes))
-        return _ran(now) and not same_behaviour(was, now)
+        if old is None or was is None or not _ran(was):
+            return now.verdict == "crash" or may_be_garbage(now)
+        if old_baselines.holds_too_little(old, was) and (was.verdict == "erratic" or may_be_garbage(now)):
+            return True
+        return not same_behaviour(was, now)
 
-    return [key for key, now in new.entries() if in_doubt(_earlier(old, new, key) if old else None, now)]
+    entries = ((key, now) for key, now in new.entries() if _can_repeat(now))
+    return [key for key, now in entries if in_doubt(_earlier(old, new, key) if old else None, now)]
 
 
 def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
     """What to store. Whatever has not changed keeps its old text, and people's reasons stay."""
 
     def stored(key: Key, now: Entry) -> Entry:
-        target, seen = key[0], [now, *repeats.get(key, ())]
-        if old and (was := _earlier(old, new, key)):
+        target, seen = key[0], [now, *repeats.entries.get(key, ())]
+        if old and (was := _earlier(old, new, key)) and not old_baselines.holds_too_little(old, was):
             if any(same_behaviour(was, entry) for entry in seen):
                 return was
             # One calm run does not show that the same build has stopped reading stray memory.
@@ -217,9 +242,8 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
                 return was
         if now.verdict == "timeout" and len(seen) > 1:
             del seen[0]  # The machine may only have been busy, so the repeats decide.
-        steady = seen[0] if all(same_behaviour(seen[0], entry) for entry in seen) else ERRATIC
         annotated = old.entry(key) if old else None
-        return replace(steady, reason=annotated.reason) if annotated else steady
+        return replace(settled(seen), reason=annotated.reason if annotated else "")
 
     return new.with_entries((key, stored(key, now)) for key, now in new.entries())
 

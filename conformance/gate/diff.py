@@ -4,36 +4,53 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from conformance.core.errors import BadInput, RunError
-from conformance.gate import compare, reports
+from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, baseline_of
 from conformance.gate.baseline_file import read_baseline
-from conformance.results.files import replace_atomically
+from conformance.results.files import replace_atomically, withdraw_reports
 from conformance.results.reading import read_results
-from conformance.results.recorder import recording
+from conformance.results.recorder import preparing, recording
 from conformance.results.store import Results
 
 
 def diff(old: Path, new: Path, *, allowed: Collection[str], out: Path) -> Results:
     """The new run with its changes since the old one, which are also written to `out`."""
-    (before, old_run), (after, new_run) = _read(old), _read(new)
-    for path, run in ((old, old_run), (new, new_run)):
-        try:
-            if run.runs:
-                compare.require_compared(run)
-        except RunError as error:
-            raise RunError(f"{path}: {error}") from None
-    # Beside the runs that were read, another results file would replace one of them or pass for a shard.
-    folders = [path.resolve() for path in (old, new) if path.is_dir()]
-    files = [file.resolve() for file in (*old_run.files, *new_run.files)]
-    beside = (out / "results.jsonl").resolve() in files or any(map(out.resolve().is_relative_to, folders))
-    changes = compare.changes(before, after, new_run.results, allowed=allowed)
-    with recording(None if beside else out, "diff", new_run.targets) as recorder:
-        recorder.add(*new_run.targets.values(), *new_run.signatures, *new_run.cases.values())
-        recorder.add(*new_run.results, *new_run.findings, *changes)
-    replace_atomically(out / "index.html", reports.page(recorder.results))
-    reports.write_summaries(recorder.results, out)
+    # Beside the runs that are read, another results file would replace one of them or pass for a shard.
+    beside = any(_lies_beside(out.resolve(), path.resolve()) for path in (old, new))
+    own = None if beside else out
+    with reports.failure_reported(out):
+        if beside:
+            withdraw_reports(out)
+        with preparing(own):
+            (before, old_run), (after, new_run) = _finished(old), _finished(new)
+            compare.require_targets(before, after.targets, f"Give {new} the results of every target of {old}")
+        is_baseline = not old_run.runs and old.is_file()
+        given = replace(advice.invocation_of(new_run), baseline=str(old) if is_baseline else "")
+        refresh = advice.accepting(given) or ("conformance run" if old_run.runs else "conformance baseline")
+        changes = compare.changes(before, after, new_run, allowed=allowed, refresh=refresh)
+        with recording(own, "diff", new_run.targets, invocation=given, revision=after.revision) as recorder:
+            recorder.add(*new_run.targets.values(), *new_run.signatures, *new_run.cases.values())
+            recorder.add(*new_run.results, *new_run.findings, *changes)
+        replace_atomically(out / "index.html", reports.page(recorder.results))
+        reports.write_summaries(recorder.results, out)
     return recorder.results
+
+
+def _lies_beside(out: Path, read: Path) -> bool:
+    return out.is_relative_to(read) if read.is_dir() else (out / "results.jsonl").resolve() == read
+
+
+def _finished(path: Path) -> tuple[Baseline, Results]:
+    baseline, run = _read(path)
+    try:
+        if run.runs:
+            compare.require_compared(run)
+    except RunError as error:
+        raise RunError(f"{path}: {error}") from None
+    return baseline, run
 
 
 def _read(path: Path) -> tuple[Baseline, Results]:

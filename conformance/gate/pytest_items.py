@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pytest
 
 from conformance.casefile.case import Case
@@ -29,6 +30,8 @@ from conformance.runner import describe
 from conformance.runner.session import Session
 from conformance.runner.targets import Target, choose_targets
 
+_NAME_THEM = "Name each target with --conformance-target"
+
 
 class Suite:
     """The hooks of a run with `--conformance`, and the workers that its tests share."""
@@ -44,12 +47,12 @@ class Suite:
             self.targets = choose_targets(named)
             self.baseline = read_baseline(Path(file)) if file else None
             if self.baseline:
-                compare.require_targets(self.baseline, [target.name for target in self.targets])
+                compare.require_targets(self.baseline, [target.name for target in self.targets], _NAME_THEM)
         except (BadInput, RunError) as error:
-            raise pytest.UsageError(str(error).replace("with -t", "with --conformance-target")) from None
+            raise pytest.UsageError(str(error)) from None
         if not self.targets and not named:
             raise pytest.UsageError("no framework is installed, so there is nothing to test. See `conformance doctor`")
-        self.origins: dict[str, str] = {}
+        self.cases: dict[str, Case] = {}
         self._judges: dict[str, Judge | RunError] = {}
         self._sessions = contextlib.ExitStack()
 
@@ -86,7 +89,7 @@ class CaseFile(pytest.File):
             raise self.CollectError(text.visible(str(error))) from None
         targets: Sequence[Target | None] = self.suite.targets or [None]
         for case in cases:
-            if (first := self.suite.origins.setdefault(case.id, case.origin)) != case.origin:
+            if (first := self.suite.cases.setdefault(case.id, case).origin) != case.origin:
                 raise self.CollectError(text.line(f'{case.origin}: duplicate id "{case.id}", first used at {first}'))
             for target in [None] if case.conventions else targets:
                 name = text.line(f"{case.id}[{target.name if target else REFERENCE}]")
@@ -110,8 +113,10 @@ class CaseTest(pytest.Item):
         run = Results([describe.target_record(judge.session), case_record(self.case), reference, *results])
         new = baseline_of(run)
         old = _expected(self.suite.baseline, new)
-        repeats = repeated(compare.moved(old, new), [self.case], [self.target], self.suite.settings)
-        if failing := [change for change in compare.changes(old, new, run.results, repeats) if change.fails]:
+        repeats = repeated(
+            compare.moved(old, new), old, list(self.suite.cases.values()), [self.target], self.suite.settings
+        )
+        if failing := [change for change in compare.changes(old, new, run, repeats) if change.fails]:
             pytest.fail("\n\n".join(_failure_text(change, results) for change in failing), pytrace=False)
         if all(result.verdict == "unsupported" for result in results):
             pytest.skip(text.line(results[0].reason))
@@ -131,7 +136,8 @@ def _expected(stored: Baseline | None, new: Baseline) -> Baseline:
     """`new` as it should be: what the baseline holds for this very case, and otherwise a match."""
     [(case, digest)], [target] = new.cases.items(), new.targets
     if stored and stored.cases.get(case) == digest and case in stored.results.get(target, {}):
-        return new.with_entries(((target, case, api), entry) for api, entry in stored.results[target][case].items())
+        entries = (((target, case, api), entry) for api, entry in stored.results[target][case].items())
+        return msgspec.structs.replace(new.with_entries(entries), revision=stored.revision)
     return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
 
 

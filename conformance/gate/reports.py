@@ -2,16 +2,20 @@
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
-from conformance.operators.causes import sentence
+from conformance.core.errors import RunError
+from conformance.gate import advice
 from conformance.render import html, junit, overview, summary, terminal, text
-from conformance.render.document import Block, Heading, Span, Table, as_markdown, in_brackets, quoted
+from conformance.render.document import Block, Code, Heading, Span, Table, as_html, as_markdown, in_brackets, quoted
 from conformance.render.junit import JunitTest
 from conformance.render.overview import shortfall
 from conformance.render.screen import put, put_pairs, styled
@@ -19,15 +23,16 @@ from conformance.results.changes import Change
 from conformance.results.files import replace_atomically
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
+from conformance.results.tensors import input_of
 
 _KIND_STYLES = {"regressed": "red", "missing": "red", "fixed": "green", "noted": "dim"}
 _COLUMNS = {"Case": "case", "API": "api", "Old": "old", "New": "new", "Reference": "reference", "Reason": "comment"}
-_WORST_FIRST = ("regressed", "changed", "missing", "fixed", "new", "edited", "noted")
+_WORST_FIRST = list(advice.MEANINGS)
 
 
 @dataclass(frozen=True)
 class ChangeGroup:
-    """Changes of one kind and target that share their causes or, lacking any, their summary."""
+    """Changes of one kind and target that share their summary."""
 
     changes: list[Change]
 
@@ -38,16 +43,6 @@ class ChangeGroup:
     @property
     def label(self) -> str:
         return self.first.kind if self.first.fails or self.first.kind == "noted" else f"{self.first.kind}, allowed"
-
-    @property
-    def sentence(self) -> str:
-        """Reads on from the target's name."""
-        if not self.first.causes:
-            return self.first.summary
-        words = sentence(self.first.causes)
-        if self.first.kind == "fixed":
-            return f"no longer {words.replace('; ', '; no longer ')}"
-        return f"now {words}" if self.first.kind == "regressed" else words
 
     @property
     def places(self) -> list[str]:
@@ -62,10 +57,9 @@ def applies(results: Results) -> bool:
 
 def _groups(results: Results) -> list[ChangeGroup]:
     """Those that fail the gate come first."""
-    alike: dict[tuple[bool, int, str, tuple[str, ...]], list[Change]] = defaultdict(list)
+    alike: dict[tuple[bool, int, str, str], list[Change]] = defaultdict(list)
     for change in results.changes:
-        cause = tuple(change.causes) or (change.summary,)
-        alike[not change.fails, _WORST_FIRST.index(change.kind), change.target, cause].append(change)
+        alike[not change.fails, _WORST_FIRST.index(change.kind), change.target, change.summary].append(change)
     return [ChangeGroup(alike[key]) for key in sorted(alike)]
 
 
@@ -81,11 +75,26 @@ def _headline(results: Results) -> str:
     return "No change fails the gate" if results.changes else "Nothing changed"
 
 
-def _advice(results: Results) -> str:
-    """Empty unless a fix fails the gate, which surprises people."""
-    if any(change.fails and change.kind == "fixed" for change in results.changes):
-        return "A fix fails too, as it changes a model's numbers. To let fixes pass, use --allow fixed."
-    return ""
+def _steps(results: Results) -> list[tuple[str, str]]:
+    """How to accept the changes: sentences, each with its command if it has one."""
+    if not (kinds := advice.acceptable(results.changes)) or shortfall(results):
+        return []
+    steps = [("If these changes are what you want, compare with the new run from now on.", "")]
+    if command := advice.accepting(advice.invocation_of(results)):
+        steps = [("If these changes are what you want, record them and commit the baseline:", command)]
+    if "fixed" in kinds:
+        steps.append(("A fix fails too, as it changes a model's numbers. To let fixes pass, use --allow fixed.", ""))
+    return steps
+
+
+def _input(results: Results, change: Change) -> str:
+    """Such as "float32 [1, 1, 3]: 1, 2, 3"."""
+    if (case := results.cases.get(change.case)) is None:
+        return ""
+    given = input_of(case)
+    source = case.input.get("file") or case.input.get("fill", "random")
+    numbers = ", ".join(map(text.number, given.values[:16])) if given.values else str(source)
+    return f"{given.dtype} {text.shape(given.shape)}: {numbers}{', ...' if len(given.values or ()) > 16 else ''}"
 
 
 def _counts(results: Results) -> str:
@@ -108,6 +117,23 @@ def write_summaries(results: Results, out: Path) -> None:
             file.write(f"\n{brief}")
 
 
+@contextmanager
+def failure_reported(out: Path) -> Iterator[None]:
+    """If the block fails, each report that it has not written says why. The earlier ones must be withdrawn by then."""
+    try:
+        yield
+    except BaseException as error:
+        why = text.line(str(error), 1000) or ("interrupted" if isinstance(error, KeyboardInterrupt) else "it failed")
+        notice: list[Block] = [Heading("The gate did not finish", 1), quoted(f"Nothing was shown to pass: {why}")]
+        test = JunitTest("conformance", "the gate has run", "error", kind="unfinished", message=why)
+        reports = {"junit.xml": junit.document(Results(), [test]), "summary.md": as_markdown(notice)}
+        for name, content in (reports | {"index.html": as_html(notice)}).items():
+            with suppress(RunError, OSError):
+                if out.is_dir() and not (out / name).exists():
+                    replace_atomically(out / name, content)
+        raise
+
+
 def page(results: Results) -> str:
     source = (resources.files("conformance.gate") / "templates" / "report.html").read_text("utf-8")
     return html.page(
@@ -116,23 +142,33 @@ def page(results: Results) -> str:
         headline=_headline(results),
         passes=_passes(results),
         counts=_counts(results),
-        advice=_advice(results),
+        steps=_steps(results),
+        meanings={
+            kind: words for kind, words in advice.MEANINGS.items() if any(c.kind == kind for c in results.changes)
+        },
+        explaining=partial(advice.explaining, advice.invocation_of(results)),
+        calls={(result.target, result.case, result.api): result.call for result in results.results},
+        inputs=partial(_input, results),
         all_groups=_groups(results),
     )
 
 
 def markdown(results: Results) -> str:
     view, groups = overview.arrange(results), _groups(results)
-    blocks: list[Block] = [*summary.opening(results, view, _headline(results), _counts(results)), _advice(results)]
+    blocks: list[Block] = [*summary.opening(results, view, _headline(results), _counts(results))]
+    for words, command in _steps(results):
+        blocks += [words, Code(command, "sh") if command else ""]
     for group in groups[: summary.MAX_GROUPS]:
         first, shown = group.first, group.changes[: summary.MAX_ROWS]
         who = (quoted(first.target), Span(": ")) if first.target else ()
-        what = (quoted(group.sentence, kind="sentence"), *in_brackets(first.causes))
+        what = (quoted(first.summary, kind="sentence"), *in_brackets(first.causes))
         blocks.append(Heading((Span(f"{text.capitalised(group.label)}: "), *who, *what)))
         if used := {title: key for title, key in _COLUMNS.items() if any(getattr(change, key) for change in shown)}:
             rows = [[quoted(getattr(change, key), 300) for key in used.values()] for change in shown]
             blocks.append(Table(list(used), rows))
         blocks.append(summary.more(len(group.changes) - len(shown), "change"))
+        if first.fails and (command := advice.explaining(advice.invocation_of(results), first)):
+            blocks.append(Code(command, "sh"))
     return as_markdown([*blocks, summary.more(_left_out(groups, summary.MAX_GROUPS), "change"), *summary.matrix(view)])
 
 
@@ -144,7 +180,7 @@ def show(results: Results, console: Console) -> None:
     for group in groups[: terminal.MAX_GROUPS]:
         first = group.first
         label = Text(group.label, f"bold {_KIND_STYLES.get(first.kind, 'yellow')}")
-        title = styled(f"{first.target}: {group.sentence}" if first.target else group.sentence)
+        title = styled(f"{first.target}: {first.summary}" if first.target else first.summary)
         causes = styled(f"({', '.join(first.causes)})", "cyan") if first.causes else Text()
         console.print()
         put(console, Text(" ").join([label, title, causes]))
@@ -157,6 +193,13 @@ def show(results: Results, console: Console) -> None:
     if rest := _left_out(groups, terminal.MAX_GROUPS):
         console.print()
         put(console, Text(f"The report has {text.counted(rest, 'more change')}.", "dim"))
+    failing = (group.first for group in groups if group.first.fails)
+    look = next(filter(None, (advice.explaining(advice.invocation_of(results), change) for change in failing)), "")
+    for words, command in [*([("To see the first case in full:", look)] if look else []), *_steps(results)]:
+        console.print()
+        put(console, Text(words))
+        if command:
+            console.print(Text(f"  {text.line(command, 4000)}", "cyan"), soft_wrap=True)
 
 
 def junit_xml(results: Results) -> str:

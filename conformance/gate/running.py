@@ -10,15 +10,16 @@ from conformance.casefile.case import Case
 from conformance.casefile.load import load_cases
 from conformance.casefile.shards import selection_digest
 from conformance.core.errors import RunError
-from conformance.gate import compare, reports
+from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, Key, baseline_of
 from conformance.gate.baseline_file import baseline_text, read_baseline
-from conformance.gate.repeats import repeated
+from conformance.gate.repeats import Repeats, repeated
 from conformance.judge.run import Settings, run_cases
 from conformance.render import text
 from conformance.render.screen import progress_bars
+from conformance.results.changes import Invocation
 from conformance.results.files import replace_atomically
-from conformance.results.recorder import recording
+from conformance.results.recorder import preparing, recording
 from conformance.results.records import Mapping
 from conformance.results.store import Results
 from conformance.runner.targets import Target, choose_targets
@@ -41,7 +42,7 @@ def record_baseline(file: Path, paths: Sequence[Path], names: Sequence[str], set
         raise MissedExpectations(*(f"{change.case}: {change.new}" for change in missed))
     compare.require_compared(recorder.results)
     new = baseline_of(recorder.results)
-    stored = compare.updated(old, new, _confirmed(compare.doubtful(old, new), cases, targets, settings))
+    stored = compare.updated(old, new, _confirmed(compare.doubtful(old, new), old, cases, targets, settings))
     if stored != old:
         replace_atomically(file, baseline_text(stored))
     dropped = sorted(old.targets.keys() - stored.targets.keys()) if old else []
@@ -69,22 +70,28 @@ def check(
     mappings: Callable[[Results], Iterable[Mapping]],
 ) -> Results:
     """Runs the cases, and writes them to `out` with their changes since `file`. `mappings` adds tables to the page."""
-    old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths)
-    chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)
-    compare.require_targets(old, chosen)
-    with recording(out, "check", chosen, page=reports.page, selection=selection) as recorder:
-        with progress_bars() as advance:
-            run_cases(cases, targets, recorder, replace(settings, findings=False, progress=advance))
-        results = recorder.results
-        recorder.add(*mappings(results))
-        new = baseline_of(results)
-        repeats = _confirmed(compare.moved(old, new), cases, targets, settings)
-        recorder.add(*compare.changes(old, new, results.results, repeats, allowed), *compare.idle(results))
-    reports.write_summaries(results, out)
+    given = Invocation(list(map(str, paths)), list(names), str(file))
+    with reports.failure_reported(out):
+        with preparing(out):
+            old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths)
+            chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)
+            compare.require_targets(old, chosen)
+        with recording(out, "check", chosen, page=reports.page, selection=selection, invocation=given) as recorder:
+            with progress_bars() as advance:
+                run_cases(cases, targets, recorder, replace(settings, findings=False, progress=advance))
+            results = recorder.results
+            recorder.add(*mappings(results))
+            new = baseline_of(results)
+            repeats = _confirmed(compare.moved(old, new), old, cases, targets, settings)
+            changes = compare.changes(old, new, results, repeats, allowed, refresh=advice.accepting(given))
+            recorder.add(*changes, *compare.idle(results))
+        reports.write_summaries(results, out)
     return results
 
 
-def _confirmed(keys: list[Key], cases: Sequence[Case], targets: list[Target], settings: Settings) -> compare.Repeats:
+def _confirmed(
+    keys: list[Key], old: Baseline | None, cases: Sequence[Case], targets: list[Target], settings: Settings
+) -> Repeats:
     if keys:
         print(f"Confirming {text.counted(len(keys), 'result')} in fresh processes", file=sys.stderr)
-    return repeated(keys, cases, targets, settings)
+    return repeated(keys, old, cases, targets, settings)

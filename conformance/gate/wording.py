@@ -1,16 +1,19 @@
 """A change of behaviour in words: what happened, and the old answer, the new one and the reference side by side."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from conformance.gate.baseline import Entry, StoredCell, few_values
-from conformance.gate.entries import moved_cell, same_answer
+from conformance.gate.entries import moved_cell, readings, same_answer
+from conformance.gate.repeats import Departure
 from conformance.operators.causes import sentence
 from conformance.results import records
+from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
 
 _SHAPE_CAUSE = "infers_other_shape"
 _WITHOUT_ANSWER = {
     "rejected": "raises",
+    "crash": "crashes",
     "timeout": "hangs",
     "erratic": "crashes or gives garbage",
     "unsupported": "not run",
@@ -18,35 +21,82 @@ _WITHOUT_ANSWER = {
 
 
 def causes(kind: str, old: Entry, new: Entry) -> list[str]:
-    """Those that the change is about."""
+    """Those that the change is about: what is wrong now, or else what was."""
     if kind == "noted":
         return []
-    shown, other = (old, new) if kind == "fixed" else (new, old)
-    return [cause for cause in shown.causes if cause != _SHAPE_CAUSE or shown.inferred != other.inferred]
+    return old.causes if kind == "fixed" else new.causes
 
 
-def summary(kind: str, old: Entry, new: Entry) -> str:
-    named = causes(kind, old, new)
+def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None = None) -> str:
+    """Reads on from the target's name. It holds no numbers, so that changes of one sort share it."""
+    known = reference.output.shape if reference and reference.output else None
+    right_shape = new.shape if new.right_values else known or new.right_shape or old.right_shape
     if old.verdict == "erratic":
-        return f"was erratic, and now {_doing(new)}"
-    if kind == "fixed" and named:
-        return "no longer " + sentence(named).replace("; ", "; no longer ")
-    if old.verdict != "differs" or new.verdict != "differs" or kind != "changed":
-        return f"now {_doing(new)}"
+        return f"was erratic, and now {_doing(new, right_shape)}"
+    if old.verdict == "differs" and new.verdict == "differs":
+        return _from_one_fault_to_another(old, new, right_shape)
+    if old.verdict == "differs" and kind == "fixed":
+        mended = "no longer " + sentence(old.causes).replace("; ", "; no longer ") if old.causes else ""
+        shape = "now gives the right shape" if _has_wrong_shape(old, right_shape) else ""
+        return "; ".join(filter(None, (shape, mended))) or "now agrees with the reference"
+    if old.verdict in ("crash", "timeout"):
+        joint = "and" if kind == "fixed" else "but"
+        return f"no longer {_WITHOUT_ANSWER[old.verdict]}, {joint} {_doing(new, right_shape)}"
+    return f"now {_doing(new, right_shape)}"
+
+
+def _has_wrong_shape(entry: Entry, right_shape: list[int] | None) -> bool:
+    return not entry.invalid and right_shape is not None and entry.shape != right_shape
+
+
+def _doing(entry: Entry, right_shape: list[int] | None) -> str:
+    if entry.verdict != "differs":
+        return _WITHOUT_ANSWER.get(entry.verdict, "agrees with the reference")
+    if _has_wrong_shape(entry, right_shape):
+        return f"gives a wrong shape{': ' + sentence(entry.causes) if entry.causes else ''}"
+    return sentence(entry.causes)
+
+
+def _from_one_fault_to_another(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
+    mended, faults = list(_mended(old, new, right_shape)), list(_faults(old, new, right_shape))
+    return ", but ".join(filter(None, (" and ".join(mended), "; ".join(faults))))
+
+
+def _mended(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[str]:
+    shape = _has_wrong_shape(old, right_shape) and not _has_wrong_shape(new, right_shape)
+    values = new.right_values and not old.right_values
+    if shape or values:
+        yield f"now gives the right {'shape and values' if shape and values else 'shape' if shape else 'values'}"
+    if old.inferred is not None and new.inferred is None:
+        yield f"no longer {sentence([_SHAPE_CAUSE])}"
+    yield from (f"no longer {sentence([fact])}" for fact in old.facts if fact not in new.facts)
+
+
+def _faults(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[str]:
+    """What is wrong now, whether it remains or is new."""
+    if not new.right_values:
+        yield _wrong_answer(old, new, right_shape)
+    if new.inferred is not None:
+        yield f"{'now' if old.inferred != new.inferred else 'still'} {sentence([_SHAPE_CAUSE])}"
+    yield from (f"{'still' if fact in old.facts else 'now'} {sentence([fact])}" for fact in new.facts)
+
+
+def _wrong_answer(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
+    because = f": {sentence(readings(new))}" if readings(new) else ""
     if same_answer(old, new):
-        return "gives the same answer, but declares another shape than before"
-    return f"gives another wrong answer{': ' + sentence(named) if named else ''}"
+        return "still gives the same wrong answer"
+    if old.shape != new.shape and (right_shape is None or _has_wrong_shape(new, right_shape)):
+        return f"now gives {'another' if new.invalid else 'another, wrong'} shape{because}"
+    if old.right_values:
+        return f"now gives a wrong answer{because}"
+    if old.shape != new.shape:
+        return f"gives wrong values{because}"
+    return f"now gives {'another dtype' if old.dtype != new.dtype else 'other wrong values'}{because}"
 
 
-def _doing(entry: Entry) -> str:
-    if entry.verdict == "match":
-        return "agrees with the reference"
-    if entry.right_values:
-        return "gives the right values"
-    return _WITHOUT_ANSWER.get(entry.verdict) or sentence(entry.causes)
-
-
-def sides(old: Entry, new: Entry, result: records.Result | None, reference: records.Result | None) -> Sequence[str]:
+def sides(
+    old: Entry, new: Entry, result: records.Result | None, reference: records.Result | None, departure: Departure | None
+) -> Sequence[str]:
     """The old answer, the new one and the right one: all in full where they are short, else by one telling cell.
 
     `result` is what `new` was made from. Baselines lack it and the reference's, so their sides say less.
@@ -59,6 +109,8 @@ def sides(old: Entry, new: Entry, result: records.Result | None, reference: reco
     digits = 7 if cell is None or _number(cell.actual, 7) != _number(cell.expected, 7) else 17
     all_short = few_values(expected) is not None and all(entry.values is not None for entry in wrong)
     in_full = all_short and digits == 7 and not (cell and cell.of == "indices")
+    if departure and not in_full:
+        return _around(departure)
 
     def answer(shape: list[int] | None, dtype: str | None, numbers: str) -> str:
         shape_matters = shape is not None and (len(shapes) > 1 or not expected or not numbers)
@@ -82,12 +134,27 @@ def sides(old: Entry, new: Entry, result: records.Result | None, reference: reco
             words = answer(entry.shape, entry.dtype, _numbers(entry.values or ()))
         else:
             words = answer(entry.shape, entry.dtype, _wrong_cells(entry, cell, digits))
-        return words if entry.inferred is None else f"{words}, declared as {_numbers(entry.inferred)}"
+        declared = "" if entry.inferred is None else f", declared as {_numbers(entry.inferred)}"
+        facts = error if "depends_on_earlier_call" in entry.facts and error else sentence(entry.facts)
+        return f"{words}{declared}{'; ' + facts if entry.facts else ''}"
 
     before, after = side(old), side(new, result.reason.strip() if result else "")
-    if before == after:
-        before, after = (f"{before}; checksum {entry.sums[0] if entry.sums else entry.digest}" for entry in (old, new))
+    if before == after and old.verdict == new.verdict:
+        by_digest = bool(old.digest and new.digest)
+        before, after = (f"{before}; checksum {_checksum(entry, by_digest)}" for entry in (old, new))
     return before, after, right
+
+
+def _checksum(entry: Entry, by_digest: bool) -> object:
+    return entry.digest if by_digest or not entry.sums else entry.sums[0]
+
+
+def _around(departure: Departure) -> Sequence[str]:
+    cell = departure.first
+    digits = 7 if _number(cell.actual, 7) != _number(cell.expected, 7) else 17
+    changed = f"{_at(cell, cell.actual, digits)} ({departure.count:,} changed)"
+    right = "no such cell" if departure.reference is None else _at(cell, departure.reference, digits)
+    return _at(cell, cell.expected, digits), changed, right
 
 
 def _telling_cell(old: Entry, new: Entry) -> StoredCell | None:
@@ -106,7 +173,7 @@ def _wrong_cells(entry: Entry, telling: StoredCell | None, digits: int) -> str:
     return f"{_at(cell, cell.actual, digits)} ({entry.wrong:,} wrong)"
 
 
-def _at(cell: StoredCell, value: Cell, digits: int) -> str:
+def _at(cell: StoredCell | WrongCell, value: Cell, digits: int) -> str:
     return f"{'index ' if cell.of == 'indices' else ''}{_number(value, digits)} at {cell.at}"
 
 

@@ -66,7 +66,7 @@ def disagreement(
     return Evidence(
         count,
         cells,
-        digest=_digest(actual) if exact else None,
+        digest=digest(actual),
         sums=None if exact else [cell(number) for number in _sums(problem, expected.values, actual.values)],
         expected_shape=None if same_shape(expected, actual) else list(expected.values.shape),
     )
@@ -142,18 +142,18 @@ def _number(scalar: np.generic) -> float:
     return int(scalar) if scalar.dtype.kind in "biu" else float(scalar)
 
 
-def _digest(output: Output) -> str:
+def digest(output: Output) -> str:
     """Equal for answers that agree exactly: every NaN is one NaN, -0 is 0, and the indices' width is left out."""
-    digest = hashlib.sha256(f"{output.values.dtype.name}{output.values.shape}".encode())
+    hashed = hashlib.sha256(f"{output.values.dtype.name}{output.values.shape}".encode())
     for array in output:
         for block in () if array is None else blocks(array.shape):
             piece = np.asarray(array[block])  # type: ignore[index]
             if piece.dtype.kind in "biu":
-                digest.update(piece.astype("<i8").tobytes())
+                hashed.update(piece.astype("<i8").tobytes())
             else:
                 with np.errstate(invalid="ignore"):
-                    digest.update(np.where(piece != piece, np.nan, piece.astype("<f8") + 0.0).tobytes())
-    return digest.hexdigest()[:16]
+                    hashed.update(np.where(piece != piece, np.nan, piece.astype("<f8") + 0.0).tobytes())
+    return hashed.hexdigest()[:16]
 
 
 def _sums(problem: Problem, expected: Array, values: Array) -> tuple[float, float]:

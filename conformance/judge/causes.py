@@ -38,6 +38,22 @@ class Hypothesis:
             return [f"as_if {name}={spelt}"]
         return [*self.conventions, *self.excuses, *(["narrow_rounding"] if self.narrow_rounding else [])]
 
+    @classmethod
+    def named(cls, causes: Sequence[str], operation: Operation) -> "Hypothesis":
+        """The inverse of `causes`, where they predict. Raises `InvalidCase` if the operation cannot have them."""
+        if not (causes and causes[0].startswith("as_if ")):
+            return cls(tuple(cause for cause in causes if cause in CONVENTIONS))
+        name, _, spelt = causes[0].removeprefix("as_if ").partition("=")
+        if name == "layout":
+            return cls(as_if=(name, operation.other_layout))
+        if name not in operation.parameters:
+            raise InvalidCase(f"{operation.op} has no {name}")
+        try:
+            value = json.loads(spelt)
+        except ValueError:
+            value = spelt
+        return cls(as_if=(name, operation.parameters[name].read(value, len(operation.axes))))
+
     def supposing(self, problem: Problem) -> Problem:
         """The problem that a framework which follows it solves instead."""
         return problem.under(self.conventions, **dict([self.as_if] if self.as_if else []))
@@ -82,6 +98,16 @@ class Trial:
                 assert excuse
                 predicted = excuse(problem.operation, problem, predicted, actual)
         return agrees(problem, predicted, actual, supposed.allowance)
+
+
+def predicts(causes: Sequence[str]) -> bool:
+    """Whether they fix every cell up to ordinary rounding. An excuse leaves some open, and `narrow_rounding` all."""
+
+    def fixes(cause: str) -> bool:
+        computable = cause in CONVENTIONS and not CONVENTIONS[cause].excuse
+        return computable or cause == "other_dtype" or cause.startswith("as_if ")
+
+    return bool(causes) and all(map(fixes, causes))
 
 
 def fitting(*trials: Trial) -> Iterator[Hypothesis]:

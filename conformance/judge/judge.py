@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 
@@ -10,8 +11,8 @@ from conformance.casefile.case import Case, Input
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import Array
 from conformance.core.problem import Output, Problem
-from conformance.judge import planning
-from conformance.judge.agreement import agrees, alike, disagreement
+from conformance.judge import planning, replay, stray
+from conformance.judge.agreement import digest, disagreement
 from conformance.judge.causes import Hypothesis, Trial, invents_values
 from conformance.judge.experiments import LARGE_CELLS, Experiments
 from conformance.judge.subject import Subject
@@ -19,9 +20,9 @@ from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import sample_plans
 from conformance.operators.causes import may_be_stray
-from conformance.results.changes import Evidence
+from conformance.results.changes import AFTER_ANOTHER_CALL, AMONG_GUARDS, Evidence
 from conformance.results.records import NO_KERNEL, Result, Verdict
-from conformance.runner.session import Observation, Session
+from conformance.runner.session import Observation, Request, Session
 
 _CLEAN_REPEATS = 4
 """Stray memory is all zeros in a fresh process, and shows only once some has been used."""
@@ -39,6 +40,10 @@ class Judgement:
     """What explains the values, where something does."""
     probe: Array | None = None
     """The input that showed the fault, where the case's own did not."""
+    trial: Trial | None = None
+    """What a wrong answer's evidence comes from."""
+    after: tuple[Request, ...] = ()
+    """The earlier calls that the fault needs."""
 
     @property
     def accounted_for(self) -> bool:
@@ -46,7 +51,9 @@ class Judgement:
 
     @property
     def erratic(self) -> bool:
-        return self.verdict in ("crash", "unstable") or "invents_values" in self.causes
+        """Whether its numbers, if it has any, may be garbage."""
+        garbage = {"invents_values", "reads_outside_input"}
+        return self.verdict in ("crash", "unstable") or not garbage.isdisjoint(self.causes)
 
 
 class Judge:
@@ -54,6 +61,12 @@ class Judge:
         self.session = session
         self._known_refusals: set[tuple[str, str]] = set()
         self._controls: dict[tuple[object, ...], bool] = {}
+        self._needs: dict[tuple[str, str], tuple[Request, ...]] = {}
+        """By case and API: the earlier calls that a fault is known to need."""
+
+    def precede(self, case: Case, plan: Plan, earlier: Sequence[Request]) -> None:
+        """Whenever this call is judged, these come first."""
+        self._needs[case.id, plan.api] = tuple(earlier)
 
     def results(self, subject: Subject, entries: Sequence[Plan | planning.Unsupported]) -> list[Result]:
         return [
@@ -86,6 +99,8 @@ class Judge:
             reason=judgement.reason[:1000],
             transposed=plan.transposed,
             exercises=subject.exercises(subject.problem(plan)) if informative and plan.meaning else [],
+            after=[(call.case, call.plan.api) for call in judgement.after],
+            uncorrected=subject.uncorrected(plan, judgement.output),
         )
 
     def _in_either_layout(self, subject: Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
@@ -100,22 +115,75 @@ class Judge:
 
     def _confirmed(self, subject: Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
         session, request = self.session, subject.request(plan)
-        first = self._read(subject, plan, session.run(request, clean=clean), quick)
+        needs = self._needs.get((subject.case.id, plan.api))
+        seen = replay.after(session, needs, request) if needs else session.run(request, clean=clean)
+        earlier = session.history[:-1]
+        first = self._read(subject, plan, seen, quick)
         if quick or not self._surprising(first):
             if first.erratic or "accepts_invalid" in first.causes:
                 session.refresh()
             return first
         again = session.run(request._replace(repeats=_CLEAN_REPEATS), clean=True)
         second = self._read(subject, plan, again, quick)
-        if first.verdict in ("differs", "unstable") and second.verdict == "differs" and not second.accounted_for:
-            varies = first.verdict == "unstable" or not self._alike(subject, plan, first.output, second.output)
-            second = _unstable(second) if varies else second
         if again.output is None and not again.failure and second.verdict != "unstable":
             self._known_refusals.add(_refusal(second))
-        elif second.verdict != "match":
+            return second
+        decided = self._reconciled(subject, first, second, earlier)
+        if decided.verdict != "match" or first.output:
             # Whatever went wrong may have damaged the child.
             session.refresh()
-        return second
+        return decided
+
+    def _reconciled(
+        self, subject: Subject, first: Judgement, fresh: Judgement, earlier: Sequence[Request]
+    ) -> Judgement:
+        """The fresh child decides, unless its answer is stray memory or the first one has a reason to be another."""
+        plan, answer = fresh.plan, fresh.output
+        if answer is None or fresh.verdict == "unstable" or "reads_outside_input" in fresh.causes:
+            return fresh
+        request, alike = subject.request(plan), partial(subject.alike, plan)
+        varies = first.output is not None and (first.verdict == "unstable" or not alike(first.output, answer))
+        in_doubt = varies or (fresh.verdict == "differs" and not fresh.accounted_for)
+        is_stray = in_doubt and stray.follows_unused_memory(self.session, request, answer, alike)
+        if subject.case.invalid:
+            return replace(fresh, evidence=None) if varies or is_stray else fresh
+        if is_stray:
+            return _unstable(fresh, "the answer changes with what unused memory holds")
+        if not varies:
+            return fresh
+        if found := self._after_other_calls(subject, first, fresh, earlier):
+            return found
+        if fresh.verdict == "differs" and not fresh.accounted_for:
+            return _unstable(fresh)
+        return replace(fresh, reason=fresh.reason or "gave another answer once, but not when its calls were replayed")
+
+    def _after_other_calls(
+        self, subject: Subject, first: Judgement, fresh: Judgement, earlier: Sequence[Request]
+    ) -> Judgement | None:
+        """If the first answer comes again whenever certain calls precede it."""
+        plan, wrong, right = fresh.plan, first.output, fresh.output
+        assert wrong and right
+        if subject.alike(plan, wrong, right):
+            return None
+
+        def goes_wrong(seen: Observation) -> bool:
+            return seen.output is not None and subject.alike(plan, wrong, seen.output)
+
+        request = subject.request(plan)
+        if not (needs := replay.culprits(self.session, earlier, request, goes_wrong)):
+            return None
+        self.precede(subject.case, plan, needs)
+        if fresh.evidence is None:
+            evidence = subject.disagreement(subject.problem(plan), wrong) or Evidence(0)
+            fresh = replace(fresh, output=wrong, evidence=msgspec.structs.replace(evidence, probe=AFTER_ANOTHER_CALL))
+        culprit, call = (self._shown(one) for one in (needs[-1], request))
+        others = f" and {len(needs) - 1:,} calls before it" if len(needs) > 1 else ""
+        reason = f"after {culprit}{others}, {call} gives another answer than in a fresh process"
+        return replace(_with_fact(fresh, "depends_on_earlier_call"), reason=reason, after=needs)
+
+    def _shown(self, request: Request) -> str:
+        call = code.shown(self.session.framework, self.session.dialect, request.plan)
+        return f"{call} on shape {list(request.operands['x'].shape)}"
 
     def _surprising(self, judgement: Judgement) -> bool:
         if judgement.verdict == "match":
@@ -123,7 +191,9 @@ class Judge:
         if judgement.verdict in ("rejected", "unsupported"):
             # A child that an earlier case has broken refuses in words of its own, so known words need no fresh child.
             return _refusal(judgement) not in self._known_refusals
-        return not judgement.accounted_for
+        # Another value of a parameter is just what a cache of kernels gives when its key leaves that parameter out.
+        as_if = judgement.hypothesis is not None and judgement.hypothesis.as_if is not None
+        return as_if or not judgement.accounted_for or "modifies_input" in judgement.causes
 
     def _read(self, subject: Subject, plan: Plan, seen: Observation, quick: bool) -> Judgement:
         if seen.failure:
@@ -135,19 +205,28 @@ class Judge:
         if errors:
             return Judgement(plan, "unstable", output=outputs[0], reason=f"answers, but also raises {errors[0]}")
         if subject.case.invalid:
-            return Judgement(plan, "differs", ("accepts_invalid",), outputs[0], reason=subject.case.invalid)
-        if not all(self._alike(subject, plan, outputs[0], other) for other in outputs[1:]):
-            invents = any(_invents(subject.problem(plan), output) for output in outputs)
-            return _unstable(Judgement(plan, "unstable", ("invents_values",) if invents else (), outputs[0]))
-        return _with_static_shape(self._compared(subject, plan, outputs[0], quick), subject.expected, seen.inferred)
+            steady = Evidence(0, digest=digest(outputs[0])) if len(outputs) == 1 else None
+            judgement = Judgement(plan, "differs", ("accepts_invalid",), outputs[0], steady, subject.case.invalid)
+        else:
+            if all(subject.alike(plan, outputs[0], other) for other in outputs[1:]):
+                judgement = self._compared(subject, plan, outputs[0], quick)
+            elif (judgement := self._varying(subject, plan, outputs)).verdict == "unstable":
+                return judgement
+            judgement = _with_static_shape(judgement, subject.expected, seen.inferred)
+        return _with_fact(judgement, "modifies_input") if seen.modified_input else judgement
 
-    def _alike(self, subject: Subject, plan: Plan, one: Output | None, other: Output | None) -> bool:
-        """Whether two answers are the same up to rounding. Two that each agree with the reference are."""
-        if subject.case.invalid or plan.meaning is None or one is None or other is None:
-            return True
-        problem, allowance = subject.problem(plan), subject.allowance
-        right = all(agrees(problem, subject.expected, output, allowance) for output in (one, other))
-        return right or alike(problem, one, other, allowance)
+    def _varying(self, subject: Subject, plan: Plan, outputs: Sequence[Output]) -> Judgement:
+        """For repeats that disagree. The last of them had guards around its input, which may be the reason."""
+        problem = subject.problem(plan)
+        guarded = stray.answer_among_guards(self.session, subject.request(plan), partial(subject.alike, plan))
+        if guarded is None:
+            invents = any(_invents(problem, output) for output in outputs)
+            return _unstable(Judgement(plan, "unstable", ("invents_values",) if invents else (), outputs[0]))
+        evidence = subject.disagreement(problem, guarded) or Evidence(0, digest=digest(guarded))
+        if subject.disagreement(problem, outputs[0]) is None:
+            evidence = msgspec.structs.replace(evidence, probe=AMONG_GUARDS)
+        reason = f"the input lay in a buffer full of {stray.GUARD}, and another number there gives another answer"
+        return Judgement(plan, "differs", ("reads_outside_input",), guarded, evidence, reason)
 
     def _compared(self, subject: Subject, plan: Plan, actual: Output, quick: bool) -> Judgement:
         trial, experiments, probe = (
@@ -171,8 +250,8 @@ class Judge:
         if found is not None:
             causes = found.causes if actual.values.dtype == trial.problem.x.dtype else [*found.causes, "other_dtype"]
         elif _invents(trial.problem, actual):
-            causes, evidence = ["invents_values"], msgspec.structs.replace(evidence, digest=None)
-        return Judgement(plan, "differs", tuple(causes), actual, evidence, hypothesis=found, probe=probe)
+            causes = ["invents_values"]
+        return Judgement(plan, "differs", tuple(causes), actual, evidence, hypothesis=found, probe=probe, trial=trial)
 
     def _refused(self, case: Case, plan: Plan, error: str) -> Judgement:
         for call in plan.calls:
@@ -217,10 +296,17 @@ def _invents(problem: Problem, output: Output) -> bool:
     return problem.x.size <= 16 * LARGE_CELLS and invents_values(problem, output.values)
 
 
-def _unstable(judgement: Judgement) -> Judgement:
+def _unstable(judgement: Judgement, reason: str = "the same call gave different answers") -> Judgement:
     causes = tuple(cause for cause in judgement.causes if cause == "invents_values")
-    return Judgement(
-        judgement.plan, "unstable", causes, judgement.output, reason="the same call gave different answers"
+    return Judgement(judgement.plan, "unstable", causes, judgement.output, reason=reason)
+
+
+def _with_fact(judgement: Judgement, fact: str) -> Judgement:
+    """A fault beside the answer, which may itself be right."""
+    hypothesis = Hypothesis() if judgement.verdict == "match" else judgement.hypothesis
+    evidence = judgement.evidence or Evidence(0)
+    return replace(
+        judgement, verdict="differs", causes=(*judgement.causes, fact), evidence=evidence, hypothesis=hypothesis
     )
 
 

@@ -18,13 +18,14 @@ from conformance.judge.experiments import LARGE_CELLS
 from conformance.judge.judge import Judge, Judgement, error_kind
 from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
 from conformance.lowering.plan import Plan
+from conformance.operators.causes import kind_of
 
 _PREDICTIONS = 2000
 
 
 def fault(judgement: Judgement) -> tuple[object, ...]:
     """Equal for two judgements that show the same fault."""
-    if judgement.erratic:
+    if judgement.erratic and "reads_outside_input" not in judgement.causes:
         return ("crash" if judgement.verdict == "crash" else "erratic",)
     if judgement.verdict == "rejected":
         return ("rejected", error_kind(judgement.reason))
@@ -32,8 +33,7 @@ def fault(judgement: Judgement) -> tuple[object, ...]:
         return ("accepts_invalid", error_kind(judgement.reason))
     evidence = judgement.evidence
     if judgement.causes or evidence is None:
-        # The value in `as_if` often follows the geometry, which shrinks.
-        return (judgement.verdict, *(cause.partition("=[")[0] for cause in judgement.causes))
+        return (judgement.verdict, *kind_of(judgement.causes))
     return (
         "unexplained",
         "shape" if evidence.expected_shape is not None else [cell.of for cell in evidence.cells[:1]] == ["indices"],
@@ -42,7 +42,7 @@ def fault(judgement: Judgement) -> tuple[object, ...]:
 
 def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> tuple[Case, Judgement]:
     """Spends about `calls` calls on the framework. What it returns has been confirmed like any other verdict."""
-    if judgement.verdict in ("match", "unsupported", "timeout"):
+    if judgement.verdict in ("match", "unsupported", "timeout") or judgement.after:
         return case, judgement
     session, name, wanted = judge.session, judgement.plan.api, fault(judgement)
 
@@ -85,7 +85,8 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     searches = [(predicted, _PREDICTIONS)] if conventions and conventions == judgement.causes else []
     for holds, budget in (*searches, (observed, calls)):
         for smaller in reversed(descend(start, holds, budget)[-2:]):
-            if found := shown(smaller, quick=False):
+            # The search took all kinds of garbage for one, but a finding says which it is.
+            if (found := shown(smaller, quick=False)) and kind_of(found.causes) == kind_of(judgement.causes):
                 return smaller, found
     return case, judgement
 

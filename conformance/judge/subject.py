@@ -7,11 +7,13 @@ from conformance.casefile.fills import operands_of
 from conformance.core.dtypes import Array
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
-from conformance.judge.agreement import disagreement, identical
+from conformance.judge.agreement import agrees, alike, disagreement, identical
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Hypothesis, applicable
+from conformance.judge.stray import GUARD
 from conformance.lowering.plan import Plan
-from conformance.results.changes import Evidence
+from conformance.operators.corrections import uncorrected_answer, was_invalid
+from conformance.results.changes import Evidence, Uncorrected
 from conformance.results.records import Tensor
 from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.runner.session import Request
@@ -43,7 +45,8 @@ class Subject:
     def request(self, plan: Plan) -> Request:
         """Static shapes are asked only of a valid call with nothing around it."""
         alone = plan.via == "direct" and not (plan.before or plan.after or self.case.invalid)
-        return Request(plan, self.operands, self.case.input.symbolic_axes if alone else None)
+        symbolic = self.case.input.symbolic_axes if alone else None
+        return Request(plan, self.operands, symbolic, case=self.case.id, watch_input=True, guard=GUARD)
 
     def disagreement(self, problem: Problem, actual: Output) -> Evidence | None:
         """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""
@@ -53,6 +56,28 @@ class Subject:
         if evidence is None and actual.values.size <= _SMALL_CELLS:
             self._agreed = actual
         return evidence
+
+    def alike(self, plan: Plan, one: Output, other: Output) -> bool:
+        """Whether two answers are the same up to rounding. Two that each agree with the reference are."""
+        if self.case.invalid or plan.meaning is None:
+            return identical(one, other)
+        problem = self.problem(plan)
+        right = all(agrees(problem, self.expected, output, self.allowance) for output in (one, other))
+        return right or alike(problem, one, other, self.allowance)
+
+    @cached_property
+    def _uncorrected_answer(self) -> Output | None:
+        return uncorrected_answer(self.problem())
+
+    def uncorrected(self, plan: Plan, actual: Output | None) -> Uncorrected | None:
+        """How an answer stands to the reference of the first baselines, where that was not today's."""
+        if self.case.operation is None or self.case.invalid:
+            return None
+        if was_invalid(self.case.operation):
+            return Uncorrected(invalid=True)
+        if actual is None or self._uncorrected_answer is None:
+            return None
+        return Uncorrected(evidence=disagreement(self.problem(plan), self._uncorrected_answer, actual, self.allowance))
 
     def tensor(self, output: Output) -> Tensor:
         """Answers that are the same share one record."""

@@ -14,6 +14,8 @@ OTHER_CAUSES = {
     "modifies_input": "overwrites its input",
     "depends_on_earlier_call": "gives a wrong answer after another call",
 }
+FACTS = ("reads_outside_input", "modifies_input", "depends_on_earlier_call")
+"""The causes that are seen, where the others are our reading of the numbers."""
 
 
 def computable_conventions() -> list[str]:
@@ -26,6 +28,11 @@ def may_be_stray(causes: Iterable[str]) -> bool:
     return any(
         cause == "as_if mode=constant" or (cause in CONVENTIONS and CONVENTIONS[cause].only_indices) for cause in causes
     )
+
+
+def kind_of(causes: Iterable[str]) -> tuple[str, ...]:
+    """Without the lists in `as_if`, which follow each case's geometry. Equal for cases that show one behaviour."""
+    return tuple(cause.partition("=[")[0] for cause in causes)
 
 
 def sentence(causes: Iterable[str]) -> str:

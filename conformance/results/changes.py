@@ -8,6 +8,11 @@ from conformance.results.parts import Cell, Part, Record
 
 ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
 
+REVISION = 2
+"""Counts the corrections of the reference and the new probes, which change verdicts though no framework has changed."""
+AFTER_ANOTHER_CALL, AMONG_GUARDS = "after another call", "guard values around the input"
+"""Two of the values of `Evidence.probe`."""
+
 
 class WrongCell(Part, frozen=True):
     at: list[int]
@@ -24,7 +29,7 @@ class Evidence(Part, frozen=True):
     cells: list[WrongCell] = []
     """The first 16."""
     digest: str | None = None
-    """Of the whole answer, where agreement is exact. Never of garbage."""
+    """Of the whole answer. Left out where its bits were seen to vary."""
     sums: list[Cell] | None = None
     """Where agreement is not exact: a weighted sum of the whole answer, and how far rounding may move it."""
     expected_shape: list[int] | None = None
@@ -32,7 +37,7 @@ class Evidence(Part, frozen=True):
     inferred_shape: list[int | None] | None = None
     """Where the framework declared a wrong shape before it ran."""
     probe: str | None = None
-    """Set where the cells come from a second input, made to expose what the case's own could hide."""
+    """Set where the case alone looks right: the second input, or the circumstance, that exposed these cells."""
 
 
 class Uncorrected(Part, frozen=True):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,6 +15,9 @@ from conformance.core.errors import RunError
 from conformance.results.records import AnyRecord, Case, End, Finding, Result
 
 _STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+_REPORTS = ("junit.xml", "summary.md", "index.html")
+_UNFINISHED = ("draft", "failed")
+"""Beside a results file, a file with one of these endings shows that a later run did not finish."""
 
 
 def replace_atomically(path: Path, text: str) -> None:
@@ -47,21 +51,65 @@ def _replace(path: Path, data: bytes) -> None:
             draft.unlink()
 
 
+def is_superseded(file: Path) -> bool:
+    """Whether a later run into the same folder has failed, or is still to give its first result."""
+    return any(_beside(file, ending).exists() for ending in _UNFINISHED)
+
+
+def mark_failed(directory: Path) -> None:
+    """For a command that fails before it can write to the folder. One that another run holds is left alone."""
+    results = directory / "results.jsonl"
+    if results.exists() or _has_our_junit(directory):
+        with suppress(OSError), filelock.FileLock(directory / ".lock", blocking=False):
+            withdraw_reports(directory)
+            _beside(results, "failed").write_bytes(b"")
+
+
+def withdraw_reports(directory: Path) -> None:
+    """Gives an earlier gate's reports the ending `.earlier`, so that CI cannot take them for those of this run."""
+    for report in (directory / name for name in _REPORTS) if _has_our_junit(directory) else ():
+        with suppress(OSError):
+            if _beside(report, "earlier").exists():
+                report.unlink()  # It only says that the last run failed.
+            else:
+                report.replace(_beside(report, "earlier"))
+
+
+def _has_our_junit(directory: Path) -> bool:
+    """Other tools write a `junit.xml` too."""
+    file = directory / "junit.xml"
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return re.search(rb'<testsuites [^>]*name="conformance"', opened.read(400)) is not None
+    return False
+
+
+def _is_complete(file: Path) -> bool:
+    with file.open("rb") as opened:
+        opened.seek(max(file.stat().st_size - 200, 0))
+        return b'\n{"type":"end"' in opened.read()
+
+
+def _beside(file: Path, ending: str) -> Path:
+    return file.with_name(f"{file.name}.{ending}")
+
+
 class ResultsWriter:
     """Streams records to `results.jsonl` in a folder, which stays locked until the `with` block ends.
 
     Records go to a draft until the first result. The draft then takes the real name, so that even a killed run leaves
-    its results there, and an earlier file steps aside as `results.jsonl.earlier`. That one is deleted once `end` is
-    written. If an error (not Ctrl-C) ends the block before that, it gets its name back, and the failed run's records
-    stay as `results.jsonl.failed`.
+    its results there, and the last complete results step aside as `results.jsonl.earlier`. They are deleted once `end`
+    is written. If an error (not Ctrl-C) ends the block before that, they get their name back, and the failed run's
+    records stay as `results.jsonl.failed`, which marks them as superseded.
     """
 
     def __init__(self, directory: Path) -> None:
         self.path = directory / "results.jsonl"
         self._draft, self._earlier, self._failed = (
-            directory / f"results.jsonl.{suffix}" for suffix in ("draft", "earlier", "failed")
+            _beside(self.path, ending) for ending in ("draft", "earlier", "failed")
         )
-        self._published = self._displaced = self._ended = self._broken = False
+        self._published = self._ended = self._broken = False
 
     def __enter__(self) -> Self:
         directory = self.path.parent
@@ -69,6 +117,7 @@ class ResultsWriter:
             try:
                 directory.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(filelock.FileLock(directory / ".lock", blocking=False))
+                withdraw_reports(directory)
                 self._file = stack.enter_context(self._draft.open("wb", buffering=0))
             except filelock.Timeout:
                 raise RunError(f"another run is writing to {directory}. Wait for it, or choose another --out") from None
@@ -92,25 +141,25 @@ class ResultsWriter:
         self._ended = isinstance(record, End) and not self._broken
 
     def _publish(self) -> None:
-        if self.path.is_file():
+        if self.path.is_file() and (_is_complete(self.path) or not self._earlier.exists()):
             self.path.replace(self._earlier)
-            self._displaced = True
         self._draft.replace(self.path)
+        self._failed.unlink(missing_ok=True)
         self._published = True
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         failed = self._broken or isinstance(error, Exception)  # Ctrl-C is not an `Exception`.
         with self._held, suppress(OSError):
             if self._ended:
-                self._earlier.unlink(missing_ok=True)
-                self._failed.unlink(missing_ok=True)
-            elif failed and self._displaced:
-                if self._published and not self._broken:
-                    self.path.replace(self._failed)
+                for name in (self.path.name, *_REPORTS):
+                    _beside(self.path.with_name(name), "earlier").unlink(missing_ok=True)
+            elif not self._published:
+                self._draft.replace(self._failed if failed or self.path.exists() else self.path)
+            elif failed and self._earlier.exists():
+                self.path.replace(self._failed)
                 self._earlier.replace(self.path)
-            elif not failed and not self._published and not self.path.exists():
-                self._draft.replace(self.path)
-            self._draft.unlink(missing_ok=True)
+            if self._broken and self._failed.exists():
+                os.truncate(self._failed, 0)  # The disk may be full.
 
 
 def _cannot_write(path: Path, error: OSError) -> RunError:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
+from conformance.operators.causes import kind_of
 from conformance.results.records import PASSING, Case, Example, Finding, Result, Tensor
 from conformance.results.tensors import input_of
 
@@ -17,7 +18,7 @@ _HUGE = 1e30
 
 
 def fault_of(record: Result | Finding, op: str) -> FaultKey:
-    return record.target, op, record.via, record.verdict, tuple(record.causes)
+    return record.target, op, record.via, record.verdict, kind_of(record.causes)
 
 
 def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[FaultKey, list[Result]]:
@@ -52,15 +53,19 @@ def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
 
 
 def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example: Example | None) -> Finding:
-    """`members` are the results that share one fault."""
+    """`members` are the results that share one fault. Values in its causes are the example's, so are true of that."""
     first, names = members[0], sorted({result.case for result in members})
-    op = cases[first.case].op
+    op, causes = cases[first.case].op, first.causes
+    if example and kind_of(example.causes) == kind_of(causes):
+        causes = example.causes
+    elif first.verdict == "differs":
+        example = None  # It did not show this fault when it ran again.
     return Finding(
         id=finding_id(*fault_of(first, op)),
         target=first.target,
         op=op,
         verdict=first.verdict,
-        causes=first.causes,
+        causes=causes,
         apis=sorted({result.api for result in members}),
         count=len(members),
         cases=names[:_LISTED_CASES],
@@ -86,4 +91,5 @@ def unshrunk_example(result: Result, case: Case, expected: Tensor | None) -> Exa
         actual=result.output,
         wrong=wrong,
         reason=result.reason,
+        causes=result.causes,
     )

@@ -8,6 +8,7 @@ from typing import get_args
 import msgspec
 
 from conformance.core.errors import BadInput
+from conformance.results.files import is_superseded
 from conformance.results.natures import labelled
 from conformance.results.records import FORMAT, AnyRecord, Case, End, Finding, Mapping, Result, Run, Signature, Target
 from conformance.results.store import REFERENCE, Results
@@ -115,6 +116,7 @@ class _Merger:
 
     def read(self, path: Path) -> None:
         self._results.files.append(path)
+        self._results.superseded += [path] if is_superseded(path) else []
         undeclared: dict[str, int] = {}
         for number, record in _records(path):
             try:

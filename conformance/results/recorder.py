@@ -4,12 +4,14 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from conformance import __version__
-from conformance.results.files import ResultsWriter, replace_atomically
+from conformance.core.errors import RunError
+from conformance.results.changes import REVISION, Invocation
+from conformance.results.files import ResultsWriter, mark_failed, replace_atomically
 from conformance.results.natures import labelled
 from conformance.results.records import FORMAT, AnyRecord, End, Result, Run
 from conformance.results.store import Results
@@ -33,6 +35,23 @@ class Recorder:
 
 
 @contextmanager
+def preparing(out: Path | None) -> Iterator[None]:
+    """For what a command does before `recording`. If that fails, what `out` holds must not pass for its results."""
+    _stop_on_sigterm()
+    try:
+        yield
+    except BaseException:
+        if out:
+            mark_failed(out)
+        raise
+
+
+def _stop_on_sigterm() -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@contextmanager
 def recording(
     out: Path | None,
     command: str,
@@ -42,10 +61,12 @@ def recording(
     shard: tuple[int, int] | None = None,
     selection: str = "",
     against: str = "",
+    invocation: Invocation | None = None,
+    revision: int = REVISION,
 ) -> Iterator[Recorder]:
     """Writes the `run` record, and `end` if the block raises nothing. Without that, a run is unfinished.
 
-    `page` renders the `index.html` that goes beside the results, also after Ctrl-C or SIGTERM.
+    `page` renders the `index.html` that goes beside the results, also after Ctrl-C, SIGTERM or an error.
     """
     run = Run(
         format=FORMAT,
@@ -56,19 +77,22 @@ def recording(
         shard=list(shard) if shard else None,
         selection=selection,
         against=against,
+        invocation=invocation,
+        revision=revision,
     )
     results, started = Results(), time.monotonic()
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _stop_on_sigterm()
     try:
         with ResultsWriter(out) if out else nullcontext() as writer:
             recorder = Recorder(results, writer)
             recorder.add(run)
             yield recorder
             recorder.add(End(results=len(results.results), seconds=round(time.monotonic() - started, 1)))
-    except KeyboardInterrupt:
-        if out and page and results.results:
-            replace_atomically(out / "index.html", page(results))
+    except (KeyboardInterrupt, RunError):
+        # Without even a `run` record, the folder is another run's or cannot be written.
+        if out and page and results.runs and (results.results or (out / "index.html").exists()):
+            with suppress(RunError):
+                replace_atomically(out / "index.html", page(results))
         raise
     if out and page:
         replace_atomically(out / "index.html", page(results))

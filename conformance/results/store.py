@@ -26,6 +26,8 @@ class Results:
         self.changes: list[Change] = []
         self.files: list[Path] = []
         """Where the records were read from; empty for a run in progress."""
+        self.superseded: list[Path] = []
+        """Those of the files that a later run set out to replace, and did not."""
         for record in records:
             self.add(record)
 
@@ -89,4 +91,5 @@ class Results:
         """Why these are not all the results, or None."""
         what = "part of the run" if len(self.runs) > 1 else "the run"
         stopped = f"{what} stopped before its end" if self.interrupted else None
-        return ", and ".join(filter(None, (stopped, self.missing_shards))) or None
+        stale = (f"the last run into {file.parent} failed, and left earlier results" for file in self.superseded[:3])
+        return ", and ".join(filter(None, (*stale, stopped, self.missing_shards))) or None

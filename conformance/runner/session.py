@@ -7,9 +7,11 @@ import signal
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
 
 from conformance.adapters.api import Api
+from conformance.adapters.framework import Dialect
 from conformance.core.dtypes import Array, Shape, dtype_name, numpy_dtype
 from conformance.core.errors import BadInput, RunError
 from conformance.core.problem import Output
@@ -23,6 +25,9 @@ DEFAULT_TIMEOUT = 60.0
 _START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
 _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
+_REMEMBERED_CALLS, _REMEMBERED_BYTES = 4096, 128 << 20
+_GUARDED_BYTES = 64 << 20
+"""Guards cost a copy, so larger inputs go without."""
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -34,6 +39,7 @@ class Observation:
     reason: str = ""
     inferred: tuple[int | None, ...] | None = None
     """The shape that the framework declared before it ran."""
+    modified_input: bool = False
 
     @property
     def output(self) -> Output | None:
@@ -48,6 +54,19 @@ class Request(NamedTuple):
     symbolic: Sequence[int] | None = None
     """Given axes, the framework is also asked for the static shape, with these as symbols."""
     repeats: int = 2
+    case: str = ""
+    """The id of the case, unless the operands are an experiment's."""
+    watch_input: bool = False
+    """Whether to see if the call changes its inputs."""
+    guard: int | None = None
+    """A number to put around the inputs in the last repeat, where the framework can be handed that memory."""
+    litter: int | None = None
+    """A byte to fill unused memory with."""
+
+    @property
+    def size(self) -> int:
+        """Of the operands, in bytes."""
+        return sum(array.nbytes for array in self.operands.values())
 
     def is_same(self, other: "Request") -> bool:
         return self.plan is other.plan and self.operands is other.operands and self[2:] == other[2:]
@@ -69,6 +88,8 @@ class Session:
         self.forks = target.framework.forks and target.options.device == "cpu"
         """Whether a fresh child costs a fork, and not an import."""
         self.calls = 0
+        self._history: deque[Request] = deque()
+        self._history_bytes = 0
         self._unanswered: deque[Request] = deque()
         self._process: Process | None = None
         self._channel: wire.Channel | None = None
@@ -103,7 +124,7 @@ class Session:
             if not self._unanswered:
                 self._submit([request])
             reply = self._receive()
-            self._unanswered.popleft()
+            self._remember(self._unanswered.popleft())
         except TimeoutError:
             self._end_child()
             return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s")
@@ -119,7 +140,17 @@ class Session:
         if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
             self.refresh()
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
-        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred)
+        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred, modified_input=reply["modified"])
+
+    @property
+    def history(self) -> tuple[Request, ...]:
+        """The latest calls that the present child has answered, in order."""
+        return tuple(self._history)
+
+    def can_guard(self, request: Request) -> bool:
+        """bfloat16 is cast on its way in, and a recipe's glue need not take a framework's own tensors."""
+        shareable = self.options.device == "cpu" and dtype_name(request.operands["x"]) != "bfloat16"
+        return shareable and request.plan.via == "direct" and request.size <= _GUARDED_BYTES
 
     def output(self, plan: Plan, operands: Mapping[str, Array]) -> Output | None:
         """One answer, unconfirmed, if there is any."""
@@ -160,6 +191,12 @@ class Session:
             self._process.close()
         self._process = self._channel = self._first_peak = None
 
+    def _remember(self, request: Request) -> None:
+        self._history.append(request)
+        self._history_bytes += request.size
+        while len(self._history) > _REMEMBERED_CALLS or self._history_bytes > _REMEMBERED_BYTES:
+            self._history_bytes -= self._history.popleft().size
+
     def _ask(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
         self._send([message], timeout)
         return self._receive()
@@ -176,6 +213,10 @@ class Session:
             "inputs": {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in operands.items()},
             "repeats": request.repeats,
             "symbolic": None if request.symbolic is None else list(request.symbolic),
+            "conversions": conversions(self.dialect, dtype_name(operands["x"])),
+            "watch_input": request.watch_input,
+            "guard": request.guard if self.can_guard(request) else None,
+            "litter": request.litter,
             "watch_device": self.options.device != "cpu",
         }
 
@@ -241,6 +282,8 @@ class Session:
         """The status with which it died, if it did."""
         process, channel = self._process, self._channel
         self._unanswered.clear()
+        self._history.clear()
+        self._history_bytes = 0
         if process is None:
             return 0
         if self.forks and channel:
@@ -257,6 +300,14 @@ class Session:
         if self._aborted:
             raise RunError("interrupted")
         return status
+
+
+@lru_cache(maxsize=64)
+def conversions(dialect: Dialect, dtype: str) -> str:
+    """Source that defines `to_array` and `to_shared_tensor`, between the framework's tensors and NumPy's."""
+    array = dialect.to_numpy.format(x=dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x")
+    tensor = (dialect.to_shared_tensor or dialect.to_tensor).format(x="x")
+    return f"def to_array(x):\n    return {array}\n\n\ndef to_shared_tensor(x):\n    return {tensor}\n"
 
 
 def _answer(reply: dict[str, Any]) -> Output | str:

@@ -19,13 +19,15 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 wire = runpy.run_path(str(Path(__file__).with_name("wire.py")))
+memory = runpy.run_path(str(Path(__file__).with_name("memory.py")))
 _serial = itertools.count()
 
 
@@ -163,18 +165,81 @@ def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> C
     return run
 
 
+class InputProbe:
+    """Stands between a program and its operator, to watch the tensors that it is given or to put guards around them."""
+
+    def __init__(self, driver: Driver, program: dict[str, Any], inputs: dict[str, Any]) -> None:
+        self.driver, self.program, self.inputs = driver, program, inputs
+        self.operator = program["operator"]
+        self.modified = False
+
+    def watched(self) -> dict[str, Any]:
+        """An attempt that sets `modified` if an input is not the same afterwards."""
+
+        def operator(*tensors: Any) -> Any:
+            before = self._checksums(tensors)
+            result = self.operator(*tensors)
+            self.modified = None not in before and self._checksums(tensors) != before
+            return result
+
+        return self._through(operator)
+
+    def guarded(self, guard: int) -> dict[str, Any]:
+        """An attempt on inputs that lie among guard values."""
+        arrays: list[Any] = []  # A tensor on borrowed memory need not keep it alive.
+
+        def operator(*tensors: Any) -> Any:
+            arrays.extend(memory["guarded"](self.program["to_array"](tensor), guard) for tensor in tensors)
+            return self.operator(*map(self.program["to_shared_tensor"], arrays))
+
+        answer = self._through(operator)
+        # An older version may be unable to share memory, which is no fault of the call.
+        return attempt(self.driver, self.program, self.inputs) if "error" in answer else answer
+
+    def _checksums(self, tensors: tuple[Any, ...]) -> list[int | None]:
+        try:
+            arrays = (np.ascontiguousarray(self.program["to_array"](tensor)) for tensor in tensors)
+            return [zlib.crc32(array.data) for array in arrays]
+        except Exception:  # A plug-in's `to_numpy` may take only results.
+            return [None]
+
+    def _through(self, operator: Callable[..., Any]) -> dict[str, Any]:
+        self.program["operator"] = operator
+        try:
+            return attempt(self.driver, self.program, self.inputs)
+        finally:
+            self.program["operator"] = self.operator
+
+
+def attempts(probe: InputProbe, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The first is watched and the last is guarded, if the request says so."""
+    answer: dict[str, Any] = {}
+    for number in range(1, request["repeats"] + 1):
+        if request["guard"] is not None and number == request["repeats"] and "error" not in answer:
+            answer = probe.guarded(request["guard"])
+        elif request["watch_input"] and number == 1:
+            answer = probe.watched()
+        else:
+            answer = attempt(probe.driver, probe.program, probe.inputs)
+        yield answer
+        if probe.modified and any(array.nbytes > wire["MAPPED_BYTES"] for array in probe.inputs.values()):
+            return  # So large an input is not copied for each attempt, and is now spoilt.
+
+
 def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     program, inputs = dict(driver.scope), request["inputs"]
     execute(request["source"], program)
-    reply: dict[str, Any] = {}
+    execute(request["conversions"], program)
     places: set[str] = set()
     if request["watch_device"]:
         program["operator"] = watched(driver, program["operator"], places)
-    first = attempt(driver, program, inputs)
-    later = (attempt(driver, program, inputs) for _ in range(request["repeats"] - 1))
-    # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
-    departures = itertools.islice((answer for answer in later if not identical(first, answer)), 1)
-    reply["answers"] = answers = [first, *departures]
+    probe = InputProbe(driver, program, inputs)
+    with contextlib.nullcontext() if request["litter"] is None else memory["littered"](request["litter"]):
+        each = attempts(probe, request)
+        first = next(each)
+        # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
+        answers = [first, *itertools.islice((answer for answer in each if not identical(first, answer)), 1)]
+    reply: dict[str, Any] = {"answers": answers, "modified": probe.modified}
     if request["symbolic"] is not None and "error" not in answers[0]:
         reply["inferred"] = driver.infer(program, inputs["x"], request["symbolic"])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

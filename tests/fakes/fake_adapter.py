@@ -6,6 +6,7 @@ FAULTS = (
     *("none", "no_start", "dies_at_start", "refuses_all", "crash", "killed", "exit", "hang", "flood", "litter"),
     *("error", "broken", "doomed", "lenient", "keeps_window", "ignores_ceil", "garbage", "varies"),
     *("varies_by_process", "zero_first", "widens", "divides_first", "divisor_off_by_one"),
+    *("overwrites", "reads_beside", "uninitialised", "stale_cache", "through_float16", "negated_float16"),
 )
 PARAMETERS = {
     "x": Input(),

@@ -1,5 +1,6 @@
 """A tiny 1-D framework that is right unless `FAKE_FAULT` says otherwise. Most faults need a kernel of 3."""
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import numpy as np
 __version__ = "1.0"
 FAULT = os.environ.get("FAKE_FAULT", "none")
 pending = []
+strides_by_kernel = {}
 
 if FAULT == "no_start":
     raise ImportError("libfake.so: cannot open shared object file")
@@ -66,6 +68,8 @@ def _windows(x, kernel, stride, padding, ceil_mode):
 
 
 def max_pool1d(x, kernel, stride, padding=0, ceil_mode=False):
+    if FAULT == "stale_cache":
+        stride = strides_by_kernel.setdefault(kernel, stride)
     start = np.finfo(x.dtype).min if FAULT == "keeps_window" else -np.inf
     ceil_mode = ceil_mode and FAULT != "ignores_ceil"
     y = np.stack([w.max(-1, initial=start) for w in _windows(x, kernel, stride, padding, ceil_mode)], -1)
@@ -75,6 +79,14 @@ def max_pool1d(x, kernel, stride, padding=0, ceil_mode=False):
         y[..., 0] = int.from_bytes(os.urandom(3), "little")
     if kernel == 3 and FAULT == "varies_by_process":
         y[..., 0] = os.getpid()
+    if kernel == 3 and FAULT == "overwrites":
+        x[..., -1] = 0
+    if kernel == 3 and FAULT == "reads_beside":
+        y[0, 0, 0] = max(y[0, 0, 0], ctypes.c_float.from_address(x.ctypes.data - 4).value)
+    if kernel == 3 and FAULT == "uninitialised":
+        y[0, 0, 0] = np.empty(1 << 24, y.dtype)[1 << 23]
+    if kernel == 3 and FAULT.endswith("_float16"):
+        y = y.astype("float16").astype(y.dtype) * (-1 if FAULT == "negated_float16" else 1)
     if FAULT == "zero_first":
         y[..., 0] = 0
     return y.astype("float64") if FAULT == "widens" else y

@@ -2,7 +2,7 @@
 
 from conformance.gate.baseline import baseline_of
 from conformance.results import records
-from conformance.results.changes import Evidence, WrongCell
+from conformance.results.changes import REVISION, Evidence, WrongCell
 from conformance.results.store import Results
 
 API = "fw.pool"
@@ -30,11 +30,19 @@ def wrong_declaration(inferred=(3,)):
     return result("differs", values=[1.0, 3.0], causes=["infers_other_shape"], evidence=evidence)
 
 
-def run(*results, apis=(API,), parameters=(), digest="0", **target):
+def wrong_shape(values):
+    return result("differs", values=values, evidence=Evidence(0, digest=str(values), expected_shape=[2]))
+
+
+def overwrites():
+    return result("differs", values=[1.0, 3.0], causes=["modifies_input"], evidence=Evidence(0))
+
+
+def run(*results, apis=(API,), parameters=(), digest="0", revision=REVISION, **target):
     facts = {"version": "1.0", "device": "cpu", "mode": "eager", "numpy": "2", "cpu": "A"} | target
     return Results(
         [
-            records.Run(1, "0"),
+            records.Run(1, "0", revision=revision),
             records.Target("fw", "fw", **facts),
             *(records.Signature("fw", api, list(parameters)) for api in apis),
             *(records.Case(one.case, "max_pool", {}, {}, digest) for one in results),

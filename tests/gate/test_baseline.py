@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from gate.recorded import API, baseline, result, wrong_average, wrong_declaration, wrong_max
+from gate.recorded import API, baseline, overwrites, result, wrong_average, wrong_declaration, wrong_max
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -11,7 +11,6 @@ from conformance.core.errors import BadInput
 from conformance.gate import compare
 from conformance.gate.baseline import is_known
 from conformance.gate.baseline_file import baseline_text, read_baseline
-from conformance.results.changes import Evidence
 from conformance.results.records import Parameter
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "baseline.toml"
@@ -22,6 +21,7 @@ RESULTS = [
     replace(wrong_declaration([None, 2]), case="d"),
     result("crash", case="e"),
     result("unsupported", case="f", api=""),
+    replace(overwrites(), case="h", causes=["depends_on_earlier_call"], after=[("a", API)]),
     result("rejected", case="g", api="fw.other"),
 ]
 SAMPLE = baseline(*RESULTS, parameters=[Parameter("x"), Parameter("k", "'same'", True, "documented")], lacks=["fw.new"])
@@ -63,11 +63,9 @@ def test_a_baseline_saved_on_windows_is_the_same(tmp_path, encoding):
     assert read(tmp_path, TEXT.replace("\n", "\r\n").encode(encoding)) == SAMPLE
 
 
-@pytest.mark.parametrize("cause", ["invents_values", "accepts_invalid"])
-def test_garbage_is_not_written(cause):
-    garbage = result("differs", causes=[cause], values=[98765.0], evidence=Evidence(1, digest="feedface"))
-    text = baseline_text(baseline(garbage))
-    assert "98765" not in text and "feedface" not in text
+@pytest.mark.parametrize(("verdict", "cause"), [("unstable", "invents_values"), ("differs", "accepts_invalid")])
+def test_numbers_that_were_seen_to_vary_are_not_written(verdict, cause):
+    assert "98765" not in baseline_text(baseline(result(verdict, causes=[cause], values=[98765.0])))
 
 
 def test_a_baseline_cut_short_anywhere_is_refused(tmp_path):

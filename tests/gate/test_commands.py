@@ -106,6 +106,88 @@ def test_garbage_and_a_crash_are_one_entry(folder):
     assert (check(folder).exit_code, changes(folder)) == (0, [("noted", "stem", False)])
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "kind"),
+    [
+        ("through_float16", "negated_float16", "changed"),
+        ("crash", "through_float16", "changed"),
+        ("crash", "none", "fixed"),
+        ("none", "overwrites", "regressed"),
+        ("none", "reads_beside", "regressed"),
+    ],
+)
+def test_a_steady_fault_passes_while_it_stays_and_fails_when_it_changes(folder, before, after, kind):
+    assert "erratic" not in record(folder, before)
+    assert (check(folder, before).exit_code, changes(folder)) == (0, [])
+    assert (check(folder, after).exit_code, changes(folder)) == (1, [(kind, "stem", True)])
+
+
+def test_an_answer_from_unused_memory_is_erratic_though_every_fresh_process_gives_it(folder):
+    assert 'fake.stem."fakelib.max_pool1d" = { verdict = "erratic" }' in record(folder, "uninitialised")
+
+
+def test_a_fault_that_needs_an_earlier_call_fails_and_is_then_replayed_whatever_the_order(folder):
+    later = "- {id: later, op: max_pool, input: {shape: [1, 2, 9]}, params: {kernel: 3, stride: 1}}\n"
+    (folder / "cases.yaml").write_text(CASES + later)
+    record(folder)
+    assert (check(folder, "stale_cache").exit_code, changes(folder)) == (1, [("regressed", "later", True)])
+    assert 'after = [["stem", "fakelib.max_pool1d"]]' in record(folder, "stale_cache")
+    assert (check(folder, "stale_cache").exit_code, changes(folder)) == (0, [])
+    assert (check(folder).exit_code, changes(folder)) == (1, [("fixed", "later", True)])
+    assert (check(folder, "stale_cache", "--jobs", "2").exit_code, changes(folder)) == (0, [("noted", "later", False)])
+
+
+def test_the_reports_say_what_to_do_and_their_commands_work(folder):
+    done = check(folder, "keeps_window")
+    accept = "conformance baseline cases.yaml --baseline baseline.toml -t fake"
+    explain = "conformance explain cases.yaml -k tail -t fake"
+    page, summary = ((folder / "out" / name).read_text() for name in ("index.html", "summary.md"))
+    assert all(command in report for command in (accept, explain) for report in (done.stdout, page, summary))
+    changed = page.partition('id="changes"')[2].partition("</section>")[0]
+    for words in ("fakelib.max_pool1d(x, kernel=2", "float32 [1, 1, 3]: 1, 2, 3", "Something is worse than it was"):
+        assert words in changed
+    assert "ceil_keeps_empty_window" in conformance(*explain.split()[1:], cwd=folder, FAKE_FAULT="keeps_window").stdout
+    conformance(*accept.split()[1:], cwd=folder, FAKE_FAULT="keeps_window")
+    assert check(folder, "keeps_window").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "damaged", "why"),
+    [("no_start", "", "libfake.so"), ("killed", "", "lack of memory"), ("none", "baseline.toml", "damaged")],
+)
+def test_a_check_that_fails_leaves_no_report_that_looks_like_a_pass(folder, fault, damaged, why):
+    assert check(folder).exit_code == 0
+    complete = (folder / "out/results.jsonl").read_text()
+    if damaged:
+        (folder / damaged).write_text("?")
+    for _ in range(2):
+        assert check(folder, fault).exit_code in (2, 3)
+        assert ElementTree.parse(folder / "out/junit.xml").getroot().get("errors") == "1"
+        assert why in (folder / "out/summary.md").read_text()
+        assert not any(
+            "Nothing changed" in (folder / "out" / name).read_text() for name in ("summary.md", "index.html")
+        )
+    assert (folder / "out/results.jsonl").read_text() == complete
+    assert conformance("diff", "sound", "out", "--out", "diff", cwd=folder).exit_code == 3
+
+
+@pytest.mark.parametrize(("cases", "fault"), [("cases.yaml", "no_start"), ("absent.yaml", "none")])
+def test_diff_concludes_nothing_from_shards_whose_reruns_failed(folder, cases, fault):
+    assert conformance("diff", "shards", "shards", "--out", "out", cwd=folder).exit_code == 0
+    for part in (1, 2):
+        arguments = ("-t", "fake", "--shard", f"{part}/2", "--out", f"shards/{part}")
+        assert conformance("run", cases, *arguments, cwd=folder, FAKE_FAULT=fault).exit_code in (2, 3)
+    done = conformance("diff", "baseline.toml", "shards", "--allow", "regressed", "--out", "out", cwd=folder)
+    assert done.exit_code == 3 and "the last run into shards/1 failed" in done.stderr
+    assert "did not finish" in (folder / "out/summary.md").read_text()
+
+
+def test_diff_advises_no_option_that_it_lacks(folder):
+    conformance("run", "cases.yaml", "-t", "other=fake", "--out", "other", cwd=folder)
+    done = conformance("diff", "baseline.toml", "other", cwd=folder)
+    assert done.exit_code == 3 and "lacks fake" in done.stderr and "-t" not in done.stderr
+
+
 def test_a_change_that_fresh_workers_do_not_show_is_only_noted(folder):
     python = folder / "python"
     python.write_text(f'#!/bin/sh\nmkdir "{folder}/once" && export FAKE_FAULT=crash\nexec "{sys.executable}" "$@"\n')

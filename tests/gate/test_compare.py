@@ -2,7 +2,17 @@ import itertools
 
 import numpy as np
 import pytest
-from gate.recorded import API, baseline, result, run, wrong_average, wrong_declaration, wrong_max
+from gate.recorded import (
+    API,
+    baseline,
+    overwrites,
+    result,
+    run,
+    wrong_average,
+    wrong_declaration,
+    wrong_max,
+    wrong_shape,
+)
 from msgspec.structs import replace
 from shorthands import problem
 
@@ -11,13 +21,16 @@ from conformance.core.problem import Output
 from conformance.gate import compare
 from conformance.gate.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.gate.baseline_file import baseline_text
+from conformance.gate.repeats import Repeats
 from conformance.judge.agreement import disagreement
 from conformance.operators import resolve
 from conformance.results.changes import Evidence
 from conformance.results.records import Parameter
+from conformance.results.store import Results
 
 KEY = ("fw", "a", API)
-ERRATICS = [result("crash"), result("unstable"), wrong_max(causes=["invents_values"])]
+ERRATICS = [result("crash"), result("unstable"), result("unstable", causes=["invents_values"])]
+INVENTED = wrong_max(causes=["invents_values"])
 REFERENCE = result(target="reference", api="", values=[1.0, 3.0])
 
 
@@ -25,8 +38,19 @@ def kinds(old, new, **more):
     return [(change.kind, change.fails) for change in compare.changes(old, new, **more)]
 
 
-def accepts(values):
-    return result("differs", causes=["accepts_invalid"], values=values, evidence=Evidence(0, digest=str(values)))
+def accepts(values, *, steady=True):
+    evidence = Evidence(0, digest=str(values)) if steady else None
+    return result("differs", causes=["accepts_invalid"], values=values, evidence=evidence)
+
+
+def predicted(cause, digest):
+    """A large average with these bits, all of whose cells the cause accounts for."""
+    average = wrong_average(causes=[cause])
+    return replace(average, evidence=replace(average.evidence, digest=digest))
+
+
+def repeats(*results):
+    return Repeats({KEY: list(map(entry_of, results))})
 
 
 @pytest.mark.parametrize(
@@ -42,7 +66,7 @@ def accepts(values):
         (wrong_declaration(), wrong_max(), "regressed"),
         (wrong_max(), result("unstable"), "regressed"),
         (wrong_max(), result(), "fixed"),
-        (wrong_max(), wrong_declaration(), "fixed"),
+        (wrong_max(), wrong_declaration(), "changed"),
         (result("rejected"), result(), "fixed"),
         (wrong_declaration(), result(), "fixed"),
         (wrong_max(), result("rejected"), "changed"),
@@ -56,6 +80,20 @@ def accepts(values):
         (wrong_average(), wrong_average(total="nan"), "changed"),
         (wrong_average(), wrong_average(count=6), "changed"),
         (accepts([1.0]), accepts([1.0, 2.0]), "changed"),
+        (accepts([1.0]), accepts([2.0]), "changed"),
+        (INVENTED, wrong_max(-9.0, "d2", causes=["invents_values"]), "changed"),
+        (result("crash"), INVENTED, "changed"),
+        (result("timeout"), INVENTED, "changed"),
+        (result("crash"), result("rejected"), "changed"),
+        (result("crash"), result(), "fixed"),
+        (result(), overwrites(), "regressed"),
+        (wrong_declaration(), overwrites(), "regressed"),
+        (wrong_max(), wrong_max(causes=["modifies_input"]), "regressed"),
+        (wrong_max(causes=["modifies_input"]), wrong_max(), "changed"),
+        (overwrites(), result(), "fixed"),
+        (predicted("ceil_divides_by_kernel", "d1"), predicted("as_if divisor=9", "d2"), "changed"),
+        (predicted("narrow_rounding", "d1"), predicted("narrow_rounding", "d2"), "changed"),
+        (predicted("sum_overflows", "d1"), predicted("sum_overflows", "d2"), "changed"),
     ],
 )
 def test_every_change_of_behaviour_fails_unless_its_kind_is_allowed(old, new, kind):
@@ -75,19 +113,21 @@ def test_every_change_of_behaviour_fails_unless_its_kind_is_allowed(old, new, ki
         (wrong_average(first=3.000002), wrong_average(first=3.000002, count=9)),
         (wrong_average(first="nan", total="nan"), wrong_average(first="nan", total="nan")),
         (result(values=[1.0]), result(values=[1.0000001])),
-        (accepts([1e30]), accepts([-7.0])),
+        (accepts([1e30], steady=False), accepts([-7.0])),
+        (predicted("ceil_divides_by_kernel", "d1"), predicted("ceil_divides_by_kernel", "d2")),
+        (predicted("ceil_divides_by_kernel", "d1"), predicted("a_cause_from_a_later_release", "d1")),
         *itertools.permutations([*ERRATICS, result("timeout")], 2),
     ],
 )
 def test_noise_is_no_change_and_leaves_the_file_as_it_was(old, new):
     old, new = baseline(old), baseline(new)
     assert compare.changes(old, new) == []
-    assert baseline_text(compare.updated(old, new, {})) == baseline_text(old)
+    assert baseline_text(compare.updated(old, new, Repeats())) == baseline_text(old)
 
 
 @pytest.mark.parametrize("new", [result(), result("rejected"), wrong_max()])
 def test_an_erratic_entry_that_gives_something_else_is_only_noted(new):
-    assert kinds(baseline(result("crash")), baseline(new)) == [("noted", False)]
+    assert kinds(baseline(result("unstable")), baseline(new)) == [("noted", False)]
 
 
 def test_an_erratic_entry_that_no_longer_runs_is_lost_coverage():
@@ -104,13 +144,46 @@ def test_refusals_that_now_count_as_unsupported_are_noted_once_but_a_lost_answer
 def test_a_change_counts_only_if_no_fresh_process_gives_the_old_result():
     old, new = baseline(result()), baseline(wrong_max())
     assert compare.moved(old, new) == [KEY]
-    assert kinds(old, new, repeats={KEY: [entry_of(wrong_max()), ERRATIC]}) == [("regressed", True)]
-    assert kinds(old, new, repeats={KEY: [entry_of(wrong_max()), MATCH]}) == [("noted", False)]
+    assert kinds(old, new, repeats=repeats(wrong_max(), result("unstable"))) == [("regressed", True)]
+    assert kinds(old, new, repeats=repeats(wrong_max(), result())) == [("noted", False)]
+
+
+def test_a_crash_that_gives_way_to_answers_that_vary_is_only_noted():
+    old, new = baseline(result("crash")), baseline(wrong_max())
+    assert kinds(old, new, repeats=repeats(wrong_max(7.0, "d2"), wrong_max())) == [("noted", False)]
+    assert kinds(old, new, repeats=repeats(wrong_max(), wrong_max())) == [("changed", True)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "summary"),
+    [
+        (
+            wrong_shape([1.0, 3.0, 5.0]),
+            wrong_declaration(),
+            "now gives the right shape and values, but now declares another shape than it computes",
+        ),
+        (wrong_shape([1.0, 3.0, 5.0]), result(), "now gives the right shape"),
+        (wrong_shape([1.0, 3.0, 5.0]), wrong_max(), "now gives the right shape, but gives wrong values"),
+        (wrong_shape([1.0, 3.0, 5.0]), wrong_shape([1.0]), "now gives another, wrong shape"),
+        (result(), wrong_shape([1.0]), "now gives a wrong shape"),
+        (wrong_max(), wrong_max(dtype="float64"), "now gives another dtype"),
+        (wrong_max(), wrong_max(8.0, "d2"), "now gives other wrong values"),
+        (
+            wrong_max(causes=["modifies_input"]),
+            overwrites(),
+            "now gives the right values, but still overwrites its input",
+        ),
+        (result("crash"), INVENTED, "no longer crashes, but returns numbers that are not in the input"),
+    ],
+)
+def test_a_change_says_what_was_mended_and_what_remains(old, new, summary):
+    [change] = compare.changes(baseline(old), baseline(new), Results([new, REFERENCE]))
+    assert change.summary == summary
 
 
 def test_old_new_and_reference_stand_side_by_side():
     new = result("rejected", reason="ValueError: too wide\nand a trace")
-    [change] = compare.changes(baseline(wrong_max()), baseline(new), [new, REFERENCE])
+    [change] = compare.changes(baseline(wrong_max()), baseline(new), Results([new, REFERENCE]))
     assert (change.old, change.new, change.reference) == ("[1, 9]", "raises: ValueError: too wide", "[1, 3]")
     [change] = compare.changes(baseline(result()), baseline(wrong_average()))
     assert (change.old, change.reference) == ("3 at [0, 0]", "3 at [0, 0]")
@@ -183,7 +256,7 @@ def test_a_direct_call_may_take_a_recipes_place_but_not_the_reverse():
 
 def test_a_missed_expectation_fails_whatever_is_allowed():
     missed = replace(REFERENCE, verdict="differs", reason="shape [2], expected [3]")
-    assert kinds(baseline(result()), baseline(result()), results=[missed], allowed={"regressed"}) == [
+    assert kinds(baseline(result()), baseline(result()), run=Results([missed]), allowed={"regressed"}) == [
         ("regressed", True)
     ]
 
@@ -205,20 +278,33 @@ def test_a_target_that_gave_no_answer_compared_nothing(verdict):
 def test_an_answer_that_wanders_between_processes_is_stored_as_erratic():
     new = baseline(wrong_max())
     assert compare.doubtful(None, new) == [KEY]
-    assert compare.updated(None, new, {KEY: [entry_of(wrong_max(7.0, "d2"))]}).entry(KEY) == ERRATIC
-    assert compare.updated(None, new, {KEY: [entry_of(wrong_max())]}) == new
+    assert compare.updated(None, new, repeats(wrong_max(7.0, "d2"))).entry(KEY) == ERRATIC
+    assert compare.updated(None, new, repeats(wrong_max())) == new
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(accepts([1.0]), accepts([2.0])), (predicted("narrow_rounding", "d1"), predicted("narrow_rounding", "d2"))],
+)
+def test_bits_that_vary_between_processes_are_left_out_and_the_rest_is_still_gated(first, second):
+    new = baseline(first)
+    assert compare.doubtful(None, new) == [KEY]
+    stored = compare.updated(None, new, repeats(second))
+    assert (stored.entry(KEY).verdict, stored.entry(KEY).digest) == ("differs", None)
+    assert kinds(stored, baseline(second)) == []
+    assert kinds(stored, baseline(replace(second, output=replace(second.output, shape=[7])))) == [("changed", True)]
 
 
 def test_an_erratic_entry_stays_until_the_framework_is_another():
-    old = baseline(result("crash"))
-    assert compare.updated(old, baseline(result()), {}).entry(KEY) == ERRATIC
-    assert compare.updated(old, baseline(result(), version="2.0"), {}).entry(KEY) == MATCH
+    old = baseline(result("unstable"))
+    assert compare.updated(old, baseline(result()), Repeats()).entry(KEY) == ERRATIC
+    assert compare.updated(old, baseline(result(), version="2.0"), Repeats()).entry(KEY) == MATCH
 
 
 @pytest.mark.parametrize("digest", ["0", "edited"])
 def test_a_reason_survives_an_update_that_changes_its_entry(digest):
     old = baseline(result()).with_entries([(KEY, Entry("rejected", "no kernel"))])
-    assert compare.updated(old, baseline(wrong_max(), digest=digest), {}).entry(KEY).reason == "no kernel"
+    assert compare.updated(old, baseline(wrong_max(), digest=digest), Repeats()).entry(KEY).reason == "no kernel"
 
 
 def signature(text):
@@ -263,7 +349,7 @@ def test_a_signature_fails_where_a_caller_would_notice(old, new, expected):
 
 
 @pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
-def test_one_more_wrong_cell_shows_at_the_end_of_a_large_wrong_answer_but_rounding_does_not(op):
+def test_one_bit_shows_at_the_end_of_a_large_wrong_answer_that_nothing_predicts(op):
     x = np.random.default_rng(0).uniform(1, 2, (1, 4, 500_000)).astype("float32")
     operation, right = resolve(op, {"kernel": 1}, 3, "channels_first"), Output(x, None)
 
@@ -274,7 +360,6 @@ def test_one_more_wrong_cell_shows_at_the_end_of_a_large_wrong_answer_but_roundi
     old = x.copy()
     old[0, 0, :20] = 0
     new = old.copy()
-    new[0, -1, -1] += 0.01
+    new[0, -1, -1] = np.nextafter(new[0, -1, -1], np.float32(9))
     assert kinds(stored(old), stored(new)) == [("changed", True)]
-    if op == "avg_pool":
-        assert kinds(stored(old), stored(np.nextafter(old, old * 2))) == []
+    assert kinds(stored(old), stored(old.copy())) == []

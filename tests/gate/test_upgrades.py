@@ -33,7 +33,7 @@ def test_upgrading_onnxruntime_reports_its_four_changes_as_the_manual_shows(tmp_
     by_case = {change["case"]: change for change in changes if "case" in change}
     assert {case: change["kind"] for case, change in by_case.items()} == {
         "ceil-average": "fixed",
-        "ceil-max": "fixed",
+        "ceil-max": "changed",
         "same-subsample": "regressed",
         "wide-reflect": "noted",
     }

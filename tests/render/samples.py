@@ -72,7 +72,8 @@ def run():
 
 
 def upgrade():
-    regressed = Change("regressed", "beta", "now differs", True, "edge", "beta.avg_pool", ["ceil_divides_by_kernel"])
+    summary = "now counts the ceil overhang in an inclusive average"
+    regressed = Change("regressed", "beta", summary, True, "edge", "beta.avg_pool", ["ceil_divides_by_kernel"])
     return [
         replace(run()[0], command="check"),
         *run()[1:-1],

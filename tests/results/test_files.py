@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -89,10 +90,32 @@ def test_a_second_run_into_a_folder_is_refused_until_the_first_has_left(tmp_path
 
 
 @pytest.mark.parametrize("stop", [RunError("cannot start"), KeyboardInterrupt()])
-def test_a_run_that_stops_before_any_result_changes_nothing(folder, stop):
+def test_a_run_that_stops_before_any_result_keeps_the_earlier_ones_but_they_do_not_pass_for_its_own(tmp_path, stop):
+    write(tmp_path, samples.run())
+    earlier = (tmp_path / "results.jsonl").read_text()
     with pytest.raises(type(stop)):
-        write(folder, samples.run()[:3], stop)
-    assert contents(folder) == {"results.jsonl": EARLIER, "index.html": EARLIER}
+        write(tmp_path, samples.run()[:3], stop)
+    assert (tmp_path / "results.jsonl").read_text() == earlier
+    assert read_results([tmp_path]).unfinished == f"the last run into {tmp_path} failed, and left earlier results"
+    write(tmp_path, samples.run())
+    assert (read_results([tmp_path]).unfinished, set(contents(tmp_path))) == (None, {"results.jsonl"})
+
+
+@pytest.mark.parametrize("stops", list(itertools.product([KeyboardInterrupt(), RunError("cannot start")], repeat=3)))
+def test_no_series_of_unfinished_runs_loses_the_last_complete_results(tmp_path, stops):
+    write(tmp_path, samples.run())
+    complete = (tmp_path / "results.jsonl").read_text()
+    for stop in stops:
+        with pytest.raises(type(stop)):
+            write(tmp_path, samples.run()[:9], stop)
+        assert complete in contents(tmp_path).values()
+        assert read_results([tmp_path]).unfinished
+
+
+def test_another_tools_junit_file_is_left_alone(folder):
+    (folder / "junit.xml").write_text('<testsuites name="pytest tests"/>')
+    write(folder, samples.run())
+    assert set(contents(folder)) == {"results.jsonl", "index.html", "junit.xml"}
 
 
 def test_a_run_that_fails_midway_restores_the_earlier_results_and_keeps_its_own_beside_them(folder):
@@ -121,7 +144,8 @@ def test_a_killed_run_keeps_its_results_and_frees_the_folder(folder):
 @pytest.mark.parametrize("what", ["results", "report", "read-only"])
 def test_a_full_disk_or_a_read_only_folder_ends_clearly_and_damages_nothing(folder, what):
     assert child(folder, what).stderr.startswith(f"cannot write {folder}")
-    assert contents(folder) == {"results.jsonl": EARLIER, "index.html": EARLIER}
+    marker = {"results.jsonl.failed": ""} if what == "results" else {}
+    assert contents(folder) == {"results.jsonl": EARLIER, "index.html": EARLIER, **marker}
 
 
 def test_a_folder_that_cannot_be_made_is_named(folder):

@@ -1,0 +1,32 @@
+"""Experiments that show an answer to come from memory that the call has no business reading."""
+
+from collections.abc import Callable
+
+from conformance.core.problem import Output
+from conformance.runner.session import Request, Session
+
+GUARD, _OTHER_GUARD = 777, -555
+"""One would win a max and the other lose it. Both are exact in float16."""
+_LITTER = 0x55
+"""Makes a large positive number in every dtype."""
+
+Alike = Callable[[Output, Output], bool]
+
+
+def answer_among_guards(session: Session, request: Request, alike: Alike) -> Output | None:
+    """The answer with `GUARD` around the input, if it follows the guard values and nothing else."""
+    if not session.can_guard(request):
+        return None
+    answers = []
+    for guard in (GUARD, _OTHER_GUARD, GUARD):
+        if (answer := session.run(request._replace(repeats=1, symbolic=None, guard=guard)).output) is None:
+            return None
+        answers.append(answer)
+    first, other, again = answers
+    return first if alike(first, again) and not alike(first, other) else None
+
+
+def follows_unused_memory(session: Session, request: Request, answer: Output, alike: Alike) -> bool:
+    """Whether a fresh child gives another answer, or none, once its unused memory is no longer zeros."""
+    littered = session.run(request._replace(repeats=1, symbolic=None, litter=_LITTER), clean=True).output
+    return littered is None or not alike(answer, littered)

@@ -1,0 +1,44 @@
+"""What a worker does to memory, so that a kernel which reads what is not its own gives itself away.
+
+Workers load this file by path, so it keeps to Python 3.9, the standard library and NumPy.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+from collections.abc import Iterator
+
+import numpy as np
+
+_M_PERTURB = -6
+"""glibc's `mallopt` option that fills each block as it is allocated and freed."""
+_CACHED_SIZES, _CACHED_BLOCKS = range(24, 1033, 16), 8
+"""glibc keeps a few freed blocks of these sizes for each thread, and hands them out unfilled."""
+
+
+def guarded(x: np.ndarray, guard: int) -> np.ndarray:
+    """A copy of `x` in the middle of a buffer that is full of `guard`."""
+    buffer = np.full(x.size + 8192, guard % 100 if x.itemsize == 1 else guard, x.dtype)
+    # Frameworks share only memory that is aligned to 64 bytes.
+    start = 4096 + -buffer.ctypes.data % 64 // x.itemsize
+    inside = buffer[start : start + x.size].reshape(x.shape)
+    inside[...] = x
+    return inside
+
+
+@contextlib.contextmanager
+def littered(byte: int) -> Iterator[None]:
+    """Within it, newly allocated memory holds this byte and not the zeros of a fresh page, as far as libc allows."""
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    perturb = getattr(libc, "mallopt", lambda option, value: None)
+    perturb(_M_PERTURB, byte ^ 0xFF)
+    for size in _CACHED_SIZES:
+        for block in [libc.malloc(size) for _ in range(_CACHED_BLOCKS)]:
+            ctypes.memset(block, byte, size)
+            libc.free(block)
+    try:
+        yield
+    finally:
+        perturb(_M_PERTURB, 0)
