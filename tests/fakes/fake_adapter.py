@@ -1,6 +1,18 @@
 """Declares `fakelib`. With this folder on PYTHONPATH it is the framework `fake`, and a mode names a fault."""
 
-from conformance.adapters import Api, Choice, Dialect, Flag, Framework, Input, Number, PerAxis, Spelling, Widths
+from conformance.adapters import (
+    Api,
+    Choice,
+    Dialect,
+    Flag,
+    Framework,
+    Input,
+    NotInvolved,
+    Number,
+    PerAxis,
+    Spelling,
+    Widths,
+)
 
 FAULTS = (
     *("none", "no_start", "dies_at_start", "refuses_all", "crash", "killed", "exit", "hang", "flood", "litter"),
@@ -64,4 +76,11 @@ SUBTLE = Framework(
     ),
     module="subtlelib",
     modes=("correct", "planted"),
+)
+
+MUTANT = Framework(
+    "mutant",
+    [Api(f"mutantlib.{op}2d", op, PARAMETERS | {"name": NotInvolved()}, spatial=2) for op in ("max_pool", "avg_pool")],
+    lambda options: Dialect("import ml_dtypes\nimport mutantlib", to_bfloat16="{x}.astype(ml_dtypes.bfloat16)"),
+    module="mutantlib",
 )
