@@ -30,14 +30,14 @@ def dependence(who: str, plan: Plan, prepared: Session, unprepared: Session, sou
     if failure and prepared.dialect.warm_up and faults:
         return [f"The first call of {who} fails here, so call it twice. {label} is {faults}."]
     if failure:
-        return [f"The answer of {who} depends on {variables or 'a warm-up'}, which was set. Otherwise, {failure}."]
+        return [f"For {who} to give this answer, use {variables or 'the warm-up'}. Without that, {failure}."]
     if not variables:
         return []
     names = {sample: name for name, sample in source.specials}
     changed = dict.fromkeys(names[sample] for sample, _ in _changes(plan, prepared, unprepared, list(names)))
     if not changed:
         return []
-    return [f"With {' or '.join(changed)} in the input, the answer of {who} depends on {variables}, which was set."]
+    return [f"With {' or '.join(changed)} in the input, {who} gives another answer unless you use {variables}."]
 
 
 def _changes(plan: Plan, prepared: Session, unprepared: Session, samples: list[Trial]) -> Iterator[tuple[Trial, str]]:

@@ -14,8 +14,12 @@ from shorthands import define, observe
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
+from conformance.porting.candidates import best_plans
 from conformance.porting.search import port
+from conformance.porting.settings import dependence
 from conformance.porting.sides import unprepared
+from conformance.porting.source import measure
+from conformance.porting.verifier import Verifier
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
@@ -259,6 +263,17 @@ def test_a_port_that_cannot_do_without_the_warm_up_says_so(ported):
     (sentence,) = ported("tf.nn.max_pool2d(x, 2, 2, 'VALID')", "mindspore").settings
     assert "first call" in sentence
     assert "SystemError" in sentence
+
+
+def test_a_port_that_works_only_under_a_setting_names_it(sessions):
+    """Only oneDNN pools channels first on the CPU. The eager session stands for a program that runs without it."""
+    with Session(parse_target("tensorflow:mode=onednn")) as onednn:
+        call = pasted_case("torch.nn.MaxPool2d(2)", EVEN, "float32")
+        source = measure(*call, sessions("torch"))
+        (plan,) = best_plans(Verifier(onednn, source), [onednn.framework.by_name["tf.nn.max_pool2d"]])
+        assert dependence("the port", plan, onednn, onednn, source) == []
+        (sentence,) = dependence("the port", plan, onednn, sessions("tensorflow"), source)
+    assert "use TF_ENABLE_ONEDNN_OPTS=1" in sentence
 
 
 def test_a_different_nan_rule_is_reported_and_an_equal_one_is_not(ported):
