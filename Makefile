@@ -3,8 +3,11 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 FRAMEWORKS := tensorflow,mindspore,paddle,tvm,onnxruntime
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
+NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
+	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
+	tests/importers/test_onnx_runtime.py
 
-.PHONY: report test lint accept guides findings
+.PHONY: report test lint accept lowest guides findings
 
 report: .venv/.report
 	$(BIN)/conformance run cases
@@ -18,10 +21,14 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-accept: .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
+accept: lowest .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
 	$(BIN)/pytest -m "accept and not gpu"
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/conformance bench
+
+# Left out are two tests of what only a recent ONNX Runtime does: opset 22, and dropping an empty ceil window.
+lowest: .venv-lowest/.ready
+	.venv-lowest/bin/pytest $(NEED_NO_LARGE_FRAMEWORK) -k "not the_runtime_computes and not its_models_opset"
 
 guides: .venv/.test
 	set -e; for guide in $(GUIDES); do \
@@ -45,6 +52,13 @@ $(BIN)/python:
 .venv-actionlint/.ready:
 	command -v actionlint || micromamba create --quiet --yes --prefix ./.venv-actionlint --channel conda-forge actionlint
 	mkdir -p $(@D) && touch $@
+
+# Each dependency, and ONNX Runtime, at the lowest version that pyproject.toml allows.
+.venv-lowest/.ready: pyproject.toml tools/lowest_versions.py
+	$(PYTHON) -m venv --clear $(@D)
+	$(PYTHON) tools/lowest_versions.py onnxruntime > $(@D)/lowest.txt
+	$(@D)/bin/python -m pip install --quiet -c $(@D)/lowest.txt -e '.[onnxruntime]' hypothesis junitparser psutil pytest
+	touch $@
 
 # Older frameworks for the upgrade tests. This package is not installed in them.
 .venv-%/.ready: tests/environments/%.txt

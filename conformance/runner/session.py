@@ -18,6 +18,7 @@ from conformance.core.problem import Output
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.runner import wire
+from conformance.runner.advice import cannot_start
 from conformance.runner.process import Died, Process, ask, ending, receive, send
 from conformance.runner.targets import Target
 
@@ -264,19 +265,18 @@ class Session:
     def _started(self, channel: wire.Channel, request: dict[str, Any]) -> dict[str, Any]:
         reply = ask(channel, request, _START_TIMEOUT)
         if "fault" in reply:
-            missing = reply["fault"].startswith("ModuleNotFoundError") and self.framework.install
-            hint = f"\nInstall it with: {self.target.python} -m pip install {self.framework.install}" if missing else ""
-            raise RunError(f"{self.target.name} cannot start: {reply['fault']}{hint}")
+            process = self._process
+            self.close()  # Which waits for the last of what it printed.
+            raise RunError(cannot_start(self.target, reply["fault"], _printed(process)))
         return reply
 
     def _cannot_start(self, error: Exception) -> RunError:
-        return RunError(f"{self.target.name} cannot start: the worker {self._last_words(error)}")
+        return RunError(cannot_start(self.target, f"the worker {self._last_words(error)}"))
 
     def _last_words(self, error: Exception) -> str:
         process = self._process
         status = self._end_child(died=isinstance(error, Died))
-        printed = _ESCAPES.sub("", process.tail.decode(errors="replace")).strip()[-1500:] if process else ""
-        return f"{ending(status) if isinstance(error, Died) else 'hung'}\n{printed}".strip()
+        return f"{ending(status) if isinstance(error, Died) else 'hung'}\n{_printed(process)[-1500:]}".strip()
 
     def _end_child(self, *, died: bool = False) -> int:
         """The status with which it died, if it did."""
@@ -308,6 +308,10 @@ def conversions(dialect: Dialect, dtype: str) -> str:
     array = dialect.to_numpy.format(x=dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x")
     tensor = (dialect.to_shared_tensor or dialect.to_tensor).format(x="x")
     return f"def to_array(x):\n    return {array}\n\n\ndef to_shared_tensor(x):\n    return {tensor}\n"
+
+
+def _printed(process: Process | None) -> str:
+    return _ESCAPES.sub("", process.tail.decode(errors="replace")).strip() if process else ""
 
 
 def _answer(reply: dict[str, Any]) -> Output | str:

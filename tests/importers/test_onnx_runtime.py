@@ -83,7 +83,7 @@ def test_a_case_runs_at_its_models_opset_unless_the_target_names_one(tmp_path):
 def test_a_functions_default_holds_where_its_caller_passes_on_nothing(tmp_path):
     text = """
     <ir_version: 9, opset_import: ["" : 18, "local" : 1]>
-    main (float[1, 1, 8, 8] x, bool flag) => (float y) { [outer] y = local.Outer (x, flag) }
+    main (float[1, 1, 8, 8] x, bool flag) => (float y) { y = local.Outer (x, flag) }
     <domain: "local", opset_import: ["" : 17, "local" : 1]>
     Outer <step> (a, c) => (b) {
       b = If (c) <
@@ -95,7 +95,7 @@ def test_a_functions_default_holds_where_its_caller_passes_on_nothing(tmp_path):
     Down <step: ints = [2, 3]> (a) => (b) { b = MaxPool <kernel_shape = [2, 2], strides: ints = @step> (a) }
     """
     [case] = cases_of(tmp_path, text)
-    assert (case.id, case.opset, case.input.shape, case.operation.stride) == ("m/outer/p/b", 18, (1, 1, 8, 8), (2, 3))
+    assert (case.id, case.opset, case.input.shape, case.operation.stride) == ("m/y/p/b", 18, (1, 1, 8, 8), (2, 3))
 
 
 def test_a_function_that_calls_itself_is_refused(tmp_path):
