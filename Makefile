@@ -46,7 +46,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[$(FRAMEWORKS),torch,jax,cluster,dev]'
+	$(INSTALL) -e '.[$(FRAMEWORKS),torch,flax,cluster,dev]'
 	touch $@ .venv/.report
 
 .venv-actionlint/.ready:

@@ -5,7 +5,7 @@ from conformance.runner.session import Request
 
 
 def problem(operation, x, conventions=()):
-    return Problem(operation, {"x": x}, frozenset(conventions))
+    return Problem.generated(operation, x, frozenset(conventions))
 
 
 def compute(operation, x, conventions=()):
@@ -21,4 +21,5 @@ def task_for(operation, shape, dtype, conventions):
 
 
 def observe(session, plan, x, *, clean=False, **options):
-    return session.run(Request(plan, {"x": x}, **options), clean=clean)
+    operands = problem(plan.meaning, x).operands if plan.meaning else {"x": x}
+    return session.run(Request(plan, operands, **options), clean=clean)

@@ -4,6 +4,7 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Arguments, Call, Symbol, X, literal
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.adapters.meaning import Meaning
+from conformance.adapters.operands import Indices, Loading, Weights
 from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvolved, Number, Parameter, PerAxis, require
 from conformance.adapters.widths import Spelling, Widths
 from conformance.core.param import REQUIRED
@@ -18,7 +19,9 @@ __all__ = [
     "Draft",
     "Flag",
     "Framework",
+    "Indices",
     "Input",
+    "Loading",
     "Meaning",
     "NotInvolved",
     "Number",
@@ -27,6 +30,7 @@ __all__ = [
     "PerAxis",
     "Spelling",
     "Symbol",
+    "Weights",
     "Widths",
     "X",
     "literal",

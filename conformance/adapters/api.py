@@ -1,16 +1,18 @@
 """An API's declaration: its parameters, and how a call binds to them."""
 
+import itertools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from conformance.adapters.call import Arguments, Call, X
+from conformance.adapters.call import Arguments, Call, Symbol, X
 from conformance.adapters.meaning import Meaning
-from conformance.adapters.parameters import Parameter
+from conformance.adapters.operands import Loading
+from conformance.adapters.parameters import Draft, Parameter
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase, suggestion
-from conformance.operators import OPERATORS
+from conformance.operators import OPERANDS, OPERATORS
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,15 @@ class Api:
 
     Such a call is `unsupported`. The arguments have not been checked, and include undeclared keywords.
     """
+    limits: Sequence[Callable[[Mapping[str, Any], Meaning, Shape], str | None]] = ()
+    """Like `rules`, also given the input's shape, for calls that have a meaning and are documented to be refused.
+
+    They are never written, so that another spelling can serve. One that a user writes is tried.
+    """
+    loading: Loading | None = None
+    """For a layer that holds weights."""
+    imports: str = ""
+    """What it needs beyond the dialect's imports, where it comes from a package that may be missing."""
     replaced_by: tuple[str, ...] = ()
     """For a removed API, those that took its place."""
     modes: Collection[str] | None = None
@@ -91,6 +102,13 @@ class Api:
         found = next(filter(None, (rule(arguments, shape, dtype) for rule in self.beyond)), None)
         return found and f"{self.name} takes {found}, but that is out of scope: no operator of ours expresses it"
 
+    def has_bias(self, call: Call) -> bool:
+        given, draft = self.bind(call), Draft((), "", 0, 0)
+        for name, kind in self.parameters.items():
+            if "bias" in kind.means:
+                kind.lift(given.get(name, kind.default), draft)
+        return bool(draft.neutral.get("bias"))
+
     def _bind(self, arguments: Arguments, declared: Mapping[str, Parameter]) -> dict[str, Any]:
         by_position = [name for name, kind in declared.items() if not kind.keyword_only]
         if len(arguments.positional) > len(by_position):
@@ -106,13 +124,16 @@ class Api:
         return bound
 
     def call(self, values: Mapping[str, Any]) -> Call:
-        """The call with exactly these arguments: a leading input by position, the others by keyword."""
+        """The call with exactly these arguments: the leading operands by position, the others by keyword."""
 
         def arguments(declared: Mapping[str, Parameter]) -> Arguments:
+            def leads(name: str) -> bool:
+                is_operand = isinstance(value := values.get(name), Symbol) and (value == X or value.name in OPERANDS)
+                return is_operand and not declared[name].keyword_only
+
             given = [(name, values[name]) for name in declared if name in values]
-            first = next(iter(declared), "")
-            leads = values.get(first) == X and not declared[first].keyword_only
-            return Arguments((X,), tuple(given[1:])) if leads else Arguments((), tuple(given))
+            count = len(list(itertools.takewhile(leads, declared)))
+            return Arguments(tuple(value for _, value in given[:count]), tuple(given[count:]))
 
         applied = None if self.applied is None else arguments(self.applied)
         if self.applied_by_position:

@@ -1,16 +1,18 @@
 """A native call. One value is both printed and, once printed, executed."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
 class Symbol:
-    """A name where a literal cannot stand: the input, or a constant that a framework declares (`jax.lax.max`)."""
+    """A name where a literal cannot stand: an operand, or a constant that a framework declares (`jax.lax.max`)."""
 
     name: str
+    shape: tuple[int, ...] | None = None
+    """Of an operand whose shape is part of what the call means, as the weights' is."""
 
 
 X = Symbol("x")
@@ -40,6 +42,25 @@ class Call:
 
     def __str__(self) -> str:
         return f"{self.api}({self.arguments})" + ("" if self.applied is None else f"({self.applied})")
+
+    @property
+    def symbols(self) -> dict[str, Symbol]:
+        """Those that are arguments, by name."""
+        parts = (self.arguments, self.applied or Arguments())
+        values = (value for part in parts for value in (*part.positional, *dict(part.keywords).values()))
+        return {value.name: value for value in values if isinstance(value, Symbol)}
+
+    def with_shapes(self, shapes: Mapping[str, tuple[int, ...]]) -> "Call":
+        """With the operands of these names told their shapes."""
+
+        def shaped(value: Any) -> Any:
+            known = isinstance(value, Symbol) and value.name in shapes
+            return replace(value, shape=shapes[value.name]) if known else value
+
+        def told(part: Arguments) -> Arguments:
+            return Arguments(tuple(map(shaped, part.positional)), tuple((key, shaped(v)) for key, v in part.keywords))
+
+        return replace(self, arguments=told(self.arguments), applied=self.applied and told(self.applied))
 
 
 def literal(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from conformance.adapters.call import X, literal
 from conformance.adapters.meaning import Meaning
@@ -10,6 +10,7 @@ from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST
 from conformance.core.param import REQUIRED
+from conformance.operators import PARAMS
 
 
 @dataclass
@@ -29,10 +30,33 @@ class Draft:
     def layout(self) -> str:
         return str(self.neutral.get("layout", FIRST))
 
+    @property
+    def channels(self) -> int:
+        return ((1,) * (self.rank - len(self.shape)) + self.shape)[1 if self.layout == FIRST else -1]
+
+    @property
+    def sizes(self) -> list[int]:
+        """The input's, along the spatial axes."""
+        return self.spatial_part((1,) * (self.rank - len(self.shape)) + self.shape)
+
+    def spatial_part(self, entries: Sequence[Any]) -> list[Any]:
+        """Of a list for the spatial axes, or for all axes."""
+        return list(entries if len(entries) != self.rank else entries[2:] if self.layout == FIRST else entries[1:-1])
+
+    def per_axis(self, name: str, default: int) -> list[int]:
+        """A parameter that has been read, such as `stride`, with a whole number for each spatial axis."""
+        value = self.neutral.get(name, default)
+        entries = self.spatial_part(value) if isinstance(value, list | tuple) else [value] * self.spatial
+        require(all(type(entry) is int for entry in entries), f"used with whole numbers for the {name}")
+        return entries
+
 
 @dataclass(frozen=True)
 class Parameter:
     """The base of every kind. `lower` need not check its work: each lowered call is lifted again and compared."""
+
+    turn: ClassVar[int] = 1
+    """Kinds of a later turn are read later, and so can use what the others have put in the draft."""
 
     _: KW_ONLY
     default: Any = REQUIRED
@@ -113,7 +137,7 @@ class Flag(Parameter):
 
 @dataclass(frozen=True)
 class Number(Parameter):
-    """`divisor`, `p` or `value`."""
+    """`divisor`, `p`, `value`, `groups` or `out_channels`."""
 
     neutral: str
     _: KW_ONLY
@@ -184,13 +208,13 @@ class Choice(Parameter):
 
 @dataclass(frozen=True)
 class PerAxis(Parameter):
-    """`kernel`, `stride`, `dilation` or `output_size`."""
+    """`kernel`, `stride`, `dilation`, `output_size` or `output_padding`."""
 
     neutral: str
     _: KW_ONLY
     forms: Sequence[Literal["spatial", "full", "int", "single"]] = ("spatial", "int")
     """A list over the spatial axes or over all axes, an integer, a list of one for all. The first is written."""
-    none_means: Literal["kernel", 1] | None = None
+    none_means: Literal["kernel", 0, 1] | None = None
     container: type = tuple
 
     @property
@@ -204,7 +228,7 @@ class PerAxis(Parameter):
 
     def lift(self, value: Any, draft: Draft) -> None:
         if self.none_means is not None and value in (None, (), []):
-            value = None if self.none_means == "kernel" else 1
+            value = None if self.none_means == "kernel" else self.none_means
         elif not isinstance(value, list | tuple):
             require("int" in self.forms and type(value) is int, self.form)
         elif "full" in self.forms and len(value) == len(draft.shape):
@@ -216,8 +240,8 @@ class PerAxis(Parameter):
         draft.neutral[self.neutral] = value
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        entries = getattr(meaning, self.neutral)
-        if self.neutral == "dilation" and set(entries) <= {1} and self.default is not REQUIRED:
+        entries, param = getattr(meaning, self.neutral), meaning.parameters.get(self.neutral, PARAMS[self.neutral])
+        if not param.always_written and set(entries) <= {param.idle} and self.default is not REQUIRED:
             return self.default
         if len(entries) == meaning.rank or self.forms[0] == "full":
             return self.container(widen(entries, meaning.rank, meaning.layout, 1)[meaning.missing_axes :])
@@ -227,7 +251,7 @@ class PerAxis(Parameter):
     def explain(self, value: Any) -> str:
         if self.none_means is None or value not in (None, (), []):
             return ""
-        return "the kernel size" if self.none_means == "kernel" else "1 on every axis"
+        return "the kernel size" if self.none_means == "kernel" else f"{self.none_means} on every axis"
 
 
 def require(condition: bool, form: str) -> None:

@@ -76,6 +76,8 @@ class Spelling:
 
 @dataclass(frozen=True)
 class Widths(Parameter):
+    turn = 3
+
     neutral: Literal["padding", "pads"]
     spellings: Sequence[Spelling]
     """Tried in order, to read and to write."""

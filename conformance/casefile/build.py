@@ -1,59 +1,118 @@
 """Cases from their parts: what each means, whether it is valid, and whether it is within the limits."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from conformance.adapters.call import Call
 from conformance.casefile import limits
-from conformance.casefile.case import Case, Input
-from conformance.core.errors import InvalidCase
+from conformance.casefile.case import GENERATED, Case, Input
+from conformance.casefile.fills import materialise
+from conformance.core.dtypes import Shape
+from conformance.core.errors import BadInput, InvalidCase
+from conformance.core.operand import Operand
 from conformance.core.operation import Operation
+from conformance.core.problem import why_misshapen
 from conformance.lowering import catalog
 from conformance.lowering.translation import lift
-from conformance.operators import resolve
+from conformance.operators import OPERANDS, resolve
 
 
-def neutral_case(id: str, operation: Operation, input: Input, **fields: Any) -> Case:
-    """`fields` are those of `Case`. Raises `BadInput` beyond a limit; an impossible value only sets `invalid`."""
+def neutral_case(
+    id: str, operation: Operation, input: Input, others: Mapping[str, Input] | None = None, **fields: Any
+) -> Case:
+    """`fields` are those of `Case`. Raises `BadInput` beyond a limit; an impossible value only sets `invalid`.
+
+    Further operands that are not among `others` are generated. One of no axes takes the shape that fits.
+    """
     limits.check_tensor("input", input.shape, input.dtype)
+    limits.check_operation(operation)
     if operation.has_channels and input.layout != operation.layout:
         input = replace(input, layout=operation.layout)
-    invalid = _why_invalid(operation, input, fields.get("conventions", frozenset()))
-    return Case(id, operation.op, input, operation, invalid, **fields)
+    operands = {
+        operand.name: _completed(
+            operand, (others or {}).get(operand.name), input, operand.shape(operation, input.shape)
+        )
+        for operand in operation.operator.operands
+    }
+    case = Case(id, operation.op, input, operation, others=operands, **fields)
+    invalid = _why_invalid(case, operation)
+    return replace(case, invalid=invalid) if invalid else case
 
 
-def native_case(id: str, call: Call, input: Input, **fields: Any) -> Case:
+def native_case(id: str, call: Call, input: Input, others: Mapping[str, Input] | None = None, **fields: Any) -> Case:
     """Like `neutral_case`, with the meaning and the layout that the API's declaration gives to the call."""
     _, api = catalog.find_api(call.api)
+    call = call.with_shapes(implying_shapes({name: given.shape for name, given in (others or {}).items()}))
+    named = {
+        name: _completed(OPERANDS[name], (others or {}).get(name), input, symbol.shape or input.shape)
+        for name, symbol in call.symbols.items()
+        if name in OPERANDS
+    }
     unsupported = api.why_unsupported(call, input.shape, input.dtype)
     try:
         operation = lift(api, call, input.shape, input.dtype)
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
         invalid = None if unsupported else str(error)
-        return Case(id, api.ops[0], input, None, invalid, call, unsupported=unsupported, **fields)
-    case = neutral_case(id, operation, replace(input, layout=operation.layout), call=call, **fields)
+        return Case(id, api.ops[0], input, None, invalid, call, unsupported=unsupported, others=named, **fields)
+    input = replace(input, layout=operation.layout)
+    case = neutral_case(id, operation, input, {**(others or {}), **named}, call=call, **fields)
+    if api.loading and (misshapen := _why_misshapen(case, operation)):
+        # It is we who give a layer its weights, so nothing would be learnt of the framework.
+        raise BadInput(misshapen)
     if unsupported:
         return replace(case, operation=None, params=operation.params(), invalid=None, unsupported=unsupported)
     return case
 
 
-def written_case(id: str, op: str, params: Mapping[str, Any], input: Input, **fields: Any) -> Case:
-    """Like `neutral_case`, from parameters that may not fit the input's rank."""
+def written_case(
+    id: str, op: str, params: Mapping[str, Any], input: Input, others: Mapping[str, Input] | None = None, **fields: Any
+) -> Case:
+    """Like `neutral_case`, from parameters and operands that may not fit the input."""
+    shapes = {name: given.shape for name, given in (others or {}).items()}
     try:
-        operation = resolve(op, params, len(input.shape), input.layout)
+        operation = resolve(op, params, len(input.shape), input.layout, shapes)
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
-        return Case(id, op, input, None, str(error), params=params, **fields)
-    return neutral_case(id, operation, input, **fields)
+        return Case(id, op, input, None, str(error), params=params, others=others or {}, **fields)
+    case = neutral_case(id, operation, input, others, **fields)
+    # Some APIs would read another meaning from such shapes.
+    return replace(case, operation=None, params=params) if _why_misshapen(case, operation) else case
 
 
-def _why_invalid(operation: Operation, input: Input, conventions: Set[str]) -> str | None:
-    limits.check_operation(operation)
+def implying_shapes(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+    """Those of the operands' shapes that are part of what a call means."""
+    return {name: shape for name, shape in shapes.items() if OPERANDS[name].implies and shape}
+
+
+def _completed(operand: Operand, given: Input | None, input: Input, fitting: Shape) -> Input:
+    given = given or Input((), operand.dtype or input.dtype, fill=GENERATED)
+    if not given.shape and given.values is None and given.file is None:
+        given = replace(given, shape=tuple(max(length, 0) for length in fitting))
+    limits.check_tensor(f"tensor of {operand.key}", given.shape, given.dtype)
+    return given
+
+
+def _why_misshapen(case: Case, operation: Operation) -> str | None:
+    reasons = (
+        why_misshapen(operand, operation, case.input.shape, case.others[operand.name].shape)
+        for operand in operation.operator.operands
+    )
+    return next(filter(None, reasons), None)
+
+
+def _why_invalid(case: Case, operation: Operation) -> str | None:
+    shape, dtype = case.input.shape, case.input.dtype
     try:
-        output = operation.validate(input.shape, input.dtype, conventions)
+        output = operation.validate(shape, dtype, case.conventions)
     except InvalidCase as error:
         return str(error)
-    limits.check_output(operation, input.shape, output, input.dtype)
+    if misshapen := _why_misshapen(case, operation):
+        return misshapen
+    limits.check_output(operation, shape, output, dtype)
+    for operand in operation.operator.operands:
+        given, check = case.others[operand.name], operand.why_invalid
+        if check and not given.is_generated and (reason := check(operation, shape, materialise(given))):
+            return reason
     return None

@@ -12,12 +12,19 @@ from conformance.adapters.framework import Framework
 from conformance.casefile import limits
 from conformance.core.errors import BadInput, suggestion
 from conformance.lowering import catalog
+from conformance.operators import OPERANDS
 
 _NOT_FINITE = {
     f"{module}.{name}": float(name)
     for module in ("math", "np", "numpy", "jnp", "jax.numpy", "torch")
     for name in ("inf", "nan")
 } | {"inf": math.inf, "nan": math.nan}
+_NAMING = {
+    "": " The input is called x.",
+    **dict.fromkeys(("W", "weight", "weights", "kernel", "filter", "filters", "rhs"), " The weights are called w."),
+    **dict.fromkeys(("b", "B", "bias"), " A bias does not move a window: leave it out."),
+    **dict.fromkeys(("i", "I", "idx", "ind", "index", "mask"), " The indices are called indices."),
+}
 _MAX_NESTING = 8
 
 
@@ -102,9 +109,11 @@ def _value(node: ast.expr, framework: Framework, depth: int = 0) -> Any:
 def _named(name: str, framework: Framework) -> Any:
     if name == X.name:
         return X
+    if name in OPERANDS:
+        return Symbol(name)
     if name in _NOT_FINITE:
         return _NOT_FINITE[name]
     if (constant := catalog.canonical_name(name, framework)) in framework.constants:
         return Symbol(constant)
-    hint = suggestion(constant, [*framework.constants, "True", "False", "None"]) or " The input is called x."
+    hint = suggestion(constant, [*framework.constants, "True", "False", "None"]) or _NAMING.get(name, _NAMING[""])
     raise BadInput(f'an argument must be x or a literal, not the name "{name[:60]}".{hint}')

@@ -8,6 +8,9 @@ from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
 from conformance.core.operation import FIRST, Operation
 
+GENERATED = "generated"
+"""The default fill of a further operand: numbers that suit the case's operation."""
+
 
 @dataclass(frozen=True)
 class Input:
@@ -22,6 +25,10 @@ class Input:
     file: Path | None = None
     symbolic_axes: tuple[int, ...] = ()
     """Axes that the file wrote as symbols. `shape` holds the sizes given to them in this case."""
+
+    @property
+    def is_generated(self) -> bool:
+        return self.fill == GENERATED and self.values is None and self.file is None
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,10 @@ class Case:
     """Why a call that its API defines has no `operation`. It is not invalid, and runs nowhere."""
     warning: str = ""
     """What the file says that no longer holds, and was set aside."""
+    others: Mapping[str, Input] = field(default_factory=dict)
+    """The operands beside the input, arranged as the operation says."""
 
     @property
     def operands(self) -> dict[str, Input]:
         """By the operator's names for them. `input` is `x`."""
-        return {"x": self.input}
+        return {"x": self.input, **self.others}

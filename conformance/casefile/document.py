@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import yaml
 
 from conformance.casefile import limits
+from conformance.core.errors import BadInput
 
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
@@ -222,3 +224,21 @@ def _with_merge_key(entries: dict[str, Node]) -> dict[str, Node]:
         for key, item in source.value.items():
             entries.setdefault(key, item)
     return entries
+
+
+def child(node: Node, *keys: str) -> Node:
+    """The node at these keys, or the nearest one above it."""
+    for key in keys:
+        if not isinstance(node.value, dict) or key not in node.value:
+            break
+        node = node.value[key]
+    return node
+
+
+@contextmanager
+def blaming(node: Node, *keys: str) -> Iterator[None]:
+    """Turns `BadInput` into a mistake at these keys."""
+    try:
+        yield
+    except BadInput as error:
+        raise mistake(child(node, *keys), str(error)) from None

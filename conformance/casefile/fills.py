@@ -14,6 +14,7 @@ from conformance.casefile.arrays import read_npy
 from conformance.casefile.case import Case, Input
 from conformance.core.dtypes import FLOATS, Array, finite_range, numpy_dtype
 from conformance.core.problem import Problem
+from conformance.operators import OPERANDS
 
 _PIECE_CELLS, _CACHED_CELLS = 1 << 15, 1 << 12
 _WORD = (1 << 64) - 1
@@ -148,7 +149,17 @@ SEEDED = ("random", "negative", "ties", "specials")
 
 
 def operands_of(case: Case) -> dict[str, Array]:
-    return {name: materialise(given) for name, given in case.operands.items()}
+    return {name: operand_of(case, name) for name in case.operands}
+
+
+def operand_of(case: Case, name: str) -> Array:
+    given = case.operands[name]
+    if not given.is_generated:
+        return materialise(given)
+    if case.operation and given.shape == OPERANDS[name].shape(case.operation, case.input.shape):
+        return OPERANDS[name].generate(case.operation, case.input.shape, given.dtype)
+    # Nothing suits a case that is invalid in its very shapes.
+    return np.zeros(given.shape, numpy_dtype(given.dtype))
 
 
 def problem_of(case: Case) -> Problem:

@@ -44,11 +44,7 @@ def check_operation(operation: Operation) -> None:
 
 def check_output(operation: Operation, shape: Shape, output: Shape, dtype: str) -> None:
     check_tensor("output", output, "int64" if "indices" in operation.outputs else dtype)
-    sizes = operation.full_shape(shape)
-    window = math.prod(
-        min(reach.window, sizes[axis]) for axis, reach in zip(operation.axes, operation.reach, strict=True)
-    )
-    _at_most(math.prod(output) * window, READS, "the work of sliding this window", "cell reads")
+    _at_most(operation.reads(shape, output), READS, "the work of sliding this window", "cell reads")
 
 
 def _at_most(amount: int, limit: int, what: str, unit: str) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.calls import parse_call
+from conformance.casefile.case import GENERATED
 from conformance.casefile.document import Node, mistake
 from conformance.casefile.fields import (
     FLAG,
@@ -31,7 +32,7 @@ from conformance.core.dtypes import DTYPES
 from conformance.core.errors import BadInput
 from conformance.core.operation import FIRST, LAST, LAYOUTS
 from conformance.core.param import Param
-from conformance.operators import OPERATORS
+from conformance.operators import OPERANDS, OPERATORS
 from conformance.operators.causes import computable_conventions
 
 FORMAT = 1
@@ -100,7 +101,7 @@ def _kind_of(param: Param) -> Kind:
 
 
 _KINDS_OF_OP = {
-    op: {name: _kind_of(param) for name, param in operator.parameters.parameters.items()}
+    op: {name: _kind_of(param) for name, param in operator.parameters.parameters.items() if param.in_cases}
     for op, operator in OPERATORS.items()
 }
 
@@ -113,6 +114,12 @@ _INPUT = {
     "values": _TENSOR.described("Nested, or flat with a shape."),
     "file": TEXT.described("A .npy file beside the case file."),
     "symbolic_axes": list_of(_COUNT, "a list of axes").described("Axes that shape inference sees as symbols."),
+}
+
+_OPERAND = {key: _INPUT[key] for key in ("shape", "dtype", "seed", "values", "file")} | {
+    "fill": either(f"a number or one of {', '.join(FILLS)}", word([*FILLS, GENERATED]), NUMBER).described(
+        "Default: generated."
+    ),
 }
 
 _EXPECT = {
@@ -131,6 +138,10 @@ def _case(params: Kind) -> Kind:
         "params": params,
         "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
         "input": record(_INPUT, owner="in input"),
+        **{
+            operand.key: record(_OPERAND, owner=f"in {operand.key}").described(operand.description)
+            for operand in OPERANDS.values()
+        },
         "matrix": Kind("a mapping", matrix, _TENSOR.parse).described("One case per combination, by dotted key."),
         "conventions": one_or_many(word(computable_conventions()), "a list").described(
             "Departures; runs on the reference only."
@@ -147,13 +158,17 @@ def _case(params: Kind) -> Kind:
     return record(parts, owner="in a case")
 
 
-CASE = _case(
-    record(
-        {name: kind for kinds in _KINDS_OF_OP.values() for name, kind in kinds.items()},
-        noun="parameter",
-        keeps_null=True,
-    )
-)
+def _of_any_operator(name: str) -> Kind:
+    """Operators may differ in what they take under one name."""
+    by_form: dict[str, Kind] = {}
+    for kind in (kinds[name] for kinds in _KINDS_OF_OP.values() if name in kinds):
+        by_form.setdefault(str({**kind.schema, "description": ""}), kind)
+    first, *others = by_form.values()
+    return either(first.wanted, first, *others) if others else first
+
+
+_PARAMETERS = {name: _of_any_operator(name) for kinds in _KINDS_OF_OP.values() for name in kinds}
+CASE = _case(record(_PARAMETERS, noun="parameter", keeps_null=True))
 CASE_OF_OP = {
     op: _case(record(kinds, noun="parameter", owner=f"for {op}", keeps_null=True)) for op, kinds in _KINDS_OF_OP.items()
 }

@@ -11,12 +11,14 @@ import numpy as np
 import yaml
 
 from conformance.adapters.call import Call, literal
-from conformance.casefile.case import Case, Expect, Input
+from conformance.casefile.case import GENERATED, Case, Expect, Input
 from conformance.casefile.fills import SEEDED, materialise
 from conformance.casefile.model import FORMAT
 from conformance.core.dtypes import FLOATS, Array
 from conformance.core.errors import InvalidCase
+from conformance.core.operand import moved
 from conformance.lowering import catalog
+from conformance.operators import OPERANDS
 from conformance.results import records
 from conformance.results.tensors import cell, cells
 
@@ -41,6 +43,7 @@ def case_record(case: Case) -> records.Case:
         unsupported=case.unsupported,
         opset=case.opset,
         origin=list(case.places),
+        operands={key: _operand(given) for key, given in _others(case).items()},
     )
 
 
@@ -78,15 +81,18 @@ _Dumper.add_representer(tuple, lambda dumper, data: dumper.represent_sequence("t
 
 
 def _entry(case: Case) -> dict[str, Any]:
-    input = replace(case.input, values=materialise(case.input), file=None) if case.input.file else case.input
+    input, others = _written_out(case.input), _others(case)
     expect = Expect(error=True) if case.invalid else case.expect
     if case.call is None and case.operation and case.operation.with_all_axes() is not case.operation:
         input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
+        following = (operand.key for operand in case.operation.operator.operands if operand.moves is None)
+        others |= {key: replace(others[key], shape=input.shape) for key in following}
     usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
     entry = {
         "id": case.id,
         **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
         "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
+        **{key: _operand(_written_out(given)) for key, given in others.items()},
         "conventions": tuple(sorted(case.conventions)),
         "expect": expect and _expect(expect),
         "tolerance": case.tolerance and asdict(case.tolerance),
@@ -112,7 +118,7 @@ def _brief_params(case: Case) -> dict[str, Any]:
 
 
 def _params(case: Case) -> dict[str, Any]:
-    params = case.operation.params() if case.operation else case.params
+    params = case.operation.in_case_terms(case.input.shape).params() if case.operation else case.params
     return {name: _strict(value) for name, value in params.items()}
 
 
@@ -131,6 +137,28 @@ def _input(input: Input) -> dict[str, Any]:
         if input.fill in SEEDED or input.seed:
             spelt["seed"] = input.seed
     return spelt | {"symbolic_axes": list(input.symbolic_axes)} if input.symbolic_axes else spelt
+
+
+def _others(case: Case) -> dict[str, Input]:
+    """By their keys. A case that is written with `op` has them in the arrangement that case files have."""
+    operation, shape, found = case.operation, case.input.shape, {}
+    for name, given in case.others.items():
+        operand = OPERANDS[name]
+        if operation and operand.moves and not case.call:
+            plain = operation.in_case_terms(shape)
+            if moves := operand.moves(operation, plain, shape):
+                values = None if given.is_generated else moved(materialise(given), moves)
+                given = replace(given, shape=operand.shape(plain, shape), values=values, file=None)
+        found[operand.key] = given
+    return found
+
+
+def _operand(given: Input) -> dict[str, Any]:
+    return {key: value for key, value in _input(given).items() if key not in ("dtype", "layout") and value != GENERATED}
+
+
+def _written_out(given: Input) -> Input:
+    return replace(given, values=materialise(given), file=None) if given.file else given
 
 
 def _expect(expect: Expect) -> dict[str, Any]:
@@ -173,6 +201,7 @@ def _digest(case: Case, params: Mapping[str, Any]) -> str:
     }
     if case.opset:
         essence["opset"] = case.opset
+    essence |= {key: [given.shape, _numbers(given)] for key, given in _others(case).items()}
     return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -22,6 +22,8 @@ class Witness:
     departed: Sequence[float]
     """Both are the indices, where `params` asks for them."""
     dtype: str = "float32"
+    operands: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """A row of each further operand."""
 
 
 @dataclass(frozen=True, eq=False)

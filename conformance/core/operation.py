@@ -1,5 +1,6 @@
 """An operator's parameters, and all that follows from them and a shape. Each operator has a subclass of its own."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
@@ -82,8 +83,12 @@ class Operation(ABC):
         return self
 
     def params(self) -> dict[str, Any]:
-        """Every parameter, as a case file spells it."""
-        return {name: param.spelt(getattr(self, name)) for name, param in self.parameters.items()}
+        """Every parameter that a case file has, as it spells it."""
+        return {name: param.spelt(getattr(self, name)) for name, param in self.parameters.items() if param.in_cases}
+
+    def in_case_terms(self, shape: Shape) -> Self:
+        """The same at this shape, with no help from the parameters that only native calls have."""
+        return self
 
     def options(self) -> dict[str, Any]:
         """Likewise, but only those that have a default of their own and depart from it."""
@@ -144,6 +149,12 @@ class Operation(ABC):
     def with_all_axes(self) -> Self:
         """The same operation on an input and output that leave out no axis."""
         return replace(self, missing_axes=0, keepdims=True) if self.missing_axes or not self.keepdims else self
+
+    def reads(self, shape: Shape, output: Shape) -> int:
+        """About how many cells are read to compute the output. Allocates nothing."""
+        sizes = self.full_shape(shape)
+        window = (min(reach.window, sizes[axis]) for axis, reach in zip(self.axes, self.reach, strict=True))
+        return math.prod(output) * math.prod(window)
 
     @property
     @abstractmethod

@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.core.convention import Convention
 from conformance.core.dtypes import Array, Shape
+from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.core.param import Param
 from conformance.core.problem import Output, Problem
@@ -20,7 +21,8 @@ class Operator:
     does: str
     """Reads on from "A function that"."""
     parameters: type[Operation]
-    operands: tuple[str, ...]
+    operands: tuple[Operand, ...]
+    """Those beside the input, which is called `x`."""
     why_invalid: Callable[[Any, str], str | None]
     """Given the dtype. Impossible geometry is the operation's own concern."""
     forward: Callable[[Any, Problem], Output]
@@ -46,6 +48,8 @@ class Operator:
 
 OPERATORS: dict[str, Operator] = {}
 CONVENTIONS: dict[str, Convention] = {}
+OPERANDS: dict[str, Operand] = {}
+"""Every operand beside the input, by its name in calls."""
 PARAMS: dict[str, Param] = {}
 """Every neutral parameter by name, as the first operator that has it declares it."""
 
@@ -63,4 +67,5 @@ def register(operator: Operator) -> None:
     kind.operator, kind.op = operator, operator.name
     OPERATORS[operator.name] = operator
     PARAMS.update({name: param for name, param in kind.parameters.items() if name not in PARAMS})
+    OPERANDS.update({operand.name: operand for operand in operator.operands if operand.name not in OPERANDS})
     CONVENTIONS.update({convention.name: convention for convention in operator.conventions})

@@ -70,6 +70,12 @@ class Param:
     """A value that makes a case invalid, if there is one."""
     once_invalid: tuple[Any, ...] = ()
     """Values that an earlier release called invalid. A stored case that expects an error for one only warns."""
+    in_cases: bool = True
+    """False for one that only native calls spell: a case leaves it to an operand's shape, or to its default."""
+
+    @property
+    def is_per_axis(self) -> bool:
+        return self.idle is not None
 
     def read(self, value: Any, axes: int) -> Any:
         """The value in its one canonical form, with an entry for each of so many axes. Raises `InvalidCase`."""
@@ -154,3 +160,9 @@ def misread_pairs(pairs: Pairs) -> Iterator[Pairs]:
     for begin, end in ((1, 0), (0, 0), (1, 1)):
         yield tuple((pair[begin], pair[end]) for pair in pairs)
     yield pairs[::-1]
+
+
+def native_only(name: str, description: str, **fields: Any) -> Param:
+    """A parameter that case files do not have. Unless `fields` say otherwise, no other value of it is ever tried."""
+    untried = dict.fromkeys(("simpler", "others", "levels", "draw"), lambda *_: ())
+    return Param(name=name, description=description, in_cases=False, **(untried | fields))

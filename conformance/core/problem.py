@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from conformance.core.dtypes import DTYPES, Array, Shape, dtype_name
+from conformance.core.dtypes import DTYPES, Array, Shape, dtype_name, numpy_dtype
 from conformance.core.errors import InvalidCase
+from conformance.core.operand import Operand
 from conformance.core.operation import NONE, Operation
 
 if TYPE_CHECKING:
@@ -42,7 +43,20 @@ class Problem:
         return self.operation.operator
 
     def on(self, x: Array) -> "Problem":
-        return Problem(self.operation, {**self.operands, "x": x}, self.conventions)
+        """On another input. An operand that does not fit that one gives way to generated numbers."""
+        operands = {"x": x}
+        for operand in self.operator.operands:
+            kept, dtype = self.operands.get(operand.name), operand.dtype or dtype_name(x)
+            if kept is not None and kept.shape == operand.shape(self.operation, x.shape):
+                operands[operand.name] = kept.astype(numpy_dtype(dtype), copy=False)
+            else:
+                operands[operand.name] = operand.generate(self.operation, x.shape, dtype)
+        return Problem(self.operation, operands, self.conventions)
+
+    @classmethod
+    def generated(cls, operation: Operation, x: Array, conventions: frozenset[str] = NONE) -> "Problem":
+        """With generated numbers for every operand but the input."""
+        return cls(operation, {}, conventions).on(x)
 
     def under(self, conventions: Iterable[str], **parameters: Any) -> "Problem":
         """With these conventions in place of its own, and some parameters changed."""
@@ -53,7 +67,13 @@ class Problem:
         """Raises `InvalidCase` where there is no output."""
         if self.dtype not in DTYPES:
             raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {self.x.dtype}")
-        return _validated(self.operation, self.x.shape, self.dtype, self.conventions)
+        output = _validated(self.operation, self.x.shape, self.dtype, self.conventions)
+        for operand in self.operator.operands:
+            array = self.operands[operand.name]
+            reason = why_misshapen(operand, self.operation, self.x.shape, array.shape)
+            if reason := reason or (operand.why_invalid and operand.why_invalid(self.operation, self.x.shape, array)):
+                raise InvalidCase(reason)
+        return output
 
     def answer(self) -> Output:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
@@ -70,6 +90,14 @@ class Problem:
             if convention.amend:
                 output = convention.amend(self.operation, self, output)
         return output
+
+
+def why_misshapen(operand: Operand, operation: Operation, shape: Shape, given: Shape) -> str | None:
+    """Why an operand of the given shape does not suit the operation on an input of `shape`."""
+    wanted = operand.shape(operation, shape)
+    if given == wanted:
+        return None
+    return f"{operand.key} must have the shape {list(wanted)} for an input of {list(shape)}, not {list(given)}"
 
 
 _validated = lru_cache(maxsize=1024)(Operation.validate)

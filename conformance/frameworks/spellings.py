@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.adapters import Choice, Draft, Meaning, Number, Spelling, Widths, require
+from conformance.adapters import Call, Choice, Draft, Meaning, Number, Spelling, Symbol, Widths, X, require
 
 Rule = Callable[[Mapping[str, Any], Meaning], str | None]
 
@@ -24,6 +24,8 @@ OPERATOR_IDIOMS = {
     "remainder": "{x} % {y}",
 }
 """For a framework whose tensors take Python's operators."""
+NO_TF32 = {"NVIDIA_TF32_OVERRIDE": "0"}
+"""By default, cuDNN and cuBLAS may keep only 10 bits of each float32 that a convolution multiplies."""
 NUMPY_MODES = {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}
 TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -101,3 +103,12 @@ def fill_needs_constant(name: str, *unset: Any) -> Rule:
 
 def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     return "an output size cannot be None" if None in meaning.output_size else None
+
+
+def operands_by_position(call: Call) -> tuple[list[Any], dict[str, Any]]:
+    """A call's positional arguments, with the operands that it passes by keyword, and its other keywords."""
+    named = sorted(
+        (value for _, value in call.arguments.keywords if isinstance(value, Symbol)), key=lambda one: one != X
+    )
+    keywords = {name: value for name, value in call.arguments.keywords if not isinstance(value, Symbol)}
+    return [*call.arguments.positional, *named], keywords

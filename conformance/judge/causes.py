@@ -161,7 +161,7 @@ def _all_take_effect(names: Sequence[str]) -> bool:
 def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any]]:
     """Options before lists, and of the lists the required one last: the likelier a slip, the earlier."""
     every = operation.parameters.values()
-    for param in (*(one for one in every if not one.idle), *(one for one in reversed(every) if one.idle)):
+    for param in (*(one for one in every if not one.is_per_axis), *(one for one in reversed(every) if one.is_per_axis)):
         others = dict.fromkeys(param.others(operation, shape))
         yield from ((param.name, value) for value in others if value != getattr(operation, param.name))
     if operation.has_channels:

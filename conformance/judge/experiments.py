@@ -8,7 +8,7 @@ import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
-from conformance.core.problem import Output
+from conformance.core.problem import Output, Problem
 from conformance.judge import probes
 from conformance.judge.agreement import agrees
 from conformance.judge.bounds import Allowance
@@ -88,17 +88,18 @@ class Experiments:
     def _with_exact_sums(self, trial: Trial) -> Trial | None:
         """The trial itself if its sums are exact. Otherwise only a large window is worth another call."""
         operation, x = trial.problem.operation, trial.problem.x
-        window = operation.largest_window(x.shape)
-        if x.size <= LARGE_CELLS and probes.sums_are_exact(x, window):
+        if x.size <= LARGE_CELLS and probes.sums_are_exact(x, probes.heaviest_window(trial.problem)):
             return trial
-        if window < _LARGE_WINDOW:
+        if operation.largest_window(x.shape) < _LARGE_WINDOW:
             return None
         shape = probes.twin(operation, x).shape if x.size > LARGE_CELLS else x.shape
         if math.prod(shape) > LARGE_CELLS:
             return None
-        window = operation.largest_window(shape)
+        # Generated weights are whole numbers, which the case's own need not be.
+        generated = Problem.generated(operation, np.zeros(shape, x.dtype), trial.problem.conventions)
+        window = probes.heaviest_window(generated)
         whole = probes.whole_numbers(shape, x.dtype, window)
-        return self._on(trial, whole) if probes.sums_are_exact(whole, window) else None
+        return self._on(replace(trial, problem=generated), whole) if probes.sums_are_exact(whole, window) else None
 
     def _rounds_while_summing(self, trial: Trial, expected: Output) -> bool:
         """Whether a small error is the rounding of a framework that divides before it sums.

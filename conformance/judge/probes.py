@@ -8,6 +8,7 @@ from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, finite_range
 from conformance.core.operation import Operation
+from conformance.core.problem import Problem
 
 _TWIN_CELLS = 1 << 16
 _EXACT_SUM = 1 << 24
@@ -28,6 +29,9 @@ def twin(operation: Operation, x: Array) -> Array:
     """A corner of a large input, small enough to experiment on, on which the windows end as they do on the whole."""
     sizes = list(operation.full_shape(x.shape))
     steps, least = [1] * len(sizes), [1] * len(sizes)
+    for axis in operation.moving_axes:
+        # Such as a convolution's channels, which its weights and groups fix.
+        least[axis] = sizes[axis] if axis not in operation.axes and operation.has_windows else 1
     for axis, reach in zip(operation.axes, operation.reach, strict=True):
         steps[axis], least[axis] = reach.period, reach.ample
     while math.prod(sizes) > _TWIN_CELLS:
@@ -38,7 +42,16 @@ def twin(operation: Operation, x: Array) -> Array:
     return np.array(x[tuple(slice(size) for size in sizes[operation.missing_axes :])])
 
 
-def sums_are_exact(x: Array, window: int) -> bool:
+def heaviest_window(problem: Problem) -> float:
+    """How many times the input's largest number a sum can reach. Infinite where a weight is no whole number."""
+    window = float(problem.operation.largest_window(problem.x.shape))
+    for operand in problem.operator.operands:
+        weights = np.abs(problem.operands[operand.name].astype("float64"))
+        window *= weights.max(initial=1) if (weights == np.floor(weights)).all() else math.inf
+    return window
+
+
+def sums_are_exact(x: Array, window: float) -> bool:
     """Whether any float32 sum over a window is exact, also after multiplying `x` by up to 7."""
     if dtype_name(x) not in FLOATS or not x.size or float(x.flat[0]) % 1:
         return False
@@ -47,7 +60,7 @@ def sums_are_exact(x: Array, window: int) -> bool:
     return bool(((wide == np.floor(wide)) & (np.abs(wide) <= limit)).all())
 
 
-def whole_numbers(shape: Shape, dtype: np.dtype[np.generic], window: int) -> Array:
+def whole_numbers(shape: Shape, dtype: np.dtype[np.generic], window: float) -> Array:
     """Positive, so that a wrong divisor shows, and small, so that sums are exact."""
-    top = max(min(7, _EXACT_SUM // (7 * window)), 1)
+    top = max(min(7, int(_EXACT_SUM // (7 * window))), 1)
     return (1 + np.arange(math.prod(shape)) * 2654435761 % 1009 % top).astype(dtype).reshape(shape)

@@ -18,7 +18,7 @@ def simpler(operation: Operation, x: Array) -> Iterator[Candidate]:
     yield from _without_axes(operation, x)
     yield from ((operation, smaller) for smaller in smaller_inputs(operation, x))
     for name, param in reversed(operation.parameters.items()):
-        values = () if param.idle else param.simpler(getattr(operation, name))
+        values = () if param.is_per_axis else param.simpler(getattr(operation, name))
         yield from ((operation.but(**{name: value}), x) for value in values if value != getattr(operation, name))
     if operation.layout != FIRST and operation.axes == operation.spatial_axes and not operation.dropped_axes:
         yield operation.but(layout=FIRST), np.moveaxis(x, -1, 1)

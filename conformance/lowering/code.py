@@ -1,17 +1,21 @@
 """Plans as Python source: for the worker to execute, and for users to paste."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from textwrap import indent
 
+from conformance.adapters.api import Api
 from conformance.adapters.call import Arguments, Call, Symbol, literal
 from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
+from conformance.adapters.operands import Loading
 from conformance.adapters.parameters import Parameter
+from conformance.core.operand import Operand
 from conformance.lowering.plan import Plan, Routine
 from conformance.operators.recipes.pieces import Glue
 
 _PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
+_IN_NUMPY = NUMPY_IDIOMS | {"reshape": "{x}.reshape({shape})", "flip": "np.flip({x}, {axes}).copy()"}
 
 
 def idioms_of(dialect: Dialect) -> dict[str, str]:
@@ -31,32 +35,42 @@ def as_pasted(dialect: Dialect) -> Dialect:
 def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> str:
     """Defines `run(x)`, from a NumPy array to the values, the indices or None, and the values' own dtype.
 
-    bfloat16 comes and goes as float32, which holds it exactly.
+    Further operands follow `x`. bfloat16 comes and goes as float32, which holds it exactly.
     """
-    tensor, values = dialect.to_tensor.format(x="x"), "x"
-    if dtype == "bfloat16":
-        tensor, values = dialect.to_bfloat16.format(x=tensor), dialect.to_float32.format(x="x")
+    dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in plan.operands}
+    tensors = ", ".join(as_tensor(dialect, name, own) for name, own in dtypes.items())
+    values = dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x"
     lines = [
-        *_glued(plan.before, NUMPY_IDIOMS),
-        f"{_names(plan)} = operator({tensor})",
+        *_glued((*plan.arranging, *plan.before), _IN_NUMPY),
+        f"{_names(plan)} = operator({tensors})",
         f"x, dtype = {dialect.to_numpy.format(x=values)}, x.dtype",
         *([f"indices = {dialect.to_numpy.format(x='indices')}"] if plan.has_indices else []),
         *_glued(_on_both(plan), NUMPY_IDIOMS),
         f"return x, {'indices' if plan.has_indices else None}, dtype",
     ]
-    operator = _function("operator", _returning(plan, statements(framework, dialect, plan)))
-    return f"{dialect.decorator}\n{operator}\n\n{_function('run', lines)}".lstrip()
+    operator = _function("operator", _returning(plan, statements(framework, dialect, plan)), plan.operands)
+    functions = f"{dialect.decorator}\n{operator}\n\n{_function('run', lines, plan.operands)}"
+    return _own_imports(framework, plan) + functions.lstrip()
+
+
+def as_tensor(dialect: Dialect, array: str, dtype: str) -> str:
+    """The framework's tensor for a NumPy array, which holds bfloat16 as float32."""
+    tensor = dialect.to_tensor.format(x=array)
+    return dialect.to_bfloat16.format(x=tensor) if dtype == "bfloat16" else tensor
 
 
 def ported(framework: Framework, dialect: Dialect, plan: Plan) -> str:
     """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the prelude."""
-    return _function("ported", _returning(plan, statements(framework, dialect, inlined(plan))))
+    lines = _returning(plan, statements(framework, dialect, inlined(plan)))
+    return _own_imports(framework, plan) + _function("ported", lines, plan.operands)
 
 
 def inlined(plan: Plan) -> Plan:
     """The plan with its transposes and reshapes done by the framework, as they are in a port."""
-    indexed = None if plan.indexed_step is None else plan.indexed_step + len(plan.before)
-    return replace(plan, steps=(*plan.before, *plan.steps, *_on_both(plan)), before=(), after=(), indexed_step=indexed)
+    first = (*plan.arranging, *plan.before)
+    indexed = None if plan.indexed_step is None else plan.indexed_step + len(first)
+    steps = (*first, *plan.steps, *_on_both(plan))
+    return replace(plan, steps=steps, before=(), after=(), arranging=(), indexed_step=indexed)
 
 
 def script(dialect: Dialect, definitions: str, ending: str) -> str:
@@ -78,12 +92,30 @@ def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
         if isinstance(step, Glue):
             lines += _glued([step], idioms_of(dialect))
         elif isinstance(step, Routine):
-            inner = Plan(step.name, step.steps, None)
+            inner = Plan(step.name, step.steps, plan.meaning)
             lines.append(_function(step.name, _returning(inner, statements(framework, dialect, inner))))
+        elif plan.meaning and (api := framework.by_name[step.api]).loading:
+            lines += _loaded(api, api.loading, _wrapped(framework, step))
         else:
             names = "x, indices" if number == plan.indexed_step else "x"
             lines.append(f"{names} = {dialect.statement(_wrapped(framework, step))}")
     return lines
+
+
+def _loaded(api: Api, loading: Loading, call: Call) -> list[str]:
+    """Builds a layer, gives it the weights, and calls it."""
+    zeroing = loading.bias.splitlines() if api.has_bias(call) else []
+    return [
+        f"layer = {replace(call, applied=None)}",
+        *loading.weights.splitlines(),
+        *zeroing,
+        f"x = layer({call.applied})",
+    ]
+
+
+def _own_imports(framework: Framework, plan: Plan) -> str:
+    lines = sorted({framework.by_name[call.api].imports for call in plan.calls} - {""})
+    return "\n".join([*lines, "\n\n"]) if lines else ""
 
 
 def _wrapped(framework: Framework, call: Call) -> Call:
@@ -129,5 +161,9 @@ def _returning(plan: Plan, lines: list[str]) -> list[str]:
     return [*lines, f"return {_names(plan)}"]
 
 
-def _function(name: str, lines: list[str]) -> str:
-    return f"def {name}(x):\n" + indent("\n".join(lines), "    ") + "\n"
+def _function(name: str, lines: list[str], operands: Sequence[Operand] = ()) -> str:
+    return (
+        f"def {name}({', '.join(['x', *(operand.name for operand in operands)])}):\n"
+        + indent("\n".join(lines), "    ")
+        + "\n"
+    )

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from conformance.adapters.api import Api
+from conformance.adapters.call import Call
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.lowering.plan import Plan
-from conformance.lowering.translation import Unspellable, lower
+from conformance.lowering.translation import Unspellable, lift, lower
 from conformance.operators.recipes.pieces import Glue
 
 
@@ -37,9 +38,22 @@ def direct_plans(api: Api, operation: Operation, shape: Shape, dtype: str, *, re
                     reason = error
                 continue
             found = True
-            yield replace(Plan.of(call, variant), before=before, after=after)
+            arranging = tuple(_arranging(api, call, variant, inner_shape, dtype, before))
+            yield replace(Plan.of(call, variant), before=before, after=after, arranging=arranging)
     if not found:
         raise reason or Unspellable(f"does not take an input of {len(shape)} axes")
+
+
+def _arranging(
+    api: Api, call: Call, operation: Operation, shape: Shape, dtype: str, before: Sequence[Glue]
+) -> Iterator[Glue]:
+    """Glue that makes the further operands fit the call, whose input has that shape and came by `before`."""
+    for operand in operation.operator.operands:
+        if operand.moves is None:
+            yield from (replace(glue, into=operand.name, of=operand.name) for glue in before)
+            continue
+        for kind, argument in operand.moves(operation, lift(api, call, shape, dtype), shape):
+            yield Glue(kind, {"shape" if kind == "reshape" else "axes": argument}, into=operand.name, of=operand.name)
 
 
 def _variants(operation: Operation, shape: Shape) -> Iterator[Operation]:

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from conformance.adapters.call import Call
+from conformance.core.operand import Operand
 from conformance.core.operation import Operation
+from conformance.operators import OPERANDS
 from conformance.operators.recipes.pieces import Glue
 
 
@@ -32,6 +34,15 @@ class Plan:
     """Applied to the indices too. A run does `before` and `after` in NumPy, so that only the API is on trial."""
     indexed_step: int | None = None
     """The call that gives `x, indices`. Glue may also set `indices`."""
+    arranging: tuple[Glue, ...] = ()
+    """Brings the further operands from the meaning's arrangement to the API's. A run does this in NumPy too."""
+
+    @property
+    def operands(self) -> list[Operand]:
+        """Those beside `x`. Where there is no meaning, those that the call names."""
+        if self.meaning:
+            return list(self.meaning.operator.operands)
+        return [operand for name, operand in OPERANDS.items() if any(name in call.symbols for call in self.calls)]
 
     @property
     def via(self) -> Literal["direct", "recipe"]:

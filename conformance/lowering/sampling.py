@@ -69,7 +69,7 @@ def points_at(op: str, bound: int) -> Iterator[Point]:
 def word_points(op: str, bound: int) -> Iterator[Point]:
     """Each word of a parameter such as `mode`, with the largest entries of the bound."""
     params = OPERATORS[op].parameters.parameters.values()
-    largest = {param.name: list(param.levels(bound))[-1] for param in params if param.idle}
+    largest = {param.name: list(param.levels(bound))[-1] for param in params if param.is_per_axis}
     return (
         (op, 2, {**largest, param.name: word}) for param in params if param.spelling == "word" for word in param.words
     )

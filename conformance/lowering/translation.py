@@ -8,7 +8,6 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Call, literal
 from conformance.adapters.meaning import Meaning
 from conformance.adapters.parameters import Draft, Parameter, widen
-from conformance.adapters.widths import Widths
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
@@ -62,15 +61,18 @@ def lower(api: Api, operation: Operation, shape: Shape, dtype: str) -> Call:
         raise Unspellable(
             _lacks(operation, [one for one in names if getattr(found, one, None) != getattr(wanted, one)])
         )
+    for limit in api.limits:
+        if reason := limit(values, meaning, shape):
+            raise Unspellable(reason)
     return api.call(given)
 
 
 @cache
 def _reading_order(api: Api) -> list[tuple[str, Parameter]]:
-    """What chooses the operator or the layout comes first. Widths come last, as any other argument may change them."""
+    """What chooses the operator or the layout comes first."""
 
     def turn(item: tuple[str, Parameter]) -> int:
-        return 0 if {"op", "layout"} & set(item[1].means) else 2 if isinstance(item[1], Widths) else 1
+        return 0 if {"op", "layout"} & set(item[1].means) else item[1].turn
 
     return sorted(api.all_parameters.items(), key=turn)
 
@@ -92,7 +94,9 @@ def _finished(api: Api, draft: Draft, values: Mapping[str, Any]) -> Operation:
     kind = OPERATORS[draft.neutral["op"]].parameters
     params = {name: draft.neutral[name] for name in kind.parameters if name in draft.neutral}
     per_axis = [
-        name for name, value in params.items() if kind.parameters[name].idle and not isinstance(value, str | None)
+        name
+        for name, value in params.items()
+        if kind.parameters[name].is_per_axis and not isinstance(value, str | None)
     ]
     if any(is_list(params[name]) and len(params[name]) == draft.rank for name in per_axis):
         for name in per_axis:

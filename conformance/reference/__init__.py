@@ -1,5 +1,25 @@
-"""The six operators as they are defined, on NumPy arrays or, with the `cuda` extra, on CuPy arrays."""
+"""The operators as they are defined, on NumPy arrays or, with the `cuda` extra, on CuPy arrays."""
 
-from conformance.reference.functions import adaptive_avg_pool, adaptive_max_pool, avg_pool, lp_pool, max_pool, pad
+from conformance.reference.functions import (
+    adaptive_avg_pool,
+    adaptive_max_pool,
+    avg_pool,
+    conv,
+    conv_transpose,
+    lp_pool,
+    max_pool,
+    max_unpool,
+    pad,
+)
 
-__all__ = ["adaptive_avg_pool", "adaptive_max_pool", "avg_pool", "lp_pool", "max_pool", "pad"]
+__all__ = [
+    "adaptive_avg_pool",
+    "adaptive_max_pool",
+    "avg_pool",
+    "conv",
+    "conv_transpose",
+    "lp_pool",
+    "max_pool",
+    "max_unpool",
+    "pad",
+]

@@ -1,17 +1,19 @@
 """The public functions: one for each operator, with the keywords of a case file."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conformance.core.dtypes import Array
-from conformance.core.errors import suggestion
+from conformance.core.errors import InvalidCase, suggestion
+from conformance.core.operand import Operand
 from conformance.core.operation import FIRST
 from conformance.core.problem import Problem
 from conformance.kernels.compute import on_gpu
-from conformance.operators import resolve
+from conformance.kernels.products import array_module
+from conformance.operators import OPERATORS, resolve
 from conformance.operators.causes import computable_conventions
 
 PerAxis: TypeAlias = int | Sequence[int]
@@ -103,12 +105,76 @@ def pad(
     return _run("pad", x, layout, conventions, pads=pads, mode=mode, value=value)
 
 
-def _run(op: str, x: Any, layout: str, conventions: Iterable[str], **params: Any) -> Array | tuple[Array, Array]:
+def conv(
+    x: ArrayLike,
+    w: ArrayLike,
+    *,
+    stride: PerAxis = 1,
+    dilation: PerAxis = 1,
+    padding: Padding = "valid",
+    padding_mode: str = "constant",
+    groups: int = 1,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The convolution with `w`, which is `[out, in / groups, *kernel]` in either layout. Nothing is mirrored."""
+    window = {"stride": stride, "dilation": dilation, "padding": padding, "padding_mode": padding_mode}
+    return _run("conv", x, layout, conventions, w, **window, groups=groups)
+
+
+def conv_transpose(
+    x: ArrayLike,
+    w: ArrayLike,
+    *,
+    stride: PerAxis = 1,
+    dilation: PerAxis = 1,
+    padding: Padding = "valid",
+    output_padding: PerAxis = 0,
+    groups: int = 1,
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """The transposed convolution with `w`, which is `[in, out / groups, *kernel]`. `padding` crops the output."""
+    window = {"stride": stride, "dilation": dilation, "padding": padding, "output_padding": output_padding}
+    return _run("conv_transpose", x, layout, conventions, w, **window, groups=groups)
+
+
+def max_unpool(
+    x: ArrayLike,
+    indices: ArrayLike,
+    output_size: PerAxis,
+    *,
+    numbering: str = "plane",
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """Zeros of `output_size`, with each cell of `x` written at its index. The last write wins."""
+    return _run("max_unpool", x, layout, conventions, indices, output_size=output_size, numbering=numbering)
+
+
+def _operand(operand: Operand, given: Any, x: Array) -> Array:
+    """On the input's device, and in the dtype that it must have, if no number changes by that."""
+    array, dtype = array_module(x).asarray(given), x.dtype if operand.dtype is None else np.dtype(operand.dtype)
+    if array.dtype == dtype:
+        return cast(Array, array)
+    with np.errstate(all="ignore"):
+        converted: Array = array.astype(dtype)
+    if dtype.kind in "iu" and not (converted == array).all():
+        raise InvalidCase(f"{operand.key} must be whole numbers that {dtype} can hold")
+    return converted
+
+
+def _run(
+    op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any
+) -> Array | tuple[Array, Array]:
     x, names = (
         x if on_gpu(x) else np.asarray(x),
         frozenset([conventions] if isinstance(conventions, str) else conventions),
     )
+    each = zip(OPERATORS[op].operands, others, strict=True)
+    operands = {operand.name: _operand(operand, given, x) for operand, given in each}
+    shapes = {name: array.shape for name, array in operands.items()}
     for name in names.difference(known := computable_conventions() if names else ()):
         raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
-    values, indices = Problem(resolve(op, params, x.ndim, layout), {"x": x}, names).answer()
+    values, indices = Problem(resolve(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names).answer()
     return values if indices is None else (values, indices)

@@ -102,6 +102,8 @@ class Case(Record, frozen=True):
     opset: int | None = None
     origin: list[str] = []
     """The places in a user's program or model that make the call."""
+    operands: dict[str, dict[str, Any]] = {}
+    """`weights` or `indices`, as a case file spells them, always with `shape`."""
     states: list[str] | None = None
     """For `call`, as in a result."""
 

@@ -5,19 +5,21 @@ import re
 from conformance.lowering import catalog
 from conformance.runner.describe import declared_parameters
 
-OUT_OF_SCOPE = ("(?i)unpool", "(?i)fractional")
+OUT_OF_SCOPE = ("(?i)fractional", "(?i)lazy|separable|lstm|deform|backprop|atrous|_relu|_add")
 LISTING = """
 import re
 
+WANTED = "pool|pad|cropping|reduce_window|conv([123]d|_?transpose|olution|_general|$)"
+
 def main(modules):
     found = [(f"{module}.{name}", getattr(eval(module), name)) for module in modules for name in dir(eval(module))
-             if re.search("pool|pad|cropping|reduce_window", name, re.IGNORECASE) and not name.startswith("_")]
+             if re.search(WANTED, name, re.IGNORECASE) and not name.startswith("_")]
     return [name for name, value in found if callable(value)]
 """
 
 
 def public_callables(session, modules, excluded=()):
-    """Whatever in these modules looks like pooling or padding, and matches none of the excluded patterns."""
+    """Whatever in these modules looks like one of our operators, and matches none of the excluded patterns."""
     names = session.evaluate(LISTING, modules=modules)
     assert [pattern for pattern in excluded if not any(re.search(pattern, name) for name in names)] == []
     patterns = (*OUT_OF_SCOPE, *excluded)

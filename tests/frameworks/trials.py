@@ -40,12 +40,28 @@ def _operations(spatial, layout):
         yield "adaptive_avg_pool", {"output_size": size}
         yield "adaptive_max_pool", {"output_size": size}
         yield "adaptive_max_pool", {"output_size": size, "indices": True}
+    yield from _convolutions(spatial)
     widths = [[1, 2], [3, 0], [0, 1]][:spatial]
     pads = [[0, 0], [0, 0], *widths] if layout == FIRST else [[0, 0], *widths, [0, 0]]
     yield from (("pad", {"pads": pads, "mode": mode}) for mode in PAD_MODES)
     yield "pad", {"pads": pads, "value": 7}
     yield "pad", {"pads": [[1, 0], [0, 1], *widths], "value": 7}
     yield "pad", {"pads": [[-begin, -end] for begin, end in pads]}
+
+
+def _convolutions(spatial):
+    window, even = {"kernel": [3, 4, 2][:spatial], "stride": [2, 3, 1][:spatial]}, [1, 2, 0][:spatial]
+    for padding in ("same", even, [[1, 0], [1, 2], [0, 1]][:spatial]):
+        yield "conv", {**window, "padding": padding, "out_channels": 2}
+    yield "conv", {**window, "stride": 1, "dilation": [2, 1, 3][:spatial], "out_channels": 2, "bias": True}
+    yield "conv", {**window, "stride": 2, "padding": "same", "groups": 3, "out_channels": 6}
+    yield "conv", {**window, "padding": 1, "padding_mode": "reflect"}
+    yield "conv_transpose", {**window, "padding": even, "out_channels": 2, "bias": True}
+    yield "conv_transpose", {**window, "output_padding": [1, 2, 0][:spatial], "out_channels": 2, "mirrored": True}
+    yield "conv_transpose", {**window, "stride": 1, "padding": "same", "out_channels": 2}
+    for numbering in ("plane", "tensor"):
+        yield "max_unpool", {**window, "padding": [1, 0, 0][:spatial], "output_size": None, "numbering": numbering}
+        yield "max_unpool", {**window, "output_size": [18, 29, 5][:spatial], "numbering": numbering}
 
 
 def trials(api, layout):

@@ -10,11 +10,14 @@ from shorthands import define
 from conformance.core.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
+from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PAD_MODES
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.causes import computable_conventions
 from conformance.operators.pooling import NUMBERINGS
 from conformance.operators.pooling.sliding_params import PADDINGS
+
+ON_KERNELS = [op for op, operator in OPERATORS.items() if isinstance(operator.forward, OnKernels)]
 
 
 def fenced(size, at_end):

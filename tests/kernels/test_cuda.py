@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 from kernels import host_cupy
-from kernels.drawing import assert_follows_definition, draw_case, draw_input, fills
+from kernels.drawing import ON_KERNELS, assert_follows_definition, draw_case, draw_input, fills
 from shorthands import compute, task_for
 
 from conformance import reference
@@ -18,7 +18,7 @@ from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output
 from conformance.kernels.cuda import plan as planning
 from conformance.kernels.task import PAD_MODES
-from conformance.operators import OPERATORS, resolve
+from conformance.operators import resolve
 
 
 @pytest.fixture(scope="module", params=["host", pytest.param("gpu", marks=pytest.mark.gpu)])
@@ -51,7 +51,7 @@ def launch_for(op, params, shape, layout=FIRST, dtype="float32", aligned=True, c
     return planning.plan(task_for(resolve(op, params, len(shape), layout), shape, dtype, conventions), aligned)
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", ON_KERNELS)
 def test_random_cases_follow_the_definition(cupy, op):
     rng = random.Random(f"cuda {op}")
     assert [assert_follows_definition(through(cupy), *draw_case(rng, op)) for _ in range(250)].count("values") > 125
@@ -94,7 +94,7 @@ def test_specialised_kernels_follow_the_definition(cupy, specialised, kernel, op
 def test_random_specialised_cases_follow_the_definition(cupy, specialised, count):
     rng = random.Random(count)
     for _ in range(count):
-        operation, x, conventions = draw_case(rng, rng.choice(list(OPERATORS)))
+        operation, x, conventions = draw_case(rng, rng.choice(ON_KERNELS))
         shape = (*x.shape[:-1], x.shape[-1] * rng.choice([1, 2, 8])) if x.ndim else ()
         x = draw_input(rng, shape, x.dtype.name, fills(operation.op))
         assert_follows_definition(through(cupy), operation, x, conventions if rng.random() < 0.3 else frozenset())

@@ -2,13 +2,11 @@ import random
 from collections import Counter
 
 import pytest
-from kernels.drawing import assert_follows_definition, draw_case
+from kernels.drawing import ON_KERNELS, assert_follows_definition, draw_case
 from shorthands import compute
 
-from conformance.operators import OPERATORS
 
-
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", ON_KERNELS)
 @pytest.mark.parametrize("count", [600, pytest.param(20_000, marks=pytest.mark.accept)])
 def test_random_cases_follow_the_definition(op, count):
     rng = random.Random(op)

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-from shorthands import problem
 
 from conformance.core.dtypes import numpy_dtype
-from conformance.core.problem import Output
+from conformance.core.problem import Output, Problem
 from conformance.judge.causes import Hypothesis, Trial, applicable
 from conformance.operators import CONVENTIONS, resolve
 
@@ -12,7 +11,8 @@ from conformance.operators import CONVENTIONS, resolve
 def test_a_conventions_witness_shows_it(convention):
     witness = convention.witness
     operation, dtype = resolve(witness.op, witness.params, 3), numpy_dtype(witness.dtype)
-    plain, part = problem(operation, np.array([[witness.row]], dtype)), operation.outputs[-1]
+    operands = {name: np.array([[row]], dtype) for name, row in {"x": witness.row, **witness.operands}.items()}
+    plain, part = Problem(operation, operands), operation.outputs[-1]
     defined, departed = (
         np.array([[row]], dtype if part == "values" else "int64") for row in (witness.defined, witness.departed)
     )

@@ -3,13 +3,15 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.frameworks.jax import idioms, padding, pooling
+from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling
+from conformance.frameworks.spellings import NO_TF32
 
 
 def _dialect(options: Options) -> Dialect:
     platform, _, number = options.device.partition(":")
     return Dialect(
         "import jax",
+        environment={} if platform == "cpu" else {**NO_TF32, "JAX_DEFAULT_MATMUL_PRECISION": "highest"},
         setup='jax.config.update("jax_enable_x64", True)\n'
         f'jax.config.update("jax_default_device", jax.devices("{platform}")[{int(number or 0)}])',
         decorator="@jax.jit" if options.mode == "jit" else "",
@@ -23,15 +25,27 @@ def _dialect(options: Options) -> Dialect:
 
 FRAMEWORK = Framework(
     "jax",
-    [*pooling.APIS, *padding.APIS],
+    [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS],
     _dialect,
     module="jax",
     title="JAX",
     install="jax",
     modes=("eager", "jit"),
     devices=("cpu", "cuda"),
-    aliases={"lax": "jax.lax", "jnp": "jax.numpy"},
-    constants=[computation.name for computation in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS)],
+    aliases={
+        "lax": "jax.lax",
+        "jnp": "jax.numpy",
+        "linen": "flax.linen",
+        "nnx": "flax.nnx",
+        # These are the very functions of `linen`.
+        **{
+            f"{start}.{pool}": f"flax.linen.{pool}"
+            for start in ("nnx", "flax.nnx")
+            for pool in ("max_pool", "avg_pool")
+        },
+    },
+    shorthands={"nn": "flax.linen"},
+    constants=[symbol.name for symbol in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS, flax.RNGS)],
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
 )

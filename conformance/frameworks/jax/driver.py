@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
+import inspect
 import itertools
+import operator
 from typing import Any
 
 import jax
 
+SCOPE: dict[str, Any] = globals()["SCOPE"]  # Given by the worker.
 _CALLS_BETWEEN_CLEARINGS = 100
 _calls = itertools.count(1)
+# Of Flax's layers: hooks for its own machinery, which no literal can stand for.
+_HOOKS = {"self", "parent", "promote_dtype", "conv_general_dilated", "conv_general_dilated_cls"}
+_HOOKS |= {"kernel_metadata", "bias_metadata"}
+
+# Flax is optional. Loaded here, before the fork, it costs each child nothing.
+with contextlib.suppress(ImportError, AttributeError):
+    import flax.linen
+    import flax.nnx
+
+    SCOPE["flax"] = flax
 
 
 def _name(device: Any) -> str:
@@ -24,6 +38,22 @@ def devices() -> list[str]:
 
 def device_of(tensor: Any) -> str:
     return _name(next(iter(tensor.devices())))
+
+
+def signature(api: str) -> dict[str, Any] | None:
+    """A default that is a function is given by its name, as its `repr` holds an address."""
+    if not api.startswith("flax.") or not inspect.isclass(layer := operator.attrgetter(api[len("flax.") :])(flax)):
+        return None
+    parameters = [
+        {
+            "name": one.name,
+            "default": None if one.default is one.empty else getattr(one.default, "__name__", repr(one.default)),
+            "keyword_only": one.kind is one.KEYWORD_ONLY,
+        }
+        for one in inspect.signature(layer.__init__).parameters.values()
+        if one.name not in _HOOKS
+    ]
+    return {"origin": "signature", "open": False, "parameters": parameters}
 
 
 def settle() -> None:

@@ -5,6 +5,7 @@ from conformance.frameworks.spellings import OPERATOR_IDIOMS
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "jax.numpy.transpose({x}, {axes})",
     "reshape": "{x}.reshape({shape})",
+    "flip": "jax.numpy.flip({x}, {axes})",
     "cast": "{x}.astype('{dtype}')",
     "constant": "np.array({values}, '{dtype}')",
     "ones_like": "jax.numpy.ones_like({x})",

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.frameworks.mindspore import idioms, padding, pooling
+from conformance.frameworks.mindspore import convolution, idioms, padding, pooling
+from conformance.frameworks.spellings import NO_TF32
 
 # The call is refused before it reaches a device, so it starts no thread ahead of a fork and leaves `set_device` open.
 _WARM_UP = """\
@@ -20,6 +21,7 @@ def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import mindspore",
         warm_up=_WARM_UP,
+        environment={} if kind == "cpu" else NO_TF32,
         setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",
@@ -35,7 +37,7 @@ def _dialect(options: Options) -> Dialect:
 FRAMEWORK = Framework(
     "mindspore",
     # Most of `mint` runs on Ascend only, so it comes last.
-    [*pooling.APIS, *padding.APIS, *pooling.MINT, *padding.MINT],
+    [*pooling.APIS, *padding.APIS, *convolution.APIS, *pooling.MINT, *padding.MINT, *convolution.MINT],
     _dialect,
     module="mindspore",
     title="MindSpore",
@@ -50,7 +52,7 @@ FRAMEWORK = Framework(
         "mint": "mindspore.mint",
         "F": "mindspore.mint.nn.functional",
     },
-    constants=("mindspore.int32", "mindspore.int64"),
+    constants=("mindspore.int32", "mindspore.int64", "mindspore.float16", "mindspore.float32"),
     environment={"GLOG_v": "4"},
     driver=Path(__file__).with_name("driver.py"),
     no_kernel=r"The kernel \w+ unregistered|Not found op \w+ on device \w+",

@@ -71,7 +71,7 @@ def _pad_mode(default: str = "valid", *, explicit: bool = True) -> Parameters:
     return {"pad_mode": Choice(options, any_case=True, default=default)}
 
 
-def _needs_pad_mode(*names: str) -> Rule:
+def needs_pad_mode(*names: str) -> Rule:
     def rule(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
         used = [name for name in names if _departs(arguments[name], 1 if name == "dilation" else 0)]
         return f"{used[0]} needs pad_mode='pad'" if used and arguments["pad_mode"].lower() != "pad" else None
@@ -129,7 +129,7 @@ def _layers(n: int) -> Iterator[Api]:
         "max_pool",
         "x",
         window | _DILATION | _RETURN_INDICES | _CEIL_MODE | data_format,
-        rules=[_needs_pad_mode("padding", "dilation", "return_indices", "ceil_mode"), *rules],
+        rules=[needs_pad_mode("padding", "dilation", "return_indices", "ceil_mode"), *rules],
         **_batched_or_not(n),
     )
     yield layer(
@@ -137,7 +137,7 @@ def _layers(n: int) -> Iterator[Api]:
         "avg_pool",
         "x",
         window | _CEIL_MODE | _INCLUDE_PAD | (_DIVISOR_OR_NONE if n > 1 else {}) | data_format,
-        rules=[_needs_pad_mode("padding"), *rules],
+        rules=[needs_pad_mode("padding"), *rules],
         **_batched_or_not(n),
     )
 
@@ -176,7 +176,7 @@ def _windowed_primitives() -> Iterator[Api]:
         | {"pad_list": _BOTH_SIDES, "ceil_mode": OptionalFlag("ceil_mode", default=None)}
         | _FORMAT_3D,
         spatial=3,
-        rules=[_needs_pad_mode("pad_list", "ceil_mode")],
+        rules=[needs_pad_mode("pad_list", "ceil_mode")],
     )
     yield primitive(
         "AvgPool3D",
@@ -184,7 +184,7 @@ def _windowed_primitives() -> Iterator[Api]:
         "x",
         window | _pad_mode() | {"pad": _BOTH_SIDES} | _CEIL_MODE | _INCLUDE_PAD | _DIVISOR_OR_ZERO | _FORMAT_3D,
         spatial=3,
-        rules=[_needs_pad_mode("pad")],
+        rules=[needs_pad_mode("pad")],
     )
     yield primitive(
         "MaxPoolWithArgmaxV2",

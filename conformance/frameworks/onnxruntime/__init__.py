@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from conformance.adapters import Framework
+from conformance.frameworks.onnxruntime import convolution, operators
 from conformance.frameworks.onnxruntime.dialect import MODES, dialect
-from conformance.frameworks.onnxruntime.operators import APIS
+
+APIS = [*operators.APIS, *convolution.APIS]
 
 FRAMEWORK = Framework(
     "onnxruntime",

@@ -4,8 +4,9 @@ from functools import partial
 from textwrap import indent
 from typing import Any
 
-from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, X, literal
+from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, literal
 from conformance.frameworks.onnxruntime.idioms import idioms
+from conformance.frameworks.spellings import operands_by_position
 
 MODES = ("optimized", "unoptimized")
 # For source that is written without an installed version to ask: the first opset with every attribute we use.
@@ -59,7 +60,9 @@ def dialect(options: Options) -> Dialect:
         settings += "options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
     if options.device != "cpu":
         settings += 'options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")\n'
-        provider = f'("CUDAExecutionProvider", {{"device_id": {int(options.device.partition(":")[2] or 0)}}})'
+        provider = (
+            f'("CUDAExecutionProvider", {{"device_id": {int(options.device.partition(":")[2] or 0)}, "use_tf32": 0}})'
+        )
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
         declaring=_DECLARING,
@@ -70,9 +73,11 @@ def dialect(options: Options) -> Dialect:
 
 def _statement(usual_opset: int, call: Call) -> str:
     op_type, opset = call.api.removeprefix("onnx."), call.opset or usual_opset
-    keywords = {name: value for name, value in call.arguments.keywords if value != X}
-    inputs = list(call.arguments.positional or [X])
-    if op_type == "Pad" and opset >= 11:
+    inputs, keywords = operands_by_position(call)
+    keywords.pop("B", None)
+    if op_type == "MaxUnpool" and (shape := keywords.pop("output_shape", None)) is not None:
+        inputs.append(Symbol(f"np.array({literal(shape)}, np.int64)"))
+    elif op_type == "Pad" and opset >= 11:
         inputs += _pad_inputs(keywords)
     elif op_type == "Pad":
         for name in ("constant_value", "value"):

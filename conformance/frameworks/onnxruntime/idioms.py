@@ -11,6 +11,7 @@ def idioms(opset: int) -> dict[str, str]:
 
     return {
         "reshape": "run_node('Reshape', {x}, np.array({shape}, 'int64'))",
+        "flip": "np.flip({x}, {axes}).copy()",
         "cast": "run_node('Cast', {x}, to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype('{dtype}')))",
         "constant": "np.array({values}, '{dtype}')",
         "scalar": "np.array({value}, '{dtype}')",

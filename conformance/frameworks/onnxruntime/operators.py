@@ -95,7 +95,7 @@ def _whole(number: float) -> float:
     return int(number) if float(number).is_integer() else number
 
 
-def _one_padding(given: Mapping[str, Any], meaning: Meaning) -> str | None:
+def one_padding(given: Mapping[str, Any], meaning: Meaning) -> str | None:
     both = given["auto_pad"] != "NOTSET" and any(given["pads"] or ())
     return "pads cannot be used together with auto_pad" if both else None
 
@@ -109,32 +109,36 @@ def _one_fill(given: Mapping[str, Any], meaning: Meaning) -> str | None:
     return "no opset has both value and constant_value" if both else None
 
 
-def _keywords(**kinds: Parameter) -> dict[str, Parameter]:
+def as_keywords(**kinds: Parameter) -> dict[str, Parameter]:
     return {name: replace(kind, keyword_only=True) for name, kind in kinds.items()}
 
 
-def _per_axis(neutral: str, **more: Any) -> PerAxis:
+def per_axis(neutral: str, **more: Any) -> PerAxis:
     return PerAxis(neutral, forms=("spatial",), container=list, **more)
+
+
+AUTO_PAD = Choice(
+    {
+        "SAME_UPPER": {"padding": "same"},
+        "SAME_LOWER": {"padding": "same_lower"},
+        "NOTSET": {},
+        "VALID": {"padding": "valid"},
+    },
+    default="NOTSET",
+)
+PADS = Widths("padding", [Spelling("begins_ends")], container=list, default=None)
 
 
 def _windowed(**own: Parameter) -> dict[str, Parameter]:
     optional = {
-        "auto_pad": Choice(
-            {
-                "SAME_UPPER": {"padding": "same"},
-                "SAME_LOWER": {"padding": "same_lower"},
-                "NOTSET": {},
-                "VALID": {"padding": "valid"},
-            },
-            default="NOTSET",
-        ),
+        "auto_pad": AUTO_PAD,
         "ceil_mode": _CeilMode("ceil_mode", spelt=int, default=0),
-        "dilations": _per_axis("dilation", default=None, none_means=1),
-        "pads": Widths("padding", [Spelling("begins_ends")], container=list, default=None),
-        "strides": _per_axis("stride", default=None, none_means=1),
+        "dilations": per_axis("dilation", default=None, none_means=1),
+        "pads": PADS,
+        "strides": per_axis("stride", default=None, none_means=1),
         **own,
     }
-    return {"X": Input(), **_keywords(kernel_shape=_per_axis("kernel"), **dict(sorted(optional.items())))}
+    return {"X": Input(), **as_keywords(kernel_shape=per_axis("kernel"), **dict(sorted(optional.items())))}
 
 
 _P = Number("p", default=2, spelt=_whole)
@@ -144,19 +148,19 @@ _POOLS = [
     Api(
         "onnx.MaxPool",
         "max_pool",
-        _windowed(storage_order=_STORAGE_ORDER) | _keywords(outputs=_Outputs(default=1)),
-        rules=[_one_padding],
+        _windowed(storage_order=_STORAGE_ORDER) | as_keywords(outputs=_Outputs(default=1)),
+        rules=[one_padding],
     ),
     Api(
         "onnx.AveragePool",
         "avg_pool",
         _windowed(count_include_pad=Flag("count_include_pad", spelt=int, default=0)),
-        rules=[_one_padding],
+        rules=[one_padding],
     ),
-    Api("onnx.LpPool", "lp_pool", _windowed(p=_P), rules=[_one_padding, _integer_p]),
+    Api("onnx.LpPool", "lp_pool", _windowed(p=_P), rules=[one_padding, _integer_p]),
     Api("onnx.GlobalMaxPool", "adaptive_max_pool", {"X": Input()}, fixed={"output_size": 1}),
     Api("onnx.GlobalAveragePool", "adaptive_avg_pool", {"X": Input()}, fixed={"output_size": 1}),
-    Api("onnx.GlobalLpPool", "lp_pool", {"X": _WholeWindow(), **_keywords(p=_P)}, rules=[_integer_p]),
+    Api("onnx.GlobalLpPool", "lp_pool", {"X": _WholeWindow(), **as_keywords(p=_P)}, rules=[_integer_p]),
 ]
 APIS = [
     *(replace(api, beyond=[many_axes]) for api in _POOLS),
@@ -165,7 +169,7 @@ APIS = [
         "pad",
         {
             "data": Input(),
-            **_keywords(
+            **as_keywords(
                 pads=_PadsOfAxes("pads", [Spelling("begins_ends", "all")], container=list),
                 constant_value=TypedFill(default=None, unset=(None,), wrap="{}"),
                 axes=_Axes(default=None),

@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.frameworks.paddle import idioms, padding, pooling
+from conformance.frameworks.paddle import convolution, idioms, padding, pooling
+from conformance.frameworks.spellings import NO_TF32
 
-_APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, pooling.REMOVED]
+_APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, *convolution.APIS, pooling.REMOVED]
 
 
 def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import paddle",
         # Paddle otherwise runs an operator that has no GPU kernel on the CPU, and copies the result back.
-        environment={} if options.device == "cpu" else {"FLAGS_enable_api_kernel_fallback": "0"},
+        environment={} if options.device == "cpu" else {"FLAGS_enable_api_kernel_fallback": "0", **NO_TF32},
         setup=f"paddle.set_device({options.device.replace('cuda', 'gpu')!r})",
         to_tensor="paddle.to_tensor({x})",
         to_shared_tensor="paddle.from_dlpack({x})",

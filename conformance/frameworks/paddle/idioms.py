@@ -5,6 +5,7 @@ from conformance.frameworks.spellings import OPERATOR_IDIOMS
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "paddle.transpose({x}, {axes})",
     "reshape": "paddle.reshape({x}, {shape})",
+    "flip": "paddle.flip({x}, list({axes}))",
     "cast": "{x}.astype('{dtype}')",
     "constant": "paddle.to_tensor(np.array({values}, '{dtype}'))",
     "ones_like": "paddle.ones_like({x})",

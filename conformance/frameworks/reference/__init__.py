@@ -8,25 +8,27 @@ from conformance.adapters import (
     Dialect,
     Flag,
     Framework,
+    Indices,
     Input,
     Number,
     Options,
     Parameter,
     PerAxis,
     Spelling,
+    Weights,
     Widths,
 )
+from conformance.frameworks.convolving import GROUPS, steps
 from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, LAST, NUMPY_MODES
 
 _KERNEL = PerAxis("kernel", forms=("spatial", "int", "full"))
 _PADDING = [Spelling("int"), Spelling("symmetric"), Spelling("pairs"), Spelling("pairs", "all")]
+_WORDS = ("valid", "same", "same_lower")
 _WINDOW = {
     "kernel": _KERNEL,
     "stride": PerAxis("stride", forms=_KERNEL.forms, default=None, none_means="kernel"),
     "dilation": PerAxis("dilation", forms=_KERNEL.forms, default=1),
-    "padding": Widths(
-        "padding", _PADDING, words={word: word for word in ("valid", "same", "same_lower")}, default="valid"
-    ),
+    "padding": Widths("padding", _PADDING, words={word: word for word in _WORDS}, default="valid"),
     "ceil_mode": Flag("ceil_mode", default=False),
 }
 _NUMBERINGS = {name: name for name in ("plane", "image", "tensor", "tensor_transposed")}
@@ -54,6 +56,28 @@ _APIS = [
         pads=Widths("pads", [Spelling("pairs", "all")]),
         mode=Choice.of("mode", NUMPY_MODES, default="constant"),
         value=Number("value", default=0),
+    ),
+    _function(
+        "conv",
+        w=Weights("OIK"),
+        **steps("stride", "dilation"),
+        padding=Widths("padding", _PADDING[:3], words={word: word for word in (*_WORDS, "causal")}, default="valid"),
+        padding_mode=Choice.of("padding_mode", NUMPY_MODES, default="constant"),
+        groups=GROUPS,
+    ),
+    _function(
+        "conv_transpose",
+        w=Weights("IOK"),
+        **steps("stride", "dilation"),
+        padding=Widths("padding", _PADDING[:3], words={word: word for word in _WORDS}, default="valid"),
+        **steps("output_padding"),
+        groups=GROUPS,
+    ),
+    _function(
+        "max_unpool",
+        indices=Indices(),
+        output_size=PerAxis("output_size"),
+        numbering=Choice.of("numbering", _NUMBERINGS, default="plane"),
     ),
 ]
 

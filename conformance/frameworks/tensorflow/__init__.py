@@ -4,10 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from conformance.adapters import Call, Dialect, Framework, Options
-from conformance.frameworks.tensorflow import idioms, keras, nn, raw
+from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_convolution, nn, raw
 
 _PYTHON_MODES = ("eager", "graph", "xla", "onednn")
 _PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
+_KERAS_CONVOLUTIONS = [*keras_convolution.LAYERS, *keras_convolution.FUNCTIONS]
+_PYTHON_APIS += [*convolution.APIS, *_KERAS_CONVOLUTIONS]
 _DECORATORS = {
     "graph": "@tf.function(autograph=False, jit_compile=False)",
     "xla": "@tf.function(autograph=False, jit_compile=True)",
@@ -27,6 +30,7 @@ def _setup(device: str) -> str:
     return (
         f'tf.config.set_visible_devices(tf.config.list_physical_devices("GPU")[{number}], "GPU")\n'
         "tf.config.set_soft_device_placement(False)\n"
+        "tf.config.experimental.enable_tensor_float_32_execution(False)\n"
         'on_gpu = tf.device("/GPU:0")\n'
         "on_gpu.__enter__()"
     )
@@ -46,6 +50,7 @@ def _dialect(options: Options) -> Dialect:
             "TF_ENABLE_ONEDNN_OPTS": "1" if options.mode == "onednn" else "0",
             "TF_XLA_FLAGS": "--tf_xla_auto_jit=-1",
             "KERAS_BACKEND": "tensorflow",
+            **({} if options.device == "cpu" else NO_TF32),
         },
         setup=_setup(options.device),
         decorator=_DECORATORS.get(options.mode, ""),
@@ -62,12 +67,14 @@ def _dialect(options: Options) -> Dialect:
 def _aliases() -> dict[str, str]:
     """Every other spelling of a whole name, since an alias is applied only once."""
     aliases = {"tensorflow": "tf", "keras": "tf.keras", "tensorflow.ops.MaxPool": raw.CPP_MAX_POOL.name}
-    for api in (*keras.LAYERS, *keras.FUNCTIONS):
+    for api in (*keras.LAYERS, *keras.FUNCTIONS, *_KERAS_CONVOLUTIONS):
         module, name = api.name.removeprefix("tf.").rsplit(".", 1)
         if module == "keras.ops":
             other = f"{module}.{'numpy' if name == 'pad' else 'nn'}.{name}"
         elif "Pooling" in name and not name.startswith("Adaptive"):
             other = f"{module}.{name.replace('Average', 'Avg').replace('Pooling', 'Pool')}"
+        elif name.startswith("Conv"):
+            other = f"{module}.{name.replace('Conv', 'Convolution')}"
         else:
             continue
         aliases |= {start + other: api.name for start in ("", "tf.", "tensorflow.")}
@@ -78,7 +85,7 @@ _ALIASES = _aliases()
 
 FRAMEWORK = Framework(
     "tensorflow",
-    [*(replace(api, modes=_PYTHON_MODES) for api in _PYTHON_APIS), raw.CPP_MAX_POOL],
+    [*(replace(api, modes=api.modes or _PYTHON_MODES) for api in _PYTHON_APIS), raw.CPP_MAX_POOL],
     _dialect,
     module="tensorflow",
     title="TensorFlow",

@@ -5,6 +5,7 @@ from conformance.frameworks.spellings import OPERATOR_IDIOMS
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "tf.transpose({x}, {axes})",
     "reshape": "tf.reshape({x}, {shape})",
+    "flip": "tf.reverse({x}, {axes})",
     "cast": "tf.cast({x}, tf.{dtype})",
     "constant": "tf.constant({values}, tf.{dtype})",
     "ones_like": "tf.ones_like({x})",

@@ -21,7 +21,7 @@ from conformance.adapters import (
 from conformance.frameworks.spellings import FIRST, LAST, fill_needs_constant, sizes_given
 from conformance.frameworks.tensorflow.kinds import Algorithm, Fill
 
-_FORMAT = Choice.of("layout", {None: LAST, LAST: LAST, FIRST: FIRST}, default=None, any_case=True)
+FORMAT = Choice.of("layout", {None: LAST, LAST: LAST, FIRST: FIRST}, default=None, any_case=True)
 _OUTPUT_SIZE = PerAxis("output_size", forms=("int", "spatial"))
 _ZEROS = {"mode": "constant", "value": 0}
 _POOLINGS: tuple[tuple[str, str, dict[str, Any]], ...] = (
@@ -68,38 +68,40 @@ def _window(pool_size: Any) -> dict[str, Parameter]:
         "pool_size": PerAxis("kernel", default=pool_size),
         "strides": PerAxis("stride", default=None, none_means="kernel"),
         "padding": Algorithm.of("padding", {"valid": "valid", "same": "same"}, default="valid", any_case=True),
-        "data_format": _FORMAT,
+        "data_format": FORMAT,
     }
 
 
-def _layer(name: str, rank: int, op: str, own: Mapping[str, Parameter], **more: Any) -> Api:
+def layer(name: str, rank: int, op: str, own: Mapping[str, Parameter], **more: Any) -> Api:
     inherited = {"dtype": _ComputeDtype(default=None, keyword_only=True), "name": NotInvolved(keyword_only=True)}
     parameters = {**own, **{key: kind for key, kind in inherited.items() if key not in own}}
-    return Api(f"tf.keras.layers.{name}{rank}D", op, parameters, applied={"inputs": Input()}, spatial=rank, **more)
+    return Api(f"tf.keras.layers.{name}", op, parameters, applied={"inputs": Input()}, spatial=rank, **more)
 
 
 def _pooling_layers(rank: int) -> Iterator[Api]:
     # Keras 3 dropped the default size of the averages; it stays here, so that Keras 2 code keeps its meaning.
     window = {**_window(2 if rank == 1 else (2,) * rank), "name": NotInvolved()}
-    whole = {"data_format": _FORMAT, "keepdims": Flag("keepdims", default=False)}
-    adaptive = {"output_size": _OUTPUT_SIZE, "data_format": _FORMAT}
+    whole = {"data_format": FORMAT, "keepdims": Flag("keepdims", default=False)}
+    adaptive = {"output_size": _OUTPUT_SIZE, "data_format": FORMAT}
     for word, op, fixed in _POOLINGS:
-        yield _layer(f"{word}Pooling", rank, op, window, fixed=fixed)
-        yield _layer(f"Global{word}Pooling", rank, f"adaptive_{op}", whole, fixed={"output_size": 1})
-        yield _layer(f"Adaptive{word}Pooling", rank, f"adaptive_{op}", adaptive, rules=[sizes_given])
+        yield layer(f"{word}Pooling{rank}D", rank, op, window, fixed=fixed)
+        yield layer(f"Global{word}Pooling{rank}D", rank, f"adaptive_{op}", whole, fixed={"output_size": 1})
+        yield layer(f"Adaptive{word}Pooling{rank}D", rank, f"adaptive_{op}", adaptive, rules=[sizes_given])
 
 
 def _padding_layers(rank: int) -> Iterator[Api]:
     spellings = [Spelling("int"), *([Spelling("flat")] if rank == 1 else [Spelling("symmetric"), Spelling("pairs")])]
     padding = Widths("pads", spellings, default={1: 1, 2: (1, 1), 3: ((1, 1),) * 3}[rank])
     cropping = Widths("pads", spellings, crops=True, default={1: (1, 1), 2: ((0, 0),) * 2, 3: ((1, 1),) * 3}[rank])
-    yield _layer("ZeroPadding", rank, "pad", {"padding": padding, "data_format": _FORMAT}, fixed=_ZEROS)
-    own: dict[str, Parameter] = {"cropping": cropping} if rank == 1 else {"cropping": cropping, "data_format": _FORMAT}
-    yield _layer("Cropping", rank, "pad", own, fixed={"layout": LAST} if rank == 1 else {}, rules=[_only_removes])
+    yield layer(f"ZeroPadding{rank}D", rank, "pad", {"padding": padding, "data_format": FORMAT}, fixed=_ZEROS)
+    own: dict[str, Parameter] = {"cropping": cropping} if rank == 1 else {"cropping": cropping, "data_format": FORMAT}
+    yield layer(
+        f"Cropping{rank}D", rank, "pad", own, fixed={"layout": LAST} if rank == 1 else {}, rules=[_only_removes]
+    )
 
 
 def _functions() -> Iterator[Api]:
-    adaptive = {"inputs": Input(), "output_size": _OUTPUT_SIZE, "data_format": _FORMAT}
+    adaptive = {"inputs": Input(), "output_size": _OUTPUT_SIZE, "data_format": FORMAT}
     for word, op, fixed in _POOLINGS:
         yield Api(f"tf.keras.ops.{word.lower()}_pool", op, {"inputs": Input(), **_window(REQUIRED)}, fixed=fixed)
         yield Api(f"tf.keras.ops.adaptive_{word.lower()}_pool", f"adaptive_{op}", adaptive, rules=[sizes_given])

@@ -26,12 +26,12 @@ _WINDOW: dict[str, Parameter] = {
     "ksize": PerAxis("kernel", forms=("spatial", "int", "single", "full"), container=list),
     "strides": PerAxis("stride", forms=("spatial", "int", "single", "full"), container=list, none_means=1),
 }
-_ANY_FORMAT = DataFormat.of(
+ANY_FORMAT = DataFormat.of(
     "layout", {None: LAST, **{name: FORMAT_LAYOUTS[name] for names in FORMATS.values() for name in names}}, default=None
 )
 
 
-def _format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+def format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     given = arguments["data_format"]
     misfit = given and len(given) != meaning.rank
     return f"data_format {given!r} does not describe {meaning.rank} axes" if misfit else None
@@ -55,12 +55,12 @@ def _pool(op: str, rank: int | None) -> Api:
         {
             **_WINDOW,
             "padding": widths if op == "max_pool" and rank != 3 else _ALGORITHM,
-            "data_format": data_format(rank) if rank else _ANY_FORMAT,
+            "data_format": data_format(rank) if rank else ANY_FORMAT,
             "name": NotInvolved(),
         },
         spatial=rank,
         fixed={"count_include_pad": False} if op == "avg_pool" else {},
-        rules=[_format_fits, _no_widths_in_3d, pads_only_spatial_axes],
+        rules=[format_fits, _no_widths_in_3d, pads_only_spatial_axes],
         beyond=[PACKED_CHANNELS] if (op, rank) == ("max_pool", 2) else [],
     )
 
@@ -76,12 +76,12 @@ APIS = [
             "pooling_type": Choice.of("op", {"MAX": "max_pool", "AVG": "avg_pool"}),
             "strides": PerAxis("stride", forms=("spatial",), container=list, default=None, none_means=1),
             "padding": Algorithm.of("padding", ALGORITHMS, default="VALID"),
-            "data_format": _ANY_FORMAT,
+            "data_format": ANY_FORMAT,
             "dilations": PerAxis("dilation", forms=("spatial",), container=list, default=None, none_means=1),
             "name": NotInvolved(),
         },
         fixed={"count_include_pad": False},
-        rules=[_format_fits, _dilation_stands_alone],
+        rules=[format_fits, _dilation_stands_alone],
     ),
     Api(
         "tf.nn.max_pool_with_argmax",

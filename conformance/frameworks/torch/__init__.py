@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 from conformance.adapters import Dialect, Framework, Options
-from conformance.frameworks.torch import idioms, padding, pooling
+from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.torch import convolution, idioms, padding, pooling
 
 _IN_TORCH = (
     *("max_pool1d", "max_pool2d", "max_pool3d", "max_pool1d_with_indices"),
     *("avg_pool1d", "adaptive_avg_pool1d", "adaptive_max_pool1d"),
+    *(f"{name}{n}d" for name in ("conv", "conv_transpose") for n in (1, 2, 3)),
 )
 """The functions that the top-level module has too."""
 
@@ -18,14 +20,15 @@ def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import torch",
         to_tensor="torch.from_numpy({x})" + ("" if on_cpu else f".to({options.device!r})"),
-        to_numpy="{x}.numpy()" if on_cpu else "{x}.cpu().numpy()",
+        to_numpy="{x}.numpy(force=True)",
+        environment={} if on_cpu else NO_TF32,
         to_bfloat16="{x}.bfloat16()",
         to_float32="{x}.float()",
         idioms=idioms.IDIOMS,
     )
 
 
-_APIS = [*pooling.APIS, *padding.APIS]
+_APIS = [*pooling.APIS, *padding.APIS, *convolution.APIS]
 
 
 def _aliases() -> dict[str, str]:
@@ -38,7 +41,7 @@ def _aliases() -> dict[str, str]:
         same = f"{function}_with_indices" if re.fullmatch(r"adaptive_max_pool\dd", name) else function
         if name in _IN_TORCH:
             aliases[f"torch.{name}"] = same
-        if not re.fullmatch(r"lp_pool\dd|adaptive_max_pool\dd_with_indices", name):
+        if not re.fullmatch(r"lp_pool\dd|max_unpool\dd|adaptive_max_pool\dd_with_indices", name):
             aliases |= {f"torch.ops.aten.{name}{overload}": same for overload in ("", ".default")}
     return aliases
 

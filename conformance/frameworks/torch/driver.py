@@ -20,7 +20,8 @@ def signature(api: str) -> dict[str, Any] | None:
     name = api.rpartition(".")[2]
     function = getattr(torch if api == f"torch.{name}" else torch.nn.functional, name, None)
     if inspect.isbuiltin(function):
-        arguments = getattr(torch.ops.aten, name).default._schema.arguments
+        overloads = getattr(torch.ops.aten, name)
+        arguments = (overloads.default if hasattr(overloads, "default") else overloads.input)._schema.arguments
         return _described("schema", [(one.name, _default(one), one.kwarg_only) for one in arguments])
     # The max pools are `(*args, **kwargs)` wrappers that choose between two functions by `return_indices`.
     if function is not None and function in torch._jit_internal.boolean_dispatched:

@@ -5,6 +5,7 @@ from conformance.frameworks.spellings import OPERATOR_IDIOMS
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "{x}.permute({axes})",
     "reshape": "{x}.reshape({shape})",
+    "flip": "{x}.flip({axes})",
     "cast": "{x}.to(torch.{dtype})",
     "constant": "torch.tensor({values}, dtype=torch.{dtype}, device=x.device)",
     "ones_like": "torch.ones_like({x})",

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from conformance.adapters import Framework
-from conformance.frameworks.tvm import relax, topi
+from conformance.frameworks.tvm import convolution, relax, topi
 from conformance.frameworks.tvm.dialect import MODES, dialect
 
 FRAMEWORK = Framework(
     "tvm",
-    [*relax.APIS, *topi.APIS],
+    [*relax.APIS, *topi.APIS, *convolution.APIS],
     dialect,
     module="tvm",
     title="TVM",

@@ -1,6 +1,7 @@
 """The source text that compiles a call such as `tvm.relax.op.nn.pad(x, ...)` and runs it."""
 
-from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, X
+from conformance.adapters import Arguments, Call, Dialect, Options, Symbol
+from conformance.frameworks.spellings import operands_by_position
 from conformance.frameworks.tvm.idioms import IDIOMS
 
 # LLVM's optimiser and the kernel's checks of its own arguments are two thirds of a compile, and a case runs too briefly
@@ -56,5 +57,5 @@ def dialect(options: Options) -> Dialect:
 
 
 def _statement(call: Call) -> str:
-    keywords = tuple((name, value) for name, value in call.arguments.keywords if value != X)
-    return f"run_op({Arguments((Symbol(call.api), *(call.arguments.positional or [X])), keywords)})"
+    positional, keywords = operands_by_position(call)
+    return f"run_op({Arguments((Symbol(call.api), *positional), tuple(keywords.items()))})"

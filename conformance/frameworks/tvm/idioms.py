@@ -2,6 +2,7 @@
 
 IDIOMS = {
     "reshape": "run_op(tvm.relax.op.reshape, {x}, {shape})",
+    "flip": "np.flip({x}, {axes}).copy()",
     "cast": "run_op(tvm.relax.op.astype, {x}, '{dtype}')",
     "constant": "np.array({values}, '{dtype}')",
     "scalar": "np.array({value}, '{dtype}')",

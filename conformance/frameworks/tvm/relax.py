@@ -33,7 +33,7 @@ class _OutputSize(PerAxis):
 
 
 @dataclass(frozen=True)
-class _SameLayout(NotInvolved):
+class SameLayout(NotInvolved):
     """`out_layout`. The neutral operators do not transpose, and TVM cannot compile one that does."""
 
     def lift(self, value: Any, draft: Draft) -> None:
@@ -57,7 +57,7 @@ def _pool(kind: str, rank: int) -> Api:
             "ceil_mode": Flag("ceil_mode", default=False),
             "count_include_pad": inclusive,
             "layout": layout(rank),
-            "out_layout": _SameLayout(),
+            "out_layout": SameLayout(),
         },
         spatial=rank,
         beyond=[other_layout(rank)],
@@ -72,7 +72,7 @@ def _adaptive(rank: int) -> Api:
             "data": Input(),
             "output_size": _OutputSize("output_size", forms=_FORMS, default=None),
             "layout": layout(rank),
-            "out_layout": _SameLayout(),
+            "out_layout": SameLayout(),
         },
         spatial=rank,
         beyond=[other_layout(rank)],

@@ -110,7 +110,7 @@ OPERATOR = Operator(
     name="avg_pool",
     does="averages each window",
     parameters=AvgPool,
-    operands=("x",),
+    operands=(),
     why_invalid=lambda pool, dtype: "divisor must not be 0" if pool.divisor == 0 else None,
     forward=OnKernels(_task),
     definition=_define,

@@ -45,7 +45,7 @@ OPERATOR = Operator(
     name="max_pool",
     does="takes the maximum of each window",
     parameters=MaxPool,
-    operands=("x",),
+    operands=(),
     why_invalid=lambda pool, dtype: None,
     forward=OnKernels(partial(task_for, reduction="max")),
     definition=define_maxima,

@@ -25,7 +25,7 @@ def define_pad(pad: Pad, problem: Problem) -> Output:
     out = np.full(shape, stored(value, x.dtype), x.dtype)
     for place in itertools.product(*map(range, shape)):
         source: Any = tuple(
-            _source(cell - begin, size, begin, end, pad.mode, conventions)
+            walked_back(cell - begin, size, begin, end, pad.mode, conventions)
             for cell, size, (begin, end) in zip(place, x.shape, pad.pads, strict=True)
         )
         if None not in source:
@@ -33,8 +33,8 @@ def define_pad(pad: Pad, problem: Problem) -> Output:
     return Output(out)
 
 
-def _source(cell: int, size: int, begin: int, end: int, mode: str, conventions: Set[str]) -> int | None:
-    """Walk a position outside the input back into it. None stands for the fill."""
+def walked_back(cell: int, size: int, begin: int, end: int, mode: str, conventions: Set[str]) -> int | None:
+    """The cell behind a position, found by walking it back into the input. None stands for the fill."""
     first, last = 0, size - 1
     if "crop_last" not in conventions:
         first, last = first + max(0, -begin), last - max(0, -end)

@@ -66,7 +66,7 @@ class Pad(Operation):
     def index_maps(self, shape: Shape) -> list[Array]:
         """For each axis of a valid pad, the input cell behind every output cell, or `FILL`."""
         each = zip(shape, self.pads, self.kept(shape), strict=True)
-        return [_index_map(np.arange(-begin, size + end), kept, self.mode) for size, (begin, end), kept in each]
+        return [index_map(np.arange(-begin, size + end), kept, self.mode) for size, (begin, end), kept in each]
 
     def widths(self, shape: Shape) -> Pairs:
         return self.pads
@@ -102,7 +102,8 @@ class Pad(Operation):
         }
 
 
-def _index_map(position: Array, kept: range, mode: str) -> Array:
+def index_map(position: Array, kept: range, mode: str) -> Array:
+    """The cell behind each position along one axis, or `FILL`."""
     offset, size = position - kept.start, len(kept)
     if mode == "constant" or not size:
         return np.where((offset >= 0) & (offset < size), position, FILL)

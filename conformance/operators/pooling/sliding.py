@@ -1,7 +1,6 @@
 """Pools whose windows are all alike and evenly spaced."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -11,21 +10,8 @@ from conformance.core.operation import NONE, Reach
 from conformance.core.param import is_list
 from conformance.core.windows import Sliding
 from conformance.operators.pooling import Pooling
+from conformance.operators.pooling.placement import Placement, check_steps, place
 from conformance.operators.pooling.sliding_params import CEIL_MODE, DILATION, KERNEL, PADDING, PADDINGS, STRIDE
-
-
-@dataclass(frozen=True)
-class Placement:
-    """The steps of placing windows that conventions replace."""
-
-    same_covers: Callable[[Sliding], int] = lambda axis: axis.extent
-    """The window for which `same` pads."""
-    same_total: Callable[[int], int] = lambda needed: max(needed, 0)
-    same_rounds_up: bool = False
-    divide: Callable[[int, int], int] = lambda room, stride: room // stride
-    drops_empty_last: bool = True
-    counted_end: Callable[[int, int], int] = lambda begin, end: end
-    """The end padding that an average counts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,32 +52,12 @@ class SlidingPooling(Pooling):
         return [Reach(kernel, period=max(stride, 1), ample=2 * kernel * gap + stride) for kernel, stride, gap in each]
 
     def placed(self, entry: int, size: int, steps: Mapping[str, Any]) -> Sliding:
-        for name in ("kernel", "stride", "dilation"):
-            if (number := getattr(self, name)[entry]) < 1:
-                raise InvalidCase(f"{name} must be at least 1, not {number}")
-        rules, stride = Placement(**steps), self.stride[entry]
-        axis = Sliding(size, 0, self.kernel[entry], stride, self.dilation[entry])
-        rounds_up = self.ceil_mode and (not self.pads_same or rules.same_rounds_up)
-        begin, end = (0, 0) if isinstance(self.padding, str) else self.padding[entry]
-        if min(begin, end) < 0:
-            raise InvalidCase(f"pooling padding must not be negative, but is {min(begin, end)}")
-        length = -(-size // stride)
-        if self.pads_same:
-            total = rules.same_total((length - 1) * stride + rules.same_covers(axis) - size)
-            begin = math.trunc((total + (self.padding == "same_lower")) / 2)
-            end = max(total - begin, 0)
-        room = size + begin + end - axis.extent
-        if self.pads_same and rules.same_covers(axis) == axis.extent:
-            length += rounds_up and size > 0 and room > (length - 1) * stride
-        else:
-            length = rules.divide(room + (stride - 1 if rounds_up else 0), stride) + 1
-            if length < 0:
-                raise InvalidCase(
-                    f"a window of {axis.extent} cells on an axis of {size + begin + end} gives {length} outputs"
-                )
-            if rounds_up and rules.drops_empty_last and length > 0 and (length - 1) * stride - begin >= size:
-                length -= 1
-        return Sliding(size, length, axis.kernel, stride, axis.dilation, begin, rules.counted_end(begin, end))
+        padding = self.padding if isinstance(self.padding, str) else self.padding[entry]
+        axis = Sliding(size, 0, self.kernel[entry], self.stride[entry], self.dilation[entry])
+        check_steps(axis)
+        if not isinstance(padding, str) and min(padding) < 0:
+            raise InvalidCase(f"pooling padding must not be negative, but is {min(padding)}")
+        return place(axis, padding, Placement(**steps), ceil_mode=self.ceil_mode)
 
     def sliding(self, shape: Shape, conventions: Set[str] = NONE) -> list[Sliding]:
         """The geometry of each of `axes`."""

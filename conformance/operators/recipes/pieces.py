@@ -3,6 +3,7 @@
 The idioms that a dialect may offer, each an expression on the framework's own tensors:
 
     transpose {x} {axes}      index {x} {index}      reshape {x} {shape}      cast {x} {dtype}      ones_like {x}
+    flip {x} {axes}
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
     max, sum, argmax {x} {axis}      abs, nan_to_zero {x}
     power, add, multiply, divide, floor_divide, remainder {x} {y}

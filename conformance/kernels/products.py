@@ -1,0 +1,143 @@
+"""Sums of products of cells and weights, for convolutions: gather a piece of the windows, then one matrix product.
+
+It takes NumPy and CuPy arrays. Floats are summed in float64, and integers in int64.
+"""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from conformance.core.dtypes import Array, dtype_name
+from conformance.core.windows import Block
+from conformance.kernels.compute import on_gpu
+
+_PIECE_CELLS = 1 << 20
+"""In the gathered windows, in the weights and in the sums. With their copies and tables, that is under 128 MiB."""
+
+
+@dataclass(frozen=True)
+class Taps:
+    """Some outputs along one axis, and the taps of the kernel that reach them."""
+
+    outputs: range
+    taps: range
+    source: Callable[[Array, Array], Array]
+    """The input cell behind each output and tap, which it is given as a column and a row. Negative for none."""
+
+
+@dataclass(frozen=True)
+class Products:
+    """A convolution, or a part of one."""
+
+    x: Array
+    """`[batch, *sizes, groups, in]`, with any strides."""
+    w: Array
+    """`[groups, out, *kernel, in]`, likewise."""
+    axes: Sequence[Taps]
+    pads_with_zeros: bool
+    """Whether a tap with no cell meets a 0, or nothing. That matters only where the weight is not finite."""
+    magnitudes: bool = False
+    """Sum `|w * x|` instead, leaving out what is not finite."""
+
+    def pieces(self) -> Iterator[tuple[Block, Array]]:
+        """Each piece's place in an output of `[batch, *lengths, groups, out]`, and its sums."""
+        if not self.w.size or not len(self.x):
+            return
+        one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
+        (groups, outs), ins = self.w.shape[:2], self.w.shape[-1]
+        kept = [len(self.x), *(len(axis.outputs) for axis in self.axes), groups, outs]
+        summed = [*(len(axis.taps) for axis in self.axes), ins]
+        kept_steps, summed_steps = _steps(kept, [1] * len(self.axes) + [ins] if one_tap else summed)
+        for batch, *outputs, group, out in _tiles(kept, kept_steps):
+            places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
+            total = None
+            for *taps, inner in _tiles(summed, summed_steps):
+                each = zip(self.axes, places, taps, strict=True)
+                axes = [replace(axis, outputs=place, taps=axis.taps[part]) for axis, place, part in each]
+                weights = self.w[group, out, *(_as_slice(axis.taps) for axis in axes), inner]
+                with np.errstate(all="ignore"):
+                    sums = self._sums(self.x[batch, ..., group, inner], weights, axes, skips_gaps=one_tap)
+                    total = sums if total is None else total + sums
+            if total is not None:
+                yield (batch, *map(_as_slice, places), group, out), total
+
+    def _sums(self, x: Array, w: Array, axes: Sequence[Taps], *, skips_gaps: bool) -> Array:
+        windows, gaps = _gathered(x, axes)
+        (groups, outs), lengths = w.shape[:2], windows.shape[: 1 + len(axes)]
+        windows = windows.reshape(math.prod(lengths), -1, groups, x.shape[-1]).transpose(2, 0, 1, 3)
+        rows = self._widened(windows).reshape(groups, math.prod(lengths), -1)
+        sums = rows @ self._widened(w).reshape(groups, outs, -1).transpose(0, 2, 1)
+        if skips_gaps:
+            sums[:, gaps.ravel()] = 0
+        return sums.transpose(1, 0, 2).reshape(*lengths, groups, outs)  # type: ignore[no-any-return]
+
+    def _widened(self, array: Array) -> Array:
+        wide = array.astype("int64" if array.dtype.kind in "iu" else "float64", order="C", copy=False)
+        return array_module(wide).nan_to_num(abs(wide), nan=0, posinf=0) if self.magnitudes else wide
+
+
+def array_module(array: Array) -> Any:
+    """NumPy, or CuPy for one of its arrays."""
+    return sys.modules["cupy"] if on_gpu(array) else np
+
+
+def rounded_once(sums: Array, like: Array) -> Array:
+    """In the dtype of `like`. Integers wrap."""
+    with np.errstate(all="ignore"):
+        if dtype_name(like) == "bfloat16":
+            # Its cast goes through float32. Rounding to odd there makes the two roundings one.
+            narrow = sums.astype("float32", order="C")
+            inexact, too_far = (narrow != sums) & (sums == sums), abs(narrow) > abs(sums)
+            sums = ((narrow.view("uint32") - too_far) | inexact).view("float32")
+        return sums.astype(like.dtype, copy=False)
+
+
+def _gathered(x: Array, axes: Sequence[Taps]) -> tuple[Array, Array]:
+    """The windows as `[batch, *outputs, *taps, groups, in]`, and where they have no cell and so hold zeros."""
+    xp, count = array_module(x), len(axes)
+    shape = (len(x), *(len(axis.outputs) for axis in axes), *(len(axis.taps) for axis in axes))
+    if not x.size:
+        return xp.zeros((*shape, *x.shape[-2:]), x.dtype), xp.ones(shape, bool)
+    index, gaps = [np.arange(len(x)).reshape(-1, *[1] * 2 * count)], np.zeros(shape, bool)
+    for number, axis in enumerate(axes):
+        outputs, taps = (np.arange(part.start, part.stop, part.step) for part in (axis.outputs, axis.taps))
+        spread = [size if at in (1 + number, 1 + count + number) else 1 for at, size in enumerate(shape)]
+        table = axis.source(outputs[:, None], taps[None, :]).reshape(spread)
+        index.append(np.maximum(table, 0))
+        if table.min() < 0:
+            gaps |= table < 0
+    windows, gaps = x[tuple(map(xp.asarray, index))], xp.asarray(gaps)
+    windows[gaps] = 0
+    return windows, gaps
+
+
+def _steps(kept: Sequence[int], summed: Sequence[int]) -> tuple[list[int], list[int]]:
+    """A piece's lengths: the longest side of whatever is too large is halved, until nothing is."""
+    steps, out = [max(length, 1) for length in (*kept, *summed)], len(kept) - 1
+    every = range(len(steps))
+    windows, weights, sums = [axis for axis in every if axis != out], every[out - 1 :], every[: out + 1]
+    for sides in (weights, windows, sums):
+        while math.prod(steps[axis] for axis in sides) > _PIECE_CELLS:
+            longest = max(sides, key=steps.__getitem__)
+            steps[longest] = -(-steps[longest] // 2)
+    return steps[: len(kept)], steps[len(kept) :]
+
+
+def _tiles(lengths: Sequence[int], steps: Sequence[int]) -> Iterator[Block]:
+    each = zip(lengths, steps, strict=True)
+    return itertools.product(*([slice(at, at + step) for at in range(0, length, step)] for length, step in each))
+
+
+def _as_slice(positions: range) -> slice:
+    return slice(positions.start, positions.stop, positions.step)
+
+
+def _all_finite(array: Array) -> bool:
+    """Or else so large that its sum overflows, which only costs time."""
+    with np.errstate(all="ignore"):
+        return math.isfinite(array.sum(dtype="float64"))

@@ -1,0 +1,57 @@
+"""`conv`: each output is the sum of a window's cells times the weights, with no bias and no mirroring."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from conformance.core.dtypes import Shape
+from conformance.core.operation import FIRST
+from conformance.core.operator import Operator
+from conformance.operators.conv.definition import define_conv
+from conformance.operators.conv.operation import Conv
+from conformance.operators.convolution import sums
+from conformance.operators.convolution.conventions import SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
+from conformance.operators.convolution.weights import WEIGHTS
+from conformance.operators.pooling.conventions import OVERSIZED_KERNEL_POOLS, SAME_PADS_NEGATIVELY
+
+
+def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    return [
+        {"kernel": 3},
+        {"kernel": 3, "padding": 1},
+        {"kernel": 3, "stride": 2, "padding": "same"},
+        {"kernel": 3, "stride": 2, "padding": 1},
+        {"kernel": 3, "padding": "same"},
+        {"kernel": 2, "padding": "same"},
+        {"kernel": 3, "dilation": 2, "padding": "same"},
+        {"kernel": 3, "padding": "causal"},
+        {"kernel": 3, "padding": 1, "padding_mode": "reflect"},
+    ]
+
+
+def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
+    spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _usual(shape, layout)
+    yield from usual
+    yield {"kernel": [3, 1, 2][-spatial:], "stride": [1, 2, 1][-spatial:]}
+    yield from ({"kernel": 2, "padding": padding} for padding in ("same_lower", [[0, 1]] * spatial, -1))
+    yield {"kernel": 2, "dilation": 2}
+    yield {"kernel": 1, "stride": 4, "padding": "same"}
+    yield from ({"kernel": 3, "padding": 1, "padding_mode": mode} for mode in ("edge", "wrap", "symmetric"))
+    if channels > 1:
+        yield from (geometry | {"groups": channels} for geometry in usual[:4])
+
+
+OPERATOR = Operator(
+    name="conv",
+    does="convolves",
+    parameters=Conv,
+    operands=(WEIGHTS,),
+    why_invalid=lambda conv, dtype: None,
+    forward=sums.forward,
+    definition=define_conv,
+    error_bound=sums.error_bound,
+    is_linear=True,
+    constants=None,
+    conventions=(SAME_DROPS_DILATION, SAME_PADS_NEGATIVELY, OVERSIZED_KERNEL_POOLS, SAME_IGNORES_STRIDE),
+    samples=_samples,
+    usual=_usual,
+)

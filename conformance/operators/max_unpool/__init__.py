@@ -1,0 +1,35 @@
+"""`max_unpool`: writes each cell at its index into zeros."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from conformance.core.dtypes import Shape
+from conformance.core.operator import Operator
+from conformance.operators.max_unpool.definition import define_unpool
+from conformance.operators.max_unpool.indices import INDICES, forward
+from conformance.operators.max_unpool.operation import MaxUnpool
+from conformance.operators.pooling import NUMBERINGS
+
+
+def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
+    windows = [{"kernel": 2}, {"kernel": 3, "stride": 2}, {"kernel": 3, "stride": 2, "padding": 1}]
+    longer = [2 * shape[axis] + 1 for axis in MaxUnpool.of({"output_size": 1}, len(shape), layout).axes]
+    plain = [*(window | {"output_size": None} for window in windows), {"kernel": 2, "output_size": longer}]
+    return (sample | {"numbering": numbering} for numbering in NUMBERINGS[:3] for sample in plain)
+
+
+OPERATOR = Operator(
+    name="max_unpool",
+    does="puts each cell back where its index points",
+    parameters=MaxUnpool,
+    operands=(INDICES,),
+    why_invalid=lambda unpool, dtype: None,
+    forward=forward,
+    definition=define_unpool,
+    error_bound=None,
+    is_linear=False,
+    constants=lambda unpool, dtype: [0],
+    conventions=(),
+    samples=_samples,
+    usual=_samples,
+)
