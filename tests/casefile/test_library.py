@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from shorthands import define
 
-from conformance.casefile.fills import materialise
+from conformance.casefile.fills import problem_of
 from conformance.casefile.load import built_in_cases, load_cases
 from conformance.core.dtypes import DTYPES
 from conformance.core.operation import FIRST, LAST
@@ -44,7 +43,7 @@ def test_the_slow_definition_gives_every_expected_answer(path):
     cases = [case for case in load_cases([path]) if case.expect]
     assert cases
     for case in (case for case in cases if not case.invalid):
-        values, indices = define(case.operation, materialise(case.input), case.conventions)
+        values, indices = problem_of(case).defined_answer()
         if case.expect.shape is not None:
             assert values.shape == case.expect.shape, case.id
         if case.expect.values is not None:
