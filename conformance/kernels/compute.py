@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import Array, Shape, dtype_name
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.kernels.task import PadTask, PoolTask
@@ -44,3 +44,15 @@ class OnKernels:
         from conformance.kernels.cpu import dispatch
 
         return dispatch.run(task, np.ascontiguousarray(problem.x, task.dtype), indexed=indexed)
+
+    def backward(self, operation: Operation, problem: Problem, dy: Array) -> Array:
+        """The gradient with respect to `x`, which holds floats. `dy` has the output's shape and the dtype of `x`."""
+        task = self.task(operation, problem.x.shape, problem.dtype, problem.conventions)
+        if not task.floating or (dy.shape, dtype_name(dy)) != (task.output_shape, task.dtype_name):
+            raise ValueError(f"dy must be {task.output_shape} floats of x's dtype, not {dy.shape} of {dy.dtype}")
+        if 0 in task.output_shape or 0 in task.shape:
+            return np.zeros(problem.x.shape, task.dtype)
+        from conformance.kernels.cpu import dispatch
+
+        x = np.ascontiguousarray(problem.x, task.dtype)
+        return dispatch.backward(task, x, np.ascontiguousarray(dy, task.dtype)).reshape(problem.x.shape)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from conformance.core.errors import InvalidCase
 from conformance.core.windows import Adaptive, Sliding
 
 PAD_MODES = ("constant", "reflect", "symmetric", "edge", "wrap")
+TIES = ("first", "last", "split", "all")
 BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
 
@@ -118,6 +120,8 @@ class PoolTask(Task):
     divisor: int = 1
     """The one that was asked for, or else the kernel's cells."""
     p: float = 0.0
+    ties: Literal["first", "last", "split", "all"] = "first"
+    """Which of a window's equal maxima the backward pass pays. It changes no forward answer."""
 
     def __post_init__(self) -> None:
         _check_fits([self.divisor, *(a.kernel * a.dilation + a.stride + a.begin + a.end for a in self.axes)])
@@ -143,6 +147,11 @@ class PoolTask(Task):
         """About how many cells the windows hold in all."""
         reads = math.prod([a.length * min(a.kernel, a.size) or a.size + a.length for a in self.axes])
         return reads + math.prod(self.output_shape)
+
+    @property
+    def separate_groups(self) -> int:
+        """Into how many equal runs the outputs fall, of which no two read the same cell."""
+        return math.prod(axis.length for axis in takewhile(lambda axis: 0 < axis.extent <= axis.stride, self.axes))
 
     @property
     def spatial_axes(self) -> list[int]:
@@ -207,6 +216,14 @@ class PadTask(Task):
             return np.array([int(self.value) % 2**64], np.uint64).astype(self.dtype)
         with np.errstate(over="ignore", invalid="ignore"):
             return np.array([self.value], np.float64).astype(self.dtype)
+
+    @property
+    def separate_groups(self) -> int:
+        """Into how many equal runs the outputs fall, of which no two read the same cell."""
+        return math.prod(
+            a.length
+            for a in takewhile(lambda a: self.mode == "constant" or (a.margin, a.length) == (0, a.kept), self.axes)
+        )
 
     @property
     def padded_axes(self) -> tuple[tuple[PadAxis, ...], int]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from conformance.core.dtypes import Array
 from conformance.core.problem import Output
-from conformance.kernels.cpu import fast, general, padding
+from conformance.kernels.cpu import fast, general, general_backward, padding
 from conformance.kernels.cpu.outputs import allocate
 from conformance.kernels.task import PadTask, PoolTask
 
@@ -31,6 +31,13 @@ def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
     else:
         general.pool(task, *tensors)
     return Output(values, indices)
+
+
+def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
+    """The tensors are C-contiguous, and neither is empty."""
+    dx = allocate(task.shape, task.dtype)
+    general_backward.backward(task, _bytes(x), _bytes(dy), _bytes(dx))
+    return dx
 
 
 def _needed_scaling(task: PoolTask, x: Array, norms: Array) -> bool:

@@ -21,6 +21,7 @@ FLOAT = numba.float64
 SOURCE = numba.types.Array(numba.uint8, 1, "C", readonly=True)
 """Tensors cross as bytes, so that one compiled kernel serves read-only inputs and several dtypes."""
 TARGET = numba.uint8[::1]
+SUMS = numba.float64[::1]
 LIST = numba.int64[::1]
 TABLE = numba.int64[:, ::1]
 

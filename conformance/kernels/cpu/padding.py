@@ -34,7 +34,7 @@ def _plan(task: PadTask) -> tuple[Array, int, Array]:
 
 
 @part
-def _source(axes: Array, axis: int, output: int, mode: int) -> int:
+def source_cell(axes: Array, axis: int, output: int, mode: int) -> int:
     """The input cell behind an output cell, or -1 for the fill."""
     cell, kept = output - axes[axis, MARGIN], axes[axis, KEPT]
     if cell < 0 or cell >= kept:
@@ -65,7 +65,7 @@ def _border(
     x: Array, out: Array, axes: Array, mode: int, width: int, source: int, row: int, first: int, last: int
 ) -> None:
     for column in range(first, last):
-        cell = source + _source(axes, len(axes) - 1, column, mode)
+        cell = source + source_cell(axes, len(axes) - 1, column, mode)
         if width == 4:
             write(out, row + column, read(x, cell, np.uint32))
         else:
@@ -82,10 +82,10 @@ def _kernel() -> Kernel:
             if line == rows:
                 rest, line, plane, pitch = number // rows, number % rows, 0, axes[inner - 1, SIZE]
                 for axis in range(inner - 2, -1, -1):
-                    cell = _source(axes, axis, rest % axes[axis, LENGTH], mode)
+                    cell = source_cell(axes, axis, rest % axes[axis, LENGTH], mode)
                     plane = plane + cell * pitch if min(plane, cell) >= 0 else -1
                     rest, pitch = rest // axes[axis, LENGTH], pitch * axes[axis, SIZE]
-            cell, row = _source(axes, inner - 1, line, mode), number * length
+            cell, row = source_cell(axes, inner - 1, line, mode), number * length
             line += 1
             start, stop = max(first - row, 0), min(last - row, length)
             if min(plane, cell) < 0:

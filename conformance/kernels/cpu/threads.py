@@ -93,3 +93,15 @@ def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> Non
         for other in others:
             if not other.cancel():
                 other.result()
+
+
+def spread_groups(run: Callable[[int, int], None], groups: int, size: int, nanoseconds: int) -> None:
+    """As `spread` over `groups * size` items, but one thread takes each group of `size` items, in order."""
+    check, step = checkpoint(), max(groups * size * LONGEST_PIECE_NS // max(nanoseconds, 1), 1)
+
+    def in_order(first: int, last: int) -> None:
+        for start in range(first * size, last * size, step):
+            check()
+            run(start, min(start + step, last * size))
+
+    spread(in_order, groups, nanoseconds)
