@@ -1,1 +1,5 @@
-"""Mapping pages and migration guides, measured on the installed frameworks. Start at `page`."""
+"""Mapping pages and migration guides: what to write in one API for a call to another, and why.
+
+Start at `builder.py`. A page runs the source's usual `calls` on both sides (`comparison`), finds the `reasons` why the
+two calls are not alike, and asks `porting` what to write (`advice`). `layout` turns the result into a document.
+"""

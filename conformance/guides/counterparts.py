@@ -1,80 +1,73 @@
-"""Opens the frameworks that pages need, and finds each API its best counterpart."""
+"""Which API of another framework a person would pick for one of theirs."""
 
-import contextlib
-import difflib
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Self
+import re
+from collections.abc import Callable
+from functools import cache
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
-from conformance.guides.corners import corners
-from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.page import page
-from conformance.guides.records import Page
-from conformance.judge.judge import Judge
-from conformance.lowering import catalog
+from conformance.adapters.parameters import Choice
+from conformance.casefile.case import Case
+from conformance.core.param import REQUIRED
+from conformance.guides import calls, wording
+from conformance.guides.comparison import literal_plans
 from conformance.lowering.sampling import natural_rank
-from conformance.runner.session import Session
-from conformance.runner.targets import Target, parse_target
+
+_ABBREVIATIONS = {"average": "avg", "pooling": "pool", "padding": "pad", "convolution": "conv"}
+_RANK = re.compile(r"[123](?=[dD](?![a-z]))")
 
 
-class GuideBuilder(contextlib.ExitStack):
-    """Starts a framework when it is first needed: as one of the given targets, else as installed, else not at all."""
+def family(api: str) -> str:
+    """The name that an API shares with its forms for other numbers of axes."""
+    return _RANK.sub("N", api)
 
-    def __init__(self, targets: Sequence[Target], timeout: float) -> None:
-        super().__init__()
-        self._targets, self._timeout = targets, timeout
-        self._judges: dict[Target, Judge] = {}
-        self._subjects: dict[Api, MeasuredApi] = {}
 
-    def __enter__(self) -> Self:
-        return self
+def candidates(source: Api, framework: Framework, runs: Callable[[Api], bool]) -> list[Api]:
+    """The framework's APIs that compute the same and give an answer here, the likeliest first."""
+    related = [
+        api
+        for api in framework.apis
+        if set(api.ops) & set(source.ops) and api is not source and not api.replaced_by
+        if api.serves_rank(natural_rank(source)) and (not api.spatial or api.spatial == (source.spatial or api.spatial))
+        if api.modes is None or framework.modes[0] in api.modes
+    ]
+    spelt = {api: _spelt(source, api) for api in related}
+    most = max(map(len, spelt.values()), default=0)
 
-    def subject(self, framework: Framework, api: Api) -> MeasuredApi:
-        if api not in self._subjects:
-            self._subjects[api] = MeasuredApi(framework, api, self._judge(framework, api))
-        return self._subjects[api]
+    def merit(api: Api) -> tuple[object, ...]:
+        return (
+            2 * len(spelt[api]) > most,
+            sum(map(_chooses_a_word, spelt[api])),
+            _stem(api) == _stem(source),
+            _style(api) == _style(source),
+            _style(api) != "primitive",
+            bool(api.spatial) == bool(source.spatial),
+            len(spelt[api]),
+        )
 
-    def guide(self, source: Framework, target: Framework) -> Iterator[tuple[Api, Page | None]]:
-        """Each of the source's APIs, with its page if the target has anything of the kind."""
-        for api in source.apis:
-            subject = self.subject(source, api)
-            counterpart = self._counterpart(subject, target)
-            yield api, page(subject, counterpart) if counterpart else None
+    ranked = sorted([api for api in related if spelt[api]] or related, key=merit, reverse=True)
+    best, *others = [api for api in ranked if runs(api)] or ranked or [source]
+    return [best, *(api for api in others if merit(api)[0])] if related else []
 
-    def _judge(self, framework: Framework, api: Api) -> Judge | None:
-        target = next((target for target in self._targets if target.framework is framework), None)
-        if target is None:
-            if not catalog.is_installed(framework):
-                return None
-            target = parse_target(framework.name)
-        if api.modes and target.options.mode not in api.modes:
-            mode = next(mode for mode in framework.modes if mode in api.modes)
-            target = replace(target, options=replace(target.options, mode=mode))
-        if target not in self._judges:
-            self._judges[target] = Judge(self.enter_context(Session(target, self._timeout)))
-        return self._judges[target]
 
-    def _counterpart(self, source: MeasuredApi, framework: Framework) -> MeasuredApi | None:
-        cases, ours = corners(source.api), source.api
+def _stem(api: Api) -> str:
+    name = re.sub(r"[123]d|_", "", wording.short_name(api.name).lower())
+    for word, abbreviation in _ABBREVIATIONS.items():
+        name = name.replace(word, abbreviation)
+    return name
 
-        def merit(other: MeasuredApi) -> tuple[object, ...]:
-            spelt = sum(other.plan(case) is not None for case in cases)
-            left, right = (name.rpartition(".")[2].lower().replace("_", "") for name in (ours.name, other.api.name))
-            likeness = round(difflib.SequenceMatcher(None, left, right).ratio(), 1)
-            same_style = (other.api.applied is None) == (ours.applied is None)
-            return spelt > 0, same_style, 3 * spelt // max(len(cases), 1) + 3 * likeness, spelt
 
-        related = [
-            self.subject(framework, api)
-            for api in framework.apis
-            if set(api.ops) & set(ours.ops)
-            and api.serves_rank(natural_rank(ours))
-            and not api.replaced_by
-            and api is not ours
-            if api.modes is None or framework.modes[0] in api.modes
-        ]
-        ranked = sorted(related, key=merit, reverse=True)
-        fitting = [other for other in ranked if merit(other)[0]] or ranked
-        return next((other for other in fitting if other.runs), next(iter(fitting), None))
+def _style(api: Api) -> str:
+    return "function" if api.applied is None else "primitive" if api.applied_by_position else "layer"
+
+
+@cache
+def _spelt(source: Api, target: Api) -> list[Case]:
+    return [case for case in calls.usual_calls(source) if literal_plans(target, [case])]
+
+
+def _chooses_a_word(case: Case) -> bool:
+    """Whether it passes a word where every user has to choose one, as with TensorFlow's `'SAME'`."""
+    kinds = calls.api_of(case).all_parameters
+    worded = (kinds[name] for name, value in calls.given(case).items() if isinstance(value, str))
+    return any((kind.default is REQUIRED or isinstance(kind, Choice)) and "layout" not in kind.means for kind in worded)

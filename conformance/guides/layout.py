@@ -1,121 +1,206 @@
-"""Mapping pages and their index, laid out as migration guides lay them out."""
+"""A mapping page as a document: the verdict, what to write, the guides' table, examples, and what rarely matters."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from conformance.guides.records import Comparison, Described, Page, Snippet
+from msgspec.structs import replace
+
+from conformance.guides import wording
+from conformance.guides.records import Advice, Described, Example, Page, Snippet
 from conformance.render import text
-from conformance.render.document import Block, Code, Heading, Link, Table
+from conformance.render.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
 from conformance.results.records import Row
 
-_HEADLINES = {
-    "drop_in": "Drop-in",
-    "needs_renaming": "Needs renaming",
-    "needs_other_arguments": "Needs other arguments",
-    "needs_recipe": "Needs a recipe",
-    "no_equivalent": "No equivalent",
-}
 _CONFIRMED = {True: "confirmed", False: "contradicted", None: "not run"}
+_ORIGINS = {"signature": "the signature", "schema": "the schema", "documented": "the documentation"}
+_SHORT_PRELUDE = 6
+"""Lines. A longer one is shown once, and not in every example."""
 
 
-def file_stem(api: str) -> str:
-    """Distinct on file systems that ignore case too: functions and layers often differ by little else."""
-    return re.sub(r"[^\w.]+", ".", api, flags=re.ASCII) + ("-class" if api.rpartition(".")[2][:1].isupper() else "")
+def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
+    """`siblings` are the pages for the same APIs over other numbers of axes. They show only what is new."""
+    blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`", 1), Strong(page.summary), _basis(page)]
+    if page.advice:
+        blocks += [*_around(page), _advice_table(page.advice)]
+    blocks += [Heading("Signatures"), Code("\n\n".join(side.signature for side in page.sides), "text")]
+    blocks += [
+        f"The installed `{side.api}` departs from our declaration: it {one}."
+        for side in page.sides
+        for one in side.drift
+    ]
+    blocks += [Heading("Differences"), parameter_table(page, page.rows)]
+    for number, example in enumerate(page.differences, 1):
+        blocks += _example(page, f"Example {number}", example, 2)
+    told, examples = [page], len(page.differences)
+    for sibling in siblings:
+        section, more = _sibling(sibling, told, examples)
+        blocks, told, examples = blocks + section, [*told, sibling], examples + more
+    blocks += _notes(told, has_examples=examples > 0)
+    if page.others:
+        blocks += [
+            Heading(f"Also in {page.sides[1].framework}"),
+            text.listed((f"`{api}`" for api in page.others), 99) + ".",
+        ]
+    return [*blocks, *_rarely(told)]
 
 
-def parameter_table(rows: Sequence[Row], source: str, target: str) -> Table:
-    def names(side: list[str]) -> str:
-        return ", ".join(f"`{name}`" for name in side) or "-"
-
-    return Table(
-        ["Categories", "Subcategories", source, target, "Differences"],
-        [
-            ["Parameters" if number == 1 else "", f"Parameter {number}", names(row.source), names(row.target), row.text]
-            for number, row in enumerate(rows, 1)
-        ],
-    )
+def measured_on(sides: Sequence[Described]) -> str:
+    running = [side for side in sides if side.version]
+    versions = text.listed(dict.fromkeys(f"{side.framework} {side.version}" for side in running))
+    devices = text.listed(dict.fromkeys(wording.device(side.device) for side in running))
+    return f"Measured on {versions}, on the {devices}." if running else ""
 
 
-def page_blocks(page: Page) -> list[Block]:
+def parameter_table(page: Page, rows: Sequence[Row]) -> Table:
     source, target = page.sides
-    blocks: list[Block] = [
-        Heading(f"`{page.source}` to `{page.target}`", 1),
-        f"{_HEADLINES[page.headline]}. {_basis(page)}",
-    ]
-    for side in page.sides:
-        blocks += [Heading(f"`{side.api}`"), Code(side.signature, "text")]
-        blocks += [f"The installed version departs from our declaration: it {drift}." for drift in side.drift]
-    blocks += [Heading("Differences"), *(f"{side.framework}: {side.sentence}" for side in page.sides)]
-    blocks.append(parameter_table(page.rows, source.framework, target.framework))
-    if page.unspellable:
-        settings = "; ".join(f"`{setting}`" for setting in page.unspellable)
-        blocks.append(f"No single call to `{page.target}` gives {settings}. `conformance port` looks for a recipe.")
-    if rows := [row for side in page.sides for row in _defaults(side)]:
-        head = ["Framework", "Parameter", "Default", "Origin", "Run with and without it"]
-        blocks += [Heading("Defaults"), Table(head, rows)]
-    if page.example:
-        blocks += [Heading("Code Example"), page.example.sentence]
-        blocks += [Code(_listing(side, snippet)) for side, snippet in _sides(page, page.example) if snippet.printed]
-    if page.differences:
-        blocks.append(Heading("Measured differences"))
-    for number, difference in enumerate(page.differences, 1):
-        blocks += _difference(page, number, difference)
-    return blocks
+    silent = {name for pitfall in page.pitfalls for name in pitfall.parameters}
+    inputs = [row for row in rows if row.source and set(row.source) <= set(source.inputs) and len(source.inputs) == 1]
 
+    def cells(row: Row) -> list[Prose]:
+        with_defaults = "default_differs" in row.differences or row.differences in (["source_only"], ["target_only"])
+        sides = ((row.source, row.defaults["source"]), (row.target, row.defaults["target"]))
+        names = [
+            ", ".join(f"`{n}={defaults[n]}`" if with_defaults and n in defaults else f"`{n}`" for n in listed) or "-"
+            for listed, defaults in sides
+        ]
+        return [*names, Strong(row.text) if silent & {*row.source, *row.target} else row.text]
 
-def index_blocks(source: str, target: str, entries: Sequence[tuple[str, Page | None]]) -> list[Block]:
-    versions = {
-        f"{side.framework} {side.version}": None for _, page in entries if page for side in page.sides if side.version
-    }
-    rows: list[list[str | Link]] = [
-        [Link(f"`{api}`", file_stem(api)), f"`{page.target}`", _HEADLINES[page.headline], _tally(page)]
-        if page
-        else [f"`{api}`", "-", _HEADLINES["no_equivalent"], "-"]
-        for api, page in entries
-    ]
-    return [
-        Heading(f"Pooling and padding: {source} to {target}", 1),
-        (f"Measured on {text.listed(versions)}. " if versions else "Unverified: neither framework is installed. ")
-        + "Where no API is equivalent, `conformance port` looks for a recipe of several calls.",
-        Table([source, target, "Port", "Calls that agree"], rows),
-    ]
-
-
-def _tally(page: Page) -> str:
-    return f"{page.agreed} of {page.compared}" if page.verified else "unverified"
+    parameters = (row for row in rows if row not in inputs)
+    body = [["Parameters" if n == 1 else "", f"Parameter {n}", *cells(row)] for n, row in enumerate(parameters, 1)]
+    body += [["Input", "Single input", *cells(row)] for row in inputs]
+    head = ["Categories", "Subcategories", source.framework, target.framework, "Differences"]
+    return Table(head, body, minor_columns=2, stacks=True)
 
 
 def _basis(page: Page) -> str:
-    versions = text.listed(dict.fromkeys(f"{side.framework} {side.version}" for side in page.sides))
-    if page.verified:
-        return f"Measured on {versions}: {page.agreed} of {text.counted(page.compared, 'call')} gave the same answer."
-    if absent := [f"`{side.api}`" for side in page.sides if side.version is None]:
-        return f"Unverified, and taken from the declarations: no installed framework has {' or '.join(absent)}."
-    return f"Unverified: no call ran on both sides with {versions}."
+    source = page.sides[0]
+    if page.advice and not page.verified:
+        return (
+            f"{measured_on(page.sides)} No installed version has `{source.api}`, so its documented meaning stands in."
+        )
+    return measured_on(page.sides) if page.verified else ""
+
+
+def _advice_table(advice: Sequence[Advice]) -> Table:
+    return Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice], stacks=True)
+
+
+def _around(page: Page) -> Iterator[Block]:
+    if page.around:
+        before, after = page.around
+        yield (
+            f"Each call to write goes between `{before}` and `{after}`. "
+            "A model that is kept in that layout throughout needs neither."
+        )
+
+
+def _example(page: Page, name: str, example: Example, level: int) -> Iterator[Block]:
+    yield Heading(f"{name}: {example.title}", level)
+    if example.sentence.lower() != example.title.lower() + ".":
+        yield example.sentence
+    for side, snippet in zip(page.sides, (example.source, example.target), strict=True):
+        if snippet.script:
+            yield Code(_listing(side, snippet), title=side.framework)
+
+
+def _listing(side: Described, snippet: Snippet) -> str:
+    return snippet.script.removeprefix(side.prelude).lstrip() if _has_long_prelude(side) else snippet.script
+
+
+def _has_long_prelude(side: Described) -> bool:
+    return side.prelude.count("\n") > _SHORT_PRELUDE
+
+
+def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[list[Block], int]:
+    """What sets it apart from the pages above it, and how many examples that takes."""
+    topics = {topic for other in told for row in other.advice for topic in row.topics}
+    ports = {_pattern(row) for other in told for row in other.advice}
+    advice = [row for row in page.advice if set(row.topics) - topics or _pattern(row) not in ports]
+    needed = sorted({row.example for row in advice if row.example and (_cites(row) or set(row.topics) - topics)})
+    numbers = {old: examples_above + new for new, old in enumerate(needed, 1)}
+
+    def renumbered(words: str) -> str:
+        words = re.sub(r" \(example (\d+)\)", lambda found: found[0] if int(found[1]) in numbers else "", words)
+        return re.sub(r"(?<=example )\d+", lambda found: str(numbers[int(found[0])]), words)
+
+    opening = page.summary
+    if page.advice:
+        opening = "As above, but for these calls:" if advice else f"As above: {_plainest(page)}."
+    blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`"), opening]
+    if advice:
+        blocks.append(_advice_table([replace(row, write=renumbered(row.write)) for row in advice]))
+    if page.around:
+        blocks.append("The transposes are `{}` and `{}`.".format(*page.around))
+    blocks.append(" ".join(_lacking(page, told[0])))
+    known = {_gist(row) for other in told for row in other.rows}
+    if rows := [replace(row, text=renumbered(row.text)) for row in page.rows if _gist(row) not in known]:
+        whole = parameter_table(page, rows)
+        blocks.append(Table(whole.head[2:], [cells[2:] for cells in whole.rows], stacks=True))
+    for old, new in numbers.items():
+        example = page.differences[old - 1]
+        heading, *rest = _example(page, f"Example {new}", example, 3)
+        is_new = all(example.title != known.title for other in told for known in other.differences)
+        blocks += [heading, *rest] if is_new else [Fold(f"Example {new}: {example.title}".replace("`", ""), rest)]
+    return blocks, len(numbers)
+
+
+def _plainest(page: Page) -> str:
+    return f"for {page.advice[0].wrote}, write {page.advice[0].write}"
+
+
+def _cites(row: Advice) -> bool:
+    return f"example {row.example}" in row.write
+
+
+def _pattern(row: Advice) -> object:
+    """Equal for two rows that differ only in their numbers of axes. A port too long for its cell is always new."""
+    return (
+        row.code
+        if _cites(row)
+        else re.sub(r"[^A-Za-z_=]|(?<=N)D?H?[WL]?(?=C')|(?<=NC)D?H?[WL]|None", "", row.wrote + row.write)
+    )
+
+
+def _gist(row: Row) -> object:
+    words = re.sub(r" \(example \d+\)|\b[123](?=-?[dD])|(?<=[a-z])[123](?=[dD])|\bN[DHWLC]+\b", "", row.text)
+    return *row.source, *row.target, words
+
+
+def _lacking(page: Page, lead: Page) -> Iterator[str]:
+    for side, column in zip(page.sides, ("source", "target"), strict=True):
+        own = {name for row in page.rows for name in getattr(row, column)}
+        if names := [f"`{name}`" for row in lead.rows for name in getattr(row, column) if name not in own]:
+            yield f"`{side.api}` has no {wording.either(names)}."
+
+
+def _notes(pages: Sequence[Page], has_examples: bool) -> Iterator[Block]:
+    """What a reader who runs the code has to know."""
+    for side in pages[0].sides if has_examples else ():
+        yield from (f"This {side.framework} is {fault}." for fault in side.faults)
+        if _has_long_prelude(side):
+            yield Fold(f"What the {side.framework} examples begin with", [Code(side.prelude.strip(), title="Set-up")])
+
+
+def _rarely(pages: Sequence[Page]) -> Iterator[Block]:
+    lead = pages[0]
+    items = [*lead.rarities, *lead.settings]
+    for page in pages[1:]:
+        known = {_outcome(item) for other in pages[: pages.index(page)] for item in (*other.rarities, *other.settings)}
+        new = [item for item in (*page.rarities, *page.settings) if _outcome(item) not in known]
+        items += [f"`{wording.short_name(page.source)}` alone. {item}" for item in new]
+    blocks: list[Block] = [Bullets(items)] if items else []
+    if defaults := [row for side in lead.sides for row in _defaults(side)]:
+        blocks.append(Table(["Framework", "Default", "Read from", "Run with and without it"], defaults))
+    if blocks:
+        yield Fold("Rarely matters", blocks)
+
+
+def _outcome(rarity: str) -> str:
+    """Without the call and the shape, which follow the number of axes."""
+    return re.sub(r"^For .* input, |(?<=[a-z])[123](?=[dD])", "", rarity)
 
 
 def _defaults(side: Described) -> Iterator[list[str]]:
     for default in side.defaults:
-        value = f"`{default.value}`" + (default.meaning and f" ({default.meaning})")
-        yield [side.framework, f"`{default.name}`", value, default.origin, _CONFIRMED[default.confirmed]]
-
-
-def _sides(page: Page, comparison: Comparison) -> Iterator[tuple[Described, Snippet]]:
-    return zip(page.sides, (comparison.source, comparison.target), strict=True)
-
-
-def _listing(side: Described, snippet: Snippet) -> str:
-    printed = "".join(f"\n# {line}" for line in (snippet.printed or "").splitlines())
-    return f"# {side.framework}\n{snippet.script}{printed}"
-
-
-def _difference(page: Page, number: int, difference: Comparison) -> Iterator[Block]:
-    yield Heading(f"Difference {number}: {difference.sentence}", 3)
-    yield f"Seen on {text.counted(difference.calls, 'call')}. The smallest has `x = {difference.input}`."
-    both_ran = all(snippet.printed for _, snippet in _sides(page, difference))
-    for side, snippet in _sides(page, difference):
-        if both_ran:
-            yield Code(_listing(side, snippet))
-        else:
-            outcome = text.line(snippet.printed or snippet.outcome, 200).replace("`", "'")
-            yield f"{side.framework}: `{snippet.call}` gives `{outcome}`"
+        value = f"`{default.name}={default.value}`" + (default.meaning and f" ({default.meaning})")
+        yield [side.framework, value, _ORIGINS[default.origin], _CONFIRMED[default.confirmed]]

@@ -2,74 +2,62 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise, problem_of
+from conformance.casefile.fills import problem_of
 from conformance.core.errors import InvalidCase
-from conformance.guides.corners import corners
+from conformance.core.problem import Output
+from conformance.guides import calls, wording
 from conformance.guides.parameter_table import Side
 from conformance.guides.records import Default, Described
-from conformance.judge import planning
+from conformance.guides.runs import Failure, Runs
+from conformance.guides.spelling import without
 from conformance.judge.agreement import identical
-from conformance.judge.judge import Judge, Judgement
-from conformance.judge.shrink import fault, shrink
+from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.operators import OPERATORS
 from conformance.runner import describe
 
-SHRINKING_CALLS = 24
+_SIGNATURE_WIDTH = 100
 
 
 class MeasuredApi:
-    def __init__(self, framework: Framework, api: Api, judge: Judge | None) -> None:
-        self.api = api
-        self.judge = judge if judge and api.name in judge.session.signatures else None
-        """None where no installed version has the API."""
-        signature = describe.signature_record(self.judge.session, api) if self.judge else None
+    def __init__(self, framework: Framework, api: Api, runs: Runs | None) -> None:
+        self.framework, self.api = framework, api
+        self.name = wording.short_name(api.name)
+        self.is_installed = bool(runs and api.name in runs.session.signatures)
+        self._runs = runs
+        signature = describe.signature_record(self.runs.session, api) if self.is_installed else None
         self._drift = signature.drift if signature else []
         parameters = signature.parameters if signature else describe.declared_parameters(api)
-        self.side = Side(framework, api, parameters, live=bool(signature))
-        self._judged: dict[object, Judgement | None] = {}
-        self._shrunk: dict[object, Case] = {}
+        self.side = Side(framework, api, parameters, live=self.is_installed)
 
-    def plan(self, case: Case) -> Plan | None:
-        return next(planning.lowered(self.api, case), None)
+    @property
+    def runs(self) -> Runs:
+        assert self._runs, f"{self.framework.label} is not installed"
+        return self._runs
 
-    def spells(self, case: Case) -> bool:
-        """Whether it takes a valid case word for word, and not just something that is equal to it."""
-        plan = None if case.invalid else self.plan(case)
-        return bool(plan and plan.meaning == case.operation and not plan.before)
-
-    def judged(self, case: Case, *, quick: bool = False) -> Judgement | None:
-        """None where it cannot be asked."""
-        key = (case.operation, case.input.shape, case.input.dtype, materialise(case.input).tobytes(), quick)
-        if key not in self._judged:
-            plan = self.plan(case)
-            self._judged[key] = self.judge.judge(case, plan, quick=quick) if self.judge and plan else None
-        return self._judged[key]
-
-    def smallest(self, case: Case, judgement: Judgement) -> Case:
-        assert self.judge
-        key = (case.op, fault(judgement))
-        if key not in self._shrunk:
-            self._shrunk[key] = shrink(self.judge, case, judgement, SHRINKING_CALLS)[0]
-        return self._shrunk[key]
+    def own_answer(self, case: Case) -> Output | Failure:
+        """To a call of its own. Where no installed version has the API, what the call is documented to mean."""
+        assert case.call
+        if not self.is_installed:
+            return problem_of(case).answer()
+        return self.runs.answer(Plan.of(case.call, case.operation), case)
 
     @cached_property
-    def runs(self) -> bool:
-        """Whether it gives any answer here. Some APIs have no kernel for the device."""
-        return any(
-            (found := self.judged(case)) and found.output for case in corners(self.api)[:1] + corners(self.api)[-3:]
+    def has_kernel(self) -> bool:
+        """Whether it gives any answer here. Some APIs have none for the device."""
+        return self.is_installed and any(
+            isinstance(self.own_answer(case), Output) for case in calls.usual_calls(self.api)
         )
 
     @cached_property
     def described(self) -> Described:
-        side = self.side
+        side, session = self.side, self.runs.session if self.is_installed else None
         defaults = [
             Default(
                 p.name, p.default, kind.explain(side.default(p.name)) if kind else "", p.origin, self._confirmed(p.name)
@@ -77,9 +65,18 @@ class MeasuredApi:
             for p in side.signature
             if p.default is not None and (not (kind := side.kind(p.name)) or kind.means)
         ]
-        version = self.judge.session.facts["version"] if self.judge else None
         return Described(
-            self.api.name, side.framework.label, version, self._signature(), self._sentence(), defaults, self._drift
+            api=self.api.name,
+            framework=self.framework.label,
+            version=session.facts["version"] if session else None,
+            device=session.options.device if session else "",
+            signature=self._signature(),
+            sentence=self._sentence(),
+            inputs=list(self.api.applied or ()),
+            defaults=defaults,
+            drift=self._drift,
+            prelude=code.prelude(code.as_pasted(session.dialect)) if session else "",
+            faults=session.facts["faults"] if session else [],
         )
 
     def _signature(self) -> str:
@@ -89,45 +86,39 @@ class MeasuredApi:
                 words.append("*")
             words.append(parameter.name + ("" if parameter.default is None else f"={parameter.default}"))
         applied = "" if self.api.applied is None else f"({', '.join(self.api.applied)})"
-        lines = "".join(f"\n    {word}," for word in words)
-        return f"{self.api.name}({lines and lines + chr(10)}){applied}"
+        line = f"{self.api.name}({', '.join(words)}){applied}"
+        if len(line) <= _SIGNATURE_WIDTH:
+            return line
+        return "\n".join([f"{self.api.name}(", *(f"    {word}," for word in words), f"){applied}"])
 
     def _sentence(self) -> str:
-        api, fixed = self.api, self.api.fixed
-        axes = f", over {api.spatial} {'axis' if api.spatial == 1 else 'axes'}" if api.spatial else ""
-        settings = ", ".join(f"`{name}={value}`" for name, value in fixed.items())
-        successors = f" It was removed, and replaced by {' and '.join(f'`{name}`' for name in api.replaced_by)}."
+        api = self.api
         style = "A function" if api.applied is None else "A layer"
-        return (
-            f"{style} that {' or '.join(OPERATORS[op].does for op in api.ops)}{axes}"
-            f"{settings and f', always with {settings}'}.{successors if api.replaced_by else ''}"
-        )
+        successors = f" It was removed, and replaced by {' and '.join(f'`{name}`' for name in api.replaced_by)}."
+        does = " or ".join(OPERATORS[op].does for op in api.ops)
+        return f"{style} that {does}.{successors if api.replaced_by else ''}"
 
     def _confirmed(self, name: str) -> bool | None:
-        if not self.judge or not self.runs or name not in self.api.parameters:
+        if not self.has_kernel or name not in self.api.parameters:
             return None
         for omitted, passed in self._with_and_without(name):
-            assert omitted.call and passed.call
-            without = self.judge.judge(omitted, Plan.of(omitted.call, omitted.operation), quick=True)
-            given = self.judge.judge(passed, Plan.of(passed.call, passed.operation), quick=True)
-            if without.output and given.output:
-                as_declared = without.verdict == "match" or bool(without.hypothesis and not without.hypothesis.as_if)
-                if as_declared or not identical(without.output, given.output) or without.hypothesis:
-                    return as_declared and identical(without.output, given.output)
+            assert omitted.call
+            left_out, given = self.own_answer(omitted), self.own_answer(passed)
+            if isinstance(left_out, Output) and isinstance(given, Output):
+                found = self.runs.judged(Plan.of(omitted.call, omitted.operation), omitted)
+                as_declared = found.verdict == "match" or bool(found.hypothesis and not found.hypothesis.as_if)
+                if as_declared or not identical(left_out, given) or found.hypothesis:
+                    return as_declared and identical(left_out, given)
         return None
 
     def _with_and_without(self, name: str) -> Iterator[tuple[Case, Case]]:
         """Calls that leave the argument out and that pass its default, first those whose answer depends on it."""
         pairs = []
-        for case in corners(self.api):
-            plan = self.plan(case)
-            if not plan or plan.before or case.input.dtype != "float32" or not case.operation:
-                continue
-            given = self.api.bind(plan.calls[0])
-            others = {key: value for key, value in given.items() if key != name}
+        for case in calls.usual_calls(self.api):
+            others = without(calls.given(case), name)
             with contextlib.suppress(InvalidCase):
-                calls = (self.api.call(others), self.api.call({**others, name: self.side.default(name)}))
-                omitted, passed = (native_case(case.id, call, replace(case.input)) for call in calls)
+                both = (self.api.call(others), self.api.call({**others, name: self.side.default(name)}))
+                omitted, passed = (native_case(case.id, call, case.input) for call in both)
                 if omitted.operation and not omitted.invalid and not passed.invalid:
                     pairs.append((identical(problem_of(omitted).answer(), problem_of(case).answer()), omitted, passed))
         pairs.sort(key=lambda pair: pair[0])

@@ -1,204 +1,227 @@
-"""Runs two APIs side by side, and writes down where they part."""
+"""Puts a page together from what two APIs declare and what running them shows."""
 
-import json
-from collections import Counter
-from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 
-from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise, problem_of
-from conformance.casefile.spelling import case_record
-from conformance.core.operation import Operation
-from conformance.core.param import REQUIRED
-from conformance.guides.corners import corners
-from conformance.guides.measured_api import SHRINKING_CALLS, MeasuredApi
+from conformance.guides import calls, wording
+from conformance.guides.advice import Ported, in_a_cell, ported_calls, usual_comparisons, without_transposes
+from conformance.guides.comparison import Pair, literal_plans
+from conformance.guides.examples import example
+from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.parameter_table import table
-from conformance.guides.records import Comparison, Headline, Page
-from conformance.guides.snippets import snippet, spelt_input
-from conformance.judge.agreement import alike
-from conformance.judge.causes import Hypothesis
-from conformance.judge.judge import Judgement
-from conformance.judge.shrink import descend, fault
-from conformance.lowering.recipe_search import recipe_plans
-from conformance.operators.causes import sentence
-from conformance.results.findings import is_ordinary
+from conformance.guides.rarities import rarities, settings
+from conformance.guides.reasons import LAYOUT, Reason
+from conformance.guides.records import Advice, Example, Headline, Page, Pitfall
+from conformance.guides.runs import Runs
+from conformance.guides.summary import cure, verdict
+from conformance.lowering import code
+from conformance.lowering.plan import Plan
+from conformance.porting.verifier import ALL
+from conformance.render import text
 from conformance.results.records import Row
 
+_OPTIONAL_EXAMPLES = 3
+"""An example that holds a port too long for its cell, or shows a silent difference, is never left out."""
 _ONLY_NAMES = {"renamed", "position_differs"}
-_HARMLESS = {"not_involved", "required_in_source", "target_only"}
+_HARMLESS = {"not_involved", "required_in_source", "target_only", "form_differs"}
 
 
-@dataclass(frozen=True)
-class _Pair:
-    case: Case
-    source: Judgement
-    target: Judgement
+def page(
+    source: MeasuredApi, target: MeasuredApi, variants: Callable[[MeasuredApi], Sequence[Runs]] = lambda side: ()
+) -> Page:
+    """`variants` gives a side's framework under other environment variables."""
+    pair = Pair(source, target)
+    runnable = target.has_kernel and (source.has_kernel or bool(source.api.replaced_by))
+    comparisons = usual_comparisons(pair) if runnable else []
+    if not comparisons:
+        return _declared_page(pair)
+    ported = list(ported_calls(pair, comparisons))
+    examples, shown_in = _examples(pair, ported)
+    reasons = [reason for one in ported for reason in one.news]
+    agreed = {neutral for one in comparisons if not one.failing for neutral in calls.meant(one.case)}
 
-    @property
-    def agrees(self) -> bool:
-        one, other = self.source.output, self.target.output
-        if not one or not other or self.source.erratic or self.target.erratic:
-            return False
-        if self.source.verdict == self.target.verdict == "match":
-            return True
-        return alike((self.source.hypothesis or Hypothesis()).supposing(problem_of(self.case)), one, other)
+    def notes(meant: set[str]) -> list[str]:
+        found = (reason for reason in reasons if meant & set(reason.names))
+        measured = {reason.sentence: reason.sentence + _reference(shown_in.get(reason.topic)) for reason in found}
+        return list((measured | {one: one for one in _companions(target, meant) if one not in measured}).values())
 
-    @property
-    def kind(self) -> tuple[object, ...]:
-        """A refusal of a dtype is one difference, whatever its words."""
-        sides = (self.source, self.target)
-        return tuple("dtype" if not j.output and self.case.input.dtype != "float32" else fault(j) for j in sides)
-
-
-def page(source: MeasuredApi, target: MeasuredApi) -> Page:
-    cases = corners(source.api)
-    verified = bool(source.judge and target.judge and source.runs and target.runs)
-    pairs = [pair for case in cases if verified and (pair := _paired(source, target, case))]
-    groups: dict[object, list[_Pair]] = {}
-    for pair in pairs:
-        if not pair.agrees:
-            groups.setdefault(pair.kind, []).append(pair)
-    smallest = [(_smallest(source, target, group[0]), len(group)) for group in groups.values()]
-    smallest.sort(key=lambda entry: not (entry[0].source.output and entry[0].target.output))
-    agreeing = [pair for pair in pairs if pair.agrees]
-    disputed = {
-        name for pair, _ in smallest if pair.source.output and pair.target.output for name in _in_play(pair.case)
-    }
-    rows = table(source.side, target.side, lambda meant: bool(agreeing) and not meant & disputed).rows
-    lost = [case for case in cases if target.plan(case) is None]
-    refused = [pair for pair in pairs if not pair.target.output and is_ordinary(case_record(pair.case))]
-    hopeless = bool(pairs) and (not agreeing or any(pair is pairs[0] for pair in refused))
+    rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes).rows
+    around = _around(pair, ported)
+    summary, trouble, remedy = verdict(pair, ported, shown_in)
+    own = [(Plan.of(one.case.call, one.case.operation), one.case) for one in ported if one.case.call]
+    ports = [(one.plan, one.case) for one in ported if one.plan]
     return Page(
-        source.api.name,
-        target.api.name,
-        rows,
-        "needs_recipe" if hopeless else _headline(rows, cases, lost, source, target, bool(disputed or refused)),
-        verified and bool(pairs),
-        (source.described, target.described),
-        len(pairs),
-        len(agreeing),
-        _unspellable(cases, lost),
-        _shown(source, target, agreeing[0], "Both give the same answer.", len(agreeing)) if agreeing else None,
-        [_shown(source, target, pair, _sentence(source, target, pair), count) for pair, count in smallest],
+        source=source.api.name,
+        target=target.api.name,
+        headline=_headline(pair, rows, ported),
+        verified=source.is_installed,
+        summary=summary,
+        trouble=trouble,
+        remedy=remedy,
+        sides=(source.described, target.described),
+        rows=rows,
+        advice=[_advice(pair, one, shown_in, bare=bool(around)) for one in ported],
+        around=around,
+        pitfalls=[_pitfall(pair, reason, one) for one in ported for reason in one.news if reason.harm == "silent"],
+        differences=examples,
+        example=next(iter(examples), None),
+        rarities=rarities(pair, comparisons, {reason.topic for reason in reasons}),
+        settings=[
+            words
+            for side, plans in ((source, own), (target, ports))
+            if side.is_installed
+            for words in settings(side, variants(side), plans)
+        ],
+        compared=len(comparisons),
+        agreed=sum(not comparison.failing for comparison in comparisons),
+        unspellable=[str(comparison.case.call) for comparison in comparisons if not comparison.literal],
     )
 
 
-def _paired(source: MeasuredApi, target: MeasuredApi, case: Case, *, quick: bool = False) -> _Pair | None:
-    """None where one side cannot be asked, or neither answers."""
-    theirs = target.judged(case, quick=quick) if source.spells(case) else None
-    ours = theirs and source.judged(case, quick=quick)
-    return _Pair(case, ours, theirs) if ours and theirs and (ours.output or theirs.output) else None
+def _declared_page(pair: Pair) -> Page:
+    source, target = pair.source, pair.target
+    rows = table(source.side, target.side, lambda meant: False, lambda meant: _companions(target, meant)).rows
+    cases = calls.usual_calls(source.api)
+    lost = [case for case in cases if not literal_plans(target.api, [case])]
+    if absent := [f"`{side.api.name}`" for side in (source, target) if not side.is_installed]:
+        why = f"no installed framework has {' or '.join(absent)}"
+    else:
+        idle = target if not target.has_kernel else source
+        why = f"`{idle.api.name}` runs no call on the {wording.device(idle.described.device)}"
+    headline = _by_declaration(pair, rows)
+    if lost:
+        headline = _without_a_call(pair) if len(lost) == len(cases) else "needs_other_arguments"
+    return Page(
+        source=source.api.name,
+        target=target.api.name,
+        headline=headline,
+        verified=False,
+        summary=f"Unverified, and taken from the declarations: {why}.",
+        sides=(source.described, target.described),
+        rows=rows,
+        unspellable=[str(case.call) for case in lost],
+    )
 
 
-def _smallest(source: MeasuredApi, target: MeasuredApi, first: _Pair) -> _Pair:
-    def parted(case: Case, *, quick: bool = False) -> _Pair | None:
-        pair = _paired(source, target, case, quick=quick)
-        return pair if pair and not pair.agrees and pair.kind == first.kind else None
-
-    def holds(case: Case) -> bool | None:
-        return bool(parted(case, quick=True)) if source.spells(case) and target.plan(case) else None
-
-    # One side's smallest example is often known from another page, and usually serves.
-    sides = ((source, first.source), (target, first.target))
-    alone = (parted(side.smallest(first.case, found)) for side, found in sides if found.verdict != "match")
-    if pair := next(filter(None, alone), None):
-        return pair
-    return next(filter(None, map(parted, reversed(descend(first.case, holds, SHRINKING_CALLS)))), first)
+def _companions(target: MeasuredApi, meant: set[str]) -> list[str]:
+    kinds, companions = target.api.all_parameters, calls.companions(target.api)
+    return [wording.needs(name, other) for name, other in companions.items() if meant & set(kinds[name].means)]
 
 
-def _in_play(case: Case) -> Set[str]:
-    """The parameters that a shrunken case still needs. A case that needs odd numbers or dtypes blames none."""
-    assert case.operation
-    x = materialise(case.input)
-    if x.dtype.name != "float32" or not abs(x).max(initial=0) < float("inf"):
-        return set()
-    return set(case.operation.comparable().options() or _required(case.operation))
+def _reference(number: int | None) -> str:
+    return f" (example {number})" if number else ""
 
 
-def _required(operation: Operation) -> dict[str, object]:
-    return {name: value for name, value in operation.params().items() if operation.parameters[name].default is REQUIRED}
+def _examples(pair: Pair, ported: Sequence[Ported]) -> tuple[list[Example], dict[object, int]]:
+    """With the number of the example that shows each topic, and each port."""
+    examples: list[Example] = []
+    shown_in: dict[object, int] = {}
+    lessons: set[object] = set()
+    for one, reason in _worth_showing(ported):
+        is_long = one.plan is not None and not _write(pair, one.plan, bare=True) and one not in shown_in
+        is_needed = is_long or (reason.harm == "silent" and reason.topic not in shown_in)
+        is_fresh = one not in shown_in and not {reason.cure, reason.names} & lessons
+        is_wanted = reason.harm == "error" and is_fresh and len(examples) < _OPTIONAL_EXAMPLES
+        meeting = sum(any(other.topic == reason.topic for other in row.reasons) for row in ported)
+        if (is_needed or is_wanted) and (found := example(pair, one, reason, meeting)):
+            examples.append(found)
+            lessons |= {reason.cure, reason.names} if reason.cure else set()
+            shown_in.setdefault(reason.topic, len(examples))
+            shown_in.setdefault(one, len(examples))
+    return examples, shown_in
 
 
-def _unspellable(cases: Sequence[Case], lost: Sequence[Case]) -> list[str]:
-    """For each lost case, the settings that no case which survives has."""
-
-    def settings(case: Case) -> list[str]:
-        assert case.operation
-        return [
-            f"{name}={json.dumps(value)}"
-            for name, value in (case.operation.comparable().options() | _required(case.operation)).items()
-        ]
-
-    ids = {case.id for case in lost}
-    kept = {setting for case in cases if case.id not in ids for setting in settings(case)}
-    blamed = [
-        [setting for setting in settings(case) if setting not in kept][:1] or settings(case)[:-1] for case in lost
-    ]
-    return [text for text, _ in Counter(", ".join(names) for names in blamed if names).most_common(6)]
+def _worth_showing(ported: Sequence[Ported]) -> Iterator[tuple[Ported, Reason]]:
+    for number, one in enumerate(ported):
+        for reason in one.news or one.reasons[:1]:
+            # The layout concerns every call, so a call that has more to show stands in for the plainest.
+            later = (row for row in ported[number + 1 : number + 3] if row.is_one_call and row.news)
+            richer = next(later, one) if reason.topic == LAYOUT and _is_short(one) else one
+            same = [other for other in richer.reasons if other.topic == reason.topic]
+            yield (richer, same[0]) if same else (one, reason)
 
 
-def _headline(
-    rows: Sequence[Row],
-    cases: Sequence[Case],
-    lost: Sequence[Case],
-    source: MeasuredApi,
-    target: MeasuredApi,
-    disputed: bool,
-) -> Headline:
-    if len(lost) == len(cases):
-        first, framework = cases[0], target.side.framework
-        assert first.operation
-        recipes = recipe_plans(
-            framework,
-            [api for api in framework.apis if not api.replaced_by],
-            first.operation,
-            first.input.shape,
-            "float32",
-        )
-        return (
-            "needs_recipe"
-            if first.op in target.api.ops or any(target.api.name in (c.api for c in plan.calls) for plan in recipes)
-            else "no_equivalent"
-        )
-    differences = set()
+def _is_short(ported: Ported) -> bool:
+    return ported.plan is not None and without_transposes(ported.plan) is not None
+
+
+def _around(pair: Pair, ported: Sequence[Ported]) -> list[str]:
+    """The transposes, where the plainest call needs them."""
+    plan = ported[0].plan
+    if plan is None or not without_transposes(plan):
+        return []
+    statements = pair.target.runs.statements(plan)
+    return [statements[0], next(line for line in reversed(statements) if line.startswith("x = "))]
+
+
+def _write(pair: Pair, plan: Plan, *, bare: bool) -> str:
+    return in_a_cell(pair.target, (bare and without_transposes(plan)) or plan)
+
+
+def _advice(pair: Pair, ported: Ported, shown_in: dict[object, int], *, bare: bool) -> Advice:
+    case, plan, number = ported.case, ported.plan, shown_in.get(ported)
+    assert case.call
+    write = "No port was found"
+    if plan:
+        inner = without_transposes(plan)
+        write = in_a_cell(pair.target, inner or plan)
+        if write and bool(inner) != bare:
+            write += " between transposes" if inner else ", with no transposes"
+        write = write or (f"The code of example {number}" if number else "Several calls: ask `conformance port`")
+        if ported.holds_for != ALL:
+            write += ", at some sizes only"
+    told = [reason.sentence for reason in ported.news if not (bare and reason.topic == LAYOUT)]
+    has_older = any(reason.topic != LAYOUT or not bare for reason in ported.reasons)
+    return Advice(
+        wrote=in_a_cell(pair.source, Plan.of(case.call, case.operation)),
+        write=write,
+        why=wording.cell(told) or ("As above" if has_older else "Same numbers"),
+        call=str(case.call),
+        shape=list(case.input.shape),
+        code=_code(pair.target, plan) if plan else "",
+        holds_for=ported.holds_for,
+        topics=[reason.topic for reason in ported.reasons],
+        example=number,
+    )
+
+
+def _code(side: MeasuredApi, plan: Plan) -> str:
+    return f"{side.described.prelude}\n\n{code.ported(side.framework, side.runs.session.dialect, plan)}"
+
+
+def _pitfall(pair: Pair, reason: Reason, row: Ported) -> Pitfall:
+    sides = (pair.source.side, pair.target.side)
+    names = [name for side in sides for name in side.parameters if side.means(name) & set(reason.names)]
+    return Pitfall(
+        topic=reason.topic,
+        sentence=text.capitalised(reason.sentence),
+        cure=text.capitalised(cure(reason, row)),
+        parameters=list(dict.fromkeys(names)),
+    )
+
+
+def _headline(pair: Pair, rows: Sequence[Row], ported: Sequence[Ported]) -> Headline:
+    if not any(one.comparison.literal for one in ported):
+        uses_it = any(call.api == pair.target.api.name for one in ported if one.plan for call in one.plan.calls)
+        return "needs_recipe" if uses_it else _without_a_call(pair)
+    if not ported[0].is_literal or 2 * sum(one.is_literal for one in ported) <= len(ported):
+        return "needs_recipe"
+    if any(reason.names for one in ported for reason in one.reasons):
+        return "needs_other_arguments"
+    return _by_declaration(pair, rows)
+
+
+def _without_a_call(pair: Pair) -> Headline:
+    return "needs_recipe" if set(pair.source.api.ops) & set(pair.target.api.ops) else "no_equivalent"
+
+
+def _by_declaration(pair: Pair, rows: Sequence[Row]) -> Headline:
+    side, differences = pair.source.side, set()
     for row in rows:
         # The input's name matters only where it cannot be given by position.
-        is_input = any(
-            source.side.means(n) == {"input"} and not source.side.parameters[n].keyword_only for n in row.source
-        )
-        required = "target_only" in row.differences and not row.defaults["target"]
-        differences |= (
-            {"required"} if required else set(row.differences) - _HARMLESS - ({"renamed"} if is_input else set())
-        )
-    extra = {name for row in rows if not row.source for name in row.target}
-    plans = [plan for case in cases if (plan := target.plan(case))]
-    rewritten = any(plan.before or extra & target.api.bind(plan.calls[0]).keys() for plan in plans)
-    if lost or disputed or rewritten or differences - _ONLY_NAMES:
+        is_input = any(side.means(name) == {"input"} and not side.parameters[name].keyword_only for name in row.source)
+        is_required = "target_only" in row.differences and not row.defaults["target"]
+        ignored = _HARMLESS | ({"renamed"} if is_input else set())
+        differences |= {"required_in_target"} if is_required else set(row.differences) - ignored
+    if differences - _ONLY_NAMES:
         return "needs_other_arguments"
     return "needs_renaming" if differences else "drop_in"
-
-
-def _sentence(source: MeasuredApi, target: MeasuredApi, pair: _Pair) -> str:
-    same = source.side.framework is target.side.framework
-    clauses = []
-    for subject, judgement in ((source, pair.source), (target, pair.target)):
-        name = f"`{subject.api.name}`" if same else subject.side.framework.label
-        dtype = pair.case.input.dtype
-        does = {
-            "match": "follows the definition",
-            "differs": sentence(judgement.causes),
-            "unstable": "gives varying answers",
-            "crash": "crashes",
-            "timeout": "hangs",
-        }.get(judgement.verdict, "refuses the call" if dtype == "float32" else "refuses some dtypes")
-        clauses.append(f"{name} {does}")
-    return f"{clauses[0]}, while {clauses[1]}."
-
-
-def _shown(source: MeasuredApi, target: MeasuredApi, pair: _Pair, words: str, calls: int) -> Comparison:
-    assert source.judge and target.judge
-    snippets = (
-        snippet(source.judge.session, pair.case, pair.source),
-        snippet(target.judge.session, pair.case, pair.target),
-    )
-    return Comparison(words, calls, spelt_input(pair.case), *snippets)

@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from conformance.adapters.api import Api
+from conformance.adapters.call import literal
 from conformance.adapters.framework import Framework
-from conformance.adapters.parameters import Choice, Draft, Flag, NotInvolved
+from conformance.adapters.parameters import Choice, Draft, Flag, NotInvolved, PerAxis
 from conformance.adapters.parameters import Parameter as Kind
+from conformance.adapters.widths import Widths
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
+from conformance.guides import wording
 from conformance.lowering.sampling import natural_rank
-from conformance.operators import OPERATORS, PARAMS
+from conformance.operators import PARAMS
+from conformance.render import text
 from conformance.results.records import Mapping, Parameter, Row
 
 # The contract's vocabulary, in the order in which a row lists it.
@@ -70,19 +74,28 @@ class Side:
             return REQUIRED if source is None else ast.literal_eval(source)
         return kind.default if kind else source
 
-    def default_meaning(self, name: str) -> str:
-        """The default as source, with what it means where that is not plain."""
-        kind, value = self.kind(name), self.default(name)
-        meaning = kind.explain(value) if kind else ""
-        return f"{self.parameters[name].default}{meaning and f' ({meaning})'}"
+    def default_in_words(self, name: str) -> str:
+        """The default as code, or what it means where it does not speak for itself."""
+        kind = self.kind(name)
+        if name not in self.parameters:
+            return f"`{literal(kind.default if kind else None)}`"
+        return (kind.explain(self.default(name)) if kind else "") or f"`{self.parameters[name].default}`"
 
-    def effect(self, names: Sequence[str]) -> object:
+    def labels(self, other: "Side") -> tuple[str, str]:
+        """What sentences call this side and the other."""
+        if self.framework is not other.framework:
+            return self.framework.label, other.framework.label
+        short = [wording.short_name(side.api.name) for side in (self, other)]
+        first, second = (self.api.name, other.api.name) if short[0] == short[1] else short
+        return f"`{first}`", f"`{second}`"
+
+    def effect(self, names: Sequence[str]) -> list[object]:
         """What leaving these parameters out means, in terms that compare across frameworks."""
         rank = natural_rank(self.api)
         draft = Draft((8,) * rank, "float32", rank, self.api.spatial or max(rank - 2, 0), dict(self.api.fixed))
         for name in names:
             if not (kind := self.kind(name)) or not kind.means:
-                return self.default(name)
+                return [self.default(name)]
             with contextlib.suppress(InvalidCase):
                 kind.lift(self.default(name), draft)
         meant = sorted({neutral for name in names for neutral in self.means(name)})
@@ -99,11 +112,33 @@ def _uniform(value: object) -> object:
     return value[0] if isinstance(value, list | tuple) and len(set(map(repr, value))) == 1 else value
 
 
-def table(source: Side, target: Side, agreed: Callable[[set[str]], bool]) -> Mapping:
-    """`agreed` says whether runs have shown parameters of those neutral meanings to do the same on both sides."""
-    rows = [_row(source, target, left, right, agreed) for left, right in _paired(source, target)]
+def table(
+    source: Side,
+    target: Side,
+    agreed: Callable[[set[str]], bool],
+    notes: Callable[[set[str]], list[str]] = lambda meant: [],
+) -> Mapping:
+    """Both functions take a row's neutral names: whether runs showed them to agree, and what else the runs showed."""
+    rows = []
+    for left, right in _paired(source, target):
+        pairing = _Pairing(source, target, left, right)
+        rows.append(pairing.row(agreed(pairing.meant), notes(pairing.meant)))
     labels = [source.framework.label, target.framework.label]
     return Mapping(source.api.name, target.api.name, rows, labels, source.live and target.live)
+
+
+def swapped_flags(source: Side, target: Side) -> list[str]:
+    """The source's flags whose place among the positional arguments holds another flag in the target."""
+
+    def flags(side: Side) -> dict[int | None, str]:
+        return {side.position(name): name for name in side.parameters if isinstance(side.kind(name), Flag)}
+
+    ours, theirs = flags(source), flags(target)
+    return [
+        name
+        for place, name in ours.items()
+        if place is not None and place in theirs and source.means(name) != target.means(theirs[place])
+    ]
 
 
 def _paired(source: Side, target: Side) -> Iterator[tuple[list[str], list[str]]]:
@@ -119,66 +154,123 @@ def _paired(source: Side, target: Side) -> Iterator[tuple[list[str], list[str]]]
         left, right = [name for name in left if name not in ours], [name for name in right if name not in theirs]
 
 
-def _row(source: Side, target: Side, left: list[str], right: list[str], agreed: Callable[[set[str]], bool]) -> Row:
-    sides = {"source": (source, left), "target": (target, right)}
-    defaults = {
-        label: {name: default for name in names if (default := side.parameters[name].default) is not None}
-        for label, (side, names) in sides.items()
-    }
-    if all(isinstance(side.kind(name), NotInvolved) for side, names in sides.values() for name in names):
-        return Row(left, right, defaults, ["not_involved"], "Not involved")
-    if not (left and right):
-        (side, (name,)), other = (sides["source"], target) if left else (sides["target"], source)
-        return Row(left, right, defaults, ["source_only" if left else "target_only"], _one_sided(side, name, other))
-    found = dict(_differences(source, target, left, right))
-    words = [found[name] for name in DIFFERENCES if name in found]
-    claim = "Same function" if agreed(source.means(left[0])) else "Same purpose (results not shown to agree)"
-    text = f"{claim}, {'; '.join(words)}" if words else "-" if claim == "Same function" else claim
-    return Row(
-        left, right, defaults, [name for name in DIFFERENCES if name in found], text.replace("names; no", "names, no")
-    )
+@dataclass(frozen=True)
+class _Pairing:
+    """The parameters of one row. One side may have none."""
 
+    source: Side
+    target: Side
+    left: list[str]
+    right: list[str]
 
-def _labels(source: Side, target: Side) -> tuple[str, str]:
-    same = source.framework is target.framework
-    return (source.api.name, target.api.name) if same else (source.framework.label, target.framework.label)
+    @property
+    def sides(self) -> tuple[tuple[Side, list[str]], tuple[Side, list[str]]]:
+        return (self.source, self.left), (self.target, self.right)
 
+    @property
+    def meant(self) -> set[str]:
+        return {neutral for side, names in self.sides for name in names for neutral in side.means(name)}
 
-def _differences(source: Side, target: Side, left: list[str], right: list[str]) -> Iterator[tuple[str, str]]:
-    ours, theirs = _labels(source, target)
+    def row(self, agreed: bool, notes: list[str]) -> Row:
+        defaults = {
+            label: {name: default for name in names if (default := side.parameters[name].default) is not None}
+            for label, (side, names) in zip(("source", "target"), self.sides, strict=True)
+        }
+        if all(isinstance(side.kind(name), NotInvolved) for side, names in self.sides for name in names):
+            found, words = ["not_involved"], "Not involved"
+        elif self.left and self.right:
+            found = sorted(self._differences(), key=DIFFERENCES.index)
+            words = self._two_sided(found, agreed, notes)
+        else:
+            found, words = ["source_only" if self.left else "target_only"], self._one_sided(notes)
+        return Row(self.left, self.right, defaults, found, words)
 
-    def defaults(side: Side, names: list[str]) -> str:
-        return ", ".join((f"{name}=" if len(names) > 1 else "") + side.default_meaning(name) for name in names)
+    def _differences(self) -> Iterator[str]:
+        source, target, left, right = self.source, self.target, self.left, self.right
+        if left != right:
+            yield "renamed"
+        required = [any(side.default(name) is REQUIRED for name in names) for side, names in self.sides]
+        if required[0] != required[1]:
+            yield "required_in_source" if required[0] else "required_in_target"
+        elif not required[0] and source.effect(left) != target.effect(right):
+            yield "default_differs"
+        one, other = source.kind(left[0]), target.kind(right[0])
+        if isinstance(one, Flag) and isinstance(other, Flag) and one.inverted != other.inverted:
+            yield "inverted"
+        if _form(source, left) != _form(target, right):
+            yield "form_differs"
+        here, there = source.position(left[0]), target.position(right[0])
+        if here is not None and there is not None and here != there:
+            yield "position_differs"
 
-    def forms(side: Side, names: list[str]) -> str:
-        kinds = [(name, kind) for name in names if (kind := side.kind(name))]
-        return ", and ".join(f"{kind.form} in {name}" if len(names) > 1 else kind.form for name, kind in kinds)
+    def _two_sided(self, found: list[str], agreed: bool, notes: list[str]) -> str:
+        ours, theirs = self.source.labels(self.target)
+        opposite = "opposite meanings" if "inverted" in found else ""
+        if notes:
+            return wording.cell([opposite, *notes])
+        if opposite:
+            return "Opposite meanings" + (", so the defaults disagree" if "default_differs" in found else "")
+        clauses = [self._defaults() if "default_differs" in found else "", *self._forms()]
+        if self.left[0] in swapped_flags(self.source, self.target):
+            clauses.append(f"pass it by name, as {theirs} has another flag in this place")
+            clauses += ["different parameter names"] if "renamed" in found else []
+        if "required_in_target" in found:
+            clauses.append(f"{theirs} has no default")
+        # Which lists an API takes for a window is a detail beside the names.
+        if any(clauses) and (clauses[0] or not isinstance(self.source.kind(self.left[0]), PerAxis)):
+            return wording.cell(clauses, most=2)
+        # Only runs can show the same function. Declarations show the same meaning.
+        parts = ["Same function" if agreed else "Same meaning"]
+        parts += ["different parameter names"] if "renamed" in found else []
+        parts += [f"no default values for {ours}"] if "required_in_source" in found else []
+        if len(parts) == 1 and any(clauses):
+            return wording.cell(clauses, most=2)
+        return "-" if parts == ["Same function"] else wording.cell([", ".join(parts), *clauses], most=2)
 
-    if left != right:
-        yield "renamed", "different parameter names"
-    required = [
-        any(side.default(name) is REQUIRED for name in names) for side, names in ((source, left), (target, right))
-    ]
-    if required == [True, False]:
-        yield "required_in_source", f"no default values for {ours}; {theirs} defaults to {defaults(target, right)}"
-    elif required == [False, True]:
-        yield "required_in_target", f"no default values for {theirs}; {ours} defaults to {defaults(source, left)}"
-    elif required == [False, False] and source.effect(left) != target.effect(right):
-        yield (
-            "default_differs",
-            f"different default values: {defaults(source, left)} in {ours}, {defaults(target, right)} in {theirs}",
-        )
-    one, other = source.kind(left[0]), target.kind(right[0])
-    if isinstance(one, Flag) and isinstance(other, Flag) and one.inverted != other.inverted:
-        yield "inverted", f"opposite meanings: {right[0]} is not {left[0]}"
-    if _form(source, left) != _form(target, right):
-        yield (
-            "form_differs",
-            f"different forms: {ours} takes {forms(source, left)}, {theirs} takes {forms(target, right)}",
-        )
-    here, there = source.position(left[0]), target.position(right[0])
-    if here is not None and there is not None and here != there:
-        yield "position_differs", "different positions"
+    def _defaults(self) -> str:
+        labels = self.source.labels(self.target)
+        if neutral := next(iter(self.meant & wording.FLAG_EFFECTS.keys()), None):
+            set_here, set_there = (any(side.effect(names)) for side, names in self.sides)
+            if set_here != set_there:
+                return wording.flag_defaults(neutral, *(labels if set_here else labels[::-1]))
+        old, new = self.left[0], self.right[0]
+        values = self.source.default_in_words(old), self.target.default_in_words(new)
+        if values[0] == values[1]:
+            return f"{values[0]} is the default of both, and means something else in each"
+        return wording.defaults((old, new), values, labels)
+
+    def _forms(self) -> Iterator[str]:
+        """Only what someone who ports a call would notice: other words, and what one side takes alone."""
+        ours, theirs = self.source.labels(self.target)
+        old, new = (_values(side, names) for side, names in self.sides)
+        for meaning in old.keys() & new.keys() if len(old) > 1 else ():
+            if old[meaning].lower() != new[meaning].lower():
+                yield ", ".join(f"{old[one]} is {new[one]}" for one in old if new.get(one, old[one]) != old[one])
+                break
+        orders = [_orders(side, names) for side, names in self.sides]
+        if orders[0] and orders[1] and not set(orders[0]) & set(orders[1]):
+            yield f"{theirs} takes {orders[1][0]}"
+        if lost := [spelt for meaning, spelt in old.items() if meaning not in new]:
+            yield f"only {ours} takes {text.listed(lost)}"
+        if gained := [spelt for meaning, spelt in new.items() if meaning not in old]:
+            yield f"{theirs} also takes {text.listed(gained)}"
+
+    def _one_sided(self, notes: list[str]) -> str:
+        side, other = (self.source, self.target) if self.left else (self.target, self.source)
+        (name,), (label, other_label) = self.left or self.right, side.labels(other)
+        if (kind := side.kind(name)) is None:
+            notes = ["what it does is not declared"]
+        elif not notes and side.default(name) is REQUIRED:
+            notes = ["it has no default"]
+        elif not notes and self.meant == {"layout"} and other.api.has_channels and not other.api.any_layout:
+            same = side.effect([name]) == [other.api.fixed.get("layout", _unset("layout"))]
+            notes = [f"the default is {'' if same else 'not '}{other_label}'s layout"]
+        elif not notes and (flag := next(iter(self.meant & wording.FLAG_EFFECTS.keys() & other.api.fixed.keys()), "")):
+            if (is_set := any(side.effect([name]))) != bool(other.api.fixed[flag]):
+                notes = [wording.flag_defaults(flag, *((label, other_label) if is_set else (other_label, label)))]
+        elif not notes and not self.meant & {*PARAMS, "layout"} and (means := kind.explain(side.default(name))):
+            notes = [f"by default {means}"]
+        return wording.cell([f"{label} only", *notes])
 
 
 def _form(side: Side, names: list[str]) -> list[object]:
@@ -187,18 +279,30 @@ def _form(side: Side, names: list[str]) -> list[object]:
     return [dict(kind.options) if isinstance(kind, Choice) else kind and kind.form for kind in kinds]
 
 
-def _one_sided(side: Side, name: str, other: Side) -> str:
-    kind, (label, other_label) = side.kind(name), _labels(side, other)
-    default = "required" if side.default(name) is REQUIRED else f"default {side.default_meaning(name)}"
-    if kind is None:
-        return f"Only {label} has it ({default}), and what it does is not declared"
-    params = OPERATORS[other.api.ops[0]].parameters.parameters.values()
-    implied, optional = [], {"layout", *(param.name for param in params if param.default is not REQUIRED)}
-    for neutral in kind.means:
-        if neutral == "op":
-            implied.append(f"computes {other.api.ops[0]}")
-        elif neutral in other.api.fixed or neutral in optional:
-            value = other.api.fixed.get(neutral, "the kernel size" if neutral == "stride" else _unset(neutral))
-            implied.append(f"behaves as {neutral}={value}")
-    always = f"; it always {' and '.join(implied)}" if implied else ""
-    return f"{other_label} does not have this parameter{always}. In {label}: {default}"
+def _values(side: Side, names: list[str]) -> dict[object, str]:
+    """The words and unusual forms that the parameters take, by what each means."""
+    found: dict[object, str] = {}
+    for kind in map(side.kind, names):
+        if isinstance(kind, Choice):
+            for word, settings in kind.options.items():
+                if settings and word is not None:
+                    found.setdefault(tuple(settings.items()), f"`{literal(word)}`")
+        elif isinstance(kind, Widths):
+            for word, meaning in kind.words.items():
+                found.setdefault(((kind.neutral, meaning),), f"`{word!r}`")
+            if kind.neutral == "padding":
+                found["widths"] = "widths"
+            if any(spelling.order not in ("int", "symmetric") for spelling in kind.spellings):
+                found["uneven"] = "uneven widths"
+        elif isinstance(kind, PerAxis):
+            if {"spatial", "full"} & set(kind.forms) and side.api.spatial != 1:
+                found["list"] = "a list"
+            if "full" in kind.forms:
+                found["full"] = "a list over every axis"
+    return found
+
+
+def _orders(side: Side, names: list[str]) -> list[str]:
+    """The ways in which the parameters list uneven widths."""
+    spellings = (one for name in names for one in getattr(side.kind(name), "spellings", ()))
+    return [wording.widths_form(one) for one in spellings if one.order not in ("int", "symmetric")]

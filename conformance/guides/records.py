@@ -1,4 +1,7 @@
-"""A mapping page: what was declared and what was measured for one pair of APIs."""
+"""A mapping page. `--format json` prints it, so keys may be added but never renamed or removed.
+
+In every sentence, backticks mark code.
+"""
 
 from typing import Literal
 
@@ -18,48 +21,113 @@ class Default(msgspec.Struct, frozen=True):
     """Whether leaving it out gave what passing it gives, and what it is said to mean. None if no such call ran."""
 
 
-class Described(msgspec.Struct, frozen=True):
+class Described(msgspec.Struct, frozen=True, kw_only=True):
+    """One of the two APIs."""
+
     api: str
     framework: str
     version: str | None
     """None where no installed version has the API."""
+    device: str
     signature: str
     sentence: str
+    inputs: list[str]
+    """The parameters of a layer's second call."""
     defaults: list[Default]
     drift: list[str]
+    prelude: str
+    """The imports and definitions with which its scripts begin."""
+    faults: list[str]
+    """Of the installation, which a reader of the examples would meet too."""
 
 
-class Snippet(msgspec.Struct, frozen=True):
+class Advice(msgspec.Struct, frozen=True, kw_only=True):
+    """A row of "You wrote / Write / Why"."""
+
+    wrote: str
+    write: str
+    why: str
+    call: str
+    """The source's call in full."""
+    shape: list[int]
+    code: str
+    """Holds its imports and defines `ported`. Empty where no port was found."""
+    holds_for: str
+    """As for a port, among the sizes that a usual window fits."""
+    topics: list[str]
+    """What sets the two calls apart. Nothing, where the same arguments serve."""
+    example: int | None = None
+    """Counted from 1."""
+
+
+class Snippet(msgspec.Struct, frozen=True, kw_only=True):
     call: str
     script: str
+    """Stands alone. What each `print` gave follows it as comments."""
     printed: str | None
-    """None where it does not run to its end."""
     outcome: str = ""
-    """What happens instead."""
+    """What the mistaken call does in place of giving an answer."""
 
 
-class Comparison(msgspec.Struct, frozen=True):
-    """One input through both APIs."""
+class Example(msgspec.Struct, frozen=True, kw_only=True):
+    """One small input through both APIs: the difference, then its cure."""
 
+    title: str
     sentence: str
     calls: int
-    """How many of the measured calls behaved like this."""
+    """How many of the usual calls meet this difference."""
     input: str
     source: Snippet
     target: Snippet
 
 
-class Page(msgspec.Struct, frozen=True):
+class Pitfall(msgspec.Struct, frozen=True, kw_only=True):
+    """A difference that changes the answer to a usual call, and raises no error."""
+
+    topic: str
+    sentence: str
+    cure: str
+    parameters: list[str]
+    """The two APIs' parameters that it concerns."""
+
+
+class Page(msgspec.Struct, frozen=True, kw_only=True):
     source: str
     target: str
-    rows: list[Row]
     headline: Headline
     verified: bool
     """Whether both sides ran."""
+    summary: str
+    """What goes wrong, and what to do."""
+    trouble: str = ""
+    """In a few words, the worst that the same arguments give. Empty if they give the same numbers."""
+    remedy: str = ""
+    """The second half of the summary: what to do."""
     sides: tuple[Described, Described]
+    rows: list[Row]
+    advice: list[Advice] = []
+    around: list[str] = []
+    """The statements before and after each call in `advice`, where all of them need the same."""
+    pitfalls: list[Pitfall] = []
+    differences: list[Example] = []
+    example: Example | None = None
+    """The first of `differences`."""
+    rarities: list[str] = []
+    settings: list[str] = []
+    """How an answer depends on the environment."""
+    others: list[str] = []
+    """The other APIs of the target's framework that could serve."""
     compared: int = 0
     agreed: int = 0
+    """How many usual calls ran, and for how many the target's call of the same meaning gave the same answer."""
     unspellable: list[str] = []
-    """What the source can express and the target cannot."""
-    example: Comparison | None = None
-    differences: list[Comparison] = []
+    """The usual calls whose meaning no call to the target has."""
+
+
+class Guide(msgspec.Struct, frozen=True, kw_only=True):
+    source: str
+    target: str
+    pages: list[Page]
+    """One for each API of the source that has a counterpart."""
+    unmatched: list[str]
+    """The others."""

@@ -36,7 +36,7 @@ PARTS = {
     "name": "min_pool",
     "does": "takes the minimum of each window",
     "parameters": MinPool,
-    "operands": ("x",),
+    "operands": (),
     "why_invalid": lambda pool, dtype: None if dtype in FLOATS else f"min_pool is defined for floats, not {dtype}",
     "forward": forward,
     "definition": lambda pool, problem: each_window(

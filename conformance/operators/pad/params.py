@@ -102,4 +102,5 @@ def usual_pads(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
     yield from ({"pads": pads, "mode": mode} for mode in PAD_MODES for pads in (border, uneven))
     yield {"pads": border, "value": 9}
     yield {"pads": _widths(rank, (-1, -1), spatial)}
-    yield {"pads": _widths(rank, (1, 1), range(rank))}
+    yield {"pads": _widths(rank, (2, 2), spatial[-1:])}
+    yield {"pads": [(1, 0), *_widths(rank, (0, 0), ())[2:], (0, 2)][-rank:]}

@@ -108,6 +108,7 @@ def usual_windows(shape: Shape, layout: str) -> list[dict[str, Any]]:
     return [
         {"kernel": 2},
         {"kernel": 3, "stride": 2, "padding": "same"},
+        {"kernel": 3, "stride": 1, "padding": "same"},
         {"kernel": 3, "stride": 2, "padding": 1},
         {"kernel": 3, "stride": 1},
         {"kernel": 3, "stride": 2, "ceil_mode": True},

@@ -1,0 +1,110 @@
+"""Mapping pages and guides by name: the two functions that the command and other programs call."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Self
+
+import msgspec
+
+from conformance.adapters.api import Api
+from conformance.adapters.framework import Framework
+from conformance.core.errors import BadInput
+from conformance.guides.counterparts import candidates
+from conformance.guides.measured_api import MeasuredApi
+from conformance.guides.page import page
+from conformance.guides.records import Guide, Page
+from conformance.guides.runs import Runs
+from conformance.lowering import catalog
+from conformance.runner.session import DEFAULT_TIMEOUT, Session
+from conformance.runner.targets import Target, choose_targets, parse_target
+
+Progress = Callable[[str, int, int], None]
+"""Is told a name, how many are done, and how many there are."""
+
+
+def mapping(source: str, target: str, *, targets: Sequence[str] = (), timeout: float = DEFAULT_TIMEOUT) -> Page:
+    """The page for two APIs. `targets` are spelt as for `-t`."""
+    sides = catalog.find_api(source), catalog.find_api(target)
+    with GuideBuilder(choose_targets(targets), timeout) as builder:
+        return builder.page(*(builder.subject(*side) for side in sides))
+
+
+def mapping_or_guide(
+    source: str, target: str, *, targets: Sequence[str], timeout: float, progress: Progress
+) -> Page | Guide:
+    """The page for two APIs, or the guide for two frameworks."""
+    are_apis = ["." in name or "::" in name for name in (source, target)]
+    if all(are_apis):
+        return mapping(source, target, targets=targets, timeout=timeout)
+    if any(are_apis):
+        raise BadInput("map takes two APIs or two frameworks, not one of each")
+    ours, theirs = (catalog.framework({"tf": "tensorflow"}.get(name, name)) for name in (source, target))
+    with GuideBuilder(choose_targets(targets), timeout) as builder:
+        return builder.guide(ours, theirs, progress)
+
+
+class GuideBuilder(contextlib.ExitStack):
+    """Starts a framework when it is first needed: as one of the given targets, else as installed, else not at all."""
+
+    def __init__(self, targets: Sequence[Target], timeout: float) -> None:
+        super().__init__()
+        self._targets, self._timeout = targets, timeout
+        self._runs: dict[Target, Runs] = {}
+        self._subjects: dict[Api, MeasuredApi] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def subject(self, framework: Framework, api: Api) -> MeasuredApi:
+        if api not in self._subjects:
+            target = self._target(framework, api)
+            self._subjects[api] = MeasuredApi(framework, api, self._started(target) if target else None)
+        return self._subjects[api]
+
+    def page(self, source: MeasuredApi, target: MeasuredApi) -> Page:
+        others = [api.name for api in self.counterparts(source.api, target.framework) if api is not target.api]
+        return msgspec.structs.replace(page(source, target, self._variants), others=others)
+
+    def counterparts(self, source: Api, framework: Framework) -> list[Api]:
+        return candidates(source, framework, lambda api: self.subject(framework, api).has_kernel)
+
+    def guide(self, source: Framework, target: Framework, progress: Progress) -> Guide:
+        pages, unmatched = [], []
+        for done, api in enumerate(source.apis, 1):
+            if found := self.counterparts(api, target):
+                pages.append(self.page(self.subject(source, api), self.subject(target, found[0])))
+            else:
+                unmatched.append(api.name)
+            progress(f"{source.name} to {target.name}", done, len(source.apis))
+        return Guide(source=source.name, target=target.name, pages=pages, unmatched=unmatched)
+
+    def _target(self, framework: Framework, api: Api) -> Target | None:
+        target = next((target for target in self._targets if target.framework is framework), None)
+        if target is None:
+            if not catalog.is_installed(framework):
+                return None
+            target = parse_target(framework.name)
+        if api.modes and target.options.mode not in api.modes:
+            return _in_mode(target, next(mode for mode in framework.modes if mode in api.modes))
+        return target
+
+    def _started(self, target: Target) -> Runs:
+        if target not in self._runs:
+            self._runs[target] = Runs(self.enter_context(Session(target, self._timeout)))
+        return self._runs[target]
+
+    def _variants(self, side: MeasuredApi) -> list[Runs]:
+        """The side's framework in each mode that differs from its own by environment variables alone."""
+        target, own = side.runs.session.target, side.runs.session.dialect
+        modes = (mode for mode in side.framework.modes if side.api.modes is None or mode in side.api.modes)
+        others = ((one, side.framework.dialect(one.options)) for one in (_in_mode(target, mode) for mode in modes))
+        return [
+            self._started(one)
+            for one, dialect in others
+            if dialect.environment != own.environment and dialect.decorator == own.decorator
+        ]
+
+
+def _in_mode(target: Target, mode: str) -> Target:
+    return replace(target, options=replace(target.options, mode=mode))

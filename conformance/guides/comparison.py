@@ -1,0 +1,173 @@
+"""One call of the source beside the target's call of the same meaning."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from conformance.adapters.api import Api
+from conformance.adapters.call import Call
+from conformance.casefile.case import Case
+from conformance.casefile.fills import problem_of
+from conformance.core.dtypes import Shape
+from conformance.core.errors import InvalidCase
+from conformance.core.problem import Output
+from conformance.guides import calls
+from conformance.guides.measured_api import MeasuredApi
+from conformance.guides.runs import Failure
+from conformance.guides.spelling import idiomatic, meaning_of, means_the_same, written
+from conformance.judge.agreement import alike
+from conformance.judge.causes import Hypothesis
+from conformance.judge.planning import lowered
+from conformance.lowering.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    cases: Sequence[Case]
+    """The source's call, on each input for which it has an answer."""
+    literal: Plan | None
+    """The target's call of the same meaning, if it has one."""
+    failing: Sequence[Case]
+    """Those of `cases` on which it does not give the source's answer."""
+    refused_layout: Plan | None = None
+    """The call without transposes, where the target has one and refuses it."""
+    equivalent: Plan | None = None
+    """Where there is no literal call: one that says something else, and gives the same answers."""
+
+    @property
+    def case(self) -> Case:
+        return self.cases[0]
+
+
+@dataclass(frozen=True)
+class Pair:
+    source: MeasuredApi
+    target: MeasuredApi
+
+    @property
+    def labels(self) -> tuple[str, str]:
+        """What sentences call the two sides."""
+        return self.source.side.labels(self.target.side)
+
+    @property
+    def target_name(self) -> str:
+        """What sentences call the target's API."""
+        name, label = f"`{self.target.name}`", self.labels[1]
+        if self.source.name.lower() != self.target.name.lower():
+            return name
+        return label if label.startswith("`") else f"{label}'s {name}"
+
+    def compare(self, cases: Sequence[Case], *, tidy: bool = True) -> Comparison | None:
+        """The cases hold one call. None where the source has no answer to it."""
+        cases = [case for case in cases if not case.invalid and isinstance(self.source.own_answer(case), Output)]
+        if not cases:
+            return None
+        literal, refused = self._literal(cases)
+        if literal is None:
+            return Comparison(cases, None, cases, equivalent=self._equivalent(cases) if tidy else None)
+        literal = self._tidied(literal, cases) if tidy else literal
+        return Comparison(cases, literal, [case for case in cases if not self.agrees(literal, case)], refused)
+
+    def agrees(self, plan: Plan, case: Case) -> bool:
+        """Whether the target's plan gives the source's answer."""
+        ours, theirs = self.source.own_answer(case), self.target.runs.answer(plan, case)
+        if _same(case, ours, theirs):
+            return True
+        if isinstance(ours, Failure) or isinstance(theirs, Failure) or not self.source.is_installed:
+            return False
+        # How far rounding may go depends on the conventions that the source follows.
+        assert case.call
+        hypothesis = self.source.runs.judged(Plan.of(case.call, case.operation), case).hypothesis
+        return bool(hypothesis and hypothesis.causes) and _same(case, ours, theirs, hypothesis)
+
+    def respelt(self, plan: Plan, values: Mapping[str, Any], case: Case) -> Plan:
+        """The target's single call with other arguments, which need not be defined."""
+        call = written(self.target.api, values)
+        meaning = meaning_of(self.target.api, call, inner_shape(plan, case))
+        indexed = plan.indexed_step if meaning is None else Plan.of(call, meaning).indexed_step
+        return replace(plan, steps=(call,), meaning=None, indexed_step=indexed)
+
+    def is_needless(self, plan: Plan, shorter: Plan, cases: Sequence[Case]) -> bool:
+        """Whether, by the declaration, the target's shorter call means what the other does."""
+        shapes = (inner_shape(plan, case) for case in cases)
+        return all(means_the_same(self.target.api, plan.calls[0], shorter.calls[0], shape) for shape in shapes)
+
+    def _literal(self, cases: Sequence[Case]) -> tuple[Plan | None, Plan | None]:
+        plans = literal_plans(self.target.api, cases)
+        direct = next((plan for plan in plans if not plan.transposed), None)
+        transposed = next((plan for plan in plans if plan.transposed), None)
+        if direct and transposed and self.names_a_layout(direct):
+            refusals = [isinstance(self.target.runs.answer(plan, cases[0]), Failure) for plan in (direct, transposed)]
+            if refusals[0]:
+                return transposed, None if refusals[1] else direct
+        return direct or transposed, None
+
+    def _equivalent(self, cases: Sequence[Case]) -> Plan | None:
+        operation = cases[0].operation
+        assert operation
+        for plan in lowered(self.target.api, cases[0]):
+            assert plan.meaning
+            if all(operation.is_equivalent(plan.meaning, one.input.shape) and self.agrees(plan, one) for one in cases):
+                return self._tidied(plan, cases)
+        return None
+
+    def names_a_layout(self, plan: Plan) -> bool:
+        kinds, values = self.target.api.all_parameters, self.target.api.bind(plan.calls[0])
+        return any("layout" in kinds[name].means for name in values)
+
+    def _tidied(self, plan: Plan, cases: Sequence[Case]) -> Plan:
+        api, runs = self.target.api, self.target.runs
+        answers = [runs.answer(plan, case) for case in cases]
+
+        def serves(call: Call) -> bool:
+            other = replace(plan, steps=(call,), meaning=None)
+            meanings = [meaning_of(api, one, inner_shape(plan, cases[0])) for one in (call, plan.calls[0])]
+            if not meanings[0] or not meanings[1] or meanings[0].outputs != meanings[1].outputs:
+                return False
+            changed = {name for name, value in meanings[0].params().items() if meanings[1].params().get(name) != value}
+            if changed & calls.meant(cases[0]).keys() or any(isinstance(answer, Failure) for answer in answers):
+                return self.is_needless(plan, other, cases)
+            return all(_same(case, one, runs.answer(other, case)) for case, one in zip(cases, answers, strict=True))
+
+        values = api.bind(idiomatic(api, plan.calls[0], serves))
+        # What the user wrote stays as it is, where the target takes it so.
+        said, given = calls.meant(cases[0]), calls.given(cases[0])
+        for name in values:
+            theirs = (given[said[neutral]] for neutral in api.all_parameters[name].means if neutral in said)
+            if isinstance(value := next(theirs, None), list | tuple) and serves(written(api, values | {name: value})):
+                values[name] = value
+        return replace(plan, steps=(written(api, values),))
+
+
+def literal_plans(target: Api, cases: Sequence[Case]) -> list[Plan]:
+    """The target's calls that say what the source's call says. They may differ in a flag that has no effect on it."""
+    operation, said = cases[0].operation, calls.meant(cases[0])
+    assert operation
+    free = {name for name, param in operation.parameters.items() if param.spelling == "flag" and name not in said}
+
+    def is_literal(plan: Plan) -> bool:
+        assert plan.meaning
+        restored = plan.meaning.but(**{name: getattr(operation, name) for name in free})
+        return restored.comparable() == operation.comparable() and (
+            restored == plan.meaning or all(operation.is_equivalent(plan.meaning, case.input.shape) for case in cases)
+        )
+
+    return list(filter(is_literal, lowered(target, cases[0])))
+
+
+def inner_shape(plan: Plan, case: Case) -> Shape:
+    """The shape that a single call is given, after the transpose before it."""
+    assert case.operation
+    shape = case.operation.full_shape(case.input.shape) if plan.before else case.input.shape
+    for glue in plan.before:
+        shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
+    return shape
+
+
+def _same(case: Case, one: Output | Failure, other: Output | Failure, hypothesis: Hypothesis | None = None) -> bool:
+    if isinstance(one, Failure) or isinstance(other, Failure) or (one.indices is None) != (other.indices is None):
+        return False
+    try:
+        return alike((hypothesis or Hypothesis()).supposing(problem_of(case)), one, other)
+    except InvalidCase:
+        return False

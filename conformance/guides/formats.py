@@ -1,0 +1,54 @@
+"""A page or a guide in each format, printed or in files."""
+
+import io
+from pathlib import Path
+
+import msgspec
+from rich.console import Console
+
+from conformance.guides.index import families, file_stem, index_blocks
+from conformance.guides.layout import page_blocks
+from conformance.guides.records import Guide, Page
+from conformance.render import document, screen
+from conformance.results.files import replace_atomically
+
+_ENDINGS = {"terminal": "txt", "markdown": "md", "html": "html", "json": "json"}
+
+
+def show(found: Page | Guide, form: str) -> None:
+    """Of a guide, the index."""
+    if form == "terminal":
+        document.print_to(screen.console(), _blocks(found))
+    else:
+        print(content(found, form), end="")
+
+
+def save(found: Page | Guide, form: str, out: Path) -> None:
+    """A page goes into the file `out`, and a guide into that folder."""
+    if isinstance(found, Page):
+        replace_atomically(out, content(found, form))
+        return
+    for name, words in guide_files(found, form).items():
+        replace_atomically(out / name, words)
+
+
+def guide_files(guide: Guide, form: str) -> dict[str, str]:
+    """By name. In JSON each API keeps a file of its own."""
+    groups = [[page] for page in guide.pages] if form == "json" else families(guide)
+    files = {file_stem(lead.source): content(lead, form, siblings) for lead, *siblings in groups}
+    return {f"{stem}.{_ENDINGS[form]}": words for stem, words in (files | {"index": content(guide, form)}).items()}
+
+
+def content(found: Page | Guide, form: str, siblings: list[Page] | None = None) -> str:
+    if form == "json":
+        return msgspec.json.format(msgspec.json.encode(found)).decode() + "\n"
+    blocks = _blocks(found, siblings)
+    if form == "terminal":
+        printed = io.StringIO()
+        document.print_to(Console(file=printed, width=120, color_system=None), blocks)
+        return printed.getvalue()
+    return document.as_markdown(blocks) if form == "markdown" else document.as_html(blocks)
+
+
+def _blocks(found: Page | Guide, siblings: list[Page] | None = None) -> list[document.Block]:
+    return page_blocks(found, siblings or ()) if isinstance(found, Page) else index_blocks(found)

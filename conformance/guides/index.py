@@ -1,0 +1,90 @@
+"""A guide's index: the traps that change numbers silently, then a line for each page."""
+
+import re
+from collections.abc import Sequence
+
+from conformance.guides import wording
+from conformance.guides.counterparts import family
+from conformance.guides.layout import measured_on
+from conformance.guides.records import Guide, Page, Pitfall
+from conformance.lowering import catalog
+from conformance.render import text
+from conformance.render.document import Block, Fold, Heading, Link, Prose, Strong, Table
+
+_FEW_TRAPS = 6
+
+
+def file_stem(api: str) -> str:
+    """Distinct on file systems that ignore case too: functions and layers often differ by little else."""
+    return re.sub(r"[^\w.]+", ".", api, flags=re.ASCII) + ("-class" if api.rpartition(".")[2][:1].isupper() else "")
+
+
+def families(guide: Guide) -> list[list[Page]]:
+    """The pages that share a file, with the 2-D form first."""
+    found: dict[str, list[Page]] = {}
+    for page in guide.pages:
+        found.setdefault(family(page.source), []).append(page)
+    return [sorted(pages, key=lambda page: "2d" not in page.source.lower()) for pages in found.values()]
+
+
+def index_blocks(guide: Guide) -> list[Block]:
+    source, target = (catalog.framework(name).label for name in (guide.source, guide.target))
+    groups = families(guide)
+    sides = [side for page in guide.pages for side in page.sides]
+    blocks: list[Block] = [
+        Heading(f"{source} to {target}", 1),
+        measured_on(sides) or "Unverified: neither framework is installed.",
+    ]
+    if traps := _traps(groups):
+        head = ["Trap", "What to do", "Where"]
+        blocks += [Heading("What changes the numbers without an error"), Table(head, traps[:_FEW_TRAPS], stacks=True)]
+        if rest := traps[_FEW_TRAPS:]:
+            blocks.append(Fold(f"{len(rest)} more", [Table(head, rest, stacks=True)]))
+    head = [source, target, "With the same arguments", "What to do"]
+    blocks += [Heading("Every API"), "A page for a 2-D form covers the 1-D and 3-D forms too."]
+    blocks.append(Table(head, [_line(pages) for pages in groups], stacks=True))
+    if guide.unmatched:
+        names = text.listed((f"`{name}`" for name in guide.unmatched), len(guide.unmatched))
+        blocks.append(f"{target} has nothing like {names}. `conformance port` looks for several calls that do it.")
+    return blocks
+
+
+def _link(pages: Sequence[Page], name: str) -> Link:
+    return Link(f"`{name}`", file_stem(pages[0].source))
+
+
+def _traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
+    """Those that an argument cures come first, as they are met on the commonest calls; then the most widespread."""
+    found: dict[str, list[tuple[Pitfall, Page, Sequence[Page]]]] = {}
+    for pages in groups:
+        for page in pages:
+            for pitfall in page.pitfalls:
+                found.setdefault(pitfall.topic, []).append((pitfall, page, pages))
+    rows: list[list[Prose]] = []
+    for places in sorted(found.values(), key=lambda places: (not places[0][0].cure, -len(places))):
+        pitfall, page, pages = places[0]
+        more = f" and {len(places) - 1} more" if len(places) > 1 else ""
+        where = Link(f"`{page.source}`{more}", file_stem(pages[0].source))
+        rows.append([pitfall.sentence, pitfall.cure or "Use the page's port", where])
+    return rows
+
+
+def _line(pages: Sequence[Page]) -> list[Prose]:
+    lead = pages[0]
+    label = _label(lead)
+    worse = [page for page in pages[1:] if page.pitfalls and not lead.pitfalls]
+    if worse:
+        label = f"{label}; other numbers in {text.listed(f'`{wording.short_name(page.source)}`' for page in worse)}"
+    shown: Prose = Strong(label) if lead.pitfalls or worse else label
+    return [
+        _link(pages, lead.source),
+        f"`{lead.target}`",
+        shown,
+        wording.cell(lead.remedy.split(". "), most=1) or "-",
+    ]
+
+
+def _label(page: Page) -> str:
+    if not page.advice:
+        return "Unverified"
+    return page.trouble or "Same numbers"

@@ -1,0 +1,61 @@
+"""A page's first sentence: what goes wrong, and what to do."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from conformance.guides import wording
+from conformance.guides.advice import Ported
+from conformance.guides.comparison import Pair
+from conformance.guides.parameter_table import swapped_flags
+from conformance.guides.reasons import LAYOUT, Reason
+from conformance.render import text
+
+_MOST_CURES = 3
+_HARMS = ("silent", "error", "none")
+
+
+class Verdict(NamedTuple):
+    summary: str
+    trouble: str
+    remedy: str
+
+
+def cure(reason: Reason, row: Ported) -> str:
+    """Empty where it takes more than an argument."""
+    return reason.cure if row.is_one_call or reason.topic == LAYOUT else ""
+
+
+def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]) -> Verdict:
+    found = sorted(((one, row) for row in ported for one in row.news), key=lambda entry: _HARMS.index(entry[0].harm))
+    cures = _merged([reason for reason, row in found if cure(reason, row)])
+    if swapped := swapped_flags(pair.source.side, pair.target.side):
+        cures.append(f"pass {text.listed(f'`{name}`' for name in swapped)} by name")
+    cures = cures[:_MOST_CURES]
+    remedy = text.capitalised(wording.series(cures))
+    if not found or found[0][0].harm == "none":
+        opening = f"The two give the same numbers. {remedy}." if cures else "The same arguments give the same numbers."
+        return Verdict(opening, "", remedy)
+    worst, row = found[0]
+    if worst.harm == "silent":
+        trouble = f"other numbers {worst.when}".rstrip()
+        opening = f"The same arguments give {trouble}."
+    else:
+        trouble = f"an error {worst.when}".rstrip()
+        opening = f"The same arguments give {trouble}." if cure(worst, row) else text.capitalised(worst.sentence) + "."
+    if cure(worst, row):
+        return Verdict(f"{opening} {remedy}.", text.capitalised(trouble), remedy)
+    way_out = f"Example {shown_in[row]} shows what to write" if row in shown_in else "The table says what to write"
+    rest = f" Otherwise, {wording.series(cures[:2])}." if cures else ""
+    way_out = f"{way_out if row.plan else 'No port was found'}.{rest}"
+    return Verdict(f"{opening} {way_out}", text.capitalised(trouble), way_out.removesuffix("."))
+
+
+def _merged(reasons: Sequence[Reason]) -> list[str]:
+    """Each cure once, with all the arguments that call for it."""
+    besides: dict[str, list[str]] = {}
+    for reason in reasons:
+        besides.setdefault(reason.cure, []).append(reason.beside)
+    return [
+        f"{words} with {wording.either([f'`{name}`' for name in names])}" if all(names) else words
+        for words, names in besides.items()
+    ]

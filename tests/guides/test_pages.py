@@ -1,0 +1,205 @@
+"""Pages measured on the real frameworks. What they should say comes from the frameworks' manuals."""
+
+import json
+import re
+import shutil
+
+import pytest
+from fakes.harness import conformance
+from playwright.sync_api import sync_playwright
+
+from conformance.guides import formats
+from conformance.guides.builder import GuideBuilder
+from conformance.guides.measured_api import MeasuredApi
+from conformance.guides.page import page
+from conformance.guides.parameter_table import table
+from conformance.lowering import catalog
+
+AVERAGE = "torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"
+MAXIMUM = "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"
+
+
+@pytest.fixture(scope="module")
+def builder():
+    with GuideBuilder([], 120) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def measured(builder):
+    pages = {}
+
+    def measure(*names):
+        if names not in pages:
+            pages[names] = builder.page(*(subject(builder, name) for name in names))
+        return pages[names]
+
+    return measure
+
+
+def subject(builder, name):
+    return builder.subject(*catalog.find_api(name))
+
+
+def by_names(rows):
+    return {(" ".join(row.source), " ".join(row.target)): row for row in rows}
+
+
+def declared(builder, source, target):
+    return by_names(table(subject(builder, source).side, subject(builder, target).side, lambda meant: False).rows)
+
+
+def writes(found):
+    return {row.wrote.strip("`"): row.write.strip("`") for row in found.advice}
+
+
+def test_the_page_opens_with_what_goes_wrong_and_what_to_do(measured):
+    found = measured(*AVERAGE)
+    assert found.summary == "The same arguments give other numbers with `padding`. Add `exclusive=False`."
+    assert {
+        "AvgPool2d(2)": "AvgPool2D(2)",
+        "AvgPool2d(3, 2, 1)": "AvgPool2D(3, 2, 1, exclusive=False)",
+        "AvgPool2d(3, 2, 1, count_include_pad=False)": "AvgPool2D(3, 2, 1)",
+        "AvgPool2d(3, 1, 1, divisor_override=1)": "AvgPool2D(3, 1, 1, exclusive=False, divisor_override=1)",
+    }.items() <= writes(found).items()
+
+
+def test_a_difference_reaches_only_the_row_that_it_concerns(measured):
+    rows = by_names(measured(*AVERAGE).rows)
+    assert "last ceil window" in rows["ceil_mode", "ceil_mode"].text
+    assert rows["count_include_pad", "exclusive"].text.startswith("Opposite meanings")
+    # Both default to True, which is the trap.
+    assert {"inverted", "default_differs"} <= set(rows["count_include_pad", "exclusive"].differences)
+    assert rows["kernel_size", "kernel_size"].text == rows["stride", "stride"].text == "-"
+
+
+def test_an_example_shows_the_difference_and_its_cure(measured):
+    example = measured(*AVERAGE).differences[0]
+    # Of the nine cells of a corner window four are ones, and six of a window on an edge.
+    assert example.source.printed == example.target.printed == "[[0.44 0.67]\n [0.67 1.  ]]"
+    assert "# not the same\n# [[1. 1.]\n#  [1. 1.]]" in example.target.script
+
+
+def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(measured):
+    found = measured(*MAXIMUM)
+    rows = by_names(found.rows)
+    assert list(rows) == [
+        *[("input", "x"), ("ksize", "kernel_size"), ("strides", "stride"), ("padding", "pad_mode padding")],
+        *[("data_format", "data_format"), ("name", ""), ("", "dilation"), ("", "return_indices"), ("", "ceil_mode")],
+    ]
+    assert rows["input", "x"].text == "Same function, different parameter names"
+    assert {"renamed", "required_in_source"} <= set(rows["ksize", "kernel_size"].differences)
+    assert "`'SAME'` is `pad_mode='same'`" in rows["padding", "pad_mode padding"].text
+    assert "`padding` needs `pad_mode='pad'`" in rows["padding", "pad_mode padding"].text
+    assert "`ceil_mode` needs `pad_mode='pad'`" in rows["", "ceil_mode"].text
+    layout = rows["data_format", "data_format"]
+    assert layout.text.startswith("MindSpore refuses NHWC on the CPU")
+    assert layout.defaults == {"source": {"data_format": "'NHWC'"}, "target": {"data_format": "'NCHW'"}}
+    assert "'SAME'" in found.differences[0].source.script
+    assert (found.verified, found.headline) == (True, "needs_other_arguments")
+    assert all(default.confirmed for side in found.sides for default in side.defaults)
+    assert any("NaN" in rarity for rarity in found.rarities)
+
+
+def test_code_holds_none_of_the_harness(measured):
+    found = measured(*MAXIMUM)
+    scripts = [snippet.script for example in found.differences for snippet in (example.source, example.target)]
+    for source in (*scripts, *(row.code for row in found.advice)):
+        assert not re.search("environ|suppress|set_device|set_visible", source), source
+
+
+def test_a_default_that_only_an_equivalent_call_meets_is_told(measured):
+    found = measured("tf.keras.layers.AveragePooling2D", "torch.nn.AvgPool2d")
+    assert writes(found)["AveragePooling2D(3, 1, padding='same')"] == "AvgPool2d(3, 1, 1, count_include_pad=False)"
+    assert "`count_include_pad=False`" in found.summary
+
+
+def test_paddle_reads_a_list_over_every_axis_in_the_other_order(measured):
+    found = measured("torch.nn.functional.pad", "paddle.nn.functional.pad")
+    assert writes(found)["pad(x, (0, 2, 0, 0, 0, 0, 1, 0))"] == "pad(x, [1, 0, 0, 0, 0, 0, 0, 2])"
+    assert ["first axis first" in pitfall.sentence for pitfall in found.pitfalls] == [True]
+
+
+def test_mindspores_default_stride_is_one(builder):
+    row = declared(builder, "torch.nn.MaxPool2d", "mindspore.nn.MaxPool2d")["stride", "stride"]
+    assert row.differences == ["default_differs"]
+    assert row.text == "`stride` defaults to the kernel size in PyTorch, and to `1` in MindSpore"
+
+
+def test_tvms_default_divisor_changes_with_rank(builder):
+    found = declared(builder, "tvm.relax.op.nn.avg_pool1d", "tvm.relax.op.nn.avg_pool2d")
+    assert found["count_include_pad", "count_include_pad"].differences == ["default_differs"]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "headline"),
+    [
+        ("torch.nn.AvgPool1d", "torch.nn.AvgPool1d", "drop_in"),
+        ("torch.nn.AdaptiveMaxPool1d", "paddle.nn.AdaptiveMaxPool1D", "needs_renaming"),
+        ("torch.nn.functional.max_pool1d", "torch.nn.functional.avg_pool1d", "no_equivalent"),
+        # The signatures agree, but MindSpore refuses sizes that do not divide.
+        ("torch.nn.AdaptiveAvgPool1d", "mindspore.nn.AdaptiveAvgPool1d", "needs_recipe"),
+        ("tf.keras.layers.MaxPooling1D", "tf.nn.max_pool1d", "needs_other_arguments"),
+    ],
+)
+def test_the_headline_says_what_a_port_takes(measured, source, target, headline):
+    assert measured(source, target).headline == headline
+
+
+@pytest.mark.parametrize(
+    ("source", "counterpart"),
+    [
+        ("tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"),
+        ("tf.keras.ops.max_pool", "mindspore.nn.MaxPool2d"),
+        ("tf.keras.layers.ZeroPadding1D", "mindspore.nn.ConstantPad1d"),
+        ("torch.nn.functional.max_pool2d", "mindspore.ops.max_pool2d"),
+        ("torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"),
+    ],
+)
+def test_a_guide_pairs_an_api_with_the_one_that_a_person_would_pick(builder, source, counterpart):
+    framework, _ = catalog.find_api(counterpart)
+    assert builder.counterparts(catalog.find_api(source)[1], framework)[0].name == counterpart
+
+
+def test_a_page_without_the_framework_is_unverified_and_recommends_no_code(builder):
+    absent = MeasuredApi(*catalog.find_api("paddle.nn.AvgPool2D"), None)
+    found = page(subject(builder, "torch.nn.AvgPool2d"), absent)
+    text = formats.content(found, "markdown")
+    assert (found.verified, found.advice, found.differences) == (False, [], [])
+    assert "Unverified" in text
+    assert "Same function" not in text
+    assert "Opposite meanings, so the defaults disagree" in text
+
+
+def test_on_a_phone_the_tables_show_what_matters_and_an_example_can_be_copied(measured, tmp_path):
+    found = measured(*AVERAGE)
+    formats.save(found, "html", tmp_path / "page.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        permissions = ["clipboard-read", "clipboard-write"]
+        tab = browser.new_context(
+            viewport={"width": 375, "height": 700}, permissions=permissions, offline=True
+        ).new_page()
+        tab.goto((tmp_path / "page.html").as_uri())
+        assert not tab.get_by_text("Parameter 5").is_visible()
+        for words in ("Opposite meanings", "AvgPool2D(3, 2, 1, exclusive=False)"):
+            box = tab.locator("td", has_text=words).first.bounding_box()
+            assert 0 <= box["x"] < box["x"] + box["width"] <= 375
+        assert tab.evaluate("document.documentElement.scrollWidth") == 375
+        assert not tab.get_by_text("Run with and without it").first.is_visible()
+        tab.get_by_role("button", name="Copy").nth(1).click()
+        tab.get_by_role("button", name="Copied").wait_for()
+        assert tab.evaluate("navigator.clipboard.readText()") == found.differences[0].target.script
+
+
+def test_the_command_prints_json_writes_html_and_suggests_a_name(tmp_path):
+    pair = ("torch.nn.MaxPool1d", "onnx.MaxPool")
+    printed = json.loads(conformance("map", *pair, "--format", "json").stdout)
+    assert (printed["source"], printed["target"]) == pair
+    assert {"source", "target", "defaults", "differences"} <= set(printed["rows"][0])
+    assert conformance("map", *pair, "--format", "html", "--out", tmp_path / "page.html").returncode == 0
+    assert ">Subcategories</th>" in (tmp_path / "page.html").read_text()
+    mistyped = conformance("map", "torch.nn.MaxPol1d", "onnx.MaxPool")
+    assert (mistyped.returncode, 'Did you mean "torch.nn.MaxPool1d"' in mistyped.stderr) == (2, True)
+    mixed = conformance("map", "torch", "onnx.MaxPool")
+    assert (mixed.returncode, "not one of each" in mixed.stderr) == (2, True)
