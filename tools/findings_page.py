@@ -19,10 +19,11 @@ from conformance.results.reading import read_results
 from conformance.results.records import Case, Result, Target, Tensor
 
 ROOT = Path(__file__).resolve().parents[1]
-KINDS = {
+HEADINGS = {
     "fault": "Faults",
-    "contradicts-docs": "Contradictions of its documentation",
+    "contradiction": "Contradictions of its documentation",
     "convention": "Conventions",
+    "unknown": "Other differences",
 }
 INTRODUCTION = """\
 # Findings
@@ -31,14 +32,9 @@ INTRODUCTION = """\
 [cases/found](../cases/found), and `make findings` ran them to write this page. "Expected" is the answer under
 [our definition](../docs/operators.md), from which a framework is free to differ. Refusals are left out.
 
-| Kind | Meaning |
-|---|---|
-| Fault | The process dies, or the answer varies or holds stray memory |
-| Contradiction | The framework's own docstring, or ONNX's schema, promises something else |
-| Convention | The documentation is silent, or describes what happens |
-
-The kinds and the notes are model-labelled, from the documentation in the installed packages. No maintainer has
-confirmed them. One call stands for each finding, and sibling APIs often share it."""
+Each is listed under the [nature](../docs/reports.md#natures) that `conformance run` gives it. The contradictions and
+the notes are model-labelled, from the documentation in the installed packages. No maintainer has confirmed them. One
+call stands for each finding, and sibling APIs often share it."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,11 @@ class Entry:
 
     @property
     def kind(self) -> str:
-        (kind,) = KINDS.keys() & self.case.tags
-        return kind
+        return self.result.nature or "unknown"
+
+    @property
+    def may_vary(self) -> bool:
+        return self.kind == "fault" and "infers_other_shape" not in self.result.causes
 
 
 def measured(path: Path) -> tuple[Target, list[Entry]]:
@@ -80,7 +79,7 @@ def shown(tensor: Tensor, digits: int) -> str:
 
 def actual(entry: Entry, digits: int) -> str:
     result = entry.result
-    if entry.kind == "fault" and result.output and result.verdict != "match":
+    if entry.may_vary and result.output:
         # The numbers themselves would change the page on every run.
         return f"{result.output.dtype} {text.shape(result.output.shape)}, with stray or varying numbers"
     if result.output and result.evidence and result.evidence.inferred_shape:
@@ -91,7 +90,7 @@ def actual(entry: Entry, digits: int) -> str:
 def described(entry: Entry) -> Iterator[str]:
     case, expected, result = entry.case, entry.expected, entry.result
     pairs = zip((expected and expected.values) or [], (result.output and result.output.values) or [], strict=False)
-    digits = 6 if entry.kind == "fault" else text.digits_apart(pairs, 6)
+    digits = 6 if entry.may_vary else text.digits_apart(pairs, 6)
     shape = case.input["shape"]
     cells = np.array(case.input["values"], object).reshape(math.prod(shape)).tolist() if "values" in case.input else []
     fill = f", fill `{case.input['fill']}`" if "fill" in case.input and 0 not in shape else ""
@@ -103,20 +102,23 @@ def described(entry: Entry) -> Iterator[str]:
     yield f"- Input: {shown(Tensor(shape, case.input['dtype'], cells), digits)}{fill}"
     yield f"- Expected: {shown(expected, digits) if expected else f'an error, as {case.invalid}'}"
     yield f"- Actual: {actual(entry, digits)}"
-    yield f"- Cause: {cause}{causes}\n\n{case.note}\n"
+    yield f"- Cause: {cause}{causes}"
+    if result.contradicts:
+        yield f"- Contradicts: {result.contradicts}"
+    yield f"\n{case.note}\n"
 
 
 def page(runs: list[tuple[Target, list[Entry]]]) -> Iterator[str]:
     titles = [f"{catalog.framework(target.framework).label} {target.version}" for target, _ in runs]
-    yield f"{INTRODUCTION}\n\n| Framework | Faults | Contradictions | Conventions |\n|---|--:|--:|--:|"
+    yield f"{INTRODUCTION}\n\n| Framework | Faults | Contradictions | Conventions | Others |\n|---|--:|--:|--:|--:|"
     for title, (_, entries) in zip(titles, runs, strict=True):
         counts = Counter(entry.kind for entry in entries)
         anchor = title.lower().replace(" ", "-").replace(".", "").replace("+", "")
-        yield f"| [{title}](#{anchor}) | {' | '.join(str(counts[kind]) for kind in KINDS)} |"
+        yield f"| [{title}](#{anchor}) | {' | '.join(str(counts[kind]) for kind in HEADINGS)} |"
     yield ""
     for title, (target, entries) in zip(titles, runs, strict=True):
         yield f"## {title}\n\nRun with: {text.setting(target)}, NumPy {target.numpy}.\n"
-        for kind, heading in KINDS.items():
+        for kind, heading in HEADINGS.items():
             if own := [entry for entry in entries if entry.kind == kind]:
                 yield f"### {heading}\n"
                 for entry in own:

@@ -86,7 +86,7 @@ cases:
   - id: found-mindspore-int64-average-rounds
     call: "mindspore.ops.AdaptiveAvgPool3D(output_size=1)(x)"
     input: {dtype: int64, values: [[[[[6917529027641081853]]]]]}
-    tags: [convention]
+    tags: [unexplained]
     note: "mindspore 2.10.0 rounds a large int64 average as a float would."
   - id: found-mindspore-max-of-empty-axis
     call: "mindspore.ops.adaptive_max_pool2d(x, output_size=1)"
@@ -101,12 +101,12 @@ cases:
   - id: found-mindspore-argmax-same-pads-no-start
     call: "mindspore.ops.MaxPoolWithArgmax(kernel_size=(1, 3), strides=(1, 2), pad_mode='same')(x)"
     input: {values: [[[[1, 2, 3]]]]}
-    tags: [convention]
+    tags: [unexplained]
     note: "mindspore 2.10.0 pads nothing before the first cell, where ops.MaxPool pads one. The docstring says only that it is deprecated."
   - id: found-mindspore-float64-average-overflow
     call: "mindspore.nn.AvgPool1d(kernel_size=1, stride=1, count_include_pad=False)(x)"
     input: {dtype: float64, values: [[[1.0e+300]]]}
-    tags: [convention]
+    tags: [unexplained]
     note: "mindspore 2.10.0 overflows beyond float32's range."
   - id: found-mindspore-negative-output-size
     call: "mindspore.ops.adaptive_max_pool2d(x, output_size=(1, -1))"
@@ -117,5 +117,5 @@ cases:
   - id: found-mindspore-numpy-pad-ignores-crop
     call: "mindspore.numpy.pad(x, pad_width=((-1, 0),))"
     input: {values: [1, 2]}
-    tags: [convention]
+    tags: [unexplained]
     note: "mindspore 2.10.0 neither crops nor refuses a negative width."

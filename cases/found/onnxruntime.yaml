@@ -29,7 +29,7 @@ cases:
   - id: found-onnxruntime-declared-shape
     call: "onnx.MaxPool(x, kernel_shape=[1, 2], ceil_mode=1, dilations=[1, 2], strides=[1, 2])"
     input: {values: [[[[1]]]]}
-    tags: [contradicts-docs]
+    tags: [fault]
     note: "onnxruntime 1.32.0 computes the empty output that the schema's formula gives, but onnx's shape inference declares another shape."
   - id: found-onnxruntime-nan-hides-maximum
     call: "onnx.GlobalMaxPool(x)"
@@ -39,7 +39,7 @@ cases:
   - id: found-onnxruntime-index-of-padding
     call: "onnx.MaxPool(x, kernel_shape=[1, 2, 1], dilations=[1, 2, 1], pads=[0, 1, 0, 0, 1, 0], strides=[1, 1, 1], outputs=2)"
     input: {values: [[[[[1]]]]]}
-    tags: [contradicts-docs]
+    tags: [convention]
     note: "onnxruntime 1.32.0 gives a negative index for a window that holds only padding. The schema says that every index lies within the input."
   - id: found-onnxruntime-max-of-minus-infinity
     call: "onnx.MaxPool(x, kernel_shape=[1], strides=[1])"
@@ -49,7 +49,7 @@ cases:
   - id: found-onnxruntime-same-skips-cells
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', count_include_pad=0, dilations=[1, 2], strides=[3, 1])"
     input: {values: [[[[1, 2], [3, 4], [5, 6]]]]}
-    tags: [convention]
+    tags: [contradicts-docs]
     note: "onnxruntime 1.32.0 skips the first row, as the schema's formula allows negative padding. The dilated axis is also too short."
   - id: found-onnxruntime-sum-overflow
     call: "onnx.AveragePool(x, kernel_shape=[2], count_include_pad=0, strides=[1])"

@@ -36,7 +36,7 @@ cases:
   - id: found-paddle-window-of-padding
     call: "paddle.nn.functional.max_pool1d(x, kernel_size=[1], stride=[1], padding=[1, 0])"
     input: {values: [[[1]]]}
-    tags: [contradicts-docs]
+    tags: [convention]
     note: "paddle 3.3.1 gives the lowest finite number for a window of padding. The docstring says that the padding is zeros."
   - id: found-paddle-float64-max-floor
     call: "paddle.nn.AdaptiveMaxPool1D(output_size=1)(x)"
@@ -81,7 +81,7 @@ cases:
   - id: found-paddle-max-of-empty-axis
     call: "paddle.nn.functional.adaptive_max_pool2d(x, output_size=1)"
     input: {shape: [1, 1, 1, 0]}
-    tags: [convention]
+    tags: [unexplained]
     note: "paddle 3.3.1 gives NaN for the maximum of an empty axis."
   - id: found-paddle-sum-overflow
     call: "paddle.nn.functional.avg_pool1d(x, kernel_size=[2], stride=[1], exclusive=True)"
@@ -134,7 +134,7 @@ cases:
   - id: found-paddle-zeros-from-empty-axis
     call: "paddle.nn.functional.max_pool2d(x, kernel_size=[1, 1], stride=[1, 2])"
     input: {shape: [1, 1, 1, 0]}
-    tags: [convention]
+    tags: [unexplained]
     note: "paddle 3.3.1 gives one output of 0 for an empty axis."
   - id: found-paddle-divisor-zero
     call: "paddle.nn.functional.avg_pool2d(x, kernel_size=[1, 1], stride=[1, 1], divisor_override=0)"

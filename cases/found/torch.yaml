@@ -19,7 +19,7 @@ cases:
   - id: found-torch-lp-root-of-minus-infinity
     call: "torch.nn.LPPool1d(norm_type=0.5, kernel_size=1, stride=1)(x)"
     input: {values: [[[-.inf]]]}
-    tags: [convention]
+    tags: [unexplained]
     note: "torch 2.13.0+cpu gives NaN for the square root of -inf, as it takes no absolute value."
   - id: found-torch-lp-of-integers
     call: "torch.nn.functional.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"

@@ -27,8 +27,8 @@ def write(out: Path, content: str) -> None:
 def summary(results: Results, out: Path) -> None:
     """Of a run or a gate whose page is in `out`."""
     from conformance.gate import reports
-    from conformance.render import screen, terminal
+    from conformance.render import against, screen, terminal
 
-    show = reports.show if reports.applies(results) else terminal.summary
+    show = against.show if results.against else reports.show if reports.applies(results) else terminal.summary
     show(results, screen.console())
     click.echo(f"\nReport: {click.format_filename(out / 'index.html')}")

@@ -20,8 +20,14 @@ _BY_SUFFIX = {".md": "markdown", ".xml": "junit"}
     type=click.Choice(["html", "markdown", "junit"]),
     help="Default: markdown for a FILE named *.md, junit for *.xml, else html.",
 )
+@click.option(
+    "--against",
+    default="",
+    metavar="NAME",
+    help="Hold the other targets to this one. Default: what the run was given; `reference` undoes that.",
+)
 @options.out_file("report")
-def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
+def command(paths: tuple[Path, ...], form: str | None, against: str, out: Path) -> None:
     """Render stored results as HTML, Markdown or JUnit.
 
     RESULTS are results.jsonl files, or folders that hold the shards of a run. No framework is needed. If a shard is
@@ -30,8 +36,10 @@ def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
     \b
     Example:
       conformance report reports/latest --format markdown --out summary.md
+      conformance report reports/latest --against torch --out from-torch.html
     """
     from conformance.gate import reports
+    from conformance.render import against as held_to
     from conformance.render import html, junit, summary
     from conformance.results.reading import read_results
 
@@ -39,7 +47,11 @@ def command(paths: tuple[Path, ...], form: str | None, out: Path) -> None:
     if out.is_file() and any(out.samefile(file) for file in results.files):
         raise BadInput(f"{out} holds the results. Give --out another name")
     renderers: dict[str, Callable[[Results], str]]
-    if reports.applies(results):
+    if yardstick := against or results.against:
+        results.hold_to(yardstick)
+    if results.against:
+        renderers = {"html": html.page, "markdown": held_to.markdown, "junit": held_to.junit_xml}
+    elif reports.applies(results):
         renderers = {"html": reports.page, "markdown": reports.markdown, "junit": reports.junit_xml}
     else:
         renderers = {"html": html.page, "markdown": summary.markdown, "junit": junit.document}

@@ -8,6 +8,7 @@ from typing import Any
 
 from conformance.operators import CONVENTIONS
 from conformance.render.overview import Overview
+from conformance.results.pairs import is_own_call
 from conformance.results.records import Case, Finding, Result
 from conformance.results.store import Results
 from conformance.results.tensors import input_of
@@ -63,14 +64,22 @@ def rows(results: Results, view: Overview) -> list[BehaviourRow]:
                     cell[words] = finding
     sizes = {name: math.prod(input_of(case).shape) for name, case in results.cases.items()}
     matches = (r for r in results.results if r.verdict == "match" and r.via == "direct" and r.target in view.totals)
-    for result in sorted(matches, key=lambda result: sizes[result.case]):
+    smallest_first = sorted(matches, key=lambda result: sizes[result.case])
+    seen.update({(_PADDING.title, name): own for name, own in _padding_in_averages(results, smallest_first).items()})
+    for result in smallest_first:
         for behaviour, words in _shown_by(result, results.cases[result.case]):
             seen[behaviour.title, result.target].setdefault(words, result)
     table = []
     for behaviour in _BEHAVIOURS:
         cells = {name: [Sighting(*item) for item in seen[behaviour.title, name].items()] for name in view.targets}
         for sightings in cells.values():
-            sightings.sort(key=lambda sighting: (isinstance(sighting.evidence, Result), sighting.words))
+            sightings.sort(
+                key=lambda sighting: (
+                    isinstance(sighting.evidence, Result),
+                    "default" not in sighting.words,
+                    sighting.words,
+                )
+            )
         table.append(BehaviourRow(behaviour, cells))
     return [row for row in table if any(row.cells.values())]
 
@@ -83,8 +92,23 @@ def _shown_by(match: Result, case: Case) -> Iterator[tuple[Behaviour, str]]:
             yield behaviour, behaviour.definition
     if numbering := case.params.get("indices"):
         yield _NUMBERING, "plane" if numbering is True else str(numbering).removeprefix("tensor_")
-    if "count_include_pad" in case.params and not case.params.get("divisor") and _reaches_padding(case.params):
-        yield _PADDING, "counted" if case.params.get("count_include_pad") else "left out"
+
+
+def _padding_in_averages(results: Results, matches: list[Result]) -> dict[str, dict[str, Finding | Result]]:
+    """By target: what it does unasked. Its preferred API speaks for it, and the others only where that was not seen."""
+    preferred: dict[tuple[str, str], Result] = {}
+    for result in results.results:
+        preferred.setdefault((result.target, result.case), result)
+    seen: dict[tuple[bool, str], dict[str, Finding | Result]] = defaultdict(dict)
+    for match in matches:
+        case = results.cases[match.case]
+        if "count_include_pad" not in case.params or case.params.get("divisor") or case.invalid or case.conventions:
+            continue
+        if _reaches_padding(case.params) and "count_include_pad" not in (match.states or ()):
+            words = "counted" if case.params["count_include_pad"] else "left out"
+            is_preferred = preferred[match.target, match.case] is match and not is_own_call(case, match)
+            seen[is_preferred, match.target].setdefault(words if match.states is None else f"{words} by default", match)
+    return {target: sightings for (_, target), sightings in sorted(seen.items(), key=lambda item: item[0])}
 
 
 def _reaches_padding(params: dict[str, Any]) -> bool:

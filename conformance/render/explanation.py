@@ -57,6 +57,8 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
             for call in filter(None, (result.call or result.api for result in group)):
                 line(call, indent=2)
             line(_verdict(first), _STYLES.get(first.verdict, "red"), indent=2)
+            if first.nature:
+                line(f"nature: {first.nature}" + (first.contradicts and f"; {first.contradicts}"), indent=2)
             if first.output:
                 numbers("output", first.output)
     for explained in targets:
@@ -69,7 +71,8 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
 def _alike(results: Sequence[Result]) -> list[list[Result]]:
     groups: dict[str, list[Result]] = {}
     for result in results:
-        groups.setdefault(repr((result.verdict, result.causes, result.output, result.reason)), []).append(result)
+        said = (result.verdict, result.causes, result.output, result.reason, result.contradicts)
+        groups.setdefault(repr(said), []).append(result)
     return list(groups.values())
 
 
@@ -111,7 +114,7 @@ def show_example(example: Example, causes: Sequence[str], console: Console) -> N
         names = styled(f" ({', '.join(causes)})", "cyan") if causes else Text()
         why = text.capitalised(overview.sentence("differs", list(causes)))
         put(console, Text.assemble(styled(why, "red"), " ", names), indent=2)
-    if example.reason:
+    if example.reason and example.declared_shape is None:
         put(console, Text(text.visible(text.clipped(example.reason, 2000))), indent=2)
     planes = grids.input_planes(example)
     _print_planes(console, f"input {grids.described(example.input)}", planes, marks="[]")
@@ -128,6 +131,9 @@ def show_example(example: Example, causes: Sequence[str], console: Console) -> N
             _print_planes(console, title, getattr(values, side, []), digits=max(6, values.digits if values else 0))
             if indices:
                 _print_planes(console, f"{side} indices", getattr(indices, side))
+    if example.declared_shape is not None:
+        title = f"declared before it ran {text.shape(example.declared_shape)}"
+        _print_planes(console, title, grids.declared_planes(example))
     for cell in grids.wrong_cells(example)[:1]:
         console.print()
         put(console, styled(f"First differing cell: {_spelt(cell)}"))

@@ -220,7 +220,29 @@ def contrast(example: Example) -> str:
     for cell in wrong_cells(example)[:1]:
         right, given = text.numbers_apart(cell)
         return f"gives {'index ' if cell.of == 'indices' else ''}{given}, expected {right}"
+    if example.declared_shape is not None:
+        return f"declares shape {text.shape(example.declared_shape)}, computes {text.shape(actual.shape)}"
     return ""
+
+
+def declared_planes(example: Example) -> list[Plane]:
+    """The declared output as empty cells, with those marked that the computed one lacks. Unknown lengths fit."""
+    declared, actual = example.declared_shape, example.actual
+    if declared is None or actual is None or not 0 < len(declared) == len(actual.shape) <= _MAX_RANK:
+        return []
+    sizes = [size if said is None else said for said, size in zip(declared, actual.shape, strict=True)]
+    if min(sizes) < 1:
+        return []
+    # An axis whose lengths differ is drawn before any other.
+    spans = [1 if said == size else 2 for said, size in zip(sizes, actual.shape, strict=True)]
+    axes = _drawn_axes(example, [max(size, span) for size, span in zip(sizes, spans, strict=True)], spans)
+    ranges = {axis: range(max(sizes[axis] - _MAX_SIDE, 0), sizes[axis]) for axis in axes}
+    rows = _plane([0] * len(sizes), ranges)
+    boxes = [
+        [Box(None, any(i >= size for i, size in zip(at, actual.shape, strict=True))) for at in row] for row in rows
+    ]
+    is_whole = all(span.start == 0 for span in ranges.values())
+    return [Plane(_label([0] * len(sizes), sizes, axes) if is_whole else _slices([0] * len(sizes), ranges), boxes)]
 
 
 def caption(example: Example) -> str:

@@ -1,20 +1,24 @@
 """The report as one self-contained page."""
 
+import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 
 import jinja2
 from markupsafe import Markup, escape
 
-from conformance.render import behaviours, figures, grids, listing, overview, text
+from conformance.render import behaviours, comparison, figures, grids, listing, overview, text
+from conformance.render.comparison import Comparison
 from conformance.render.overview import Difference, Overview
 from conformance.results.changes import Evidence
-from conformance.results.records import VERDICTS, Finding
+from conformance.results.pairs import Answers
+from conformance.results.records import NATURES, VERDICTS, Finding
 from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
-_FIGURE_BYTES, _FINDING_BYTES = 1_700_000, 2_200_000
+_FIGURE_BYTES, _FINDING_BYTES, _COMPARISON_BYTES = 1_700_000, 2_200_000, 1_600_000
 _MAX_MAPPINGS, _MAX_TAGS = 400, 500
 
 
@@ -29,8 +33,14 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=lambda value: text.visible(value) if type(value) is str else value,
     )
-    found.filters |= {"prose": prose, "line": text.line, "counted": text.counted, "thousands": "{:,}".format}
-    found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing}
+    found.filters |= {
+        "prose": prose,
+        "name": breakable,
+        "line": text.line,
+        "counted": text.counted,
+        "thousands": "{:,}".format,
+    }
+    found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
     return found
 
 
@@ -40,26 +50,63 @@ def prose(words: str) -> Markup:
     return Markup(marked.replace(" -inf", ' <span class="whole">-inf</span>'))
 
 
+def breakable(name: str) -> Markup:
+    """A dotted name that a narrow column may break between its words."""
+    return Markup("<wbr>").join(re.split(r"(?<=[._])", text.line(name, 600)))
+
+
 def page(results: Results, template: str | jinja2.Template = "report.html", **variables: object) -> str:
     """Another `template` extends `report.html`, and gets the `variables` too."""
     view = overview.arrange(results)
     anchors = _anchors(view)
     tags = Counter(tag for case in results.cases.values() for tag in case.tags)
+    cards = _cards(results, view, anchors)
+    # Where the page draws the fault of a result.
+    pictures = {
+        id(result): anchor
+        for d in view.differences
+        if (anchor := anchors[id(d.finding)]) in cards
+        for result in d.results
+    }
+    answers = Answers(results)
+    held = comparison.compare(results, results.against, answers) if results.against else []
     report = environment().get_template(template)
     return report.render(
         results=results,
         view=view,
         overview=overview,
         anchor=lambda finding: anchors[id(finding)],
-        cards=_cards(results, view, anchors),
+        cards=cards,
+        held=held,
+        comparisons=_comparisons(results, answers, held, pictures),
         conventions=behaviours.rows(results, view),
         is_finding=lambda evidence: isinstance(evidence, Finding),
-        verdicts=VERDICTS,
+        verdicts=[*VERDICTS, *([listing.WITHOUT_KERNEL] if overview.without_kernels(results) else [])],
+        natures=NATURES,
         tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
         packed=listing.packed(results, view),
         max_mappings=_MAX_MAPPINGS,
         **variables,
     )
+
+
+def _comparisons(
+    results: Results, answers: Answers, held: list[Comparison], pictures: dict[int, str]
+) -> Iterator[Markup]:
+    """From each target to each other, the yardstick's first, for as long as there is room."""
+    template, used = environment().get_template("comparison.html"), 0
+    others = (comparison.compare(results, name, answers) for name in results.target_names if name != results.against)
+    for one in itertools.chain(held, itertools.chain.from_iterable(others)):
+        if used > _COMPARISON_BYTES:
+            return
+        shown = template.render(
+            one=one,
+            is_held=one.source == results.against,
+            is_only=len(held) == 1,
+            picture=lambda result: pictures.get(id(result)),
+        )
+        used += len(shown.encode())
+        yield Markup(shown)
 
 
 def _anchors(view: Overview) -> dict[int, str]:
@@ -76,7 +123,7 @@ def _cards(results: Results, view: Overview, anchors: dict[int, str]) -> dict[st
     """By anchor. In a huge run some lose their figures or are left out; each cause's first ones have priority."""
     template = environment().get_template("finding.html")
     numbers = {id(difference): number for number, difference in enumerate(view.differences)}
-    places = {id(difference): place for group in view.groups for place, difference in enumerate(group.differences)}
+    places = {id(difference): place for group in view.groups for place, difference in enumerate(group.filed)}
     cards, used = {}, 0
     for difference in sorted(view.differences, key=lambda difference: places[id(difference)]):
         if used > _FINDING_BYTES:

@@ -69,6 +69,7 @@ def of_result(result: Result) -> JunitTest:
     if result.verdict == "unsupported":
         return JunitTest(result.target, name, "skipped", kind=result.verdict, message=result.reason)
     lines = [result.call, f"causes: {', '.join(result.causes)}" if result.causes else "", result.reason]
+    lines += [f"nature: {result.nature}" if result.nature else "", result.contradicts]
     if evidence := result.evidence:
         if evidence.expected_shape is not None and result.output:
             lines.append(f"shape: expected {shape(evidence.expected_shape)}, got {shape(result.output.shape)}")

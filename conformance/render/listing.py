@@ -6,13 +6,15 @@ import gzip
 import msgspec
 from markupsafe import Markup
 
+from conformance.operators import CONVENTIONS
 from conformance.render import grids, text
-from conformance.render.overview import Overview
+from conformance.render.overview import Group, Overview
 from conformance.results.records import PASSING, VERDICTS, Case, Result, Tensor
 from conformance.results.store import Results
 from conformance.results.tensors import input_of
 
-_PLAIN_BYTES, _MAX_BYTES = 1_000_000, 5_000_000
+WITHOUT_KERNEL = "no kernel"
+_PLAIN_BYTES, _MAX_BYTES = 1_000_000, 4_800_000
 _MAX_NUMBERS = 12
 _DEFAULT_INPUT = ("shape", "dtype", "values")
 
@@ -47,10 +49,28 @@ def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, o
     rows = []
     for result in results.results:
         row = [numbers[result.case], findings.get(id(result), -1)]
-        row += map(at, (result.target, result.api, result.via, result.verdict, ", ".join(result.causes)))
-        row += map(at, (result.call, result.reason, _answer(result)) if result.verdict in detailed else ("", "", ""))
+        row += map(at, (result.target, result.api, result.via, verdict_of(result), result.nature or ""))
+        row.append(at(", ".join(result.causes)))
+        if result.verdict in detailed:
+            row += map(at, (result.call, result.reason, _answer(result), ", ".join(result.needs.values())))
         rows.append(row)
-    return {"strings": [text.line(words, 600) for words in strings], "cases": cases, "results": rows}
+    groups = {group.name: group for group in view.groups}
+    # For each finding: the names that the overview counts it under, and the headings by which a search finds it.
+    headings = [
+        [list(map(at, d.weights)), [at(_heading(groups[name])) for name in d.weights]] for d in view.differences
+    ]
+    words = [text.line(string, 600) for string in strings]
+    return {"strings": words, "cases": cases, "findings": headings, "results": rows}
+
+
+def verdict_of(result: Result) -> str:
+    """The page keeps calls to an API with no kernel out of its count of the unsupported."""
+    return WITHOUT_KERNEL if result.lacks_kernel else result.verdict
+
+
+def _heading(group: Group) -> str:
+    topic = CONVENTIONS[group.name].topic if group.name in CONVENTIONS else None
+    return " ".join([group.weight.heading, group.sentence.replace("`", ""), *(topic[::2] if topic else ())])
 
 
 def spelt(case: Case) -> str:

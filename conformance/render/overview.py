@@ -3,53 +3,26 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from enum import IntEnum
+from functools import cached_property
+from itertools import takewhile
 
 import msgspec
 
-from conformance.operators import CONVENTIONS, OPERATORS
-from conformance.operators.causes import sentence as sentence_of_causes
-from conformance.render import text
+from conformance.render import additions, text, weights
+from conformance.render.additions import Addition
+from conformance.render.weights import UNEXPLAINED, Weight
+from conformance.render.weights import sentence as sentence
 from conformance.results.findings import build_finding, by_fault, fault_of, plainest, unshrunk_example
-from conformance.results.records import PASSING, Finding, Result
+from conformance.results.records import NATURES, PASSING, Case, Finding, Nature, Result
 from conformance.results.store import REFERENCE, Results
 
-_NON_FINITE_RULES = {name for name, convention in CONVENTIONS.items() if convention.non_finite}
-_VERDICT_SENTENCES = {
-    "rejected": "refuses a valid case",
-    "unstable": "gives different answers to the same call",
-    "crash": "kills the process",
-    "timeout": "does not answer in time",
-}
-_UNEXPLAINED = "unexplained"
-_MISSED = "misses what the case expects"
-
-
-class Weight(IntEnum):
-    """How much a difference matters; the lowest matters most."""
-
-    EXPECTATION = 0
-    ORDINARY = 1
-    ERRATIC = 2
-    SPECIAL = 3
-    LENIENT = 4
-    REFUSAL = 5
-
-    @property
-    def heading(self) -> str:
-        return {
-            Weight.EXPECTATION: "Failed expectations",
-            Weight.ORDINARY: "Silently different on ordinary input",
-            Weight.ERRATIC: "Crashes, hangs and unstable answers",
-            Weight.SPECIAL: "Different on NaN, infinities or other dtypes",
-            Weight.LENIENT: "Invalid cases answered",
-            Weight.REFUSAL: "Valid cases refused",
-        }[self]
+ADDITIONS = "The same numbers only with an added argument"
+_NAMED_CASES = 5
 
 
 @dataclass
 class Tally:
-    """Verdicts, with direct calls and recipes apart."""
+    """Verdicts, with direct calls and recipes apart. Calls to an API that has no kernel are in neither."""
 
     direct: Counter[str] = field(default_factory=Counter)
     recipe: Counter[str] = field(default_factory=Counter)
@@ -91,25 +64,34 @@ class Difference:
     finding: Finding
     results: list[Result]
     """This run's results with the same target, operator, route, verdict and causes."""
+    weights: dict[str, Weight]
+    """For each name that it is listed under."""
 
     @property
     def weight(self) -> Weight:
-        finding = self.finding
-        if finding.target == REFERENCE:
-            return Weight.EXPECTATION
-        if finding.verdict != "differs":
-            return Weight.REFUSAL if finding.verdict == "rejected" else Weight.ERRATIC
-        if "accepts_invalid" in finding.causes:
-            return Weight.LENIENT
-        only_non_finite = finding.causes and _NON_FINITE_RULES.issuperset(finding.causes)
-        return Weight.ORDINARY if finding.ordinary and not only_non_finite else Weight.SPECIAL
+        return min(self.weights.values())
+
+    @property
+    def name(self) -> str:
+        """The weightiest."""
+        return min(self.weights, key=self.weights.__getitem__)
+
+    @property
+    def natures(self) -> list[Nature]:
+        """The gravest first. One API may contradict its documentation where another's is silent."""
+        seen = {result.nature for result in self.results}
+        return [nature for nature in NATURES if nature in seen]
+
+    @property
+    def contradicts(self) -> list[str]:
+        return list(dict.fromkeys(result.contradicts for result in self.results if result.contradicts))
 
     @property
     def errors(self) -> list[tuple[str, int]]:
         """One of each kind of error and how often it came, the commonest first."""
         kinds: dict[str, list[str]] = defaultdict(list)
         for result in self.results:
-            kinds[re.sub(r"[-\d\s,]+", " ", result.reason[:160])].append(result.reason)
+            kinds[text.error_kind(result.reason)].append(result.reason)
         return sorted(((alike[0], len(alike)) for alike in kinds.values() if alike[0]), key=lambda kind: -kind[1])
 
     @property
@@ -119,28 +101,38 @@ class Difference:
 
 @dataclass(frozen=True)
 class Group:
-    """Differences that share their first cause, or a verdict that has none."""
+    """Every difference that has one cause, or a verdict that needs none. One with two causes is in two groups."""
 
     name: str
-    sentence: str
     differences: list[Difference]
+    """The weightiest first."""
+
+    @property
+    def sentence(self) -> str:
+        return weights.sentence_of_name(self.name)
 
     @property
     def weight(self) -> Weight:
-        return self.differences[0].weight
+        return self.differences[0].weights[self.name]
 
     @property
-    def count(self) -> int:
-        return sum(difference.finding.count for difference in self.differences)
+    def filed(self) -> list[Difference]:
+        """Those whose weightiest cause it is. A list of all findings shows each of them here, and only here."""
+        return [difference for difference in self.differences if difference.name == self.name]
 
-    @property
-    def targets(self) -> list[str]:
-        return list(dict.fromkeys(difference.finding.target for difference in self.differences))
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """Its results, by target."""
+        counts = Counter[str]()
+        for difference in self.differences:
+            counts[difference.finding.target] += len(difference.results)
+        return counts
 
-    @property
-    def companions(self) -> list[str]:
-        """The causes that come with this one in some of its differences."""
-        return list(dict.fromkeys(cause for d in self.differences for cause in d.finding.causes[1:]))
+    @cached_property
+    def contradicting(self) -> Counter[str]:
+        """By target, its results that have no other cause and contradict the framework's documentation."""
+        alone = (difference for difference in self.differences if len(difference.weights) == 1)
+        return Counter(result.target for difference in alone for result in difference.results if result.contradicts)
 
 
 @dataclass(frozen=True)
@@ -153,39 +145,61 @@ class Overview:
     totals: dict[str, Tally]
     """By target."""
     groups: list[Group]
+    additions: list[Addition]
+    inexpressible: int
+    """How many cases are calls that no operator expresses."""
 
-    @property
+    @cached_property
     def differences(self) -> list[Difference]:
-        return [difference for group in self.groups for difference in group.differences]
+        return [difference for group in self.groups for difference in group.filed]
 
     @property
     def headline(self) -> str:
-        frameworks = [name for name in self.targets if name != REFERENCE]
-        differing = {difference.finding.target for difference in self.differences}
-        if REFERENCE in differing:
-            missed = sum(group.count for group in self.groups if group.weight == Weight.EXPECTATION)
+        """What a person would act on first."""
+        if missed := sum(group.counts.total() for group in self.groups if group.weight == Weight.EXPECTATION):
             return f"The reference misses the expectation of {text.counted(missed, 'case')}"
-        if differing:
-            if len(frameworks) == 1:
-                return f"{frameworks[0]} departs from the reference"
-            every = "Both" if len(differing) == 2 else f"All {len(differing)}"
-            some = every if differing >= set(frameworks) else f"{len(differing)} of {len(frameworks)}"
-            return f"{some} targets depart{'s' if len(differing) == 1 else ''} from the reference"
+        pressing = [
+            self._where("faults", Weight.FAULT),
+            self._where("silent differences on ordinary calls", Weight.ORDINARY),
+        ]
+        rarer = [
+            self._where("differences on rare calls or input", Weight.RARE, Weight.SPECIAL, Weight.LENIENT),
+            self._where("valid cases refused", Weight.REFUSAL),
+        ]
+        if any(pressing) or any(rarer):
+            parts = pressing if any(pressing) else [self._defaults, *rarer]
+            return text.capitalised("; ".join(filter(None, parts)))
         idle = [name for name, total in self.totals.items() if not total.tried("direct") + total.tried("recipe")]
         if len(idle) == len(self.targets):
             return "Nothing was compared"
+        if self.additions:
+            return text.capitalised(self._defaults) + (f"; nothing was compared on {text.listed(idle)}" if idle else "")
         if idle:
             return f"No differences, but nothing was compared on {text.listed(idle)}"
-        return "Every call made matches the reference" if frameworks else "The reference ran alone, and met every case"
+        if self.inexpressible:
+            return f"No differences, but {text.counted(self.inexpressible, 'case')} could not be compared"
+        if self.targets == [REFERENCE]:
+            return "The reference ran alone, and met every case"
+        return "Every call made matches the reference"
 
+    def _where(self, what: str, *kinds: Weight) -> str:
+        affected = {difference.finding.target for difference in self.differences if difference.weight in kinds}
+        names = [name for name in self.targets if name in affected]
+        return f"{what} in {text.listed(names) if len(names) <= 3 else f'{len(names)} targets'}" if names else ""
 
-def sentence(verdict: str, causes: list[str], target: str = "") -> str:
-    """What a target does; reads on from its name."""
-    if target == REFERENCE and verdict == "differs":
-        return _MISSED
-    if verdict == "differs":
-        return sentence_of_causes(causes)
-    return _VERDICT_SENTENCES.get(verdict, verdict) + (f"; {sentence_of_causes(causes)}" if causes else "")
+    @property
+    def _defaults(self) -> str:
+        needed = defaultdict(list)
+        for addition in self.additions:
+            if any(translation.is_users_call for translation in addition.translations):
+                needed[addition.target].append(addition.in_general)
+        if len(needed) > 2:
+            return f"{len(needed)} targets give the same numbers only with an added argument"
+        if needed:
+            each = (f"{text.listed(arguments, 2)} in {target}" for target, arguments in needed.items())
+            return f"the same numbers only with {', and '.join(each)}"
+        parameters = dict.fromkeys(addition.parameter for addition in self.additions)
+        return f"the same numbers, but other defaults for {text.listed(parameters)}" if parameters else ""
 
 
 def leading_api(finding: Finding) -> str:
@@ -209,23 +223,65 @@ def extent(results: Results) -> str:
     return ", ".join(parts)
 
 
+def missed_expectations(results: Results) -> list[Result]:
+    return [result for result in results.results if result.target == REFERENCE and result.verdict not in PASSING]
+
+
+def remarks(results: Results) -> list[str]:
+    """What could not be tried, said once."""
+    return [*not_compared(results), *without_kernels(results).values()]
+
+
+def not_compared(results: Results) -> list[str]:
+    """The cases that are calls which no operator expresses."""
+    cases = [case for case in results.cases.values() if case.unsupported]
+    said = [f"Not compared: {case.id}: {case.unsupported}" for case in cases[:_NAMED_CASES]]
+    if rest := cases[_NAMED_CASES:]:
+        said.append(f"Not compared either: {text.listed((case.id for case in rest), 4)}")
+    return said
+
+
+def without_kernels(results: Results) -> dict[str, str]:
+    """A sentence for each target that has such APIs."""
+    lacking: dict[str, list[Result]] = defaultdict(list)
+    for result in (result for result in results.results if result.lacks_kernel):
+        lacking[result.target].append(result)
+    sentences = {}
+    for name, members in lacking.items():
+        apis = sorted({result.api for result in members})
+        parts = zip(*(api.split(".")[:-1] for api in apis), strict=False)
+        family = ".".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, parts))
+        which = f"{len(apis)} APIs in {family}" if len(apis) > 2 and "." in family else text.listed(apis, 3)
+        device = results.targets[name].device if name in results.targets else "this device"
+        calls = text.counted(len(members), "call")
+        sentences[name] = (
+            f"{name} has no kernel on {device} for {calls} to {which}. They count as neither passes nor refusals."
+        )
+    return sentences
+
+
 def arrange(results: Results) -> Overview:
     tallies: dict[tuple[str, str], Tally] = defaultdict(Tally)
     totals: dict[str, Tally] = defaultdict(Tally)
-    for result in results.results:
+    for result in (result for result in results.results if not result.lacks_kernel):
         op = results.cases[result.case].op
         getattr(tallies[op, result.target], result.via)[result.verdict] += 1
         getattr(totals[result.target], result.via)[result.verdict] += 1
     differences = _differences(results)
-    asked = (name for run in results.runs for name in run.targets)
-    named = dict.fromkeys((*asked, *results.targets, *totals, *(d.finding.target for d in differences)))
+    named = dict.fromkeys((*results.target_names, *(difference.finding.target for difference in differences)))
     targets = [name for name in named if name != REFERENCE]
-    if not targets or any(difference.finding.target == REFERENCE for difference in differences):
+    if not targets or REFERENCE in named:
         targets.insert(0, REFERENCE)
-    seen = dict.fromkeys(op for op, _ in tallies)
-    ops = [op for op in dict.fromkeys((*OPERATORS, *seen)) if op in seen]
-    table = {(op, target): tallies[op, target] for op in ops for target in targets}
-    return Overview(targets, ops, table, {name: totals[name] for name in targets}, _groups(differences, targets))
+    ops = sorted(dict.fromkeys(results.cases[r.case].op for r in results.results), key=weights.place_of_operator)
+    return Overview(
+        targets,
+        ops,
+        tallies={(op, target): tallies[op, target] for op in ops for target in targets},
+        totals={name: totals[name] for name in targets},
+        groups=_groups(differences, targets),
+        additions=additions.of_run(results),
+        inexpressible=sum(bool(case.unsupported) for case in results.cases.values()),
+    )
 
 
 def _differences(results: Results) -> list[Difference]:
@@ -234,16 +290,16 @@ def _differences(results: Results) -> list[Difference]:
     for finding in results.findings:
         recorded[fault_of(finding, finding.op)].append(finding)
     answers = {result.case: result.output for result in results.results if result.target == REFERENCE}
-    differences = []
+    differences: list[tuple[Finding, list[Result]]] = []
     for fault in dict.fromkeys((*recorded, *faults)):
         members, findings = faults.get(fault, []), recorded.get(fault, [])
         if len(findings) > 1:
             # A sweep tells faults apart more finely, and names the cases of each.
-            differences += [Difference(f, [result for result in members if result.case in f.cases]) for f in findings]
+            differences += [(f, [result for result in members if result.case in f.cases]) for f in findings]
             continue
         known = findings[0] if findings else None
         if known and (not members or (known.example and known.count >= len(members))):
-            differences.append(Difference(known, members))
+            differences.append((known, members))
             continue
         shown = plainest(members, results.cases)
         expected = None if shown.target == REFERENCE else answers.get(shown.case)
@@ -252,31 +308,51 @@ def _differences(results: Results) -> list[Difference]:
         if known:
             apis = list(dict.fromkeys(known.apis + finding.apis))
             finding = msgspec.structs.replace(known, count=max(known.count, finding.count), apis=apis, example=example)
-        differences.append(Difference(finding, members))
-    return differences
+        differences.append((finding, members))
+    return [
+        Difference(_with_declared_shape(finding, members), members, _weights(finding, members, results.cases))
+        for finding, members in differences
+    ]
+
+
+def _with_declared_shape(finding: Finding, members: list[Result]) -> Finding:
+    """An earlier release's example has it only in words, and one made from a stored result has it in the evidence."""
+    example = finding.example
+    if example is None or example.declared_shape is not None:
+        return finding
+    if said := re.fullmatch(r"declared before it ran: \[(.*)\]", example.reason):
+        shape = [None if size == "None" else int(size) for size in re.findall(r"-?\d{1,18}|None", said[1])]
+    else:
+        own = (
+            r.evidence for r in members if (r.case, r.call, r.output) == (example.case.id, example.call, example.actual)
+        )
+        shape = next((evidence.inferred_shape for evidence in own if evidence and evidence.inferred_shape), [])
+    declared = msgspec.structs.replace(example, declared_shape=shape or None)
+    return msgspec.structs.replace(finding, example=declared)
+
+
+def _weights(finding: Finding, members: list[Result], cases: dict[str, Case]) -> dict[str, Weight]:
+    seen: list[tuple[Result | Finding, Weight]] = [(r, weights.weight_of_case(cases[r.case])) for r in members]
+    seen = seen or [(finding, Weight.ORDINARY if finding.ordinary else Weight.SPECIAL)]
+    found = {name: min(weights.weight_of_cause(name, *one) for one in seen) for name in weights.cause_names(finding)}
+    if (weight := found.get(UNEXPLAINED, Weight.ORDINARY)) != Weight.ORDINARY:
+        # Unexplained differences share no cause, so a weighty one must not lift the others.
+        return {f"{UNEXPLAINED} ({weight.name.lower()})": weight}
+    return found
 
 
 def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:
-    by_cause: dict[tuple[str, str, Weight | None], list[Difference]] = defaultdict(list)
-    for difference in sorted(differences, key=lambda d: (d.weight, targets.index(d.finding.target), -d.finding.count)):
-        name, words = _cause(difference)
-        # Unexplained differences share no cause, so a weighty one must not lift the others.
-        by_cause[name, words, difference.weight if name == _UNEXPLAINED else None].append(difference)
-    groups = [Group(name, words, members) for (name, words, _), members in by_cause.items()]
-    return sorted(groups, key=lambda g: (g.weight, g.name == _UNEXPLAINED, -g.count, g.name))
+    by_name: dict[str, list[Difference]] = defaultdict(list)
+    for difference in differences:
+        for name in difference.weights:
+            by_name[name].append(difference)
+    for name, members in by_name.items():
+        members.sort(key=lambda d: (d.weights[name], len(d.weights), targets.index(d.finding.target), -d.finding.count))
 
+    def order(group: Group) -> tuple[object, ...]:
+        """What touches the commonest operators comes first among ordinary calls, where a count says little."""
+        ordinary = (d.finding.op for d in group.differences if d.weights[group.name] == Weight.ORDINARY)
+        place = min(map(weights.place_of_operator, ordinary), default=0) if group.weight == Weight.ORDINARY else 0
+        return group.weight, group.name.startswith(UNEXPLAINED), place, -group.counts.total(), group.name
 
-def _cause(difference: Difference) -> tuple[str, str]:
-    """The name and the sentence of its group."""
-    finding = difference.finding
-    if finding.target == REFERENCE:
-        return "expect", _MISSED
-    if finding.verdict != "differs":
-        return finding.verdict, sentence(finding.verdict, [])
-    if not finding.causes:
-        return _UNEXPLAINED, sentence_of_causes([])
-    cause = finding.causes[0]
-    if cause.startswith("as_if "):
-        name = cause.partition("=")[0]
-        return name, f"behaves as if `{name.removeprefix('as_if ')}` had another value"
-    return cause, sentence_of_causes([cause])
+    return sorted((Group(name, members) for name, members in by_name.items()), key=order)

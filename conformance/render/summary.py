@@ -1,11 +1,9 @@
 """A run in brief, as a document for a pull request or a CI job."""
 
-from itertools import groupby
-
-from conformance.render import grids, overview, text
+from conformance.render import comparison, grids, overview, text
 from conformance.render.document import Block, Heading, Notice, Prose, Span, Table, as_markdown, in_brackets, quoted
-from conformance.render.overview import Overview, Tally
-from conformance.results.records import Finding
+from conformance.render.overview import Difference, Overview, Tally
+from conformance.render.weights import Weight
 from conformance.results.store import Results
 
 # GitHub refuses a step summary of more than 1 MiB, and nobody reads that much.
@@ -14,9 +12,8 @@ MAX_GROUPS, MAX_ROWS = 40, 10
 
 def markdown(results: Results) -> str:
     view = overview.arrange(results)
-    return as_markdown(
-        [*opening(results, view, view.headline, overview.extent(results)), *matrix(view), *_causes(view)]
-    )
+    blocks = [*opening(results, view, view.headline, overview.extent(results)), *_causes(view), *matrix(view)]
+    return as_markdown([*blocks, *map(quoted, overview.remarks(results))])
 
 
 def opening(results: Results, view: Overview, headline: str, counts: str) -> list[Block]:
@@ -46,24 +43,43 @@ def _cell(tally: Tally) -> str:
 
 def _causes(view: Overview) -> list[Block]:
     blocks: list[Block] = []
-    head = ["Target", "Operator", "Results", "Smallest case", "What happens"]
-    for weight, groups in groupby(view.groups[:MAX_GROUPS], lambda group: group.weight):
-        blocks.append(Heading(weight.heading))
-        for group in groups:
+    head = ["Target", "Operator", "Nature", "Results", "Smallest case", "What happens"]
+    groups = [group for group in view.groups if group.filed]
+    for weight in Weight:
+        blocks += _additions(view) if weight == Weight.ORDINARY else []
+        tier = [group for group in groups[:MAX_GROUPS] if group.weight == weight]
+        blocks += [Heading(weight.heading)] if tier else []
+        for group in tier:
             blocks += [
                 Heading((quoted(text.capitalised(group.sentence), kind="sentence"), *in_brackets([group.name])), 3),
-                Table(head, [_row(difference.finding) for difference in group.differences[:MAX_ROWS]]),
-                more(len(group.differences) - MAX_ROWS, "finding"),
+                Table(head, [_row(difference) for difference in group.filed[:MAX_ROWS]]),
+                more(len(group.filed) - MAX_ROWS, "finding"),
             ]
-    return [*blocks, more(len(view.groups) - MAX_GROUPS, "cause")]
+    return [*blocks, more(len(groups) - MAX_GROUPS, "cause")]
 
 
-def _row(finding: Finding) -> list[Prose]:
+def _additions(view: Overview) -> list[Block]:
+    rows: list[list[Prose]] = [
+        [
+            quoted(addition.target, 100),
+            quoted(addition.argument, 100, "code"),
+            f"{len(addition.cases):,}",
+            quoted(addition.example.call, 300, "code"),
+            quoted(comparison.written(addition.example.result), 300, "code"),
+        ]
+        for addition in view.additions[:MAX_GROUPS]
+    ]
+    return [Heading(overview.ADDITIONS), Table(["Target", "Needs", "Cases", "For", "Write"], rows)] if rows else []
+
+
+def _row(difference: Difference) -> list[Prose]:
+    finding = difference.finding
     example = finding.example
     outcome = (grids.contrast(example) or example.reason) if example else ""
     return [
         quoted(finding.target, 100),
         (quoted(finding.op, 100, "code"), Span(" by recipe" if finding.via == "recipe" else "")),
+        quoted("; ".join([", ".join(difference.natures) or "-", *difference.contradicts]), 400),
         f"{finding.count:,}",
         (quoted(example.case.id, 200), Span(": "), quoted(example.call, 300, "code")) if example else "",
         (quoted(outcome, 300), *in_brackets(finding.causes, 100)),

@@ -1,5 +1,7 @@
 """The summary of a run, for a terminal or a CI log."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -7,22 +9,53 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.render import overview, text
-from conformance.render.overview import Group, Overview, Tally, Weight
-from conformance.render.screen import put, put_pairs, styled
+from conformance.render import comparison, overview, text
+from conformance.render.additions import Addition
+from conformance.render.overview import Group, Overview, Tally
+from conformance.render.screen import put, put_pairs, styled, verbatim
+from conformance.render.weights import Weight
 from conformance.results.records import PASSING
 from conformance.results.store import REFERENCE, Results
 
 MAX_GROUPS = 14
+_ADDITIONS_IN_FULL = 4
+_MISSED_EXPECTATIONS = 10
 
 
 def summary(results: Results, console: Console) -> None:
     view = overview.arrange(results)
     opening(results, styled(view.headline, "bold"), overview.extent(results), console)
+    missed_expectations(results, console)
+    _causes(view, console)
     if view.ops:
         console.print()
         _matrix(view, results, console)
-    _causes(view, console)
+    remarks([*overview.remarks(results), _next_step(view)], console)
+
+
+def _next_step(view: Overview) -> str:
+    if view.targets == [REFERENCE]:
+        return "No framework was compared. `conformance doctor` says how to install one."
+    if len(frameworks := [name for name in view.targets if name != REFERENCE]) > 1 and (view.groups or view.additions):
+        return f"These are held to the reference. To hold them to one of their own, add --against {frameworks[0]}."
+    return ""
+
+
+def remarks(lines: Iterable[str], console: Console) -> None:
+    if said := list(filter(None, lines)):
+        console.print()
+    for line in said:
+        put(console, styled(line))
+
+
+def missed_expectations(results: Results, console: Console) -> None:
+    if missed := overview.missed_expectations(results):
+        console.print()
+        put(console, Text(Weight.EXPECTATION.heading, "bold red"))
+        for result in missed[:_MISSED_EXPECTATIONS]:
+            put(console, styled(f"{result.case}: {result.reason}"), indent=2)
+        if rest := missed[_MISSED_EXPECTATIONS:]:
+            put(console, Text(f"and {len(rest):,} more", "dim"), indent=2)
 
 
 def opening(results: Results, headline: Text, counts: str, console: Console) -> None:
@@ -71,33 +104,59 @@ def _width(column: list[Text]) -> int:
 
 
 def _causes(view: Overview, console: Console) -> None:
-    # Weights take turns, so that a long list of one kind cannot hide a crash. The serious ones show three a turn.
+    tiers = {weight: list(groups) for weight, groups in groupby(view.groups, lambda group: group.weight)}
+    tiers.pop(Weight.EXPECTATION, None)
+    # Weights take turns, so that a long list of one kind cannot hide another. The pressing ones show five a turn.
     turns = {
-        id(group): place / (3 if weight <= Weight.ERRATIC else 1)
-        for weight, groups in groupby(view.groups, lambda group: group.weight)
+        group.name: place / (5 if weight.is_pressing else 1)
+        for weight, groups in tiers.items()
         for place, group in enumerate(groups)
     }
     shown = sorted(turns, key=turns.__getitem__)[:MAX_GROUPS]
-    width = max((cell_len(text.line(group.name, 32)) for group in view.groups if id(group) in shown), default=0)
-    for weight, members in groupby(view.groups, lambda group: group.weight):
-        groups = list(members)
-        console.print()
-        put(console, Text(weight.heading, "bold red" if weight <= Weight.ERRATIC else "bold"))
-        listed = [group for group in groups if id(group) in shown]
-        put_pairs(console, ((styled(g.name, "cyan"), line) for g in listed for line in _lines(g, view)), width)
-        if hidden := [group.name for group in groups if id(group) not in shown]:
-            put(console, styled(f"also {text.listed(hidden, 4)}", "dim"), indent=2)
-    if view.targets == [REFERENCE]:
-        console.print()
-        put(console, Text("No framework was compared. `conformance doctor` says how to install one.", "dim"))
+    names = (*shown, *(addition.parameter for addition in view.additions))
+    width = max((cell_len(text.line(name, 32)) for name in names), default=0)
+    for weight in Weight:
+        if weight == Weight.ORDINARY:
+            _additions(view.additions, width, console)
+        if groups := tiers.get(weight):
+            console.print()
+            put(console, Text(weight.heading, "bold red" if weight.is_pressing else "bold"))
+            put_pairs(console, ((styled(g.name, "cyan"), _line(g, view)) for g in groups if g.name in shown), width)
+            if hidden := [group.name for group in groups if group.name not in shown]:
+                put(console, styled(f"also {text.listed(hidden, 3)}", "dim"), indent=2)
 
 
-def _lines(group: Group, view: Overview) -> list[Text]:
-    if group.weight == Weight.EXPECTATION:
-        missed = [result for difference in group.differences for result in difference.results]
-        return [styled(f"{result.case}: {result.reason}") for result in missed[:10]]
-    who = "every target" if len(group.targets) == len(view.targets) > 3 else ", ".join(group.targets)
-    words = [styled(f"{who} ({group.count:,})"), styled(group.sentence, "dim")]
-    if others := [cause for cause in group.companions if all(cause != other.name for other in view.groups)]:
-        words.append(styled(f"(with {text.listed(others, 2)})", "cyan"))
-    return [Text(" ").join(words)]
+def _line(group: Group, view: Overview) -> Text:
+    names = [name for name in view.targets if name in group.counts]
+    who = "every target" if len(names) == len(view.targets) > 3 else ", ".join(names)
+    words = [styled(f"{who} ({group.counts.total():,})"), styled(group.sentence, "dim")]
+    if count := group.contradicting.total():
+        whose = "its docs" if len(names) == 1 else f"the docs of {text.listed(group.contradicting)}"
+        words.append(styled(f"[{'' if count == group.counts.total() else f'{count:,} '}against {whose}]", "yellow"))
+    return Text(" ").join(words)
+
+
+def _additions(additions: list[Addition], width: int, console: Console) -> None:
+    if not additions:
+        return
+    console.print()
+    put(console, Text(overview.ADDITIONS, "bold red"))
+    if len(additions) > _ADDITIONS_IN_FULL:
+        by_parameter = groupby(additions, lambda addition: addition.parameter)
+        put_pairs(console, ((styled(name, "cyan"), _arguments(members)) for name, members in by_parameter), width)
+        return
+    by_target = sorted(additions, key=lambda addition: addition.target)
+    for example, alike in groupby(by_target, lambda addition: addition.example):
+        members = list(alike)
+        needed, cases = [one.in_general for one in members], dict.fromkeys(c for one in members for c in one.cases)
+        put(console, styled(f"{example.result.target} needs {text.listed(needed)} in {text.listed(cases, 3)}"), 2)
+        verbatim(console, f"    for    {text.line(example.call)}  # on {text.line(comparison.given(example.case))}")
+        verbatim(console, f"    write  {text.line(comparison.written(example.result))}", "green")
+
+
+def _arguments(additions: Iterable[Addition]) -> Text:
+    """Such as "stride=... (torch, paddle); strides=... (tvm)"."""
+    targets = defaultdict(list)
+    for addition in additions:
+        targets[addition.in_general].append(addition.target)
+    return styled("; ".join(f"{argument} ({', '.join(names)})" for argument, names in targets.items()))

@@ -32,6 +32,11 @@ def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+def error_kind(error: str) -> str:
+    """Equal for errors that differ only in their numbers."""
+    return re.sub(r"[-\d\s,]+", " ", error[:160])
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

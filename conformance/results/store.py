@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from conformance.core.errors import BadInput, suggestion
 from conformance.results.changes import Change
 from conformance.results.records import AnyRecord, Case, End, Finding, Mapping, Pair, Result, Run, Signature, Target
 
@@ -24,6 +25,8 @@ class Results:
         self.findings: list[Finding] = []
         self.mappings: list[Mapping] = []
         self.changes: list[Change] = []
+        self.against = ""
+        """The target that reports hold the others to; empty for the reference."""
         self.files: list[Path] = []
         """Where the records were read from; empty for a run in progress."""
         self.superseded: list[Path] = []
@@ -51,6 +54,7 @@ class Results:
                 self.changes.append(record)
             case Run():
                 self.runs.append(record)
+                self.against = self.against or ("" if record.against == REFERENCE else record.against)
             case End():
                 self.ends.append(record)
 
@@ -61,10 +65,15 @@ class Results:
         names = dict.fromkeys((*asked, *self.targets, *(result.target for result in self.results)))
         return [name for name in names if name != REFERENCE]
 
-    @property
-    def against(self) -> str:
-        """The target that the run held the others to, if it named one."""
-        return next((run.against for run in self.runs if run.against), "")
+    def hold_to(self, name: str) -> None:
+        """Makes that target the yardstick of reports. Raises `BadInput`."""
+        names = [*self.target_names, REFERENCE]
+        if name not in names:
+            hint = suggestion(name, names) or f" They have: {', '.join(names)}"
+            raise BadInput(f'--against: these results have no target "{name}".{hint}')
+        if self.target_names == [name]:
+            raise BadInput(f"--against: these results have no other target to hold to {name}")
+        self.against = "" if name == REFERENCE else name
 
     @property
     def interrupted(self) -> bool:

@@ -1,8 +1,10 @@
 """Small runs, written out by hand, for the reader and the renderers."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
-from conformance.results.changes import Change
+from conformance.results.changes import Change, Evidence, WrongCell
 from conformance.results.records import Case, End, Example, Finding, Mapping, Result, Row, Run, Target, Tensor, Window
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"> a|b `c` **d** [red]e[/red] [f](g) \x1b[31m 池化 &amp; ]]>'
@@ -71,6 +73,32 @@ def run():
     ]
 
 
+def port():
+    """From alpha to beta: beta needs an argument for `inception`, shares a departure in `norm`, and refuses `wide`."""
+    padded = {"kernel": [3], "stride": [1], "padding": [[1, 1]], "count_include_pad": True}
+    wrong = Evidence(1, [WrongCell([0, 0, 1], 3.0, 1.5)])
+    alpha, beta = (partial(result, target=name, states=[]) for name in ("alpha", "beta"))
+    needs = {"states": ["count_include_pad"], "needs": {"count_include_pad": "exclusive=False"}}
+    return [
+        Run(1, "0.1.0", targets=["alpha", "beta"]),
+        target("alpha"),
+        target("beta"),
+        overhang().case,
+        case("inception", "avg_pool", params=padded),
+        case("norm", "lp_pool"),
+        case("wide"),
+        alpha("edge", output=tensor(1.5, 3.0)),
+        beta("edge", verdict="differs", causes=["ceil_divides_by_kernel"], output=tensor(1.5, 1.5), evidence=wrong),
+        beta("edge", api="other", output=tensor(1.5, 3.0)),
+        alpha("inception", output=tensor(1.0, 2.0, 1.0)),
+        replace(beta("inception", output=tensor(1.0, 2.0, 1.0), **needs), call="beta.pool(x, exclusive=False)"),
+        *(side("norm", verdict="differs", causes=["lp_without_abs"], output=tensor(3.0)) for side in (alpha, beta)),
+        alpha("wide", output=tensor(1.0)),
+        beta("wide", verdict="rejected", reason="too wide"),
+        End(9),
+    ]
+
+
 def upgrade():
     summary = "now counts the ceil overhang in an inclusive average"
     regressed = Change("regressed", "beta", summary, True, "edge", "beta.avg_pool", ["ceil_divides_by_kernel"])
@@ -81,6 +109,24 @@ def upgrade():
         replace(regressed, old="[1.5, 3]", new="[1.5, 1.5]", reference="[1.5, 3.0]"),
         End(8),
     ]
+
+
+def hostile_port():
+    """`port`, with every name, call and error of either side `HOSTILE`."""
+    names = {"alpha": f"a{HOSTILE}", "beta": f"b{HOSTILE}"}
+
+    def spoilt(record):
+        if isinstance(record, Result):
+            needs = dict.fromkeys(record.needs, HOSTILE)
+            said = {"call": HOSTILE, "reason": HOSTILE, "contradicts": HOSTILE, "needs": needs}
+            return replace(record, target=names[record.target], case=record.case + HOSTILE, **said)
+        if isinstance(record, Case):
+            return replace(record, id=record.id + HOSTILE)
+        if isinstance(record, Run):
+            return replace(record, targets=list(names.values()), against=names["alpha"])
+        return target(names[record.name]) if isinstance(record, Target) else record
+
+    return list(map(spoilt, port()))
 
 
 def hostile(command="run"):

@@ -16,7 +16,7 @@ from rich.console import Console
 
 from conformance.cli import main
 from conformance.gate import reports
-from conformance.render import explanation, junit, summary, terminal
+from conformance.render import against, explanation, junit, summary, terminal
 from conformance.results.records import Finding
 from conformance.results.store import Results
 from conformance.sweep.bug_report import bug_report
@@ -176,3 +176,20 @@ def test_report_loads_no_adapter_kernel_or_framework(tmp_path):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "conformance.render.html" in imported
     assert not re.search(r"numba|conformance\.(adapters|reference|runner)", imported)
+
+
+def test_the_summary_opens_with_faults_then_defaults_then_ordinary_calls_and_ends_with_the_counts():
+    shown = printed(terminal.summary, Results([*samples.port(), samples.result("wide", "beta", "crash", api="b")]))
+    order = ["kills the process", "beta needs exclusive=False", "ceil overhang", "refuses a valid", "Matches out of"]
+    assert sorted(order, key=shown.index) == order
+
+
+def test_hostile_text_stays_text_against_a_target():
+    results = Results(samples.hostile_port())
+    shown = printed(against.show, results)
+    assert (samples.SHOWN in shown, "\x1b" in shown) == (True, False)
+    tokens = MarkdownIt("commonmark").enable(["table"]).parse(against.markdown(results))
+    assert {child.type for token in tokens for child in token.children or ()} <= {"text", "code_inline"}
+    assert "html_block" not in {token.type for token in tokens}
+    (suite,) = junitparser.JUnitXml.fromstring(against.junit_xml(results).encode())
+    assert (suite.tests, suite.failures) == (4, 2)

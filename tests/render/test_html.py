@@ -1,6 +1,7 @@
 """The page in a real browser. Every test also holds it to no console error and no network request."""
 
 import hashlib
+import re
 import shutil
 
 import pytest
@@ -72,7 +73,7 @@ def test_the_keyboard_alone_searches_opens_a_finding_and_copies_its_script(show)
     page.keyboard.press("/")
     page.keyboard.type("OVERHANG beta")
     expect(page.locator(".finding:visible")).to_have_count(1)
-    for key in [*["Tab"] * 6, "Enter"]:
+    for key in [*["Tab"] * 7, "Enter"]:
         page.keyboard.press(key)
     expect(page.locator(".finding[open]")).to_have_count(0)
     for key in ["Enter", "Tab", "Tab", "Enter"]:
@@ -93,11 +94,196 @@ def test_search_finds_a_framework_s_error_and_clear_undoes_it(show):
 
 def test_a_link_opens_its_finding_through_any_filter_and_after_a_reload(show):
     page = show(samples.run(), "#differences?target=alpha")
-    page.get_by_role("link", name="Counts the ceil overhang").click()
+    page.locator("#conventions").get_by_role("link", name="counted").click()
     for _ in range(2):
         expect(page.locator("#finding-f-edge svg").first).to_be_in_viewport()
         page.reload()
     assert page.url.endswith("#finding-f-edge")
+
+
+VIEW = """() => ({
+    controls: [...document.querySelectorAll('select, input')].map((control) => control.value),
+    shown: [...document.querySelectorAll('.finding, .comparison, .evidence, #narrowed button, #rows tr, output')]
+        .filter((one) => one.checkVisibility()).map((one) => one.id || one.dataset.to || one.textContent),
+})"""
+
+
+def view_at(page, fragment):
+    """Once the page has followed its address there."""
+    page.wait_for_function("(hash) => location.hash === hash", arg=fragment)
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    return page.evaluate(VIEW)
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "nav a[href='#results']",
+        "nav a[href='#conventions']",
+        "nav a[href='#compare']",
+        "#overview .why th a",
+        "#overview .chip",
+        "#overview .added a",
+        "#overview .score",
+        "#overview .aside a",
+        "#conventions a.chip",
+        "#conventions td a:not(.chip)",
+        ".comparison:visible small a",
+        ".finding:visible .facts a",
+        ".finding:visible .said a",
+        "#rows a",
+    ],
+)
+def test_reload_back_and_forward_give_the_same_view_after_every_kind_of_link(show, link):
+    page = show(samples.port())
+    for label, choice in (("From", "alpha"), ("To", "beta"), ("Target", "beta"), ("Operator", "avg_pool")):
+        page.get_by_label(label, exact=True).select_option(choice)
+    start = page.evaluate("location.hash")
+    before = view_at(page, start)
+    page.locator(link).first.click()
+    end = page.evaluate("location.hash")
+    after = view_at(page, end)
+    assert end != start
+    page.go_back()
+    assert view_at(page, start) == before
+    page.go_forward()
+    assert view_at(page, end) == after
+    page.reload()
+    page.get_by_role("search").wait_for()
+    assert view_at(page, end) == after
+    page.go_back()
+    assert view_at(page, start) == before
+
+
+def test_a_section_s_link_keeps_the_filters_in_the_address(show):
+    page = show(samples.port(), "#differences?target=beta&op=avg_pool")
+    page.get_by_role("link", name="Results", exact=True).click()
+    page.reload()
+    expect(page.get_by_role("status")).to_have_text("1 finding, 3 results")
+
+
+def test_a_filter_that_no_menu_holds_is_shown_and_can_be_taken_off(show):
+    page = show(samples.run(), "#results?finding=finding-f-edge")
+    page.get_by_role("button", name="one finding").click()
+    expect(page.get_by_role("status")).to_have_text("3 findings, 8 results")
+    assert page.url.endswith("#results")
+
+
+def test_every_count_in_the_overview_is_that_of_the_view_that_it_opens(show):
+    second = ["lp_without_abs", "ceil_divides_by_kernel"]
+    more = [
+        samples.result("edge", "beta", "differs", second, api="two"),
+        samples.result("edge", "beta", "unstable", ["invents_values"], api="three"),
+        samples.result("edge", "beta", "unsupported", api="mint", reason="has no kernel on cpu"),
+        *(samples.result(name, "beta", "differs", api="four") for name in ("edge", "nan")),
+    ]
+    page = show([*samples.run(), *more])
+    expect(page.locator(".why", has_text="ceil overhang").locator(".chip")).to_have_text("beta2")
+    links = page.locator("#overview :is(.chip, .score:has(b), .aside a)").all()
+    assert len(links) > 12
+    for link in links:
+        count = re.findall(r"\d+", link.inner_text())[-1]
+        link.click()
+        expect(page.get_by_role("status")).to_have_text(re.compile(f", {count} results?$"))
+
+
+@pytest.mark.parametrize(
+    ("words", "counts"),
+    [("silently different", "1 finding, 1 result"), ("Valid cases refused", "1 finding, 1 result")],
+)
+def test_search_finds_the_headings_that_the_page_shows(show, words, counts):
+    page = show(samples.run())
+    page.get_by_role("searchbox").fill(words)
+    expect(page.get_by_role("status")).to_have_text(counts)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [("target=betta", 'This run has no target "betta".'), ("colour=red", 'There is no filter "colour".')],
+)
+def test_a_filter_that_the_run_does_not_have_is_named(show, query, message):
+    page = show(samples.run(), f"#differences?{query}")
+    expect(page.get_by_text(message)).to_be_in_viewport()
+    page.get_by_role("button", name="Clear").click()
+    expect(page.get_by_text(message)).to_be_hidden()
+
+
+def test_an_empty_list_says_so(show):
+    page = show(samples.run(), "#results?q=nonesuch")
+    expect(page.get_by_text("No result fits these filters.")).to_be_visible()
+
+
+def test_show_more_moves_the_focus_to_the_first_new_row_and_survives_a_reload(show):
+    many = [samples.result("edge", "alpha", api=f"api{number}") for number in range(200)]
+    page = show([*samples.run(), *many], "#results")
+    page.get_by_role("button", name="Show more").click()
+    first_new = page.locator("#rows button").nth(25)
+    expect(first_new).to_be_focused()
+    expect(first_new).to_be_in_viewport()
+    page.reload()
+    expect(page.locator("#rows tr")).to_have_count(125)
+
+
+def test_from_one_target_to_another_shows_defaults_first_and_what_to_write(show):
+    page = show(samples.port())
+    expect(page.locator(".comparison:visible")).to_have_count(0)
+    page.get_by_label("From", exact=True).select_option("alpha")
+    gaps = page.locator(".comparison:visible .gap")
+    expect(gaps).to_contain_text(["beta refuses the call", "Add exclusive=False", "beta counts the ceil overhang"])
+    expect(page.locator(".comparison:visible")).to_contain_text("No difference was seen in lp_pool")
+    gaps.last.get_by_role("button", name="Copy").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "beta.other(x)"
+
+
+def test_a_run_against_a_target_opens_on_that_comparison_even_without_javascript(show):
+    first, *rest = samples.port()
+    page = show([replace(first, against="alpha"), *rest], java_script_enabled=False)
+    expect(page.get_by_role("heading", level=1)).to_have_text("beta differs from alpha in 2 of 4 cases")
+    expect(page.locator("mark:visible")).to_be_in_viewport()
+
+
+def test_hostile_text_stays_text_from_one_target_to_another(show):
+    page = show(samples.hostile_port())
+    expect(page.locator(".comparison:visible mark")).to_have_text(samples.SHOWN)
+    page.locator("#overview .added a").click()
+    expect(page.locator(".comparison:visible")).to_have_count(1)
+    assert page.evaluate("[window.hit, document.images.length, document.scripts.length]") == [None, 0, 3]
+
+
+@pytest.mark.parametrize("said", [{"declared_shape": [1, 1, 3]}, {"reason": "declared before it ran: [1, 1, 3]"}])
+def test_a_wrong_declaration_is_drawn_beside_what_was_computed(show, said):
+    example = replace(samples.overhang(), actual=samples.tensor(1.5, 3.0), wrong=[], window=None, **said)
+    finding = show([*samples.run()[:-3], samples.finding(example)], "#finding-f-edge").locator("#finding-f-edge")
+    expect(finding.locator("figcaption")).to_contain_text(["Input", "Declared before it ran [1, 1, 3]", "Computed"])
+    expect(finding.locator("figcaption")).to_have_count(3)
+    assert [finding.locator(f".declared {cells}").count() for cells in ("rect", "rect.wrong")] == [3, 1]
+
+
+SPILLS = """() => [...document.querySelectorAll('.board td > a, .board thead b, #rows .chip, .finding > summary > b')]
+    .filter((one) => {
+        const range = document.createRange();
+        range.selectNodeContents(one);
+        const isBroken = one.matches('b') && range.getClientRects().length > 1;
+        const cell = one.closest('td, th') ?? one;
+        return isBroken || range.getBoundingClientRect().right > cell.getBoundingClientRect().right + 1;
+    }).map((one) => one.textContent)"""
+
+
+def test_in_a_wide_font_no_chip_overlaps_its_neighbour_and_no_name_breaks(show):
+    records = [samples.case("nan", fill="specials")]
+    for name in ("tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime"):
+        causes = ("padding_clears_nan", "some_maxima_start_finite")
+        records += [samples.result("nan", name, "differs", [cause], api=cause) for cause in causes]
+    page = show(records, viewport={"width": 1280, "height": 800})
+    page.add_style_tag(content="body { font-family: 'DejaVu Sans', Verdana, monospace; }")
+    assert page.evaluate(SPILLS) == []
+
+
+def test_on_a_phone_a_mapping_shows_both_names_and_the_difference(show):
+    page = show(samples.run(), "#mappings", viewport={"width": 360, "height": 700})
+    for words in ("ksize", "kernel", "Same function"):
+        expect(page.locator(".mapping").get_by_text(words)).to_be_in_viewport(ratio=1)
 
 
 def test_a_matrix_cell_filters_to_its_operator_and_target(show):
@@ -159,7 +345,11 @@ def test_an_unfinished_run_is_marked_on_the_first_screen(show):
     expect(show(samples.run()[:-3]).get_by_role("alert")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("records", [samples.run(), samples.upgrade(), samples.hostile()], ids=["run", "gate", "long"])
+@pytest.mark.parametrize(
+    "records",
+    [samples.run(), samples.upgrade(), samples.hostile(), samples.hostile_port()],
+    ids=["run", "gate", "long", "port"],
+)
 def test_nothing_is_wider_than_a_phone(show, records):
     page = show(records, viewport={"width": 360, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach((details) => { details.open = true; })")

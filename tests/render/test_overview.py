@@ -14,7 +14,7 @@ def test_a_wrong_number_comes_before_a_nan_rule_and_both_before_a_refusal():
 def test_an_interrupted_run_is_grouped_without_its_findings():
     records = [record for record in samples.run()[:-1] if not isinstance(record, Finding)]
     groups = overview.arrange(Results(records)).groups
-    assert [(group.name, group.weight.name, group.targets) for group in groups] == [
+    assert [(group.name, group.weight.name, list(group.counts)) for group in groups] == [
         ("ceil_divides_by_kernel", "ORDINARY", ["beta"]),
         ("nan_ignored", "SPECIAL", ["alpha"]),
         ("rejected", "REFUSAL", ["alpha"]),
@@ -68,3 +68,46 @@ def test_a_target_whose_apis_disagree_shows_both_and_a_recipe_shows_nothing():
     follows = samples.result("nan", "alpha", api="other", exercises=["nan_ignored"])
     assert conventions([*samples.run(), follows])["NaN in a max", "alpha"] == ["skipped", "propagates"]
     assert conventions([*samples.run(), replace(follows, via="recipe")])["NaN in a max", "alpha"] == ["skipped"]
+
+
+def test_the_conventions_table_tells_two_defaults_apart():
+    by_default = samples.case("exclusive", "avg_pool", params={"padding": [[1, 1]], "count_include_pad": False})
+    stated = samples.result("exclusive", "alpha", states=["count_include_pad"])
+    seen = conventions([*samples.port(), by_default, stated, samples.result("exclusive", "beta", states=[])])
+    assert seen["Padding in an average's divisor", "alpha"] == ["counted by default"]
+    assert seen["Padding in an average's divisor", "beta"] == ["left out by default"]
+
+
+def test_faults_lead_and_a_rare_call_comes_after_an_ordinary_one_however_often_it_differs():
+    crop = samples.case("crop", "pad", params={"pads": [[0, 0], [0, 0], [-1, 1]], "mode": "wrap"})
+    crops = [samples.result("crop", "alpha", "differs", ["crop_last"], api=str(number)) for number in range(9)]
+    crash = samples.result("bytes", "alpha", "crash", api="fragile")
+    view = overview.arrange(Results([*samples.run(), crop, *crops, crash]))
+    assert [group.name for group in view.groups][:3] == ["crash", "ceil_divides_by_kernel", "crop_last"]
+    assert view.headline == "Faults in alpha; silent differences on ordinary calls in beta"
+
+
+def test_a_result_counts_under_each_of_its_causes_and_its_finding_is_listed_once():
+    both = samples.result("edge", "beta", "differs", ["nan_ignored", "ceil_divides_by_kernel"], api="two")
+    view = overview.arrange(Results([*samples.run(), both]))
+    counts = {group.name: group.counts.total() for group in view.groups}
+    assert (counts["ceil_divides_by_kernel"], counts["nan_ignored"], len(view.differences)) == (2, 2, 4)
+
+
+def test_calls_to_an_api_with_no_kernel_are_said_once_and_counted_in_no_tally():
+    lacking = [
+        samples.result(name, "beta", "unsupported", api=f"mint.{api}", reason="has no kernel on cpu: unregistered")
+        for name in ("nan", "edge")
+        for api in "abc"
+    ]
+    results = Results([*samples.run(), *lacking])
+    (remark,) = overview.remarks(results)
+    assert remark.startswith("beta has no kernel on cpu for 6 calls to 3 APIs in beta.mint.")
+    assert overview.arrange(results).totals["beta"].unsupported == 1
+
+
+def test_a_call_that_no_operator_expresses_is_named_and_the_run_is_no_all_clear():
+    odd = [samples.case("odd", unsupported="out of scope"), samples.result("odd", "alpha", "unsupported")]
+    results = Results([samples.case("a"), samples.result("a", "alpha"), *odd])
+    assert overview.arrange(results).headline == "No differences, but 1 case could not be compared"
+    assert overview.remarks(results) == ["Not compared: odd: out of scope"]

@@ -1,8 +1,12 @@
-// The address holds the whole state, as #PLACE?FILTERS, so that any view can be reloaded or sent on.
+// The address is the only state, as #PLACE?KEY=VALUE&... Controls and links change the address, and `show` draws it.
 const PAGE = 25;
-const VERDICTS = ["differs", "crash", "unstable", "timeout", "rejected", "unsupported", "match"];
+const VERDICTS = ["differs", "crash", "unstable", "timeout", "rejected", "unsupported", "match", "no kernel"];
+const FILTERS = ["q", "target", "op", "verdict", "nature", "tag", "cause", "calls", "finding"];
+const PAIR = ["from", "to"];
+const NOUNS = { op: "operator", calls: "kind of calls", from: "target", to: "target" };
 const form = document.querySelector(".filters");
-const fields = [...form.querySelectorAll("[name]")];
+const chooser = document.querySelector(".chooser");
+const controls = [...document.querySelectorAll(":is(.filters, .chooser) [name]")];
 const list = document.getElementById("rows");
 const further = document.getElementById("further");
 
@@ -17,16 +21,24 @@ async function unpack(script) {
 const data = await unpack(document.getElementById("data"));
 const words = data.strings;
 const cases = data.cases.map(([id, op, tags, meaning, note]) => ({ id, op, tags, meaning, note }));
+const findings = data.findings.map(([names, headings]) => ({ names, headings, card: null }));
+for (const card of document.querySelectorAll(".finding")) findings[card.dataset.number].card = card;
 const ranked = VERDICTS.map(() => []);
-for (const [number, finding, target, api, via, verdict, causes, call, reason, answer] of data.results) {
-  const result = { of: cases[number], finding, target, api, via, verdict, causes, call, reason, answer };
+for (const [number, found, target, api, via, verdict, nature, causes, call = 0, reason = 0, answer = 0, needs = 0] of data.results) {
+  const result = { of: cases[number], finding: findings[found], target, api, via, verdict, nature, causes, call, reason, answer, needs };
   ranked[VERDICTS.indexOf(words[verdict])].push(result);
 }
 const results = ranked.flat();
-const findings = new Map([...document.querySelectorAll(".finding")].map((card) => [Number(card.dataset.number), card]));
+// What each key of the address may hold.
+const choices = {
+  ...Object.fromEntries(controls.filter((control) => control.options)
+    .map((select) => [select.name, new Set([...select.options].map((option) => option.value))])),
+  tag: new Set(cases.flatMap((one) => one.tags.map((tag) => words[tag]))),
+  cause: new Set(findings.flatMap((finding) => finding.names.map((name) => words[name]))),
+  calls: new Set(["direct", "recipe"]),
+  finding: new Set(findings.map((finding) => finding.card?.id)),
+};
 let folded;
-let fitting = [];
-let listed = 0;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -34,11 +46,32 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function parse(hash) {
+  const [, place, query] = hash.match(/^#?([^?]*)\??(.*)$/s);
+  return { place, state: Object.fromEntries(new URLSearchParams(query)) };
+}
+
+function address(place, state) {
+  const query = String(new URLSearchParams(Object.entries(state).filter(([, value]) => value)));
+  return `#${place}${query && `?${query}`}`;
+}
+
+function only(state, keys) {
+  return Object.fromEntries(keys.filter((key) => state[key]).map((key) => [key, state[key]]));
+}
+
+// The list of results
+
 function details(result) {
   const facts = element("dl", { className: "facts" });
   const texts = {
-    Meaning: words[result.of.meaning], Call: words[result.call], Answer: words[result.answer],
-    Reason: words[result.reason], Note: words[result.of.note], Tags: result.of.tags.map((tag) => words[tag]).join(", "),
+    Meaning: words[result.of.meaning], Call: words[result.call], Needs: words[result.needs], Answer: words[result.answer],
+    Reason: words[result.reason], Nature: words[result.nature], Note: words[result.of.note],
+    Tags: result.of.tags.map((tag) => words[tag]).join(", "),
   };
   for (const [name, text] of Object.entries(texts)) {
     if (text) facts.append(element("dt", {}, name), element("dd", {}, element("code", {}, text)));
@@ -47,17 +80,23 @@ function details(result) {
   return element("tr", { className: "more" }, element("td", { colSpan: 5 }, content));
 }
 
+// A narrow column may then break a name between its words.
+function breakable(name) {
+  return name.split(/(?<=[._,[])/).flatMap((part) => [part, element("wbr")]);
+}
+
 function row(result) {
-  const button = element("button", { type: "button", ariaExpanded: "false" }, words[result.of.id]);
+  const button = element("button", { type: "button", ariaExpanded: "false" }, ...breakable(words[result.of.id]));
   const verdict = words[result.verdict];
-  const card = findings.get(result.finding);
+  const card = result.finding?.card;
   const reason = words[result.reason];
   const why = words[result.causes] || (reason.length > 90 ? `${reason.slice(0, 87)}...` : reason) || (card ? "unexplained" : "");
   const cells = [
-    button, words[result.target], element("code", {}, words[result.api]),
-    element("span", { className: `chip ${verdict}` }, verdict), card ? element("a", { href: `#${card.id}` }, why) : why,
+    [button], [words[result.target]], [element("code", {}, ...breakable(words[result.api]))],
+    [element("span", { className: `chip ${verdict.replace(" ", "-")}` }, verdict)],
+    card ? [element("a", { href: `#${card.id}` }, ...breakable(why))] : [why],
   ];
-  const made = element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
+  const made = element("tr", {}, ...cells.map((cell) => element("td", {}, ...cell)));
   button.addEventListener("click", () => {
     const open = button.ariaExpanded === "true";
     if (open) made.nextSibling.remove(); else made.after(details(result));
@@ -66,87 +105,186 @@ function row(result) {
   return made;
 }
 
-function listMore(count) {
-  list.append(...fitting.slice(listed, listed + count).map(row));
-  listed = Math.min(listed + count, fitting.length);
-  further.hidden = listed === fitting.length;
-  further.textContent = `Show more (${(fitting.length - listed).toLocaleString("en")} left)`;
+function rowsWanted(state) {
+  return Math.max(Math.min(Number.parseInt(state.rows, 10) || PAGE, 10_000), PAGE);
 }
 
-function filter() {
-  const { q, target, op, verdict, tag, finding } = Object.fromEntries(fields.map((field) => [field.name, field.value]));
+function showResults(state, fitting) {
+  const listed = fitting.slice(0, rowsWanted(state));
+  list.replaceChildren(...listed.map(row));
+  document.getElementById("no-results").hidden = fitting.length > 0;
+  further.hidden = listed.length === fitting.length || rowsWanted({ rows: listed.length + 1 }) <= listed.length;
+  further.textContent = `Show more (${(fitting.length - listed.length).toLocaleString("en")} left)`;
+}
+
+// Filters
+
+function showFindings(state) {
+  const { q = "", target, op, verdict, nature, tag, cause, calls, finding } = state;
   const terms = q.toLowerCase().split(/\s+/).filter(Boolean);
   if (terms.length) folded ??= words.map((word) => word.toLowerCase());
   // Most strings repeat, so each is searched once rather than once for each result.
   const hits = terms.map((term) => folded.map((word) => word.includes(term)));
-  const holds = (r, hit) => hit[r.of.id] || hit[r.of.op] || hit[r.of.note] || hit[r.target] || hit[r.api]
-    || hit[r.verdict] || hit[r.causes] || hit[r.call] || hit[r.reason] || r.of.tags.some((name) => hit[name]);
+  const isIn = (own, hit) => own?.headings.some((heading) => hit[heading]) || own?.names.some((name) => hit[name]);
+  const holds = (r, hit) => hit[r.of.id] || hit[r.of.op] || hit[r.of.note] || hit[r.target] || hit[r.api] || hit[r.verdict]
+    || hit[r.nature] || hit[r.causes] || hit[r.call] || hit[r.reason] || r.of.tags.some((name) => hit[name]) || isIn(r.finding, hit);
+  const isChosen = (own) => (!cause || own?.names.some((name) => words[name] === cause)) && (!finding || own?.card?.id === finding);
+  const wasMade = (r) => words[r.verdict] !== "unsupported" && words[r.verdict] !== "no kernel";
   const chosen = results.filter((r) => (!target || words[r.target] === target) && (!op || words[r.of.op] === op)
-    && (!verdict || words[r.verdict] === verdict) && (!tag || r.of.tags.some((name) => words[name] === tag)));
-  fitting = chosen.filter((r) => hits.every((hit) => holds(r, hit)) && (!finding || findings.get(r.finding)?.id === finding));
+    && (!verdict || words[r.verdict] === verdict) && (!nature || words[r.nature] === nature)
+    && (!tag || r.of.tags.some((name) => words[name] === tag)) && (!calls || (words[r.via] === calls && wasMade(r)))
+    && isChosen(r.finding));
+  const fitting = chosen.filter((r) => hits.every((hit) => holds(r, hit)));
 
-  const tagged = new Set(chosen.map((r) => r.finding));
-  const found = new Set(fitting.map((r) => r.finding));
+  const [byFilters, byAll] = [chosen, fitting].map((some) => new Set(some.map((r) => r.finding)));
   let shown = 0;
-  for (const [number, card] of findings) {
-    const own = card.dataset;
-    const fits = !finding && (!target || own.target === target) && (!op || own.op === op) && (!verdict || own.verdict === verdict);
-    const said = terms.length ? card.querySelector(".said p").textContent.toLowerCase() : "";
-    card.hidden = !(found.has(number) || (fits && (!tag || tagged.has(number)) && terms.every((t) => said.includes(t))));
+  for (const own of findings.filter(({ card }) => card)) {
+    const { card } = own;
+    // A finding may have no result on the page, and its card says things that its results do not.
+    const fits = byFilters.has(own) || (!nature && !tag && !calls && isChosen(own)
+      && Object.entries({ target, op, verdict }).every(([key, value]) => !value || card.dataset[key] === value));
+    const said = terms.length ? [...card.querySelectorAll("summary, .said p, .promise")].map((part) => part.textContent).join(" ").toLowerCase() : "";
+    card.hidden = !(byAll.has(own) || (fits && terms.every((term, n) => said.includes(term) || isIn(own, hits[n]))));
     shown += !card.hidden;
   }
   for (const box of document.querySelectorAll(".cause, .tier")) box.hidden = !box.querySelector(".finding:not([hidden])");
   document.getElementById("no-findings").hidden = shown > 0;
-  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
   form.querySelector("output").textContent = `${counted(shown, "finding")}, ${counted(fitting.length, "result")}`;
-  list.replaceChildren();
-  listed = 0;
-  listMore(PAGE);
+  return fitting;
 }
 
-function edited() {
-  form.elements.finding.value = "";
-  const query = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
-  const section = document.getElementById("differences");
-  const scrolledPast = section.getBoundingClientRect().top < 0;
-  filter();
-  if (scrolledPast) section.scrollIntoView();
-  location.replace(`#differences?${query}`);
+// Every filter is on show: one that no menu holds is a button that takes it off.
+function showControls(state) {
+  const off = [];
+  for (const key of FILTERS.filter((one) => one !== "q" && state[one])) {
+    if (![...form.elements[key]?.options ?? []].some((option) => option.value === state[key])) off.push(key);
+  }
+  for (const control of controls) {
+    const value = state[control.name] ?? "";
+    if (control.value !== value) control.value = value;
+  }
+  const labels = { calls: `${state.calls} calls made`, finding: "one finding" };
+  document.getElementById("narrowed").replaceChildren(...off.map((key) => element("button", {
+    type: "button", title: "Remove this filter",
+    onclick: () => { change({ [key]: "" }); form.elements.q.focus({ preventScroll: true }); },
+  }, (choices[key].has(state[key]) && labels[key]) || `${NOUNS[key] ?? key}: ${state[key]}`)));
+}
+
+function showUnknown(place, state) {
+  const troubles = Object.entries(state).filter(([, value]) => value).map(([key, value]) => {
+    if (![...FILTERS, ...PAIR, "rows"].includes(key)) return `There is no filter "${key}".`;
+    return choices[key]?.has(value) === false ? `This run has no ${NOUNS[key] ?? key} "${value}".` : "";
+  });
+  if (place.startsWith("finding-") && !document.getElementById(place)) troubles.push("This run does not have the finding that the link names.");
+  const notice = document.getElementById("unknown");
+  notice.textContent = troubles.filter(Boolean).join(" ");
+  notice.hidden = !notice.textContent;
+}
+
+// From one target to another
+
+const hint = document.getElementById("no-comparison");
+const invitation = hint?.textContent;
+
+function showComparisons({ from, to }) {
+  const all = [...document.querySelectorAll(".comparison")];
+  const chosen = all.filter(({ dataset }) => dataset.from === from && (!to || dataset.to === to));
+  for (const one of all) {
+    one.hidden = !chosen.includes(one);
+    one.open = !one.hidden && chosen.length === 1;
+  }
+  const stranger = [from, to].find((name) => name && !choices.to.has(name));
+  hint.hidden = chosen.length > 0;
+  if (stranger) hint.textContent = `This run has no target "${stranger}".`;
+  else if (from && from === to) hint.textContent = "Choose two different targets.";
+  else if (from) hint.textContent = `The run is too large for this page to hold every pair. Use: conformance report --against ${from}`;
+  else hint.textContent = invitation;
+}
+
+// The address
+
+const drawn = {};
+
+function changed(part, state) {
+  const was = drawn[part];
+  drawn[part] = JSON.stringify(state);
+  return was !== drawn[part];
+}
+
+function show() {
+  const { place, state } = parse(location.hash);
+  state.from ||= document.getElementById("compare")?.dataset.from ?? "";
+  showControls(state);
+  showUnknown(place, state);
+  if (chooser && changed("pair", only(state, PAIR))) showComparisons(state);
+  if (changed("list", only(state, [...FILTERS, "rows"]))) showResults(state, showFindings(state));
+  for (const one of document.querySelectorAll(".current")) one.classList.remove("current");
+  const goal = document.getElementById(place);
+  goal?.classList.add("current");
+  return goal ?? (place.startsWith("finding-") ? form : null);
 }
 
 function follow() {
-  const [place, query] = location.hash.slice(1).split("?");
-  const goal = document.getElementById(place);
-  const wanted = new URLSearchParams(query);
-  const changed = fields.some((field) => field.value !== (wanted.get(field.name) ?? ""));
-  // A plain link keeps the filters, unless they hide what it points to.
-  if (query === undefined ? goal?.hidden : changed) {
-    for (const field of fields) field.value = wanted.get(field.name) ?? "";
-    filter();
-  }
-  if (goal?.matches(".finding")) {
+  const goal = show();
+  if (goal?.matches(".finding:not([hidden])")) {
     goal.open = true;
     goal.querySelector("summary").focus({ preventScroll: true });
   }
-  if (!form.contains(document.activeElement) || changed) goal?.scrollIntoView();
+  // The bar of filters stays on the screen, and its height depends on what it holds.
+  document.documentElement.style.scrollPaddingTop = getComputedStyle(form).position === "sticky" ? `${form.offsetHeight + 16}px` : "";
+  (goal?.hidden ? form : goal)?.scrollIntoView();
 }
 
-form.addEventListener("input", edited);
+// Editing a view makes no new entry in the history, and moves nothing.
+function change(values, place) {
+  const now = parse(location.hash);
+  const hash = address(place ?? (now.place === "results" ? "results" : "differences"), { ...now.state, rows: "", ...values });
+  history.replaceState(null, "", hash);
+  show();
+}
+
+function filter(values) {
+  const section = document.getElementById("differences");
+  const scrolledPast = section.getBoundingClientRect().top < 0;
+  change(values);
+  if (scrolledPast) document.getElementById(parse(location.hash).place).scrollIntoView();
+}
+
+// The pair goes along with every link. So do the filters, unless the link has its own or leads from above them.
+function destination(link) {
+  const [now, next] = [location.hash, link.hash].map(parse);
+  const keepsFilters = link.closest("nav, #results") && !Object.keys(next.state).length;
+  return address(next.place, { ...only(now.state, keepsFilters ? [...FILTERS, ...PAIR] : PAIR), ...next.state });
+}
+
+form.addEventListener("input", ({ target }) => filter({ [target.name]: target.value }));
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("reset", (event) => {
   event.preventDefault();
-  for (const field of fields) field.value = "";
-  edited();
+  const keys = Object.keys(parse(location.hash).state).filter((key) => !PAIR.includes(key));
+  filter(Object.fromEntries(keys.map((key) => [key, ""])));
 });
-further.addEventListener("click", () => listMore(4 * PAGE));
+chooser?.addEventListener("input", ({ target }) => change({ [target.name]: target.value }, "compare"));
+further.addEventListener("click", () => {
+  const listed = rowsWanted(parse(location.hash).state);
+  change({ rows: String(listed + 4 * PAGE) }, "results");
+  list.children[listed].querySelector("button").focus();
+});
 addEventListener("hashchange", follow);
-// Choosing the link that the address already holds changes nothing, so there is no event for it.
-addEventListener("click", (event) => { if (event.target.closest("a")?.href === location.href) follow(); });
+// A browser may restore what the controls held in another entry of the history.
+addEventListener("pageshow", show);
+addEventListener("click", (event) => {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  const hash = destination(link);
+  if (hash === location.hash) follow(); else location.hash = hash;
+});
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
-  fields[0].focus();
+  form.elements.q.focus();
 });
 form.hidden = false;
-filter();
+if (chooser) chooser.hidden = false;
 follow();

@@ -1,0 +1,157 @@
+"""A run held to one of its targets: on a terminal, and as Markdown and JUnit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from conformance.render import comparison, junit, overview, summary, terminal, text
+from conformance.render.additions import Addition
+from conformance.render.comparison import Comparison, Gap
+from conformance.render.document import Block, Code, Heading, as_markdown, quoted
+from conformance.render.junit import JunitTest
+from conformance.render.screen import put, styled, verbatim
+from conformance.render.weights import Weight
+from conformance.results.pairs import Pairing
+from conformance.results.records import Case
+from conformance.results.store import Results
+
+_ENTRIES = 12
+"""Shown in full, and shared among the targets."""
+_LEAST_ENTRIES = 2
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One difference: a sentence, and labelled lines that show it."""
+
+    heading: str
+    words: str
+    lines: list[tuple[str, str]]
+
+    @property
+    def aligned(self) -> list[str]:
+        width = max(len(text.line(label, 24)) for label, _ in self.lines)
+        return [f"{text.line(label, 24):{width}}  {text.line(words)}" for label, words in self.lines]
+
+
+def _entry(one: Comparison, difference: Addition | Gap) -> _Entry:
+    if isinstance(difference, Addition):
+        example, cases = difference.example, text.counted(len(difference.cases), "case")
+        return _Entry(
+            overview.ADDITIONS,
+            f"{text.listed(difference.ops, 3)}: {one.target} needs {difference.in_general} ({cases})",
+            [_case(example.case), (one.source, example.call), ("write", comparison.written(example.result))],
+        )
+    cases = text.counted(len(difference.pairings), "case")
+    return _Entry(
+        difference.weight.heading if difference.is_silent else "Refused",
+        f"{difference.op}: {difference.who} {difference.sentence} ({cases})",
+        list(_lines(one, difference)),
+    )
+
+
+def _case(case: Case) -> tuple[str, str]:
+    return "case", f"{case.id}, on {comparison.given(case)}"
+
+
+def _lines(one: Comparison, gap: Gap) -> Iterator[tuple[str, str]]:
+    pairing = gap.example
+    yield _case(pairing.case)
+    for side, outcome in zip((pairing.source, pairing.target), comparison.outcomes(pairing), strict=True):
+        if side:
+            yield side.target, comparison.written(side)
+            yield "", f"-> {outcome}"
+    if gap.result.contradicts:
+        yield "docs", gap.result.contradicts
+    if gap.cure:
+        yield "write", comparison.written(gap.cure)
+    elif command := one.port_command(gap):
+        yield "to port", command
+
+
+def _entries(one: Comparison, among: int) -> tuple[list[_Entry], str]:
+    """Faults, then defaults, then other differences on ordinary calls; and a sentence about the rest."""
+    pressing = [gap for gap in one.gaps if gap.is_pressing]
+    faults = [gap for gap in pressing if gap.weight == Weight.FAULT]
+    others = [gap for gap in pressing if gap.weight != Weight.FAULT]
+    rarer = [gap for gap in one.gaps if not gap.is_pressing and gap.name != "unsupported"]
+    # Each kind gets its share of the room, so that many of one cannot hide the others.
+    room = max(_ENTRIES // among, _LEAST_ENTRIES)
+    first_faults = faults[: max(room // 4, room - len(one.additions) - len(others), 1)]
+    first_additions = one.additions[: max(room // 3, room - len(first_faults) - len(others), 1)]
+    first_others = others[: max(room - len(first_faults) - len(first_additions), 1)]
+    shown: list[Addition | Gap] = [*first_faults, *first_additions, *first_others]
+    unshown = len(pressing) + len(one.additions) - len(shown)
+    if len(shown) + len(rarer) <= room:
+        shown, rarer = [*shown, *rarer], []
+    rest = {"more of these kinds": unshown, "on rare calls or input": len(rarer)}
+    left_out = text.listed(f"{count:,} {words}" for words, count in rest.items() if count)
+    return [_entry(one, difference) for difference in shown], left_out and f"The HTML report has {left_out}."
+
+
+def _not_compared(one: Comparison) -> str:
+    """Names the cases that gave nothing to compare: a count alone could pass for agreement."""
+    names = [text.line(p.case.id, 60) for p in one.pairings if p.agrees is None and not p.fails]
+    return f"Not compared, as one side gave no answer: {text.listed(names, 3)}." if names else ""
+
+
+def show(results: Results, console: Console) -> None:
+    comparisons = comparison.compare(results, results.against)
+    counts = comparisons[0].counts if len(comparisons) == 1 else text.counted(len(results.cases), "case")
+    terminal.opening(results, styled(comparison.headline(comparisons), "bold"), counts, console)
+    terminal.missed_expectations(results, console)
+    for one in comparisons:
+        if len(comparisons) > 1:
+            console.print()
+            put(console, Text.assemble(styled(one.headline, "bold underline"), (f" ({one.counts})", "dim")))
+        (entries, rest), heading = _entries(one, len(comparisons)), ""
+        for entry in entries:
+            console.print()
+            if entry.heading != heading:
+                put(console, Text(heading := entry.heading, "bold red"))
+            put(console, styled(entry.words), indent=2)
+            for (label, _), line in zip(entry.lines, entry.aligned, strict=True):
+                verbatim(console, f"    {line}", "green" if label in ("write", "to port") else "")
+        terminal.remarks([rest, _not_compared(one)], console)
+    terminal.remarks(overview.remarks(results), console)
+
+
+def markdown(results: Results) -> str:
+    comparisons, view = comparison.compare(results, results.against), overview.arrange(results)
+    blocks = summary.opening(results, view, comparison.headline(comparisons), overview.extent(results))
+    for one in comparisons:
+        entries, rest = _entries(one, 1)
+        blocks += [Heading(quoted(f"From {one.source} to {one.target}")), quoted(f"{text.capitalised(one.counts)}.")]
+        blocks += _blocks(entries)
+        blocks += [rest, quoted(_not_compared(one))]
+    return as_markdown([*blocks, *map(quoted, overview.remarks(results))])
+
+
+def _blocks(entries: list[_Entry]) -> Iterator[Block]:
+    for heading, members in groupby(entries, lambda entry: entry.heading):
+        yield Heading(heading, 3)
+        for entry in members:
+            yield from (quoted(entry.words, kind="sentence"), Code("\n".join(entry.aligned), "text"))
+
+
+def junit_xml(results: Results) -> str:
+    """A test for each case and other target, and one for each expectation that the reference misses."""
+    comparisons = comparison.compare(results, results.against)
+    tests = [_test(one, pairing) for one in comparisons for pairing in one.pairings]
+    return junit.document(results, [*map(junit.of_result, overview.missed_expectations(results)), *tests])
+
+
+def _test(one: Comparison, pairing: Pairing) -> JunitTest:
+    name = f"{pairing.case.id} (against {one.source})"
+    if pairing.agrees and not pairing.fails:
+        return JunitTest(one.target, name)
+    sides = zip((one.source, one.target), (pairing.source, pairing.target), comparison.outcomes(pairing), strict=True)
+    body = "\n".join(f"{who}: {side.call if side else ''} -> {outcome}" for who, side, outcome in sides)
+    if not pairing.fails:
+        return JunitTest(one.target, name, "skipped", kind="unanswered", message="one side gave no answer", body=body)
+    dies = pairing.target is not None and pairing.target.verdict in ("crash", "timeout")
+    message = f"{one.target} does not give {one.source}'s answer"
+    return JunitTest(one.target, name, "error" if dies else "failure", kind="disagrees", message=message, body=body)
