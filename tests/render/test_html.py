@@ -338,7 +338,8 @@ def test_hostile_text_stays_text(show, command):
 def test_an_upgrade_leads_with_old_new_and_reference(show):
     page = show(samples.upgrade())
     expect(page.get_by_role("heading", level=1)).to_have_text("1 change fails the gate")
-    assert page.locator("#change-1 td").all_inner_texts() == ["[1.5, 3]", "[1.5, 1.5]", "[1.5, 3.0]"]
+    assert page.locator("#change-1 td[data-label]").all_inner_texts() == ["[1.5, 3]", "[1.5, 1.5]", "[1.5, 3.0]"]
+    expect(page.locator("#change-1 .command pre")).to_have_text("conformance explain CASES -k edge")
 
 
 def test_an_unfinished_run_is_marked_on_the_first_screen(show):
