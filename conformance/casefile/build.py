@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.case import GENERATED, Case, Input
 from conformance.casefile.fills import materialise
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
@@ -79,6 +81,26 @@ def written_case(
     case = neutral_case(id, operation, input, others, **fields)
     # Some APIs would read another meaning from such shapes.
     return replace(case, operation=None, params=params) if _why_misshapen(case, operation) else case
+
+
+def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_operands: bool = True) -> Case:
+    """The case on other numbers, and with another operation if it has no call. It expects nothing.
+
+    Further operands that no longer fit are generated.
+    """
+    operation = operation or case.operation
+    layout = operation.layout if operation else case.input.layout
+    given = Input(x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes)
+    others = {
+        name: other
+        for name, other in (case.others if keep_operands else {}).items()
+        if other.dtype == (OPERANDS[name].dtype or given.dtype)
+        and (operation is None or other.shape == OPERANDS[name].shape(operation, x.shape))
+    }
+    if case.call:
+        return native_case(case.id, case.call, given, others, tolerance=case.tolerance, opset=case.opset)
+    assert operation
+    return neutral_case(case.id, operation, given, others, tolerance=case.tolerance, opset=case.opset)
 
 
 def implying_shapes(shapes: Mapping[str, Shape]) -> dict[str, Shape]:

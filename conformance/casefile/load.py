@@ -10,9 +10,10 @@ from pathlib import Path
 from conformance.casefile import limits, matrix
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
-from conformance.casefile.entries import FileContext, read_cases
+from conformance.casefile.entries import read_cases
 from conformance.casefile.fields import WHOLE, did_you_mean, shown
 from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, PRIVATE_PREFIXES
+from conformance.casefile.operands import FileContext
 from conformance.core.errors import BadInput, suggestion
 
 SUFFIXES = (".yaml", ".yml", ".json")

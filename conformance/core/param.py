@@ -164,5 +164,5 @@ def misread_pairs(pairs: Pairs) -> Iterator[Pairs]:
 
 def native_only(name: str, description: str, **fields: Any) -> Param:
     """A parameter that case files do not have. Unless `fields` say otherwise, no other value of it is ever tried."""
-    untried = dict.fromkeys(("simpler", "others", "levels", "draw"), lambda *_: ())
+    untried: dict[str, Any] = dict.fromkeys(("simpler", "others", "levels", "draw"), lambda *_: ())
     return Param(name=name, description=description, in_cases=False, **(untried | fields))

@@ -15,7 +15,8 @@ import msgspec
 
 from conformance.casefile import limits
 from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import FileContext, read_cases
+from conformance.casefile.entries import read_cases
+from conformance.casefile.operands import FileContext
 from conformance.casefile.spelling import dump_entries
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, RunError

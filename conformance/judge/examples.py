@@ -1,14 +1,15 @@
 """A judged case made fit to show: the numbers, the window behind the first wrong one, and a script."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from conformance.adapters.call import literal
+from conformance.casefile.build import on_input
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise, operands_of
+from conformance.casefile.fills import operands_of
 from conformance.casefile.spelling import case_record
 from conformance.core.dtypes import Array, Shape
 from conformance.core.problem import Output, Problem
@@ -41,11 +42,11 @@ def operator(*tensors, plain=operator):
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
     session, plan, actual = judge.session, judgement.plan, judgement.output
     if judgement.probe is not None:
-        given = replace(case.input, shape=judgement.probe.shape, values=judgement.probe, file=None)
-        case = replace(case, input=given, expect=None)
+        probed = on_input(case, judgement.probe, keep_operands=False)
+        case = replace(case, input=probed.input, others=probed.others, expect=None)
         actual = session.output(plan, operands_of(case))
-    x, wrong, first_wrong, window = materialise(case.input), [], None, None
-    problem = Problem(plan.meaning, operands_of(case)) if plan.meaning and not case.invalid else None
+    operands, wrong, first_wrong, window = operands_of(case), [], None, None
+    problem = Problem(plan.meaning, operands) if plan.meaning and not case.invalid else None
     expected = problem.answer() if problem else None
     if problem and expected and actual and actual.values.ndim == expected.values.ndim:
         allowance = Allowance(case.tolerance, exact_sums=judgement.probe is not None)
@@ -57,7 +58,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
     source = script(
         session,
         plan,
-        x,
+        operands,
         expected,
         at=first_wrong,
         repeat=judgement.erratic and "reads_outside_input" not in judgement.causes,
@@ -68,7 +69,8 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
     return Example(
         case=case_record(case),
         call=code.shown(session.framework, session.dialect, plan),
-        input=tensor(Output(x)),
+        input=tensor(Output(operands["x"])),
+        operands={operand.key: tensor(Output(operands[operand.name])) for operand in plan.operands},
         script=source,
         expected=expected and tensor(expected),
         actual=actual and tensor(actual),
@@ -83,7 +85,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
 def script(
     session: Session,
     plan: Plan,
-    x: Array,
+    operands: Mapping[str, Array],
     expected: Output | None,
     *,
     at: Shape | None = None,
@@ -92,23 +94,25 @@ def script(
     causes: Sequence[str] = (),
     after: Sequence[Request] = (),
 ) -> str:
-    """The program that the worker ran, with its input, as a file that needs nothing of ours.
+    """The program that the worker ran, with its operands, as a file that needs nothing of ours.
 
     Of an output that is too long to compare by eye, it also prints the wrong cell `at`. It first makes the calls
     that the fault comes `after`, and holds whatever probe it takes to see one of the `causes`.
     """
+    x, names = operands["x"], plan.inputs
     dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
-    lines = _spelt(x)
-    shown = "dtype, values.shape, values.tolist()" if x.size <= _SPELT_CELLS else "dtype, values.shape"
+    lines = [line for name in names for line in _spelt(name, operands[name])]
+    is_spelt = all(operands[name].size <= _SPELT_CELLS for name in names)
+    shown = "dtype, values.shape, values.tolist()" if is_spelt else "dtype, values.shape"
     calling = [
-        "values, indices, dtype = run(x.copy())",
+        f"values, indices, dtype = run({', '.join(f'{name}.copy()' for name in names)})",
         f"print({shown}{', indices.tolist()' if plan.has_indices else ''})",
     ]
     lines += ["for _ in range(4):", *(f"    {line}" for line in calling)] if repeat else calling
     if expected is None:
         lines.append("# expected: an error")
     else:
-        is_spelt, is_short = x.size <= _SPELT_CELLS, expected.values.size <= _READABLE_CELLS
+        is_short = expected.values.size <= _READABLE_CELLS
         singled_out = at if is_spelt and not is_short and not repeat and _has_cell(expected, at) else None
         parts = {"values": expected.values.astype(dtype), "indices": expected.indices}
         known = {name: part for name, part in parts.items() if part is not None}
@@ -119,7 +123,7 @@ def script(
             cells = ", ".join(f"{name}{list(singled_out)}" for name in known)
             lines.append(f'print("the first wrong cell:", {cells})')
             lines.append(f"# expected: {' '.join(str(part[singled_out]) for part in known.values())}")
-    lines += ["", session.dialect.declaring] if declared else []
+    lines += ["", session.dialect.declaring.replace("run(x)", f"run({', '.join(names)})")] if declared else []
     definitions = [
         *(_earlier_call(session, request) for request in after),
         code.program(session.framework, session.dialect, plan, x.dtype.name),
@@ -130,23 +134,32 @@ def script(
     return code.script(session.dialect, "\n\n".join(definitions), "\n".join(lines))
 
 
-def _spelt(x: Array) -> list[str]:
-    dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
-    if not x.size:
-        return [f"x = np.zeros({x.shape}, {dtype!r})"]
-    if x.size <= _SPELT_CELLS:
-        return [f"x = np.array({literal(x.astype(dtype).tolist())}, {dtype!r})"]
+def _spelt(name: str, array: Array) -> list[str]:
+    dtype = "float32" if array.dtype.name == "bfloat16" else array.dtype.name
+    if not array.size:
+        return [f"{name} = np.zeros({array.shape}, {dtype!r})"]
+    if array.size <= _SPELT_CELLS:
+        return [f"{name} = np.array({literal(array.astype(dtype).tolist())}, {dtype!r})"]
+    # Indices must stay in range.
+    low, high = (-100, 100) if name == "x" else (literal(float(array.min())), literal(float(array.max())))
     return [
         "# The case's own numbers are too many to write out.",
-        f"x = (np.random.RandomState(0).uniform(-100, 100, {x.shape})).astype({dtype!r})",
+        f"{name} = (np.random.RandomState(0).uniform({low}, {high}, {array.shape})).astype({dtype!r})",
     ]
 
 
 def _earlier_call(session: Session, request: Request) -> str:
-    x = request.operands["x"]
-    program = code.program(session.framework, session.dialect, request.plan, x.dtype.name)
-    lines = ["# Without this earlier call, the answer below is another.", *_spelt(x), "try:", "    run(x)"]
-    return "\n".join([program, "", *lines, "except Exception as error:", "    print(error)", ""])
+    plan, operands = request.plan, request.operands
+    program = code.program(session.framework, session.dialect, plan, operands["x"].dtype.name)
+    lines = [
+        "# Without this earlier call, the answer below is another.",
+        *(line for name in plan.inputs for line in _spelt(name, operands[name])),
+        "try:",
+        f"    run({', '.join(plan.inputs)})",
+        "except Exception as error:",
+        "    print(error)",
+    ]
+    return "\n".join([program, "", *lines, ""])
 
 
 def _has_cell(output: Output, at: Shape | None) -> bool:

@@ -125,7 +125,7 @@ def _pieces(trial: Trial, found: Hypothesis) -> Iterator[Trial]:
     operation, x = trial.problem.operation, trial.problem.x
     idle = [axis for axis in range(x.ndim) if x.shape[axis] > 1 and axis not in operation.moving_axes]
     splits = idle and not found.as_if and operation.is_planewise and not operation.dropped_axes
-    if not splits or trial.actual.values.ndim != x.ndim:
+    if not splits or len(trial.problem.operands) > 1 or trial.actual.values.ndim != x.ndim:
         yield trial
         return
     axis = max(idle, key=lambda number: x.shape[number])

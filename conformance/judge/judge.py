@@ -276,10 +276,11 @@ class Judge:
         key = (plan.api, dtype, like and (like.op, like.layout, like.rank))
         if key not in self._controls:
             samples = sample_plans(self.session.framework.by_name[plan.api], dtype, like)
-            outputs = (
-                self.session.output(sample, {"x": materialise(Input(shape, dtype))}) for sample, shape in samples
+            self._controls[key] = any(
+                self.session.output(sample, Problem.generated(meaning, materialise(Input(shape, dtype))).operands)
+                for sample, shape in samples
+                if (meaning := sample.meaning)
             )
-            self._controls[key] = any(outputs)
         return self._controls[key]
 
 

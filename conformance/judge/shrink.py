@@ -4,13 +4,9 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-import numpy as np
-
-from conformance.casefile.build import native_case, neutral_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.build import on_input
+from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise, operands_of
-from conformance.core.dtypes import Array
-from conformance.core.operation import Operation
 from conformance.core.problem import Problem
 from conformance.judge import planning, probes
 from conformance.judge.causes import Hypothesis, Trial
@@ -75,10 +71,11 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
 
     x = materialise(case.input) if judgement.probe is None else judgement.probe
     x = probes.twin(case.operation, x) if x.size > LARGE_CELLS and case.operation and not case.invalid else x
-    start = _with_input(case, x)
+    is_own_input = judgement.probe is None
+    start = on_input(case, x, keep_operands=is_own_input)
     if case.call and case.operation:
         # A call as written can only have its input shrunk, so try its neutral meaning on the same API.
-        neutral = _with_input(replace(case, call=None), x)
+        neutral = on_input(replace(case, call=None), x, keep_operands=is_own_input)
         start = neutral if case.call.api != name or shown(neutral) else start
     conventions = judgement.hypothesis.conventions if judgement.hypothesis else ()
     # Where conventions explain the fault, the reference can stand in for the framework until the last step.
@@ -107,22 +104,12 @@ def descend(case: Case, holds: Callable[[Case], bool | None], budget: int) -> li
                 break
         else:
             break
-    plainer = (_with_input(path[-1], numbers) for numbers in plainer_numbers(materialise(path[-1].input)))
+    plainer = (on_input(path[-1], numbers) for numbers in plainer_numbers(materialise(path[-1].input)))
     return [*path, *filter(None, [next(filter(holds, plainer), None)])]
 
 
 def _candidates(case: Case) -> Iterator[Case]:
     x = materialise(case.input)
     if case.call or case.operation is None:
-        return (_with_input(case, smaller) for smaller in smaller_inputs(case.operation, x))
-    return (_with_input(case, smaller, operation) for operation, smaller in simpler(case.operation, x))
-
-
-def _with_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
-    operation = operation or case.operation
-    layout = operation.layout if operation else case.input.layout
-    given = Input(x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes)
-    if case.call:
-        return native_case(case.id, case.call, given, tolerance=case.tolerance, opset=case.opset)
-    assert operation
-    return neutral_case(case.id, operation, given, tolerance=case.tolerance, opset=case.opset)
+        return (on_input(case, smaller) for smaller in smaller_inputs(case.operation, x))
+    return (on_input(case, smaller, operation) for operation, smaller in simpler(case.operation, x))

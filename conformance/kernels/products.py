@@ -74,7 +74,7 @@ class Products:
         sums = rows @ self._widened(w).reshape(groups, outs, -1).transpose(0, 2, 1)
         if skips_gaps:
             sums[:, gaps.ravel()] = 0
-        return sums.transpose(1, 0, 2).reshape(*lengths, groups, outs)  # type: ignore[no-any-return]
+        return sums.transpose(1, 0, 2).reshape(*lengths, groups, outs)
 
     def _widened(self, array: Array) -> Array:
         wide = array.astype("int64" if array.dtype.kind in "iu" else "float64", order="C", copy=False)

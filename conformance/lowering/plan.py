@@ -45,6 +45,11 @@ class Plan:
         return [operand for name, operand in OPERANDS.items() if any(name in call.symbols for call in self.calls)]
 
     @property
+    def inputs(self) -> list[str]:
+        """The names of all that its program takes, in order."""
+        return ["x", *(operand.name for operand in self.operands)]
+
+    @property
     def via(self) -> Literal["direct", "recipe"]:
         return "recipe" if self.api.startswith("recipe:") else "direct"
 

@@ -186,6 +186,8 @@ class Example(Part, frozen=True):
     """With the values that hold for this very case."""
     declared_shape: list[int | None] | None = None
     """Where the framework declared a wrong shape before it ran."""
+    operands: dict[str, Tensor] = {}
+    """Those beside the input, by their keys in a case file."""
 
 
 class Finding(Record, frozen=True):

@@ -84,6 +84,7 @@ class Driver:
         """The output shape that the framework declares before it runs `program["operator"]` on the array `x`.
 
         The axes in `symbolic` are given to it as symbols. Lengths are reported at x's sizes, or None where unknown.
+        The operator's further arguments, such as weights, are the arrays in `program["others"]`.
         """
         return None
 
@@ -157,8 +158,8 @@ def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> Callable[..., Any]:
-    def run(x: Any) -> Any:
-        result = operator(x)
+    def run(*tensors: Any) -> Any:
+        result = operator(*tensors)
         places.add(driver.device_of(result[0] if isinstance(result, (tuple, list)) else result))
         return result
 
@@ -241,6 +242,7 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
         answers = [first, *itertools.islice((answer for answer in each if not identical(first, answer)), 1)]
     reply: dict[str, Any] = {"answers": answers, "modified": probe.modified}
     if request["symbolic"] is not None and "error" not in answers[0]:
+        program["others"] = [array for name, array in inputs.items() if name != "x"]
         reply["inferred"] = driver.infer(program, inputs["x"], request["symbolic"])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {**reply, "devices": sorted(places), "peak_bytes": peak}

@@ -36,7 +36,7 @@ def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
         axes, spread = plain.but(layout=layout).axes, dedicated(plain)
         for name, value in params.items():
             idle = None if isinstance(value, str) else plain.parameters[name].idle
-            spread[name] = [value if number == axis else idle for number in axes] if idle else value
+            spread[name] = [value if number == axis else idle for number in axes] if idle is not None else value
         shape = tuple(size if number == axis else 1 for number in range(plain.rank))
         with contextlib.suppress(Unspellable):
             call = lower(api, plain.of(spread, plain.rank, layout).but(layout=layout), shape, dtype)
@@ -91,9 +91,10 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
 
     # Start from what the API can surely spell, and keep each change that it can spell too.
     every = list(plain.parameters.values())
-    params = dedicated(plain) | {
-        one.name: [one.idle] * plain.entries({}, rank) for one in every if one.default is REQUIRED
-    }
+    required = (one for one in every if one.default is REQUIRED)
+    # An entry of None is left to the API, which may take no other.
+    entries = {one.name: None if getattr(plain, one.name)[-1] is None else one.idle for one in required}
+    params = dedicated(plain) | {name: [entry] * plain.entries({}, rank) for name, entry in entries.items()}
     call = spelt(params)
 
     def keep_first(name: str, values: Iterable[Any]) -> None:

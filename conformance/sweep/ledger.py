@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from conformance.casefile.build import native_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.build import native_case, on_input
+from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.casefile.spelling import case_record
 from conformance.judge.examples import example
@@ -119,7 +119,7 @@ class Ledger:
         tame = np.where(np.isfinite(x.astype("float64")), np.abs(x), np.ones_like(x))
         if tame.tobytes() == x.tobytes():
             return None
-        other = native_case(case.id, case.call, Input(x.shape, case.input.dtype, values=tame))
+        other = on_input(case, tame)
         judgement = self._as_written(other)
         return (other, judgement) if {fault for fault, _ in faults(other, judgement)} == wanted else None
 

@@ -5,6 +5,7 @@ import mmap
 
 import numpy as np
 import pytest
+from operators.drawn_problems import draw_problem
 from shorthands import define
 
 from conformance.core.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, smallest_subnormal, unit_roundoff
@@ -58,6 +59,9 @@ def draw_input(rng, shape, dtype, fills=("spread", "ties", "specials")):
 
 def draw_case(rng, op):
     """An operation, an input and conventions. Some are invalid, and some have empty inputs or outputs."""
+    if op not in ON_KERNELS:
+        drawn = draw_problem(rng, op)
+        return drawn.operation, drawn.x, drawn.conventions
     dtype = rng.choice(FLOATS if op == "lp_pool" and rng.random() < 0.95 else DTYPES)
     layout, rank = rng.choice([FIRST, LAST]), rng.randint(0, 5) if op == "pad" else rng.randint(3, 5)
     shape = [rng.randint(1, 4 if rank == 5 else 7) if rng.random() < 0.98 else 0 for _ in range(rank)]

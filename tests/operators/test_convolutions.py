@@ -6,71 +6,21 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from operators.drawn_problems import draw_convolution, draw_problem, whole
 from scipy import signal
 
 from conformance import reference
-from conformance.core.dtypes import DTYPES, FLOATS, numpy_dtype
+from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import agrees, blocks
 from conformance.judge.bounds import Allowance
 from conformance.kernels import products
-from conformance.kernels.task import PAD_MODES
 from conformance.operators import OPERATORS, resolve
-from conformance.operators.convolution.params import WEIGHT_ORDERS
 from conformance.operators.pooling import NUMBERINGS
 
 CONVOLUTIONS = ("conv", "conv_transpose")
-
-
-def whole(rng, shape, dtype, specials=False):
-    """Sums of these are exact in float64, so every order of summing gives the same bits."""
-    choices = [*range(0 if dtype == "uint8" else -100, 100), *([np.nan, np.inf, -np.inf] * 4 if specials else [])]
-    return np.array(rng.choices(choices, k=int(np.prod(shape)))).astype(numpy_dtype(dtype)).reshape(shape)
-
-
-def draw_convolution(rng, op):
-    spatial, groups, layout = rng.choice((1, 1, 2, 2, 3)), rng.choice((1, 1, 2, 3)), rng.choice((FIRST, LAST))
-
-    def each(*options):
-        return [rng.choice(options[: 4 if spatial == 3 else None]) for _ in range(spatial)]
-
-    widths = [[rng.randint(-1, 3), rng.randint(-1, 3)] for _ in range(spatial)]
-    params = {
-        "kernel": each(1, 2, 2, 1, 3, 4),
-        "stride": each(1, 1, 2, 3, 4, 2, 1, 6),
-        "dilation": each(1, 1, 1, 2, 3, 4),
-        "padding": rng.choice(["valid", "same", "same_lower", widths, widths, *(["causal"] if op == "conv" else [])]),
-        "groups": groups if rng.random() < 0.97 else 4,
-        "out_channels": groups * rng.choice((1, 2)),
-        "mirrored": rng.random() < 0.3,
-        "weight_order": rng.choice(WEIGHT_ORDERS if op == "conv" else WEIGHT_ORDERS[:-1]),
-    }
-    params |= {"padding_mode": rng.choice(PAD_MODES)} if op == "conv" else {"output_padding": each(0, 0, 1, 0, 2, 5)}
-    channels = groups * (1 if params["weight_order"] == "KIM" else rng.choice((1, 2)))
-    sizes, batch = each(1, 2, 3, 4, 5, 5, 6, 7, 7, 0), rng.choice((1, 1, 1, 1, 2, 2, 0))
-    shape = (batch, channels, *sizes) if layout == FIRST else (batch, *sizes, channels)
-    operation, dtype = resolve(op, params, spatial + 2, layout), rng.choice(DTYPES)
-    if batch == 1 and rng.random() < 0.2:
-        operation, shape = operation.but(missing_axes=1), shape[1:]
-    specials = dtype in FLOATS and rng.random() < 0.3
-    weights = whole(rng, operation.operator.operands[0].shape(operation, shape), dtype, specials)
-    conventions = frozenset(known.name for known in operation.operator.conventions if rng.random() < 0.25)
-    return Problem(operation, {"x": whole(rng, shape, dtype, specials), "w": weights}, conventions)
-
-
-def draw_unpooling(rng, op):
-    spatial, layout = rng.randint(1, 3), rng.choice((FIRST, LAST))
-    shape = tuple(rng.choice((1, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 0)) for _ in range(spatial + 2))
-    params = {"output_size": [rng.choice((None, 1, 2, 4, 5)) for _ in range(spatial)], "kernel": rng.randint(1, 2)}
-    operation = resolve(op, params | {"numbering": rng.choice(NUMBERINGS)}, spatial + 2, layout)
-    problem = Problem.generated(operation, whole(rng, shape, rng.choice(DTYPES)))
-    indices = problem.operands["indices"].reshape(-1)
-    # Some are written twice, and now and then one lies outside.
-    indices[: indices.size // 2] = rng.choices(indices, k=indices.size // 2) if indices.size else []
-    indices[:1] += rng.choice((0, 0, 0, 0, 0, 10_000, -10_000))
-    return problem
 
 
 def outcome(answer):
@@ -85,7 +35,7 @@ def outcome(answer):
 def test_random_cases_follow_the_definition(op, count, monkeypatch):
     rng, kinds = random.Random(op), Counter()
     for _ in range(count):
-        problem = (draw_unpooling if op == "max_unpool" else draw_convolution)(rng, op)
+        problem = draw_problem(rng, op)
         monkeypatch.setattr(products, "_PIECE_CELLS", rng.choice((1 << 20, 1 << 20, 60)))
         fast, plain = outcome(problem.answer), outcome(problem.defined_answer)
         assert (fast is None) == (plain is None), problem
@@ -101,7 +51,7 @@ def test_random_cases_follow_the_definition(op, count, monkeypatch):
 def test_an_equivalent_gives_the_same_answer(op):
     rng, respelt = random.Random(op), set()
     for _ in range(200):
-        problem = (draw_unpooling if op == "max_unpool" else draw_convolution)(rng, op).under(())
+        problem = draw_problem(rng, op).under(())
         if (expected := outcome(problem.answer)) is not None:
             for other in problem.operation.equivalents(problem.x.shape):
                 found = Problem(other, problem.operands).answer().values
@@ -164,7 +114,7 @@ def test_among_512_channels_only_exact_sums_show_one_cell_of_padding():
     operation = resolve("conv", {"kernel": 3, "padding": 1, "out_channels": 2}, 4)
     problem = Problem.generated(operation, np.ones((1, 512, 4, 4), "float32"))
     padded = np.pad(problem.x, ((0, 0), (0, 0), (1, 1), (1, 1)))
-    padded[0, :, 0, 0] = 1
+    padded[0, 0, 0, 0] = 1
     wrong = Output(reference.conv(padded, problem.operands["w"]))
     assert agrees(problem, problem.answer(), wrong)
     assert not agrees(problem, problem.answer(), wrong, Allowance(exact_sums=True))

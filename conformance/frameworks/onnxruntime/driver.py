@@ -94,7 +94,7 @@ def signature(api: str) -> dict[str, Any]:
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
     with mock.patch.object(onnxruntime, "InferenceSession", wraps=onnxruntime.InferenceSession) as sessions:
         try:
-            program["operator"](x)
+            program["operator"](x, *program["others"])
         except Exception:
             return None
     if sessions.call_count != 1:

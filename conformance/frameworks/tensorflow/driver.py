@@ -54,7 +54,9 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
     if trace is None:
         return None
     try:
-        graph = trace(tf.TensorSpec([None if axis in symbolic else n for axis, n in enumerate(x.shape)], x.dtype))
+        sizes = [None if axis in symbolic else n for axis, n in enumerate(x.shape)]
+        others = (tf.TensorSpec(array.shape, array.dtype) for array in program["others"])
+        graph = trace(tf.TensorSpec(sizes, x.dtype), *others)
     except Exception:
         # Some Keras layers cannot be traced without the sizes, and so declare nothing.
         return None

@@ -6,6 +6,7 @@ import itertools
 from typing import Any
 from unittest import mock
 
+import numpy as np
 import tvm
 
 OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
@@ -34,7 +35,7 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
     sizes = [tvm.te.var(f"axis{axis}", "int64") if axis in symbolic else size for axis, size in enumerate(x.shape)]
     try:
         with mock.patch.dict(program, run_op=recorder):
-            result = program["operator"](x)
+            result = program["operator"](x, *program["others"])
         op, data, *args = recorder.call_args.args
         if recorder.call_count != 1 or data is not x or result is not x:
             return None
@@ -48,7 +49,10 @@ def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | No
 
 
 def _declared_shape(op: Any, sizes: list[Any], dtype: str, args: list[Any], kwargs: dict[str, Any]) -> list[Any]:
-    if op.__module__.startswith("tvm.topi"):
-        return list(op(tvm.te.placeholder(sizes, dtype), *args, **kwargs).shape)
-    data = tvm.relax.Var("x", tvm.relax.TensorType(sizes, dtype))
-    return list(tvm.relax.BlockBuilder().normalize(op(data, *args, **kwargs)).ty.shape.values)
+    is_topi = op.__module__.startswith("tvm.topi")
+
+    def symbol(shape: Any) -> Any:
+        return tvm.te.placeholder(shape, dtype) if is_topi else tvm.relax.Var("x", tvm.relax.TensorType(shape, dtype))
+
+    result = op(symbol(sizes), *(symbol(arg.shape) if isinstance(arg, np.ndarray) else arg for arg in args), **kwargs)
+    return list(result.shape if is_topi else tvm.relax.BlockBuilder().normalize(result).ty.shape.values)
