@@ -40,7 +40,7 @@ def test_the_port_in_the_manual_is_what_the_command_prints():
 
 
 def test_the_python_example_of_the_operators_runs():
-    scope = {"x": np.ones((1, 9, 9, 9), "float32")}
+    scope = {"x": np.ones((1, 9, 9, 9), "float32"), "w": np.ones((4, 9, 3, 3), "float32")}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/operators.md").read_text(), re.S)[1], scope)
     assert (scope["indices"].shape, scope["y"].shape) == ((1, 9, 7, 7), (1, 9, 5, 5))
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array, dtype_name
+from conformance.core.interruption import checkpoint
 from conformance.core.windows import Block
 from conformance.kernels.compute import on_gpu
 
@@ -48,6 +49,7 @@ class Products:
         """Each piece's place in an output of `[batch, *lengths, groups, out]`, and its sums."""
         if not self.w.size or not len(self.x):
             return
+        check = checkpoint()
         one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
         (groups, outs), ins = self.w.shape[:2], self.w.shape[-1]
         kept = [len(self.x), *(len(axis.outputs) for axis in self.axes), groups, outs]
@@ -57,6 +59,7 @@ class Products:
             places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
             total = None
             for *taps, inner in _tiles(summed, summed_steps):
+                check()
                 each = zip(self.axes, places, taps, strict=True)
                 axes = [replace(axis, outputs=place, taps=axis.taps[part]) for axis, place, part in each]
                 weights = self.w[group, out, *(_as_slice(axis.taps) for axis in axes), inner]

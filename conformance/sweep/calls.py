@@ -19,7 +19,7 @@ from conformance.core.param import REQUIRED, Draw
 from conformance.lowering.sampling import Point, dedicated, natural_rank, plainest_operation, sample_plans
 from conformance.lowering.translation import Unspellable, lower
 from conformance.sweep.numbers import drawn_input
-from conformance.sweep.pairs import Combination
+from conformance.sweep.pairs import PLACES, Combination
 
 _TRIES = 4
 _MOST_CELLS = 20_000
@@ -104,8 +104,11 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
                 call, params[name] = spelt(params | {name: value}), value
                 return
 
+    # Where the places run out, those that only native calls have share one.
+    places = {one.name: place for place, one in enumerate(sorted(every, key=lambda one: not one.in_cases))}
     # What an API makes of the lists may depend on a word such as `mode`.
-    for place, param in sorted(enumerate(every), key=lambda entry: entry[1].spelling != "word"):
+    for param in sorted(every, key=lambda one: one.spelling != "word"):
+        place = places[param.name] % PLACES
         draw = Draw(
             rng, full, spatial, dtype, params, pick=partial(row.pick, place), pick_also=partial(row.pick, "also")
         )

@@ -10,7 +10,20 @@ _Level = TypeVar("_Level")
 LEVELS = 17
 """The most values that a factor may list. One that is listed several times is chosen as much more often."""
 ROWS = LEVELS**2
-FACTORS = ("op", "dtype", "rank", "layout", "channels", "size", "numbers", "spelling", "mistake", "also", *range(7))
+PLACES = 7
+FACTORS = (
+    "op",
+    "dtype",
+    "rank",
+    "layout",
+    "channels",
+    "size",
+    "numbers",
+    "spelling",
+    "mistake",
+    "also",
+    *range(PLACES),
+)
 """A number stands for the operator's parameter in that place."""
 
 

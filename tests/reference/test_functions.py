@@ -12,7 +12,7 @@ from conformance import reference
 from conformance.core.dtypes import DTYPES
 from conformance.core.operation import LAST
 from conformance.kernels.task import PAD_MODES
-from conformance.operators import OPERATORS, resolve
+from conformance.operators import CONVENTIONS, OPERATORS, resolve
 from conformance.operators.causes import computable_conventions
 
 NAN, INF, LOW = np.nan, np.inf, np.finfo(np.float32).min
@@ -73,7 +73,8 @@ def test_the_public_names_are_the_operators():
     assert sorted(reference.__all__) == sorted(OPERATORS)
 
 
-@pytest.mark.parametrize("name", computable_conventions())
+# Those that need further operands are held to their witnesses, in operators/test_conventions.py.
+@pytest.mark.parametrize("name", [name for name in computable_conventions() if not CONVENTIONS[name].witness.operands])
 def test_each_convention_departs_from_the_definition_as_described(name):
     op, params, row, defined, departed = DEPARTURES[name]
     np.testing.assert_array_equal(answers(op, params, row), [defined] * 2)

@@ -134,7 +134,7 @@ FLOORS = (
 PADDING_CLEARS_NAN = Convention(
     "padding_clears_nan",
     "loses a NaN in a window that ends in padding",
-    applies=lambda pool, problem: may_reach_outside(pool) and problem.has_nan,
+    applies=lambda pool, problem: problem.has_nan,
     amend=_clear_nan,
     witness=Witness("max_pool", {"kernel": 2, "padding": 1}, [nan, nan], defined=[nan, nan], departed=[nan, -inf]),
     non_finite=True,

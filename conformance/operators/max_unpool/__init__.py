@@ -12,14 +12,11 @@ from conformance.operators.pooling import NUMBERINGS
 
 
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
-    windows: list[dict[str, Any]] = [
-        {"kernel": 2},
-        {"kernel": 3, "stride": 2},
-        {"kernel": 3, "stride": 2, "padding": 1},
-    ]
     longer = [2 * shape[axis] + 1 for axis in MaxUnpool.of({"output_size": 1}, len(shape), layout).axes]
     plain: list[dict[str, Any]] = [
-        *(window | {"output_size": None} for window in windows),
+        {"kernel": 2, "output_size": None},
+        {"kernel": 3, "stride": 2, "output_size": None},
+        {"kernel": 3, "stride": 2, "padding": 1, "output_size": None},
         {"kernel": 2, "output_size": longer},
     ]
     return (sample | {"numbering": numbering} for numbering in NUMBERINGS[:3] for sample in plain)

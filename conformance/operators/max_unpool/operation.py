@@ -41,7 +41,7 @@ OUTPUT_SIZE = replace(
     adaptive.OUTPUT_SIZE,
     description="The output's spatial sizes.",
     always_written=False,
-    simpler=lambda length: [None, *adaptive.OUTPUT_SIZE.simpler(length)],
+    simpler=lambda length: [] if length == 1 else [None, *adaptive.OUTPUT_SIZE.simpler(length)],
     others=lambda unpool, shape: [(None,) * len(unpool.output_size)],
     levels=lambda bound: [None],
     draw=_draw_size,

@@ -26,6 +26,7 @@ def _may_not_fit(pool: SlidingPooling, problem: Problem) -> bool:
     sizes, each = pool.full_shape(problem.x.shape), zip(pool.axes, pool.kernel, pool.dilation, strict=True)
     return (
         0 in sizes
+        or (not isinstance(pool.padding, str) and min(map(min, pool.padding)) < 0)
         or _is_dilated_same(pool, problem)
         or any((kernel - 1) * gap >= sizes[axis] for axis, kernel, gap in each)
     )
