@@ -5,11 +5,10 @@ import re
 import click
 
 from conformance.cli import options, printing
-from conformance.core.errors import BadInput, suggestion
 
 
-def _shape(context: click.Context, parameter: click.Parameter, text: str) -> tuple[int, ...]:
-    return options.shape_of(text)
+def _shape(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, ...] | None:
+    return None if text is None else options.shape_of(text)
 
 
 def _sizes(context: click.Context, parameter: click.Parameter, text: str | None) -> range | None:
@@ -23,8 +22,11 @@ def _sizes(context: click.Context, parameter: click.Parameter, text: str | None)
 
 @click.command("port", short_help="Translate a call to another framework, and verify it.")
 @click.argument("call")
-@click.option("--to", required=True, metavar="FRAMEWORK", help="The framework to write code for.")
-@click.option("--shape", required=True, callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout.")
+@click.option(
+    "--to", required=True, metavar="FRAMEWORK", help="The framework to write code for, or a package of one: keras."
+)
+@click.option("--shape", callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small.")
+@click.option("--weights", callback=_shape, metavar="8,3,3,3", help="The shape of w, where the call does not imply it.")
 @click.option(
     "--sizes",
     callback=_sizes,
@@ -39,7 +41,8 @@ def _sizes(context: click.Context, parameter: click.Parameter, text: str | None)
 def command(
     call: str,
     to: str,
-    shape: tuple[int, ...],
+    shape: tuple[int, ...] | None,
+    weights: tuple[int, ...] | None,
     sizes: range | None,
     origin: str | None,
     dtype: str,
@@ -53,20 +56,20 @@ def command(
     Example:
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
     """
-    from conformance.core.dtypes import DTYPES
-    from conformance.core.scope import out_of_scope
-    from conformance.lowering import catalog
-    from conformance.porting.call import pasted_case
+    from conformance.porting.entry import port_call
     from conformance.porting.report import terminal
-    from conformance.porting.search import port
-    from conformance.porting.sides import choose_sides, started
 
-    if dtype not in DTYPES:
-        hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
-        raise BadInput(f'unknown dtype "{dtype}".{hint} Known: {", ".join(DTYPES)}')
-    framework, case = pasted_case(call, shape, dtype, None if origin is None else catalog.framework(origin))
-    with started(*choose_sides(framework, to, targets), timeout) as sides:
-        found = port(framework, case, sides.origin, sides.target, sizes=sizes, unprepared=sides.unprepared)
+    found = port_call(
+        call,
+        to=to,
+        shape=shape,
+        weights=weights,
+        source=origin,
+        dtype=dtype,
+        sizes=sizes,
+        targets=targets,
+        timeout=timeout,
+    )
     click.echo(printing.as_json(found) if form == "json" else terminal(found), nl=False)
     if not found.verified:
         raise click.exceptions.Exit(1)

@@ -60,7 +60,9 @@ class Plan:
 
     @property
     def has_indices(self) -> bool:
-        return self.indexed_step is not None or any(isinstance(s, Glue) and s.into == "indices" for s in self.steps)
+        """Whether it gives indices. An unpooling only takes them."""
+        sets_them = any(isinstance(step, Glue) and step.into == "indices" for step in self.steps)
+        return self.indexed_step is not None or (sets_them and all(one.name != "indices" for one in self.operands))
 
     @property
     def transposed(self) -> bool:

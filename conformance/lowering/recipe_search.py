@@ -158,17 +158,22 @@ def _assembled(used: Sequence[int], parts: Sequence[_Part], operation: Operation
                 _append(scopes[-1], step)
     name = "+".join(dict.fromkeys(filter(None, (RECIPES[number].name for number in used))))
     before, after = restoring(operation)
-    plan = Plan(f"recipe:{name}", tuple(scopes[0]), operation, before, after, indexed)
+    alongside = (operand.name for operand in operation.operator.operands if operand.moves is None)
+    arranging = tuple(replace(glue, into=name, of=name) for name in alongside for glue in before)
+    plan = Plan(f"recipe:{name}", tuple(scopes[0]), operation, before, after, indexed, arranging)
     return plan if name else replace(plan, api=plan.calls[0].api)
 
 
 def _append(steps: list[Step], step: Step) -> None:
-    """Adds a step, unless it undoes the transpose before it."""
-    last = steps[-1] if steps else None
-    pair = [glue for glue in (last, step) if isinstance(glue, Glue) and glue.idiom == "transpose"]
-    if len(pair) == 2 and pair[0].into == pair[1].into:
-        first, second = (glue.fields["axes"] for glue in pair)
-        if [first[axis] for axis in second] == sorted(first):
-            steps.pop()
-            return
+    """Adds a step, unless it undoes a transpose of the same tensor among those right before it."""
+    if isinstance(step, Glue) and step.idiom == "transpose":
+        for at in reversed(range(len(steps))):
+            if not isinstance(last := steps[at], Glue) or last.idiom != "transpose":
+                break
+            if last.into == step.into:
+                first, second = last.fields["axes"], step.fields["axes"]
+                if [first[axis] for axis in second] != sorted(first):
+                    break
+                del steps[at]
+                return
     steps.append(step)

@@ -5,34 +5,73 @@ import contextlib
 import re
 import warnings
 
+from conformance.adapters.api import Api
+from conformance.adapters.call import Call, X
 from conformance.adapters.framework import Framework
+from conformance.adapters.operands import Indices, Weights
 from conformance.adapters.parameters import Input as InputParameter
+from conformance.adapters.parameters import Parameter
 from conformance.casefile import limits
 from conformance.casefile.build import native_case
 from conformance.casefile.calls import parse_call, syntax_tree
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import GENERATED, Case, Input
 from conformance.core.dtypes import Shape
-from conformance.core.errors import BadInput
+from conformance.core.errors import BadInput, InvalidCase
 from conformance.lowering import catalog
+from conformance.porting.guesses import fitting_shapes
 
 _BEFORE_THE_CALL = re.compile(r"\s*(return\s+|[\w.]+(\s*,\s*[\w.]+)*\s*=(?!=))?")
-_INPUT = ast.Name("x")
 
 
-def pasted_case(text: str, shape: Shape, dtype: str, within: Framework | None = None) -> tuple[Framework, Case]:
-    """Takes `out = F.max_pool2d(self.conv(out), 2)` and `nn.MaxPool2d(3, 2),` too. Nothing is evaluated."""
+def pasted_case(
+    text: str, shape: Shape | None, dtype: str, within: Framework | None = None, weights: Shape | None = None
+) -> tuple[Framework, Case]:
+    """Takes `out = F.max_pool2d(self.conv(out), 2)` and `nn.MaxPool2d(3, 2),` too. Nothing is evaluated.
+
+    Shapes that are not given are assumed, and the case's `warning` says so.
+    """
     tree = syntax_tree(_BEFORE_THE_CALL.sub("", text, count=1), "call", limits.CALL_LENGTH)
     if isinstance(tree, ast.Tuple) and len(tree.elts) == 1:
         tree = tree.elts[0]
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(RecursionError):
         text = ast.unparse(_with_input_named(tree, within))
     call = parse_call(text, within)
-    case = native_case("port", call, Input(shape, dtype))
+    framework, api = catalog.find_api(call.api)
+    shape, weights, assumed = _completed(api, call, dtype, shape, weights)
+    others = {Weights.symbol: Input(weights, dtype, fill=GENERATED)} if weights else {}
+    case = native_case("port", call, Input(shape, dtype), others, warning=assumed)
+    if weights and case.operation and Weights.symbol not in case.others:
+        raise BadInput(f"{call.api} has no weights, so leave out --weights")
     if case.unsupported:
         raise BadInput(case.unsupported)
     if case.invalid:
         raise BadInput(f"the call has no answer on a {dtype} input of shape {list(shape)}: {case.invalid}")
-    return catalog.find_api(call.api)[0], case
+    return framework, case
+
+
+def _completed(
+    api: Api, call: Call, dtype: str, shape: Shape | None, weights: Shape | None
+) -> tuple[Shape, Shape | None, str]:
+    """The input's shape, the weights', and a line for each of them that is assumed."""
+    lacks_weights = Weights.symbol in call.symbols and weights is None
+    if shape and not lacks_weights:
+        return shape, weights, ""
+    form = next((f", {kind.form}" for kind in api.all_parameters.values() if isinstance(kind, Weights)), "")
+    try:
+        api.bind(call)
+    except InvalidCase as error:
+        raise BadInput(api.why_unsupported(call, shape or (), dtype) or str(error)) from None
+    fitting = next(fitting_shapes(api, call, dtype, shape, weights), None)
+    if fitting is None:
+        options = [*([] if shape else ["--shape"]), *([f"--weights{form}"] if lacks_weights else [])]
+        raise BadInput(f"the call is valid at none of the shapes that were tried for it: add {' and '.join(options)}")
+    assumed = [] if shape else [f"The input is taken to be {list(fitting[0])}. Name yours with --shape."]
+    if lacks_weights:
+        assumed.append(
+            f"The call does not say how large `w` is, so it is taken to be {list(fitting[1] or ())}. "
+            f"Another kernel may need other code: name yours with --weights{form}."
+        )
+    return *fitting, "\n".join(assumed)
 
 
 def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
@@ -47,17 +86,27 @@ def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
         if within is None and (owners := _owners(name)):
             raise BadInput(f'"{name}" needs its framework: add --from {" or --from ".join(owners)}') from None
         raise
-    if api.applied is not None and inner is tree:
-        return ast.Call(tree, [_INPUT], [])
     declared = api.applied or api.parameters
-    for position, (parameter, kind) in enumerate(declared.items()):
-        if isinstance(kind, InputParameter):
+    operands = {name: _operand(name, kind) for name, kind in declared.items()}
+    if api.applied is not None and inner is tree:
+        return ast.Call(tree, [operand for operand in operands.values() if isinstance(operand, ast.Name)], [])
+    for position, (parameter, operand) in enumerate(operands.items()):
+        if operand is not None:
             if position < len(tree.args) and _is_tensor(tree.args[position]):
-                tree.args[position] = _INPUT
+                tree.args[position] = operand
             for keyword in tree.keywords:
-                if keyword.arg == parameter and _is_tensor(keyword.value):
-                    keyword.value = _INPUT
+                if keyword.arg in (parameter, *declared[parameter].aliases) and _is_tensor(keyword.value):
+                    keyword.value = operand
     return tree
+
+
+def _operand(name: str, kind: Parameter) -> ast.expr | None:
+    """What stands for a tensor that is given as this parameter. A bias moves no window, so it is left out."""
+    if isinstance(kind, InputParameter):
+        return ast.Name(X.name)
+    if isinstance(kind, Weights | Indices):
+        return ast.Name(kind.symbol)
+    return ast.Constant(None) if name in ("bias", "B") else None
 
 
 def _is_tensor(node: ast.expr) -> bool:

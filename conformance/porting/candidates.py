@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from conformance.adapters.api import Api
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.problem import Problem
 from conformance.judge.causes import Trial
 from conformance.judge.planning import lowered
 from conformance.lowering.plan import Plan
 from conformance.lowering.recipe_search import port_plans
 from conformance.operators.recipes.pieces import Need
-from conformance.porting.samples import finite_inputs
+from conformance.porting.samples import finite_problems
 from conformance.porting.verifier import Verifier
 
 _MOST_ATTEMPTS = 24
@@ -80,8 +79,7 @@ class _Search:
     def _works(self, plan: Plan, need: Need) -> bool:
         key = self.verifier.text(plan), need, need.shape
         if key not in self._worked:
-            inputs = finite_inputs(need.operation, need.shape, need.dtype)
-            problems = (Problem(need.operation, {"x": x}, need.conventions) for x in inputs)
+            problems = finite_problems(need.operation, need.shape, need.dtype, need.conventions)
             samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
             try:
                 self._worked[key] = self.verifier.passes(plan, samples)

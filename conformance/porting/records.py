@@ -27,7 +27,7 @@ class Shorter(msgspec.Struct, frozen=True):
 
 class Port(msgspec.Struct, frozen=True, kw_only=True):
     code: str
-    """Holds its imports and defines `ported(x)`. Empty if nothing was found."""
+    """Holds its imports and defines `ported(x)`, `ported(x, w)` or `ported(x, indices)`. Empty if nothing was found."""
     verified: bool
     verified_against: Literal["framework", "reference"]
     reason: str = ""
@@ -46,6 +46,8 @@ class Port(msgspec.Struct, frozen=True, kw_only=True):
     fails_at: list[list[int]] = []
     """The input shapes that were tried, the given one first."""
     shorter: Shorter | None = None
+    weights: str = ""
+    """How a convolution's weights are rearranged."""
     conventions: list[str] = []
     """The source's departures from the definition, which the code reproduces."""
     still_differs: list[str] = []

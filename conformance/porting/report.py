@@ -33,6 +33,8 @@ def _paragraphs(port: Port) -> Iterator[list[str]]:
     else:
         against = port.source if port.verified_against == "framework" else "the reference"
         yield [f"Verified on {port.target} against {against}, in {port.dtype}:", port.call, *port.notes]
+    if port.weights:
+        yield ["Weights:", port.weights]
     if port.holds_at:
         yield from _measurements(port)
     for trap in port.traps:

@@ -1,16 +1,30 @@
 """The inputs on which a port is tried, and the answers that it has to give."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from dataclasses import replace
+
+import numpy as np
 
 from conformance.casefile.case import Input
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, Shape, finite_range
-from conformance.core.operation import Operation
+from conformance.core.operation import NONE, Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import alike, same_shape, wrong_mask
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial
+
+
+def finite_problems(operation: Operation, shape: Shape, dtype: str, conventions: Set[str] = NONE) -> Iterator[Problem]:
+    """With generated numbers for any further operand."""
+    problem = Problem(operation, {}, frozenset(conventions))
+    for x in finite_inputs(operation, shape, dtype):
+        yield (problem := problem.on(x))
+    if any(operand.moves is None for operand in operation.operator.operands):
+        # Overlapping windows can have one winner, so an unpooling meets a cell twice. Code that adds them is wrong.
+        twins = np.arange(shape[-1]) // 2 * 2
+        yield replace(problem, operands={name: np.take(array, twins, -1) for name, array in problem.operands.items()})
 
 
 def finite_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[Array]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
 from conformance.casefile.case import Case
 from conformance.lowering import code
@@ -12,6 +13,7 @@ from conformance.operators.causes import sentence
 from conformance.porting.candidates import best_plans
 from conformance.porting.differences import still_differs
 from conformance.porting.limits import spelt_shapes
+from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import Port, Shorter
 from conformance.porting.settings import dependence, unprepared_failure
 from conformance.porting.source import Source, measure
@@ -27,13 +29,16 @@ def port(
     session: Session,
     *,
     sizes: range | None = None,
+    within: str = "",
     unprepared: Mapping[Session, Session] = {},
 ) -> Port:
     """`case` holds a valid call of `framework`, which `origin` runs if it is installed. `session` is the target's.
 
-    With `sizes`, the code must hold at those, and need not at others. `unprepared` is as in `Sides`.
+    With `sizes`, the code must hold at those, and need not at others. With `within`, such as `tf.keras`, it
+    keeps to that package's APIs for every operator that it has. `unprepared` is as in `Sides`.
     """
-    return port_measured(framework, case, measure(framework, case, origin, sizes), origin, session, unprepared)
+    source = measure(framework, case, origin, sizes)
+    return port_measured(framework, case, source, origin, session, within=within, unprepared=unprepared)
 
 
 def port_measured(
@@ -42,11 +47,13 @@ def port_measured(
     source: Source,
     origin: Session | None,
     session: Session,
+    *,
+    within: str = "",
     unprepared: Mapping[Session, Session] = {},
 ) -> Port:
     """For a source that is measured once and ported to several targets."""
-    verifier = Verifier(session, source)
-    plans = _plans(verifier, unprepared.get(session))
+    verifier, apis = Verifier(session, source), _apis_within(session, within)
+    plans = _plans(verifier, apis, unprepared.get(session))
     plan = plans[-1] if plans else None
     plainest = next((one for one in plans if verifier.first_failure(one, source.usual) is None), plan)
     measured = None if source.failure else plan
@@ -68,11 +75,12 @@ def port_measured(
         holds_at=list(map(list, coverage.holds_at)),
         fails_at=list(map(list, coverage.fails_at)),
         shorter=_shorter(verifier, plainest, plan) if plainest and plan and not reason else None,
+        weights=rearranging(plan, source.given.problem, framework.label) if plan else "",
         conventions=hypothesis.causes if hypothesis else [],
         still_differs=still_differs(verifier, measured, framework.label) if measured else [],
         settings=_settings(verifier, measured, unprepared) if measured else [],
-        traps=[] if source.failure else traps(verifier, plainest, framework.label),
-        notes=source.notes,
+        traps=[] if source.failure else traps(verifier, apis, plainest, framework.label),
+        notes=[*case.warning.splitlines(), *source.notes, *assumptions(source.given.problem)],
     )
 
 
@@ -80,14 +88,20 @@ def _titled(session: Session) -> str:
     return f"{session.framework.label} {session.facts['version']}"
 
 
-def _plans(verifier: Verifier, unprepared: Session | None) -> list[Plan]:
+def _apis_within(session: Session, package: str) -> list[Api]:
+    inside = [api for api in session.apis if api.name.startswith(f"{package}.")]
+    served = {op for api in inside for op in api.ops}
+    return [*inside, *(api for api in session.apis if served.isdisjoint(api.ops))]
+
+
+def _plans(verifier: Verifier, apis: list[Api], unprepared: Session | None) -> list[Plan]:
     """Where the best code fails without the harness's preparations, other APIs may do as well and need none."""
     session, source = verifier.session, verifier.source
-    plans = best_plans(verifier, session.apis)
+    plans = best_plans(verifier, apis)
     if not plans or unprepared is None or not unprepared_failure(plans[-1], session, unprepared, source):
         return plans
     called = {call.api for call in plans[-1].calls}
-    others = best_plans(verifier, [api for api in session.apis if api.name not in called])
+    others = best_plans(verifier, [api for api in apis if api.name not in called])
     if not others or _length(others[-1]) > _length(plans[-1]) or not verifier.holds_everywhere(others[-1]):
         return plans
     return plans if unprepared_failure(others[-1], session, unprepared, source) else others

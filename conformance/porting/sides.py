@@ -20,13 +20,28 @@ class Sides:
     """For a side that the harness prepares: a session without that, as users' own programs run."""
 
 
-def choose_sides(source: Framework, to: str, spellings: Sequence[str]) -> tuple[Target | None, Target]:
-    """The source's target, if it is installed, and the one to port to: of several, the first and the last."""
+def _destination(to: str) -> tuple[str, str]:
+    """The framework that `to` names, and the package to keep to if it names one, such as `keras`."""
+    package = catalog.canonical_name(to)
+    for name, known in catalog.frameworks().items() if to not in catalog.frameworks() else ():
+        if any(api.startswith(f"{package}.") for api in known.by_name):
+            return name, package
+    return to, ""
+
+
+def choose_sides(source: Framework, to: str, spellings: Sequence[str]) -> tuple[Target | None, Target, str]:
+    """The source's target if it is installed, the one to port to, and any package of that one to keep to.
+
+    Of several targets with one framework, the source is the first and the destination the last.
+    """
     known = choose_targets(spellings)
-    named = [target for target in known if target.name == to] or [t for t in known if t.framework.name == to]
+    named, package = [target for target in known if target.name == to], ""
+    if not named:
+        to, package = _destination(to)
+        named = [target for target in known if target.framework.name == to]
     target = named[-1] if named else parse_target(catalog.framework(to).name)
     installed = parse_target(source.name) if catalog.is_installed(source) else None
-    return next((one for one in known if one.framework is source), installed), target
+    return next((one for one in known if one.framework is source), installed), target, package
 
 
 def unprepared(target: Target) -> Target | None:

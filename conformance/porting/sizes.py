@@ -45,19 +45,27 @@ class Sizes:
     given: Shape
     axes: tuple[Axis, ...]
     """Those that the call pools or pads."""
-    free_axes: tuple[int, ...]
-    """The others, where the call does not fix their sizes."""
+    free_axes: tuple[Axis, ...]
+    """The batch and the channels, unless weights fix those."""
 
     @classmethod
     def of(cls, operation: Operation, shape: Shape) -> Self:
-        reach = dict(zip(operation.axes, operation.reach, strict=True))
-        axes = tuple(
-            Axis(at, _name(operation, axis), shape[at], reach[axis].ample, reach[axis].period)
-            for axis in operation.moving_axes or operation.axes
-            if (at := axis - operation.missing_axes) >= 0
-        )
-        moving = {axis.number for axis in axes}
-        return cls(shape, axes, tuple(number for number in range(len(shape)) if number not in moving))
+        reach, skipped = dict(zip(operation.axes, operation.reach, strict=True)), operation.missing_axes
+        moving = [axis for axis in operation.axes if axis in operation.moving_axes] or operation.axes
+        has_weights = any(operand.implies for operand in operation.operator.operands)
+        axes, free_axes = [], []
+        for number, size in enumerate(shape):
+            axis, name = number + skipped, _name(operation, number + skipped)
+            if axis in moving:
+                axes.append(Axis(number, name, size, reach[axis].ample, reach[axis].period))
+            elif not (has_weights and axis == operation.channel_axis):
+                free_axes.append(Axis(number, name, size, ample=1, period=1))
+        return cls(shape, tuple(axes), tuple(free_axes))
+
+    @property
+    def distant(self) -> Shape:
+        """With the given remainders, but too far away for a call that spells its output's size."""
+        return self._with({axis: axis.given + min(3 * axis.period, MOST_SIZES) for axis in self.axes})
 
     @property
     def is_complete(self) -> bool:
@@ -68,8 +76,7 @@ class Sizes:
         """The given shape, its neighbours, every remainder, and last the small sizes, downwards."""
         near = [self._with({axis: axis.given + step for axis in self.axes}) for step in (1, -1)]
         # The user's own remainder comes first, as a search that cannot serve them all keeps the earlier shapes.
-        alike = self._with({axis: axis.given + min(axis.period, MOST_SIZES) for axis in self.axes})
-        shapes = [tuple(size + (number in self.free_axes) for number, size in enumerate(alike)), *near]
+        shapes = [self._other_batch(), self.distant, *near]
         if self.is_complete:
             shapes += [*self._mixed(_EVERY), *self._side_by_side([axis.sizes(_EVERY, 1) for axis in self.axes])]
         return _distinct([self.given, *sorted(shapes, key=lambda shape: not self.is_usual(shape))])
@@ -79,7 +86,7 @@ class Sizes:
         lists = [[*axis.sizes(wanted, 2), wanted[-1]] for axis in self.axes]
         if any(len(sizes) > 2 * MOST_SIZES for sizes in lists):
             raise BadInput(f"with so large a window, --sizes can span at most {2 * MOST_SIZES - 1:,} sizes")
-        return _distinct([self.given, *self._mixed(wanted), *self._side_by_side(lists)])
+        return _distinct([self.given, self._other_batch(), *self._mixed(wanted), *self._side_by_side(lists)])
 
     def along(self, axis: Axis) -> list[Shape]:
         """Shapes that differ from the given one on this axis alone: enough of them to see each remainder twice."""
@@ -93,6 +100,10 @@ class Sizes:
     def is_usual(self, shape: Shape) -> bool:
         """False where an axis is about as short as a window, and shorter than the user's."""
         return all(shape[axis.number] >= min(axis.given, axis.ample // 2 + 1) for axis in self.axes)
+
+    def _other_batch(self) -> Shape:
+        sizes = {axis.number: 3 if axis.given == 2 else 2 for axis in self.free_axes}
+        return tuple(sizes.get(number, size) for number, size in enumerate(self.given))
 
     def _side_by_side(self, lists: list[list[int]]) -> Iterator[Shape]:
         """Takes every axis down its list at once, as a call may cost a compile. Large shapes go an axis at a time."""
@@ -118,12 +129,15 @@ class Sizes:
         shape = tuple(changed.get(number, size) for number, size in enumerate(self.given))
         if math.prod(shape) <= _THINNED_CELLS:
             return shape
-        return tuple(min(size, 2) if number in self.free_axes else size for number, size in enumerate(shape))
+        free = {axis.number for axis in self.free_axes}
+        return tuple(min(size, 2) if number in free else size for number, size in enumerate(shape))
 
 
 def _name(operation: Operation, axis: int) -> str:
     if operation.has_channels and axis in operation.spatial_axes:
         return f"the {_NAMES[len(operation.spatial_axes)][operation.spatial_axes.index(axis)]}"
+    if operation.has_channels:
+        return "the number of channels" if axis else "the batch size"
     return f"x.shape[{axis - operation.missing_axes}]"
 
 

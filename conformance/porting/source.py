@@ -9,15 +9,14 @@ from functools import cached_property
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
-from conformance.core.dtypes import Array, Shape
+from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase
-from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning
 from conformance.judge.agreement import alike
 from conformance.judge.causes import Hypothesis, Trial, fitting
 from conformance.lowering.plan import Plan
-from conformance.porting.samples import finite_inputs, sample, special_inputs
+from conformance.porting.samples import finite_problems, sample, special_inputs
 from conformance.porting.sizes import Sizes
 from conformance.runner.session import Request, Session
 
@@ -71,9 +70,10 @@ class Source:
         """The answers at the given shape to inputs that hold NaN and the like, by what they hold."""
         assert self.case.operation
         found, hypothesis = [], self.hypothesis_for([self.case.input.shape]) or Hypothesis()
+        given = Problem.generated(self.case.operation, self.given.problem.x)
         for name, x in special_inputs(self.case.input.shape, self.case.input.dtype):
             with contextlib.suppress(_NoAnswer):
-                found.append((name, self._asked(self.case.operation, x).under(hypothesis)))
+                found.append((name, self._asked(given.on(x)).under(hypothesis)))
         return found
 
     def at(self, shape: Shape) -> list[Trial]:
@@ -111,10 +111,12 @@ class Source:
         if near.invalid and not self.live:
             raise _NoAnswer(near.invalid)
         operation = near.operation or case.operation
-        return [self._asked(operation, x) for x in finite_inputs(operation, shape, case.input.dtype)]
+        # Indices outside the output could write to any memory.
+        if near.invalid and any(operand.why_invalid for operand in operation.operator.operands):
+            raise _NoAnswer(near.invalid)
+        return list(map(self._asked, finite_problems(operation, shape, case.input.dtype)))
 
-    def _asked(self, operation: Operation, x: Array) -> Trial:
-        problem = Problem(operation, {"x": x})
+    def _asked(self, problem: Problem) -> Trial:
         if self.session and self.plan:
             return sample(problem, _steady_answer(self.session, self.plan, problem))
         return sample(problem, problem.answer())

@@ -1,7 +1,8 @@
 """The translations that people try first, and why they fail."""
 
 import contextlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,10 +35,10 @@ _ENOUGH_SHAPES = 6
 """For a trap that has failed at one of them."""
 
 
-def traps(verifier: Verifier, port: Plan | None, label: str) -> list[Trap]:
+def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> list[Trap]:
     """`port` is right at the usual sizes. Leaving out an argument that it had to add is a trap too."""
     case, found = verifier.source.case, dict[Plan, Trap]()
-    for plan in _obvious(case, verifier.session):
+    for plan in _obvious(case, verifier.session, apis):
         trap = _sprung(verifier, plan, label)
         if trap and all(trap.why != known.why for known in found.values()):
             found[plan] = trap
@@ -55,7 +56,7 @@ def _errs_likewise(plan: Plan, without: Plan, port: Plan) -> bool:
     """Whether the plan means what the port comes to mean without one argument, in all that the argument decides."""
     if not (plan.meaning and without.meaning and port.meaning):
         return False
-    ours, theirs, right = (one.params() for one in (plan.meaning, without.meaning, port.meaning))
+    ours, theirs, right = map(_settings, (plan.meaning, without.meaning, port.meaning))
     return all(ours.get(name) == value for name, value in theirs.items() if value != right.get(name))
 
 
@@ -90,33 +91,46 @@ def _without(case: Case, plan: Plan, name: str) -> Plan:
 
 def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
     """Another call between the plan's transposes. One that its API does not define has no meaning."""
-    assert case.operation
+    assert case.operation and plan.meaning
     shape, meaning = case.operation.full_shape(case.input.shape) if plan.before else case.input.shape, None
     for glue in plan.before:
         shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
     with contextlib.suppress(InvalidCase):
-        meaning = lift(api, call, shape, case.input.dtype).but(layout=case.operation.layout)
-    return replace(Plan.of(call, meaning), before=plan.before, after=plan.after)
+        old, new = (lift(api, one, shape, case.input.dtype) for one in (plan.calls[0], call))
+        if new.op == old.op:
+            changes = {name: getattr(new, name) for name in new.parameters if getattr(new, name) != getattr(old, name)}
+            meaning = plan.meaning.but(**changes)
+    return replace(plan, steps=(call,), meaning=meaning)
 
 
 def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
     """The plan as a trap, if it fails at a usual size."""
     session, source = verifier.session, verifier.source
     holds_at, fails_at = list[list[int]](), list[list[int]]()
+    # A layer is given its weights only in a plan that has a meaning.
+    runnable = replace(plan, meaning=plan.meaning or source.case.operation)
     for shape in source.usual:
-        (holds_at if verifier.holds(plan, shape) else fails_at).append(list(shape))
+        (holds_at if verifier.holds(runnable, shape) else fails_at).append(list(shape))
         if fails_at and len(holds_at) + len(fails_at) >= _ENOUGH_SHAPES:
             break
     for sample in source.at(tuple(fails_at[0])) if fails_at else ():
-        seen = session.run(Request(code.inlined(plan), sample.problem.operands, repeats=1))
+        seen = session.run(Request(code.inlined(runnable), sample.problem.operands, repeats=1))
         if not reproduces(seen.output, sample):
             answer = seen.output or seen.reason or str(seen.answers[0])
+            if _lacks_kernel(session, answer):
+                return None
             why = _why(plan, sample, answer, source, (label, session.framework.label))
             return Trap(str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at)
     return None
 
 
-def _obvious(case: Case, session: Session) -> Iterator[Plan]:
+def _lacks_kernel(session: Session, answer: Output | str) -> bool:
+    """That is this device's lack, and no fault of the translation."""
+    pattern = session.framework.no_kernel
+    return bool(pattern and isinstance(answer, str) and re.search(pattern, answer))
+
+
+def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Plan]:
     """The arguments as they stand, or else carried over by meaning; and any lookalike that the API invites."""
     assert case.call and case.operation
     operation, (owner, written) = case.operation, catalog.find_api(case.call.api)
@@ -124,7 +138,7 @@ def _obvious(case: Case, session: Session) -> Iterator[Plan]:
         return
     given = {name for parameter in written.bind(case.call) for name in written.all_parameters[parameter].means}
     # People keep a layer a layer.
-    apis = sorted(session.apis, key=lambda api: (api.applied is None) != (written.applied is None))
+    apis = sorted(apis, key=lambda api: (api.applied is None) != (written.applied is None))
     apis = [api for api in apis if operation.op in api.ops]
     namesakes = [api for api in apis if _short(api) == _short(written)][:1]
     copies = (plan for api in namesakes for plan in _copied(api, case))
@@ -148,14 +162,16 @@ def _short(api: Api) -> str:
 
 
 def _without_flags(operation: Operation) -> Operation:
-    return operation.but(**{name: False for name, param in operation.parameters.items() if param.spelling == "flag"})
+    """But with those that say how its weights are stored."""
+    flags = (name for name, param in operation.parameters.items() if param.spelling == "flag")
+    return operation.but(**{name: False for name in flags if name != "mirrored"})
 
 
 def _invites_a_word(api: Api, names: set[str]) -> bool:
     """Whether one of these is required, or defaults to a word such as "valid", which makes people reach for another."""
     defaults = (kind.default for kind in api.parameters.values() if names.intersection(kind.means))
     return any(
-        default is REQUIRED or str(default).lower() in {PARAMS[name].default for name in names} for default in defaults
+        default is REQUIRED or any(str(default).lower() in PARAMS[name].words for name in names) for default in defaults
     )
 
 
@@ -164,7 +180,11 @@ def _copied(api: Api, case: Case) -> Iterator[Plan]:
     call = replace(case.call, api=api.name)
     with contextlib.suppress(InvalidCase):
         meaning = lift(api, call, case.input.shape, case.input.dtype)
-        if meaning.layout == case.operation.layout or not meaning.has_channels:
+        takes_them = all(
+            operand.shape(meaning, case.input.shape) == case.others[operand.name].shape
+            for operand in meaning.operator.operands
+        )
+        if takes_them and (meaning.layout == case.operation.layout or not meaning.has_channels):
             yield Plan.of(call, meaning)
 
 
@@ -174,8 +194,7 @@ def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Ite
     for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
         meant, kinds, bound = given | _always_meant(operation), api.all_parameters, api.bind(plan.calls[0])
         said = {name: bound[name] for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
-        # Read again, a transposed pad's widths would be in another order.
-        yield plan if len(said) == len(bound) else _with_call(case, plan, api, api.call(said))
+        yield _with_call(case, plan, api, api.call(said))
 
 
 def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
@@ -183,7 +202,7 @@ def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels
         return f"{labels[1]} refuses it"
     if plan.meaning is None:
         return f"{labels[1]} does not define it"
-    ours, theirs = sample.problem.operation.params(), plan.meaning.params()
+    ours, theirs = map(_settings, (sample.problem.operation, plan.meaning))
     names = [name for name in ours if literal(ours[name]) != literal(theirs.get(name))]
     if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.problem.operation, sample):
         names.remove("padding")
@@ -199,6 +218,12 @@ def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels
         if apart := [name for name in (cause.causes if cause else []) if not other or name not in other.causes]:
             reasons.append(f"{label} {sentence(apart)}")
     return "; ".join(reasons) or "it differs in a way that no known cause explains"
+
+
+def _settings(operation: Operation) -> dict[str, Any]:
+    """Every parameter that bears on the answer, also those that only native calls have. A bias is always zero."""
+    every = operation.parameters.items()
+    return {name: param.spelt(getattr(operation, name)) for name, param in every if name != "bias"}
 
 
 def _widths(operation: Operation, sample: Trial) -> list[list[int]] | None:

@@ -71,6 +71,8 @@ class Verifier:
 
     def _holds_for(self, plan: Plan, tried: dict[Shape, bool]) -> str:
         sizes, wanted = self.source.sizes, self.source.wanted
+        if not self.source.at(sizes.distant) and all(tried.values()):
+            return f"Only tried at {spelt_shapes(tried)}: the source call takes few other sizes, or none."
         if sizes.is_complete and all(tried.values()):
             return ALL
         limits = {}
@@ -83,7 +85,8 @@ class Verifier:
         elif not limits and all(tried.values()):
             return f"Only tried at {spelt_shapes(tried)}: the window is too large to try every remainder."
         # The limits come from one axis at a time, so they are checked against the shapes that changed several.
-        failed = (shape for shape, holds in tried.items() if not holds)
-        if any(all(shape[axis.number] in limit for axis, limit in limits.items()) for shape in failed):
-            return only_at([shape for shape, holds in tried.items() if holds])
-        return only_where(limits)
+        failed = [shape for shape, holds in tried.items() if not holds]
+        for claim in (limits, limits | {axis: Limit(axis.given, axis.given) for axis in sizes.free_axes}):
+            if limits and not any(all(shape[axis.number] in claim[axis] for axis in claim) for shape in failed):
+                return only_where(claim)
+        return only_at([shape for shape, holds in tried.items() if holds])

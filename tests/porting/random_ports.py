@@ -34,10 +34,10 @@ OPS = (
 )
 
 RUN_PORTED = """
-def main(code, x):
+def main(code, operands):
     scope = {{"__name__": "port"}}
     exec(code, scope)
-    answer = scope["ported"]({to_tensor})
+    answer = scope["ported"](*({to_tensor} for x in operands))
     return [np.asarray({to_numpy}) for one in (answer if isinstance(answer, (tuple, list)) else [answer])]
 """
 
@@ -91,10 +91,10 @@ def draw_call(rng, session, dtype):
                 return str(plan.calls[0]), shape
 
 
-def run_code(session, text, x):
+def run_code(session, text, *operands):
     dialect = session.dialect
     source = RUN_PORTED.format(to_tensor=dialect.to_tensor.format(x="x"), to_numpy=dialect.to_numpy.format(x="one"))
-    return session.evaluate(source, code=text, x=x)
+    return session.evaluate(source, code=text, operands=list(operands))
 
 
 def source_code(session, call):

@@ -1,6 +1,5 @@
 """Ports between the real frameworks."""
 
-import contextlib
 import functools
 import pickle
 import subprocess
@@ -47,12 +46,6 @@ for code, inputs in pickle.load(open("jobs", "rb")):
     answers.append([scope["ported"](eval(sys.argv[1], scope)(x)).numpy() for x in inputs])
 pickle.dump(answers, open("answers", "wb"))
 """
-
-
-@pytest.fixture(scope="module")
-def sessions():
-    with contextlib.ExitStack() as stack:
-        yield functools.cache(lambda name: stack.enter_context(Session(parse_target(name))))
 
 
 @pytest.fixture(scope="module")
@@ -312,6 +305,8 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
     for glue, given, expected in [
         (Glue("transpose", {"axes": (1, 0)}), x, x.T),
         (Glue("reshape", {"shape": "[3, -1]"}), x, x.reshape(3, 2)),
+        (Glue("flip", {"axes": (1,)}), x, x[:, ::-1]),
+        (Glue("scatter", {"indices": constant([3, 0, 1]), "size": 4, "dtype": "float32"}), x[0], [-2, 3, 0, 1]),
         (Glue("cast", {"dtype": "int64"}), x, x.astype("int64")),
         (Glue("ones_like"), x, np.ones_like(x)),
         (take("x", constant([[2, 0], [1, 1]]), 1), x, x[:, [[2, 0], [1, 1]]]),

@@ -55,3 +55,32 @@ def test_a_mistake_is_named(text, message):
 def test_the_expression_in_the_inputs_place_is_never_evaluated(tmp_path):
     assert read(f"F.max_pool2d(open({str(tmp_path / 'made')!r}, 'w'), 2)") == "torch.nn.functional.max_pool2d(x, 2)"
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "weights", "shape", "w"),
+    [
+        ("torch.nn.Conv2d(16, 8, 3, 2, 1)", None, (1, 16, 8, 8), (8, 16, 3, 3)),
+        ("keras.layers.Conv1D(4, 3, groups=2)", None, (1, 8, 4), (3, 2, 4)),
+        ("torch.nn.functional.conv2d(x, self.weight, self.bias, 2, 1)", None, (1, 3, 8, 8), (6, 3, 3, 3)),
+        ("torch.nn.functional.conv2d(x, w, groups=4)", (8, 5, 1, 1), (1, 20, 8, 8), (8, 5, 1, 1)),
+        ("tf.nn.conv2d(x, w, 2, 'SAME')", None, (1, 8, 8, 3), (3, 3, 3, 6)),
+        ("torch.nn.MaxPool3d(13)", None, (1, 3, 32, 32, 32), None),
+        ("tf.pad(x, [[1, 1], [2, 2]])", None, (8, 8), None),
+    ],
+)
+def test_shapes_that_are_not_given_suit_the_call_and_are_said_to_be_assumed(text, weights, shape, w):
+    _, case = pasted_case(text, None, "float32", weights=weights)
+    assert (case.input.shape, case.others["w"].shape if case.others else None) == (shape, w)
+    assert f"taken to be {list(shape)}" in case.warning
+    assert ("--weights" in case.warning) == ("w" in case.call.symbols and weights is None)
+
+
+def test_a_call_that_no_small_shape_suits_asks_for_one():
+    with pytest.raises(BadInput, match="add --shape"):
+        pasted_case("torch.nn.functional.max_pool2d(x, 0)", None, "float32")
+
+
+def test_weights_for_a_call_that_has_none_are_refused():
+    with pytest.raises(BadInput, match="leave out --weights"):
+        pasted_case("torch.nn.MaxPool2d(2)", SHAPE, "float32", weights=(3, 3, 3, 3))

@@ -29,7 +29,8 @@ def test_small_strides_get_every_combination_of_remainders_and_another_batch():
 
 
 def test_a_range_gets_both_its_ends_and_every_remainder_and_nothing_outside_it():
-    given, *shapes = sizes_of((1, 3, 8, 8), kernel=7).within(range(200, 521))
+    given, other_batch, *shapes = sizes_of((1, 3, 8, 8), kernel=7).within(range(200, 521))
+    assert other_batch == (2, 2, 8, 8)
     heights = {shape[2] for shape in shapes}
     assert (given, min(heights), max(heights)) == ((1, 3, 8, 8), 200, 520)
     assert {height % 7 for height in heights} == set(range(7))

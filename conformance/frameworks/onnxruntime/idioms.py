@@ -16,6 +16,7 @@ def idioms(opset: int) -> dict[str, str]:
         "constant": "np.array({values}, '{dtype}')",
         "scalar": "np.array({value}, '{dtype}')",
         "ones_like": "np.ones_like({x})",
+        "scatter": "run_node('ScatterElements', np.zeros({size}, '{dtype}'), {indices}, {x})",
         "take": "run_node('Gather', {x}, {indices}, axis={axis})",
         "max": reduction("ReduceMax", 18),
         "sum": reduction("ReduceSum", 13),

@@ -7,6 +7,7 @@ IDIOMS = {
     "constant": "np.array({values}, '{dtype}')",
     "scalar": "np.array({value}, '{dtype}')",
     "ones_like": "np.ones_like({x})",
+    "scatter": "run_op(tvm.relax.op.scatter_elements, np.zeros({size}, '{dtype}'), {indices}, {x})",
     "take": "run_op(tvm.relax.op.take, {x}, {indices}, axis={axis}, mode='clip')",
     "nan_to_zero": "run_op(tvm.relax.op.where, run_op(tvm.relax.op.isnan, {x}), np.zeros_like({x}), {x})",
     "abs": "run_op(tvm.relax.op.abs, {x})",

@@ -58,8 +58,13 @@ class Conv(Convolution):
 
     @property
     def reach(self) -> list[Reach]:
-        each = zip(self.kernel, self.stride, self.extents, strict=True)
-        return [Reach(kernel, period=max(stride, 1), ample=2 * extent + stride) for kernel, stride, extent in each]
+        # Negative widths use up cells, and a mode that repeats cells needs as many as it adds.
+        widths = [0] * len(self.kernel) if isinstance(self.padding, str) else [abs(b) + abs(e) for b, e in self.padding]
+        each = zip(self.kernel, self.stride, self.extents, widths, strict=True)
+        return [
+            Reach(kernel, period=max(stride, 1), ample=extent + max(extent, width) + stride)
+            for kernel, stride, extent, width in each
+        ]
 
     def placed(self, entry: int, axis: Sliding, steps: Mapping[str, Any]) -> Sliding:
         rules, padding = dict(steps), self.padding if isinstance(self.padding, str) else self.padding[entry]

@@ -64,8 +64,14 @@ class ConvTranspose(Convolution):
 
     @property
     def reach(self) -> list[Reach]:
-        each = zip(self.kernel, self.extents, strict=True)
-        return [Reach(kernel, period=1, ample=2 * extent + 1) for kernel, extent in each]
+        """The stride is a period only of conventions such as `same_crops_as_forward`."""
+        each = zip(self.kernel, self.stride, self.extents, self.crops, strict=True)
+        return [Reach(kernel, max(stride, 1), ample=2 * extent + 1 + crop) for kernel, stride, extent, crop in each]
+
+    @property
+    def crops(self) -> list[int]:
+        """How many cells explicit padding takes from each axis."""
+        return [0] * len(self.kernel) if isinstance(self.padding, str) else [max(sum(pair), 0) for pair in self.padding]
 
     def placed(self, entry: int, axis: Sliding, steps: Mapping[str, Any]) -> Sliding:
         rules, extra = Cropping(**steps), self.output_padding[entry]

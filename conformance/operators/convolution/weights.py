@@ -23,6 +23,11 @@ def _letters(order: str, spatial: int) -> list[str]:
     return [name for letter in order for name in (map(str, range(spatial)) if letter == "K" else [letter])]
 
 
+def axis_names(conv: Convolution) -> list[str]:
+    """For each axis of the weights: O or I for the output or input channels, or the number of a kernel axis."""
+    return _letters(conv.weight_order, len(conv.kernel))
+
+
 def _shape(conv: Convolution, shape: Shape) -> Shape:
     groups, ins = max(conv.groups or 1, 1), conv.in_channels(shape)
     if conv.weight_order == DEPTHWISE:

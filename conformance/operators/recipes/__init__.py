@@ -11,10 +11,13 @@ from conformance.core.operation import Operation
 from conformance.operators.adaptive_avg_pool import AdaptiveAvgPool
 from conformance.operators.adaptive_max_pool import AdaptiveMaxPool
 from conformance.operators.avg_pool import AvgPool
+from conformance.operators.conv.operation import Conv
+from conformance.operators.conv_transpose.operation import ConvTranspose
 from conformance.operators.lp_pool import LpPool
 from conformance.operators.max_pool import MaxPool
+from conformance.operators.max_unpool.operation import MaxUnpool
 from conformance.operators.pad.operation import Pad
-from conformance.operators.recipes import arithmetic, gathers, geometry, numbering
+from conformance.operators.recipes import arithmetic, convolutions, gathers, geometry, numbering, unpooling
 from conformance.operators.recipes.pieces import Need, Recipes
 
 
@@ -28,17 +31,19 @@ class Recipe(NamedTuple):
 
 
 _SLIDING, _ADAPTIVE = (MaxPool, AvgPool, LpPool), (AdaptiveMaxPool, AdaptiveAvgPool)
-_MAXIMA = (MaxPool, AdaptiveMaxPool)
+_MAXIMA, _CONVOLUTIONS = (MaxPool, AdaptiveMaxPool), (Conv, ConvTranspose)
 
 # A need that a recipe leaves is met by a call or by a later recipe, so every search ends. Earlier ones win ties.
 RECIPES = (
-    Recipe("widen", arithmetic.widened, (*_SLIDING, *_ADAPTIVE, Pad)),
+    Recipe("widen", arithmetic.widened, (*_SLIDING, *_ADAPTIVE, *_CONVOLUTIONS, MaxUnpool, Pad)),
     Recipe("divisor_correction", arithmetic.rescaled_average, (AvgPool,), is_final=True),
+    Recipe("", convolutions.undilated, _CONVOLUTIONS, is_final=True),
+    Recipe("", convolutions.explicit_widths, _CONVOLUTIONS),
     Recipe("", geometry.restated, _SLIDING),
     Recipe("fixed_windows", geometry.fixed_windows, _ADAPTIVE),
     Recipe("renumber", numbering.from_plane, _MAXIMA),
     Recipe("crop", geometry.skip_cells, _SLIDING),
-    Recipe("crop", geometry.skip_cells_by_size, _SLIDING),
+    Recipe("crop", geometry.skip_cells_by_size, (*_SLIDING, Conv)),
     Recipe("fit_kernel", geometry.fit_kernel, _SLIDING),
     Recipe("lp_through_average", arithmetic.lp_through_average, (LpPool,)),
     Recipe("lp_through_max", arithmetic.lp_through_max, (LpPool,)),
@@ -53,6 +58,12 @@ RECIPES = (
     Recipe("reduce_axes", gathers.reduce_axes, _ADAPTIVE),
     Recipe("reduce_windows", gathers.reduce_windows, (MaxPool, AvgPool, *_ADAPTIVE)),
     Recipe("argmax_windows", gathers.argmax_windows, _MAXIMA),
+    Recipe("pad_then_convolve", convolutions.pad_then_convolve, (Conv,)),
+    Recipe("transpose_then_crop", convolutions.transpose_then_crop, (ConvTranspose,)),
+    Recipe("spread_kernel", convolutions.spread_kernel, _CONVOLUTIONS),
+    Recipe("merge_groups", convolutions.merge_groups, (ConvTranspose,)),
+    Recipe("renumber", unpooling.renumber, (MaxUnpool,)),
+    Recipe("scatter", unpooling.scatter, (MaxUnpool,)),
     Recipe("crop_and_pad", gathers.crop_and_pad, (Pad,)),
     Recipe("gather_padding", gathers.gather_padding, (Pad,)),
 )

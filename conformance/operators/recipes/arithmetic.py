@@ -30,9 +30,14 @@ def widened(need: Need) -> Recipes:
     """Computes in a dtype that holds every value and has more kernels."""
     # A quotient that is rounded just below a whole number would truncate to the wrong one.
     truncates = need.dtype not in FLOATS and isinstance(need.operation, AvgPool | AdaptiveAvgPool)
+    names = ["x", *(operand.name for operand in need.operation.operator.operands if operand.dtype is None)]
     if not need.exact and need.dtype in _WIDER and not truncates:
         wider = _WIDER[need.dtype]
-        yield [update("x", "cast", dtype=wider), replace(need, dtype=wider), update("x", "cast", dtype=need.dtype)]
+        yield [
+            *(update(name, "cast", dtype=wider) for name in names),
+            replace(need, dtype=wider),
+            update("x", "cast", dtype=need.dtype),
+        ]
 
 
 def _is_wide_float(need: Need) -> bool:

@@ -40,7 +40,7 @@ def floor_paddings(need: Need) -> Iterator[Pairs]:
 def _floor_ends(need: Need) -> list[int]:
     """For each axis, the end padding that stands for `ceil_mode` at any size."""
     axes = need.without(MIRRORED).sliding
-    if not need.operation.ceil_mode or need.operation.pads_same:
+    if not getattr(need.operation, "ceil_mode", False) or need.operation.pads_same:
         return [axis.end for axis in axes]
     if "ceil_keeps_empty_window" in need.conventions:
         return [axis.end + axis.stride - 1 for axis in axes]
@@ -88,7 +88,7 @@ def skip_cells(need: Need) -> Recipes:
 def skip_cells_by_size(need: Need) -> Recipes:
     """The same, by as many cells as the input's size leaves over."""
     operation = need.operation
-    if need.exact or "same_pads_negatively" not in need.conventions or operation.numbering:
+    if need.exact or "same_pads_negatively" not in need.conventions or "indices" in operation.outputs:
         return
     names, lets = per_axis_names("skip", operation), []
     for name, number, axis in zip(names, operation.axes, need.sliding, strict=True):

@@ -3,7 +3,7 @@
 The idioms that a dialect may offer, each an expression on the framework's own tensors:
 
     transpose {x} {axes}      index {x} {index}      reshape {x} {shape}      cast {x} {dtype}      ones_like {x}
-    flip {x} {axes}
+    flip {x} {axes}      scatter {x} {indices} {size} {dtype} (a vector of so many zeros, with x at the indices)
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
     max, sum, argmax {x} {axis}      abs, nan_to_zero {x}
     power, add, multiply, divide, floor_divide, remainder {x} {y}
@@ -19,6 +19,7 @@ from typing import Any, TypeAlias, cast
 from conformance.core.dtypes import Pairs, Shape
 from conformance.core.operation import NONE, Operation
 from conformance.core.windows import Adaptive, Sliding, Windows, windows
+from conformance.operators.convolution import Convolution
 from conformance.operators.pad.operation import Pad
 
 MIRRORED, OVERSIZED = "divisor_mirrors_begin_padding", "oversized_kernel_pools"
@@ -45,7 +46,10 @@ class Glue:
 
 @dataclass(frozen=True)
 class Need:
-    """An operation on `x`. Two needs are equal when the same code would meet both, whatever their shapes."""
+    """An operation on `x` and any further operand.
+
+    Two needs are equal when the same code would meet both, whatever their shapes.
+    """
 
     operation: Any
     """Of one of the types that the recipe is listed for."""
@@ -107,6 +111,8 @@ class Need:
     @property
     def geometry(self) -> list[Sliding | Adaptive]:
         """An entry for each of `operation.axes`."""
+        if isinstance(self.operation, Convolution):
+            return [*self.operation.sliding(self.shape, self.conventions)]
         every = self.operation.geometry(self.shape, self.conventions)
         return [every[axis] for axis in self.operation.axes]
 
