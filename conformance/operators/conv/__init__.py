@@ -14,7 +14,7 @@ from conformance.operators.convolution.weights import WEIGHTS
 from conformance.operators.pooling.conventions import OVERSIZED_KERNEL_POOLS, SAME_PADS_NEGATIVELY
 
 
-def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+def _geometries() -> list[dict[str, Any]]:
     return [
         {"kernel": 3},
         {"kernel": 3, "padding": 1},
@@ -28,8 +28,16 @@ def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
     ]
 
 
+def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    """Each doubles the channels, so that the two channel axes of its weights can be told apart."""
+    channels, (plain, padded, strided_same, strided, same, *rarer) = shape[1 if layout == FIRST else -1], _geometries()
+    depthwise = (geometry | {"groups": channels} for geometry in (plain, same, strided_same))
+    every = (plain, padded, same, strided, strided_same, *rarer, *depthwise)
+    return [geometry | {"out_channels": 2 * channels} for geometry in every]
+
+
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
-    spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _usual(shape, layout)
+    spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _geometries()
     yield from usual
     yield {"kernel": [3, 1, 2][-spatial:], "stride": [1, 2, 1][-spatial:]}
     yield from ({"kernel": 2, "padding": padding} for padding in ("same_lower", [[0, 1]] * spatial, -1))

@@ -14,7 +14,7 @@ from conformance.operators.convolution.conventions import SAME_DROPS_DILATION, S
 from conformance.operators.convolution.weights import TRANSPOSED_WEIGHTS
 
 
-def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+def _geometries() -> list[dict[str, Any]]:
     return [
         {"kernel": 2, "stride": 2},
         {"kernel": 3, "stride": 2, "padding": "same"},
@@ -25,8 +25,14 @@ def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
     ]
 
 
+def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    """Each halves the channels, so that the two channel axes of its weights can be told apart."""
+    channels = shape[1 if layout == FIRST else -1]
+    return [geometry | {"out_channels": max(channels // 2, 1)} for geometry in _geometries()]
+
+
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
-    spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _usual(shape, layout)
+    spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _geometries()
     yield from usual
     yield {"kernel": 3, "stride": 2, "output_padding": 1}
     yield {"kernel": [3, 1, 2][-spatial:], "stride": [1, 2, 1][-spatial:]}
