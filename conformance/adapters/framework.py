@@ -48,6 +48,8 @@ class Dialect:
     """The expression that performs a call, where the call is not Python as it stands."""
     idioms: Mapping[str, str] = field(default_factory=dict)
     """Templates for the glue of a port, such as `transpose`. See `NUMPY_IDIOMS` for the fallbacks."""
+    graph: "Dialect | None" = None
+    """Where models are shipped as graphs: the dialect in which a port adds its steps to one. See `porting.graphs`."""
 
 
 @dataclass(frozen=True, eq=False)

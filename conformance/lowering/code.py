@@ -98,7 +98,7 @@ def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
             lines += _loaded(api, api.loading, _wrapped(framework, step))
         else:
             names = "x, indices" if number == plan.indexed_step else "x"
-            lines.append(f"{names} = {dialect.statement(_wrapped(framework, step))}")
+            lines.append(f"{names} = {expression(framework, dialect, step)}")
     return lines
 
 
@@ -113,8 +113,18 @@ def _loaded(api: Api, loading: Loading, call: Call) -> list[str]:
     ]
 
 
+def api_imports(framework: Framework, plan: Plan) -> list[str]:
+    """What the plan's calls need beyond the dialect's imports."""
+    return sorted({framework.by_name[call.api].imports for call in plan.calls} - {""})
+
+
+def expression(framework: Framework, dialect: Dialect, call: Call) -> str:
+    """The source that performs a call, or that builds a layer if the call lacks its second brackets."""
+    return dialect.statement(_wrapped(framework, call))
+
+
 def _own_imports(framework: Framework, plan: Plan) -> str:
-    lines = sorted({framework.by_name[call.api].imports for call in plan.calls} - {""})
+    lines = list(filter(None, [*api_imports(framework, plan), plan.preamble.rstrip()]))
     return "\n".join([*lines, "\n\n"]) if lines else ""
 
 
@@ -145,13 +155,13 @@ def _on_both(plan: Plan) -> list[Glue]:
 
 
 def _glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[str]:
-    def expression(part: object) -> object:
+    def spelt(part: object) -> object:
         if not isinstance(part, Glue):
             return part
-        fields = {name: expression(value) for name, value in part.fields.items()}
-        return idioms[part.idiom].format(x=expression(part.of), **fields)
+        fields = {name: spelt(value) for name, value in part.fields.items()}
+        return idioms[part.idiom].format(x=spelt(part.of), **fields)
 
-    return [f"{step.into} = {expression(step)}" for step in steps]
+    return [f"{step.into} = {spelt(step)}" for step in steps]
 
 
 def _returning(plan: Plan, lines: list[str]) -> list[str]:

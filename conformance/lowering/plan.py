@@ -36,6 +36,8 @@ class Plan:
     """The call that gives `x, indices`. Glue may also set `indices`."""
     arranging: tuple[Glue, ...] = ()
     """Brings the further operands from the meaning's arrangement to the API's. A run does this in NumPy too."""
+    preamble: str = ""
+    """Imports and definitions that the glue relies on, as when it calls a layer that a port has written."""
 
     @property
     def operands(self) -> list[Operand]:

@@ -20,9 +20,14 @@ from conformance.runner.targets import parse_target
 SHAPE = (1, 2, 8, 7)
 
 
+def own_apis(framework):
+    """Without those of a further package: JAX has an average only through Flax."""
+    return [api for api in framework.apis if not api.imports]
+
+
 def first_recipe(name, op, dtype="float32", **params):
     framework = catalog.framework(name)
-    return next(recipe_plans(framework, framework.apis, resolve(op, params, 4), SHAPE, dtype), None)
+    return next(recipe_plans(framework, own_apis(framework), resolve(op, params, 4), SHAPE, dtype), None)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +66,7 @@ def test_a_run_gets_no_recipe_that_calls_no_pooling_or_padding_api():
 def test_a_dialect_without_an_idiom_gets_no_recipe_that_needs_it():
     jax = catalog.framework("jax")
     bare = replace(jax, dialect=lambda options: replace(jax.dialect(options), idioms={}))
-    assert not list(recipe_plans(bare, jax.apis, resolve("avg_pool", {"kernel": 3}, 4), SHAPE, "float32"))
+    assert not list(recipe_plans(bare, own_apis(jax), resolve("avg_pool", {"kernel": 3}, 4), SHAPE, "float32"))
 
 
 def test_every_recipe_is_exact_on_apis_that_follow_the_definition():
