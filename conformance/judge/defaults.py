@@ -46,7 +46,15 @@ def stated_by(case: Case) -> list[str] | None:
         return None
     _, api = catalog.find_api(case.call.api)
     statements = _statements(api, case.call, case.operation, case.input.shape, case.input.dtype)
-    return [statement.parameter for statement in statements]
+    spelt = _spelt_sizes(api, case.call, case.operation)
+    return list(dict.fromkeys([*(statement.parameter for statement in statements), *spelt]))
+
+
+def _spelt_sizes(api: Api, call: Call, meaning: Operation) -> list[str]:
+    """A stride that someone has written out carries over by itself, even where it equals their API's default."""
+    written = [api.all_parameters[name] for name, value in api.bind(call).items() if value not in (None, (), [])]
+    sizes = [name for name in _open_parameters(meaning) if name in meaning.lists()]
+    return [name for name in sizes if any(name in kind.means for kind in written)]
 
 
 class Defaults:
@@ -95,6 +103,8 @@ class Defaults:
                 needs[statement.parameter] = statement.arguments
         if plan.transposed and wanted.has_channels:
             states, needs = list(dict.fromkeys([*states, "layout"])), needs | {"layout": TRANSPOSES}
+        if case.call and case.call.api == plan.api:
+            states = list(dict.fromkeys([*states, *_spelt_sizes(api, call, meaning)]))
         reshaped = x.ndim != len(case.input.shape)
         return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped)
 

@@ -1,6 +1,6 @@
 """A run held to one of its targets: on a terminal, and as Markdown and JUnit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -37,7 +37,7 @@ class _Entry:
         return [f"{text.line(label, 24):{width}}  {text.line(words)}" for label, words in self.lines]
 
 
-def _entry(one: Comparison, difference: Addition | Gap) -> _Entry:
+def _entry(one: Comparison, difference: Addition | Gap, earlier: Sequence[Addition | Gap]) -> _Entry:
     if isinstance(difference, Addition):
         example, cases = difference.example, text.counted(len(difference.cases), "case")
         return _Entry(
@@ -46,10 +46,11 @@ def _entry(one: Comparison, difference: Addition | Gap) -> _Entry:
             [_case(example.case), (one.source, example.call), ("write", comparison.written(example.result))],
         )
     cases = text.counted(len(difference.pairings), "case")
+    is_repeat = any(isinstance(other, Gap) and other.example is difference.example for other in earlier)
     return _Entry(
         difference.weight.heading if difference.is_silent else "Refused",
         f"{difference.op}: {difference.who} {difference.sentence} ({cases})",
-        list(_lines(one, difference)),
+        [("case", f"{difference.example.case.id}, shown above")] if is_repeat else list(_lines(one, difference)),
     )
 
 
@@ -89,7 +90,8 @@ def _entries(one: Comparison, among: int) -> tuple[list[_Entry], str]:
         shown, rarer = [*shown, *rarer], []
     rest = {"more of these kinds": unshown, "on rare calls or input": len(rarer)}
     left_out = text.listed(f"{count:,} {words}" for words, count in rest.items() if count)
-    return [_entry(one, difference) for difference in shown], left_out and f"The HTML report has {left_out}."
+    entries = [_entry(one, difference, shown[:place]) for place, difference in enumerate(shown)]
+    return entries, left_out and f"The HTML report has {left_out}."
 
 
 def _not_compared(one: Comparison) -> str:

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from conformance.core.operation import FIRST
 from conformance.render import additions, grids, text, weights
 from conformance.render.additions import Addition
 from conformance.render.weights import Weight
@@ -129,12 +130,13 @@ class Comparison:
         return ", ".join(f"{count:,} {words}" for words, count in parts.items() if count)
 
     def port_command(self, gap: Gap) -> str:
-        """Asks for verified code for the gap's example. Empty where its call does not take the input as it is."""
+        """Asks for verified code for the gap's example. Empty where its call is given the input with other axes."""
         (source, target), pairing = self.frameworks, gap.example
         if source == target or pairing.source is None or not _is_portable(pairing.case, pairing.source):
             return ""
         given, call = input_of(pairing.case), pairing.source.call
-        words = ["--from", source, "--to", target, "--shape", ",".join(map(str, given.shape))]
+        shape = _in_other_layout(pairing.case, given.shape) if pairing.source.transposed else given.shape
+        words = ["--from", source, "--to", target, "--shape", ",".join(map(str, shape))]
         words += [] if given.dtype == "float32" else ["--dtype", given.dtype]
         quoted = shlex.quote(call) if re.search(r'["$`\\!]', call) else f'"{call}"'
         return f"conformance port {quoted} {shlex.join(words)}"
@@ -213,11 +215,18 @@ def _oddness(pairing: Pairing) -> tuple[object, ...]:
     """The best example has one cause, a call that can be ported, and few numbers, though more than one or two."""
     cells = math.prod(input_of(pairing.case).shape)
     is_portable = pairing.source is not None and _is_portable(pairing.case, pairing.source)
-    return sum(map(len, pairing.own_causes)), not is_portable, cells < 3, cells, pairing.case.id
+    is_transposed = pairing.source is not None and pairing.source.transposed
+    return sum(map(len, pairing.own_causes)), not is_portable, is_transposed, cells < 3, cells, pairing.case.id
 
 
 def _is_portable(case: Case, result: Result) -> bool:
-    return is_own_call(case, result) or (result.states is not None and not result.transposed and not result.reshaped)
+    return is_own_call(case, result) or (result.states is not None and not result.reshaped)
+
+
+def _in_other_layout(case: Case, shape: Sequence[int]) -> list[int]:
+    if case.input.get("layout", FIRST) == FIRST:
+        return [shape[0], *shape[2:], shape[1]]
+    return [shape[0], shape[-1], *shape[1:-1]]
 
 
 def given(case: Case) -> str:

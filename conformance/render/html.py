@@ -46,7 +46,7 @@ def environment() -> jinja2.Environment:
 
 def prose(words: str) -> Markup:
     """One of our own sentences, in which backticks mark code."""
-    marked = re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(text.line(words))))
+    marked = re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text.line(words))))
     return Markup(marked.replace(" -inf", ' <span class="whole">-inf</span>'))
 
 

@@ -16,6 +16,7 @@ from conformance.results.records import AnyRecord, Case, End, Finding, Result
 
 _STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _REPORTS = ("junit.xml", "summary.md", "index.html")
+_OPENING_BYTES = 4096
 _UNFINISHED = ("draft", "failed")
 """Beside a results file, a file with one of these endings shows that a later run did not finish."""
 
@@ -61,8 +62,10 @@ def mark_failed(directory: Path) -> None:
     results = directory / "results.jsonl"
     if results.exists() or _has_our_junit(directory):
         with suppress(OSError), filelock.FileLock(directory / ".lock", blocking=False):
-            withdraw_reports(directory)
             _beside(results, "failed").write_bytes(b"")
+            withdraw_reports(directory)
+            if _holds(page := directory / "index.html", "· conformance</title>".encode()):
+                page.replace(_beside(page, "earlier"))
 
 
 def withdraw_reports(directory: Path) -> None:
@@ -77,11 +80,15 @@ def withdraw_reports(directory: Path) -> None:
 
 def _has_our_junit(directory: Path) -> bool:
     """Other tools write a `junit.xml` too."""
-    file = directory / "junit.xml"
+    return _holds(directory / "junit.xml", rb'<testsuites [^>]*name="conformance"')
+
+
+def _holds(file: Path, pattern: bytes) -> bool:
+    """Near its start."""
     with suppress(OSError):
         if file.is_file():
             with file.open("rb") as opened:
-                return re.search(rb'<testsuites [^>]*name="conformance"', opened.read(400)) is not None
+                return re.search(pattern, opened.read(_OPENING_BYTES)) is not None
     return False
 
 

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from conformance import __version__
-from conformance.core.errors import RunError
 from conformance.results.changes import REVISION, Invocation
 from conformance.results.files import ResultsWriter, mark_failed, replace_atomically
 from conformance.results.natures import labelled
@@ -88,10 +87,10 @@ def recording(
             recorder.add(run)
             yield recorder
             recorder.add(End(results=len(results.results), seconds=round(time.monotonic() - started, 1)))
-    except (KeyboardInterrupt, RunError):
+    except (KeyboardInterrupt, Exception):
         # Without even a `run` record, the folder is another run's or cannot be written.
         if out and page and results.runs and (results.results or (out / "index.html").exists()):
-            with suppress(RunError):
+            with suppress(Exception):  # The first error is the one to report.
                 replace_atomically(out / "index.html", page(results))
         raise
     if out and page:

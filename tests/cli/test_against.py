@@ -44,6 +44,7 @@ def test_the_summary_says_what_to_add_and_leaves_out_what_the_two_share(held):
     assert "paddle needs exclusive=False (1 case)" in shown
     assert "Not compared, as one side gave no answer: invalid." in shown
     assert "absolute value" not in shown
+    assert (shown.count("to port"), shown.count("ceil, shown above")) == (1, 1)
 
 
 def test_the_port_command_that_the_summary_offers_works(held):
@@ -104,6 +105,15 @@ def test_a_match_that_rests_on_an_added_argument_does_not_read_as_no_difference(
 
 
 def test_an_argument_that_the_original_spells_out_too_is_no_addition(tmp_path):
-    case = '{id: a, call: "torch.nn.MaxPool2d(3, 2, 1)(x)", input: {shape: [1, 2, 8, 8]}}'
-    done, _ = run(tmp_path, case, "-ttorch", "-tonnxruntime")
+    cases = """
+    - {id: a, call: "torch.nn.MaxPool2d(3, 2, 1)(x)", input: {shape: [1, 2, 8, 8]}}
+    - {id: as-its-default, call: "torch.nn.MaxPool2d(2, 2)(x)", input: {shape: [1, 2, 8, 8]}}
+    """
+    done, _ = run(tmp_path, cases, "-ttorch", "-tonnxruntime")
     assert done.stdout.startswith("Every call made matches the reference")
+
+
+def test_the_port_command_for_a_transposed_call_gives_the_shape_that_the_call_takes(tmp_path):
+    case = "{id: a, op: max_pool, input: {shape: [1, 5, 2], layout: NWC}, params: {kernel: 2}}"
+    done, _ = run(tmp_path, case, "-tfake:mode=widens", "--against", "torch")
+    assert "--shape 1,2,5" in done.stdout

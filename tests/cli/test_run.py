@@ -90,3 +90,14 @@ def test_an_id_that_the_terminal_cannot_spell_is_escaped(tmp_path):
     assert done.returncode == 1, done.stderr
     assert r"\u6c60\u5316" in done.stdout
     assert list(results) == [("池化", "reference")]
+
+
+def test_a_run_with_bad_input_does_not_leave_the_earlier_page_as_its_own(tmp_path):
+    case = "{id: a, op: max_pool, input: {values: [[[1, 2, 3]]]}, params: {kernel: 3}}"
+    assert run(tmp_path, case, "-tfake")[0].returncode == 0
+    green = (tmp_path / "out/index.html").read_text()
+    assert run(tmp_path, case.replace("kernel", "ksize"), "-tfake")[0].returncode == 2
+    assert not (tmp_path / "out/index.html").exists()
+    assert (tmp_path / "out/index.html.earlier").read_text() == green
+    assert run(tmp_path, case, "-tfake")[0].returncode == 0
+    assert not (tmp_path / "out/index.html.earlier").exists()
