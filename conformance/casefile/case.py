@@ -68,6 +68,8 @@ class Case:
     """The ONNX opset to run it at, unless the target names one."""
     places: tuple[str, ...] = ()
     """Where a user's program or model makes the call: `origin` in a case file."""
+    layers: tuple[str, ...] = ()
+    """The names that the layers which make the call have in the user's model."""
     unsupported: str | None = None
     """Why a call that its API defines has no `operation`. It is not invalid, and runs nowhere."""
     warning: str = ""

@@ -148,6 +148,7 @@ def _case(
         "origin": origin,
         "opset": settings.get("opset"),
         "places": tuple(settings.get("origin", ())),
+        "layers": tuple(settings.get("layers", ())),
     }
     try:
         if "call" in settings:

@@ -152,6 +152,7 @@ def _case(params: Kind) -> Kind:
             "The ONNX opset, unless the target names one."
         ),
         "origin": one_or_many(TEXT, "a list").described("The places in a program or model that make the call."),
+        "layers": one_or_many(TEXT, "a list").described("The names in the model of the layers that make the call."),
         "tags": one_or_many(TEXT, "a list"),
         "note": TEXT.described("Free text, shown in reports."),
     }

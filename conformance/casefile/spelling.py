@@ -98,6 +98,7 @@ def _entry(case: Case) -> dict[str, Any]:
         "tolerance": case.tolerance and asdict(case.tolerance),
         "opset": case.opset,
         "origin": case.places,
+        "layers": case.layers,
         "tags": case.tags,
         "note": case.note,
     }
