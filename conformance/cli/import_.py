@@ -20,7 +20,7 @@ from conformance.core.errors import BadInput
     help="An input's shape, where the model leaves sizes open. Repeat it for further inputs, or further sizes.",
 )
 def command(model: Path, out: Path, shapes: list[tuple[int, ...]]) -> None:
-    """Turn a model's pooling and padding layers into a case file.
+    """Turn a model's pooling, padding and convolution layers into a case file.
 
     MODEL is an .onnx or a .keras file. Each layer becomes a native call with its real input shape, and layers that
     are alike share one case. Nothing in the model is executed. Layers that could not be converted are listed.
@@ -42,7 +42,7 @@ def command(model: Path, out: Path, shapes: list[tuple[int, ...]]) -> None:
         tell(f"Not converted: {layer.name}: {layer.reason}")
     if not imported.entries:
         which = " that can be converted" if imported.skipped else ""
-        raise BadInput(f"{model} has no pooling or padding layer{which}")
+        raise BadInput(f"{model} has no pooling, padding or convolution layer{which}")
     printing.write(out, imported.text)
     for case_id in imported.open_sized:
         tell(f"Size not known: {case_id} has symbols in its shape, and will run at a few small sizes only.")

@@ -6,7 +6,15 @@ _ANY_KIND = r"[\w.]*"
 _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}fractional_?(max|avg){_ANY_KIND}": "Fractional pooling is out of scope.",
     rf"{_ANY_KIND}roi_?(pool|align){_ANY_KIND}": "ROI pooling is out of scope.",
-    rf"{_ANY_KIND}(quanti[sz]ed|qlinear|convinteger){_ANY_KIND}": "Quantised operators are out of scope.",
+    rf"{_ANY_KIND}(quanti[sz]ed|qlinear|conv_?integer|\.qat\.|\.quant\.){_ANY_KIND}": (
+        "Quantised operators are out of scope."
+    ),
+    rf"{_ANY_KIND}separable_?conv{_ANY_KIND}": (
+        "Separable convolution is out of scope. It pads as its depthwise half does, so give that one."
+    ),
+    rf"{_ANY_KIND}deform(able)?_?conv{_ANY_KIND}": "Deformable convolution is out of scope.",
+    rf"{_ANY_KIND}conv_?(lstm|gru|rnn){_ANY_KIND}": "Recurrent convolution is out of scope.",
+    rf"{_ANY_KIND}(locally_?connected|conv_?local){_ANY_KIND}": "Locally connected layers are out of scope.",
     r"(\w+\.)?qu?int\d[\dx]*": "Quantised dtypes are out of scope.",
     r"u?int(2|4|16)|uint(32|64)|bool|string|c(float|double|omplex\d+)|float(4|6|8|128)\w*|fp[48]|tf32": (
         "That dtype is out of scope."
@@ -19,3 +27,9 @@ def out_of_scope(name: str) -> str:
     """A sentence to append to a message about an unknown API, operator, dtype or mode. Empty for any other name."""
     folded = name[:200].casefold()
     return next((f" {sentence}" for pattern, sentence in _OUT_OF_SCOPE.items() if re.fullmatch(pattern, folded)), "")
+
+
+def sounds_padded(name: str) -> bool:
+    """Whether an operator's or a layer's name says that it pools, pads or convolves."""
+    words = r"(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
+    return re.search(words, name) is not None

@@ -1,25 +1,19 @@
-"""Turns a model's pooling and padding layers into a case file of native calls."""
+"""Turns a model's pooling, padding and convolution layers into a case file of native calls."""
 
 import importlib.util
-import itertools
 import json
 import subprocess
 import sys
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from conformance.casefile import limits
-from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import read_cases
-from conformance.casefile.operands import FileContext
 from conformance.casefile.spelling import dump_entries
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, RunError
+from conformance.importers.entries import entry_of, new_id, printable, why_unreadable
 from conformance.importers.keras_file import read_keras
 from conformance.importers.layer import Layer, Reading, Skipped
 
@@ -60,14 +54,10 @@ def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
     entries, layers = [], 0
     taken: set[str] = set()
     for layer, names in alike.items():
-        entry: dict[str, Any] = {"id": _new_id(f"{path.stem}/{names[0].strip('/')}", taken), "call": layer.call}
-        entry |= _input(layer) | ({"opset": layer.opset} if layer.opset else {}) | _note(names)
-        entry["origin"] = tuple(_printable(f"{path.name}:{name}") for name in dict.fromkeys(names))
-        try:
-            # A model is as little trusted as a case file, so it goes through the same reader.
-            read_cases(node_of(entry), FileContext(None))
-        except Mistakes as error:
-            skipped += [Skipped(name, error.found[0][1].split(" If it is invalid")[0]) for name in names]
+        entry = entry_of(new_id(f"{path.stem}/{names[0].strip('/')}", taken), layer, _also(names))
+        entry["origin"] = tuple(printable(f"{path.name}:{name}") for name in dict.fromkeys(names))
+        if reason := why_unreadable(entry):
+            skipped += [Skipped(name, reason) for name in names]
         else:
             entries.append(entry)
             layers += len(names)
@@ -76,27 +66,10 @@ def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
     return Imported(text=text, layers=layers, entries=len(entries), open_sized=open_sized, skipped=skipped)
 
 
-def _printable(name: str) -> str:
-    return unicodedata.normalize("NFC", "".join(c if c.isprintable() else "_" for c in name)).strip()
-
-
-def _new_id(name: str, taken: set[str]) -> str:
-    name = _printable(name[-limits.ID_LENGTH // 2 :])
-    numbered = (name if number == 1 else f"{name}-{number}" for number in itertools.count(1))
-    taken.add(chosen := next(candidate for candidate in numbered if candidate not in taken))
-    return chosen
-
-
-def _input(layer: Layer) -> dict[str, Any]:
-    """An open batch becomes 1, and any other open size a symbol."""
-    shape = [(1 if axis == 0 else f"d{axis}") if size is None else size for axis, size in enumerate(layer.shape)]
-    return {"input": {"shape": shape} | ({} if layer.dtype == "float32" else {"dtype": layer.dtype})}
-
-
-def _note(names: list[str]) -> dict[str, Any]:
-    others = list(map(_printable, names[1:]))
+def _also(names: list[str]) -> str:
+    others = list(map(printable, names[1:]))
     more = f" and {len(others) - _NAMES_IN_NOTE} more" if len(others) > _NAMES_IN_NOTE else ""
-    return {"note": f"Also {', '.join(others[:_NAMES_IN_NOTE])}{more}"} if others else {}
+    return f"Also {', '.join(others[:_NAMES_IN_NOTE])}{more}" if others else ""
 
 
 def _read_onnx(path: Path, shapes: Sequence[Shape]) -> list[Reading]:

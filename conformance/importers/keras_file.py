@@ -9,10 +9,12 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from conformance.adapters.call import Call, X
+from conformance.adapters import Api, X
 from conformance.casefile import limits
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput
+from conformance.core.scope import out_of_scope, sounds_padded
+from conformance.importers.geometry import geometric_call
 from conformance.importers.keras_shapes import after_call, after_layer, after_merge
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.sizes import assignments
@@ -174,19 +176,20 @@ def _walk(
         frame = tensor.shape and (tensor.shape[0], *tensor.shape[2:])
         made = yield from _walk(config["layer"], _name(name, config["layer"]), [tensor._replace(shape=frame)])
         return [one._replace(shape=tensor.shape and one.shape and (*tensor.shape[:2], *one.shape[1:])) for one in made]
-    if built_in and (call := _call(layer, keywords or {}, tensor.dtype)):
-        spatial = catalog.find_api(call.api)[1].spatial
-        shape: PartialShape | None = tensor.shape or ((None,) * (spatial + 2) if spatial else ())
+    if built_in and (api := _api(kind)):
+        shape: PartialShape | None = tensor.shape or ((None,) * (api.spatial + 2) if api.spatial else ())
         if not shape:
             yield Skipped(name, "the rank of its input is not known")
             return []
-        yield Layer(name or kind, str(call), shape, tensor.dtype)
+        arguments = _arguments(api, {**config, **(keywords or {})}, tensor.dtype)
+        call, note = geometric_call(api, arguments, shape, tensor.dtype)
+        yield Layer(name or kind, str(call), shape, tensor.dtype, note=note)
         return [tensor._replace(shape=after_call(call, shape))]
     parts = [part for value in config.values() for part in (value if isinstance(value, list) else [value])]
     for part in filter(_is_layer, parts):
         yield from _walk(part, _name(name, part), [])
     if _has_padding(kind, config):
-        yield Skipped(name or kind, f"{kind} is not a catalogued layer")
+        yield Skipped(name or kind, f"{kind} is not a catalogued layer.{out_of_scope(kind)}")
     elif kind == "Lambda" or not built_in:
         yield Skipped(name or kind, f"{kind} is Python code, which is never run, so any padding inside it is unseen")
     shape = None
@@ -199,7 +202,7 @@ def _walk(
 def _has_padding(kind: str, config: Mapping[str, Any]) -> bool:
     in_code = re.search(r"_pool|\.pad|conv(?!ert)", str(config.get("function")))
     in_settings = config.get("padding") or config.get("pad_to_aspect_ratio")
-    return bool(re.search(r"Pool|Pad|Conv(?!ert)", kind) or in_code or in_settings)
+    return bool(sounds_padded(kind) or in_code or in_settings)
 
 
 def _is_layer(part: Any) -> bool:
@@ -212,19 +215,16 @@ def _name(parent: str, layer: Mapping[str, Any]) -> str:
     return f"{parent}/{layer['config'].get('name', layer['class_name'])}".lstrip("/")
 
 
-def _call(layer: Mapping[str, Any], keywords: Mapping[str, Any], dtype: str) -> Call | None:
-    kind = layer["class_name"]
+def _api(kind: str) -> Api | None:
     name = f"tf.keras.ops.{_FUNCTIONS[kind]}" if kind in _FUNCTIONS else f"tf.keras.layers.{kind}"
-    if (api := catalog.framework("tensorflow").by_name.get(name)) is None:
-        return None
-    given = {
-        key: _lists_as_tuples(value) for key, value in {**layer["config"], **keywords}.items() if value is not None
-    }
-    given = {key: value for key, value in given.items() if key not in ("name", "dtype")}
+    return catalog.framework("tensorflow").by_name.get(name)
+
+
+def _arguments(api: Api, config: Mapping[str, Any], dtype: str) -> dict[str, Any]:
+    given = {key: _lists_as_tuples(value) for key, value in config.items() if value is not None and key != "dtype"}
     if "float" in dtype and dtype != "float32":
         given["dtype"] = dtype
-    inputs = {key: X for key, parameter in api.all_parameters.items() if parameter.means == ("input",)}
-    return api.call(given | inputs)
+    return given | {key: X for key, parameter in api.all_parameters.items() if parameter.means == ("input",)}
 
 
 def _lists_as_tuples(value: Any) -> Any:

@@ -74,21 +74,18 @@ def _after_spatial(kind: str, config: Mapping[str, Any], shape: PartialShape) ->
         lengths = (config["height"], config["width"])
     elif kind.startswith("UpSampling"):
         lengths = tuple(_times(length, _at_axis(config["size"], axis)) for axis, length in enumerate(lengths))
-    elif "Conv" in kind and "LSTM" not in kind:
-        lengths = tuple(length and _convolved(kind, config, axis, length) for axis, length in enumerate(lengths))
-        channels = _times(channels, config["depth_multiplier"]) if "Depthwise" in kind else config["filters"]
+    elif kind.startswith("SeparableConv"):
+        lengths = tuple(length and _convolved(config, axis, length) for axis, length in enumerate(lengths))
+        channels = config["filters"]
     else:
         return None
     return (shape[0], channels, *lengths) if first else (shape[0], *lengths, channels)
 
 
-def _convolved(kind: str, config: Mapping[str, Any], axis: int, length: int) -> int | None:
-    stride, valid = _at_axis(config["strides"], axis), config["padding"] == "valid"
+def _convolved(config: Mapping[str, Any], axis: int, length: int) -> int:
+    stride = _at_axis(config["strides"], axis)
     extent = (_at_axis(config["kernel_size"], axis) - 1) * _at_axis(config["dilation_rate"], axis) + 1
-    if "Transpose" not in kind:
-        return (length - extent) // stride + 1 if valid else -(-length // stride)
-    overhang = max(extent - stride, 0) if valid else 0
-    return length * stride + overhang if config.get("output_padding") is None else None
+    return (length - extent) // stride + 1 if config["padding"] == "valid" else -(-length // stride)
 
 
 def _at_axis(value: Any, axis: int) -> int:

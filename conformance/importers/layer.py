@@ -1,4 +1,4 @@
-"""What a model's reader says about each pooling or padding layer."""
+"""What a model's reader says about each layer that pools, pads or convolves."""
 
 from typing import TypeAlias
 
@@ -14,6 +14,9 @@ class Layer(msgspec.Struct, frozen=True, tag=True):
     shape: PartialShape
     dtype: str
     opset: int | None = None
+    weights: tuple[int, ...] | None = None
+    """Their shape, where the call names them."""
+    note: str = ""
 
 
 class Skipped(msgspec.Struct, frozen=True, tag=True):

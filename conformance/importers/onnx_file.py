@@ -5,7 +5,6 @@ arithmetic, so those alone are folded into constants.
 """
 
 import math
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,14 +17,15 @@ import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
-from conformance.adapters.call import Arguments, Call, X
+from conformance.adapters.call import Call, Symbol, X
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import BadInput
-from conformance.core.scope import out_of_scope
+from conformance.core.scope import out_of_scope, sounds_padded
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.onnx_functions import inline_functions, node_name, subgraphs
 from conformance.importers.sizes import assignments
 from conformance.lowering import catalog
+from conformance.operators import OPERATORS
 
 _STANDARD = ("", "ai.onnx")
 _CONSTANT_CELLS = 256
@@ -110,8 +110,7 @@ def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
 
 def _has_padding(node: Any) -> bool:
     """Whether it pools, pads or convolves, in any domain, or has an attribute that says how it pads."""
-    named = re.search(r"(?i:pool|roi_?align)|Pad|Conv(?!ert)|Col2Im", node.op_type)
-    return bool(named) or any("pad" in attribute.name.lower() for attribute in node.attribute)
+    return sounds_padded(node.op_type) or any("pad" in attribute.name.lower() for attribute in node.attribute)
 
 
 def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]:
@@ -123,9 +122,11 @@ def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]
         for node in filter(_has_padding, graph.node):
             try:
                 call, source = _call(node, scope, opset), node.input[0]
-                shape = _input_shape(call, filled_in(scope.shapes.get(source), stored.get(source)))
+                shapes = [filled_in(scope.shapes.get(name), stored.get(name)) for name in node.input[:2]]
+                weights = _weights_shape(shapes[1:]) if "w" in call.symbols else None
+                shape = _input_shape(call, shapes[0], weights)
                 dtype = scope.dtypes.get(source) or declared.dtypes.get(source, "float32")
-                yield Layer(node_name(node), str(call), shape, dtype, opset)
+                yield Layer(node_name(node), str(call), shape, dtype, opset, weights)
             except _Unconvertible as error:
                 yield Skipped(node_name(node), str(error))
 
@@ -165,10 +166,25 @@ def _with_shapes(original: Any, given: Mapping[str, Shape], opset: int) -> Any:
                 value.type.tensor_type.ClearField("shape")
         for node in graph.node:
             _remove_ceil_mode(node)
+            _remove_idle_output_padding(node)
     while True:
         model = onnx.shape_inference.infer_shapes(model, data_prop=True)
-        if not sum(_fold(graph, scope, opset) for graph, scope in _graphs(model.graph)):
+        if not sum(_fold(graph, scope, opset) + _size_unpools(graph, scope) for graph, scope in _graphs(model.graph)):
             return model
+
+
+def _size_unpools(graph: Any, scope: _GraphScope) -> int:
+    """States the shape of each MaxUnpool that is given one, which inference does not read. Says how many."""
+    sized = 0
+    for node in graph.node:
+        is_told = node.op_type == "MaxUnpool" and len(node.input) > 2 and node.input[2] in scope.constants
+        if is_told and node.output and node.output[0] not in scope.shapes:
+            shape = [{"dim_value": int(size)} for size in scope.constants[node.input[2]].ravel()]
+            values = [value for value in (*graph.value_info, *graph.output) if value.name == node.output[0]]
+            for value in values:
+                value.type.tensor_type.shape.CopyFrom(onnx.TensorShapeProto(dim=shape))
+            sized += bool(values)
+    return sized
 
 
 def _remove_ceil_mode(node: Any) -> None:
@@ -184,6 +200,13 @@ def _remove_ceil_mode(node: Any) -> None:
         given["pads"] = pads[:count] + [min(end + stride - 1, (k - 1) * dilation) for end, k, stride, dilation in axes]
     with suppress(TypeError, ValueError):
         node.CopyFrom(helper.make_node(node.op_type, node.input, node.output, node.name, **given))
+
+
+def _remove_idle_output_padding(node: Any) -> None:
+    """SAME fixes a transposed convolution's length. Inference adds the output padding to that, and runtimes do not."""
+    if node.op_type == "ConvTranspose" and _attributes(node).get("auto_pad") in ("SAME_UPPER", "SAME_LOWER"):
+        for attribute in [attribute for attribute in node.attribute if attribute.name == "output_padding"]:
+            node.attribute.remove(attribute)
 
 
 def _fold(graph: Any, scope: _GraphScope, opset: int) -> int:
@@ -229,14 +252,17 @@ def _call(node: Any, scope: _GraphScope, opset: int) -> Call:
     given = _pad_arguments(node, scope, opset) if node.op_type == "Pad" else _attributes(node)
     if type(given.get("p")) is float and given["p"].is_integer():
         given["p"] = int(given["p"])
+    if node.op_type == "MaxUnpool" and any(node.input[2:]):
+        given["output_shape"] = _constant("output_shape", node.input[2], scope)
     if any(node.output[1:]):
         given["outputs"] = 2
-    known = catalog.find_api(api)[1].parameters
+    declared = catalog.find_api(api)[1]
     for name, value in given.items():
         plain = all(type(item) in (int, float, str) for item in (value if type(value) is list else [value]))
-        if name not in known or not plain:
+        if name not in declared.parameters or not plain:
             raise _Unconvertible(f"{api} has no such attribute as its {name}")
-    return Call(api, Arguments((X,), tuple((name, given[name]) for name in known if name in given)))
+    symbols = [X, *(Symbol(operand.name) for operand in OPERATORS[declared.ops[0]].operands)]
+    return declared.call(given | dict(zip(declared.parameters, symbols, strict=False)))
 
 
 def _pad_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
@@ -247,20 +273,34 @@ def _pad_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
     if value := given.pop("value", None):
         given["constant_value"] = value
     for name, source in zip(_PAD_INPUTS, node.input[1:], strict=False):
-        if source and (name != "constant_value" or given.get("mode", "constant") == "constant"):
-            if source not in scope.constants:
-                raise _Unconvertible(f"its input {name} is computed at run time, or stored outside the file")
-            array = scope.constants[source]
-            numbers = (array if array.dtype.kind in "iu" else array.astype(np.float64)).ravel().tolist()
-            if numbers:
-                given[name] = numbers[0] if name == "constant_value" else numbers
+        is_used = source and (name != "constant_value" or given.get("mode", "constant") == "constant")
+        if is_used and (numbers := _constant(name, source, scope)):
+            given[name] = numbers[0] if name == "constant_value" else numbers
     return given
 
 
-def _input_shape(call: Call, known: PartialShape | None) -> PartialShape:
+def _constant(name: str, source: str, scope: _GraphScope) -> list[float]:
+    if source not in scope.constants:
+        raise _Unconvertible(f"its input {name} is computed at run time, or stored outside the file")
+    array = scope.constants[source]
+    return list((array if array.dtype.kind in "iu" else array.astype(np.float64)).ravel().tolist())
+
+
+def _weights_shape(shapes: Sequence[PartialShape | None]) -> Shape:
+    if not shapes or not shapes[0] or None in shapes[0]:
+        raise _Unconvertible("the shape of its weights is not known")
+    return tuple(size or 0 for size in shapes[0])
+
+
+def _input_shape(call: Call, known: PartialShape | None, weights: Shape | None) -> PartialShape:
+    given = dict(call.arguments.keywords)
+    if weights and len(weights) > 2 and type(groups := given.get("group", 1)) is int:
+        channels = weights[0] if call.api == "onnx.ConvTranspose" else weights[1] * groups
+        known = filled_in(known, (None, channels, *[None] * (len(weights) - 2)))
+    elif type(given.get("output_shape")) is list:
+        known = filled_in(known, (*given["output_shape"][:2], *[None] * (len(given["output_shape"]) - 2)))
     if known is not None:
         return known
-    given = dict(call.arguments.keywords)
     if type(given.get("kernel_shape")) is list:
         return (None,) * (len(given["kernel_shape"]) + 2)
     if type(given.get("pads")) is list and "axes" not in given:

@@ -28,7 +28,10 @@ def window(rng, op, opset, axes):
     given = {"kernel_shape": kernel, "strides": [rng.randint(1, min(size + 1, 3)) for size in kernel]}
     if rng.random() < 0.3:
         # ONNX Runtime departs from the specification where SAME meets a dilation, or a stride above the kernel.
-        return given | {"auto_pad": rng.choice(["SAME_UPPER", "SAME_LOWER"]), "strides": [min(k, 2) for k in kernel]}
+        given |= {"auto_pad": rng.choice(["SAME_UPPER", "SAME_LOWER"]), "strides": [min(k, 2) for k in kernel]}
+        if op == "ConvTranspose" and rng.random() < 0.5:
+            given["output_padding"] = [rng.randrange(stride) for stride in given["strides"]]
+        return given
     given["pads"] = [rng.randrange(size) for size in kernel * 2]
     if opset >= {"MaxPool": 10, "AveragePool": 10, "LpPool": 18}.get(op, 99):
         given["ceil_mode"] = rng.randint(0, 1)
@@ -43,9 +46,27 @@ def constant(name, array):
     return helper.make_node("Constant", [], [name], value=numpy_helper.from_array(array))
 
 
+def unpool(rng, axes, source, result):
+    """All its indices are 0. The output's shape, if it is given, is computed from the input's, as exporters do."""
+    kernel = [rng.randint(1, 3) for _ in range(axes)]
+    given = {"kernel_shape": kernel, "strides": kernel, "pads": [rng.randrange(size) // 2 for size in kernel * 2]}
+    shape, indices, steps, wanted = (f"{result}_{name}" for name in ("shape", "indices", "steps", "wanted"))
+    nodes = [
+        helper.make_node("Shape", [source], [shape]),
+        helper.make_node("ConstantOfShape", [shape], [indices], value=numpy_helper.from_array(np.array([0]))),
+    ]
+    if rng.random() < 0.5:
+        return [*nodes, helper.make_node("MaxUnpool", [source, indices], [result], **given)]
+    nodes += [constant(steps, np.array([1, 1, *kernel])), helper.make_node("Mul", [shape, steps], [wanted])]
+    return [*nodes, helper.make_node("MaxUnpool", [source, indices, wanted], [result], **given)]
+
+
 def layer(rng, opset, axes, source, result):
     """Nodes from `source` to `result`. The last is the layer itself."""
-    op = rng.choice(["MaxPool", "MaxPool", "AveragePool", "LpPool", "Pad", "Conv", "ConvTranspose"])
+    op = rng.choice(["MaxPool", "MaxPool", "AveragePool", "LpPool", "Pad", "Conv", "ConvTranspose", "MaxUnpool"])
+    if op == "MaxUnpool" and opset >= 11:
+        return unpool(rng, axes, source, result)
+    op = op.replace("MaxUnpool", "Conv")
     if op == "Pad":
         pads = [width for _ in "be" for width in (0, 0, *(rng.randint(0, 2) for _ in range(axes)))]
         if opset < 11:
@@ -57,7 +78,8 @@ def layer(rng, opset, axes, source, result):
     groups = rng.choice([1, CHANNELS])
     kernel = given["kernel_shape"] if rng.random() < 0.5 else given.pop("kernel_shape")
     weights = constant(f"{result}_w", np.ones((CHANNELS, CHANNELS // groups, *kernel), "float32"))
-    return [weights, helper.make_node(op, [source, f"{result}_w"], [result], group=groups, **given)]
+    bias, inputs = constant(f"{result}_b", np.ones(CHANNELS, "float32")), [source, f"{result}_w", f"{result}_b"]
+    return [weights, bias, helper.make_node(op, inputs[: rng.randint(2, 3)], [result], group=groups, **given)]
 
 
 def in_function(rng, nodes, opset, functions):

@@ -57,12 +57,14 @@ def keras_file(folder, config):
 def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
     cases, skipped = imported(keras_models / "sequential.keras")
     seen = json.loads((keras_models / "seen.json").read_text()) | {"pad": [None, 33, 40, 3]}
-    assert list(cases) == ["pad", "stem", "transition", "crop", "row", "head"]
+    assert list(cases) == ["pad", "conv", "stem", "up", "transition", "depthwise", "crop", "row", "causal", "head"]
     assert {name: case.input.shape for name, case in cases.items()} == {name: (1, *seen[name][1:]) for name in cases}
     assert cases["pad"].operation.pads == ((0, 0), (1, 2), (0, 3), (0, 0))
     assert (cases["stem"].operation.kernel, cases["stem"].operation.padding) == ((3, 3), "same")
     assert cases["row"].input.layout == "channels_first"
-    assert list(skipped) == ["conv2d", "conv2d_transpose", "depthwise_conv2d"]
+    assert (cases["conv"].operation.stride, cases["conv"].operation.padding) == ((2, 2), "same")
+    assert "activation='relu'" in cases["conv"].note and not cases["up"].note
+    assert list(skipped) == ["separable"] and "out of scope" in skipped["separable"]
 
 
 def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
@@ -104,6 +106,9 @@ def test_keras_applications_at_a_given_shape_get_the_shapes_that_keras_saw(tmp_p
     for name, seen in json.loads((exported("applications", tmp_path) / "seen.json").read_text()).items():
         found = shapes_by_layer(imported(tmp_path / f"{name}.keras", (1, 227, 227, 3))[0])
         assert found and found == {layer: seen[layer] for layer in found}, name
+    cases, skipped = imported(tmp_path / "EfficientNetV2B0.keras", (1, 224, 224, 3))
+    strided = [case for case in cases.values() if case.op == "conv" and case.operation.stride == (2, 2)]
+    assert ([case.operation.padding for case in strided], skipped) == (["same"] * 5, {})
 
 
 def test_importing_loads_no_framework(keras_models, torch_models):
@@ -122,13 +127,13 @@ def test_a_torch_export_gets_the_shapes_that_torch_saw(torch_models, opset):
     cases, skipped = imported(torch_models / f"opset{opset}.onnx")
     cases = {name.partition("/")[0]: case for name, case in cases.items()}
     seen = json.loads((torch_models / "seen.json").read_text())
-    assert list(cases) == ["mirror", "stem", "fill", "branch", "head"]
+    assert list(cases) == ["mirror", "conv", "stem", "fill", "branch", "head"]
     assert {name: list(case.input.shape) for name, case in cases.items()} == {name: seen[name] for name in cases}
     assert (cases["mirror"].operation.pads[2:], cases["mirror"].operation.mode) == (((3, 0), (1, 2)), "reflect")
     assert (cases["fill"].operation.pads[2:], cases["fill"].operation.value) == (((-1, 2), (0, 1)), 1.5)
     assert cases["branch"].operation.count_include_pad
     assert "again" in cases["branch"].note
-    assert list(skipped) == ["/conv/Conv"]
+    assert (cases["conv"].others["w"].shape, skipped) == ((4, 3, 3, 3), {})
 
 
 def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_path):
@@ -145,7 +150,7 @@ def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_pa
         [dynamic] d = Pad(x, widths)
         [after] e = GlobalMaxPool(d)
         [foreign] f = vendor.NhwcMaxPool(x)
-        [unpool] u = MaxUnpool<kernel_shape = [2, 2]>(x, widths)
+        [unpool] u = MaxUnpool<kernel_shape = [2, 2]>(x, widths, widths)
         [open] o = AveragePool<kernel_shape = [7, 7]>(free)
         [int16] s = MaxPool<kernel_shape = [2]>(short)
         [broken] k = MaxPool<kernel_shape = [2, 2], strides = [0, 1]>(x)

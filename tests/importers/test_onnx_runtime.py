@@ -48,13 +48,11 @@ def test_generated_models_get_the_shapes_that_the_runtime_computes(tmp_path, mon
         (tmp_path / "m.yaml").write_text(imported.text)
         cases = load_cases([tmp_path / "m.yaml"]) if imported.entries else []
         by_layer = {int(place.rpartition("v")[2]): case for case in cases for place in case.places}
-        left_out = {int(layer.name.rpartition("v")[2]) for layer in imported.skipped if "Conv" in layer.reason}
         for number, shape in enumerate(model["shapes"][1:], 1):
             # One cell may come from a window that is too large for its input, which only the runtime takes.
             if min(shape[2:]) < 2:
                 break
-            if number in left_out:
-                continue
+            assert number in by_layer, (model["seed"], imported.skipped)
             case = by_layer[number]
             imported_shapes = [case.input.shape, case.operation.output_shape(case.input.shape)]
             assert imported_shapes == [tuple(model["shapes"][number - 1]), tuple(shape)], (
@@ -126,3 +124,48 @@ def test_a_second_shape_for_one_input_imports_the_model_again(tmp_path):
 def test_a_shape_that_fits_no_input_is_refused_with_the_inputs(tmp_path):
     with pytest.raises(BadInput, match=r"--shape 1,8,8,3 fits no input of the model: image is \?,3,\?,\?; mask"):
         cases_of(tmp_path, TWO_INPUTS, (1, 8, 8, 3))
+
+
+def test_a_convolution_is_imported_with_its_weights_shape_and_runs(tmp_path):
+    text = """
+    <ir_version: 9, opset_import: ["" : 19]>
+    main (float[1, 2, 6, 6] x, float[3, 2, 3, 3] k, float[3] b) => (float y, float z) {
+      features = Conv <strides = [2, 2], auto_pad = "SAME_UPPER"> (x, k, b)
+      y = ConvTranspose <strides = [2, 2], output_shape = [6, 6]> (features, k)
+      pooled, where = MaxPool <kernel_shape = [2, 2], strides = [2, 2]> (y)
+      shape = Shape (y)
+      unpooled = MaxUnpool <kernel_shape = [2, 2], strides = [2, 2]> (pooled, where, shape)
+      z = GlobalAveragePool (unpooled)
+    }
+    """
+    cases = {case.id: case for case in cases_of(tmp_path, text)}
+    assert {name: case.input.shape[1:] for name, case in cases.items()} == {
+        "m/features": (2, 6, 6),
+        "m/y": (3, 3, 3),
+        "m/pooled": (2, 6, 6),
+        "m/unpooled": (2, 3, 3),
+        "m/z": (2, 6, 6),
+    }
+    assert (cases["m/features"].operation.padding, cases["m/features"].others["w"].shape) == ("same", (3, 2, 3, 3))
+    done = conformance("run", "m.yaml", "-t", "onnxruntime", "--strict", "--out", ".", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert {result["verdict"] for result in records(tmp_path, "result")} == {"match"}
+
+
+def test_convolutions_that_are_not_imported_are_listed_with_the_reason(tmp_path):
+    (tmp_path / "m.onnxtxt").write_text("""
+    <ir_version: 9, opset_import: ["" : 19]>
+    main (float[1, C, H, 6] x, float[4, 1, 3, 3] k, float[4, 2, K, K] free, uint8[1, 2, 6, 6] q) => (float a) {
+      a = Conv <group = 2> (x, k)
+      b = Conv (x, free)
+      c = DeformConv (x, k, x)
+      d = ConvInteger (q, q)
+    }
+    """)
+    imported = importing.import_model(tmp_path / "m.onnxtxt")
+    assert "shape: [1, 2, d2, 6]" in imported.text
+    assert {layer.name: layer.reason.rpartition(". ")[2] for layer in imported.skipped} == {
+        "b": "the shape of its weights is not known",
+        "c": "Deformable convolution is out of scope.",
+        "d": "Quantised operators are out of scope.",
+    }
