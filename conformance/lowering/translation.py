@@ -96,7 +96,8 @@ def _finished(api: Api, draft: Draft, values: Mapping[str, Any]) -> Operation:
     per_axis = [
         name
         for name, value in params.items()
-        if kind.parameters[name].is_per_axis and not isinstance(value, str | None)
+        if kind.parameters[name].spelling == "lengths"
+        or (kind.parameters[name].is_per_axis and not isinstance(value, str | None))
     ]
     if any(is_list(params[name]) and len(params[name]) == draft.rank for name in per_axis):
         for name in per_axis:

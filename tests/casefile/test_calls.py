@@ -93,3 +93,8 @@ def test_anything_but_a_literal_is_refused(argument):
 def test_a_wrong_call_says_what_is_wrong(text, message):
     with pytest.raises(BadInput, match=message):
         parse_call(text)
+
+
+def test_a_padded_unpool_without_an_output_size_takes_the_default_one(load):
+    [case] = load('{id: c, call: "torch.nn.MaxUnpool1d(3, 2, 1)(x, indices)", input: {shape: [1, 1, 4]}}')
+    assert case.operation.output_shape(case.input.shape) == (1, 1, 7)
