@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 FRAMEWORKS := tensorflow,mindspore,paddle,tvm,onnxruntime
+ROUTES := torch-onnx,tensorflow-onnx,litert,openvino
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
 NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
@@ -46,7 +47,8 @@ $(BIN)/python:
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) -e '.[$(FRAMEWORKS),torch,flax,cluster,dev]'
+	$(INSTALL) -e '.[$(FRAMEWORKS),$(ROUTES),torch,flax,cluster,dev]'
+	$(INSTALL) --no-deps paddle2onnx
 	touch $@ .venv/.report
 
 .venv-actionlint/.ready:

@@ -6,6 +6,7 @@ from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.adapters.meaning import Meaning
 from conformance.adapters.operands import Indices, Loading, Weights
 from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvolved, Number, Parameter, PerAxis, require
+from conformance.adapters.route import Exporter, Runtime
 from conformance.adapters.widths import Spelling, Widths
 from conformance.core.param import REQUIRED
 
@@ -17,6 +18,7 @@ __all__ = [
     "Choice",
     "Dialect",
     "Draft",
+    "Exporter",
     "Flag",
     "Framework",
     "Indices",
@@ -28,6 +30,7 @@ __all__ = [
     "Options",
     "Parameter",
     "PerAxis",
+    "Runtime",
     "Spelling",
     "Symbol",
     "Weights",

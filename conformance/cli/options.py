@@ -21,8 +21,8 @@ targets = click.option(
     "targets",
     multiple=True,
     metavar="[NAME=]FRAMEWORK[:KEY=VALUE,...]",
-    help="A framework to run; repeatable. Keys: python, device, mode, opset. Default: those in pyproject.toml, "
-    "else every installed one.",
+    help="A framework to run; repeatable. Keys: python, device, mode, opset, route, runtime_python. Default: those in "
+    "pyproject.toml, else every installed one.",
 )
 keyword = click.option("-k", "keyword", default="", metavar="TEXT", help="Only cases whose id or a tag holds TEXT.")
 

@@ -42,6 +42,8 @@ class Operand:
     """Why generated numbers cannot be all that the manual says of them."""
     moves: Callable[[Any, Any, Shape], Sequence[Move]] | None
     """From one operation's arrangement to another's, given the second's input shape. None if it follows the input's."""
+    is_learned: bool = False
+    """A model holds it, so that an exporter sees a constant."""
 
 
 def moved(array: Array, moves: Sequence[Move]) -> Array:

@@ -78,6 +78,9 @@ class Environment(_Table, frozen=True):
     opset: int | None = None
     lacks: list[str] = []
     """APIs that we declared and the framework did not have. Any other that turns up later is our addition."""
+    route: str = ""
+    packages: dict[str, str] = {}
+    """Of the route."""
 
 
 class StoredSignature(_Table, frozen=True):
@@ -120,7 +123,9 @@ MATCH, ERRATIC = Entry("match"), Entry("erratic")
 
 def baseline_of(run: Results) -> Baseline:
     targets = {
-        name: Environment(t.framework, t.version, t.device, t.mode, t.cpu, t.opset, sorted(t.lacks))
+        name: Environment(
+            t.framework, t.version, t.device, t.mode, t.cpu, t.opset, sorted(t.lacks), t.route, t.packages
+        )
         for name, t in run.targets.items()
         if name != REFERENCE
     }

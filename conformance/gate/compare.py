@@ -139,6 +139,12 @@ def _environment_changes(old: Baseline, new: Baseline, target: str) -> Iterator[
         was, now = (getattr(side.targets[target], word.lower()) for side in (old, new))
         if was != now:
             yield _change("noted", target, f"the {word} was {was}, and is now {now}")
+    before, after = old.targets[target], new.targets[target]
+    if before.route != after.route:
+        yield _change("noted", target, f"the route was {before.route or 'none'}, and is now {after.route or 'none'}")
+    for name in sorted(before.packages.keys() & after.packages.keys()):
+        if before.packages[name] != after.packages[name]:
+            yield _change("noted", target, f"{name} was {before.packages[name]}, and is now {after.packages[name]}")
 
 
 def _api_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:

@@ -16,12 +16,14 @@ from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import wrong_mask
 from conformance.judge.bounds import Allowance
 from conformance.judge.judge import Judge, Judgement
+from conformance.judge.route_scripts import route_script
 from conformance.judge.stray import GUARD
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
-from conformance.results.records import Example, Window
+from conformance.results.records import WITHOUT_THE_ROUTE, Example, Window
 from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.runner.memory import guarded
+from conformance.runner.routed import RoutedSession
 from conformance.runner.session import Request, Session, conversions
 
 _SPELT_CELLS = 4096
@@ -48,6 +50,8 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
     operands, wrong, first_wrong, window = operands_of(case), [], None, None
     problem = Problem(plan.meaning, operands) if plan.meaning and not case.invalid else None
     expected = problem.answer() if problem else None
+    if judgement.unrouted and judgement.probe is None:
+        expected = judgement.unrouted.output
     if problem and expected and actual and actual.values.ndim == expected.values.ndim:
         allowance = Allowance(case.tolerance, exact_sums=judgement.probe is not None)
         wrong = np.flatnonzero(wrong_mask(problem, expected, actual, allowance))[:MAX_CELLS].tolist()
@@ -66,6 +70,8 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         causes=judgement.causes,
         after=judgement.after,
     )
+    if isinstance(session, RoutedSession) and not judgement.reason.startswith(WITHOUT_THE_ROUTE):
+        source = route_script(session, judgement, operands, _spelt)
     return Example(
         case=case_record(case),
         call=code.shown(session.framework, session.dialect, plan),
@@ -79,6 +85,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         reason=f"declared before it ran: {declared}" if declared else judgement.reason[:1000],
         causes=list(judgement.causes),
         declared_shape=declared or None,
+        exported=list(judgement.exported),
     )
 
 

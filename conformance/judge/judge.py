@@ -21,7 +21,7 @@ from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import sample_plans
 from conformance.operators.causes import may_be_stray
 from conformance.results.changes import AFTER_ANOTHER_CALL, AMONG_GUARDS, Evidence
-from conformance.results.records import NO_KERNEL, Result, Verdict
+from conformance.results.records import NO_KERNEL, Blame, Result, Verdict
 from conformance.runner.session import Observation, Request, Session
 
 _CLEAN_REPEATS = 4
@@ -44,6 +44,10 @@ class Judgement:
     """What a wrong answer's evidence comes from."""
     after: tuple[Request, ...] = ()
     """The earlier calls that the fault needs."""
+    blame: Blame | None = None
+    unrouted: "Judgement | None" = None
+    """For a call that went through an exporter: the framework's own."""
+    exported: tuple[str, ...] = ()
 
     @property
     def accounted_for(self) -> bool:
@@ -57,6 +61,13 @@ class Judgement:
 
 
 class Judge:
+    def __new__(cls, session: Session) -> "Judge":
+        """A target with a route gets the judge for its kind of route."""
+        from conformance.judge.routed import ExportJudge, RuntimeJudge
+
+        route = session.target.route
+        return super().__new__(cls if route is None else ExportJudge if route.exporter else RuntimeJudge)
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self._known_refusals: set[tuple[str, str]] = set()
@@ -101,6 +112,7 @@ class Judge:
             exercises=subject.exercises(subject.problem(plan)) if informative and plan.meaning else [],
             after=[(call.case, call.plan.api) for call in judgement.after],
             uncorrected=subject.uncorrected(plan, judgement.output),
+            blame=judgement.blame,
         )
 
     def _in_either_layout(self, subject: Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
@@ -126,13 +138,16 @@ class Judge:
         again = session.run(request._replace(repeats=_CLEAN_REPEATS), clean=True)
         second = self._read(subject, plan, again, quick)
         if again.output is None and not again.failure and second.verdict != "unstable":
-            self._known_refusals.add(_refusal(second))
+            self._refusal_seen(second)
             return second
         decided = self._reconciled(subject, first, second, earlier)
         if decided.verdict != "match" or first.output:
             # Whatever went wrong may have damaged the child.
             session.refresh()
         return decided
+
+    def _refusal_seen(self, judgement: Judgement) -> None:
+        self._known_refusals.add(_refusal(judgement))
 
     def _reconciled(
         self, subject: Subject, first: Judgement, fresh: Judgement, earlier: Sequence[Request]

@@ -28,6 +28,7 @@ from conformance.results.store import Results
 from conformance.results.tensors import MAX_CELLS
 from conformance.runner import describe
 from conformance.runner.parallel import in_parallel
+from conformance.runner.routed import RoutedSession
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
 from conformance.runner.targets import Target
 
@@ -97,7 +98,8 @@ class _Run:
 
     def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
         self._listed.wait()
-        judge, defaults, self._judging = Judge(session), Defaults(session), True
+        judge, self._judging = Judge(session), True
+        defaults = Defaults(session.unrouted if isinstance(session, RoutedSession) else session)
         with self._lock:
             if not lane.described:
                 lane.described = True

@@ -52,7 +52,8 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     def shown(candidate: Case, *, quick: bool = True) -> Judgement | None:
         plan = planned(candidate)
         found = plan and judge.judge(candidate, plan, quick=quick)
-        return found if found and fault(found) == wanted and no_more_glue(found.plan) else None
+        is_same = found and (fault(found), found.blame) == (wanted, judgement.blame)
+        return found if found and is_same and no_more_glue(found.plan) else None
 
     def observed(candidate: Case) -> bool | None:
         return None if planned(candidate) is None else shown(candidate) is not None

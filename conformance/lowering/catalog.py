@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
+from conformance.adapters.route import Exporter, Runtime
 from conformance.core.errors import BadInput, RunError, suggestion
 from conformance.core.scope import out_of_scope
 
@@ -15,17 +16,26 @@ BUILT_IN = ("reference", "tensorflow", "mindspore", "paddle", "tvm", "torch", "j
 
 
 @cache
-def frameworks() -> dict[str, Framework]:
-    found = {name: importlib.import_module(f"conformance.frameworks.{name}").FRAMEWORK for name in BUILT_IN}
+def plugins() -> list[Framework | Exporter | Runtime]:
+    found, names = [], set(BUILT_IN)
     for entry in entry_points(group="conformance.adapters"):
         try:
             plugin = entry.load()
         except Exception as error:
             raise RunError(f"the adapter {entry.value} could not be loaded: {error!r}") from error
-        if not isinstance(plugin, Framework) or plugin.name in found:
-            raise RunError(f"the adapter {entry.value} must be a Framework with a name of its own")
-        found[plugin.name] = plugin
+        if not isinstance(plugin, Exporter | Runtime):
+            if not isinstance(plugin, Framework) or plugin.name in names:
+                wanted = "a Framework with a name of its own, an Exporter or a Runtime"
+                raise RunError(f"the adapter {entry.value} must be {wanted}")
+            names.add(plugin.name)
+        found.append(plugin)
     return found
+
+
+@cache
+def frameworks() -> dict[str, Framework]:
+    found = {name: importlib.import_module(f"conformance.frameworks.{name}").FRAMEWORK for name in BUILT_IN}
+    return found | {plugin.name: plugin for plugin in plugins() if isinstance(plugin, Framework)}
 
 
 def framework(name: str) -> Framework:

@@ -40,17 +40,23 @@ def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> s
     dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in plan.operands}
     tensors = ", ".join(as_tensor(dialect, name, own) for name, own in dtypes.items())
     values = dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x"
+    before, after = numpy_glue(plan)
     lines = [
-        *_glued((*plan.arranging, *plan.before), _IN_NUMPY),
+        *before,
         f"{_names(plan)} = operator({tensors})",
         f"x, dtype = {dialect.to_numpy.format(x=values)}, x.dtype",
         *([f"indices = {dialect.to_numpy.format(x='indices')}"] if plan.has_indices else []),
-        *_glued(_on_both(plan), NUMPY_IDIOMS),
+        *after,
         f"return x, {'indices' if plan.has_indices else None}, dtype",
     ]
     operator = _function("operator", _returning(plan, statements(framework, dialect, plan)), plan.operands)
     functions = f"{dialect.decorator}\n{operator}\n\n{_function('run', lines, plan.operands)}"
-    return _own_imports(framework, plan) + functions.lstrip()
+    return own_imports(framework, plan) + functions.lstrip()
+
+
+def numpy_glue(plan: Plan) -> tuple[list[str], list[str]]:
+    """The statements that a run executes in NumPy: before the plan's calls, and after them."""
+    return _glued((*plan.arranging, *plan.before), _IN_NUMPY), _glued(_on_both(plan), NUMPY_IDIOMS)
 
 
 def as_tensor(dialect: Dialect, array: str, dtype: str) -> str:
@@ -62,7 +68,7 @@ def as_tensor(dialect: Dialect, array: str, dtype: str) -> str:
 def ported(framework: Framework, dialect: Dialect, plan: Plan) -> str:
     """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the prelude."""
     lines = _returning(plan, statements(framework, dialect, inlined(plan)))
-    return _own_imports(framework, plan) + _function("ported", lines, plan.operands)
+    return own_imports(framework, plan) + _function("ported", lines, plan.operands)
 
 
 def inlined(plan: Plan) -> Plan:
@@ -123,7 +129,7 @@ def expression(framework: Framework, dialect: Dialect, call: Call) -> str:
     return dialect.statement(_wrapped(framework, call))
 
 
-def _own_imports(framework: Framework, plan: Plan) -> str:
+def own_imports(framework: Framework, plan: Plan) -> str:
     lines = list(filter(None, [*api_imports(framework, plan), plan.preamble.rstrip()]))
     return "\n".join([*lines, "\n\n"]) if lines else ""
 

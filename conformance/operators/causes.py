@@ -13,6 +13,7 @@ OTHER_CAUSES = {
     "reads_outside_input": "reads the memory beside its input",
     "modifies_input": "overwrites its input",
     "depends_on_earlier_call": "gives a wrong answer after another call",
+    "follows_definition": "gives the definition's answer, which the framework without the route does not",
 }
 FACTS = ("reads_outside_input", "modifies_input", "depends_on_earlier_call")
 """The causes that are seen, where the others are our reading of the numbers."""

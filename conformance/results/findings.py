@@ -11,14 +11,14 @@ from conformance.results.records import PASSING, Case, Example, Finding, Result,
 from conformance.results.tensors import input_of
 
 FaultKey: TypeAlias = tuple[str, str, str, str, tuple[str, ...]]
-"""Target, operator, route, verdict and causes."""
+"""Target, operator, way, verdict and causes. The way is `via`, with any step that is to blame."""
 
 _LISTED_CASES = 20
 _HUGE = 1e30
 
 
 def fault_of(record: Result | Finding, op: str) -> FaultKey:
-    return record.target, op, record.via, record.verdict, kind_of(record.causes)
+    return record.target, op, " ".join(filter(None, (record.via, record.blame))), record.verdict, kind_of(record.causes)
 
 
 def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[FaultKey, list[Result]]:
@@ -72,6 +72,7 @@ def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example:
         via=first.via,
         ordinary=any(is_ordinary(cases[name]) for name in names),
         example=example,
+        blame=first.blame,
     )
 
 
@@ -92,4 +93,5 @@ def unshrunk_example(result: Result, case: Case, expected: Tensor | None) -> Exa
         wrong=wrong,
         reason=result.reason,
         causes=result.causes,
+        exported=result.exported,
     )

@@ -21,8 +21,9 @@ def labelled(result: Result, case: Case | None, target: Target | None) -> Result
         return result
     if _is_fault(result, case):
         return msgspec.structs.replace(result, nature="fault")
-    # What a recipe does is partly our doing, so no framework has promised it.
-    for promise in PROMISES.get(target.framework, ()) if target and result.via == "direct" else ():
+    # What a recipe does is partly our doing, so no framework has promised it. Nor has it promised what an export does.
+    is_promised = result.via == "direct" and not (result.blame == "export" or result.exported)
+    for promise in PROMISES.get(target.framework, ()) if target and is_promised else ():
         if case and promise.is_broken_by(case, result):
             return msgspec.structs.replace(result, nature="contradiction", contradicts=str(promise))
     nature: Nature = "convention" if result.causes and all(map(_is_convention, result.causes)) else "unknown"

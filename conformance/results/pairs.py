@@ -50,7 +50,7 @@ class Pairing:
     @property
     def own_causes(self) -> tuple[list[str], list[str]]:
         """The source's causes that the target does not share, and the reverse."""
-        ours, theirs = (side.causes if side else [] for side in (self.source, self.target))
+        ours, theirs = (_departures(side) if side else [] for side in (self.source, self.target))
         if set(ours) == set(theirs):
             # A cause that fixes only some cells can give each side other numbers.
             return [], theirs
@@ -132,11 +132,16 @@ def same_answer(case: Case, one: Result, other: Result) -> bool:
 
 def _prediction(result: Result) -> frozenset[str] | None:
     """The causes under which the reference gives every cell of the answer, if it does under any."""
-    if result.verdict == "match":
+    if result.verdict == "match" and result.quirks is None:
         return frozenset()
-    causes = frozenset(result.causes) - _BESIDE_THE_VALUES
+    causes = frozenset(_departures(result)) - _BESIDE_THE_VALUES
     exact = (cause.startswith("as_if ") or (cause in CONVENTIONS and not CONVENTIONS[cause].excuse) for cause in causes)
-    return causes if result.causes and all(exact) else None
+    return causes if _departures(result) and all(exact) else None
+
+
+def _departures(result: Result) -> list[str]:
+    """From the reference. A route that matches has its framework's."""
+    return (result.quirks or []) if result.verdict == "match" else result.causes
 
 
 def _same_cells(case: Case, ours: Tensor, theirs: Tensor) -> bool:

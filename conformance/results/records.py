@@ -16,6 +16,9 @@ PASSING = ("match", "unsupported")
 Nature = Literal["fault", "contradiction", "convention", "unknown"]
 NATURES: tuple[Nature, ...] = get_args(Nature)
 """The gravest first."""
+Blame = Literal["export", "runtime"]
+WITHOUT_THE_ROUTE = "fails without the route"
+"""Starts the reason of a route's result where the framework itself has no steady answer. Nothing is exported."""
 NO_KERNEL = "has no kernel on"
 """Starts the reason of an `unsupported` result whose API exists, but not for the target's device."""
 TRANSPOSES = "transposes"
@@ -63,6 +66,9 @@ class Target(Record, frozen=True):
     """Faults of the environment that were worked round."""
     lacks: list[str] = []
     """The declared APIs that the installed version does not have."""
+    route: str = ""
+    packages: dict[str, str] = {}
+    """The versions of what a route's exporter and runtime need, by package."""
 
 
 class Parameter(Part, frozen=True):
@@ -138,6 +144,12 @@ class Result(Record, frozen=True):
     """For some of those: the optional arguments, such as `exclusive=False`, without which the answer is another."""
     reshaped: bool = False
     """The call is given the input with further axes of length 1. Examined along with `states`."""
+    blame: Blame | None = None
+    """The step of a route at which it departs from the framework's own answer."""
+    exported: list[str] = []
+    """The nodes of the ONNX model that a route made of the call."""
+    quirks: list[str] | None = None
+    """For a route whose framework itself differs from the reference: the causes of that."""
 
     @property
     def lacks_kernel(self) -> bool:
@@ -186,6 +198,8 @@ class Example(Part, frozen=True):
     """With the values that hold for this very case."""
     declared_shape: list[int | None] | None = None
     """Where the framework declared a wrong shape before it ran."""
+    exported: list[str] = []
+    """As in a result. On a route, `expected` is what the framework gives without it."""
     operands: dict[str, Tensor] = {}
     """Those beside the input, by their keys in a case file."""
 
@@ -209,6 +223,7 @@ class Finding(Record, frozen=True):
     ordinary: bool = False
     """Whether it was seen on a valid float32 case with finite numbers."""
     example: Example | None = None
+    blame: Blame | None = None
 
 
 class Row(Part, frozen=True, omit_defaults=False):

@@ -47,6 +47,8 @@ def target_record(session: Session) -> Target:
         options.opset,
         facts["faults"],
         [api.name for api in session.framework.apis if api.name not in session.signatures],
+        route=session.target.route.name if session.target.route else "",
+        packages=facts.get("packages", {}),
     )
 
 

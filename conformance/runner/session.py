@@ -23,7 +23,7 @@ from conformance.runner.process import Died, Process, ask, ending, receive, send
 from conformance.runner.targets import Target
 
 DEFAULT_TIMEOUT = 60.0
-_START_TIMEOUT = 600.0
+START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
 _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
 _REMEMBERED_CALLS, _REMEMBERED_BYTES = 4096, 128 << 20
@@ -41,6 +41,10 @@ class Observation:
     inferred: tuple[int | None, ...] | None = None
     """The shape that the framework declared before it ran."""
     modified_input: bool = False
+
+    @classmethod
+    def of_error(cls, words: str) -> Self:
+        return cls((_answer({"error": words}),))
 
     @property
     def output(self) -> Output | None:
@@ -76,6 +80,12 @@ class Request(NamedTuple):
 class Session:
     """Use it as a context manager, from one thread at a time. Only `abort` may come from another."""
 
+    def __new__(cls, target: Target, timeout: float = DEFAULT_TIMEOUT) -> "Session":
+        """A target with an exporter gets a `RoutedSession`, so that no caller can run it without its route."""
+        from conformance.runner.routed import RoutedSession
+
+        return super().__new__(RoutedSession if target.route and target.route.exporter else cls)
+
     def __init__(self, target: Target, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.target, self.framework, self.timeout = target, target.framework, timeout
         self.options = target.options
@@ -83,7 +93,7 @@ class Session:
         self.tuning = {"OMP_WAIT_POLICY": "PASSIVE"}
         """Idle OpenMP threads otherwise spin, which makes a tiny call take tens of milliseconds on a busy machine."""
         self.facts: dict[str, Any] = {}
-        """`version`, `numpy`, `python`, `devices` and `faults`."""
+        """`version`, `numpy`, `python`, `devices` and `faults`, and for an exporter's route `packages`."""
         self.signatures: dict[str, dict[str, Any] | None] = {}
         """An entry for each API that the installed version has; None where its signature cannot be read."""
         self.forks = target.framework.forks and target.options.device == "cpu"
@@ -100,7 +110,7 @@ class Session:
     def __enter__(self) -> Self:
         offered = [api.name for api in self.framework.apis if api.modes is None or self.options.mode in api.modes]
         try:
-            self.signatures = self._ask({"do": "signatures", "apis": offered}, _START_TIMEOUT)["signatures"]
+            self.signatures = self._ask({"do": "signatures", "apis": offered}, START_TIMEOUT)["signatures"]
         except BaseException as error:
             failure = self._cannot_start(error) if isinstance(error, Died | TimeoutError) else error
             self.close()
@@ -126,20 +136,12 @@ class Session:
                 self._submit([request])
             reply = self._receive()
             self._remember(self._unanswered.popleft())
-        except TimeoutError:
-            self._end_child()
-            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s")
-        except Died:
-            status = self._end_child(died=True)
-            if status == -signal.SIGKILL:
-                raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
-            return Observation(failure="crash", reason=f"the process {ending(status)}")
+        except (Died, TimeoutError) as error:
+            return self._failed(error)
         for device in reply["devices"]:
             if self.options.device not in (device, device.partition(":")[0]):
                 raise RunError(f"{self.target.name}: {request.plan.api} ran on {device}, not on {self.options.device}")
-        self._first_peak = self._first_peak or reply["peak_bytes"]
-        if reply["peak_bytes"] > self._first_peak + _GROWTH_BYTES:
-            self.refresh()
+        self._limit_growth(reply["peak_bytes"])
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
         return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred, modified_input=reply["modified"])
 
@@ -169,7 +171,7 @@ class Session:
     def evaluate(self, source: str, **arguments: Any) -> Any:
         """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
         try:
-            return self._ask({"do": "evaluate", "source": source, "arguments": arguments}, _START_TIMEOUT)["value"]
+            return self._ask({"do": "evaluate", "source": source, "arguments": arguments}, START_TIMEOUT)["value"]
         except (Died, TimeoutError) as error:
             raise RunError(f"{self.target.name}: the worker {self._last_words(error)}") from None
         finally:
@@ -191,6 +193,20 @@ class Session:
         if self._process:
             self._process.close()
         self._process = self._channel = self._first_peak = None
+
+    def _failed(self, error: Died | TimeoutError) -> Observation:
+        if isinstance(error, TimeoutError):
+            self._end_child()
+            return Observation(failure="timeout", reason=f"no answer in {self.timeout:g} s")
+        status = self._end_child(died=True)
+        if status == -signal.SIGKILL:
+            raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
+        return Observation(failure="crash", reason=f"the process {ending(status)}")
+
+    def _limit_growth(self, peak_bytes: int) -> None:
+        self._first_peak = self._first_peak or peak_bytes
+        if peak_bytes > self._first_peak + _GROWTH_BYTES:
+            self.refresh()
 
     def _remember(self, request: Request) -> None:
         self._history.append(request)
@@ -263,7 +279,7 @@ class Session:
             raise RunError(f"{self.target.name} finds no GPU for device={self.options.device}. It has: {found}")
 
     def _started(self, channel: wire.Channel, request: dict[str, Any]) -> dict[str, Any]:
-        reply = ask(channel, request, _START_TIMEOUT)
+        reply = ask(channel, request, START_TIMEOUT)
         if "fault" in reply:
             process = self._process
             self.close()  # Which waits for the last of what it printed.
@@ -288,7 +304,7 @@ class Session:
             return 0
         if self.forks and channel:
             try:
-                status: int = ask(process.control, {}, _START_TIMEOUT)["status"]
+                status: int = ask(process.control, {}, START_TIMEOUT)["status"]
             except (Died, TimeoutError):
                 died = True
             else:

@@ -13,8 +13,10 @@ from pathlib import Path
 from conformance.adapters.framework import Framework, Options
 from conformance.core.errors import BadInput, suggestion
 from conformance.lowering import catalog
+from conformance.lowering.routes import Route, find_route, routed_framework
 
-_KEYS = ("python", "device", "mode", "opset")
+_KEYS = ("python", "device", "mode", "opset", "route", "runtime_python")
+_SECOND_NAMES = {"onnx": "onnxruntime"}
 _SPELLING = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<framework>[^=:]+)(?::(?P<settings>.*))?")
 
 
@@ -26,11 +28,15 @@ class Target:
     python: str = sys.executable
     named: bool = field(default=True, compare=False)
     """False if the user named no targets, and this framework was found installed."""
+    route: Route | None = None
+    runtime_python: str | None = None
+    """The interpreter of the runtime that follows an exporter, if it is not `python`."""
 
     @property
     def spelling(self) -> str:
         """Text for `parse_target`. It leaves out this process's interpreter, so it also works on another machine."""
         settings = {"python": self.python if self.python != sys.executable else None, **vars(self.options)}
+        settings |= {"route": self.route and self.route.name, "runtime_python": self.runtime_python}
         return f"{self.name}={self.framework.name}:" + ",".join(f"{k}={v}" for k, v in settings.items() if v)
 
 
@@ -39,7 +45,11 @@ def parse_target(text: str) -> Target:
     parts = _SPELLING.fullmatch(text.strip())
     if not parts:
         raise BadInput(f'target "{text}" is not of the form [NAME=]FRAMEWORK[:KEY=VALUE,...]')
-    framework = catalog.framework(parts["framework"].strip())
+    written = parts["framework"].strip()
+    if "+" in written and written not in catalog.frameworks():
+        start, _, route_name = written.partition("+")
+        raise BadInput(f'target "{text}": a route is a key. Write {start}:route={route_name}')
+    framework = catalog.framework(written if written in catalog.frameworks() else _SECOND_NAMES.get(written, written))
     settings: dict[str, str] = {}
     for setting in filter(None, (parts["settings"] or "").split(",")):
         key, _, value = (part.strip() for part in setting.partition("="))
@@ -49,17 +59,28 @@ def parse_target(text: str) -> Target:
             raise BadInput(f'target "{text}": {key} needs one value')
         settings[key] = value
     try:
-        options = _options(framework, settings)
+        route = find_route(framework, settings["route"]) if "route" in settings else None
+        framework = routed_framework(framework, route) if route else framework
+        options = _options(framework, route, settings)
+        python = _interpreter(settings.get("python", sys.executable))
+        runtime_python = _interpreter(settings["runtime_python"]) if "runtime_python" in settings else None
     except ValueError as error:
         raise BadInput(f'target "{text}": {error}') from None
-    python = shutil.which(Path(settings.get("python", sys.executable)).expanduser())
-    if python is None:
-        raise BadInput(f'target "{text}": there is no interpreter at {settings["python"]}')
+    if route and not route.exporter:
+        python, runtime_python = runtime_python or python, None
+    name = parts["name"] or (f"{written}+{route.name}" if route else framework.name)
+    return Target(name.strip(), framework, options, python, route=route, runtime_python=runtime_python)
+
+
+def _interpreter(path: str) -> str:
+    found = shutil.which(Path(path).expanduser())
+    if found is None:
+        raise ValueError(f"there is no interpreter at {path}")
     # A virtual environment's interpreter is a link, which must not be resolved.
-    return Target((parts["name"] or framework.name).strip(), framework, options, os.path.abspath(python))  # noqa: PTH100
+    return os.path.abspath(found)  # noqa: PTH100
 
 
-def _options(framework: Framework, settings: dict[str, str]) -> Options:
+def _options(framework: Framework, route: Route | None, settings: dict[str, str]) -> Options:
     device, mode, opset = settings.get("device", "cpu"), settings.get("mode", framework.modes[0]), settings.get("opset")
     if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", device):
         raise ValueError(f'device must be cpu, cuda or cuda:N, not "{device}"')
@@ -67,8 +88,12 @@ def _options(framework: Framework, settings: dict[str, str]) -> Options:
         raise ValueError(f"{framework.name} runs only on {', '.join(framework.devices)}")
     if mode not in framework.modes:
         raise ValueError(f'{framework.name} has no mode "{mode}". Its modes: {", ".join(framework.modes)}')
-    if opset is not None and not framework.has_opset:
-        raise ValueError(f"{framework.name} has no opset")
+    if route and device != "cpu":
+        raise ValueError("routes run only on the CPU")
+    if "runtime_python" in settings and not (route and route.runtime):
+        raise ValueError("runtime_python needs a route that ends in a runtime, such as route=onnx+onnxruntime")
+    if opset is not None and not (framework.has_opset or (route and route.runtime)):
+        raise ValueError(f"{f'the route {route.name}' if route else framework.name} has no opset")
     if opset is not None and not re.fullmatch(r"[1-9][0-9]{0,3}", opset):
         raise ValueError(f'opset must be a positive whole number, not "{opset}"')
     return Options(device=device, mode=mode, opset=None if opset is None else int(opset))

@@ -244,14 +244,17 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     if request["symbolic"] is not None and "error" not in answers[0]:
         program["others"] = [array for name, array in inputs.items() if name != "x"]
         reply["inferred"] = driver.infer(program, inputs["x"], request["symbolic"])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {**reply, "devices": sorted(places), "peak_bytes": peak}
+    return {**reply, "devices": sorted(places), "peak_bytes": peak_bytes()}
+
+
+def peak_bytes() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def evaluate(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     program = dict(driver.scope)
     execute(request["source"], program)
-    return {"value": program["main"](**request["arguments"])}
+    return {"value": program["main"](**request["arguments"]), "peak_bytes": peak_bytes()}
 
 
 def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:

@@ -10,15 +10,9 @@ from conformance.frameworks.spellings import operands_by_position
 
 MODES = ("optimized", "unoptimized")
 # For source that is written without an installed version to ask: the first opset with every attribute we use.
-_PORTABLE_OPSET = 19
+PORTABLE_OPSET = 19
 
-_IMPORTS = '''\
-import ctypes
-
-import onnx
-import onnxruntime
-
-
+BUILDING = '''\
 def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
     """Runs one ONNX operator on NumPy arrays. A constant of None leaves that input out."""
     names = ["" if array is None else f"c{{i}}" for i, array in enumerate(constants)]
@@ -33,6 +27,10 @@ def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
     opsets = [onnx.helper.make_opsetid("", opset)]
     ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
     model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
+'''
+"""The start of `run_node`, as far as its `model`."""
+_IMPORTS = "import ctypes\n\nimport onnx\nimport onnxruntime\n\n\n" + BUILDING
+_IMPORTS += """\
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
 {settings}    session = onnxruntime.InferenceSession(model.SerializeToString(), options, [{provider}])
@@ -44,7 +42,7 @@ def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
     else:
         arrays = session.run(None, {{"x": x}})
     return arrays[0] if outputs == 1 else tuple(arrays)
-'''
+"""
 _DECLARING = """\
 from unittest import mock
 
@@ -55,7 +53,7 @@ print("declared", [axis.dim_value for axis in model.graph.output[0].type.tensor_
 
 
 def dialect(options: Options) -> Dialect:
-    opset, settings, provider = options.opset or _PORTABLE_OPSET, "", '"CPUExecutionProvider"'
+    opset, settings, provider = options.opset or PORTABLE_OPSET, "", '"CPUExecutionProvider"'
     if options.mode == "unoptimized":
         settings += "options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
     if options.device != "cpu":

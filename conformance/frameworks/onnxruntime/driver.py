@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
+import runpy
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -12,6 +14,7 @@ import onnxruntime
 
 OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
 _OLDEST_OPSET = 7
+_SCHEMAS = runpy.run_path(str(Path(__file__).with_name("schemas.py")))
 
 
 def _can_load(version: int, provider: Any = "CPUExecutionProvider") -> bool:
@@ -56,39 +59,12 @@ def device_of(tensor: Any) -> str:
     return str(OPTIONS["device"])
 
 
-def _schema(api: str) -> Any:
-    return onnx.defs.get_schema(api.removeprefix("onnx."), opset())
-
-
 def has(api: str) -> bool:
-    try:
-        return not _schema(api).deprecated
-    except onnx.defs.SchemaError:
-        return False
+    return bool(_SCHEMAS["has"](api, opset()))
 
 
-def _default(attribute: Any) -> str | None:
-    if attribute.required:
-        return None
-    value = onnx.helper.get_attribute_value(attribute.default_value) if attribute.default_value.name else None
-    return repr(value.decode() if isinstance(value, bytes) else value)
-
-
-def signature(api: str) -> dict[str, Any]:
-    schema = _schema(api)
-    defaults = {one.name: "None" if one.option.name == "Optional" else None for one in schema.inputs}
-    for attribute in sorted(schema.attributes.values(), key=lambda one: (not one.required, one.name)):
-        defaults[attribute.name] = _default(attribute)
-    if schema.name == "Pad":
-        # Where the fill is still the attribute `value`, the dialect writes `constant_value` as that.
-        defaults.setdefault("constant_value", "None")
-    if len(schema.outputs) > 1:
-        defaults["outputs"] = "1"
-    parameters = [
-        {"name": name, "default": default, "keyword_only": position > 0}
-        for position, (name, default) in enumerate(defaults.items())
-    ]
-    return {"origin": "schema", "open": False, "parameters": parameters}
+def signature(api: str) -> Any:
+    return _SCHEMAS["signature"](api, opset())
 
 
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:

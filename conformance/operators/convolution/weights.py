@@ -86,6 +86,7 @@ def _generate(conv: Convolution, shape: Shape, dtype: str) -> Array:
 
 WEIGHTS = Operand(
     name="w",
+    is_learned=True,
     key="weights",
     description="For conv [out, in / groups, *kernel], for conv_transpose [in, out / groups, *kernel].",
     dtype=None,

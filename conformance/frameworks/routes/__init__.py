@@ -1,0 +1,123 @@
+"""The built-in exporters and runtimes. Each is declared here, and has a file that its worker imports."""
+
+from pathlib import Path
+
+from conformance.adapters import Exporter, Runtime
+
+_HERE = Path(__file__).parent
+_ONNX, _TVM, _OPENVINO = {"onnx": "onnx"}, {"tvm": "apache-tvm"}, {"openvino": "openvino"}
+_NO_OPENVINO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
+
+# Two thirds of each export go into building the same table of translations again.
+_KEEP_TORCH_REGISTRY = """\
+import contextlib
+import functools
+
+with contextlib.suppress(ImportError, AttributeError):
+    from torch.onnx._internal.exporter._registration import ONNXRegistry
+
+    ONNXRegistry.from_torchlib = staticmethod(functools.cache(ONNXRegistry.from_torchlib))
+export(lambda x: x + x, [torch.ones(1)], [], None)
+"""
+
+EXPORTERS = [
+    Exporter(
+        "compile",
+        _HERE / "torch_compile.py",
+        framework="torch",
+        title="torch.compile",
+        packages={},
+        programs=("g++",),
+        # Otherwise each child starts a pool of compilers, and keeps its files in the user's own cache.
+        environment={"TORCHINDUCTOR_COMPILE_THREADS": "1"},
+        warm_up="import torch._inductor.compile_fx",
+        batch=16,
+        differentiable=True,
+    ),
+    Exporter(
+        "onnx",
+        _HERE / "torch_onnx.py",
+        framework="torch",
+        title="torch.onnx.export",
+        packages={"onnxscript": "onnxscript", **_ONNX},
+        warm_up=_KEEP_TORCH_REGISTRY,
+        writes_onnx=True,
+        batch=32,
+    ),
+    Exporter(
+        "onnx-legacy",
+        _HERE / "torch_onnx_legacy.py",
+        framework="torch",
+        title="torch.onnx.export(dynamo=False)",
+        packages=_ONNX,
+        writes_onnx=True,
+    ),
+    Exporter(
+        "tvm",
+        _HERE / "torch_tvm.py",
+        framework="torch",
+        title="TVM's PyTorch frontend",
+        packages=_TVM,
+        warm_up="import torch._dynamo",
+        batch=8,
+    ),
+    Exporter(
+        "openvino",
+        _HERE / "torch_openvino.py",
+        framework="torch",
+        title="OpenVINO's PyTorch frontend",
+        packages=_OPENVINO,
+        environment=_NO_OPENVINO_TELEMETRY,
+    ),
+    Exporter(
+        "onnx",
+        _HERE / "tensorflow_onnx.py",
+        framework="tensorflow",
+        title="tf2onnx",
+        packages={"tf2onnx": "tf2onnx", **_ONNX},
+        writes_onnx=True,
+    ),
+    Exporter(
+        "litert",
+        _HERE / "tensorflow_litert.py",
+        framework="tensorflow",
+        title="LiteRT",
+        packages={"ai_edge_litert": "ai-edge-litert"},
+    ),
+    Exporter(
+        "onnx",
+        _HERE / "paddle_onnx.py",
+        framework="paddle",
+        title="paddle2onnx",
+        # It pins an old onnx, which only its optional optimisers use.
+        packages={"paddle2onnx": "--no-deps paddle2onnx"},
+        writes_onnx=True,
+    ),
+    Exporter(
+        "onnx",
+        _HERE / "mindspore_onnx.py",
+        framework="mindspore",
+        title="mindspore.onnx.export",
+        packages={},
+        writes_onnx=True,
+    ),
+]
+
+RUNTIMES = [
+    Runtime(
+        "onnxruntime",
+        _HERE / "on_onnxruntime.py",
+        title="ONNX Runtime",
+        packages={"onnxruntime": "onnxruntime", **_ONNX},
+        environment={"ORT_DISABLE_TELEMETRY": "1"},
+    ),
+    Runtime("tvm", _HERE / "on_tvm.py", title="TVM", packages=_TVM | _ONNX),
+    Runtime(
+        "openvino",
+        _HERE / "on_openvino.py",
+        title="OpenVINO",
+        packages=_OPENVINO | _ONNX,
+        environment=_NO_OPENVINO_TELEMETRY,
+    ),
+    Runtime("evaluator", _HERE / "on_evaluator.py", title="onnx.reference", packages=_ONNX),
+]

@@ -1,0 +1,21 @@
+"""TensorFlow's converter for LiteRT, with the built-in operators only, and LiteRT's interpreter."""
+
+from typing import Any
+
+import tensorflow as tf
+from ai_edge_litert.interpreter import Interpreter
+
+
+def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> Any:
+    signature = [tf.TensorSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
+    module = tf.Module()
+    module.weights = [weight.value for layer in layers for weight in layer.weights]
+    traced = tf.function(function, autograph=False).get_concrete_function(*signature)
+    model = tf.lite.TFLiteConverter.from_concrete_functions([traced], module).convert()
+    runner = Interpreter(model_content=model).get_signature_runner()
+
+    def run(*tensors: Any) -> list[Any]:
+        outputs = runner(**{f"x{i}": x.numpy() for i, x in enumerate(tensors)})
+        return [outputs[f"output_{i}"] for i in range(len(outputs))]
+
+    return run

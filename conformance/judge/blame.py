@@ -1,0 +1,142 @@
+"""Which step of a route is to blame, and the evidence for that.
+
+A model is first read through our own declarations of ONNX's operators. One that they cannot read is given to the
+other runtimes.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from conformance.adapters.call import Arguments, Call, Symbol, X
+from conformance.adapters.operands import Indices, Weights
+from conformance.adapters.parameters import Input, NotInvolved
+from conformance.core.dtypes import DTYPES, Array, dtype_name
+from conformance.core.errors import InvalidCase
+from conformance.core.problem import Output, Problem
+from conformance.judge.causes import Hypothesis
+from conformance.judge.judge import Judgement
+from conformance.judge.subject import Subject
+from conformance.lowering import catalog
+from conformance.lowering.routes import runtimes
+from conformance.lowering.translation import lift
+from conformance.results.records import Blame
+from conformance.runner.routed import Graph, Passage, RoutedSession
+from conformance.runner.session import Observation, Request
+
+
+class _Unreadable(Exception):
+    """A node that our declarations and onnx's evaluator do not cover."""
+
+
+def assigned(session: RoutedSession, subject: Subject, judgement: Judgement, seen: Passage) -> Judgement:
+    """The judgement with its blame, and with a reason that names the step."""
+    exporter, runtime, own = session.exporter, session.route.runtime, judgement.unrouted
+    assert own
+    if seen.graph is None or runtime is None:
+        return replace(judgement, blame="export", reason=_happened(f"the export ({exporter.title})", judgement))
+    blame: Blame = "export"
+    if own.output is None:
+        why = f"{session.framework.label} refuses the call, and {exporter.title} exports it"
+    else:
+        blame, why = _weighed(session, subject, judgement, seen.graph, own.output)
+    happened = _happened(f"the runtime ({runtime.title})", judgement)
+    return replace(judgement, blame=blame, reason="\n".join(filter(None, (happened[:700], why))))
+
+
+def _happened(step: str, judgement: Judgement) -> str:
+    if judgement.verdict == "rejected":
+        return f"{step} refused it: {judgement.reason}"
+    return f"in {step}, {judgement.reason}" if judgement.verdict in ("crash", "timeout") else judgement.reason
+
+
+def _weighed(
+    session: RoutedSession, subject: Subject, judgement: Judgement, graph: Graph, wanted: Output
+) -> tuple[Blame, str]:
+    """Who is to blame for what a runtime did with a model, and why. A runtime that fails needs no further reason."""
+    plan, label, answered = judgement.plan, session.framework.label, judgement.verdict == "differs"
+    request = subject.request(plan)
+    if judgement.probe is not None and judgement.trial:
+        request = Request(plan, judgement.trial.problem.operands)
+
+    def is_right(output: Output) -> bool:
+        if judgement.probe is not None and judgement.trial:
+            return replace(judgement.trial, actual=output).fits(Hypothesis())
+        return output.values.dtype == wanted.values.dtype and subject.alike(plan, wanted, output)
+
+    checked = session.read_graph("check", graph)
+    if isinstance(checked, Observation) and not checked.failure:
+        return "export", f"the exported model is not valid ONNX: {str(checked.answers[0])[:250]}"
+    try:
+        defined = _defined_answer(session, request, graph)
+    except InvalidCase as error:
+        return "export", f"the exported model has no answer by ONNX's definition: {error}"
+    except _Unreadable:
+        return _by_other_runtimes(session, request, is_right) if answered else ("runtime", "")
+    if not answered:
+        return "runtime", ""
+    if is_right(defined):
+        return "runtime", f"by ONNX's definition the exported model gives {label}'s answer, and the runtime does not"
+    return "export", f"by ONNX's definition too, the exported model does not give {label}'s answer"
+
+
+def _by_other_runtimes(
+    session: RoutedSession, request: Request, is_right: Callable[[Output], bool]
+) -> tuple[Blame, str]:
+    label, wrong = session.framework.label, []
+    # The evaluator comes first, as it starts fastest and is there wherever onnx is.
+    for other in sorted(runtimes(), key=lambda one: len(one.packages)):
+        if other is not session.route.runtime and (output := session.output_on(other, request)):
+            if is_right(output):
+                return "runtime", f"on {other.title}, the exported model gives {label}'s answer"
+            wrong.append(other.title)
+    if wrong:
+        return "export", f"the exported model does not give {label}'s answer on {' or '.join(wrong)} either"
+    return "export", "no other runtime could run the exported model, so this blame has no evidence"
+
+
+def _defined_answer(session: RoutedSession, request: Request, graph: Graph) -> Output:
+    """The reference computes the nodes that we declare, and onnx's evaluator those between them."""
+    declared = [api.name.removeprefix("onnx.") for api in catalog.framework("onnxruntime").apis]
+    inputs, known = session.inputs(request), dict[str, list[Array]]()
+    while True:
+        reply = session.read_graph("advance", graph, inputs=inputs, known=known, declared=declared)
+        if isinstance(reply, Observation):
+            raise _Unreadable
+        if "outputs" in reply:
+            if isinstance(output := session.output_of(request, reply["outputs"]), str):
+                raise InvalidCase(output)
+            return output
+        known[reply["node"]["name"]] = [array for array in _problem(reply["node"]).answer() if array is not None]
+
+
+def _problem(node: dict[str, Any]) -> Problem:
+    """Our declarations name an operator's inputs and attributes as its schema does."""
+    api = catalog.framework("onnxruntime").by_name[f"onnx.{node['op_type']}"]
+    arguments = {name: _whole(value) for name, value in node["attributes"].items()}
+    arguments |= {"outputs": node["outputs"]} if node["outputs"] > 1 else {}
+    operands = {}
+    for name, array in node["inputs"].items():
+        kind = api.parameters.get(name)
+        if isinstance(kind, Input):
+            operands["x"], arguments[name] = array, X
+        elif isinstance(kind, Weights | Indices):
+            shape = array.shape if isinstance(kind, Weights) else None
+            operands[kind.symbol], arguments[name] = array, Symbol(kind.symbol, shape)
+        elif not isinstance(kind, NotInvolved):
+            arguments[name] = array.tolist() if array.size != 1 or name != "constant_value" else array.item()
+        elif np.any(array):
+            raise _Unreadable
+    x = operands["x"]
+    if dtype_name(x) not in DTYPES or not arguments.keys() <= api.parameters.keys():
+        raise _Unreadable
+    call = Call(api.name, Arguments((), tuple(arguments.items())))
+    if api.why_unsupported(call, x.shape, dtype_name(x)):
+        raise _Unreadable
+    return Problem(lift(api, call, x.shape, dtype_name(x)), operands)
+
+
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
