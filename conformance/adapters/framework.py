@@ -46,6 +46,8 @@ class Dialect:
     to_float32: str = "{x}.astype('float32')"
     statement: Callable[[Call], str] = str
     """The expression that performs a call, where the call is not Python as it stands."""
+    gradient: str = ""
+    """Defines `gradient(function, x, dy)` on tensors, which returns None where the framework has none for the call."""
     idioms: Mapping[str, str] = field(default_factory=dict)
     """Templates for the glue of a port, such as `transpose`. See `NUMPY_IDIOMS` for the fallbacks."""
     graph: "Dialect | None" = None

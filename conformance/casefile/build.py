@@ -1,5 +1,6 @@
 """Cases from their parts: what each means, whether it is valid, and whether it is within the limits."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,8 @@ from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.case import GENERATED, Case, Input
 from conformance.casefile.fills import materialise
-from conformance.core.dtypes import Array, Shape
+from conformance.core.dtypes import FLOATS, Array, Shape
+from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
@@ -19,6 +21,8 @@ from conformance.lowering import catalog
 from conformance.lowering.translation import lift
 from conformance.operators import OPERANDS, resolve
 
+GRADIENT_SUFFIX = "[gradient]"
+
 
 def neutral_case(
     id: str, operation: Operation, input: Input, others: Mapping[str, Input] | None = None, **fields: Any
@@ -26,6 +30,7 @@ def neutral_case(
     """`fields` are those of `Case`. Raises `BadInput` beyond a limit; an impossible value only sets `invalid`.
 
     Further operands that are not among `others` are generated. One of no axes takes the shape that fits.
+    An invalid case has no gradient, and is left a question about the forward call.
     """
     limits.check_tensor("input", input.shape, input.dtype)
     limits.check_operation(operation)
@@ -38,8 +43,30 @@ def neutral_case(
         for operand in operation.operator.operands
     }
     case = Case(id, operation.op, input, operation, others=operands, **fields)
-    invalid = _why_invalid(case, operation)
-    return replace(case, invalid=invalid) if invalid else case
+    if invalid := _why_invalid(case, operation):
+        return replace(case, invalid=invalid)
+    return with_dy(case, others[DY.name]) if others and DY.name in others else case
+
+
+def with_dy(case: Case, dy: Input | None = None) -> Case:
+    """A valid case, asking for its gradient. Raises `BadInput` where it has none, or `dy` does not fit."""
+    assert case.operation
+    if case.input.dtype not in FLOATS:
+        raise BadInput(f"dy asks for a gradient, which needs an input of floats, not {case.input.dtype}")
+    shape = case.operation.output_shape(case.input.shape, case.conventions)
+    dy = _completed(DY, dy, case.input, shape)
+    if dy.values is not None and dy.shape == (math.prod(shape),):
+        dy = replace(dy, shape=shape, values=dy.values.reshape(shape))
+    if dy.shape != shape:
+        raise BadInput(f"dy must have the output's shape {list(shape)}, not {list(dy.shape)}")
+    return replace(case, others={**case.others, DY.name: dy})
+
+
+def gradient_of(case: Case) -> Case | None:
+    """The case that `--gradients` adds for this one, if any."""
+    if case.operation is None or case.invalid or case.is_gradient or case.input.dtype not in FLOATS:
+        return None
+    return with_dy(replace(case, id=case.id + GRADIENT_SUFFIX, expect=None, warning=""))
 
 
 def native_case(id: str, call: Call, input: Input, others: Mapping[str, Input] | None = None, **fields: Any) -> Case:
@@ -77,7 +104,8 @@ def written_case(
         operation = resolve(op, params, len(input.shape), input.layout, shapes)
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
-        return Case(id, op, input, None, str(error), params=params, others=others or {}, **fields)
+        forward = {name: given for name, given in (others or {}).items() if name != DY.name}
+        return Case(id, op, input, None, str(error), params=params, others=forward, **fields)
     case = neutral_case(id, operation, input, others, **fields)
     # Some APIs would read another meaning from such shapes.
     return replace(case, operation=None, params=params) if _why_misshapen(case, operation) else case
@@ -97,6 +125,8 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
         if other.dtype == (OPERANDS[name].dtype or given.dtype)
         and (operation is None or other.shape == OPERANDS[name].shape(operation, x.shape))
     }
+    if case.is_gradient and given.dtype in FLOATS:
+        others.setdefault(DY.name, Input((), given.dtype, fill=GENERATED))
     if case.call:
         return native_case(case.id, case.call, given, others, tolerance=case.tolerance, opset=case.opset)
     assert operation

@@ -10,6 +10,7 @@ from typing import Any
 from conformance.adapters.call import Arguments, Call, Symbol, X
 from conformance.adapters.framework import Framework
 from conformance.casefile import limits
+from conformance.core.dy import DY
 from conformance.core.errors import BadInput, suggestion
 from conformance.lowering import catalog
 from conformance.operators import OPERANDS
@@ -109,7 +110,7 @@ def _value(node: ast.expr, framework: Framework, depth: int = 0) -> Any:
 def _named(name: str, framework: Framework) -> Any:
     if name == X.name:
         return X
-    if name in OPERANDS:
+    if name in OPERANDS and name != DY.name:
         return Symbol(name)
     if name in _NOT_FINITE:
         return _NOT_FINITE[name]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
+from conformance.core.dy import DY
 from conformance.core.operation import FIRST, Operation
 
 GENERATED = "generated"
@@ -76,6 +77,11 @@ class Case:
     """What the file says that no longer holds, and was set aside."""
     others: Mapping[str, Input] = field(default_factory=dict)
     """The operands beside the input, arranged as the operation says."""
+
+    @property
+    def is_gradient(self) -> bool:
+        """Whether its answer is the gradient with respect to the input."""
+        return DY.name in self.others
 
     @property
     def operands(self) -> dict[str, Input]:

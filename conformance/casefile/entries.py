@@ -12,6 +12,7 @@ from conformance.casefile.document import Mistakes, Node, blaming, child, mistak
 from conformance.casefile.model import CASE, CASE_OF_OP
 from conformance.casefile.operands import FileContext, read_input, read_others
 from conformance.core.dtypes import Array, Shape
+from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST
 from conformance.core.param import REQUIRED
@@ -24,6 +25,7 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
     """Raises `Mistakes`. A `suffix` marks a case from a matrix, which may be invalid without saying so."""
     op = child(node, "op").value
     settings = CASE_OF_OP.get(op.strip().lower() if isinstance(op, str) else "", CASE).read(node, "a case")
+    settings = {key: value for key, value in settings.items() if value is not None}
     _check_keys(node, settings)
     dimensions = settings["input"].get("shape", ())
     names = symbols.symbols_of(dimensions)
@@ -108,7 +110,7 @@ def _operand_mistakes(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if call is None and "op" not in settings:
         return
     subject, op = (call.api, catalog.find_api(call.api)[1].ops[0]) if call else (settings["op"],) * 2
-    taken = [operand.name for operand in OPERATORS[op].operands]
+    taken = [operand.name for operand in (*OPERATORS[op].operands, DY)]
     for name, operand in OPERANDS.items():
         is_named = name in call.symbols if call else name in taken
         if name not in taken and (operand.key in settings or is_named):
@@ -177,7 +179,7 @@ def _expect(node: Node, given: Mapping[str, Any], case: Case, sizes: symbols.Siz
             tensors[name] = array = source.tensor(given[name], dtype, f"expect.{name}")
             with blaming(node, "expect", name):
                 tensors[name] = _unflattened(array, case) if shape is None else arrays.shaped(array, shape, name)
-    if "indices" in given and case.operation and "indices" not in case.operation.outputs:
+    if "indices" in given and case.operation and (case.is_gradient or "indices" not in case.operation.outputs):
         raise mistake(given["indices"], "expect has indices, but the case does not ask for them")
     return Expect(shape, tensors.get("values"), tensors.get("indices"), given.get("error", False))
 
@@ -186,7 +188,7 @@ def _unflattened(array: Array, case: Case) -> Array:
     """A flat list says nothing about the shape, so it takes the output's. Nor can nested lists spell `[0, 3]`."""
     if case.operation is None or case.invalid:
         return array
-    shape = case.operation.output_shape(case.input.shape, case.conventions)
+    shape = case.input.shape if case.is_gradient else case.operation.output_shape(case.input.shape, case.conventions)
     try:
         fits = array.ndim == 1 or (not array.size and shape[: array.ndim] == array.shape)
         return arrays.shaped(array, shape, "") if fits else array

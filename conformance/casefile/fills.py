@@ -13,6 +13,7 @@ import numpy as np
 from conformance.casefile.arrays import read_npy
 from conformance.casefile.case import Case, Input
 from conformance.core.dtypes import FLOATS, Array, finite_range, numpy_dtype
+from conformance.core.dy import DY, counting
 from conformance.core.problem import Problem
 from conformance.operators import OPERANDS
 
@@ -156,6 +157,8 @@ def operand_of(case: Case, name: str) -> Array:
     given = case.operands[name]
     if not given.is_generated:
         return materialise(given)
+    if name == DY.name:
+        return counting(given.shape, given.dtype)
     if case.operation and given.shape == OPERANDS[name].shape(case.operation, case.input.shape):
         return OPERANDS[name].generate(case.operation, case.input.shape, given.dtype)
     # Nothing suits a case that is invalid in its very shapes.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from conformance.casefile import limits, matrix
+from conformance.casefile.build import GRADIENT_SUFFIX, gradient_of
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
 from conformance.casefile.entries import read_cases
@@ -36,8 +37,11 @@ def built_in_cases() -> Path:
     return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
 
 
-def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
-    """The cases of these files and folders, or the built-in ones, whose id or a tag holds the keyword."""
+def load_cases(paths: Sequence[Path], keyword: str = "", *, gradients: bool = False) -> list[Case]:
+    """The cases of these files and folders, or the built-in ones, whose id or a tag holds the keyword.
+
+    With `gradients`, or a keyword that names one, each case is followed by that of its gradient.
+    """
     files = list(_files(paths or [built_in_cases()]))
     total = 0
     for file in files:
@@ -53,11 +57,19 @@ def load_cases(paths: Sequence[Path], keyword: str = "") -> list[Case]:
         _add_cases(file, cases)
     if any(file.mistakes for file in files):
         raise BadInput(_report(files))
-    selected = _selected(list(cases.values()), keyword)
+    wants_gradients = gradients or keyword.endswith(GRADIENT_SUFFIX)
+    selected = _selected(list(_with_gradients(cases) if wants_gradients else cases.values()), keyword)
     for case in [case for case in selected if case.warning][:_MISTAKES_SHOWN]:
         place = case.origin if case.origin.isprintable() else ascii(case.origin)
         logging.getLogger("conformance").warning("Warning: %s: %s", place, case.warning)
     return selected
+
+
+def _with_gradients(cases: dict[str, Case]) -> Iterator[Case]:
+    for case in cases.values():
+        yield case
+        if (gradient := gradient_of(case)) and gradient.id not in cases:
+            yield gradient
 
 
 def _files(paths: Sequence[Path]) -> Iterator[_CaseFile]:

@@ -29,6 +29,7 @@ from conformance.casefile.fields import (
 from conformance.casefile.fills import FILLS
 from conformance.casefile.symbols import Expression, parse_expression
 from conformance.core.dtypes import DTYPES
+from conformance.core.dy import DY
 from conformance.core.errors import BadInput
 from conformance.core.operation import FIRST, LAST, LAYOUTS
 from conformance.core.param import Param
@@ -122,6 +123,12 @@ _OPERAND = {key: _INPUT[key] for key in ("shape", "dtype", "seed", "values", "fi
     ),
 }
 
+_DY = either(
+    "true, or a tensor that is spelt like input",
+    record(_OPERAND, owner=f"in {DY.key}"),
+    Kind("", FLAG.schema, lambda node, name: {} if FLAG.parse(node, name) else None),
+)
+
 _EXPECT = {
     "shape": _SHAPE.described("May use the input's symbols, as in (h + 1) // 2."),
     "values": _TENSOR,
@@ -141,7 +148,9 @@ def _case(params: Kind) -> Kind:
         **{
             operand.key: record(_OPERAND, owner=f"in {operand.key}").described(operand.description)
             for operand in OPERANDS.values()
+            if operand is not DY
         },
+        DY.key: _DY.described(DY.description),
         "matrix": Kind("a mapping", matrix, _TENSOR.parse).described("One case per combination, by dotted key."),
         "conventions": one_or_many(word(computable_conventions()), "a list").described(
             "Departures; runs on the reference only."

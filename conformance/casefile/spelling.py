@@ -15,6 +15,7 @@ from conformance.casefile.case import GENERATED, Case, Expect, Input
 from conformance.casefile.fills import SEEDED, materialise
 from conformance.casefile.model import FORMAT
 from conformance.core.dtypes import FLOATS, Array
+from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase
 from conformance.core.operand import moved
 from conformance.lowering import catalog
@@ -87,12 +88,15 @@ def _entry(case: Case) -> dict[str, Any]:
         input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
         following = (operand.key for operand in case.operation.operator.operands if operand.moves is None)
         others |= {key: replace(others[key], shape=input.shape) for key in following}
+        if case.is_gradient:
+            others[DY.key] = replace(others[DY.key], shape=case.operation.with_all_axes().output_shape(input.shape))
     usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
     entry = {
         "id": case.id,
         **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
         "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
         **{key: _operand(_written_out(given)) for key, given in others.items()},
+        **({DY.key: True} if case.is_gradient and others[DY.key].is_generated else {}),
         "conventions": tuple(sorted(case.conventions)),
         "expect": expect and _expect(expect),
         "tolerance": case.tolerance and asdict(case.tolerance),

@@ -11,9 +11,12 @@ from conformance.cli import options
 @options.paths
 @options.baseline
 @options.targets
+@options.gradients
 @options.timeout
 @options.jobs
-def command(paths: tuple[Path, ...], file: Path, targets: tuple[str, ...], timeout: float, jobs: int | None) -> None:
+def command(
+    paths: tuple[Path, ...], file: Path, targets: tuple[str, ...], gradients: bool, timeout: float, jobs: int | None
+) -> None:
     """Run the cases in each PATH, or the built-in ones, and write what the frameworks do to a file for `check`.
 
     Run it again to accept a change: reasons that you have added stay, and so does every line that has not changed.
@@ -28,7 +31,7 @@ def command(paths: tuple[Path, ...], file: Path, targets: tuple[str, ...], timeo
 
     console = screen.console()
     try:
-        *counts, outcome = record_baseline(file, paths, targets, Settings(timeout, jobs))
+        *counts, outcome = record_baseline(file, paths, targets, Settings(timeout, jobs), gradients=gradients)
     except MissedExpectations as missed:
         for line in (*missed.args, "The baseline was not written: mend each case's `expect` first."):
             console.print(text.line(line))

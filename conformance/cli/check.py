@@ -11,6 +11,7 @@ from conformance.cli import options, printing
 @options.paths
 @options.baseline
 @options.targets
+@options.gradients
 @options.allow
 @options.out
 @options.timeout
@@ -19,6 +20,7 @@ def command(
     paths: tuple[Path, ...],
     file: Path,
     targets: tuple[str, ...],
+    gradients: bool,
     allowed: frozenset[str],
     out: Path,
     timeout: float,
@@ -38,7 +40,16 @@ def command(
     from conformance.guides.run_tables import tables_of_run
     from conformance.judge.run import Settings
 
-    results = check(file, paths, targets, Settings(timeout, jobs), allowed=allowed, out=out, mappings=tables_of_run)
+    results = check(
+        file,
+        paths,
+        targets,
+        Settings(timeout, jobs),
+        gradients=gradients,
+        allowed=allowed,
+        out=out,
+        mappings=tables_of_run,
+    )
     printing.summary(results, out)
     require_compared(results)
     if any(change.fails for change in results.changes):

@@ -24,6 +24,7 @@ targets = click.option(
     help="A framework to run; repeatable. Keys: python, device, mode, opset, route, runtime_python. Default: those in "
     "pyproject.toml, else every installed one.",
 )
+gradients = click.option("--gradients", is_flag=True, help="Also check the backward pass of each valid call on floats.")
 keyword = click.option("-k", "keyword", default="", metavar="TEXT", help="Only cases whose id or a tag holds TEXT.")
 
 

@@ -22,6 +22,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @options.paths
 @options.targets
 @options.keyword
+@options.gradients
 @options.out
 @click.option(
     "--against",
@@ -41,6 +42,7 @@ def command(
     paths: tuple[Path, ...],
     targets: tuple[str, ...],
     keyword: str,
+    gradients: bool,
     out: Path,
     against: str,
     strict: bool,
@@ -70,8 +72,8 @@ def command(
         chosen = choose_targets(targets)
         if against:
             chosen, against = with_yardstick(chosen, against)
-        cases = load_cases(paths, keyword)
-    given = Invocation(list(map(str, paths)), list(targets))
+        cases = load_cases(paths, keyword, gradients=gradients)
+    given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
     names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
     if shard:
         part, parts = shard

@@ -20,6 +20,7 @@ from conformance.results.records import Result
     help="For all targets together.",
 )
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N", help="Fixes the order of the calls.")
+@options.gradients
 @options.out
 @click.option("--baseline", type=click.Path(path_type=Path), metavar="FILE", help="Hide the faults that it has.")
 @click.option("--scheduler", metavar="ADDRESS", help="Spread the calls over this Dask cluster.")
@@ -29,6 +30,7 @@ def command(
     targets: tuple[str, ...],
     budget: float,
     seed: int,
+    gradients: bool,
     out: Path,
     baseline: Path | None,
     scheduler: str | None,
@@ -60,7 +62,9 @@ def command(
 
     names = [target.name for target in chosen]
     with recording(out, "sweep", names, page=html.page) as recorder, progress_bars() as advance:
-        settings = SweepSettings(budget, seed, timeout, jobs, scheduler, is_known=in_baseline, progress=advance)
+        settings = SweepSettings(
+            budget, seed, timeout, jobs, scheduler, gradients=gradients, is_known=in_baseline, progress=advance
+        )
         sweep = Sweep(settings, out, recorder)
         sweep.run(chosen)
     lines = list(summary_lines(sweep.coverage, recorder.results.findings))

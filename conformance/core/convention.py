@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Witness:
     """Both are the indices, where `params` asks for them."""
     dtype: str = "float32"
     operands: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    """A row of each further operand."""
+    """A row of each further operand. With `dy`, the rows of output are gradients."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ class Convention:
 
     Takes the predicted answer and the framework's, and lets the one follow the other in just the cells it can reach.
     """
+    of: Literal["output", "gradient", "both"] = "output"
+    """Which answer it is a rule about, and amends or excuses. A gradient follows any `geometry` and `kernel`."""
     overrides: tuple[str, ...] = ()
     """Conventions that have no effect beside it."""
     non_finite: bool = False
@@ -66,6 +68,9 @@ class Convention:
     def __post_init__(self) -> None:
         if not (self.geometry or self.kernel or self.amend or self.excuse):
             raise TypeError(f"the convention {self.name} does not say how it changes the answer")
+
+    def concerns(self, problem: Problem) -> bool:
+        return self.of in ("both", "gradient" if problem.is_gradient else "output")
 
 
 def following(where: Array, predicted: Output, actual: Output) -> Output:

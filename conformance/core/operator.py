@@ -2,15 +2,25 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from conformance.core.convention import Convention
 from conformance.core.dtypes import Array, Shape
+from conformance.core.dy import DY
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.core.param import Param
 from conformance.core.problem import Output, Problem
 from conformance.core.windows import Block
+
+
+class Gradient(NamedTuple):
+    """The backward pass of an operator, with respect to `x`."""
+
+    compute: Callable[[Any, Problem, Array], Array]
+    """Given the valid forward problem, and a `dy` with the shape of its output."""
+    roundings: Callable[[Any, Shape], float]
+    """How many roundings may lie behind one cell of the gradient, given the input's shape."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -29,6 +39,7 @@ class Operator:
     """Computes a valid problem quickly."""
     definition: Callable[[Any, Problem], Output]
     """Computes it in plain loops that share no code with `forward`, or raises `InvalidCase`."""
+    gradient: Gradient
     error_bound: Callable[[Any, Problem, Block, Array, float], Array] | None
     """How far rounding may move a block of the output, before its own last rounding. None if answers are exact.
 
@@ -48,8 +59,8 @@ class Operator:
 
 OPERATORS: dict[str, Operator] = {}
 CONVENTIONS: dict[str, Convention] = {}
-OPERANDS: dict[str, Operand] = {}
-"""Every operand beside the input, by its name in calls."""
+OPERANDS: dict[str, Operand] = {DY.name: DY}
+"""Every operand beside the input, by its name in programs."""
 PARAMS: dict[str, Param] = {}
 """Every neutral parameter by name, as the first operator that has it declares it."""
 

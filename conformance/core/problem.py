@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from conformance.core.dtypes import DTYPES, Array, Shape, dtype_name, numpy_dtype
+from conformance.core.dtypes import DTYPES, FLOATS, Array, Shape, dtype_name, numpy_dtype
+from conformance.core.dy import DY, fitted
 from conformance.core.errors import InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import NONE, Operation
@@ -23,7 +24,7 @@ class Output(NamedTuple):
 class Problem:
     operation: Operation
     operands: Mapping[str, Array]
-    """By the operator's names for them. NumPy arrays, or CuPy arrays."""
+    """By the operator's names for them. NumPy arrays, or CuPy arrays. With `dy`, the answer is the gradient."""
     conventions: frozenset[str] = NONE
 
     @property
@@ -42,10 +43,38 @@ class Problem:
     def operator(self) -> "Operator":
         return self.operation.operator
 
+    @property
+    def is_gradient(self) -> bool:
+        return DY.name in self.operands
+
+    @cached_property
+    def forward(self) -> "Problem":
+        """The problem that a gradient is the gradient of."""
+        operands = {name: array for name, array in self.operands.items() if name != DY.name}
+        return Problem(self.operation, operands, self.conventions)
+
+    def backward(self, dy: Array | None = None) -> "Problem":
+        """The problem of this one's gradient, for a generated `dy` unless one is given."""
+        dy = DY.generate(self.operation, self.x.shape, self.dtype) if dy is None else dy
+        return Problem(self.operation, {**self.operands, DY.name: dy}, self.conventions)
+
+    @cached_property
+    def payments(self) -> Array:
+        """For each cell of a gradient: the sum of the magnitudes of what it is paid."""
+        wide = "float64" if self.dtype == "float64" else "float32"
+        operands = {
+            name: array.astype(wide) if name == "x" else abs(array.astype(wide))
+            for name, array in self.operands.items()
+            if dtype_name(array) in FLOATS
+        }
+        # What amends a gradient may make it larger, but also 0 or NaN.
+        moving = frozenset(known.name for known in self.operation.followed(self.conventions) if known.of != "gradient")
+        return abs(Problem(self.operation, {**self.operands, **operands}, moving).answer().values)
+
     def on(self, x: Array) -> "Problem":
         """On another input. An operand that does not fit that one gives way to generated numbers."""
         operands = {"x": x}
-        for operand in self.operator.operands:
+        for operand in (*self.operator.operands, *([DY] if self.is_gradient else [])):
             kept, dtype = self.operands.get(operand.name), operand.dtype or dtype_name(x)
             if kept is not None and kept.shape == operand.shape(self.operation, x.shape):
                 operands[operand.name] = kept.astype(numpy_dtype(dtype), copy=False)
@@ -73,21 +102,29 @@ class Problem:
             reason = why_misshapen(operand, self.operation, self.x.shape, array.shape)
             if reason := reason or (operand.why_invalid and operand.why_invalid(self.operation, self.x.shape, array)):
                 raise InvalidCase(reason)
-        return output
+        if not self.is_gradient:
+            return output
+        if self.dtype not in FLOATS:
+            raise InvalidCase(f"a gradient needs an input of floats, not {self.dtype}")
+        return tuple(self.x.shape)
 
     def answer(self) -> Output:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
         self.output_shape()
+        if self.is_gradient:
+            dy = fitted(self.operands[DY.name], self.forward.output_shape())
+            return self._amended(Output(self.operator.gradient.compute(self.operation, self.forward, dy)))
         return self._amended(self.operator.forward(self.operation, self))
 
     def defined_answer(self) -> Output:
-        """What `answer` must return or raise, by the plain definition."""
+        """What `answer` must return or raise, by the plain definition. A gradient is held to its forward pass."""
+        assert not self.is_gradient
         return self._amended(self.operator.definition(self.operation, self))
 
     def _amended(self, output: Output) -> Output:
         """Of two conventions that change one cell, the one that the operator lists first has the last word."""
         for convention in reversed(self.operation.followed(self.conventions)):
-            if convention.amend:
+            if convention.amend and convention.concerns(self):
                 output = convention.amend(self.operation, self, output)
         return output
 

@@ -28,6 +28,7 @@ def invocation_of(results: Results) -> Invocation:
 def accepting(given: Invocation) -> str:
     """The command that writes the present behaviour into the baseline. Empty if two runs were compared."""
     arguments = [*given.paths, "--baseline", given.baseline, *_named(given.targets)]
+    arguments += ["--gradients"] if given.gradients else []
     return shlex.join(["conformance", "baseline", *arguments]) if given.baseline else ""
 
 

@@ -29,11 +29,13 @@ class MissedExpectations(Exception):
     """The reference does not give what some cases expect. Its arguments say so, a line for each case."""
 
 
-def record_baseline(file: Path, paths: Sequence[Path], names: Sequence[str], settings: Settings) -> list[str]:
+def record_baseline(
+    file: Path, paths: Sequence[Path], names: Sequence[str], settings: Settings, *, gradients: bool = False
+) -> list[str]:
     """Writes or updates `file` from the cases in `paths` on the named targets. Returns what to tell the user."""
     # An empty file is what `mktemp` or `touch` leaves, and holds nothing to lose.
     old = read_baseline(file) if file.is_file() and file.stat().st_size else None
-    targets, cases = choose_targets(names), load_cases(paths)
+    targets, cases = choose_targets(names), load_cases(paths, gradients=gradients)
     if not targets and not names:
         raise RunError("no framework is installed, so there is nothing to record. See `conformance doctor`")
     with recording(None, "baseline", [target.name for target in targets]) as recorder, progress_bars() as advance:
@@ -65,15 +67,16 @@ def check(
     names: Sequence[str],
     settings: Settings,
     *,
+    gradients: bool = False,
     allowed: Collection[str],
     out: Path,
     mappings: Callable[[Results], Iterable[Mapping]],
 ) -> Results:
     """Runs the cases, and writes them to `out` with their changes since `file`. `mappings` adds tables to the page."""
-    given = Invocation(list(map(str, paths)), list(names), str(file))
+    given = Invocation(list(map(str, paths)), list(names), str(file), gradients)
     with reports.failure_reported(out):
         with preparing(out):
-            old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths)
+            old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths, gradients=gradients)
             chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)
             compare.require_targets(old, chosen)
         with recording(out, "check", chosen, page=reports.page, selection=selection, invocation=given) as recorder:

@@ -62,7 +62,7 @@ def disagreement(
             ours, theirs = (_number(getattr(output, part)[where]) for output in (expected, actual))
             allowed = 0 if bound is None else cell(float(bound[tuple(at)]))
             cells.append(WrongCell(list(where), cell(ours), cell(theirs), allowed, part))
-    exact = is_exact(problem.operation, actual.values.dtype.name)
+    exact = is_exact(problem, actual.values.dtype.name)
     return Evidence(
         count,
         cells,
@@ -85,7 +85,7 @@ def wrong_cells(
             with np.errstate(all="ignore"):
                 left, right = _in_one_dtype(np.asarray(ours[block]), np.asarray(theirs[block]), dtype)
                 wrong, bound = np.asarray((left != right) & ((left == left) | (right == right))), None
-                if part == "values" and not is_exact(problem.operation, dtype, allowance) and wrong.any():
+                if part == "values" and not is_exact(problem, dtype, allowance) and wrong.any():
                     if allowance.both_round and (np.isnan(left) != np.isnan(right)).any():
                         cancelled = cancelled_sums(problem, block, dtype, allowance)
                         left, right = (np.where(cancelled & np.isnan(side), 0, side) for side in (left, right))

@@ -8,7 +8,6 @@ import numpy as np
 from conformance.casefile.case import Tolerance
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import Operation
 from conformance.core.problem import Problem
 from conformance.core.windows import Block
 
@@ -30,8 +29,10 @@ class Allowance:
 STANDARD = Allowance()
 
 
-def is_exact(operation: Operation, dtype: str, allowance: Allowance = STANDARD) -> bool:
-    return allowance.tolerance is None and (dtype not in FLOATS or operation.operator.error_bound is None)
+def is_exact(problem: Problem, dtype: str, allowance: Allowance = STANDARD) -> bool:
+    """Whether an answer in that dtype must be equal to the right one."""
+    rounds = problem.is_gradient or problem.operator.error_bound is not None
+    return allowance.tolerance is None and (dtype not in FLOATS or not rounds)
 
 
 def bounds(problem: Problem, block: Block, expected: Array, dtype: str, allowance: Allowance) -> Array:
@@ -43,6 +44,9 @@ def bounds(problem: Problem, block: Block, expected: Array, dtype: str, allowanc
     u_out = unit_roundoff(dtype)
     u_sum = u_out if dtype == "float64" or allowance.narrow_sums else unit_roundoff("float32")
     rounding = (4 if allowance.both_round else 2) * u_out * size + smallest_subnormal(dtype)
+    if problem.is_gradient and _has_windows_for(problem, block):
+        roundings = problem.operator.gradient.roundings(operation, problem.x.shape) * (2 if allowance.both_round else 1)
+        return np.asarray(rounding + roundings * u_sum * np.nan_to_num(problem.payments[block], nan=0, posinf=0))
     if allowance.exact_sums or not problem.operator.error_bound or not _has_windows_for(problem, block):
         return np.asarray(rounding)
     if allowance.both_round:
@@ -62,7 +66,7 @@ def bounds(problem: Problem, block: Block, expected: Array, dtype: str, allowanc
 def cancelled_sums(problem: Problem, block: Block, dtype: str, allowance: Allowance) -> Array:
     """Where a signed sum is so near 0 that rounding decides whether its root is 0 or NaN."""
     signed = any(known.roots_signed_sums for known in problem.operation.followed(problem.conventions))
-    if not signed or not _has_windows_for(problem, block):
+    if not signed or problem.is_gradient or not _has_windows_for(problem, block):
         return np.array(False)
     size = np.fmax(*(problem.on(x).answer().values[block].astype("float64") for x in (problem.x, -problem.x)))
     return np.asarray(size <= bounds(problem, block, np.zeros_like(size), dtype, allowance))

@@ -14,7 +14,7 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import agrees, blocks, same_shape
-from conformance.judge.bounds import STANDARD, Allowance
+from conformance.judge.bounds import STANDARD, Allowance, is_exact
 from conformance.operators import CONVENTIONS
 
 _MOST_CONVENTIONS = 4
@@ -73,6 +73,8 @@ class Trial:
     problem: Problem
     actual: Output
     allowance: Allowance = STANDARD
+    forward: Output | None = None
+    """Beside a gradient: the framework's own output, which a hypothesis must account for too."""
 
     def under(self, hypothesis: Hypothesis) -> "Trial":
         """With the problem and the allowance that the hypothesis implies."""
@@ -81,9 +83,11 @@ class Trial:
         narrowed = allowance.both_round and any(CONVENTIONS[name].narrows_sums for name in hypothesis.conventions)
         if hypothesis.narrow_rounding or narrowed:
             allowance = replace(allowance, exact_sums=False, narrow_sums=True)
-        return Trial(hypothesis.supposing(self.problem), self.actual, allowance)
+        return Trial(hypothesis.supposing(self.problem), self.actual, allowance, self.forward)
 
     def fits(self, hypothesis: Hypothesis) -> bool:
+        if self.forward and not Trial(self.problem.forward, self.forward, self.allowance).fits(hypothesis):
+            return False
         supposed, actual = self.under(hypothesis), self.actual
         problem = supposed.problem
         try:
@@ -96,7 +100,8 @@ class Trial:
             for name in hypothesis.excuses if same_shape(predicted, actual) else ():
                 excuse = CONVENTIONS[name].excuse
                 assert excuse
-                predicted = excuse(problem.operation, problem, predicted, actual)
+                if CONVENTIONS[name].concerns(problem):
+                    predicted = excuse(problem.operation, problem, predicted, actual)
         return agrees(problem, predicted, actual, supposed.allowance)
 
 
@@ -125,7 +130,7 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     # With no input cell, almost any value fits.
     if first.x.size:
         yield from (Hypothesis(as_if=other) for other in _other_values(first.operation, first.x.shape))
-    if first.dtype in ("float16", "bfloat16", "float64") and first.operator.error_bound:
+    if first.dtype in ("float16", "bfloat16", "float64") and not is_exact(first, first.dtype):
         wide = (chosen for chosen in sets if not any(CONVENTIONS[name].narrows_sums for name in chosen))
         yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in wide)
     loose = [
@@ -146,7 +151,7 @@ def applicable(*problems: Problem) -> list[Convention]:
     return [
         known
         for known in problems[0].operator.conventions
-        if any(known.applies(one.operation, one) for one in problems)
+        if any(known.applies(one.operation, one) for one in problems if one.is_gradient or known.of != "gradient")
     ]
 
 
@@ -170,7 +175,7 @@ def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any
 
 def invents_values(problem: Problem, values: Array) -> bool:
     """Whether an operator that only copies cells gave a number that neither the input nor any convention explains."""
-    if problem.operator.constants is None:
+    if problem.operator.constants is None or problem.is_gradient:
         return False
     x, constants = problem.x, problem.operator.constants(problem.operation, problem.dtype)
     with np.errstate(all="ignore"):

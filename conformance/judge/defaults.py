@@ -72,7 +72,11 @@ class Defaults:
         matters: dict[tuple[Operation, Operation], bool] = {}
         examined = []
         for result in results:
-            plan = plans.get(result.api) if result.output and not subject.case.invalid else None
+            plan = (
+                plans.get(result.api)
+                if result.output and not (subject.case.invalid or subject.case.is_gradient)
+                else None
+            )
             if plan and plan.transposed != result.transposed:
                 plan = planning.other_layout(self._session, subject.case, plan)
             examined.append(self._examined(subject, plan, result, matters) if plan else result)

@@ -1,6 +1,8 @@
 """A judged case made fit to show: the numbers, the window behind the first wrong one, and a script."""
 
 import inspect
+import itertools
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -39,6 +41,14 @@ def operator(*tensors, plain=operator):
     print("input after: ", *(to_array(tensor).tolist() for tensor in tensors))
     return result
 """
+_BY_DIFFERENCES = """\
+differences, step = np.zeros(x.shape), 1 / 64
+for at in np.ndindex(x.shape):
+    moved = x.copy()
+    moved[at] += step
+    change = run_forward(moved{others})[0] - forward[0]
+    differences[at] = np.nansum(change * fitted(dy, change.shape)) / step
+print("by finite differences of the forward pass:", differences.round(3).tolist())"""
 
 
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
@@ -111,9 +121,11 @@ def script(
     lines = [line for name in names for line in _spelt(name, operands[name])]
     is_spelt = all(operands[name].size <= _SPELT_CELLS for name in names)
     shown = "dtype, values.shape, values.tolist()" if is_spelt else "dtype, values.shape"
+    results = "values, indices, dtype, forward" if plan.gradient else "values, indices, dtype"
+    has_indices = plan.has_indices and not plan.gradient
     calling = [
-        f"values, indices, dtype = run({', '.join(f'{name}.copy()' for name in names)})",
-        f"print({shown}{', indices.tolist()' if plan.has_indices else ''})",
+        f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",
+        f"print({shown}{', indices.tolist()' if has_indices else ''})",
     ]
     lines += ["for _ in range(4):", *(f"    {line}" for line in calling)] if repeat else calling
     if expected is None:
@@ -131,6 +143,8 @@ def script(
             lines.append(f'print("the first wrong cell:", {cells})')
             lines.append(f"# expected: {' '.join(str(part[singled_out]) for part in known.values())}")
     lines += ["", session.dialect.declaring.replace("run(x)", f"run({', '.join(names)})")] if declared else []
+    if "not_adjoint" in causes and x.size <= MAX_CELLS:
+        lines += ["", _BY_DIFFERENCES.format(others="".join(f", {name}" for name in names[1:-1]))]
     definitions = [
         *(_earlier_call(session, request) for request in after),
         code.program(session.framework, session.dialect, plan, x.dtype.name),
@@ -174,7 +188,16 @@ def _has_cell(output: Output, at: Shape | None) -> bool:
 
 
 def _window(problem: Problem, at: Shape) -> Window | None:
+    """Of an output cell. For a cell of a gradient, that of the only output which reads it."""
+    if problem.is_gradient:
+        outputs = itertools.islice(np.ndindex(shape := problem.forward.output_shape()), MAX_CELLS)
+        readers = [window for output in outputs if (window := _window(problem.forward, output)) and _holds(window, at)]
+        return readers[0] if len(readers) == 1 and math.prod(shape) <= MAX_CELLS else None
     found = problem.operation.provenance(problem.x.shape, at)
     return found and Window(
         list(at), found.padding, [list(map(int, cells[:MAX_CELLS])) for cells in found.cells], found.divisor
     )
+
+
+def _holds(window: Window, at: Shape) -> bool:
+    return all(i in cells for i, cells in zip(at, window.cells, strict=True))

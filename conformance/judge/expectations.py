@@ -2,6 +2,7 @@
 
 from conformance.adapters.call import literal
 from conformance.casefile.case import Case
+from conformance.core.dy import DY
 from conformance.core.interruption import TooSlow
 from conformance.core.problem import Output
 from conformance.judge.agreement import wrong_cells
@@ -22,7 +23,9 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
         params["layout"] = operation.layout
     if case.conventions:
         params["conventions"] = sorted(case.conventions)
-    call = f"{api}({', '.join(['x', *(f'{name}={literal(value)}' for name, value in params.items())])})"
+    tensors = ["dy=dy" if name == DY.name else name for name in case.operands]
+    arguments = ", ".join([*tensors, *(f"{name}={literal(value)}" for name, value in params.items())])
+    call = f"conformance.reference.vjp({api}, {arguments})" if case.is_gradient else f"{api}({arguments})"
     output, missed = None, ""
     if operation is None or case.invalid:
         if case.expect and not case.expect.error:

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from conformance.casefile.case import Input
+from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge import probes
+from conformance.judge import adjoint, probes
 from conformance.judge.agreement import agrees
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Hypothesis, Trial, fitting, hypotheses
 from conformance.lowering.plan import Plan
-from conformance.runner.session import Session
+from conformance.runner.session import Request, Session
 
 LARGE_CELLS = 1 << 22
 """Above this, experiments are made on a corner of the input."""
@@ -35,16 +37,30 @@ class Experiments:
             small = self._on(trial, probes.twin(trial.problem.operation, x)) if self.plan.via == "direct" else None
             found = self.explanation(small, confirm=confirm) if small and small.problem.x.size <= LARGE_CELLS else None
             return found if found and all(part.fits(found) for part in _pieces(trial, found)) else None
-        first = next(fitting(trial), None)
-        if first is None or first == Hypothesis() or not confirm:
-            return first
-        second = self._second(trial)
-        whole = next(fitting(trial, second), None) if second else None
-        if whole is None:
-            return None
-        # The second input may set off faults that the first did not, so the cause need only be part of what fits both.
+        whole = next(fitting(trial), None)
+        if whole is None or whole == Hypothesis() or not (confirm or trial.forward):
+            return whole
+        if confirm:
+            second = self._second(trial)
+            if (whole := next(fitting(trial, second), None) if second else None) is None:
+                return None
+        # The second input, or a forward pass, may show faults that this answer does not. So the cause need only be
+        # part of what fits them all.
         parts = (part for part in hypotheses(trial.problem) if set(part.causes) <= set(whole.causes))
-        return next(filter(trial.fits, parts), whole)
+        return next(filter(replace(trial, forward=None).fits, parts), whole)
+
+    def against_own_forward_pass(self, trial: Trial) -> str | None:
+        """How a gradient is not the derivative of the framework's forward pass, if that can be shown."""
+        x = trial.problem.x
+        if x.size > probes.TWIN_CELLS and self.plan.via == "direct":
+            x = probes.twin(trial.problem.operation, x)
+        own = trial if x is trial.problem.x else self._on(trial, x)
+        if own and (shown := adjoint.contradiction(self.session, self.plan, own)):
+            return shown
+        # Zeros, infinities and the like leave a step nothing to show.
+        plain = self._on(trial, materialise(Input(x.shape, x.dtype.name)))
+        found = adjoint.contradiction(self.session, self.plan, plain) if plain else None
+        return found and f"on random numbers, {found}"
 
     def explanation_after_cast(self, trial: Trial, *, confirm: bool = True) -> Hypothesis | None:
         """For an answer in another float dtype: what explains it if the framework cast the input before it computed."""
@@ -59,7 +75,9 @@ class Experiments:
         """For sums that agree within the general bound: a trial on small whole numbers that shows them to be wrong."""
         problem = trial.problem
         rounds = problem.operator.is_linear and problem.dtype in FLOATS and not trial.allowance.tolerance
-        exact = self._with_exact_sums(trial) if rounds and self.plan.via == "direct" else None
+        exact = (
+            self._with_exact_sums(trial) if rounds and self.plan.via == "direct" and not self.plan.gradient else None
+        )
         if exact is None:
             return None
         exact, expected = replace(exact, allowance=Allowance(exact_sums=True)), exact.problem.answer()
@@ -75,15 +93,16 @@ class Experiments:
             problem.operation.output_shape(x.shape)
         except InvalidCase:
             return None
-        actual = self.session.output(self.plan, problem.operands)
-        return actual and Trial(problem, actual, trial.allowance)
+        seen = self.session.run(Request(self.plan, problem.operands, repeats=1))
+        return seen.output and Trial(problem, seen.output, trial.allowance, seen.forward)
 
     def _second(self, trial: Trial) -> Trial | None:
         x = trial.problem.x
         # A recipe's constants are worked out for one shape.
         larger = [trial.problem.operation.larger_shape(x.shape)] if self.plan.via == "direct" else []
         loose = replace(trial, allowance=replace(trial.allowance, exact_sums=False))
-        return next(filter(None, (self._on(loose, probes.other_input(x, shape)) for shape in (*larger, x.shape))), None)
+        inputs = (probes.other_input(x, shape, keep_ties=self.plan.gradient) for shape in (*larger, x.shape))
+        return next(filter(None, (self._on(loose, other) for other in inputs)), None)
 
     def _with_exact_sums(self, trial: Trial) -> Trial | None:
         """The trial itself if its sums are exact. Otherwise only a large window is worth another call."""

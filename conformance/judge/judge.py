@@ -13,16 +13,16 @@ from conformance.core.dtypes import Array
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning, replay, stray
 from conformance.judge.agreement import digest, disagreement
-from conformance.judge.causes import Hypothesis, Trial, invents_values
+from conformance.judge.causes import Hypothesis, Trial, fitting, invents_values
 from conformance.judge.experiments import LARGE_CELLS, Experiments
 from conformance.judge.subject import Subject
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import sample_plans
-from conformance.operators.causes import may_be_stray
+from conformance.operators.causes import is_of_forward_pass, may_be_stray
 from conformance.results.changes import AFTER_ANOTHER_CALL, AMONG_GUARDS, Evidence
-from conformance.results.records import NO_KERNEL, Blame, Result, Verdict
-from conformance.runner.session import Observation, Request, Session
+from conformance.results.records import NO_KERNEL, PASSING, Blame, Result, Verdict
+from conformance.runner.session import IN_BACKWARD_PASS, Observation, Request, Session
 
 _CLEAN_REPEATS = 4
 """Stray memory is all zeros in a fresh process, and shows only once some has been used."""
@@ -52,6 +52,15 @@ class Judgement:
     @property
     def accounted_for(self) -> bool:
         return self.hypothesis is not None and not may_be_stray(self.causes)
+
+    @property
+    def is_of_backward_pass(self) -> bool:
+        """Whether it is a difference in a gradient that does not just follow from the forward pass."""
+        if not self.plan.gradient or self.verdict in PASSING:
+            return False
+        if self.verdict == "rejected":
+            return self.reason.startswith(IN_BACKWARD_PASS)
+        return not self.causes or not all(map(is_of_forward_pass, self.causes))
 
     @property
     def erratic(self) -> bool:
@@ -111,6 +120,7 @@ class Judge:
             transposed=plan.transposed,
             exercises=subject.exercises(subject.problem(plan)) if informative and plan.meaning else [],
             after=[(call.case, call.plan.api) for call in judgement.after],
+            backward=judgement.is_of_backward_pass,
             uncorrected=subject.uncorrected(plan, judgement.output),
             blame=judgement.blame,
         )
@@ -224,7 +234,7 @@ class Judge:
             judgement = Judgement(plan, "differs", ("accepts_invalid",), outputs[0], steady, subject.case.invalid)
         else:
             if all(subject.alike(plan, outputs[0], other) for other in outputs[1:]):
-                judgement = self._compared(subject, plan, outputs[0], quick)
+                judgement = self._compared(subject, plan, outputs[0], seen.forward, quick)
             elif (judgement := self._varying(subject, plan, outputs)).verdict == "unstable":
                 return judgement
             judgement = _with_static_shape(judgement, subject.expected, seen.inferred)
@@ -243,13 +253,15 @@ class Judge:
         reason = f"the input lay in a buffer full of {stray.GUARD}, and another number there gives another answer"
         return Judgement(plan, "differs", ("reads_outside_input",), guarded, evidence, reason)
 
-    def _compared(self, subject: Subject, plan: Plan, actual: Output, quick: bool) -> Judgement:
-        trial, experiments, probe = (
-            Trial(subject.problem(plan), actual, subject.allowance),
-            Experiments(self.session, plan),
-            None,
-        )
+    def _compared(self, subject: Subject, plan: Plan, actual: Output, forward: Output | None, quick: bool) -> Judgement:
+        trial = Trial(subject.problem(plan), actual, subject.allowance, forward)
+        experiments, probe = Experiments(self.session, plan), None
         evidence = subject.disagreement(trial.problem, actual)
+        if evidence is None and forward:
+            # The reference's gradient is the wrong one for a forward pass that is not the reference's.
+            if next(fitting(trial), None) is None and (reason := experiments.against_own_forward_pass(trial)):
+                return Judgement(plan, "differs", ("not_adjoint",), actual, Evidence(0, digest=digest(actual)), reason)
+            return Judgement(plan, "match", output=actual)
         if evidence is None:
             if (hidden := experiments.hidden_fault(trial)) is None:
                 return Judgement(plan, "match", output=actual)
@@ -262,6 +274,8 @@ class Judge:
         found = Hypothesis() if right_values else experiments.explanation(trial, confirm=not quick)
         found = found or experiments.explanation_after_cast(trial, confirm=not quick)
         causes: list[str] = []
+        if found is None and forward and (reason := experiments.against_own_forward_pass(trial)):
+            return Judgement(plan, "differs", ("not_adjoint",), actual, evidence, reason, trial=trial)
         if found is not None:
             causes = found.causes if actual.values.dtype == trial.problem.x.dtype else [*found.causes, "other_dtype"]
         elif _invents(trial.problem, actual):
@@ -276,6 +290,8 @@ class Judge:
                 names = {parameter["name"] for parameter in live["parameters"]}
                 if lacking := [name for name, _ in call.arguments.keywords if name in declared and name not in names]:
                     return Judgement(plan, "unsupported", reason=f"{call.api} has no {lacking[0]} in this version")
+        if error.endswith(code.NO_GRADIENT):
+            return Judgement(plan, "unsupported", reason=code.NO_GRADIENT)
         if case.invalid and self._runs_valid_calls(plan, case.input.dtype):
             return Judgement(plan, "match", reason=error)
         if (words := self.session.framework.no_kernel) and (said := re.search(words, error)):

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from conformance.adapters.api import Api
@@ -37,12 +37,15 @@ class Unsupported:
 
 def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
     """One entry for each result that the target will have."""
-    entries = _plans(session, case)
-    return [_at_opset(session, case, entry) if isinstance(entry, Plan) else entry for entry in entries]
+    if case.is_gradient and not case.conventions and not session.dialect.gradient:
+        own = case.call.api if case.call and case.call.api in session.framework.by_name else ""
+        return [Unsupported(own, f"{session.target.name} computes no gradients")]
+    return [adapted(session, case, entry) if isinstance(entry, Plan) else entry for entry in _plans(session, case)]
 
 
-def _at_opset(session: Session, case: Case, plan: Plan) -> Plan:
-    """The case's opset holds unless the target names one."""
+def adapted(session: Session, case: Case, plan: Plan) -> Plan:
+    """The plan for the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
+    plan = replace(plan, gradient=True) if case.is_gradient else plan
     if case.opset and session.framework.has_opset and not session.target.options.opset:
         return plan.at_opset(case.opset)
     return plan
@@ -75,7 +78,7 @@ def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Plan]:
 def replanned(session: Session, name: str, case: Case) -> Plan | None:
     """The plan for a case on the API or recipe of that name."""
     plan = _replanned(session, name, case)
-    return plan and _at_opset(session, case, plan)
+    return plan and adapted(session, case, plan)
 
 
 def _replanned(session: Session, name: str, case: Case) -> Plan | None:
@@ -95,7 +98,7 @@ def other_layout(session: Session, case: Case, plan: Plan) -> Plan | None:
     if not any("layout" in api.parameters[name].means for name, _ in plan.calls[0].arguments.keywords):
         return None
     others = (other for other in lowered(api, case, reshape=True) if other.transposed)
-    return next((_at_opset(session, case, other) for other in others), None)
+    return next((adapted(session, case, other) for other in others), None)
 
 
 def _offered(session: Session, api: Api) -> bool:

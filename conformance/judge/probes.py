@@ -10,15 +10,17 @@ from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, finite_ran
 from conformance.core.operation import Operation
 from conformance.core.problem import Problem
 
-_TWIN_CELLS = 1 << 16
+TWIN_CELLS = 1 << 16
 _EXACT_SUM = 1 << 24
 
 
-def other_input(x: Array, shape: Shape) -> Array:
+def other_input(x: Array, shape: Shape, *, keep_ties: bool = False) -> Array:
     """New numbers, mixed with the NaNs, infinities and huge numbers of `x`, which a fault may need."""
     fresh = materialise(Input(shape, x.dtype.name, seed=7919))
     if not x.size:
         return fresh
+    if keep_ties and len(np.unique(x.astype("float64"))) < x.size:
+        fresh = (np.ceil(np.abs(fresh.astype("float64"))) * np.sign(fresh.astype("float64"))).astype(x.dtype)
     old = np.resize(x.ravel(), fresh.size + 1)[1:].reshape(shape)
     with np.errstate(invalid="ignore"):
         ordinary = np.abs(old.astype("float64")) < finite_range(x.dtype.name)[1] / 4
@@ -34,7 +36,7 @@ def twin(operation: Operation, x: Array) -> Array:
         least[axis] = sizes[axis] if axis not in operation.axes and operation.has_windows else 1
     for axis, reach in zip(operation.axes, operation.reach, strict=True):
         steps[axis], least[axis] = reach.period, reach.ample
-    while math.prod(sizes) > _TWIN_CELLS:
+    while math.prod(sizes) > TWIN_CELLS:
         cuts = [(size - floor + 1) // 2 // step * step for size, floor, step in zip(sizes, least, steps, strict=True)]
         if max(cuts) <= 0:
             break

@@ -91,7 +91,7 @@ class ExportJudge(Judge):
             return Judgement(plan, "differs", ("accepts_invalid",), actual, evidence, subject.case.invalid)
         assert own.output
         if own.verdict == "match":
-            return self._compared(subject, plan, actual, quick)
+            return self._compared(subject, plan, actual, None, quick)
         return self._against_quirks(subject, own, actual, quick)
 
     def _against_quirks(self, subject: Subject, own: Judgement, actual: Output, quick: bool) -> Judgement:
@@ -105,7 +105,7 @@ class ExportJudge(Judge):
             rounded, allowance = problem, subject.allowance
         if alike(rounded, wanted, _in_dtype_of(wanted, actual, subject), allowance):
             return Judgement(plan, "match", output=actual)
-        found = self._compared(subject, plan, actual, quick)
+        found = self._compared(subject, plan, actual, None, quick)
         if found.causes == own.causes and predicts(found.causes):
             return Judgement(plan, "match", output=actual)
         evidence = disagreement(problem, wanted, actual, subject.allowance)

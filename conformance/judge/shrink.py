@@ -43,7 +43,8 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     session, name, wanted = judge.session, judgement.plan.api, fault(judgement)
 
     def planned(candidate: Case) -> Plan | None:
-        plan = planning.replanned(session, name, candidate) if bool(candidate.invalid) == bool(case.invalid) else None
+        is_alike = (bool(candidate.invalid), candidate.is_gradient) == (bool(case.invalid), case.is_gradient)
+        plan = planning.replanned(session, name, candidate) if is_alike else None
         return plan if plan and no_more_glue(plan) else None
 
     def no_more_glue(plan: Plan) -> bool:

@@ -44,7 +44,7 @@ class Subject:
 
     def request(self, plan: Plan) -> Request:
         """Static shapes are asked only of a valid call with nothing around it."""
-        alone = plan.via == "direct" and not (plan.before or plan.after or self.case.invalid)
+        alone = plan.via == "direct" and not (plan.before or plan.after or plan.gradient or self.case.invalid)
         symbolic = self.case.input.symbolic_axes if alone else None
         return Request(plan, self.operands, symbolic, case=self.case.id, watch_input=True, guard=GUARD)
 
@@ -75,7 +75,7 @@ class Subject:
             return None
         if was_invalid(self.case.operation):
             return Uncorrected(invalid=True)
-        if actual is None or self._uncorrected_answer is None:
+        if actual is None or self.case.is_gradient or self._uncorrected_answer is None:
             return None
         return Uncorrected(evidence=disagreement(self.problem(plan), self._uncorrected_answer, actual, self.allowance))
 
@@ -93,6 +93,7 @@ class Subject:
             # The bound allows sums of 32 bits, so a match in a dtype of that width says nothing about narrow ones.
             is_wide = problem.dtype in ("float32", "float64")
             relevant = applicable(problem) if problem.x.size <= _SMALL_CELLS else []
+            relevant = [known for known in relevant if known.concerns(problem)]
             names = (known.name for known in relevant if not known.excuse and not (known.narrows_sums and is_wide))
             shown = [name for name in names if Hypothesis((name,)).shows(problem, self.expected, self.allowance)]
             self._exercised[problem.operation] = shown

@@ -8,7 +8,9 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,15 @@ class Taps:
     """The input cell behind each output and tap, which it is given as a column and a row. Negative for none."""
 
 
+class _Term(NamedTuple):
+    """Some of the products behind a piece of the output."""
+
+    at: tuple[Any, ...]
+    """Selects the batch items, groups and channels of the input."""
+    w: Array
+    axes: Sequence[Taps]
+
+
 @dataclass(frozen=True)
 class Products:
     """A convolution, or a part of one."""
@@ -47,27 +58,48 @@ class Products:
 
     def pieces(self) -> Iterator[tuple[Block, Array]]:
         """Each piece's place in an output of `[batch, *lengths, groups, out]`, and its sums."""
+        one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
+        for place, terms in self._tiled(one_tap=one_tap):
+            with np.errstate(all="ignore"):
+                total = reduce(add, (self._sums(self.x[at], w, axes, skips_gaps=one_tap) for at, w, axes in terms))
+            yield place, total
+
+    def pay(self, dy: Array, dx: Array) -> None:
+        """The transpose: adds `w * dy` to each cell that a tap meets. `dx` holds float64, and is shaped like `x`."""
+        xp = array_module(dy)
+        for place, terms in self._tiled(one_tap=False) if dx.size else ():
+            paying = self._widened(dy[place])
+            (*lengths, groups, outs), count = paying.shape, len(self.axes)
+            for at, w, axes in terms:
+                with np.errstate(all="ignore"):
+                    paid = paying.reshape(-1, groups, outs).transpose(1, 0, 2) @ self._widened(w).reshape(
+                        groups, outs, -1
+                    )
+                    paid = xp.moveaxis(paid.reshape(groups, *lengths, *w.shape[2:]), 0, 1 + 2 * count)
+                    index, gaps = _sources(lengths[0], axes)
+                    paid[xp.asarray(gaps)] = 0
+                    xp.add.at(dx[at], tuple(map(xp.asarray, index)), paid)
+
+    def _tiled(self, *, one_tap: bool) -> Iterator[tuple[Block, Iterator["_Term"]]]:
+        """Each piece's place in the output, and the parts of its sums."""
         if not self.w.size or not len(self.x):
             return
-        check = checkpoint()
-        one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
-        (groups, outs), ins = self.w.shape[:2], self.w.shape[-1]
+        check, (groups, outs), ins = checkpoint(), self.w.shape[:2], self.w.shape[-1]
         kept = [len(self.x), *(len(axis.outputs) for axis in self.axes), groups, outs]
         summed = [*(len(axis.taps) for axis in self.axes), ins]
         kept_steps, summed_steps = _steps(kept, [1] * len(self.axes) + [ins] if one_tap else summed)
-        for batch, *outputs, group, out in _tiles(kept, kept_steps):
-            places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
-            total = None
+
+        def terms(batch: slice, places: Sequence[range], group: slice, out: slice) -> Iterator[_Term]:
             for *taps, inner in _tiles(summed, summed_steps):
                 check()
                 each = zip(self.axes, places, taps, strict=True)
                 axes = [replace(axis, outputs=place, taps=axis.taps[part]) for axis, place, part in each]
                 weights = self.w[group, out, *(_as_slice(axis.taps) for axis in axes), inner]
-                with np.errstate(all="ignore"):
-                    sums = self._sums(self.x[batch, ..., group, inner], weights, axes, skips_gaps=one_tap)
-                    total = sums if total is None else total + sums
-            if total is not None:
-                yield (batch, *map(_as_slice, places), group, out), total
+                yield _Term((batch, ..., group, inner), weights, axes)
+
+        for batch, *outputs, group, out in _tiles(kept, kept_steps):
+            places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
+            yield (batch, *map(_as_slice, places), group, out), terms(batch, places, group, out)
 
     def _sums(self, x: Array, w: Array, axes: Sequence[Taps], *, skips_gaps: bool) -> Array:
         windows, gaps = _gathered(x, axes)
@@ -102,11 +134,19 @@ def rounded_once(sums: Array, like: Array) -> Array:
 
 def _gathered(x: Array, axes: Sequence[Taps]) -> tuple[Array, Array]:
     """The windows as `[batch, *outputs, *taps, groups, in]`, and where they have no cell and so hold zeros."""
-    xp, count = array_module(x), len(axes)
-    shape = (len(x), *(len(axis.outputs) for axis in axes), *(len(axis.taps) for axis in axes))
+    xp, (index, gaps) = array_module(x), _sources(len(x), axes)
     if not x.size:
-        return xp.zeros((*shape, *x.shape[-2:]), x.dtype), xp.ones(shape, bool)
-    index, gaps = [np.arange(len(x)).reshape(-1, *[1] * 2 * count)], np.zeros(shape, bool)
+        return xp.zeros((*gaps.shape, *x.shape[-2:]), x.dtype), xp.ones(gaps.shape, bool)
+    windows, gaps = x[tuple(map(xp.asarray, index))], xp.asarray(gaps)
+    windows[gaps] = 0
+    return windows, gaps
+
+
+def _sources(batch: int, axes: Sequence[Taps]) -> tuple[list[Array], Array]:
+    """An index into the input that broadcasts to `[batch, *outputs, *taps]`, and where a tap has no cell."""
+    count = len(axes)
+    shape = (batch, *(len(axis.outputs) for axis in axes), *(len(axis.taps) for axis in axes))
+    index, gaps = [np.arange(batch).reshape(-1, *[1] * 2 * count)], np.zeros(shape, bool)
     for number, axis in enumerate(axes):
         outputs, taps = (np.arange(part.start, part.stop, part.step) for part in (axis.outputs, axis.taps))
         spread = [size if at in (1 + number, 1 + count + number) else 1 for at, size in enumerate(shape)]
@@ -114,9 +154,7 @@ def _gathered(x: Array, axes: Sequence[Taps]) -> tuple[Array, Array]:
         index.append(np.maximum(table, 0))
         if table.min() < 0:
             gaps |= table < 0
-    windows, gaps = x[tuple(map(xp.asarray, index))], xp.asarray(gaps)
-    windows[gaps] = 0
-    return windows, gaps
+    return index, gaps
 
 
 def _steps(kept: Sequence[int], summed: Sequence[int]) -> tuple[list[int], list[int]]:

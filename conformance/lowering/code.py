@@ -1,6 +1,7 @@
 """Plans as Python source: for the worker to execute, and for users to paste."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import inspect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from textwrap import indent
@@ -10,10 +11,12 @@ from conformance.adapters.call import Arguments, Call, Symbol, literal
 from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
 from conformance.adapters.operands import Loading
 from conformance.adapters.parameters import Parameter
+from conformance.core.dy import fitted
 from conformance.core.operand import Operand
 from conformance.lowering.plan import Plan, Routine
 from conformance.operators.recipes.pieces import Glue
 
+NO_GRADIENT = "the framework has no gradient for this call"
 _PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
 _IN_NUMPY = NUMPY_IDIOMS | {"reshape": "{x}.reshape({shape})", "flip": "np.flip({x}, {axes}).copy()"}
 
@@ -35,23 +38,71 @@ def as_pasted(dialect: Dialect) -> Dialect:
 def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> str:
     """Defines `run(x)`, from a NumPy array to the values, the indices or None, and the values' own dtype.
 
-    Further operands follow `x`. bfloat16 comes and goes as float32, which holds it exactly.
+    Further operands follow `x`. bfloat16 comes and goes as float32, which holds it exactly. For a gradient, the values
+    are the gradient, and a fourth entry holds all three of the forward pass.
     """
-    dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in plan.operands}
-    tensors = ", ".join(as_tensor(dialect, name, own) for name, own in dtypes.items())
-    values = dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x"
+    names = ("forward", "run_forward") if plan.gradient else ("operator", "run")
+    functions = [_forward_pass(framework, dialect, replace(plan, gradient=False), dtype, *names)]
+    if plan.gradient:
+        functions += [dialect.gradient, inspect.getsource(fitted), _backward_pass(dialect, plan, dtype)]
+    return own_imports(framework, plan) + "\n\n\n".join(source.strip() for source in functions) + "\n"
+
+
+def _forward_pass(framework: Framework, dialect: Dialect, plan: Plan, dtype: str, inner: str, outer: str) -> str:
+    """The function `inner` on tensors, and `outer` on NumPy arrays."""
     before, after = numpy_glue(plan)
     lines = [
         *before,
-        f"{_names(plan)} = operator({tensors})",
-        f"x, dtype = {dialect.to_numpy.format(x=values)}, x.dtype",
+        f"{_names(plan)} = {inner}({_as_tensors(dialect, plan, dtype)})",
+        f"x, dtype = {as_array(dialect, 'x', dtype)}, x.dtype",
         *([f"indices = {dialect.to_numpy.format(x='indices')}"] if plan.has_indices else []),
         *after,
         f"return x, {'indices' if plan.has_indices else None}, dtype",
     ]
-    operator = _function("operator", _returning(plan, statements(framework, dialect, plan)), plan.operands)
-    functions = f"{dialect.decorator}\n{operator}\n\n{_function('run', lines, plan.operands)}"
-    return own_imports(framework, plan) + functions.lstrip()
+    on_tensors = _function(inner, _returning(plan, statements(framework, dialect, plan)), plan.operands)
+    return f"{dialect.decorator}\n{on_tensors}\n\n{_function(outer, lines, plan.operands)}"
+
+
+def _backward_pass(dialect: Dialect, plan: Plan, dtype: str) -> str:
+    """`dy` goes backwards through the glue after the call, and the gradient through the glue before it."""
+    arguments = ", ".join(plan.inputs[:-1])
+    call = f"forward({arguments}){'[0]' if plan.has_indices else ''}"
+    on_tensors = [f"return gradient({'forward' if call == 'forward(x)' else f'lambda x: {call}'}, x, dy)"]
+    lines = [
+        f"output = run_forward({arguments})",
+        "dy = fitted(dy, np.shape(output[0]))",
+        *_glued((*plan.arranging, *plan.before, *_undoing(plan.after, "dy")), _IN_NUMPY),
+        f"x = operator({_as_tensors(dialect, plan, dtype)})",
+        "if x is None:",
+        f"    raise NotImplementedError({NO_GRADIENT!r})",
+        f"x, dtype = {as_array(dialect, 'x', dtype)}, x.dtype",
+        *_glued(_undoing(plan.before, "x"), NUMPY_IDIOMS),
+        "return x, None, dtype, output",
+    ]
+    return f"{_function('operator', on_tensors, plan.operands)}\n\n{_function('run', lines, plan.operands)}"
+
+
+def _undoing(steps: Sequence[Glue], name: str) -> Iterator[Glue]:
+    """Of transposes, and of indices that add or drop axes of length 1."""
+    fields: dict[str, object]
+    for glue in reversed(steps):
+        if glue.idiom == "transpose":
+            axes = glue.fields["axes"]
+            fields = {"axes": tuple(map(axes.index, range(len(axes))))}
+        else:
+            entries = glue.fields["index"].split(", ")
+            fields = {"index": ", ".join({"None": "0", "0": "None"}.get(entry, entry) for entry in entries)}
+        yield Glue(glue.idiom, fields, into=name, of=name)
+
+
+def _as_tensors(dialect: Dialect, plan: Plan, dtype: str) -> str:
+    dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in plan.operands}
+    return ", ".join(as_tensor(dialect, name, own) for name, own in dtypes.items())
+
+
+def as_array(dialect: Dialect, tensor: str, dtype: str) -> str:
+    """The NumPy array for one of the framework's tensors."""
+    return dialect.to_numpy.format(x=dialect.to_float32.format(x=tensor) if dtype == "bfloat16" else tensor)
 
 
 def numpy_glue(plan: Plan) -> tuple[list[str], list[str]]:

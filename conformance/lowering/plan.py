@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from conformance.adapters.call import Call
+from conformance.core.dy import DY
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.operators import OPERANDS
@@ -38,12 +39,14 @@ class Plan:
     """Brings the further operands from the meaning's arrangement to the API's. A run does this in NumPy too."""
     preamble: str = ""
     """Imports and definitions that the glue relies on, as when it calls a layer that a port has written."""
+    gradient: bool = False
+    """Its program also takes `dy`, and answers with the gradient of all this."""
 
     @property
     def operands(self) -> list[Operand]:
         """Those beside `x`. Where there is no meaning, those that the call names."""
         if self.meaning:
-            return list(self.meaning.operator.operands)
+            return [*self.meaning.operator.operands, *([DY] if self.gradient else [])]
         return [operand for name, operand in OPERANDS.items() if any(name in call.symbols for call in self.calls)]
 
     @property

@@ -14,6 +14,7 @@ OTHER_CAUSES = {
     "modifies_input": "overwrites its input",
     "depends_on_earlier_call": "gives a wrong answer after another call",
     "follows_definition": "gives the definition's answer, which the framework without the route does not",
+    "not_adjoint": "has a backward pass that is not the derivative of its own forward pass",
 }
 FACTS = ("reads_outside_input", "modifies_input", "depends_on_earlier_call")
 """The causes that are seen, where the others are our reading of the numbers."""
@@ -29,6 +30,11 @@ def may_be_stray(causes: Iterable[str]) -> bool:
     return any(
         cause == "as_if mode=constant" or (cause in CONVENTIONS and CONVENTIONS[cause].only_indices) for cause in causes
     )
+
+
+def is_of_forward_pass(cause: str) -> bool:
+    """Whether, as the cause of a gradient, it is one that the call's output shows too."""
+    return CONVENTIONS[cause].of != "gradient" if cause in CONVENTIONS else cause.startswith(("as_if ", "other_dtype"))
 
 
 def kind_of(causes: Iterable[str]) -> tuple[str, ...]:

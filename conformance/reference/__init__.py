@@ -10,6 +10,7 @@ from conformance.reference.functions import (
     max_pool,
     max_unpool,
     pad,
+    vjp,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "max_pool",
     "max_unpool",
     "pad",
+    "vjp",
 ]

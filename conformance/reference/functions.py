@@ -1,12 +1,14 @@
-"""The public functions: one for each operator, with the keywords of a case file."""
+"""The public functions: one for each operator, with the keywords of a case file, and `vjp` for their gradients."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from conformance.core.dtypes import Array
+from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase, suggestion
 from conformance.core.operand import Operand
 from conformance.core.operation import FIRST
@@ -152,6 +154,33 @@ def max_unpool(
     return _run("max_unpool", x, layout, conventions, indices, output_size=output_size, numbering=numbering)
 
 
+@dataclass(frozen=True)
+class _Differentiated:
+    """Stands for `x` in the call that `vjp` makes."""
+
+    x: ArrayLike
+    dy: ArrayLike
+
+
+@dataclass(frozen=True)
+class _Gradient:
+    """Stands for that call's output, on which nothing more can be done."""
+
+    dx: Array
+
+
+def vjp(function: Callable[..., Any], x: ArrayLike, *operands: ArrayLike, dy: ArrayLike, **params: Any) -> Any:
+    """The gradient with respect to `x` of `function(x, *operands, **params)`, which is one of this module's.
+
+    `dy` has the shape of the function's output.
+    """
+    result = function(_Differentiated(x, dy), *operands, **params)
+    gradient = result[0] if isinstance(result, tuple) else result
+    if not isinstance(gradient, _Gradient):
+        raise TypeError(f"vjp takes a function of conformance.reference, not {function!r}")
+    return gradient.dx
+
+
 def _operand(operand: Operand, given: Any, x: Array) -> Array:
     """On the input's device, and in the dtype that it must have, if no number changes by that."""
     array, dtype = array_module(x).asarray(given), x.dtype if operand.dtype is None else np.dtype(operand.dtype)
@@ -164,9 +193,21 @@ def _operand(operand: Operand, given: Any, x: Array) -> Array:
     return converted
 
 
-def _run(
-    op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any
-) -> Array | tuple[Array, Array]:
+def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any) -> Any:
+    problem = _problem(op, x.x if isinstance(x, _Differentiated) else x, layout, conventions, others, params)
+    if not isinstance(x, _Differentiated):
+        values, indices = problem.answer()
+        return values if indices is None else (values, indices)
+    dy, shape = _operand(DY, x.dy, problem.x), problem.output_shape()
+    if dy.shape != shape:
+        raise InvalidCase(f"dy must have the output's shape {list(shape)}, not {list(dy.shape)}")
+    gradient = _Gradient(problem.backward(dy).answer().values)
+    return (gradient, None) if "indices" in problem.operation.outputs else gradient
+
+
+def _problem(
+    op: str, x: Any, layout: str, conventions: Iterable[str], others: Sequence[Any], params: Mapping[str, Any]
+) -> Problem:
     x, names = (
         x if on_gpu(x) else np.asarray(x),
         frozenset([conventions] if isinstance(conventions, str) else conventions),
@@ -176,5 +217,4 @@ def _run(
     shapes = {name: array.shape for name, array in operands.items()}
     for name in names.difference(known := computable_conventions() if names else ()):
         raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
-    values, indices = Problem(resolve(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names).answer()
-    return values if indices is None else (values, indices)
+    return Problem(resolve(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names)

@@ -56,6 +56,7 @@ class Invocation(Part, frozen=True):
     targets: list[str] = []
     """As they were written after `-t`."""
     baseline: str = ""
+    gradients: bool = False
 
 
 class Change(Record, frozen=True):

@@ -18,7 +18,8 @@ _HUGE = 1e30
 
 
 def fault_of(record: Result | Finding, op: str) -> FaultKey:
-    return record.target, op, " ".join(filter(None, (record.via, record.blame))), record.verdict, kind_of(record.causes)
+    subject, way = f"{op} gradient" if record.backward else op, " ".join(filter(None, (record.via, record.blame)))
+    return record.target, subject, way, record.verdict, kind_of(record.causes)
 
 
 def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[FaultKey, list[Result]]:
@@ -44,9 +45,9 @@ def is_ordinary(case: Case) -> bool:
 def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
     """The member that makes the best example."""
 
-    def oddness(name: str) -> tuple[bool, bool, int, str]:
+    def oddness(name: str) -> tuple[bool, bool, bool, int, str]:
         shape = input_of(cases[name]).shape
-        return not is_ordinary(cases[name]), 0 in shape, math.prod(shape), name
+        return cases[name].is_gradient, not is_ordinary(cases[name]), 0 in shape, math.prod(shape), name
 
     chosen = min({result.case for result in members}, key=oddness)
     return next(result for result in members if result.case == chosen)
@@ -73,6 +74,7 @@ def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example:
         ordinary=any(is_ordinary(cases[name]) for name in names),
         example=example,
         blame=first.blame,
+        backward=first.backward,
     )
 
 

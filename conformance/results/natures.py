@@ -2,14 +2,13 @@
 
 import msgspec
 
+from conformance.operators.causes import FACTS
 from conformance.results.changes import WrongCell
 from conformance.results.promises import PROMISES
 from conformance.results.records import Case, Nature, Result, Target
 from conformance.results.tensors import input_of
 
-FAULT_CAUSES = frozenset(
-    ("invents_values", "reads_outside_input", "modifies_input", "depends_on_earlier_call", "infers_other_shape")
-)
+FAULT_CAUSES = frozenset((*FACTS, "invents_values", "infers_other_shape", "not_adjoint"))
 _VERDICTS = ("differs", "unstable", "crash", "timeout")
 _COARSEST_ROUNDING = 2**-7
 """Twice what a detour through bfloat16 can do to a number."""

@@ -153,7 +153,7 @@ def _same_cells(case: Case, ours: Tensor, theirs: Tensor) -> bool:
 def first_unequal(case: Case, ours: Tensor, theirs: Tensor) -> int | None:
     """The flat position of the first stored value in which two answers of one shape differ beyond rounding."""
     operator = OPERATORS.get(case.op)
-    rounds = ours.dtype in FLOATS and operator is not None and operator.error_bound is not None
+    rounds = ours.dtype in FLOATS and operator is not None and (case.is_gradient or bool(operator.error_bound))
     share = _ROUNDINGS * unit_roundoff(ours.dtype) if rounds else 0
 
     def is_close(one: Cell, other: Cell) -> bool:

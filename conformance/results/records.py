@@ -109,9 +109,13 @@ class Case(Record, frozen=True):
     origin: list[str] = []
     """The places in a user's program or model that make the call."""
     operands: dict[str, dict[str, Any]] = {}
-    """`weights` or `indices`, as a case file spells them, always with `shape`."""
+    """`weights`, `indices` and `dy`, as a case file spells them, always with `shape`."""
     states: list[str] | None = None
     """For `call`, as in a result."""
+
+    @property
+    def is_gradient(self) -> bool:
+        return "dy" in self.operands
 
 
 class Result(Record, frozen=True):
@@ -150,6 +154,8 @@ class Result(Record, frozen=True):
     """The nodes of the ONNX model that a route made of the call."""
     quirks: list[str] | None = None
     """For a route whose framework itself differs from the reference: the causes of that."""
+    backward: bool = False
+    """It is a difference in a gradient that does not just follow from the forward pass."""
 
     @property
     def lacks_kernel(self) -> bool:
@@ -224,6 +230,8 @@ class Finding(Record, frozen=True):
     """Whether it was seen on a valid float32 case with finite numbers."""
     example: Example | None = None
     blame: Blame | None = None
+    backward: bool = False
+    """As in its results."""
 
 
 class Row(Part, frozen=True, omit_defaults=False):

@@ -23,6 +23,8 @@ from conformance.runner.process import Died, Process, ask, ending, receive, send
 from conformance.runner.targets import Target
 
 DEFAULT_TIMEOUT = 60.0
+IN_BACKWARD_PASS = "in the backward pass: "
+"""Starts the text of an error that the forward call does not raise."""
 START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
 _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
@@ -41,6 +43,8 @@ class Observation:
     inferred: tuple[int | None, ...] | None = None
     """The shape that the framework declared before it ran."""
     modified_input: bool = False
+    forward: Output | None = None
+    """Beside a gradient: the output that it is the gradient of."""
 
     @classmethod
     def of_error(cls, words: str) -> Self:
@@ -143,7 +147,13 @@ class Session:
                 raise RunError(f"{self.target.name}: {request.plan.api} ran on {device}, not on {self.options.device}")
         self._limit_growth(reply["peak_bytes"])
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
-        return Observation(tuple(map(_answer, reply["answers"])), inferred=inferred, modified_input=reply["modified"])
+        forward = reply["answers"][0].get("forward")
+        return Observation(
+            tuple(map(_answer, reply["answers"])),
+            inferred=inferred,
+            modified_input=reply["modified"],
+            forward=forward and _output(forward),
+        )
 
     @property
     def history(self) -> tuple[Request, ...]:
@@ -321,7 +331,7 @@ class Session:
 @lru_cache(maxsize=64)
 def conversions(dialect: Dialect, dtype: str) -> str:
     """Source that defines `to_array` and `to_shared_tensor`, between the framework's tensors and NumPy's."""
-    array = dialect.to_numpy.format(x=dialect.to_float32.format(x="x") if dtype == "bfloat16" else "x")
+    array = code.as_array(dialect, "x", dtype)
     tensor = (dialect.to_shared_tensor or dialect.to_tensor).format(x="x")
     return f"def to_array(x):\n    return {array}\n\n\ndef to_shared_tensor(x):\n    return {tensor}\n"
 
@@ -332,7 +342,12 @@ def _printed(process: Process | None) -> str:
 
 def _answer(reply: dict[str, Any]) -> Output | str:
     if "error" in reply:
-        return _ESCAPES.sub("", reply["error"]).strip().encode(errors="replace").decode()
+        stage = IN_BACKWARD_PASS if reply.get("is_backward") else ""
+        return stage + _ESCAPES.sub("", reply["error"]).strip().encode(errors="replace").decode()
+    return _output(reply)
+
+
+def _output(reply: dict[str, Any]) -> Output:
     values = reply["values"]
     if "bfloat16" in reply["dtype"].lower():
         values = values.astype(numpy_dtype("bfloat16"))

@@ -128,19 +128,25 @@ def signatures(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     return {"signatures": {api: driver.signature(api) or inspected(driver._find(api)) for api in present}}
 
 
+def packed(values: Any, indices: Any, dtype: Any) -> dict[str, Any]:
+    values, indices = np.asarray(values), None if indices is None else np.asarray(indices)
+    if values.dtype.kind not in "biuf":
+        values = values.astype("float32")
+    return {"values": values, "indices": indices, "dtype": str(dtype)}
+
+
 def attempt(driver: Driver, program: dict[str, Any], inputs: dict[str, Any]) -> dict[str, Any]:
     try:
         copies = {name: a.copy() if a.nbytes <= wire["MAPPED_BYTES"] else a for name, a in inputs.items()}
-        values, indices, dtype = program["run"](**copies)
-        values, indices = np.asarray(values), None if indices is None else np.asarray(indices)
-        if values.dtype.kind not in "biuf":
-            values = values.astype("float32")
-        return {"values": values, "indices": indices, "dtype": str(dtype)}
+        values, indices, dtype, *forward = program["run"](**copies)
+        answer = packed(values, indices, dtype)
+        return {**answer, "forward": packed(*forward[0])} if forward else answer
     except Exception as error:
-        innermost = traceback.extract_tb(error.__traceback__)[-1]
-        if isinstance(error, NameError) and innermost.filename.startswith("<program"):
+        frames = traceback.extract_tb(error.__traceback__)
+        if isinstance(error, NameError) and frames[-1].filename.startswith("<program"):
             raise
-        return {"error": f"{type(error).__name__}: {driver.message(error)}"[:4000]}
+        is_backward = "run_forward" in program and all(frame.name != "run_forward" for frame in frames)
+        return {"error": f"{type(error).__name__}: {driver.message(error)}"[:4000], "is_backward": is_backward}
     finally:
         with contextlib.suppress(Exception):
             driver.settle()
@@ -154,13 +160,14 @@ def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
             return (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
         return a.dtype == b.dtype and np.array_equal(a.view(f"u{a.itemsize}"), b.view(f"u{a.itemsize}"))
 
-    return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one if key != "forward")
 
 
 def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> Callable[..., Any]:
     def run(*tensors: Any) -> Any:
         result = operator(*tensors)
-        places.add(driver.device_of(result[0] if isinstance(result, (tuple, list)) else result))
+        if result is not None:
+            places.add(driver.device_of(result[0] if isinstance(result, (tuple, list)) else result))
         return result
 
     return run

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from conformance.casefile.build import native_case, on_input
+from conformance.casefile.build import native_case, on_input, with_dy
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.casefile.spelling import case_record
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge, Judgement
+from conformance.judge.planning import adapted
 from conformance.judge.shrink import shrink
 from conformance.lowering.plan import Plan
 from conformance.render import text
@@ -100,6 +101,7 @@ class Ledger:
             (case, judgement), wanted = alone, new
         smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
         small = native_case(case.id, shrunk.plan.calls[0], smaller.input)
+        small = with_dy(small) if case.is_gradient and small.operation and not small.invalid else small
         again = self._as_written(small)
         if {fault for fault, _ in faults(small, again)} == wanted:
             case, judgement = small, again
@@ -125,7 +127,8 @@ class Ledger:
 
     def _as_written(self, case: Case) -> Judgement:
         assert case.call
-        return self._judge.judge(case, Plan.of(case.call, case.operation), clean=True)
+        plan = adapted(self._judge.session, case, Plan.of(case.call, case.operation))
+        return self._judge.judge(case, plan, clean=True)
 
     def findings(self) -> Iterator[Finding]:
         """Each with the count, the APIs and the condition of all the calls that it accounts for."""

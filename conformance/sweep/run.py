@@ -38,6 +38,7 @@ class SweepSettings:
     jobs: int | None = None
     scheduler: str | None = None
     rounds: int | None = None
+    gradients: bool = False
     is_known: Callable[[records.Result], bool] = lambda result: False
     progress: Callable[[str, int, int], None] = lambda target, done, total: None
 
@@ -86,7 +87,7 @@ class Sweep:
         )
 
         def reporting(units: Sequence[Unit], stop: float) -> Iterator[Outcome]:
-            for outcome in execute(units, stop):
+            for outcome in execute([replace(unit, gradients=settings.gradients) for unit in units], stop):
                 settings.progress(name, max(min(total - int(deadline - time.monotonic()), total - 1), 0), total)
                 yield outcome
 

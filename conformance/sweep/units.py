@@ -1,5 +1,6 @@
 """The unit of work: a few calls to one API, fixed by the seed, that give the same suspects wherever they run."""
 
+import itertools
 import math
 import time
 from collections import Counter
@@ -7,9 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from conformance.adapters.api import Api
+from conformance.casefile.build import gradient_of
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
 from conformance.judge.judge import Judge, Judgement, error_kind
+from conformance.judge.planning import adapted
 from conformance.judge.shrink import fault
 from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import word_points
@@ -32,6 +35,8 @@ class Unit:
     api: str
     seed: int
     number: int
+    gradients: bool = False
+    """Whether each call that answers is followed by its gradient."""
 
 
 @dataclass
@@ -69,8 +74,9 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     """Each fault that a judgement shows, and whether it is known only by its symptom."""
     if judgement.verdict in ("match", "unsupported"):
         return []
+    op = f"{case.op} gradient" if judgement.is_of_backward_pass else case.op
     if judgement.verdict == "rejected":
-        return [(("rejected", case.op.removeprefix("adaptive_")), False)]
+        return [(("rejected", op.removeprefix("adaptive_")), False)]
     if "accepts_invalid" in judgement.causes:
         return [(("accepts_invalid", _mistake(case)), False)]
     if judgement.hypothesis:
@@ -80,7 +86,7 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
             for cause in judgement.causes
         ]
     # A check that is missing is usually missing from every operator.
-    place = _mistake(case) if case.invalid else "an empty input" if 0 in case.input.shape else case.op
+    place = _mistake(case) if case.invalid else "an empty input" if 0 in case.input.shape else op
     return [((*fault(judgement), place), True)]
 
 
@@ -99,13 +105,16 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     api = judge.session.framework.by_name[unit.api]
     place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
     refusals = Counter[str]()
-    for number, case in enumerate(_cases(api, unit)):
+    cases, gradient = _cases(api, unit), None
+    for number in itertools.count():
+        if (case := gradient or next(cases, None)) is None:
+            break
         # An API with no kernel for this device refuses everything in the same words, and often slowly.
         hopeless = unit.number < PATIENCE and not outcome.answered and _SAME_REFUSALS in refusals.values()
         if hopeless or time.monotonic() > deadline:
             return outcome
         assert case.call
-        plan = Plan.of(case.call, case.operation)
+        plan = adapted(judge.session, case, Plan.of(case.call, case.operation))
         judgement = judge.judge(case, plan, quick=True)
         if judgement.hypothesis and judgement.causes not in confirmed:
             # On so small an input a cause may fit by chance, and would then hide the real fault.
@@ -113,12 +122,15 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
             confirmed |= {judgement.causes} if judgement.hypothesis and not judgement.hypothesis.as_if else set()
         if judgement.verdict == "rejected" and case.input.dtype == "float32":
             refusals[error_kind(judgement.reason)] += 1
+        is_differentiable = unit.gradients and judge.session.dialect.gradient and judgement.output
+        gradient = gradient_of(case) if is_differentiable and not judgement.erratic else None
         outcome.calls += 1
         outcome.answered += bool(judgement.output and not case.invalid)
         for found, by_symptom in faults(case, judgement):
             has, shape = traits(case), case.input.shape
             plainness = (
                 len(judgement.causes),
+                case.is_gradient,
                 0 in shape,
                 len(shape),
                 place,

@@ -1,9 +1,8 @@
 """Asks a started framework what its declaration claims."""
 
 import numpy as np
-from shorthands import observe
+from shorthands import compute, observe
 
-from conformance import reference
 from conformance.casefile.calls import parse_call
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.operation import FIRST
@@ -32,8 +31,7 @@ def as_written(session, text, x, **options):
 
 def apis_that_match(session, op, params, x, layout=FIRST):
     """Runs every API that spells the operation without a transpose, and holds each to the reference."""
-    expected = getattr(reference, op)(x, **params, layout=layout)
-    values, indices = expected if params.get("indices") else (expected, None)
+    values, indices = compute(resolve(op, params, x.ndim, layout), x)
     names = set()
     for api in session.apis:
         try:

@@ -18,9 +18,9 @@ def main(modules):
 """
 
 
-def public_callables(session, modules, excluded=()):
+def public_callables(session, modules, excluded=(), imports=""):
     """Whatever in these modules looks like one of our operators, and matches none of the excluded patterns."""
-    names = session.evaluate(LISTING, modules=modules)
+    names = session.evaluate(imports + LISTING, modules=modules)
     assert [pattern for pattern in excluded if not any(re.search(pattern, name) for name in names)] == []
     patterns = (*OUT_OF_SCOPE, *excluded)
     return {catalog.canonical_name(name) for name in names if not any(re.search(one, name) for one in patterns)}

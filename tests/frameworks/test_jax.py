@@ -12,8 +12,9 @@ from conformance.runner.targets import parse_target
 
 EXCLUDED = {
     "jax.lax.padtype_to_pads": "computes widths, not a tensor",
-    "jax.lax.reduce_window_shape_tuple": "computes a shape, not a tensor",
-    "jax.lax.conv_with_general_padding": "a convolution",
+    "_shape_tuple|_permutations": "these compute shapes and orders, not a tensor",
+    "conv_general_dilated_(local|patches)": "one has other weights for each window, and one has none",
+    r"flax\.\w+\.(min_)?pool$": "other reductions than a max or an average",
 }
 WINDOW = {"kernel": [2, 3], "stride": [2, 1], "dilation": [1, 2], "padding": [[1, 0], [2, 1]]}
 PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]
@@ -26,14 +27,25 @@ def session():
 
 
 def test_every_public_pooling_and_padding_function_is_declared_or_excluded(session):
-    assert public_callables(session, ["jax.lax", "jax.numpy", "jax.nn"], EXCLUDED) == set(FRAMEWORK.by_name)
+    modules = ["jax.lax", "jax.numpy", "jax.nn", "flax.linen", "flax.nnx"]
+    assert public_callables(session, modules, EXCLUDED, "import flax.linen, flax.nnx") == set(FRAMEWORK.by_name)
+
+
+def test_jax_works_without_flax(tmp_path, monkeypatch):
+    (tmp_path / "flax.py").write_text("raise ModuleNotFoundError(name='flax')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Session(parse_target("jax")) as session:
+        ran = apis_that_match(session, "max_pool", {"kernel": 2}, sample((1, 2, 6)))
+        assert {api.name for api in session.apis} == {name for name in FRAMEWORK.by_name if "flax" not in name}
+    assert ran == {"jax.lax.reduce_window"}
 
 
 @pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
 def test_declared_signature_are_the_live_ones(session, api):
-    named = [entry for entry in declared_signature(api) if not entry[2]]
+    declared, is_open = declared_signature(api), session.signatures[api.name]["open"]
+    named = [entry for entry in declared if not entry[2]] if is_open else declared
     assert live_signature(session, api) == named
-    assert session.signatures[api.name]["open"] == (named != declared_signature(api))
+    assert is_open == (named != declared)
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,14 @@ from conformance.runner.targets import parse_target
 
 EXCLUDED = {
     "(Ext|_ext)$": "the undocumented names behind `mint`",
+    r"ops\.(Conv[23]D|DepthwiseConv|MaxUnpool)": "the primitives behind the declared functions and layers",
+    "BnAct|Thor": "a convolution with more attached",
     "(?i)unique": "finds unique elements",
     r"ops\.[Pp]adding$": "deprecated; widens a last axis of length 1 to a given length",
 }
 ON_CPU = [api for api in FRAMEWORK.apis if not re.search(r"mint\.(?!.*(?i:adaptive_?max_?pool2d))", api.name)]
 NO_CPU_KERNEL = [api for api in FRAMEWORK.apis if api not in ON_CPU]
+OVERLOADED = ["mindspore.mint.nn.functional.conv1d", "mindspore.mint.nn.functional.conv3d"]
 LIMITS = {
     "mindspore.nn.Pad": "only 'paddings' up to 4 dims is supported",
     "mindspore.ops.PadV3": "input dims for reflect mode must be less than or equal to 4",
@@ -52,9 +55,18 @@ def test_every_public_callable_is_declared_or_excluded(mindspore):
     assert public_callables(mindspore, modules, EXCLUDED) == set(FRAMEWORK.by_name)
 
 
-@each(FRAMEWORK.apis)
+@each([api for api in FRAMEWORK.apis if api.name not in OVERLOADED])
 def test_the_declaration_equals_the_live_signature(mindspore, api):
     assert declared_signature(api) == live_signature(mindspore, api)
+
+
+@pytest.mark.parametrize("name", OVERLOADED)
+def test_an_overloaded_function_is_declared_as_its_documentation_has_it(mindspore, name):
+    documented = mindspore.evaluate(f"def main():\n    return {name}.__doc__").strip().partition(" -> ")[0]
+    declared = [
+        f"{one}={default}" if default else one for one, default, _ in declared_signature(FRAMEWORK.by_name[name])
+    ]
+    assert documented == f"{name.rpartition('.')[2]}({', '.join(declared)})"
 
 
 def test_a_layer_names_its_input_as_construct_does(mindspore):
@@ -80,9 +92,7 @@ def test_lowered_calls_equal_the_definition(mindspore, api):
 @each(NO_CPU_KERNEL)
 def test_most_of_mint_takes_the_arguments_and_then_finds_no_cpu_kernel(mindspore, api):
     plan, x = without_crops(api)[0]
-    assert re.search(
-        "The kernel \\w+ unregistered|Not found op \\w+ on device CPU", observe(mindspore, plan, x).answers[0]
-    )
+    assert re.search(FRAMEWORK.no_kernel, observe(mindspore, plan, x).answers[0])
 
 
 @pytest.mark.parametrize(

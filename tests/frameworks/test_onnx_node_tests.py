@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from conformance import reference
-from conformance.adapters.call import X
+from conformance.adapters.call import Symbol, X
 from conformance.frameworks.onnxruntime import FRAMEWORK
 from conformance.lowering.translation import lift
 from conformance.runner.session import Session
@@ -22,13 +22,16 @@ def described(case):
     attributes = {one.name: onnx.helper.get_attribute_value(one) for one in made.attribute}
     arguments = {name: value.decode() if isinstance(value, bytes) else value for name, value in attributes.items()}
     given = [formal.name for formal, name in zip(onnx.defs.get_schema(made.op_type).inputs, made.input) if name]
-    arguments |= {name: np.asarray(value).tolist() for name, value in zip(given[1:], inputs[1:], strict=True)}
+    further = dict(zip(given[1:], inputs[1:], strict=True))
+    operands = {name: further.pop(name) for name in ("W", "I") if name in further}
+    arguments |= {name: np.asarray(value).tolist() for name, value in further.items()}
     if len(outputs) > 1:
         arguments["outputs"] = len(outputs)
     return {
         "api": f"onnx.{made.op_type}",
         "arguments": arguments,
         "x": inputs[0],
+        "operands": operands,
         "outputs": list(outputs),
         "tolerance": {"rtol": case.rtol, "atol": case.atol},
     }
@@ -54,8 +57,11 @@ def examples():
 
 def passes(example, conventions=(), tolerance=None):
     api, x = FRAMEWORK.by_name[example["api"]], example["x"]
-    operation = lift(api, api.call({next(iter(api.parameters)): X, **example["arguments"]}), x.shape, x.dtype.name)
-    computed = getattr(reference, operation.op)(x, **operation.params(), conventions=conventions)
+    operands = example["operands"]
+    symbols = {name: Symbol("w", array.shape) if name == "W" else Symbol("indices") for name, array in operands.items()}
+    call = api.call({next(iter(api.parameters)): X, **symbols, **example["arguments"]})
+    operation = lift(api, call, x.shape, x.dtype.name).in_case_terms(x.shape)
+    computed = getattr(reference, operation.op)(x, *operands.values(), **operation.params(), conventions=conventions)
     exact = operation.op in ("max_pool", "adaptive_max_pool", "pad")
     # The examples sum in float32, and the reference in float64.
     tolerance = tolerance or {"rtol": 0 if exact else 1e-5, "atol": 0 if exact else 1e-6}

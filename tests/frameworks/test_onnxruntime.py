@@ -10,13 +10,16 @@ from conformance.runner.targets import parse_target
 
 EXCLUDED = {
     "onnx.MaxRoiPool": "ROI pooling",
-    "onnx.MaxUnpool": "unpooling",
+    "onnx.CausalConvWithState": "carries a state from call to call",
+    "onnx.ConvInteger": "quantised",
+    "onnx.QLinearConv": "quantised",
+    "onnx.DeformConv": "its windows follow a tensor of offsets",
     "onnx.CenterCropPad": "takes a target shape, not widths; the standard defines it by Pad and Slice",
 }
 LISTING = """
 def main():
     names = (schema.name for schema in onnx.defs.get_all_schemas())
-    return [f"onnx.{name}" for name in names if "pool" in name.lower() or "Pad" in name]
+    return [f"onnx.{name}" for name in names if "pool" in name.lower() or "Pad" in name or "Conv" in name]
 """
 WINDOW = {"kernel": [2, 3], "stride": [2, 1], "dilation": [1, 2], "padding": [[1, 0], [2, 1]], "ceil_mode": True}
 PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]

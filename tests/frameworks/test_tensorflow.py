@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -22,10 +23,12 @@ from conformance.runner.targets import parse_target
 
 CPP = FRAMEWORK.by_name["tensorflow::ops::MaxPool"]
 PYTHON = [api for api in FRAMEWORK.apis if api is not CPP]
+LACKING_IN_3D = ("tf.nn.conv3d", "tf.nn.convolution")
+"""The CPU's kernel for three axes has neither groups nor dilation."""
 EXCLUDED = {
     "Grad": "gradients",
     "Quantized": "takes quantised tensors and their ranges",
-    "Conv2D": "convolutions",
+    r"raw_ops\..*Conv|^tf\.conv$": "the kernels behind the declared convolutions",
     "ThreadPool|Queue|Dataset|Decode": "input pipelines",
     "required_space_to_batch_paddings": "computes widths, and pads nothing",
 }
@@ -64,7 +67,11 @@ def test_lowered_calls_equal_the_definition(in_mode, api):
         for plan, x in trials(api, LAST)
         if "Cropping" in api.name or np.min([*getattr(plan.meaning, "pads", ()), (0, 0)]) >= 0
     ]
-    assert {disagreement(in_mode("eager"), plan, x) for plan, x in tried} == {None}
+    outcomes = {disagreement(in_mode("eager"), plan, x) for plan, x in tried}
+    assert None in outcomes
+    refused = outcomes - {None}
+    assert bool(refused) == (api.name in LACKING_IN_3D)
+    assert [outcome for outcome in refused if not re.search("Number of channels|dilated rates of 1", outcome)] == []
 
 
 @pytest.mark.parametrize(

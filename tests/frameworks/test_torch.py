@@ -15,7 +15,11 @@ from conformance.operators import resolve
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
 
-EXCLUDED = {r"^torch\.(quantized|mkldnn)_": "for quantised or oneDNN tensors", "sspaddmm": "a matrix product"}
+EXCLUDED = {
+    r"^torch\.(\w+_)?convolution": "the undocumented kernels behind the declared convolutions",
+    r"^torch\.(quantized|mkldnn)_": "for quantised or oneDNN tensors",
+    "sspaddmm": "a matrix product",
+}
 F = "torch.nn.functional"
 every_api = pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)
 

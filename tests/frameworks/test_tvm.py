@@ -14,6 +14,7 @@ EXCLUDED = {
     "tvm.topi.nn.pool_grad": "a gradient",
     "tvm.topi.nn.get_pad_tuple": "these compute widths, not a tensor",
     "tvm.topi.nn.get_padded_shape": "computes a shape, not a tensor",
+    r"topi\.nn\.(?!conv2d_nchw$|conv2d_transpose_nchw$|conv3d_ncdhw$).*conv": "other forms of the declared ones",
 }
 
 
@@ -23,13 +24,14 @@ def session():
         yield started
 
 
-def poolings(rank):
+def windowed(rank):
     window = {
         "kernel": [2, 3, 2][:rank],
         "stride": [2, 1, 3][:rank],
         "dilation": [2, 1, 1][:rank],
         "padding": [[1, 0], [2, 1], [0, 1]][:rank],
     }
+    yield "conv", {**window, "out_channels": 2}
     yield "max_pool", {**window, "ceil_mode": True}
     yield "avg_pool", {**window, "dilation": 1, "count_include_pad": rank == 2}
     yield "adaptive_avg_pool", {"output_size": [4, 3, 2][:rank]}
@@ -47,10 +49,21 @@ def test_declared_signature_are_the_live_ones(session, api):
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])
 @pytest.mark.parametrize("rank", [1, 2, 3])
-def test_every_pooling_equals_the_reference(session, rank, layout):
+def test_every_pooling_and_convolution_equals_the_reference(session, rank, layout):
     x = sample((2, 7, 6, 5, 4)[: rank + 2])
-    ran = set().union(*(apis_that_match(session, op, params, x, layout) for op, params in poolings(rank)))
-    assert ran == {api.name for api in FRAMEWORK.apis if api.spatial == rank}
+    ran = set().union(*(apis_that_match(session, op, params, x, layout) for op, params in windowed(rank)))
+    apis = (api for api in FRAMEWORK.apis if api.spatial == rank and api.op != "conv_transpose")
+    assert ran == {api.name for api in apis if layout == FIRST or "_nc" not in api.name}
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+def test_a_transposed_convolution_compiles_only_with_channels_first(session, rank):
+    params = {"kernel": [2, 3, 2][:rank], "stride": [2, 1, 3][:rank], "padding": [[1, 0], [2, 1], [0, 1]][:rank]}
+    x = sample((2, 7, 6, 5, 4)[: rank + 2])
+    ran = apis_that_match(session, "conv_transpose", params, x)
+    assert ran == {api.name for api in FRAMEWORK.apis if api.spatial == rank and api.op == "conv_transpose"}
+    with pytest.raises(AssertionError, match="cannot emit this Relax operator"):
+        apis_that_match(session, "conv_transpose", params, x, LAST)
 
 
 def test_every_pad_equals_the_reference(session):
@@ -107,5 +120,5 @@ def test_a_call_outside_the_declaration_has_no_meaning(text):
 def test_optimized_mode_equals_the_reference():
     with Session(parse_target("tvm:mode=optimized")) as optimized:
         assert "opt-level" not in optimized.dialect.imports
-        for op, params in poolings(2):
+        for op, params in windowed(2):
             assert apis_that_match(optimized, op, params, sample((2, 3, 6, 5)))

@@ -16,7 +16,7 @@ from conformance.operators import CONVENTIONS, OPERATORS, resolve
 @pytest.mark.parametrize("op", OPERATORS)
 def test_a_convention_that_the_search_leaves_out_could_not_have_changed_the_answer(op):
     rng, left_out = random.Random(op), set()
-    every = {known.name for known in OPERATORS[op].conventions if not known.excuse}
+    every = {known.name for known in OPERATORS[op].conventions if not known.excuse and known.of != "gradient"}
     for _ in range(500):
         operation, x, _ = draw_case(rng, op)
         relevant = [known.name for known in applicable(problem(operation, x)) if known.name in every]

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.adapters import Api, Dialect, Framework, Input, PerAxis, Spelling, Widths
 from conformance.core.convention import Convention, Witness, overwritten
 from conformance.core.dtypes import FLOATS
-from conformance.core.operator import Operator, register
+from conformance.core.operator import Gradient, Operator, register
 from conformance.core.problem import Output, Problem
 from conformance.operators.max_pool import MaxPool
 from conformance.operators.pooling.conventions import CEIL_KEEPS_EMPTY_WINDOW, on_any_axis
@@ -22,9 +22,12 @@ class MinPool(SlidingPooling):
     pass
 
 
+def negated(pool, problem):
+    return Problem(MaxPool(**vars(pool), indices=None), {"x": -problem.x}, problem.conventions)
+
+
 def forward(pool, problem):
-    negated = Problem(MaxPool(**vars(pool), indices=None), {"x": -problem.x}, problem.conventions)
-    return Output(-negated.answer().values)
+    return Output(-negated(pool, problem).answer().values)
 
 
 def pad_with_zero(pool, problem, output):
@@ -41,6 +44,9 @@ PARTS = {
     "forward": forward,
     "definition": lambda pool, problem: each_window(
         pool, problem, lambda window: (np.min([math.inf, *window.cells]), 0)
+    ),
+    "gradient": Gradient(
+        lambda pool, problem, dy: negated(pool, problem).backward(dy).answer().values, lambda pool, shape: 8
     ),
     "error_bound": None,
     "is_linear": False,

@@ -7,6 +7,10 @@ from conformance.judge.causes import Hypothesis, Trial, applicable
 from conformance.operators import CONVENTIONS, resolve
 
 
+def answers(problem):
+    return [problem.answer()] if problem.is_gradient else [problem.answer(), problem.defined_answer()]
+
+
 @pytest.mark.parametrize("convention", CONVENTIONS.values(), ids=lambda known: known.name)
 def test_a_conventions_witness_shows_it(convention):
     witness = convention.witness
@@ -17,7 +21,7 @@ def test_a_conventions_witness_shows_it(convention):
         np.array([[row]], dtype if part == "values" else "int64") for row in (witness.defined, witness.departed)
     )
     assert convention in applicable(plain)
-    for answer in (plain.answer(), plain.defined_answer()):
+    for answer in answers(plain):
         np.testing.assert_array_equal(getattr(answer, part), defined)
 
     trial = Trial(plain, Output(departed) if part == "values" else Output(plain.answer().values, departed))
@@ -26,5 +30,5 @@ def test_a_conventions_witness_shows_it(convention):
         assert trial.fits(Hypothesis(excuses=(convention.name,)))
     else:
         following = plain.under([convention.name])
-        for answer in (following.answer(), following.defined_answer()):
+        for answer in answers(following):
             np.testing.assert_array_equal(getattr(answer, part), departed)

@@ -69,8 +69,8 @@ def answers(op, params, row, conventions=()):
     return [(public[1] if "indices" in params else public)[0, 0], defined["indices" in params][0, 0]]
 
 
-def test_the_public_names_are_the_operators():
-    assert sorted(reference.__all__) == sorted(OPERATORS)
+def test_the_public_names_are_the_operators_and_vjp():
+    assert sorted(reference.__all__) == sorted([*OPERATORS, "vjp"])
 
 
 # Those that need further operands are held to their witnesses, in operators/test_conventions.py.

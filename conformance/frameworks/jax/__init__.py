@@ -6,6 +6,12 @@ from conformance.adapters import Dialect, Framework, Options
 from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling
 from conformance.frameworks.spellings import NO_TF32
 
+_GRADIENT = """
+def gradient(function, x, dy):
+    y, backward = jax.vjp(function, x)
+    return backward(dy.astype(y.dtype))[0]
+"""
+
 
 def _dialect(options: Options) -> Dialect:
     platform, _, number = options.device.partition(":")
@@ -19,6 +25,7 @@ def _dialect(options: Options) -> Dialect:
         # NumPy does these casts, as JAX would compile each for every shape.
         to_bfloat16="jax.device_put(np.asarray({x}).astype(jax.numpy.bfloat16))",
         to_float32="jax.device_put(np.asarray({x}).astype('float32'))",
+        gradient=_GRADIENT,
         idioms=idioms.IDIOMS,
     )
 

@@ -14,6 +14,10 @@ import contextlib
 with contextlib.suppress(TypeError), contextlib.redirect_stderr(None):
     mindspore.ops.transpose(mindspore.Tensor(0), (0, None))
 """
+_GRADIENT = """
+def gradient(function, x, dy):
+    return mindspore.ops.GradOperation(sens_param=True)(function)(x, dy)
+"""
 
 
 def _dialect(options: Options) -> Dialect:
@@ -30,6 +34,7 @@ def _dialect(options: Options) -> Dialect:
         to_numpy="{x}.asnumpy()",
         to_bfloat16="{x}.astype(mindspore.bfloat16)",
         to_float32="{x}.astype(mindspore.float32)",
+        gradient=_GRADIENT,
         idioms=idioms.IDIOMS,
     )
 
@@ -44,7 +49,11 @@ FRAMEWORK = Framework(
     install="mindspore",
     modes=("pynative", "graph"),
     devices=("cpu", "cuda"),
-    aliases={"ms": "mindspore"},
+    aliases={
+        "ms": "mindspore",
+        "mindspore.mint.conv2d": "mindspore.mint.nn.functional.conv2d",
+        "mindspore.ops.conv_transpose2d": "mindspore.mint.nn.functional.conv_transpose2d",
+    },
     shorthands={
         "nn": "mindspore.nn",
         "ops": "mindspore.ops",

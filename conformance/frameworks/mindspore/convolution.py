@@ -116,8 +116,25 @@ def _function(n: int) -> Api:
     return function(f"ops.conv{n}d", "conv", "input", operands | own, spatial=n, rules=[needs_pad_mode("padding")])
 
 
+_TRANSPOSED_3D = function(
+    "ops.conv3d_transpose",
+    "conv_transpose",
+    "inputs",
+    {
+        "weight": Weights("IOK"),
+        **_pad_mode("valid"),
+        "padding": Widths("padding", [Spelling("int"), Spelling("flat")], default=0),
+        **steps("stride", "dilation"),
+        "group": GROUPS,
+        **steps("output_padding"),
+    },
+    spatial=3,
+    rules=[needs_pad_mode("padding")],
+    limits=[_output_padding_needs_pad, output_padding_below("stride", "dilation")],
+)
 APIS = [
     *(api for n in (1, 2, 3) for api in (*_layers(n), _function(n))),
+    _TRANSPOSED_3D,
     *(
         api
         for n in (1, 2, 3)

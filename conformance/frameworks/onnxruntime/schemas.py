@@ -35,8 +35,10 @@ def signature(api: str, opset: int) -> dict[str, Any]:
         defaults.setdefault("constant_value", "None")
     if len(schema.outputs) > 1:
         defaults["outputs"] = "1"
+    # Calls give tensors by position, but Pad's widths by name.
+    tensors = 1 if schema.name == "Pad" else schema.min_input
     parameters = [
-        {"name": name, "default": default, "keyword_only": position > 0}
+        {"name": name, "default": default, "keyword_only": position >= tensors}
         for position, (name, default) in enumerate(defaults.items())
     ]
     return {"origin": "schema", "open": False, "parameters": parameters}

@@ -7,6 +7,13 @@ from conformance.frameworks.paddle import convolution, idioms, padding, pooling
 from conformance.frameworks.spellings import NO_TF32
 
 _APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, *convolution.APIS, pooling.REMOVED]
+_GRADIENT = """
+def gradient(function, x, dy):
+    x = x.detach()
+    x.stop_gradient = False
+    y = function(x)
+    return paddle.grad(y, x, dy.astype(y.dtype))[0]
+"""
 
 
 def _dialect(options: Options) -> Dialect:
@@ -18,6 +25,7 @@ def _dialect(options: Options) -> Dialect:
         to_tensor="paddle.to_tensor({x})",
         to_shared_tensor="paddle.from_dlpack({x})",
         to_numpy="{x}.numpy()",
+        gradient=_GRADIENT,
         idioms=idioms.IDIOMS,
     )
 
@@ -32,6 +40,8 @@ FRAMEWORK = Framework(
     devices=("cpu", "cuda"),
     aliases={
         "paddle.adaptive_avg_pool1d": "paddle.nn.functional.adaptive_avg_pool1d",
+        **{f"paddle.conv{n}d": f"paddle.nn.functional.conv{n}d" for n in (1, 2, 3)},
+        **{f"paddle.nn.MaxUnpool{n}d": f"paddle.nn.MaxUnPool{n}D" for n in (1, 2, 3)},
         "paddle.fluid.layers.nn": "paddle.fluid.layers",
         **{f"{api.name[:-1]}d": api.name for api in _APIS if api.name.endswith("D")},
     },

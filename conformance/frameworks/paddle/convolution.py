@@ -72,6 +72,14 @@ class _BiasAttr(Parameter):
         return "a bias" if value is None else ""
 
 
+@dataclass(frozen=True)
+class _UnpooledShape(UnpooledSize):
+    """The 1-D unpooling finds the length only in a whole shape."""
+
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return None if None in meaning.output_size else [*draft.shape[:2], *meaning.output_size]
+
+
 def _one_width_for_a_mode(arguments: Mapping[str, Any], meaning: Meaning, shape: Shape) -> str | None:
     fits = meaning.padding_mode == "constant" or type(arguments["padding"]) is int
     return None if fits else "takes a padding_mode only with one integer for the padding"
@@ -152,7 +160,8 @@ def _transposed(n: int) -> Iterator[Api]:
 
 def _unpoolings(n: int) -> Iterator[Api]:
     layout = Choice.of("layout", {FORMATS[n][0]: FIRST}, default=FORMATS[n][0])
-    own = {**unpool_window(list), "data_format": layout, "output_size": UnpooledSize(), **_NAME}
+    size = _UnpooledShape() if n == 1 else UnpooledSize()
+    own = {**unpool_window(list), "data_format": layout, "output_size": size, **_NAME}
     operands: Parameters = {"x": Input(), "indices": Indices()}
     yield Api(
         f"paddle.nn.functional.max_unpool{n}d", "max_unpool", operands | own, spatial=n, limits=[size_near_default]

@@ -80,12 +80,16 @@ _APIS = [
         numbering=Choice.of("numbering", _NUMBERINGS, default="plane"),
     ),
 ]
+_GRADIENT = """
+def gradient(function, x, dy):
+    return conformance.reference.vjp(function, x, dy=dy)
+"""
 
 
 def _dialect(options: Options) -> Dialect:
     imports, to_bfloat16 = "import ml_dtypes\nimport conformance.reference", "{x}.astype(ml_dtypes.bfloat16)"
     if options.device == "cpu":
-        return Dialect(imports, to_bfloat16=to_bfloat16)
+        return Dialect(imports, to_bfloat16=to_bfloat16, gradient=_GRADIENT)
     return Dialect(
         f"import cupy\n{imports}",
         setup=f"cupy.cuda.Device({int(options.device.partition(':')[2] or 0)}).use()",
@@ -93,6 +97,7 @@ def _dialect(options: Options) -> Dialect:
         to_numpy="cupy.asnumpy({x})",
         to_bfloat16="cupy.asarray(cupy.asnumpy({x}).astype(ml_dtypes.bfloat16))",
         to_float32="cupy.asarray(cupy.asnumpy({x}).astype('float32'))",
+        gradient=_GRADIENT,
     )
 
 

@@ -15,6 +15,14 @@ _DECORATORS = {
     "graph": "@tf.function(autograph=False, jit_compile=False)",
     "xla": "@tf.function(autograph=False, jit_compile=True)",
 }
+_GRADIENT = """
+def gradient(function, x, dy):
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    dx = tape.gradient(y, x, tf.cast(dy, y.dtype))
+    return dx if dx is None else tf.convert_to_tensor(dx)
+"""
 
 
 def _cpp_imports() -> str:
@@ -60,6 +68,7 @@ def _dialect(options: Options) -> Dialect:
         to_bfloat16="tf.cast({x}, tf.bfloat16)",
         to_float32="tf.cast({x}, tf.float32)",
         statement=_statement,
+        gradient="" if options.mode == "cpp" else _GRADIENT,
         idioms=idioms.IDIOMS,
     )
 

@@ -13,6 +13,12 @@ _IN_TORCH = (
     *(f"{name}{n}d" for name in ("conv", "conv_transpose") for n in (1, 2, 3)),
 )
 """The functions that the top-level module has too."""
+_GRADIENT = """
+def gradient(function, x, dy):
+    x = x.detach().requires_grad_()
+    y = function(x)
+    return torch.autograd.grad(y, x, dy.to(y.dtype))[0]
+"""
 
 
 def _dialect(options: Options) -> Dialect:
@@ -24,6 +30,7 @@ def _dialect(options: Options) -> Dialect:
         environment={} if on_cpu else NO_TF32,
         to_bfloat16="{x}.bfloat16()",
         to_float32="{x}.float()",
+        gradient=_GRADIENT,
         idioms=idioms.IDIOMS,
     )
 

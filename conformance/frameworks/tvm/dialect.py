@@ -1,5 +1,7 @@
 """The source text that compiles a call such as `tvm.relax.op.nn.pad(x, ...)` and runs it."""
 
+from textwrap import indent
+
 from conformance.adapters import Arguments, Call, Dialect, Options, Symbol
 from conformance.frameworks.spellings import operands_by_position
 from conformance.frameworks.tvm.idioms import IDIOMS
@@ -36,9 +38,42 @@ def run_op(op, *args, **kwargs):
     tensors = [tvm.runtime.tensor(a, device) if isinstance(a, np.ndarray) else a for a in arrays.values()]
     return compiled[key]["main"](*tensors).numpy()
 '''
+_GRADIENT = '''
+def gradient(function, x, dy):
+    """Traces the function into one Relax module, whose loss is the sum of y * dy, and differentiates that."""
+    from unittest import mock
+
+    builder, relax = tvm.relax.BlockBuilder(), tvm.relax
+    inputs = [relax.Var(name, relax.TensorType(a.shape, str(a.dtype))) for name, a in (("x", x), ("dy", dy))]
+
+    def emit(op, *args, **kwargs):
+        is_tensor = [isinstance(arg, (np.ndarray, tvm.runtime.Tensor)) for arg in args]
+        args = [relax.const(arg) if tensor else arg for arg, tensor in zip(args, is_tensor)]
+        call = None if op.__module__.startswith("tvm.topi") else op(*args, **kwargs)
+        if call is None or call.op.get_attr("FPrimalGradient") is None:
+            raise NotImplementedError
+        return builder.emit(call)
+
+    lacking = False
+    with builder.function("main", inputs):
+        with builder.dataflow(), mock.patch.dict(globals(), run_op=emit):
+            try:
+                y = function(inputs[0])
+            except NotImplementedError:
+                lacking, y = True, inputs[1]
+            loss = builder.emit_output(relax.op.sum(relax.op.multiply(y, inputs[1])))
+        builder.emit_func_output(loss)
+    if lacking:
+        return None
+    module, device = relax.transform.Gradient("main", [inputs[0]])(builder.get()), {device}
+    del module["main"]
+    {compile}
+    tensors = [tvm.runtime.tensor(a, device) if isinstance(a, np.ndarray) else a for a in (x, dy)]
+    return relax.VirtualMachine(executable, device)["main_adjoint"](*tensors)[1][0].numpy()
+'''
 _UNOPTIMIZED = """\
 with tvm.transform.PassContext(config={"tirx.disable_assert": True}):
-            executable = tvm.compile(module, tvm.target.Target({"kind": "llvm", "opt-level": 0}))"""
+    executable = tvm.compile(module, tvm.target.Target({"kind": "llvm", "opt-level": 0}))"""
 
 
 def dialect(options: Options) -> Dialect:
@@ -49,9 +84,10 @@ def dialect(options: Options) -> Dialect:
     elif options.mode == "optimized":
         compiling = 'executable = tvm.compile(module, "llvm")'
     return Dialect(
-        _IMPORTS.format(device=device, compile=compiling),
+        _IMPORTS.format(device=device, compile=indent(compiling, " " * 8).lstrip()),
         to_shared_tensor="tvm.runtime.from_dlpack({x})",
         statement=_statement,
+        gradient=_GRADIENT.format(device=device, compile=indent(compiling, " " * 4).lstrip()),
         idioms=IDIOMS,
     )
 

@@ -17,13 +17,15 @@ class AdaptiveAvgPool(AdaptivePooling):
         return cells
 
 
+_KERNELS = OnKernels(partial(task_for, reduction="average"))
 OPERATOR = replace(
     avg_pool.OPERATOR,
     name="adaptive_avg_pool",
     does="averages each of a given number of windows",
     parameters=AdaptiveAvgPool,
     why_invalid=lambda pool, dtype: None,
-    forward=OnKernels(partial(task_for, reduction="average")),
+    forward=_KERNELS,
+    gradient=avg_pool.OPERATOR.gradient._replace(compute=_KERNELS.backward),
     conventions=(averages.EMPTY_AVERAGE_IS_NAN, averages.NARROW_ACCUMULATOR, *averages.IN_SOME_WINDOWS),
     samples=adaptive_samples,
     usual=usual_output_sizes,

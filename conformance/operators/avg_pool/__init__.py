@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operator import Operator
+from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
 from conformance.core.problem import Output, Problem
 from conformance.core.windows import Block
@@ -20,7 +20,7 @@ from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import Pooling, task_for
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.definition import Contents, each_window, summed
-from conformance.operators.pooling.rounding import magnitudes, per_window
+from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, usual_windows, with_options
 
@@ -106,13 +106,15 @@ def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
     return [window | {"count_include_pad": counted} for window in windows for counted in (True, False)]
 
 
+_KERNELS = OnKernels(_task)
 OPERATOR = Operator(
     name="avg_pool",
     does="averages each window",
     parameters=AvgPool,
     operands=(),
     why_invalid=lambda pool, dtype: "divisor must not be 0" if pool.divisor == 0 else None,
-    forward=OnKernels(_task),
+    forward=_KERNELS,
+    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_payments(pool, shape) + 4),
     definition=_define,
     error_bound=_error_bound,
     is_linear=True,

@@ -96,6 +96,7 @@ DIVISOR_RULES = (
         "multiplies the ordinary average by the kernel's cells over the given divisor",
         applies=lambda pool, problem: pool.divisor is not None,
         amend=_rescale,
+        of="both",
         witness=Witness(
             "avg_pool", {"kernel": 2, "padding": 1, "divisor": 4}, [2, 4], defined=[0.5, 1], departed=[1, 2]
         ),

@@ -55,6 +55,7 @@ OPERATOR = Operator(
     operands=(WEIGHTS,),
     why_invalid=lambda conv, dtype: None,
     forward=sums.forward,
+    gradient=sums.GRADIENT,
     definition=define_conv,
     error_bound=sums.error_bound,
     is_linear=True,

@@ -51,6 +51,7 @@ OPERATOR = Operator(
     operands=(TRANSPOSED_WEIGHTS,),
     why_invalid=lambda conv, dtype: None,
     forward=sums.forward,
+    gradient=sums.GRADIENT,
     definition=define_conv_transpose,
     error_bound=sums.error_bound,
     is_linear=True,

@@ -1,12 +1,14 @@
-"""A convolution's answer and its error bound, both as sums of products."""
+"""A convolution's answer, its gradient and its error bound, all as sums of products."""
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from conformance.core.dtypes import Array
+from conformance.core.dtypes import Array, Shape
+from conformance.core.operator import Gradient
 from conformance.core.problem import Output, Problem
 from conformance.core.windows import Block
 from conformance.kernels.products import Products, Taps, array_module, rounded_once
@@ -21,6 +23,23 @@ def forward(conv: Convolution, problem: Problem) -> Output:
         for place, sums in products.pieces():
             grouped[place] = rounded_once(sums, y)
     return Output(y)
+
+
+def _backward(conv: Convolution, problem: Problem, dy: Array) -> Array:
+    dx, paying = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy, conv.groups)
+    for products in _parts(conv, problem, [range(length) for length in paying.shape[1:-2]]):
+        products.pay(paying, _grouped(conv, dx, conv.groups))
+    return rounded_once(dx, problem.x)
+
+
+def _gradient_roundings(conv: Convolution, shape: Shape) -> float:
+    """Padding that repeats a cell lets it meet a tap more than once."""
+    repeats = getattr(conv, "padding_mode", "constant") != "constant"
+    copies = math.prod(1 + max(begin, 0) + max(end, 0) for begin, end in conv.widths(shape)) if repeats else 1
+    return conv.out_channels // conv.groups * math.prod(conv.kernel) * copies + 2
+
+
+GRADIENT = Gradient(_backward, _gradient_roundings)
 
 
 def error_bound(conv: Convolution, problem: Problem, block: Block, size: Array, u_sum: float) -> Array:

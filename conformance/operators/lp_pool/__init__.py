@@ -9,7 +9,7 @@ import numpy as np
 from conformance.core.convention import Convention, Witness, overwritten
 from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operator import Operator
+from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
 from conformance.core.problem import Output, Problem
 from conformance.core.windows import Block
@@ -17,11 +17,12 @@ from conformance.kernels import task as flags
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PoolTask, flagged
 from conformance.operators.avg_pool.conventions import NARROW_ACCUMULATOR
+from conformance.operators.max_pool.gradient import TIE_RULES
 from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling import task_for
 from conformance.operators.pooling.definition import Contents, each_window, summed
-from conformance.operators.pooling.rounding import magnitudes, per_window
+from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 
@@ -101,6 +102,14 @@ def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_su
     return np.asarray(bound)
 
 
+def _gradient_roundings(pool: LpPool, shape: Shape) -> float:
+    """The power multiplies the norm's error by p. The logarithms of `_error_bound` are taken to be below 8."""
+    summing = most_payments(pool, shape) + 8
+    if pool.p == math.inf:
+        return summing
+    return summing + max(pool.p, 1) * ((pool.largest_window(shape) + 8) / pool.p + 20)
+
+
 _CONVENTIONS = (
     Convention(
         "lp_without_abs",
@@ -127,13 +136,15 @@ _CONVENTIONS = (
     ),
 )
 
+_KERNELS = OnKernels(_task)
 OPERATOR = Operator(
     name="lp_pool",
     does="takes the Lp norm of each window",
     parameters=LpPool,
     operands=(),
     why_invalid=_why_invalid,
-    forward=OnKernels(_task),
+    forward=_KERNELS,
+    gradient=Gradient(_KERNELS.backward, _gradient_roundings),
     definition=_define,
     error_bound=_error_bound,
     is_linear=False,
@@ -141,6 +152,7 @@ OPERATOR = Operator(
     conventions=(
         *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
         *(NARROW_ACCUMULATOR, *_CONVENTIONS, shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP),
+        *TIE_RULES,
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "p", [1, 3]),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "p", [1]),

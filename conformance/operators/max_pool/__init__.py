@@ -5,13 +5,15 @@ from functools import partial
 from typing import Annotated
 
 from conformance.core.dtypes import FLOATS, finite_range, lowest
-from conformance.core.operator import Operator
+from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool.definition import define_maxima
+from conformance.operators.max_pool.gradient import TIE_RULES
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
 from conformance.operators.pooling import conventions as shared
+from conformance.operators.pooling.rounding import most_payments
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 
@@ -41,13 +43,15 @@ def _starting_values(pool: Pooling, dtype: str) -> list[float]:
     return [lowest(dtype), finite_range(dtype)[0], finite_range("float32")[0] if dtype in FLOATS else 0, *padding]
 
 
+_KERNELS = OnKernels(partial(task_for, reduction="max"))
 OPERATOR = Operator(
     name="max_pool",
     does="takes the maximum of each window",
     parameters=MaxPool,
     operands=(),
     why_invalid=lambda pool, dtype: None,
-    forward=OnKernels(partial(task_for, reduction="max")),
+    forward=_KERNELS,
+    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_payments(pool, shape) + 2),
     definition=define_maxima,
     error_bound=None,
     is_linear=False,
@@ -56,6 +60,7 @@ OPERATOR = Operator(
         *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
         *(*own.NAN_RULES, own.MAX_STARTS_FINITE, own.MAX_PADS_WITH_ZERO, *own.FLOORS, own.PADDING_CLEARS_NAN),
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
+        *TIE_RULES,
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "indices", NUMBERINGS),

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from conformance.core.dtypes import Shape
-from conformance.core.operator import Operator
+from conformance.core.operator import Gradient, Operator
 from conformance.operators.max_unpool.definition import define_unpool
-from conformance.operators.max_unpool.indices import INDICES, forward
+from conformance.operators.max_unpool.indices import INDICES, backward, forward
 from conformance.operators.max_unpool.operation import MaxUnpool
 from conformance.operators.pooling import NUMBERINGS
 
@@ -29,6 +29,7 @@ OPERATOR = Operator(
     operands=(INDICES,),
     why_invalid=lambda unpool, dtype: None,
     forward=forward,
+    gradient=Gradient(backward, roundings=lambda unpool, shape: 0),
     definition=define_unpool,
     error_bound=None,
     is_linear=False,

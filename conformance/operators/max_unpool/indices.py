@@ -1,6 +1,7 @@
 """An unpooling's indices: generating them, checking them, and following them."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -74,6 +75,16 @@ def forward(unpool: MaxUnpool, problem: Problem) -> Output:
         targets, from_end = xp.unique(flat[::-1], return_index=True)
         y.reshape(-1)[targets] = x[source][::-1][from_end]
     return Output(y)
+
+
+def backward(unpool: MaxUnpool, problem: Problem, dy: Array) -> Array:
+    """Unpooling the cells' own numbers shows which cell each output holds."""
+    xp = array_module(dy)
+    numbers = xp.arange(1, problem.x.size + 1).reshape(problem.x.shape)
+    holders = forward(unpool, replace(problem, operands={**problem.operands, "x": numbers})).values
+    dx: Array = xp.zeros(problem.x.size, dy.dtype)
+    dx[holders[holders > 0] - 1] = dy[holders > 0]
+    return dx.reshape(problem.x.shape)
 
 
 INDICES = Operand(

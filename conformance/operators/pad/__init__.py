@@ -1,10 +1,11 @@
 """`pad`: adds cells around an input of any rank, or crops it."""
 
+import math
 from dataclasses import replace
 
 from conformance.core.convention import Convention, Witness
 from conformance.core.dtypes import FLOATS, Shape, finite_range
-from conformance.core.operator import Operator
+from conformance.core.operator import Gradient, Operator
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PadAxis, PadTask
 from conformance.operators.pad.definition import define_pad
@@ -25,6 +26,11 @@ def _task(pad: Pad, shape: Shape, dtype: str, conventions: frozenset[str]) -> Pa
         PadAxis(size, length, kept.start, len(kept), kept.start + begin) for size, length, kept, (begin, _) in each
     )
     return PadTask(shape=shape, output_shape=lengths, dtype_name=dtype, axes=axes, mode=pad.mode, value=pad.value)
+
+
+def _most_copies(pad: Pad, shape: Shape) -> int:
+    """No cell of the input is copied more often than this."""
+    return 1 if pad.mode == "constant" else math.prod(1 + max(begin, 0) + max(end, 0) for begin, end in pad.pads)
 
 
 _CONVENTIONS = (
@@ -54,13 +60,15 @@ _CONVENTIONS = (
     ),
 )
 
+_KERNELS = OnKernels(_task)
 OPERATOR = Operator(
     name="pad",
     does="pads or crops",
     parameters=Pad,
     operands=(),
     why_invalid=_why_invalid,
-    forward=OnKernels(_task),
+    forward=_KERNELS,
+    gradient=Gradient(_KERNELS.backward, _most_copies),
     definition=define_pad,
     error_bound=None,
     is_linear=False,

@@ -1,13 +1,16 @@
 """What the error bounds of sums need to know of a block of windows."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from conformance.core.dtypes import Array
+from conformance.core.dtypes import Array, Shape
 from conformance.core.windows import Adaptive, Block, Sliding, windows
+from conformance.kernels.task import Axis
+from conformance.operators.pooling import Pooling
 
 
 def per_window(column: str, axes: Sequence[Sliding | Adaptive], block: Block) -> Array:
@@ -64,3 +67,9 @@ def magnitudes(axes: Sequence[Sliding | Adaptive], x: Array, block: Block, scale
         total = np.add.reduceat(total.take(runs.order, number), runs.edges, number)[*before, ::2]
         total.swapaxes(0, number)[runs.empty] = 0
     return total
+
+
+def most_payments(pool: Pooling, shape: Shape) -> int:
+    """No input cell lies in more windows than this."""
+    each = (Axis.of(axis) for axis in pool.geometry(shape))
+    return math.prod(min(axis.kernel or axis.length // max(axis.size, 1) + 2, axis.length) for axis in each)
