@@ -25,6 +25,7 @@ lint: .venv/.test
 accept: lowest .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
 	$(BIN)/pytest -m "accept and not gpu"
 	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/conformance bench
 
 # Left out are two tests of what only a recent ONNX Runtime does: opset 22, and dropping an empty ceil window.

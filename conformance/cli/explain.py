@@ -20,12 +20,13 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
     Example:
       conformance explain cases.yaml -k resnet-stem -t torch -t paddle
     """
-    from conformance.casefile.fills import materialise
+    from conformance.casefile.fills import operands_of
     from conformance.casefile.load import load_cases
     from conformance.casefile.spelling import case_record
     from conformance.core.problem import Output
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
+    from conformance.operators import OPERANDS
     from conformance.render import explanation, text
     from conformance.render.screen import console
     from conformance.results.tensors import tensor
@@ -37,6 +38,10 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
         others = text.listed(text.line(other.id) for other in cases[1:])
         click.echo(f"{len(cases):,} cases match; this is the first. The others: {others}", err=True)
     reference, explained = reference_result(case), explain(case, chosen, timeout, jobs)
-    explanation.show(case_record(case), tensor(Output(materialise(case.input))), reference, explained, console())
+    operands = {
+        OPERANDS[name].key if name in OPERANDS else "input": tensor(Output(array))
+        for name, array in operands_of(case).items()
+    }
+    explanation.show(case_record(case), operands, reference, explained, console())
     if reference.verdict != "match":
         raise click.exceptions.Exit(1)

@@ -1,6 +1,6 @@
 """One case for the terminal: its input, every target's calls and answers, then each fault in full."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 from rich.console import Console
@@ -16,7 +16,9 @@ _STYLES = {"match": "green", "unsupported": "dim", "rejected": "yellow"}
 _KEYS = {"padding": ". padding", "beyond": "~ beyond"}
 
 
-def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation], console: Console) -> None:
+def show(
+    case: Case, operands: Mapping[str, Tensor], reference: Result, targets: Sequence[Explanation], console: Console
+) -> None:
     def line(words: str, style: str = "", *, indent: int = 0) -> None:
         console.print(Text(" " * indent + text.line(words), style), soft_wrap=True)
 
@@ -26,8 +28,7 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
             indent=2,
         )
         for cells, title in ((tensor.values, ""), (tensor.indices, "indices")):
-            alone = Example(case, call="", input=replace(tensor, values=cells), script="")
-            planes = grids.input_planes(alone, limit=len(cells or ()))
+            planes = grids.plain_planes(case, replace(tensor, values=cells), limit=len(cells or ()))
             if planes and title:
                 line(title, indent=2)
             for plane in planes:
@@ -39,12 +40,14 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
     line(f"Case {case.id}", "bold")
     for remark in filter(None, (case.call, case.note, case.invalid and f"The case is invalid: {case.invalid}")):
         line(remark, indent=2)
-    numbers("input", x)
+    answer = "gradient" if case.is_gradient else "output"
+    for key, operand in operands.items():
+        numbers(key, operand)
     console.print()
     line("reference", "bold")
     line(reference.call, indent=2)
     if reference.output:
-        numbers("output", reference.output)
+        numbers(answer, reference.output)
     if reference.verdict == "unsupported":
         line(f"unsupported: {reference.reason}", indent=2)
     elif reference.verdict != "match":
@@ -60,7 +63,7 @@ def show(case: Case, x: Tensor, reference: Result, targets: Sequence[Explanation
             if first.nature:
                 line(f"nature: {first.nature}" + (first.contradicts and f"; {first.contradicts}"), indent=2)
             if first.output:
-                numbers("output", first.output)
+                numbers(answer, first.output)
     for explained in targets:
         for fault in explained.faults:
             console.print()
@@ -123,11 +126,13 @@ def show_example(example: Example, causes: Sequence[str], console: Console) -> N
         keys = ["[ ] window"] if any(box.marked for box in boxes) else []
         keys += [key for place, key in _KEYS.items() if any(box.place == place for box in boxes)]
         put(console, Text.assemble(styled(caption), ("  " + "  ".join(keys), "dim")), indent=2)
+    for key, operand in example.operands.items():
+        _print_planes(console, f"{key} {grids.described(operand)}", grids.plain_planes(example.case, operand))
     compared = {comparison.of: comparison for comparison in grids.comparisons(example)}
     for side, tensor in (("expected", example.expected), ("actual", example.actual)):
         if tensor:
             values, indices = compared.get("values"), compared.get("indices")
-            title = f"{side} {grids.described(tensor)}"
+            title = f"{side} {'gradient ' if example.case.is_gradient else ''}{grids.described(tensor)}"
             _print_planes(console, title, getattr(values, side, []), digits=max(6, values.digits if values else 0))
             if indices:
                 _print_planes(console, f"{side} indices", getattr(indices, side))

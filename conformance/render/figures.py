@@ -53,7 +53,7 @@ def _class_of(box: Box, mark: str) -> str:
 
 def _rect(box: Box, mark: str, x: int, y: int, width: int, height: int) -> str:
     frame = f'x="{x}" y="{y}" width="{width}" height="{height}" rx="3"'
-    pattern = "" if box.place in ("input", "cropped") else f'<rect fill="url(#{box.place})" {frame}/>'
+    pattern = "" if box.place in ("input", "cropped", "unpaid") else f'<rect fill="url(#{box.place})" {frame}/>'
     return f'{pattern}<rect class="{_class_of(box, mark)}" {frame}/>'
 
 

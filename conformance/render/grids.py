@@ -11,7 +11,7 @@ from conformance.operators import OPERATORS
 from conformance.render import text
 from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
-from conformance.results.records import Example, Tensor, Window
+from conformance.results.records import Case, Example, Tensor, Window
 from conformance.results.tensors import MAX_CELLS
 
 _MAX_SIDE = 32
@@ -24,7 +24,8 @@ class Box:
     """None in the padding, and where the number was not recorded."""
     marked: bool = False
     """In the window of an input; wrong in an output."""
-    place: Literal["input", "cropped", "padding", "beyond"] = "input"
+    place: Literal["input", "cropped", "padding", "beyond", "unpaid"] = "input"
+    """A cell of a gradient that is 0 is unpaid."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,11 @@ def input_planes(example: Example, limit: int = 4) -> list[Plane]:
     return [plane for plane in planes if plane.rows]
 
 
+def plain_planes(case: Case, tensor: Tensor, limit: int = 4) -> list[Plane]:
+    """The first planes of any of a case's tensors, with nothing marked."""
+    return input_planes(Example(case, call="", input=tensor, script=""), limit)
+
+
 def _around(whole: range, cells: Sequence[int]) -> range:
     """As much of an axis as can be drawn, from just before the first of the cells."""
     start = max(whole.start, min(min(cells, default=whole.start) - 2, whole.stop - _MAX_SIDE))
@@ -195,10 +201,14 @@ def _output_planes(
     axes = _drawn_axes(example, sizes)
     corners = (tuple(0 if axis in axes else i for axis, i in enumerate(at)) for at in (*sorted(wrong), *cells))
     starts = [at for at in dict.fromkeys(corners) if at in cells]
+
+    def box(at: tuple[int, ...]) -> Box:
+        return Box(cells[at], at in wrong, "unpaid" if example.case.is_gradient and cells[at] == 0 else "input")
+
     planes = []
     for at in sorted(starts[:limit]):
         rows = _plane(at, {axis: range(tensor.shape[axis]) for axis in axes})
-        planes.append(Plane(_label(at, sizes, axes), [[Box(cells[p], p in wrong) for p in row] for row in rows]))
+        planes.append(Plane(_label(at, sizes, axes), [list(map(box, row)) for row in rows]))
     return planes, len(starts)
 
 
@@ -219,7 +229,8 @@ def contrast(example: Example) -> str:
         return f"gives {actual.dtype}, expected {expected.dtype}"
     for cell in wrong_cells(example)[:1]:
         right, given = text.numbers_apart(cell)
-        return f"gives {'index ' if cell.of == 'indices' else ''}{given}, expected {right}"
+        kind = "index " if cell.of == "indices" else "a gradient of " if example.case.is_gradient else ""
+        return f"gives {kind}{given}, expected {right}"
     if example.declared_shape is not None:
         return f"declares shape {text.shape(example.declared_shape)}, computes {text.shape(actual.shape)}"
     return ""

@@ -1,0 +1,81 @@
+# Where backward passes part: ties, near ties, zeros, NaN, empty windows, and channels that must not mix.
+# `--gradients` asks for the gradient of every other case too.
+defaults: {dy: true, tags: [gradient]}
+cases:
+  - id: tie-in-a-window
+    op: max_pool
+    params: {kernel: 2}
+    input: {fill: 5}
+    matrix: {input.shape: [[1, 1, 2], [1, 1, 2, 2], [1, 1, 2, 2, 2]]}
+  - id: tie-in-a-global-max
+    op: adaptive_max_pool
+    params: {output_size: 1}
+    input: {fill: ties}
+    matrix: {input.shape: [[1, 2, 6], [1, 2, 3, 4], [1, 2, 2, 2, 3]]}
+  - id: ties-in-adaptive-windows
+    op: adaptive_max_pool
+    params: {output_size: 2}
+    input: {shape: [1, 2, 5, 5], fill: ties}
+  - id: ties-in-overlapping-windows
+    op: max_pool
+    params: {kernel: 3, stride: 2, padding: same}
+    input: {shape: [1, 3, 5, 6], fill: ties}
+  - id: tie-with-zero-padding
+    note: After a ReLU many cells are 0, as is the padding of a framework that pads a max with zeros.
+    op: max_pool
+    params: {kernel: 3, stride: 2, padding: 1}
+    input: {shape: [1, 1, 4, 4], fill: 0}
+  - id: near-tie
+    note: The second cell is one unit in the last place above the others.
+    op: max_pool
+    params: {kernel: 2}
+    matrix:
+      input.values:
+        - [[[[1, 1.0000001], [1, 0]]]]
+        - [[[[[1, 1.0000001], [1, 0]], [[0, 0], [0, 0]]]]]
+  - id: tie-of-magnitudes
+    op: lp_pool
+    params: {kernel: 3, p: inf}
+    input: {values: [[[1, -4, 4]]]}
+    dy: {values: [[[2]]]}
+    expect: {values: [[[0, -2, 0]]]}
+  - id: norm-of-zeros
+    op: lp_pool
+    params: {kernel: 2}
+    input: {values: [[[0, 0, 0, 3]]]}
+    dy: {values: [[[1, 1]]]}
+    expect: {values: [[[0, 0, 0, 1]]]}
+    matrix: {params.p: [1, 2, 3]}
+  - id: nan-in-a-max
+    op: max_pool
+    params: {kernel: [1, 3]}
+    input: {values: [[[[.nan, 1, 2, 5, .nan, 1, 1, 2, .nan, .nan, 3, .nan, 1, 3, 2]]]]}
+  - id: max-of-minus-infinity
+    op: max_pool
+    params: {kernel: [1, 2]}
+    input: {values: [[[[-.inf, -.inf, -.inf, 1]]]]}
+  - id: empty-last-window
+    note: A framework that keeps the last window must pay nobody for it, least of all the next channel.
+    input: {shape: [1, 3, 3, 3]}
+    params: {kernel: 2, padding: 1, ceil_mode: true}
+    matrix: {op: [max_pool, avg_pool]}
+  - id: window-of-only-padding
+    input: {shape: [2, 3, 2, 2]}
+    params: {kernel: 1, padding: 1}
+    matrix: {op: [max_pool, avg_pool]}
+  - id: divisor-of-a-ceil-average
+    op: avg_pool
+    params: {kernel: [1, 2], ceil_mode: true}
+    input: {values: [[[[1, 2, 3, 4, 5]]]]}
+    dy: {values: [[[[1, 2, 3]]]]}
+    expect: {values: [[[[0.5, 0.5, 1, 1, 3]]]]}
+    matrix: {params.count_include_pad: [false, true]}
+  - id: channels-stay-apart
+    input: {shape: [2, 5, 5, 19], layout: channels_last}
+    params: {kernel: 3, stride: 2, padding: same}
+    matrix: {op: [max_pool, avg_pool]}
+  - id: padding-pays-its-source
+    op: pad
+    input: {shape: [1, 2, 3, 3]}
+    params: {pads: [[0, 0], [0, 0], [1, 2], [2, 0]]}
+    matrix: {params.mode: [reflect, symmetric, edge, wrap]}
