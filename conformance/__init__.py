@@ -1,4 +1,37 @@
-"""Measure how pooling and padding differ between deep-learning frameworks."""
+"""Measure how pooling, padding and convolution differ between deep-learning frameworks.
 
-__all__ = ["__version__"]
+`run`, `port` and `mapping` do what the commands of those names do.
+Each raises `BadInput` for a wrong argument or file, and `RunError` if the work cannot be completed.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from conformance.core.errors import BadInput, RunError
+
 __version__ = "0.1.0"
+__all__ = ["BadInput", "Mapping", "Port", "Run", "RunError", "__version__", "mapping", "port", "run"]
+
+_HOMES = {
+    "mappings": ("Mapping", "mapping"),
+    "ports": ("Port", "port"),
+    "runs": ("Run", "run"),
+}
+
+if TYPE_CHECKING:
+    from conformance.api.mappings import Mapping, mapping
+    from conformance.api.ports import Port, port
+    from conformance.api.runs import Run, run
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads a function when it is first used, so that importing the package stays quick."""
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"conformance.api.{module}"), name)
+        if name in ("adapters", "reference"):
+            return importlib.import_module(f"conformance.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

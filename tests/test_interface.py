@@ -17,7 +17,8 @@ def interface():
     for module in map(importlib.import_module, ("conformance", "conformance.reference", "conformance.adapters")):
         for name in module.__all__:
             value = getattr(module, name)
-            parameters = inspect.signature(value).parameters.values() if callable(value) else []
+            is_error = isinstance(value, type) and issubclass(value, Exception)
+            parameters = inspect.signature(value).parameters.values() if callable(value) and not is_error else []
             words = (
                 one.name + f"@{place}" * (one.kind != one.KEYWORD_ONLY) + "!" * (one.default is one.empty)
                 for place, one in enumerate(parameters)

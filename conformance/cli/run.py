@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from conformance.cli import options, printing
-from conformance.results.records import PASSING
 
 
 def _shard(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, int] | None:
@@ -57,46 +56,27 @@ def command(
       conformance run cases -t torch -t old=onnxruntime:python=.venv-old/bin/python
       conformance run layers.yaml -t paddle --against torch
     """
-    from conformance.casefile.load import load_cases
-    from conformance.casefile.shards import selection_digest, shard_of
-    from conformance.guides.run_tables import tables_of_run
-    from conformance.judge.run import Settings, require_comparisons, run_cases
-    from conformance.judge.yardstick import fails_against, require_pairs, with_yardstick
-    from conformance.render import html, overview, screen
-    from conformance.results.changes import Invocation
-    from conformance.results.pairs import pair_records
-    from conformance.results.recorder import preparing, recording
-    from conformance.runner.targets import choose_targets
+    from conformance.api.runs import passes, recorded_run, require_values
+    from conformance.judge.run import Settings
+    from conformance.render import screen
 
-    with preparing(out):
-        chosen = choose_targets(targets)
-        if against:
-            chosen, against = with_yardstick(chosen, against)
-        cases = load_cases(paths, keyword, gradients=gradients)
-    given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
-    names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
-    if shard:
-        part, parts = shard
-        cases = [case for case in cases if shard_of(case.id, parts) == part]
-    with (
-        recording(
-            out, "run", names, page=html.page, shard=shard, selection=selection, against=against, invocation=given
-        ) as recorder,
-        screen.progress_bars() as advance,
-    ):
-        run_cases(cases, chosen, recorder, Settings(timeout, jobs, progress=advance))
-        recorder.add(*tables_of_run(recorder.results))
-        if against:
-            recorder.add(*pair_records(recorder.results, against))
-    results, required = recorder.results, {target.name for target in chosen if target.named}
+    with screen.progress_bars() as advance:
+        settings = Settings(timeout, jobs, progress=advance)
+        results, required = recorded_run(
+            paths,
+            targets,
+            against=against,
+            keyword=keyword,
+            gradients=gradients,
+            out=out,
+            settings=settings,
+            shard=shard,
+        )
     printing.summary(results, out)
-    if not chosen and not targets:
+    if not results.target_names and not targets:
         click.echo(
             "Only the reference ran. To add a framework: pip install onnxruntime onnx; see `conformance doctor`."
         )
-    require_comparisons(results, names, required)
-    if against:
-        require_pairs(results, against, required)
-    differs = fails_against(results, against) if against else any(r.verdict not in PASSING for r in results.results)
-    if overview.missed_expectations(results) or (strict and differs):
+    require_values(results, required)
+    if not passes(results, strict=strict):
         raise click.exceptions.Exit(1)

@@ -128,7 +128,7 @@ class _Run:
                 for _, members in sorted(by_fault(lane.results, stored).items()):
                     shown = plainest(members, stored)
                     self.recorder.add(
-                        build_finding(members, stored, _smallest_example(judge, cases_by_id[shown.case], shown))
+                        build_finding(members, stored, smallest_example(judge, cases_by_id[shown.case], shown))
                     )
 
     def _room_for(self, *cases: Case) -> contextlib.AbstractContextManager[object]:
@@ -137,7 +137,7 @@ class _Run:
         return self._one_large_case if large else contextlib.nullcontext()
 
 
-def _smallest_example(judge: Judge, case: Case, result: Result) -> Example | None:
+def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None:
     plan = planning.replanned(judge.session, result.api, case)
     if plan is None:
         return None

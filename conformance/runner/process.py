@@ -9,10 +9,11 @@ import tempfile
 import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Protocol
 
 from conformance.runner.wire import Channel
 
+GUARD_FILE = Path(__file__).with_name("guard.py")
 _TAIL_BYTES = 4096
 _BUFFER_BYTES = 200_000
 """Fits a whole batch of prefetched calls. With less, we could block in sending while the child blocks in replying."""
@@ -20,6 +21,15 @@ _BUFFER_BYTES = 200_000
 
 class Died(Exception):
     """The other side closed the channel."""
+
+
+class Guard(Protocol):
+    """What is used of `subprocess.Popen`."""
+
+    stdin: IO[bytes] | None
+    stdout: IO[bytes] | None
+
+    def wait(self, timeout: float | None = None) -> int: ...
 
 
 class Process:
@@ -33,19 +43,22 @@ class Process:
         if search_path := inherited.get("PYTHONPATH"):
             inherited["PYTHONPATH"] = os.pathsep.join(str(Path(p).absolute()) for p in search_path.split(os.pathsep))
         with theirs:
-            self._guard = subprocess.Popen(
-                [python, str(Path(__file__).with_name("guard.py")), str(theirs.fileno()), self.scratch],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                bufsize=0,
-                cwd=self.scratch,
-                env={**inherited, "TMPDIR": self.scratch, **environment},
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+            self._guard = self._start_guard(python, theirs, {**inherited, "TMPDIR": self.scratch, **environment})
         self._drainer = threading.Thread(target=self._drain, daemon=True)
         self._drainer.start()
+
+    def _start_guard(self, python: str, link: socket.socket, environment: Mapping[str, str]) -> Guard:
+        return subprocess.Popen(
+            [python, str(GUARD_FILE), str(link.fileno()), self.scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            bufsize=0,
+            cwd=self.scratch,
+            env=environment,
+            pass_fds=[link.fileno()],
+            start_new_session=True,
+        )
 
     def _drain(self) -> None:
         assert self._guard.stdout
@@ -68,7 +81,7 @@ class Process:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._guard.wait(5)
         self.close()
-        code = self._guard.returncode
+        code = self._guard.wait()
         return 128 - code if code > 128 else code  # The guard reports signal N as 128 + N.
 
     def kill(self) -> None:

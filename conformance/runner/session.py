@@ -5,7 +5,7 @@ import math
 import re
 import signal
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Self
@@ -96,6 +96,8 @@ class Session:
         """With the opset filled in, once started."""
         self.tuning = {"OMP_WAIT_POLICY": "PASSIVE"}
         """Idle OpenMP threads otherwise spin, which makes a tiny call take tens of milliseconds on a busy machine."""
+        self.launch: Callable[[str, Mapping[str, str]], Process] = Process
+        """Starts a worker, given the interpreter and the environment."""
         self.facts: dict[str, Any] = {}
         """`version`, `numpy`, `python`, `devices` and `faults`, and for an exporter's route `packages`."""
         self.signatures: dict[str, dict[str, Any] | None] = {}
@@ -269,7 +271,7 @@ class Session:
             environment = {**self.tuning, **framework.environment, **framework.dialect(self.options).environment}
         except ValueError as error:
             raise BadInput(str(error)) from None
-        self._process = process = Process(self.target.python, environment)
+        self._process = process = self.launch(self.target.python, environment)
         if self._aborted:
             raise RunError("interrupted")
         driver = framework.driver and str(framework.driver)

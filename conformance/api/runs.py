@@ -1,0 +1,143 @@
+"""`conformance.run`, and the run itself, which the command makes too."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from conformance.api import arguments
+from conformance.casefile.load import load_cases
+from conformance.casefile.shards import selection_digest, shard_of
+from conformance.guides.run_tables import tables_of_run
+from conformance.judge.run import Settings, require_comparisons, run_cases
+from conformance.judge.yardstick import fails_against, require_pairs, with_yardstick
+from conformance.render import against as held_to
+from conformance.render import captured, comparison, html, overview, summary, terminal, text
+from conformance.results.changes import Invocation
+from conformance.results.pairs import pair_records
+from conformance.results.recorder import preparing, recording
+from conformance.results.records import PASSING, Finding, Pair, Result
+from conformance.results.store import Results
+from conformance.runner.session import DEFAULT_TIMEOUT
+from conformance.runner.targets import choose_targets
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A finished run. Its records have the keys of `results.jsonl` as attributes."""
+
+    _records: Results
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each case, target and API. The reference's own have the target `reference`."""
+        return self._records.results
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The results that share a fault, each with its smallest case."""
+        return self._records.findings
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """With `against`: whether each other target agrees with that one, case by case."""
+        return self._records.pairs
+
+    @property
+    def ok(self) -> bool:
+        """Whether `--strict` would pass."""
+        return passes(self._records, strict=True)
+
+    def __repr__(self) -> str:
+        records = self._records
+        if records.against:
+            headline = comparison.headline(comparison.compare(records, records.against))
+        else:
+            headline = overview.arrange(records).headline
+        return f"<Run: {text.line(headline, 100)} ({overview.extent(records)})>"
+
+    def __str__(self) -> str:
+        return captured.printed(partial(held_to.show if self._records.against else terminal.summary, self._records))
+
+    def _repr_html_(self) -> str:
+        return captured.for_notebook((held_to.markdown if self._records.against else summary.markdown)(self._records))
+
+
+def run(
+    paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
+    targets: str | Sequence[str] = (),
+    *,
+    against: str | None = None,
+    keyword: str = "",
+    gradients: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int | None = None,
+) -> Run:
+    """Runs case files and folders, or the built-in cases, on the reference and on each target.
+
+    `targets` are spelt as for `-t`; by default those in `pyproject.toml`, or else every installed framework. `against`
+    holds the others to that target. `keyword` keeps the cases whose id or a tag holds it, and `gradients` adds a
+    gradient case for each. Results and the page are written only if `out` names a folder. A difference is no error:
+    see `ok`.
+    """
+    with arguments.as_a_library(timeout) as seconds:
+        records, required = recorded_run(
+            arguments.paths("paths", paths),
+            arguments.words("targets", targets),
+            against="" if against is None else arguments.word("against", against),
+            keyword=arguments.word("keyword", keyword),
+            gradients=bool(gradients),
+            out=None if out is None else arguments.path("out", out),
+            settings=Settings(seconds, None if jobs is None else arguments.whole("jobs", jobs)),
+        )
+    require_values(records, required)
+    return Run(records)
+
+
+def recorded_run(
+    paths: Sequence[Path],
+    targets: Sequence[str],
+    *,
+    against: str,
+    keyword: str,
+    gradients: bool,
+    out: Path | None,
+    settings: Settings,
+    shard: tuple[int, int] | None = None,
+) -> tuple[Results, set[str]]:
+    """The run's records, and the targets that the user asked for by name."""
+    with preparing(out):
+        chosen = choose_targets(targets)
+        if against:
+            chosen, against = with_yardstick(chosen, against)
+        cases = load_cases(paths, keyword, gradients=gradients)
+    given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
+    names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
+    if shard:
+        part, parts = shard
+        cases = [case for case in cases if shard_of(case.id, parts) == part]
+    with recording(
+        out, "run", names, page=html.page, shard=shard, selection=selection, against=against, invocation=given
+    ) as recorder:
+        run_cases(cases, chosen, recorder, settings)
+        recorder.add(*tables_of_run(recorder.results))
+        if against:
+            recorder.add(*pair_records(recorder.results, against))
+    return recorder.results, {target.name for target in chosen if target.named}
+
+
+def require_values(records: Results, required: set[str]) -> None:
+    """Raises `RunError` where nothing was compared, which must not pass for agreement."""
+    require_comparisons(records, records.target_names, required)
+    if against := records.runs[0].against:
+        require_pairs(records, against, required)
+
+
+def passes(records: Results, *, strict: bool) -> bool:
+    if overview.missed_expectations(records):
+        return False
+    if against := records.runs[0].against:
+        return not (strict and fails_against(records, against))
+    return not strict or all(result.verdict in PASSING for result in records.results)
