@@ -2,6 +2,7 @@
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Arguments, Call, Symbol, X, literal
+from conformance.adapters.capturing import Capturing
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.adapters.meaning import Meaning
 from conformance.adapters.operands import Indices, Loading, Weights
@@ -15,6 +16,7 @@ __all__ = [
     "Api",
     "Arguments",
     "Call",
+    "Capturing",
     "Choice",
     "Dialect",
     "Draft",

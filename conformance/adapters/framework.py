@@ -7,6 +7,7 @@ from pathlib import Path
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
+from conformance.adapters.capturing import Capturing
 
 NUMPY_IDIOMS = {"transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))", "index": "{x}[{index}]"}
 
@@ -81,6 +82,8 @@ class Framework:
     """For workers only: logging, telemetry, memory."""
     driver: Path | None = None
     """A stand-alone file of optional hooks; see `conformance.runner.worker.Driver`."""
+    capturing: Capturing | None = None
+    """Lets `conformance capture` record a program's calls to these APIs."""
     forks: bool = True
     """Whether a process may fork between importing it and using it on the CPU."""
     no_kernel: str = ""

@@ -25,6 +25,7 @@ _COMMANDS = (
     "baseline",
     "check",
     "diff",
+    "capture",
     "import",
     "sweep",
     "doctor",

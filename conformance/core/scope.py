@@ -2,6 +2,7 @@
 
 import re
 
+PADDED_NAME = r"(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
 _ANY_KIND = r"[\w.]*"
 _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}fractional_?(max|avg){_ANY_KIND}": "Fractional pooling is out of scope.",
@@ -31,5 +32,4 @@ def out_of_scope(name: str) -> str:
 
 def sounds_padded(name: str) -> bool:
     """Whether an operator's or a layer's name says that it pools, pads or convolves."""
-    words = r"(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
-    return re.search(words, name) is not None
+    return re.search(PADDED_NAME, name) is not None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from conformance.adapters import Api, Call, NotInvolved, literal
+from conformance.adapters import Api, Call, NotInvolved
 from conformance.importers.layer import PartialShape
 
 
@@ -15,7 +15,7 @@ def geometric_call(api: Api, arguments: Mapping[str, Any], shape: PartialShape, 
     if api.why_unsupported(call, sizes, dtype):
         return call, ""
     left_out = [
-        f"{name}={literal(value)}"
+        f"{name}={value}"
         for name, value in arguments.items()
         if name not in kept and api.why_unsupported(api.call({**kept, name: value}), sizes, dtype)
     ]

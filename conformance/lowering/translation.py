@@ -45,7 +45,7 @@ def lower(api: Api, operation: Operation, shape: Shape, dtype: str) -> Call:
             value = kind.default if kind.removed else kind.lower(meaning, draft)
             if value is REQUIRED:
                 raise Unspellable(_lacks(operation, kind.means))
-            always = value is not None and not kind.removed and _always_written(api).intersection(kind.means)
+            always = value is not None and not kind.removed and always_written(api).intersection(kind.means)
             if always or value != kind.default:
                 given[name] = value
             values[name] = given.get(name, kind.default)
@@ -78,7 +78,8 @@ def _reading_order(api: Api) -> list[tuple[str, Parameter]]:
 
 
 @cache
-def _always_written(api: Api) -> set[str]:
+def always_written(api: Api) -> set[str]:
+    """The neutral names that a call spells out even at their defaults, on which frameworks and versions differ."""
     every = (param for op in api.ops for param in OPERATORS[op].parameters.parameters.values())
     return {"op", *(param.name for param in every if param.always_written)}
 

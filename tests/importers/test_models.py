@@ -63,7 +63,7 @@ def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
     assert (cases["stem"].operation.kernel, cases["stem"].operation.padding) == ((3, 3), "same")
     assert cases["row"].input.layout == "channels_first"
     assert (cases["conv"].operation.stride, cases["conv"].operation.padding) == ((2, 2), "same")
-    assert "activation='relu'" in cases["conv"].note and not cases["up"].note
+    assert "activation=relu" in cases["conv"].note and not cases["up"].note
     assert list(skipped) == ["separable"] and "out of scope" in skipped["separable"]
 
 

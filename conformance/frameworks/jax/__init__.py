@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling
 from conformance.frameworks.spellings import NO_TF32
 
@@ -30,6 +30,13 @@ def _dialect(options: Options) -> Dialect:
     )
 
 
+_CAPTURING = Capturing(
+    ["jax", "jaxlib", "flax"],
+    reads_attributes=True,
+    opaque={"jax.export.deserialize": "the calls inside an exported function, which runs outside Python"},
+    hooks=Path(__file__).with_name("capture_hooks.py"),
+)
+
 FRAMEWORK = Framework(
     "jax",
     [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS],
@@ -55,4 +62,5 @@ FRAMEWORK = Framework(
     constants=[symbol.name for symbol in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS, flax.RNGS)],
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
+    capturing=_CAPTURING,
 )

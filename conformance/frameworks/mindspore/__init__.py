@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.mindspore import convolution, idioms, padding, pooling
 from conformance.frameworks.spellings import NO_TF32
 
@@ -39,6 +39,17 @@ def _dialect(options: Options) -> Dialect:
     )
 
 
+_CAPTURING = Capturing(
+    ["mindspore"],
+    methods=["construct", "__call__"],
+    neighbours=["mindspore.ops.functional", "mindspore.ops.operations"],
+    opaque=dict.fromkeys(
+        ["mindspore.nn.Cell.compile", "mindspore.common.api._JitExecutor.compile"],
+        "the calls inside a compiled graph. Run the model once in PyNative mode, and without mindspore.jit",
+    ),
+    hooks=Path(__file__).with_name("capture_hooks.py"),
+)
+
 FRAMEWORK = Framework(
     "mindspore",
     # Most of `mint` runs on Ascend only, so it comes last.
@@ -64,5 +75,6 @@ FRAMEWORK = Framework(
     constants=("mindspore.int32", "mindspore.int64", "mindspore.float16", "mindspore.float32"),
     environment={"GLOG_v": "4"},
     driver=Path(__file__).with_name("driver.py"),
+    capturing=_CAPTURING,
     no_kernel=r"The kernel \w+ unregistered|Not found op \w+ on device \w+|\w+ only supports Ascend",
 )

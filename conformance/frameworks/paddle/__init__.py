@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.paddle import convolution, idioms, padding, pooling
 from conformance.frameworks.spellings import NO_TF32
 
@@ -30,6 +30,15 @@ def _dialect(options: Options) -> Dialect:
     )
 
 
+_CAPTURING = Capturing(
+    ["paddle"],
+    methods=["forward"],
+    other_settings=["ksize"],
+    neighbours=["paddle.vision.ops"],
+    opaque={"paddle.jit.load": "the calls inside a saved program, which runs outside Python"},
+    hooks=Path(__file__).with_name("capture_hooks.py"),
+)
+
 FRAMEWORK = Framework(
     "paddle",
     _APIS,
@@ -54,4 +63,5 @@ FRAMEWORK = Framework(
     },
     environment={"GLOG_minloglevel": "2", "FLAGS_allocator_strategy": "auto_growth", "PYTHONWARNINGS": "ignore"},
     driver=Path(__file__).with_name("driver.py"),
+    capturing=_CAPTURING,
 )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.adapters import Call, Dialect, Framework, Options
+from conformance.adapters import Call, Capturing, Dialect, Framework, Options
 from conformance.frameworks.spellings import NO_TF32
 from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_convolution, nn, raw
 
@@ -92,6 +92,15 @@ def _aliases() -> dict[str, str]:
 
 _ALIASES = _aliases()
 
+_CAPTURING = Capturing(
+    ["tensorflow", "keras", "tf_keras"],
+    methods=["call"],
+    reads_attributes=True,
+    neighbours=["tensorflow.compat.v1", "tensorflow.compat.v1.nn", "tf_keras.layers"],
+    opaque={"tensorflow.saved_model.load": "the calls inside a SavedModel, which runs outside Python"},
+    hooks=Path(__file__).with_name("capture_hooks.py"),
+)
+
 FRAMEWORK = Framework(
     "tensorflow",
     [*(replace(api, modes=api.modes or _PYTHON_MODES) for api in _PYTHON_APIS), raw.CPP_MAX_POOL],
@@ -113,4 +122,5 @@ FRAMEWORK = Framework(
     # A keras.json in the user's home could change the default layout and dtype, so Keras gets the scratch folder.
     environment={"TF_CPP_MIN_LOG_LEVEL": "2", "TF_FORCE_GPU_ALLOW_GROWTH": "true", "KERAS_HOME": "."},
     driver=Path(__file__).with_name("driver.py"),
+    capturing=_CAPTURING,
 )

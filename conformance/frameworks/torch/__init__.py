@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from conformance.adapters import Dialect, Framework, Options
+from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.spellings import NO_TF32
 from conformance.frameworks.torch import convolution, idioms, padding, pooling
 
@@ -53,6 +53,19 @@ def _aliases() -> dict[str, str]:
     return aliases
 
 
+_CAPTURING = Capturing(
+    ["torch"],
+    methods=["forward"],
+    reads_attributes=True,
+    neighbours=["torch.ao.nn.quantized", "torch.ao.nn.quantized.functional", "torchvision.ops"],
+    opaque={
+        "torch._C.ScriptMethod.__call__": "the calls inside TorchScript, which runs outside Python",
+        "torch._C.ScriptFunction.__call__": "the calls inside TorchScript, which runs outside Python",
+        "torch.export.load": "the calls inside an exported program that is loaded from a file",
+    },
+    hooks=Path(__file__).with_name("capture_hooks.py"),
+)
+
 FRAMEWORK = Framework(
     "torch",
     _APIS,
@@ -64,4 +77,5 @@ FRAMEWORK = Framework(
     aliases=_aliases(),
     shorthands={"F": "torch.nn.functional", "functional": "torch.nn.functional", "nn": "torch.nn"},
     driver=Path(__file__).with_name("driver.py"),
+    capturing=_CAPTURING,
 )

@@ -1,0 +1,53 @@
+"""What a framework's `Capturing.hooks` file may define, and what happens where it does not."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Iterable
+from typing import Any
+
+
+class Hooks:
+    """The file defines these as plain functions. It runs once the program has imported the framework."""
+
+    def __init__(self, path: str | None) -> None:
+        if path:
+            defined: dict[str, Any] = {"__name__": f"{__package__}.hooks"}
+            with open(path, "rb") as file:  # noqa: PTH123
+                exec(compile(file.read(), path, "exec"), defined)
+            vars(self).update({name: hook for name, hook in defined.items() if name in vars(Hooks) and name[0] != "_"})
+
+    def exempt(self, code: types.CodeType) -> None:
+        """Keeps a compiler that watches frames away from this code of ours, and from all that it calls."""
+
+    def describe(self, tensor: Any) -> tuple[tuple[Any, ...], Any]:
+        """Its shape, with None or -1 for an open size, and its dtype. Raises for what is no tensor."""
+        return tuple(tensor.shape), tensor.dtype
+
+    def plain(self, value: Any) -> Any:
+        """An argument that is no literal, such as a tensor of widths, as one. Raises if that cannot be had."""
+        return value.tolist()
+
+    def arguments(self, layer: Any, names: Iterable[str]) -> dict[str, Any]:
+        """The constructor's arguments of these names, where `Capturing.reads_attributes`."""
+        return {name: getattr(layer, name) for name in names if hasattr(layer, name)}
+
+    def identity(self, layer: Any) -> Any:
+        """What tells a layer from the others of its model."""
+        return id(layer)
+
+    def model_name(self, candidate: Any) -> str | None:
+        """None for an object that is no model, and no layer."""
+        return None
+
+    def layer_name(self, layer: Any, model: Any) -> str | None:
+        """None where the model, which may be None, does not hold the layer."""
+        return None
+
+    def source(self, frame: types.FrameType) -> Iterable[tuple[str, int]]:
+        """The files and lines that a frame stands for while a compiler is at work, the innermost first."""
+        return ()
+
+    def hides_calls(self, path: str, args: tuple[Any, ...]) -> bool:
+        """Whether this call to one of `Capturing.opaque` may pool, pad or convolve."""
+        return True

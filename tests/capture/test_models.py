@@ -1,0 +1,104 @@
+"""A model of each framework is captured, through the command line."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from fakes.harness import conformance, records
+
+from conformance.casefile.load import load_cases
+
+PROGRAMS = Path(__file__).with_name("programs")
+FIRST, LAST = (2, 4, 9, 10), (2, 9, 10, 4)
+
+# Each case's id, API, input shape, output shape, layers and place. Then what is not recorded, and where.
+MODELS = {
+    "torch": (
+        [
+            ("Net/stem", "torch.nn.Conv2d", (2, 3, 17, 20), FIRST, ("stem",), "stem"),
+            ("Net/blocks.0", "torch.nn.AvgPool2d", FIRST, FIRST, ("blocks.0", "blocks.2"), "blocks"),
+            ("Net/own/conv2d", "torch.nn.functional.conv2d", FIRST, FIRST, (), "own"),
+            ("Net/pad", "torch.nn.functional.pad", FIRST, (2, 4, 9, 12), (), "pad"),
+            ("Net/down", "torch.nn.MaxPool2d", (2, 4, 9, 12), (2, 4, 5, 6), ("down",), "down"),
+        ],
+        [("odd", "torch.nn.FractionalMaxPool2d")],
+    ),
+    "keras": (
+        [
+            ("net/stem", "tf.keras.layers.Conv2D", (2, 17, 20, 3), LAST, ("stem",), "predict"),
+            ("net/first", "tf.keras.layers.AveragePooling2D", LAST, LAST, ("first", "second"), "predict"),
+            ("net/down", "tf.keras.layers.MaxPooling2D", LAST, (2, 4, 5, 4), ("down",), "predict"),
+            ("keras_model/pad", "tf.pad", (2, 4, 5, 4), (2, 6, 7, 4), (), "pad"),
+        ],
+        [("predict", "keras.layers.SeparableConv2D")],
+    ),
+    "paddle": (
+        [
+            ("Net/stem", "paddle.nn.Conv2D", (2, 3, 17, 20), FIRST, ("stem",), "stem"),
+            ("Net/blocks.0", "paddle.nn.AvgPool2D", FIRST, FIRST, ("blocks.0", "blocks.2"), "blocks"),
+            ("Net/pad", "paddle.nn.functional.pad", FIRST, (2, 4, 9, 12), (), "pad"),
+            ("Net/down/max_pool2d", "paddle.nn.functional.max_pool2d", (2, 4, 9, 12), (2, 4, 5, 6), (), "down"),
+        ],
+        [],
+    ),
+    "mindspore": (
+        [
+            ("Net/stem", "mindspore.nn.Conv2d", (2, 3, 17, 20), FIRST, ("stem",), "stem"),
+            ("Net/blocks.0", "mindspore.nn.AvgPool2d", FIRST, FIRST, ("blocks.0", "blocks.2"), "blocks"),
+            ("Net/pad", "mindspore.ops.pad", FIRST, (2, 4, 9, 12), (), "pad"),
+            ("Net/down", "mindspore.ops.MaxPool", (2, 4, 9, 12), (2, 4, 5, 6), ("down",), "down"),
+        ],
+        [("odd", "mindspore.ops.Conv2D")],
+    ),
+    "jax": (
+        [
+            ("Net/stem", "flax.linen.Conv", (2, 17, 20, 3), LAST, ("stem",), "stem"),
+            ("Net/avg_pool", "flax.linen.avg_pool", LAST, LAST, (), "average"),
+            ("Net/pad", "jax.numpy.pad", LAST, (2, 9, 12, 4), (), "pad"),
+            ("Head/up", "flax.nnx.ConvTranspose", (2, 9, 12, 4), (2, 18, 24, 2), ("up",), "up"),
+            ("jax_model/reduce_window", "jax.lax.reduce_window", (2, 18, 24, 2), (2, 9, 12, 2), (), "down"),
+            ("jax_model/conv_general_dilated", "jax.lax.conv_general_dilated", (2, 9, 12, 2), (2, 8, 11, 1), (), "last"),
+        ],
+        [],
+    ),
+}
+
+
+def places_in(program):
+    """`file:line` by the word after each `# place:`."""
+    lines = enumerate((PROGRAMS / program).read_text().splitlines(), 1)
+    return {line.rpartition("# place: ")[2]: f"{program}:{number}" for number, line in lines if "# place: " in line}
+
+
+def captured(folder, *words):
+    done = conformance("capture", "--out", folder / "layers.yaml", "--", sys.executable, *words, cwd=PROGRAMS)
+    assert done.returncode == 0, done.stderr
+    return done, load_cases([folder / "layers.yaml"])
+
+
+def plain_output(*words):
+    return subprocess.run([sys.executable, *words], cwd=PROGRAMS, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_models_calls_are_captured_in_order_with_their_names_and_places(tmp_path, name):
+    (expected, missed), places = MODELS[name], places_in(f"{name}_model.py")
+    done, cases = captured(tmp_path, f"{name}_model.py")
+    assert [
+        (c.id, c.call.api, c.input.shape, c.operation.output_shape(c.input.shape), c.layers, *c.places) for c in cases
+    ] == [(*case, places[place]) for *case, place in expected]
+    assert re.findall(r"Not recorded: (\S+): (\S+)", done.stderr) == [(places[place], api) for place, api in missed]
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_prints_what_it_prints_alone_and_its_cases_run(tmp_path, name):
+    done, cases = captured(tmp_path, f"{name}_model.py")
+    assert done.stdout == plain_output(f"{name}_model.py")
+    target = name.replace("keras", "tensorflow")
+    ran = conformance("run", "layers.yaml", "-t", target, "--out", ".", cwd=tmp_path)
+    assert ran.returncode == 0, ran.stderr
+    answered = [one for one in records(tmp_path, "result") if one["target"] == target and "output" in one]
+    assert {(one["case"], one["call"]) for one in answered} == {(case.id, str(case.call)) for case in cases}
