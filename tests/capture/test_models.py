@@ -59,7 +59,7 @@ MODELS = {
             ("Net/pad", "jax.numpy.pad", LAST, (2, 9, 12, 4), (), "pad"),
             ("Head/up", "flax.nnx.ConvTranspose", (2, 9, 12, 4), (2, 18, 24, 2), ("up",), "up"),
             ("jax_model/reduce_window", "jax.lax.reduce_window", (2, 18, 24, 2), (2, 9, 12, 2), (), "down"),
-            ("jax_model/conv_general_dilated", "jax.lax.conv_general_dilated", (2, 9, 12, 2), (2, 8, 11, 1), (), "last"),
+            ("jax_model/conv_general_dilated", "jax.lax.conv_general_dilated", (2, 9, 12, 2), (2, 8, 11, 1), (), "end"),
         ],
         [],
     ),

@@ -25,7 +25,7 @@ def forward(parameters, x):
     x = lax.reduce_window(x, -jax.numpy.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")  # place: down
     w = jax.numpy.ones((2, 2, 2, 1))
     numbers = lax.conv_dimension_numbers(x.shape, w.shape, ("NHWC", "HWIO", "NHWC"))
-    return lax.conv_general_dilated(x, w, (1, 1), "VALID", dimension_numbers=numbers)  # place: last
+    return lax.conv_general_dilated(x, w, (1, 1), "VALID", dimension_numbers=numbers)  # place: end
 
 
 x = jax.numpy.linspace(0, 1, 2040).reshape(2, 17, 20, 3)
