@@ -34,7 +34,9 @@ class _Change(NamedTuple):
 def contradiction(session: Session, plan: Plan, trial: Trial) -> str | None:
     """The evidence in words, if the trial's gradient is shown not to be the derivative."""
     x = trial.problem.x.astype("float64")
-    if trial.forward is None or trial.actual.values.shape != x.shape or not x.size or not np.isfinite(x).all():
+    if trial.forward is None or not trial.forward.values.size or trial.actual.values.shape != x.shape:
+        return None
+    if not x.size or not np.isfinite(x).all():
         return None
     direction, changes = _direction(x), []
     for step in _STEPS:

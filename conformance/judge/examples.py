@@ -46,7 +46,7 @@ differences, step = np.zeros(x.shape), 1 / 64
 for at in np.ndindex(x.shape):
     moved = x.copy()
     moved[at] += step
-    change = run_forward(moved{others})[0] - forward[0]
+    change = run_forward(moved{others})[0] - output[0]
     differences[at] = np.nansum(change * fitted(dy, change.shape)) / step
 print("by finite differences of the forward pass:", differences.round(3).tolist())"""
 
@@ -121,7 +121,7 @@ def script(
     lines = [line for name in names for line in _spelt(name, operands[name])]
     is_spelt = all(operands[name].size <= _SPELT_CELLS for name in names)
     shown = "dtype, values.shape, values.tolist()" if is_spelt else "dtype, values.shape"
-    results = "values, indices, dtype, forward" if plan.gradient else "values, indices, dtype"
+    results = "values, indices, dtype, output" if plan.gradient else "values, indices, dtype"
     has_indices = plan.has_indices and not plan.gradient
     calling = [
         f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",

@@ -1,10 +1,11 @@
-"""Weights and indices in case files."""
+"""Weights, indices and dy in case files."""
 
 import numpy as np
 import pytest
 
 from conformance.casefile.fills import operands_of, problem_of
-from conformance.casefile.spelling import case_record
+from conformance.casefile.load import load_cases
+from conformance.casefile.spelling import case_record, dump_cases
 
 CONV = "- id: a\n  op: conv\n  input: {shape: [1, 4, 5]}\n"
 UNPOOL = "- id: a\n  op: max_unpool\n  input: {values: [[[5, 7]]]}\n  params: {output_size: 4}\n"
@@ -59,3 +60,44 @@ def test_a_call_takes_weights_in_its_own_layout(load):
 def test_other_weights_make_another_case_for_a_baseline(load):
     digests = {case_record(*load(CONV + f"  weights: {{shape: [2, 4, 2], fill: {fill}}}")).digest for fill in (1, 2)}
     assert len(digests) == 2
+
+
+POOL = "- id: a\n  op: max_pool\n  params: {kernel: 2}\n  input: {values: [[[5, 5, 1, 2]]]}\n"
+
+
+@pytest.mark.parametrize(
+    ("dy", "answer"),
+    [
+        ("true", [[[1, 0, 0, 2]]]),
+        ("{values: [[[3, 4]]]}", [[[3, 0, 0, 4]]]),
+        ("{values: [3, 4]}", [[[3, 0, 0, 4]]]),
+        ("{fill: 7}", [[[7, 0, 0, 7]]]),
+        ("false", [[[5, 2]]]),
+    ],
+)
+def test_dy_asks_for_the_gradient(load, dy, answer):
+    [case] = load(f"{POOL}  dy: {dy}")
+    assert problem_of(case).answer().values.tolist() == answer
+    assert case_record(*load(dump_cases([case]))) == case_record(case)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (POOL + "  dy: {values: [[[1, 2, 3]]]}", "5:7: dy must have the output's shape [1, 1, 2], not [1, 1, 3]"),
+        (
+            POOL.replace("]]]", "]]], dtype: int8") + "  dy: true",
+            "5:7: dy asks for a gradient",
+        ),
+        (POOL + "  dy: 3", "5:7: dy must be true, or a tensor that is spelt like input"),
+    ],
+)
+def test_a_mistake_in_dy_is_named_with_its_place(refusal, text, words):
+    assert words in refusal(text)
+
+
+def test_gradients_are_added_for_valid_cases_on_floats_only(tmp_path):
+    (tmp_path / "c.yaml").write_text(POOL + "  matrix: {input.dtype: [int8, float16], params.stride: [0, 1]}")
+    added = [case.id for case in load_cases([tmp_path], gradients=True) if case.is_gradient]
+    assert added == ["a[input.dtype=float16,params.stride=1][gradient]"]
+    assert [case.id for case in load_cases([tmp_path], added[0])] == added
