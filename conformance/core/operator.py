@@ -79,4 +79,4 @@ def register(operator: Operator) -> None:
     OPERATORS[operator.name] = operator
     PARAMS.update({name: param for name, param in kind.parameters.items() if name not in PARAMS})
     OPERANDS.update({operand.name: operand for operand in operator.operands if operand.name not in OPERANDS})
-    CONVENTIONS.update({convention.name: convention for convention in operator.conventions})
+    CONVENTIONS.update({known.name: known for known in operator.conventions if known.name not in CONVENTIONS})

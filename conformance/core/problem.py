@@ -112,14 +112,23 @@ class Problem:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
         self.output_shape()
         if self.is_gradient:
-            dy = fitted(self.operands[DY.name], self.forward.output_shape())
-            return self._amended(Output(self.operator.gradient.compute(self.operation, self.forward, dy)))
+            return self._amended(Output(self.operator.gradient.compute(self.operation, self.forward, self._paying())))
         return self._amended(self.operator.forward(self.operation, self))
 
     def defined_answer(self) -> Output:
         """What `answer` must return or raise, by the plain definition. A gradient is held to its forward pass."""
         assert not self.is_gradient
         return self._amended(self.operator.definition(self.operation, self))
+
+    def _paying(self) -> Array:
+        """`dy` for the forward pass as it is. An output that a convention overwrites pays nothing."""
+        forward, followed = self.forward, self.operation.followed(self.conventions)
+        dy = fitted(self.operands[DY.name], forward.output_shape())
+        if overwriting := {known.name for known in followed if known.amend and known.of == "output"}:
+            y, computed = (one.answer().values for one in (forward, forward.under(self.conventions - overwriting)))
+            dy = dy.copy()
+            dy[(y != computed) & ((y == y) | (computed == computed))] = 0
+        return dy
 
     def _amended(self, output: Output) -> Output:
         """Of two conventions that change one cell, the one that the operator lists first has the last word."""

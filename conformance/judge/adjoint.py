@@ -36,9 +36,10 @@ def contradiction(session: Session, plan: Plan, trial: Trial) -> str | None:
     x = trial.problem.x.astype("float64")
     if trial.forward is None or not trial.forward.values.size or trial.actual.values.shape != x.shape:
         return None
-    if not x.size or not np.isfinite(x).all():
+    # Beside an output that is NaN, a gradient of NaN is no contradiction.
+    if not x.size or not (np.isfinite(trial.forward.values).all() or np.isfinite(trial.actual.values).all()):
         return None
-    direction, changes = _direction(x), []
+    direction, changes = _direction(np.where(np.isfinite(x), x, 0)), []
     for step in _STEPS:
         with np.errstate(all="ignore"):
             change = _change(session, plan, trial, (x + step * direction).astype(trial.problem.x.dtype))
@@ -73,7 +74,7 @@ def _change(session: Session, plan: Plan, trial: Trial, moved: Array) -> _Change
     # A window with no input cell may hold an infinity, or NaN, which no step changes.
     is_fixed = (y == y_moved) | (np.isnan(y) & np.isnan(y_moved))
     seen = float(np.where(is_fixed, 0, (y_moved - y) * dy).sum())
-    step = moved.astype("float64") - problem.x.astype("float64")
+    step = np.where(np.isfinite(moved), moved.astype("float64") - problem.x.astype("float64"), 0)
     terms = np.where(step == 0, 0, trial.actual.values.astype("float64") * step)
     forward_noise = np.where(is_fixed, 0, _rounding(problem, y_moved, after.values.dtype.name) * dy)
     roundings = problem.operator.gradient.roundings(problem.operation, problem.x.shape) + 2

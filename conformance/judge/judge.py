@@ -60,6 +60,8 @@ class Judgement:
             return False
         if self.verdict == "rejected":
             return self.reason.startswith(IN_BACKWARD_PASS)
+        if not self.causes and self.trial and self.trial.forward:
+            return next(fitting(Trial(self.trial.problem.forward, self.trial.forward)), None) is not None
         return not self.causes or not all(map(is_of_forward_pass, self.causes))
 
     @property

@@ -31,7 +31,8 @@ class OnKernels:
         self.task = task
 
     def __call__(self, operation: Operation, problem: Problem) -> Output:
-        task = self.task(operation, problem.x.shape, problem.dtype, problem.conventions)
+        followed = frozenset(one.name for one in operation.followed(problem.conventions) if one.of != "gradient")
+        task = self.task(operation, problem.x.shape, problem.dtype, followed)
         indexed = "indices" in operation.outputs
         # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
         if on_gpu(problem.x):

@@ -66,7 +66,7 @@ def judged(call, fill="random", forward=(), backward=(), scale=1, change="dx"):
         # The gradient is the reference's, which is the wrong one for this forward pass.
         (CEIL_AVERAGE, {"forward": BY_KERNEL}, ("differs", ["not_adjoint"], True)),
         (CEIL_AVERAGE, {"backward": BY_KERNEL, "fill": 0}, ("differs", ["not_adjoint"], True)),
-        (CEIL_AVERAGE, {"scale": 3, "change": "3 * dx"}, ("differs", [], True)),
+        (CEIL_AVERAGE, {"scale": 3, "change": "3 * dx"}, ("differs", [], False)),
         (MAX, {"change": "np.roll(dx, 1, axis=1)"}, ("differs", ["not_adjoint"], True)),
         # dy is extended with a zero for the further window.
         (MAX, {"forward": KEEPS, "backward": KEEPS}, ("match", [], False)),
@@ -141,7 +141,8 @@ def test_a_forward_convention_is_one_finding_with_the_gradient_that_follows_from
     _, results = run(tmp_path, case, "-t", "torch", "-t", "onnxruntime", "--gradients")
     assert results["a[gradient]", "torch"]["causes"] == results["a", "torch"]["causes"] == ["lp_without_abs"]
     assert results["a[gradient]", "onnxruntime"]["verdict"] == "unsupported"
-    assert [finding["cases"] for finding in records(tmp_path / "out", "finding")] == [["a", "a[gradient]"]]
+    [finding] = [one for one in records(tmp_path / "out", "finding") if one["target"] == "torch"]
+    assert (finding["cases"], finding["example"]["case"]["id"]) == (["a", "a[gradient]"], "a")
 
 
 def test_the_gate_holds_gradients_that_a_baseline_has(tmp_path):

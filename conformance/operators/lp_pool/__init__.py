@@ -1,7 +1,7 @@
 """`lp_pool`: the Lp norm of each sliding window."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -17,11 +17,12 @@ from conformance.kernels import task as flags
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PoolTask, flagged
 from conformance.operators.avg_pool.conventions import NARROW_ACCUMULATOR
-from conformance.operators.max_pool.gradient import TIE_RULES
+from conformance.operators.max_pool.gradient import NON_FINITE_WINDOWS, TIE_RULES
 from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling import task_for
 from conformance.operators.pooling.definition import Contents, each_window, summed
+from conformance.operators.pooling.payments import paying_nan
 from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
@@ -136,6 +137,22 @@ _CONVENTIONS = (
     ),
 )
 
+_GRADIENT_RULES = (
+    *(replace(rule, applies=lambda pool, problem: pool.p == math.inf) for rule in TIE_RULES),
+    Convention(
+        "zero_norm_pays_nan",
+        "gives a gradient of NaN where an Lp norm is 0",
+        of="gradient",
+        applies=lambda pool, problem: True,
+        amend=paying_nan(lambda y: y == 0),
+        witness=Witness(
+            "lp_pool", {"kernel": 1}, [0, 3], operands={"dy": [1, 2]}, defined=[0, 2], departed=[math.nan, 2]
+        ),
+        topic=("Gradient of a norm of 0", "0", "NaN"),
+    ),
+    # A root can overflow, or meet a negative sum, on any input.
+    replace(NON_FINITE_WINDOWS, applies=lambda pool, problem: True),
+)
 _KERNELS = OnKernels(_task)
 OPERATOR = Operator(
     name="lp_pool",
@@ -152,7 +169,7 @@ OPERATOR = Operator(
     conventions=(
         *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
         *(NARROW_ACCUMULATOR, *_CONVENTIONS, shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP),
-        *TIE_RULES,
+        *_GRADIENT_RULES,
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "p", [1, 3]),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "p", [1]),

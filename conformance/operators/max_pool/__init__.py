@@ -10,7 +10,7 @@ from conformance.core.param import Param
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool.definition import define_maxima
-from conformance.operators.max_pool.gradient import TIE_RULES
+from conformance.operators.max_pool.gradient import GRADIENT_RULES
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.rounding import most_payments
@@ -60,7 +60,7 @@ OPERATOR = Operator(
         *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
         *(*own.NAN_RULES, own.MAX_STARTS_FINITE, own.MAX_PADS_WITH_ZERO, *own.FLOORS, own.PADDING_CLEARS_NAN),
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
-        *TIE_RULES,
+        *GRADIENT_RULES,
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "indices", NUMBERINGS),
