@@ -24,6 +24,7 @@ lint: .venv/.test
 
 accept: lowest .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
 	$(BIN)/pytest -m "accept and not gpu"
+	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/conformance bench
@@ -39,6 +40,7 @@ guides: .venv/.test
 
 findings: .venv/.test
 	$(BIN)/python tools/findings_page.py
+	$(BIN)/python tools/tie_rules.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

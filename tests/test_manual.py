@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 from fakes.harness import ROOT, conformance
 
+from conformance import reference
+from conformance.operators import CONVENTIONS
+from conformance.operators.causes import OTHER_CAUSES
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -56,3 +60,18 @@ def test_links_lead_to_files(page):
         r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     )
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_examples_of_gradients_give_what_the_page_says(tmp_path):
+    page = (ROOT / "docs/gradients.md").read_text()
+    (tmp_path / "layers.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    assert conformance("run", "layers.yaml", "--gradients", "--strict", "-ttorch", cwd=tmp_path).returncode == 0
+    calls = re.findall(r"dx = (.*)  # (.*)", page)
+    assert (
+        [eval(call, {"reference": reference}).tolist() for call, _ in calls] == [eval(said) for _, said in calls] != []
+    )
+
+
+def test_the_manual_has_a_row_for_every_cause():
+    tables = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("operators", "gradients", "routes"))
+    assert [name for name in (*CONVENTIONS, *OTHER_CAUSES) if f"`{name}`" not in tables] == []
