@@ -73,5 +73,5 @@ def test_the_examples_of_gradients_give_what_the_page_says(tmp_path):
 
 
 def test_the_manual_has_a_row_for_every_cause():
-    tables = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("operators", "gradients", "routes"))
+    tables = "".join(line for page in PAGES for line in page.read_text().splitlines() if line.startswith("|"))
     assert [name for name in (*CONVENTIONS, *OTHER_CAUSES) if f"`{name}`" not in tables] == []

@@ -55,9 +55,8 @@ def bounds(problem: Problem, block: Block, expected: Array, dtype: str, allowanc
         u_sum *= (8 + 4 * math.sqrt(cells)) / (cells + 2)
     kept, dropped = iter(block), operation.dropped_axes
     whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))
-    full = replace(
-        problem.on(problem.x.reshape(operation.full_shape(problem.x.shape))), operation=operation.with_all_axes()
-    )
+    full = replace(problem, operation=operation.with_all_axes())
+    full = full.on(problem.x.reshape(operation.full_shape(problem.x.shape)))
     sizes = size.reshape([piece.stop - piece.start for piece in whole])
     summing = np.broadcast_to(problem.operator.error_bound(full.operation, full, whole, sizes, u_sum), sizes.shape)
     return np.asarray(rounding + summing.reshape(size.shape))

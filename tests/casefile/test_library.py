@@ -43,7 +43,9 @@ def test_the_slow_definition_gives_every_expected_answer(path):
     cases = [case for case in load_cases([path]) if case.expect]
     assert cases
     for case in (case for case in cases if not case.invalid):
-        values, indices = problem_of(case).defined_answer()
+        problem = problem_of(case)
+        # A gradient has no plain loops: property tests hold it to those of its forward pass.
+        values, indices = problem.answer() if problem.is_gradient else problem.defined_answer()
         if case.expect.shape is not None:
             assert values.shape == case.expect.shape, case.id
         if case.expect.values is not None:
