@@ -1,10 +1,16 @@
 """`conformance port`."""
 
+import os
 import re
+from pathlib import Path
+from typing import Any
 
 import click
 
 from conformance.cli import options, printing
+
+_FILE = re.compile(r"[^(]*(/[^(]*|\.(ya?ml|json|onnx|keras|h5))", re.IGNORECASE)
+_FOR_A_CALL = {"shape": "--shape", "weights": "--weights", "dtype": "--dtype"}
 
 
 def _shape(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, ...] | None:
@@ -20,56 +26,88 @@ def _sizes(context: click.Context, parameter: click.Parameter, text: str | None)
     return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
 
 
-@click.command("port", short_help="Translate a call to another framework, and verify it.")
-@click.argument("call")
+def _module_file(context: click.Context, parameter: click.Parameter, out: Path | None) -> Path | None:
+    """Checked before the frameworks start. The ending keeps a slip from overwriting a case file."""
+    if out is not None and out.suffix != ".py":
+        raise click.BadParameter(f"{click.format_filename(out)} must end in .py")
+    return out
+
+
+@click.command("port", short_help="Translate a call or a model's layers to another framework, verified.")
+@click.argument("call", metavar="CALL|PATH")
 @click.option(
     "--to", required=True, metavar="FRAMEWORK", help="The framework to write code for, or a package of one: keras."
 )
+@click.option("--from", "origin", metavar="FRAMEWORK", help="The call's framework, for names such as F and nn.")
 @click.option("--shape", callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small.")
 @click.option("--weights", callback=_shape, metavar="8,3,3,3", help="The shape of w, where the call does not imply it.")
+@click.option("--dtype", metavar="D", help="The input's. Default: float32.")
 @click.option(
     "--sizes",
     callback=_sizes,
     metavar="200..520",
     help="The heights and widths that the code must serve. Default: all, or as many as can be.",
 )
-@click.option("--from", "origin", metavar="FRAMEWORK", help="The call's framework, for names such as F and nn.")
-@click.option("--dtype", default="float32", show_default=True, metavar="D", help="The input's.")
+@click.option("--layout", metavar="L", help="The port's: channels_first or channels_last. Default: the source's.")
+@click.option("--gradients", is_flag=True, help="Verify only code whose gradient agrees too, at every size.")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    callback=_module_file,
+    metavar="FILE.py",
+    help="Where to write a module that builds the layers.",
+)
 @click.option("--format", "form", type=click.Choice(["terminal", "json"]), default="terminal", show_default=True)
 @options.targets
 @options.timeout
-def command(
-    call: str,
-    to: str,
-    shape: tuple[int, ...] | None,
-    weights: tuple[int, ...] | None,
-    sizes: range | None,
-    origin: str | None,
-    dtype: str,
-    form: str,
-    targets: tuple[str, ...],
-    timeout: float,
-) -> None:
+def command(call: str, origin: str | None, out: Path | None, form: str, **choices: Any) -> None:
     """Print the shortest code that gives CALL's numbers in another framework, having run both. Exits 1 if none does.
 
+    PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer.
+
     \b
-    Example:
+    Examples:
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
+      conformance port layers.yaml --to paddle --out ported.py
     """
+    given = {name: value for name, value in choices.items() if value is not None}
+    if os.path.exists(call) or _FILE.fullmatch(call):  # noqa: PTH110 (never raises)
+        verified = _port_file(Path(call), out, form, given)
+    else:
+        verified = _port_call(call, out, form, given | {"source": origin})
+    if not verified:
+        raise click.exceptions.Exit(1)
+
+
+def _port_call(call: str, out: Path | None, form: str, given: dict[str, Any]) -> bool:
     from conformance.porting.entry import port_call
     from conformance.porting.report import terminal
 
-    found = port_call(
-        call,
-        to=to,
-        shape=shape,
-        weights=weights,
-        source=origin,
-        dtype=dtype,
-        sizes=sizes,
-        targets=targets,
-        timeout=timeout,
-    )
+    found = port_call(call, layer=out is not None, **given)
     click.echo(printing.as_json(found) if form == "json" else terminal(found), nl=False)
-    if not found.verified:
-        raise click.exceptions.Exit(1)
+    if out and found.verified:
+        printing.write(out, terminal(found))
+    return found.verified
+
+
+def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -> bool:
+    from conformance.porting.entry import port_file
+    from conformance.porting.table import document
+    from conformance.render import screen
+    from conformance.render.document import print_to
+
+    for option in (option for name, option in _FOR_A_CALL.items() if name in given):
+        raise click.UsageError(f"{option} is for a call. A case file gives each case's own.")
+    with screen.progress_bars() as progress:
+        model = port_file(path, progress=progress, **given)
+    if form == "json":
+        click.echo(printing.as_json({"ports": model.ports}), nl=False)
+    else:
+        print_to(screen.console(), document(model.ports))
+    if out:
+        printing.write(out, model.module)
+    if form != "json":
+        click.echo(
+            f"Module: {click.format_filename(out)}" if out else "Add --out ported.py for a module of these layers."
+        )
+    return model.verified

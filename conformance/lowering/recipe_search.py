@@ -158,10 +158,17 @@ def _assembled(used: Sequence[int], parts: Sequence[_Part], operation: Operation
                 _append(scopes[-1], step)
     name = "+".join(dict.fromkeys(filter(None, (RECIPES[number].name for number in used))))
     before, after = restoring(operation)
+    if after and scopes[0][-1:] == [_restoring_axes(after[0])]:
+        scopes[0], after = scopes[0][:-1], ()
     alongside = (operand.name for operand in operation.operator.operands if operand.moves is None)
     arranging = tuple(replace(glue, into=name, of=name) for name in alongside for glue in before)
     plan = Plan(f"recipe:{name}", tuple(scopes[0]), operation, before, after, indexed, arranging)
     return plan if name else replace(plan, api=plan.calls[0].api)
+
+
+def _restoring_axes(dropping: Glue) -> Glue:
+    """The index that adds just the axes which this one drops."""
+    return replace(dropping, fields={"index": dropping.fields["index"].replace("0", "None")})
 
 
 def _append(steps: list[Step], step: Step) -> None:

@@ -19,7 +19,8 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Plan]:
     # Windows of a stand-in's size must fit, or the operation would be invalid.
     shape = (2 * STAND_IN,) * len(need.shape) if need.expressions else need.shape
     later: list[Plan] = []
-    for api in apis:
+    # A layer would have to be built anew for each input.
+    for api in sorted(apis, key=lambda api: bool(need.expressions and api.applied)):
         with suppress(Unspellable):
             for plan in direct_plans(api, operation, shape, need.dtype, reshape=True):
                 meaning = plan.meaning or operation

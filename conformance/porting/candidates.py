@@ -2,16 +2,20 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from conformance.adapters.api import Api
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import InvalidCase
-from conformance.judge.causes import Trial
+from conformance.core.problem import Problem
+from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.lowering.plan import Plan
 from conformance.lowering.recipe_search import port_plans
+from conformance.operators import CONVENTIONS
 from conformance.operators.recipes.pieces import Need
-from conformance.porting.samples import finite_problems
+from conformance.porting.forms import FUNCTION, Form
+from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem
 from conformance.porting.verifier import Verifier
 
 _MOST_ATTEMPTS = 24
@@ -20,14 +24,14 @@ _MOST_CONCESSIONS = 2
 """Shapes that no code is found for, before the search stops trying to mend others."""
 
 
-def best_plans(verifier: Verifier, apis: Sequence[Api]) -> list[Plan]:
+def best_plans(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -> list[Plan]:
     """Each holds at more sizes than the one before, so the last is the port. Empty if none holds at the given shape.
 
-    `apis` are those that may be called, the preferred ones first.
+    `apis` are those that may be called, the preferred ones first. Each plan is tried as `form` writes it.
     """
-    search, plans, served, conceded = _Search(verifier, apis), list[Plan](), list[Shape](), 0
+    search, plans, served, conceded = _Search(verifier, apis, form), list[Plan](), list[Shape](), 0
     for shape in verifier.source.required:
-        if plans and verifier.holds(plans[-1], shape):
+        if plans and verifier.holds(form.runnable(plans[-1]), shape):
             served.append(shape)
         elif better := search.serving(shape, served):
             plans.append(better)
@@ -38,8 +42,8 @@ def best_plans(verifier: Verifier, apis: Sequence[Api]) -> list[Plan]:
 
 
 class _Search:
-    def __init__(self, verifier: Verifier, apis: Sequence[Api]) -> None:
-        self.verifier, self.source, self.apis = verifier, verifier.source, apis
+    def __init__(self, verifier: Verifier, apis: Sequence[Api], form: Form) -> None:
+        self.verifier, self.source, self.apis, self.form = verifier, verifier.source, apis, form
         self._lessons: list[Shape] = []
         """The shapes at which earlier code failed. Candidates are built for these alone, which keeps that cheap."""
         self._worked: dict[tuple[str, Need, Shape], bool] = {}
@@ -52,9 +56,12 @@ class _Search:
             if (text := self.verifier.text(plan)) in tried:
                 continue
             tried.add(text)
-            if not all(self.verifier.passes(plan, self.source.at(lesson)) for lesson in reversed(lessons)):
+            if not self.form.can_write(plan):
                 continue
-            failure = self.verifier.first_failure(plan, [shape, *served])
+            runnable = self.form.runnable(plan)
+            if not all(self.verifier.passes(runnable, self.verifier.samples(lesson)) for lesson in reversed(lessons)):
+                continue
+            failure = self.verifier.first_failure(runnable, [shape, *served])
             if failure is None:
                 self._lessons = lessons
                 return plan
@@ -79,10 +86,23 @@ class _Search:
     def _works(self, plan: Plan, need: Need) -> bool:
         key = self.verifier.text(plan), need, need.shape
         if key not in self._worked:
-            problems = finite_problems(need.operation, need.shape, need.dtype, need.conventions)
+            problems = self._problems(need)
             samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
             try:
                 self._worked[key] = self.verifier.passes(plan, samples)
             except InvalidCase:
                 self._worked[key] = False
         return self._worked[key]
+
+    def _problems(self, need: Need) -> Iterator[Problem]:
+        yield from finite_problems(need.operation, need.shape, need.dtype, need.conventions)
+        if self.verifier.gradients and need.dtype in FLOATS:
+            for _, x in gradient_inputs(need.operation, need.shape, need.dtype):
+                problem = Problem.generated(need.operation, x, need.conventions | self._backward_rules)
+                yield gradient_problem(problem, problem.output_shape())
+
+    @cached_property
+    def _backward_rules(self) -> frozenset[str]:
+        """The source's, such as its rule for ties."""
+        found = next(fitting(*self.source.gradients(self.source.case.input.shape).values()), None)
+        return frozenset(name for name in (found.conventions if found else ()) if CONVENTIONS[name].of == "gradient")

@@ -10,6 +10,7 @@ from conformance.lowering.plan import Plan
 from conformance.operators.causes import sentence
 from conformance.porting.samples import misses, reproduces
 from conformance.porting.verifier import Verifier
+from conformance.render import text
 
 
 def effect(sample: Trial, answer: Output | str) -> str:
@@ -37,11 +38,18 @@ def still_differs(verifier: Verifier, plan: Plan, label: str) -> list[str]:
         at = tuple(np.argwhere(wrong)[0])
         ours, theirs = (_cell(output, at) for output in (sample.actual, answer))
         found[name] = f"With {name} in the input, {label} gives {ours} where the port gives {theirs}."
-        source, target = (next(fitting(replace(sample, actual=one)), None) for one in (sample.actual, answer))
-        for who, cause, other in ((label, source, target), ("The port", target, source)):
-            if apart := [one for one in (cause.conventions if cause else ()) if not other or one not in other.causes]:
-                found[name] += f" {who} {sentence(apart)}."
+        found[name] += parting(sample, answer, label)
     return list(found.values())
+
+
+def parting(sample: Trial, answer: Output, label: str) -> str:
+    """Sentences for the conventions that only one side follows, each after a space."""
+    source, target = (next(fitting(replace(sample, actual=one)), None) for one in (sample.actual, answer))
+    words = ""
+    for who, cause, other in ((label, source, target), ("The port", target, source)):
+        if apart := [one for one in (cause.conventions if cause else ()) if not other or one not in other.causes]:
+            words += f" {text.capitalised(who)} {sentence(apart)}."
+    return words
 
 
 def _cell(output: Output, at: tuple[int, ...]) -> str:

@@ -1,16 +1,22 @@
-"""What the command and the Python API call."""
+"""What the command and the Python API call. Each starts the frameworks, and raises `BadInput` or `RunError`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from conformance.casefile.load import load_cases
 from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, suggestion
 from conformance.core.scope import out_of_scope
 from conformance.lowering import catalog
 from conformance.porting.call import pasted_case
-from conformance.porting.records import Port
-from conformance.porting.search import port
+from conformance.porting.layouts import read_layout
+from conformance.porting.model import Wishes, port_case, port_cases, source_of
+from conformance.porting.module import module
+from conformance.porting.records import ModelPort, Port
 from conformance.porting.sides import choose_sides, started
 from conformance.runner.session import DEFAULT_TIMEOUT
+
+_MODEL_SUFFIXES = (".onnx", ".keras", ".h5")
 
 
 def port_call(
@@ -22,16 +28,43 @@ def port_call(
     source: str | None = None,
     dtype: str = "float32",
     sizes: range | None = None,
+    layout: str | None = None,
+    layer: bool = False,
+    gradients: bool = False,
     targets: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Port:
-    """Starts both frameworks, and ports one pasted call. Raises `BadInput` and `RunError`."""
+    """Ports one pasted call. With `layer`, to the target's own kind of layer."""
     if dtype not in DTYPES:
         hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
         raise BadInput(f'unknown dtype "{dtype}".{hint} Known: {", ".join(DTYPES)}')
+    layout = layout and read_layout(layout)
     framework, case = pasted_case(call, shape, dtype, None if source is None else catalog.framework(source), weights)
-    origin, target, package = choose_sides(framework, to, targets)
-    with started(origin, target, timeout) as sides:
-        return port(
-            framework, case, sides.origin, sides.target, sizes=sizes, within=package, unprepared=sides.unprepared
-        )
+    origins, target, package = choose_sides([framework], to, targets)
+    with started(origins, target, timeout) as sides:
+        return port_case(case, sides, Wishes(sizes, layout, package, layer, gradients)).port
+
+
+def port_file(
+    path: Path,
+    *,
+    to: str,
+    sizes: range | None = None,
+    layout: str | None = None,
+    gradients: bool = False,
+    targets: Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Callable[[str, int, int], None] = lambda name, done, total: None,
+) -> ModelPort:
+    """Ports every case of a case file, or of a folder of them, to the target's own kind of layer."""
+    if path.suffix.lower() in _MODEL_SUFFIXES:
+        raise BadInput(f"{path} is a model, and not a case file. Make one: conformance import {path} --out layers.yaml")
+    layout = layout and read_layout(layout)
+    cases = load_cases([path])
+    origins, target, package = choose_sides(dict.fromkeys(filter(None, map(source_of, cases))), to, targets)
+    with started(origins, target, timeout, plain_origins=False) as sides:
+        ported = []
+        for one in port_cases(cases, sides, Wishes(sizes, layout, package, layer=True, gradients=gradients)):
+            ported.append(one)
+            progress(target.name, len(ported), len(cases))
+        return ModelPort([port for port, _ in ported], module(sides.target, ported))

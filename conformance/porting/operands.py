@@ -4,6 +4,7 @@ from conformance.core.problem import Problem
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
+from conformance.porting.written import LOADER, Written
 
 _IN_NUMPY = {
     "transpose": "np.transpose({x}, {axes})",
@@ -12,7 +13,7 @@ _IN_NUMPY = {
 }
 
 
-def rearranging(plan: Plan, problem: Problem, label: str) -> str:
+def rearranging(plan: Plan, problem: Problem, label: str, written: Written | None = None) -> str:
     """Empty for an operator without weights. `label` is the source's."""
     operand = next((operand for operand in plan.operands if operand.moves), None)
     if operand is None:
@@ -20,6 +21,8 @@ def rearranging(plan: Plan, problem: Problem, label: str) -> str:
     name, shape = operand.name, list(problem.operands[operand.name].shape)
     steps = [step for step in code.inlined(plan).steps if isinstance(step, Glue) and step.into == name]
     start, end = f"`{name}` is as {label} stores it, {shape}", "A bias is left out: add yours to the result."
+    if written and written.loader:
+        end = f"{LOADER} gives it to the layer."
     if not steps:
         return f"{start}, and needs no rearranging. {end}"
     if not all(step.idiom in _IN_NUMPY for step in steps):

@@ -4,6 +4,9 @@ from typing import Literal
 
 import msgspec
 
+Obvious = Literal["right", "wrong", "none"]
+Gradient = Literal["agrees", "differs", "unchecked"]
+
 
 class Trap(msgspec.Struct, frozen=True):
     """A translation that looks right and is not."""
@@ -15,6 +18,8 @@ class Trap(msgspec.Struct, frozen=True):
     holds_at: list[list[int]]
     needs: list[str] = []
     """Arguments that the port adds and this call lacks, such as `count_include_pad=False`."""
+    refused: bool = False
+    """Whether it raises an error. Otherwise it is wrong silently."""
 
 
 class Shorter(msgspec.Struct, frozen=True):
@@ -23,11 +28,18 @@ class Shorter(msgspec.Struct, frozen=True):
     code: str
     api: str
     holds_for: str
+    steps: list[str] = []
 
 
 class Port(msgspec.Struct, frozen=True, kw_only=True):
     code: str
     """Holds its imports and defines `ported(x)`, `ported(x, w)` or `ported(x, indices)`. Empty if nothing was found."""
+    layer: str = ""
+    """Holds its imports and defines `ported_layer()`, for a layer or a graph. `code` then uses that."""
+    steps: list[str] = []
+    """The statements that do the work, or the one layer that does it."""
+    changes: list[str] = []
+    """Why arguments were added, changed or dropped."""
     verified: bool
     verified_against: Literal["framework", "reference"]
     reason: str = ""
@@ -50,8 +62,39 @@ class Port(msgspec.Struct, frozen=True, kw_only=True):
     """How a convolution's weights are rearranged."""
     conventions: list[str] = []
     """The source's departures from the definition, which the code reproduces."""
+    gradient: Gradient = "unchecked"
+    """With respect to `x`."""
+    gradient_note: str = ""
+    """Where it agrees, how it differs, or why it was not checked. A difference is in `still_differs` too."""
     still_differs: list[str] = []
     settings: list[str] = []
     """Where an answer depends on an environment variable or a warm-up, which the code leaves out."""
+    obvious: Obvious = "none"
+    """Whether the translations that people try first are right. `none` where the target invites none."""
     traps: list[Trap] = []
     notes: list[str] = []
+
+
+class CasePort(Port, frozen=True, kw_only=True):
+    """The port of one case of a file."""
+
+    case: str
+    origin: list[str]
+    """Where the user's program or model makes the call."""
+    layers: list[str]
+    """The names in the model of the layers that the case stands for."""
+
+    @property
+    def is_usable(self) -> bool:
+        return self.verified and bool(self.layer)
+
+
+class ModelPort(msgspec.Struct, frozen=True):
+    ports: list[CasePort]
+    """In the file's order."""
+    module: str
+    """Source with a function that builds each layer."""
+
+    @property
+    def verified(self) -> bool:
+        return all(port.is_usable for port in self.ports)

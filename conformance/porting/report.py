@@ -1,11 +1,12 @@
 """A port for the terminal: its code, then what was measured as comments, so that the whole can be saved and run."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from conformance.operators.causes import sentence
 from conformance.porting.limits import spelt_shapes
-from conformance.porting.records import Port
+from conformance.porting.records import Port, Trap
 from conformance.porting.verifier import ALL
 from conformance.render import text
 
@@ -49,17 +50,31 @@ def _measurements(port: Port) -> Iterator[list[str]]:
         tried = text.counted(len(port.holds_at), "shape")
         yield [f"Holds at all sizes: {tried} cover every remainder on each axis, and the small sizes."]
     else:
-        yield [_holding(port.holds_for), *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
+        yield [holding(port.holds_for), *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
     if port.shorter:
-        body = textwrap.dedent(port.shorter.code.rpartition("def ported(")[2].partition("\n")[2])
-        yield [f"Shorter code that {_holding(port.shorter.holds_for).lower().removesuffix('.')}:", *body.splitlines()]
+        body = "\n".join(port.shorter.steps)
+        yield [f"Shorter code that {holding(port.shorter.holds_for).lower().removesuffix('.')}:", *body.splitlines()]
     if port.conventions:
         yield [f"Reproduced: {port.source} {sentence(port.conventions)}."]
+    if port.gradient != "differs":
+        yield [port.gradient_note]
     specials = "NaN or infinities" if "float" in port.dtype else f"the extremes of {port.dtype}"
     yield ["Still differs:", *port.still_differs] if port.still_differs else [f"No difference seen with {specials}."]
     if port.settings:
         yield ["Settings that matter:", *port.settings]
 
 
-def _holding(holds_for: str) -> str:
+def holding(holds_for: str) -> str:
     return holds_for if holds_for.startswith("Only tried") else f"Holds only{holds_for.removeprefix('Only')}"
+
+
+def trap_effect(trap: Trap) -> str:
+    """Such as "at 1x3x8x8, 28 of 48 outputs differ"."""
+    return f"at {spelt_shapes(trap.fails_at[:1])}, {trap.effect}"
+
+
+def differs_with(port: Port) -> str:
+    """`still_differs` in one sentence, which is alike for many layers. Empty where nothing differs."""
+    others = (line for line in port.still_differs if line != port.gradient_note)
+    kinds = [found[1] for line in others if (found := re.match(r"With (.+?) in the input", line))]
+    return f"Still differs with {' or '.join(kinds)} in the input." if kinds else ""

@@ -15,6 +15,8 @@ from conformance.judge.agreement import alike, same_shape, wrong_mask
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial
 
+_DY_PERIOD = 13
+
 
 def finite_problems(operation: Operation, shape: Shape, dtype: str, conventions: Set[str] = NONE) -> Iterator[Problem]:
     """With generated numbers for any further operand."""
@@ -38,6 +40,20 @@ def finite_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[Ar
             yield -negative
     if "indices" in operation.outputs:
         yield materialise(Input(shape, dtype, fill="ties"))
+
+
+def gradient_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
+    """Named by what they hold. Where the gradient depends on the input, also ties, and zeros as a ReLU leaves them."""
+    yield "", materialise(Input(shape, dtype))
+    if any(known.of == "gradient" for known in operation.operator.conventions):
+        ties = materialise(Input(shape, dtype, fill="ties"))
+        yield "ties", ties
+        yield "zeros", np.where(ties > 1, ties, 0).astype(ties.dtype)
+
+
+def gradient_problem(problem: Problem, output: Shape) -> Problem:
+    """With a `dy` for every cell of such an output, also for those that the definition lacks."""
+    return problem.backward((np.arange(math.prod(output)) % _DY_PERIOD + 1).reshape(output).astype(problem.x.dtype))
 
 
 def special_inputs(shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:

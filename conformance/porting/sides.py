@@ -1,7 +1,7 @@
 """The two frameworks of a port, and their sessions."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -13,8 +13,8 @@ from conformance.runner.targets import Target, choose_targets, parse_target
 
 @dataclass(frozen=True)
 class Sides:
-    origin: Session | None
-    """The source's, if it is installed."""
+    origins: Mapping[str, Session]
+    """The sources' that are installed, by the framework's name."""
     target: Session
     unprepared: Mapping[Session, Session]
     """For a side that the harness prepares: a session without that, as users' own programs run."""
@@ -29,8 +29,8 @@ def _destination(to: str) -> tuple[str, str]:
     return to, ""
 
 
-def choose_sides(source: Framework, to: str, spellings: Sequence[str]) -> tuple[Target | None, Target, str]:
-    """The source's target if it is installed, the one to port to, and any package of that one to keep to.
+def choose_sides(sources: Iterable[Framework], to: str, spellings: Sequence[str]) -> tuple[list[Target], Target, str]:
+    """The targets of the sources that are installed, the one to port to, and any package of that one to keep to.
 
     Of several targets with one framework, the source is the first and the destination the last.
     """
@@ -39,9 +39,11 @@ def choose_sides(source: Framework, to: str, spellings: Sequence[str]) -> tuple[
     if not named:
         to, package = _destination(to)
         named = [target for target in known if target.framework.name == to]
-    target = named[-1] if named else parse_target(catalog.framework(to).name)
-    installed = parse_target(source.name) if catalog.is_installed(source) else None
-    return next((one for one in known if one.framework is source), installed), target, package
+    target, origins = named[-1] if named else parse_target(catalog.framework(to).name), []
+    for source in sources:
+        installed = [parse_target(source.name)] if catalog.is_installed(source) else []
+        origins += [*(one for one in known if one.framework is source), *installed][:1]
+    return origins, target, package
 
 
 def unprepared(target: Target) -> Target | None:
@@ -59,10 +61,13 @@ def unprepared(target: Target) -> Target | None:
 
 
 @contextlib.contextmanager
-def started(source: Target | None, target: Target, timeout: float) -> Iterator[Sides]:
-    """Every session's framework is imported side by side."""
-    sessions = {one: Session(one, timeout) for one in (target, source) if one}
-    plain = {session: Session(other, timeout) for one, session in sessions.items() if (other := unprepared(one))}
+def started(
+    origins: Sequence[Target], target: Target, timeout: float, *, plain_origins: bool = True
+) -> Iterator[Sides]:
+    """Every session's framework is imported side by side. Without `plain_origins`, the sources start only once."""
+    sessions = {one: Session(one, timeout) for one in (target, *origins)}
+    doubled = sessions if plain_origins else [target]
+    plain = {sessions[one]: Session(other, timeout) for one in doubled if (other := unprepared(one))}
     every = [*sessions.values(), *plain.values()]
     with contextlib.ExitStack() as stack:
         for session in every:
@@ -74,4 +79,4 @@ def started(source: Target | None, target: Target, timeout: float) -> Iterator[S
                 for session in every:
                     session.abort()
                 raise
-        yield Sides(sessions[source] if source else None, sessions[target], plain)
+        yield Sides({one.framework.name: sessions[one] for one in origins}, sessions[target], plain)

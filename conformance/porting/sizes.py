@@ -17,7 +17,7 @@ from conformance.core.operation import Operation
 MOST_SIZES = 512
 """Along one axis."""
 _MOST_COMBINATIONS = 9
-_THINNED_CELLS, _LARGE_CELLS = 1 << 16, 1 << 20
+_MODEST_CELLS, _THINNED_CELLS, _LARGE_CELLS = 1 << 14, 1 << 16, 1 << 20
 _NAMES = {1: ["length"], 2: ["height", "width"], 3: ["depth", "height", "width"]}
 
 
@@ -63,9 +63,19 @@ class Sizes:
         return cls(shape, tuple(axes), tuple(free_axes))
 
     @property
+    def modest(self) -> Shape:
+        """The given shape. If that is large: the smallest with its remainders at which the geometry repeats."""
+        if math.prod(self.given) <= _MODEST_CELLS:
+            return self.given
+        spare = {axis: max(axis.given - axis.ample - 2, 0) for axis in self.axes}
+        return self._with({axis: axis.given - cells // axis.period * axis.period for axis, cells in spare.items()})
+
+    @property
     def distant(self) -> Shape:
         """With the given remainders, but too far away for a call that spells its output's size."""
-        return self._with({axis: axis.given + min(3 * axis.period, MOST_SIZES) for axis in self.axes})
+        far = {axis: self.modest[axis.number] + min(3 * axis.period, MOST_SIZES) for axis in self.axes}
+        is_near = any(abs(size - axis.given) < 3 * axis.period for axis, size in far.items())
+        return self._with({axis: axis.given + min(3 * axis.period, MOST_SIZES) for axis in far} if is_near else far)
 
     @property
     def is_complete(self) -> bool:
@@ -74,7 +84,7 @@ class Sizes:
 
     def sweep(self) -> list[Shape]:
         """The given shape, its neighbours, every remainder, and last the small sizes, downwards."""
-        near = [self._with({axis: axis.given + step for axis in self.axes}) for step in (1, -1)]
+        near = [self._with({axis: self.modest[axis.number] + step for axis in self.axes}) for step in (1, -1)]
         # The user's own remainder comes first, as a search that cannot serve them all keeps the earlier shapes.
         shapes = [self._other_batch(), self.distant, *near]
         if self.is_complete:
@@ -103,7 +113,7 @@ class Sizes:
 
     def _other_batch(self) -> Shape:
         sizes = {axis.number: 3 if axis.given == 2 else 2 for axis in self.free_axes}
-        return tuple(sizes.get(number, size) for number, size in enumerate(self.given))
+        return tuple(sizes.get(number, size) for number, size in enumerate(self.modest))
 
     def _side_by_side(self, lists: list[list[int]]) -> Iterator[Shape]:
         """Takes every axis down its list at once, as a call may cost a compile. Large shapes go an axis at a time."""

@@ -2,21 +2,22 @@
 
 import contextlib
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning
 from conformance.judge.agreement import alike
 from conformance.judge.causes import Hypothesis, Trial, fitting
 from conformance.lowering.plan import Plan
-from conformance.porting.samples import finite_problems, sample, special_inputs
+from conformance.porting.layouts import Turn
+from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem, sample, special_inputs
 from conformance.porting.sizes import Sizes
 from conformance.runner.session import Request, Session
 
@@ -31,14 +32,25 @@ class _NoAnswer(Exception):
 class Source:
     """Asks the framework about a shape when it is first needed, so the session must stay open."""
 
-    def __init__(self, case: Case, wanted: range | None, session: Session | None = None, plan: Plan | None = None):
+    def __init__(
+        self,
+        case: Case,
+        wanted: range | None,
+        session: Session | None = None,
+        plan: Plan | None = None,
+        turn: Turn | None = None,
+    ):
+        self._native, self._turn = case, turn
+        self.case = case = turn.case(case) if turn else case
+        """In the port's layout, as are all shapes and answers."""
         assert case.operation
-        self.case, self.wanted, self.sizes = case, wanted, Sizes.of(case.operation, case.input.shape)
-        self.session, self.plan = session, plan
+        self.wanted, self.sizes = wanted, Sizes.of(case.operation, case.input.shape)
+        self.session, self.plan = session, turn.plan(plan) if turn and plan else plan
         """Without them, the answers are the reference's."""
         self.failure = ""
         """Why the framework has no answer to port."""
         self.notes: list[str] = []
+        self._gradients: dict[Shape, dict[str, Trial]] = {}
         self._samples = {case.input.shape: self._measured(case.input.shape)}
         self.required = self._with_lone_axes(self.sizes.within(wanted)) if wanted else self.swept
         """The shapes that a port is to serve: the given one first, and the small ones last."""
@@ -56,6 +68,11 @@ class Source:
         return self._samples[self.case.input.shape][0]
 
     @property
+    def modest(self) -> Shape:
+        """The given shape, or a smaller one that stands for it."""
+        return self.sizes.modest if self.at(self.sizes.modest) else self.case.input.shape
+
+    @property
     def usual(self) -> list[Shape]:
         """The required shapes, without those that are about as small as a window."""
         return list(filter(self.sizes.is_usual, self.required))
@@ -67,11 +84,10 @@ class Source:
 
     @cached_property
     def specials(self) -> list[tuple[str, Trial]]:
-        """The answers at the given shape to inputs that hold NaN and the like, by what they hold."""
-        assert self.case.operation
+        """The answers at the modest shape to inputs that hold NaN and the like, by what they hold."""
         found, hypothesis = [], self.hypothesis_for([self.case.input.shape]) or Hypothesis()
-        given = Problem.generated(self.case.operation, self.given.problem.x)
-        for name, x in special_inputs(self.case.input.shape, self.case.input.dtype):
+        given = self.at(self.modest)[0].problem
+        for name, x in special_inputs(given.x.shape, self.case.input.dtype):
             with contextlib.suppress(_NoAnswer):
                 found.append((name, self._asked(given.on(x)).under(hypothesis)))
         return found
@@ -85,6 +101,24 @@ class Source:
                 found = []
             self._samples[shape] = found if found and found[0].actual.values.size else []
         return self._samples[shape]
+
+    def gradients(self, shape: Shape) -> dict[str, Trial]:
+        """By what the input holds. Empty where the source has no steady one. The modest shape stands for the given."""
+        shape = self.modest if shape == self.case.input.shape else shape
+        if shape not in self._gradients:
+            try:
+                self._gradients[shape] = dict(self._differentiated(shape))
+            except (_NoAnswer, InvalidCase):
+                self._gradients[shape] = {}
+        return self._gradients[shape]
+
+    def _differentiated(self, shape: Shape) -> Iterator[tuple[str, Trial]]:
+        if self.case.input.dtype not in FLOATS or (self.session and not self.session.dialect.gradient):
+            return
+        for forward in self.at(shape)[:1]:
+            for name, x in gradient_inputs(forward.problem.operation, shape, self.case.input.dtype):
+                problem = gradient_problem(forward.problem.on(x), forward.actual.values.shape)
+                yield name, replace(self._asked(problem), allowance=forward.allowance)
 
     def accepted(self, shapes: Iterable[Shape]) -> list[Shape]:
         return [shape for shape in dict.fromkeys(shapes) if self.at(shape)]
@@ -101,10 +135,12 @@ class Source:
 
     def _measured(self, shape: Shape) -> list[Trial]:
         """The call's meaning can follow the shape, as a global pool's window does."""
-        case = self.case
+        case, turn = self._native, self._turn
         assert case.call and case.operation
         try:
-            near = native_case(case.id, case.call, replace(case.input, shape=shape))
+            near = native_case(
+                case.id, case.call, replace(case.input, shape=turn.native_shape(shape) if turn else shape)
+            )
         except BadInput as error:
             raise BadInput(f"the call cannot be tried on an input of shape {list(shape)}: {error}") from None
         # A framework may accept a size that its documentation rules out.
@@ -114,15 +150,19 @@ class Source:
         # Indices outside the output could write to any memory.
         if near.invalid and any(operand.why_invalid for operand in operation.operator.operands):
             raise _NoAnswer(near.invalid)
+        operation = turn.operation(operation) if turn else operation
         return list(map(self._asked, finite_problems(operation, shape, case.input.dtype)))
 
     def _asked(self, problem: Problem) -> Trial:
         if self.session and self.plan:
-            return sample(problem, _steady_answer(self.session, self.plan, problem))
+            plan = replace(self.plan, gradient=True) if problem.is_gradient else self.plan
+            return sample(problem, _steady_answer(self.session, plan, problem))
         return sample(problem, problem.answer())
 
 
-def measure(framework: Framework, case: Case, session: Session | None, sizes: range | None = None) -> Source:
+def measure(
+    framework: Framework, case: Case, session: Session | None, sizes: range | None = None, turn: Turn | None = None
+) -> Source:
     """Without a session, or where the framework has no answer, the reference stands in.
 
     With `sizes`, a port need only serve those, on each axis that the call pools or pads.
@@ -132,23 +172,26 @@ def measure(framework: Framework, case: Case, session: Session | None, sizes: ra
         lack = f"{framework.label} is not installed"
         if session is not None:
             lack = f"{framework.label} {session.facts['version']} has no {case.call.api}"
-        source = Source(case, sizes)
+        source = Source(case, sizes, turn=turn)
         source.notes.append(f"{lack}, so the call's documented meaning stands in.")
         return source
+    plan = Plan.of(case.call, case.operation)
+    if case.opset and framework.has_opset and not session.target.options.opset:
+        plan = plan.at_opset(case.opset)
     try:
-        return Source(case, sizes, session, Plan.of(case.call, case.operation))
+        return Source(case, sizes, session, plan, turn)
     except _NoAnswer as error:
         failure = f"{framework.label} {error}"
     api = framework.by_name[case.call.api]
     by_keyword = Plan.of(api.call(api.bind(case.call)), case.operation)
     if transposed := planning.other_layout(session, replace(case, call=None), by_keyword):
         with contextlib.suppress(_NoAnswer):
-            source = Source(case, sizes, session, transposed)
+            source = Source(case, sizes, session, transposed, turn)
             source.notes.append(
                 f"{framework.label} refuses this layout here, so its numbers come from the other one, transposed."
             )
             return source
-    source = Source(case, sizes)
+    source = Source(case, sizes, turn=turn)
     source.failure = failure
     return source
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -18,28 +18,41 @@ from conformance.core.problem import Output, Problem
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
-from conformance.lowering import catalog, code
+from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
 from conformance.lowering.single_calls import uses_default_layout
 from conformance.lowering.translation import lift
 from conformance.operators import PARAMS
 from conformance.operators.causes import sentence
 from conformance.porting.differences import effect
-from conformance.porting.records import Trap
+from conformance.porting.records import Obvious, Trap
 from conformance.porting.samples import reproduces
 from conformance.porting.source import Source
 from conformance.porting.verifier import Verifier
-from conformance.runner.session import Request, Session
+from conformance.runner.session import Session
 
 _ENOUGH_SHAPES = 6
 """For a trap that has failed at one of them."""
 
 
-def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> list[Trap]:
+class Attempts(NamedTuple):
+    """What became of the obvious translations."""
+
+    traps: Sequence[Trap] = ()
+    some_hold: bool = False
+
+    @property
+    def verdict(self) -> Obvious:
+        return "wrong" if self.traps else "right" if self.some_hold else "none"
+
+
+def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> Attempts:
     """`port` is right at the usual sizes. Leaving out an argument that it had to add is a trap too."""
     case, found = verifier.source.case, dict[Plan, Trap]()
+    some_hold = False
     for plan in _obvious(case, verifier.session, apis):
         trap = _sprung(verifier, plan, label)
+        some_hold = some_hold or (not trap and verifier.holds(_runnable(plan, case), case.input.shape))
         if trap and all(trap.why != known.why for known in found.values()):
             found[plan] = trap
     for name, value in added_arguments(case, port).items() if port else ():
@@ -49,7 +62,7 @@ def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str
             plan = next((plan for plan in found if _errs_likewise(plan, without, port)), without)
             trap = found.get(plan, trap)
             found[plan] = structs.replace(trap, needs=[*trap.needs, f"{name}={literal(value)}"])
-    return list(found.values())
+    return Attempts(list(found.values()), some_hold)
 
 
 def _errs_likewise(plan: Plan, without: Plan, port: Plan) -> bool:
@@ -107,27 +120,40 @@ def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
     """The plan as a trap, if it fails at a usual size."""
     session, source = verifier.session, verifier.source
     holds_at, fails_at = list[list[int]](), list[list[int]]()
-    # A layer is given its weights only in a plan that has a meaning.
-    runnable = replace(plan, meaning=plan.meaning or source.case.operation)
+    runnable = _runnable(plan, source.case)
     for shape in source.usual:
         (holds_at if verifier.holds(runnable, shape) else fails_at).append(list(shape))
         if fails_at and len(holds_at) + len(fails_at) >= _ENOUGH_SHAPES:
             break
     for sample in source.at(tuple(fails_at[0])) if fails_at else ():
-        seen = session.run(Request(code.inlined(runnable), sample.problem.operands, repeats=1))
+        seen = verifier.observe(runnable, sample)
         if not reproduces(seen.output, sample):
             answer = seen.output or seen.reason or str(seen.answers[0])
-            if _lacks_kernel(session, answer):
+            if _lacks_kernel(session, answer) or _only_wider(session, answer, sample):
                 return None
             why = _why(plan, sample, answer, source, (label, session.framework.label))
-            return Trap(str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at)
+            return Trap(
+                str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at, refused=isinstance(answer, str)
+            )
     return None
+
+
+def _runnable(plan: Plan, case: Case) -> Plan:
+    """A layer is given its weights only in a plan that has a meaning."""
+    return replace(plan, meaning=plan.meaning or case.operation)
 
 
 def _lacks_kernel(session: Session, answer: Output | str) -> bool:
     """That is this device's lack, and no fault of the translation."""
     pattern = session.framework.no_kernel
     return bool(pattern and isinstance(answer, str) and re.search(pattern, answer))
+
+
+def _only_wider(session: Session, answer: Output | str, sample: Trial) -> bool:
+    """A worker switches 64 bits on where a framework must be told to. A user's program would not widen the answer."""
+    if isinstance(answer, str) or "setup_64_bit" not in session.dialect.idioms or answer.values.dtype != "float64":
+        return False
+    return reproduces(answer._replace(values=answer.values.astype(sample.actual.values.dtype)), sample)
 
 
 def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Plan]:

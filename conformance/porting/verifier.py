@@ -1,7 +1,7 @@
 """Runs code on the target, exactly as it would be printed, and holds it against the source's answers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from conformance.core.dtypes import Shape
 from conformance.core.problem import Output
@@ -11,7 +11,7 @@ from conformance.lowering.plan import Plan
 from conformance.porting.limits import Limit, limit_of, only_at, only_where, spelt_shapes
 from conformance.porting.samples import reproduces
 from conformance.porting.source import Source
-from conformance.runner.session import Session
+from conformance.runner.session import Observation, Request, Session
 
 ALL = "all"
 
@@ -25,18 +25,24 @@ class Coverage:
 
 
 class Verifier:
-    def __init__(self, session: Session, source: Source) -> None:
-        self.session, self.source = session, source
+    def __init__(self, session: Session, source: Source, *, gradients: bool = False) -> None:
+        """With `gradients`, code holds at a shape only if its gradient is the source's too."""
+        self.session, self.source, self.gradients = session, source, gradients
         self._held: dict[str, dict[Shape, bool]] = {}
         """By the code's text."""
-        self._alone_in_child = ""
 
     def text(self, plan: Plan) -> str:
         return code.ported(self.session.framework, self.session.dialect, plan)
 
+    def observe(self, plan: Plan, sample: Trial) -> Observation:
+        inlined = replace(code.inlined(plan), gradient=sample.problem.is_gradient)
+        return self.session.run(Request(inlined, sample.problem.operands, repeats=1))
+
     def answer(self, plan: Plan, sample: Trial) -> Output | None:
-        self._alone_in_child = ""
-        return self.session.output(code.inlined(plan), sample.problem.operands)
+        return self.observe(plan, sample).output
+
+    def samples(self, shape: Shape) -> list[Trial]:
+        return [*self.source.at(shape), *(self.source.gradients(shape).values() if self.gradients else ())]
 
     def passes(self, plan: Plan, samples: Iterable[Trial]) -> bool:
         """A first look, in a process that other code may have damaged."""
@@ -44,14 +50,19 @@ class Verifier:
 
     def holds(self, plan: Plan, shape: Shape) -> bool:
         """In a process that has run no other code. The source must have an answer at the shape."""
-        text, samples = self.text(plan), self.source.at(shape)
+        text, samples = self.text(plan), self.samples(shape)
         held = self._held.setdefault(text, {})
         if shape not in held:
-            if self._alone_in_child != text:
-                self.session.refresh()
+            self.isolate(plan)
             held[shape] = self.passes(plan, samples)
-            self._alone_in_child = text
         return held[shape]
+
+    def isolate(self, plan: Plan) -> None:
+        """Replaces the process, unless it has run nothing but this code."""
+        inlined = code.inlined(plan)
+        history = (request.plan for request in self.session.history)
+        if any((other.steps, other.preamble) != (inlined.steps, inlined.preamble) for other in history):
+            self.session.refresh()
 
     def first_failure(self, plan: Plan, shapes: Iterable[Shape]) -> Shape | None:
         return next((shape for shape in shapes if not self.holds(plan, shape)), None)

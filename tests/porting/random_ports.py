@@ -17,7 +17,7 @@ from conformance.lowering.translation import Unspellable
 from conformance.operators import resolve
 from conformance.operators.pooling import NUMBERINGS
 from conformance.porting.call import pasted_case
-from conformance.porting.search import port_measured
+from conformance.porting.search import search
 from conformance.porting.source import measure
 
 FRAMEWORKS = ("tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime")
@@ -178,7 +178,7 @@ def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, t
                 continue
             done += 1
             for other in (other for other in targets if other != name):
-                found = port_measured(framework, case, source, origin, sessions(other))
+                found = search(framework, source, origin, sessions(other)).port
                 tally["ports"] += 1
                 tally["verified"] += found.verified
                 tally["at all sizes"] += found.holds_for == "all"

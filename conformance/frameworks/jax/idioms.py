@@ -1,4 +1,4 @@
-"""The glue of recipes, on JAX's arrays."""
+"""The glue of recipes and of layers, on JAX's arrays."""
 
 from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
@@ -13,8 +13,16 @@ IDIOMS = OPERATOR_IDIOMS | {
     "take": "jax.numpy.take({x}, {indices}, {axis})",
     "max": "{x}.max({axis})",
     "sum": "{x}.sum({axis})",
+    "max_over": "{x}.max({axes})",
+    "sum_over": "{x}.sum({axes})",
     "argmax": "{x}.argmax({axis})",
     "nan_to_zero": "jax.numpy.where(jax.numpy.isnan({x}), 0, {x})",
     "abs": "jax.numpy.abs({x})",
     "setup_64_bit": 'jax.config.update("jax_enable_x64", True)',
+    "layer_package": "flax.nnx",
+    "layer_base": "flax.nnx.Module",
+    "layer_method": "__call__",
+    "stateless_layer": "function",
+    "as_tensor": "jax.numpy.asarray({x})",
+    "set_bias": "{layer}.bias = flax.nnx.Param(bias)",
 }

@@ -1,4 +1,4 @@
-"""The glue of recipes, on MindSpore's tensors."""
+"""The glue of recipes and of layers, on MindSpore's tensors."""
 
 from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
@@ -13,7 +13,14 @@ IDIOMS = OPERATOR_IDIOMS | {
     "take": "mindspore.ops.gather({x}, {indices}, {axis})",
     "max": "mindspore.ops.amax({x}, {axis})",
     "sum": "mindspore.ops.sum({x}, {axis})",
+    "max_over": "mindspore.ops.amax({x}, {axes})",
+    "sum_over": "mindspore.ops.sum({x}, {axes})",
     "argmax": "mindspore.ops.argmax({x}, {axis})",
     "nan_to_zero": "mindspore.ops.where(mindspore.ops.isnan({x}), mindspore.ops.zeros_like({x}), {x})",
     "abs": "mindspore.ops.abs({x})",
+    "layer_package": "mindspore.nn",
+    "layer_base": "mindspore.nn.Cell",
+    "layer_method": "construct",
+    "as_tensor": "mindspore.Tensor({x})",
+    "set_bias": "{layer}.bias = mindspore.Parameter(bias)",
 }

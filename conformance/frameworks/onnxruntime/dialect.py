@@ -5,6 +5,7 @@ from textwrap import indent
 from typing import Any
 
 from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, literal
+from conformance.frameworks.onnxruntime.graph import graph_idioms
 from conformance.frameworks.onnxruntime.idioms import idioms
 from conformance.frameworks.spellings import operands_by_position
 
@@ -64,12 +65,17 @@ def dialect(options: Options) -> Dialect:
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
         declaring=_DECLARING,
-        statement=partial(_statement, opset),
+        statement=partial(_statement, "run_node", opset),
         idioms=idioms(opset),
+        graph=Dialect(
+            "import onnx\nimport onnxruntime",
+            statement=partial(_statement, "graph.node", opset),
+            idioms=graph_idioms(idioms(opset), opset, indent(settings, "    "), provider),
+        ),
     )
 
 
-def _statement(usual_opset: int, call: Call) -> str:
+def _statement(function: str, usual_opset: int, call: Call) -> str:
     op_type, opset = call.api.removeprefix("onnx."), call.opset or usual_opset
     inputs, keywords = operands_by_position(call)
     keywords.pop("B", None)
@@ -83,7 +89,7 @@ def _statement(usual_opset: int, call: Call) -> str:
                 keywords["value"] = float(fill)
     if call.opset:
         keywords["opset"] = call.opset
-    return f"run_node({Arguments((op_type, *inputs), tuple(keywords.items()))})"
+    return f"{function}({Arguments((op_type, *inputs), tuple(keywords.items()))})"
 
 
 def _pad_inputs(keywords: dict[str, Any]) -> list[Symbol | None]:

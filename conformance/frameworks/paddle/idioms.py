@@ -1,4 +1,4 @@
-"""The glue of recipes, on Paddle's tensors."""
+"""The glue of recipes and of layers, on Paddle's tensors."""
 
 from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
@@ -13,7 +13,14 @@ IDIOMS = OPERATOR_IDIOMS | {
     "take": "{x}[{colons}{indices}]",
     "max": "paddle.max({x}, {axis})",
     "sum": "paddle.sum({x}, {axis})",
+    "max_over": "paddle.amax({x}, {axes})",
+    "sum_over": "paddle.sum({x}, {axes})",
     "argmax": "paddle.argmax({x}, {axis})",
     "nan_to_zero": "paddle.where(paddle.isnan({x}), paddle.zeros_like({x}), {x})",
     "abs": "paddle.abs({x})",
+    "layer_package": "paddle.nn",
+    "layer_base": "paddle.nn.Layer",
+    "layer_method": "forward",
+    "as_tensor": "paddle.to_tensor({x})",
+    "set_bias": "{layer}.bias.set_value(bias)",
 }

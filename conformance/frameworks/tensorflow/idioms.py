@@ -1,4 +1,4 @@
-"""The glue of recipes, on TensorFlow's tensors."""
+"""The glue of recipes and of layers, on TensorFlow's tensors."""
 
 from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
@@ -13,7 +13,16 @@ IDIOMS = OPERATOR_IDIOMS | {
     "take": "tf.gather({x}, {indices}, axis={axis})",
     "max": "tf.reduce_max({x}, {axis})",
     "sum": "tf.reduce_sum({x}, {axis})",
+    "max_over": "tf.reduce_max({x}, {axes})",
+    "sum_over": "tf.reduce_sum({x}, {axes})",
     "argmax": "tf.argmax({x}, {axis})",
     "nan_to_zero": "tf.where(tf.math.is_nan({x}), tf.zeros_like({x}), {x})",
     "abs": "tf.abs({x})",
+    "layer_package": "tf.keras.layers",
+    "layer_base": "tf.keras.layers.Layer",
+    "layer_method": "call",
+    "layer_keeps_dtype": "autocast=False",
+    "as_tensor": "tf.convert_to_tensor({x})",
+    "set_weights": "if not {layer}.built:\n    {layer}.build({shape})\n{layer}.weights[0].assign(w)",
+    "set_bias": "{layer}.bias.assign(bias)",
 }

@@ -1,4 +1,4 @@
-"""The glue of recipes, on PyTorch's tensors."""
+"""The glue of recipes and of layers, on PyTorch's tensors."""
 
 from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
@@ -13,7 +13,15 @@ IDIOMS = OPERATOR_IDIOMS | {
     "take": "{x}[{colons}{indices}]",
     "max": "{x}.amax({axis})",
     "sum": "{x}.sum({axis})",
+    "max_over": "{x}.amax({axes})",
+    "sum_over": "{x}.sum({axes})",
     "argmax": "{x}.argmax({axis})",
     "nan_to_zero": "torch.where({x}.isnan(), 0.0, {x})",
     "abs": "{x}.abs()",
+    "layer_package": "torch.nn",
+    "layer_base": "torch.nn.Module",
+    "layer_method": "forward",
+    "as_tensor": "torch.as_tensor({x})",
+    "set_weights": "{layer}.to(w.dtype).weight.data.copy_(w)",
+    "set_bias": "{layer}.bias.data.copy_(bias)",
 }

@@ -62,6 +62,7 @@ RECIPES = (
     Recipe("transpose_then_crop", convolutions.transpose_then_crop, (ConvTranspose,)),
     Recipe("spread_kernel", convolutions.spread_kernel, _CONVOLUTIONS),
     Recipe("merge_groups", convolutions.merge_groups, (ConvTranspose,)),
+    Recipe("", unpooling.channels_first, (MaxUnpool,)),
     Recipe("renumber", unpooling.renumber, (MaxUnpool,)),
     Recipe("scatter", unpooling.scatter, (MaxUnpool,)),
     Recipe("crop_and_pad", gathers.crop_and_pad, (Pad,)),

@@ -80,11 +80,17 @@ def reduce_axes(need: Need) -> Recipes:
     axes = list(_moving_axes(need))
     if not axes or (averages and need.dtype not in ("float32", "float64")):
         return
-    steps: list[Piece] = [Glue("sum" if averages else "max", {"axis": axis}) for axis in reversed(axes)]
-    if averages:
-        count = let("count", " * ".join(f"x.shape[{axis}]" for axis in axes))
-        steps = [count, *steps, update("x", "divide", y=scalar("count", need.dtype))]
-    yield [*steps, sliced(dict.fromkeys(axes, "None"))]
+    how = "sum" if averages else "max"
+    # One axis at a time would not split a tie's gradient evenly.
+    for reductions in (
+        [Glue(f"{how}_over", {"axes": tuple(axes)})],
+        [Glue(how, {"axis": axis}) for axis in axes[::-1]],
+    ):
+        steps: list[Piece] = [*reductions]
+        if averages:
+            count = let("count", " * ".join(f"x.shape[{axis}]" for axis in axes))
+            steps = [count, *steps, update("x", "divide", y=scalar("count", need.dtype))]
+        yield [*steps, sliced(dict.fromkeys(axes, "None"))]
 
 
 def reduce_windows(need: Need) -> Recipes:

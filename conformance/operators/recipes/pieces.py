@@ -5,7 +5,7 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     transpose {x} {axes}      index {x} {index}      reshape {x} {shape}      cast {x} {dtype}      ones_like {x}
     flip {x} {axes}      scatter {x} {indices} {size} {dtype} (a vector of so many zeros, with x at the indices)
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
-    max, sum, argmax {x} {axis}      abs, nan_to_zero {x}
+    max, sum, argmax {x} {axis}      max_over, sum_over {x} {axes}      abs, nan_to_zero {x}
     power, add, multiply, divide, floor_divide, remainder {x} {y}
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
 

@@ -33,6 +33,20 @@ def renumber(need: Need) -> Recipes:
         yield [_lengths(need), within, need.but(numbering="plane")]
 
 
+def channels_first(need: Need) -> Recipes:
+    """Indices that count in a plane mean the same in either layout."""
+    operation = need.operation
+    if need.exact or operation.layout == FIRST or operation.numbering != "plane":
+        return
+    there, back = operation.transposes
+    inner = need.but(tuple(need.shape[axis] for axis in there), layout=FIRST)
+    yield [
+        *(update(name, "transpose", axes=there) for name in ("x", "indices")),
+        inner,
+        update("x", "transpose", axes=back),
+    ]
+
+
 def scatter(need: Need) -> Recipes:
     """Writes the cells into a flat tensor of zeros."""
     operation = need.operation

@@ -1,0 +1,55 @@
+"""The forms of a port: a function, a layer or a graph. The search runs each plan in the form that is shown."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+
+from conformance.adapters.api import Api
+from conformance.casefile.case import Case
+from conformance.lowering.plan import Plan
+from conformance.porting.graphs import as_graph
+from conformance.porting.layers import as_layer, layer_apis
+from conformance.porting.written import Written, paragraphs
+from conformance.runner.session import Session
+
+
+class Form:
+    def __init__(self, write: Callable[[Plan], Written | None] | None) -> None:
+        """Without `write`, a plan is a function as it stands."""
+        self._write = write and cache(write)
+
+    def can_write(self, plan: Plan) -> bool:
+        return self._write is None or self._write(plan) is not None
+
+    def written(self, plan: Plan) -> Written | None:
+        return self._write(plan) if self._write else None
+
+    def runnable(self, plan: Plan) -> Plan:
+        written = self.written(plan)
+        return written.runnable(plan) if written else plan
+
+
+FUNCTION = Form(None)
+
+
+def forms(session: Session, case: Case, apis: Sequence[Api], *, layer: bool) -> list[tuple[Form, Sequence[Api]]]:
+    """The forms to search before a plain function, each with the APIs to search in it, the preferred first."""
+    if session.dialect.graph:
+        return [(Form(partial(as_graph, session, case)), apis)]
+    if not layer:
+        return []
+    return [(Form(partial(as_layer, session, case)), some) for some in layer_apis(session, apis, case)]
+
+
+def with_header(session: Session, headers: Iterable[str], definitions: str, *, wide: bool) -> str:
+    """A file that stands alone. It has none of the harness's preparations, and runs wherever its input lies.
+
+    `wide` is whether it computes in 64 bits, which a framework may have to be told.
+    """
+    setup = session.dialect.idioms.get("setup_64_bit", "") if wide or "'float64'" in definitions else ""
+    head = "\n".join(header.strip() for header in dict.fromkeys(headers))
+    lines = definitions.splitlines()
+    imports = list(itertools.takewhile(lambda line: line.startswith("import "), lines))
+    text = paragraphs(["\n".join([head, *imports, "", setup]), "\n".join(lines[len(imports) :])])
+    return f"import numpy as np\n{text}" if re.search(r"\bnp\.", text) else text

@@ -1,0 +1,192 @@
+"""A plan as the target's own kind of layer: one of its layers where that is enough, or else a small class.
+
+A dialect says how with these idioms. One that has none of them gets a plain function.
+
+    layer_package      where the framework's own layers are, such as `torch.nn`
+    layer_base, layer_method      a class's base, and the method that a call runs
+    layer_keeps_dtype      arguments for the base's constructor, where it would cast the input to float32
+    stateless_layer      `function`, where a layer without weights needs no class
+    as_tensor {x}      from a NumPy array or a tensor
+    set_bias {layer}      gives a layer `bias`
+    set_weights {layer} {shape}      gives it `w`, where the API's `loading` would not suit a layer that is in use
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from conformance.adapters.api import Api
+from conformance.adapters.call import Call, Symbol
+from conformance.adapters.operands import Weights
+from conformance.casefile.case import Case
+from conformance.core.operation import FIRST
+from conformance.lowering import code
+from conformance.lowering.plan import Plan, Routine, Step
+from conformance.operators.recipes.pieces import Glue, let
+from conformance.porting.arguments import as_users_write
+from conformance.porting.layouts import layout_of
+from conformance.porting.written import BUILDER, LOADER, Written, block
+from conformance.runner.session import Session
+
+_W = Weights.symbol
+_KEEPS_A_BIAS = ("index", "transpose", "cast")
+"""Glue that may follow a layer which has added its bias. Zeros that were appended would lack it."""
+
+
+def is_own_layer(session: Session, api: Api) -> bool:
+    package = session.dialect.idioms.get("layer_package")
+    return api.applied is not None and api.name.rpartition(".")[0] == package
+
+
+def layer_apis(session: Session, apis: Sequence[Api], case: Case) -> list[list[Api]]:
+    """The APIs to search, in turn, with the target's layers first. Weights belong in a layer, if one will do."""
+    apis = sorted(apis, key=lambda api: not is_own_layer(session, api))
+    without_weights = [api for api in apis if not api.loading]
+    holders = [api for api in apis if api.loading and case.op in api.ops and is_own_layer(session, api)]
+    if not holders:
+        return [without_weights]
+    return [[*holders, *(api for api in without_weights if case.op not in api.ops)], without_weights]
+
+
+def as_layer(session: Session, case: Case, plan: Plan) -> Written | None:
+    """None where the layer could not be given the source's bias."""
+    return _Writer(session, case, plan).written()
+
+
+class _Writer:
+    def __init__(self, session: Session, case: Case, plan: Plan) -> None:
+        self.session, self.case, self.plan = session, case, code.inlined(plan)
+        self.framework, self.idioms = session.framework, session.dialect.idioms
+        self.members: dict[str, str] = {}
+        """The layers that are built once, by their attributes' names."""
+        self.holder = next((call for call in plan.calls if self._api(call).loading), None)
+        """The call whose layer holds the weights."""
+        self.inputs = ["x", *(one.name for one in plan.operands if not (self.holder and one.name == _W))]
+
+    def written(self) -> Written | None:
+        if self.holder and not self._takes_the_bias(self.holder):
+            return None
+        arranging = self._arranging() if self.holder else []
+        steps = [step for step in self.plan.steps if step not in arranging]
+        lines = self._statements([self._hoisted(step) for step in steps], returning=True)
+        arguments = ", ".join(self.inputs)
+        parts: dict[str, Any] = {"steps": tuple(map(self._spelt_out, lines))}
+        if len(steps) == 1 and (alone := self._alone(steps[0])):
+            parts |= {"body": (f"return {alone}",), "steps": (alone,)}
+        elif "layer_base" in self.idioms and (self.members or "stateless_layer" not in self.idioms):
+            parts["subclass"] = self._subclass(lines)
+        else:
+            parts["body"] = (f"def layer({arguments}):", block(lines), "", "return layer")
+        layer = f"{BUILDER}()"
+        if self.holder:
+            attribute = next(name for name, built in self.members.items() if built == self._constructor(self.holder))
+            parts["loader"] = self._loader(
+                self.holder, arranging, f"layer.{attribute}" if "subclass" in parts else "layer"
+            )
+            layer = f"{LOADER}({layer}, {', '.join([_W, *self._zero_bias(self.holder)])})"
+        imports = tuple(code.api_imports(self.framework, self.plan))
+        return Written(header=self.session.dialect.imports, imports=imports, use=f"{layer}({arguments})", **parts)
+
+    def _api(self, call: Call) -> Api:
+        return self.framework.by_name[call.api]
+
+    def _statements(self, steps: Sequence[Step], *, returning: bool = False) -> list[str]:
+        plan = Plan(self.plan.api, tuple(steps), None)
+        lines = code.statements(self.framework, self.session.dialect, plan)
+        if not returning:
+            return lines
+        names = "x, indices" if self.plan.has_indices else "x"
+        if lines and lines[-1].startswith(f"{names} = "):
+            return [*lines[:-1], f"return {lines[-1].removeprefix(f'{names} = ')}"]
+        return [*lines, f"return {names}"]
+
+    def _constructor(self, call: Call) -> str:
+        plain = replace(as_users_write(self._api(call), call), applied=None)
+        return code.expression(self.framework, self.session.dialect, plain)
+
+    def _hoisted(self, step: Step) -> Step:
+        """A call as glue. Its layer becomes a member, unless its arguments are known only once the code runs."""
+        if isinstance(step, Routine):
+            return replace(step, steps=tuple(map(self._hoisted, step.steps)))
+        if isinstance(step, Glue):
+            return step
+        api, indexed = self._api(step), self.plan.indexed_step
+        into = "x, indices" if indexed is not None and self.plan.steps[indexed] is step else "x"
+        if not is_own_layer(self.session, api) or self._follows_the_input(step):
+            return let(into, code.expression(self.framework, self.session.dialect, as_users_write(api, step)))
+        stem = self.case.op if self.case.op in api.ops else api.ops[0]
+        name = stem if stem not in self.members else f"{stem}_{len(self.members) + 1}"
+        self.members[name] = self._constructor(step)
+        return let(into, f"self.{name}({step.applied})")
+
+    def _follows_the_input(self, call: Call) -> bool:
+        fixed = self.framework.constants
+        return any(
+            symbol.name not in fixed for symbol in _symbols([call.arguments.positional, call.arguments.keywords])
+        )
+
+    def _alone(self, step: Step) -> str | None:
+        """The layer, if it is all that the port needs."""
+        takes_just_the_inputs = isinstance(step, Call) and str(step.applied) == ", ".join(self.inputs)
+        return next(iter(self.members.values()), None) if takes_just_the_inputs else None
+
+    def _spelt_out(self, line: str) -> str:
+        return re.sub(r"self\.(\w+)", lambda found: self.members[found[1]], line)
+
+    def _subclass(self, lines: Sequence[str]) -> str:
+        options = self.idioms.get("layer_keeps_dtype", "") if self.case.input.dtype != "float32" else ""
+        setting = [f"super().__init__({options})", *(f"self.{name} = {built}" for name, built in self.members.items())]
+        methods = [f"def __init__(self):\n{block(setting)}"] if self.members or options else []
+        methods.append(f"def {self.idioms['layer_method']}(self, {', '.join(self.inputs)}):\n{block(lines)}")
+        return f"({self.idioms['layer_base']}):\n" + block(["\n\n".join(methods)])
+
+    def _arranging(self) -> list[Step]:
+        """The steps that make the weights, which need run only once."""
+        glue = [step for step in self.plan.steps if isinstance(step, Glue)]
+        text = "\n".join(self._statements([step for step in glue if step.into == _W]))
+        return [step for step in glue if step.into != "x" and re.search(rf"\b{re.escape(step.into)}\b", text)]
+
+    def _takes_the_bias(self, holder: Call) -> bool:
+        has_one = self._api(holder).has_bias(holder)
+        if has_one != bool(getattr(self.case.operation, "bias", False)):
+            return False
+        later = self.plan.steps[self.plan.steps.index(holder) + 1 :]
+        return not has_one or all(isinstance(step, Glue) and step.idiom in _KEEPS_A_BIAS for step in later)
+
+    def _zero_bias(self, holder: Call) -> list[str]:
+        operation, shape = self.case.operation, self.case.input.shape
+        assert operation
+        if not self._api(holder).has_bias(holder):
+            return []
+        channels = operation.full_shape(operation.output_shape(shape))[operation.channel_axis]
+        dtype = self.case.input.dtype
+        return [f"np.zeros({channels}, {'float32' if dtype == 'bfloat16' else dtype!r})"]
+
+    def _loader(self, holder: Call, arranging: Sequence[Step], layer: str) -> str:
+        api, operation = self._api(holder), self.case.operation
+        assert api.loading and operation
+        names = [_W, "bias"] if api.has_bias(holder) else [_W]
+        channels = operation.full_shape(self.case.input.shape)[operation.channel_axis]
+        sizes = (None,) * (api.spatial or operation.rank - 2)
+        shape = (None, channels, *sizes) if layout_of(api, holder) == FIRST else (None, *sizes, channels)
+        setting = re.sub(r"\blayer\b", layer, api.loading.weights)
+        if "set_weights" in self.idioms:
+            setting = self.idioms["set_weights"].format(layer=layer, shape=shape)
+        lines = [
+            '"""Takes NumPy arrays or tensors, arranged as the source stores them."""',
+            *(f"{name} = {self.idioms.get('as_tensor', '{x}').format(x=name)}" for name in names),
+            *self._statements(arranging),
+            setting,
+            *([self.idioms["set_bias"].format(layer=layer)] if "bias" in names else []),
+            "return layer",
+        ]
+        return f"(layer, {', '.join(names)}):\n{block(lines)}"
+
+
+def _symbols(value: object) -> Iterator[Symbol]:
+    if isinstance(value, Symbol):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _symbols(item)

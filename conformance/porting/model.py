@@ -1,0 +1,115 @@
+"""Ports every case of a file, as the layers of one model."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from conformance.adapters.framework import Framework
+from conformance.casefile.build import native_case
+from conformance.casefile.case import Case
+from conformance.core.errors import BadInput
+from conformance.judge.planning import lowered
+from conformance.lowering import catalog
+from conformance.porting.layouts import turn_to
+from conformance.porting.records import CasePort, Port
+from conformance.porting.search import Found, search, titled
+from conformance.porting.sides import Sides
+from conformance.porting.source import Source, measure
+from conformance.porting.written import Written
+
+_LARGE_CELLS, _SMALL_BATCH = 1 << 16, 1
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asks of every port."""
+
+    sizes: range | None = None
+    layout: str | None = None
+    within: str = ""
+    layer: bool = False
+    gradients: bool = False
+
+
+def source_of(case: Case) -> Framework | None:
+    """None for a neutral case, whose numbers are the reference's."""
+    return catalog.find_api(case.call.api)[0] if case.call else None
+
+
+def port_case(case: Case, sides: Sides, wishes: Wishes, usual_layout: str | None = None) -> Found:
+    """`case` is valid. `usual_layout` is that of the model's other layers."""
+    owner = source_of(case)
+    framework, origin = owner or catalog.framework("reference"), sides.origins.get(owner.name) if owner else None
+    if owner is None:
+        plan = next((plan for api in framework.apis for plan in lowered(api, case) if not plan.before), None)
+        if plan is None:
+            raise BadInput("no call of the reference spells the case")
+        case = native_case(case.id, plan.calls[0], case.input, case.others)
+    turn, note = turn_to(wishes.layout, framework, case, usual_layout) if wishes.layout else (None, "")
+    source = measure(framework, case, origin, wishes.sizes, turn) if owner else Source(case, wishes.sizes, turn=turn)
+    source.notes += filter(None, [note, turn and f"The port takes and gives {wishes.layout} tensors."])
+    return search(
+        framework,
+        source,
+        origin,
+        sides.target,
+        within=wishes.within,
+        unprepared=sides.unprepared,
+        layer=wishes.layer,
+        gradients=wishes.gradients,
+    )
+
+
+def port_cases(cases: Sequence[Case], sides: Sides, wishes: Wishes) -> Iterator[tuple[CasePort, Written | None]]:
+    """A case that cannot be ported is not verified, and stops no other."""
+    layouts = Counter(case.operation.layout for case in cases if case.operation and case.operation.has_channels)
+    usual = next(iter(layouts)) if len(layouts) == 1 else None
+    for case in cases:
+        try:
+            found = port_case(_lightened(_portable(case)), sides, wishes, usual)
+        except BadInput as error:
+            found = Found(_refused(case, sides, str(error)), None)
+        fields = structs.asdict(found.port) | {"notes": [*filter(None, [case.note]), *found.port.notes]}
+        fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
+        yield CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
+
+
+def _portable(case: Case) -> Case:
+    if case.unsupported:
+        raise BadInput(case.unsupported)
+    if case.invalid or case.operation is None:
+        raise BadInput(f"the case has no answer: {case.invalid}")
+    if case.conventions:
+        raise BadInput("the case names conventions, so it is no framework's call: port the call itself")
+    return case
+
+
+def _lightened(case: Case) -> Case:
+    """With a smaller batch where the input is large. Every image of a batch takes the same path."""
+    (batch, *rest), operation = case.input.shape, case.operation
+    assert operation
+    has_batch = not operation.missing_axes and 0 not in operation.moving_axes and len(rest) > 1
+    if not case.call or not has_batch or batch <= _SMALL_BATCH or batch * math.prod(rest) <= _LARGE_CELLS:
+        return case
+    smaller = replace(case.input, shape=(_SMALL_BATCH, *rest), values=None, file=None)
+    lighter = native_case(case.id, case.call, smaller, opset=case.opset)
+    return lighter if lighter.operation == operation and not lighter.invalid else case
+
+
+def _refused(case: Case, sides: Sides, reason: str) -> Port:
+    owner = source_of(case)
+    return Port(
+        code="",
+        verified=False,
+        verified_against="framework" if owner else "reference",
+        reason=reason,
+        call=str(case.call or case.op),
+        source=(owner or catalog.framework("reference")).label,
+        target=titled(sides.target),
+        shape=list(case.input.shape),
+        dtype=case.input.dtype,
+        holds_for="No size was verified.",
+    )

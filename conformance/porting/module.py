@@ -1,0 +1,144 @@
+"""A model's ports as one module to keep: a function that builds each layer, and tables that find them by name."""
+
+import builtins
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from conformance.operators.causes import sentence
+from conformance.porting.forms import with_header
+from conformance.porting.records import CasePort
+from conformance.porting.report import differs_with, holding
+from conformance.porting.verifier import ALL
+from conformance.porting.written import BUILDER, LOADER, Written, block, class_name, commented, paragraphs
+from conformance.render import text
+from conformance.runner.session import Session
+
+_NAME_LENGTH = 60
+
+
+@dataclass
+class _Entry:
+    """The cases that have one call and one port."""
+
+    written: Written | None
+    ports: list[CasePort] = field(default_factory=list)
+    name: str = ""
+
+
+def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) -> str:
+    """A layer that is not verified raises when it is built, so that it cannot be used by mistake."""
+    entries: dict[object, _Entry] = {}
+    for port, written in ported:
+        usable = written if port.verified else None
+        key = port.call, usable, port.reason, port.holds_for, tuple(port.notes)
+        entries.setdefault(key, _Entry(usable)).ports.append(port)
+    layers = [entry.written for entry in entries.values() if entry.written]
+    imports = sorted({line for layer in layers for line in layer.imports})
+    shared = list(dict.fromkeys(definition for layer in layers for definition in layer.shared))
+    loaders = _loader_names(layers)
+    headers = [layer.header for layer in layers]
+    # A function must not hide any name that the layers' code uses.
+    used = "\n".join([*headers, *imports, *shared, *loaders.values(), *(layer.subclass for layer in layers)])
+    taken = {
+        *dir(builtins),
+        *keyword.kwlist,
+        "np",
+        "layer",
+        *re.findall(r"(?:^|def |class |import |as )(\w+)", used, re.M),
+    }
+    notes = [port.notes for port, _ in ported if port.verified]
+    common = (
+        [note for note in notes[0] if BUILDER not in note and all(note in own for own in notes)]
+        if len(notes) > 1
+        else []
+    )
+    definitions = ["\n".join(imports), "\n".join(commented(common)), *shared]
+    for entry in entries.values():
+        entry.name = _new_name(entry.ports[0], taken)
+        definitions += _definitions(entry, common)
+    definitions += [f"def {name}{loader}" for loader, name in loaders.items()]
+    definitions.append(_tables(list(entries.values()), loaders))
+    wide = any(port.dtype.endswith("64") for port, _ in ported)
+    source = with_header(session, headers, paragraphs(definitions), wide=wide)
+    return f"{_docstring([port for port, _ in ported], bool(loaders))}\n\n{source}"
+
+
+def _loader_names(layers: Sequence[Written]) -> dict[str, str]:
+    texts = dict.fromkeys(layer.loader for layer in layers if layer.loader)
+    return {loader: LOADER if number == 1 else f"{LOADER}_{number}" for number, loader in enumerate(texts, 1)}
+
+
+def _new_name(port: CasePort, taken: set[str]) -> str:
+    given = port.layers[0] if port.layers else port.case.partition("/")[2] or port.case
+    plain = unicodedata.normalize("NFKD", given).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9]+", "_", plain)[-_NAME_LENGTH:].strip("_")
+    stem = name = stem if stem[:1].isalpha() else f"layer_{stem}".rstrip("_")
+    number = 1
+    while name in taken or class_name(name) in taken:
+        name = f"{stem}_{(number := number + 1)}"
+    taken.update((name, class_name(name)))
+    return name
+
+
+def _definitions(entry: _Entry, common: Sequence[str]) -> list[str]:
+    comments = [remark.replace(BUILDER, entry.name) for remark in _remarks(entry) if remark not in common]
+    if entry.written:
+        return entry.written.builder(entry.name, comments)
+    port = entry.ports[0]
+    reason = "no layer gives its numbers: port the call alone for a function" if port.verified else port.reason
+    return [
+        f"def {entry.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
+    ]
+
+
+def _remarks(entry: _Entry) -> Iterator[str]:
+    port = entry.ports[0]
+    places = text.listed(dict.fromkeys(place for one in entry.ports for place in one.origin), 3)
+    yield f"{places or port.case}: {port.call.removesuffix('(x)')}"
+    if entry.written is None:
+        return
+    yield from port.changes
+    if port.conventions:
+        yield f"Reproduced: {port.source} {sentence(port.conventions)}."
+    # A missing argument has been explained already.
+    for trap in [trap for trap in port.traps if not trap.needs][:1]:
+        yield f"Not {trap.call.removesuffix('(x)')}: {trap.why}."
+    if port.holds_for != ALL:
+        yield holding(port.holds_for)
+    if port.weights and not entry.written.loader:
+        yield port.weights
+    if port.gradient == "differs":
+        yield f"Still differs: {port.gradient_note}"
+    yield from filter(None, (*port.notes, *port.settings, differs_with(port)))
+
+
+def _tables(entries: Sequence[_Entry], loaders: dict[str, str]) -> str:
+    """By the names in the model. The case's id serves where there is none, or where a name has several ports."""
+    owners: dict[str, set[str]] = {}
+    for entry in entries:
+        for name in (name for port in entry.ports for name in (*port.layers, port.case)):
+            owners.setdefault(name, set()).add(entry.name)
+    keyed: dict[str, _Entry] = {}
+    for entry in entries:
+        for port in entry.ports:
+            clear = [name for name in port.layers if len(owners[name]) == 1]
+            keyed |= dict.fromkeys(clear if clear and len(clear) == len(port.layers) else [*clear, port.case], entry)
+    loading = {key: loaders[one.written.loader] for key, one in keyed.items() if one.written and one.written.loader}
+    tables = {"LAYERS": {key: entry.name for key, entry in keyed.items()}, "LOADERS": loading}
+    return "\n\n".join(
+        f"{title} = {{\n{block(f'{key!r}: {name},' for key, name in table.items())}\n}}"
+        for title, table in tables.items()
+        if table
+    )
+
+
+def _docstring(ports: Sequence[CasePort], has_weights: bool) -> str:
+    sources = text.listed(dict.fromkeys(port.source for port in ports if port.verified))
+    title = f"Layers for {ports[0].target}" + (f", verified against {sources}." if sources else ".")
+    lines = [re.sub(r"[^\w .,+-]", "", title), "", "Written by `conformance port`. `LAYERS[name]()` builds a layer."]
+    if has_weights:
+        lines.append("`LOADERS[name](layer, w, ...)` gives it the source's weights, and its bias if it has one.")
+    return '"""' + "\n".join(lines) + '\n"""'

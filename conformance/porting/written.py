@@ -1,0 +1,69 @@
+"""A plan that is written out as a layer or a graph, in parts, so that a module can share and rename them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from textwrap import TextWrapper, indent
+
+from conformance.lowering.plan import Plan
+from conformance.operators.recipes.pieces import Glue
+from conformance.render import text
+
+BUILDER, LOADER = "ported_layer", "load_weights"
+_COMMENT = TextWrapper(114, "# ", "#   ", break_long_words=False, break_on_hyphens=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    header: str
+    """What comes before any definition. It replaces the dialect's imports."""
+    imports: tuple[str, ...] = ()
+    """Of further packages."""
+    shared: tuple[str, ...] = ()
+    """Definitions that several layers can use."""
+    subclass: str = ""
+    """A class statement from its opening bracket on. The builder then returns an instance."""
+    parameters: str = ""
+    body: tuple[str, ...] = ()
+    """Of the builder."""
+    loader: str = ""
+    """The function that gives the layer its weights, from its opening bracket on."""
+    use: str
+    """The expression that `ported` returns."""
+    steps: tuple[str, ...]
+    """The statements that matter, for a table's cell."""
+    notes: tuple[str, ...] = ()
+
+    def builder(self, name: str, comments: Sequence[str] = ()) -> list[str]:
+        """The function of that name that builds the layer, after its class if it has one."""
+        made = class_name(name)
+        body = [*commented(comments), *([f"return {made}()"] if self.subclass else self.body)]
+        function = f"def {name}({self.parameters}):\n{block(body)}"
+        return [f"class {made}{self.subclass}", function] if self.subclass else [function]
+
+    def definitions(self, comments: Sequence[str] = ()) -> str:
+        """All but the header, under the standard names."""
+        loader = [f"def {LOADER}{self.loader}"] if self.loader else []
+        return paragraphs(["\n".join(self.imports), *self.shared, *self.builder(BUILDER, comments), *loader])
+
+    def runnable(self, plan: Plan, comments: Sequence[str] = ()) -> Plan:
+        """A plan that computes what `plan` does by using these definitions."""
+        step = Glue("source", {"source": self.use}, into="x, indices" if plan.has_indices else "x")
+        indexed = 0 if plan.has_indices else None
+        return Plan(plan.api, (step,), plan.meaning, indexed_step=indexed, preamble=self.definitions(comments))
+
+
+def class_name(builder: str) -> str:
+    return "".join(word.capitalize() for word in builder.split("_"))
+
+
+def commented(sentences: Iterable[str]) -> list[str]:
+    """They may quote a user: nothing in them can end the comment."""
+    return [line for sentence in sentences for line in _COMMENT.wrap(text.line(sentence))]
+
+
+def block(lines: Iterable[str]) -> str:
+    return indent("\n".join(lines), "    ")
+
+
+def paragraphs(parts: Iterable[str]) -> str:
+    return "\n\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
