@@ -35,6 +35,7 @@ lowest: .venv-lowest/.ready
 
 guides: .venv/.test
 	set -e; for guide in $(GUIDES); do \
+		rm -rf reports/$$guide; \
 		$(BIN)/conformance map $${guide%-to-*} $${guide#*-to-} --format markdown --out reports/$$guide; \
 	done
 

@@ -1,6 +1,5 @@
 """The rows of "You wrote / Write / Why": which usual calls deserve one, and the verified port of each."""
 
-import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,14 +7,17 @@ from functools import partial
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.casefile.case import Case
-from conformance.guides import calls, wording
+from conformance.core.operation import FIRST, LAST
+from conformance.guides import calls
+from conformance.guides.blame import features
+from conformance.guides.cells import with_weights_first, without_transposes
 from conformance.guides.comparison import Comparison, Pair
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reasons import LAYOUT, Reason, departure, features, reasons
+from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
+from conformance.guides.reasons import departure, reasons, weights
 from conformance.guides.spelling import idiomatic, meaning_of
 from conformance.lowering.plan import Plan, Routine, Step
 from conformance.lowering.sampling import natural_rank
-from conformance.operators.recipes.pieces import Glue
 from conformance.porting.candidates import best_plans
 from conformance.porting.source import measure
 from conformance.porting.verifier import ALL, Verifier
@@ -61,23 +63,36 @@ def ported_calls(pair: Pair, comparisons: Sequence[Comparison]) -> Iterator[Port
     for comparison in comparisons:
         found = reasons(pair, comparison, comparisons)
         kinds = {(feature, comparison.equivalent is None) for feature in features(comparison.case) if feature[1]}
-        marks = {*features(comparison.case), *kinds}
-        if seen >= {*marks, *(reason.topic for reason in found)}:
+        assert comparison.case.operation
+        words = {entry for entry in comparison.case.operation.params().items() if isinstance(entry[1], str)}
+        marks = {*features(comparison.case), *kinds, *words}
+        if seen >= {*marks, *map(_mark, found)}:
             continue
-        source = pair.source
-        origin = source.runs.session if source.is_installed else None
-        verifier = Verifier(pair.target.runs.session, measure(source.framework, comparison.case, origin, sizes=SIZES))
-        plan, holds_for = _port(pair, comparison, verifier)
-        if comparison.literal and not comparison.failing and plan is not comparison.literal:
-            comparison = _with_a_failing_size(pair, comparison, verifier)
-            found = [departure(pair, comparison, comparisons), *found] if comparison.failing else found
-        if plan and all(call.api != pair.target.api.name for call in plan.calls):
-            # How that API would have to be called is beside the point.
-            found = [
-                reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(plan))
-            ]
-        yield Ported(comparison, found, [reason for reason in found if reason.topic not in seen], plan, holds_for)
-        seen |= {*marks, *(reason.topic for reason in found)}
+        row = port_of(pair, comparison, found, comparisons)
+        yield replace(row, news=[reason for reason in row.reasons if _mark(reason) not in seen])
+        seen |= {*marks, *(mark for reason in (*found, *row.reasons) for mark in (_mark(reason), reason.topic))}
+
+
+def _mark(reason: Reason) -> object:
+    """A difference is told again when it first changes the numbers without an error."""
+    return (reason.topic, "silent") if reason.is_silent else reason.topic
+
+
+def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others: Sequence[Comparison]) -> Ported:
+    """With those of the reasons that bear on the port, and any that verifying it brings to light."""
+    source = pair.source
+    origin = source.runs.session if source.is_installed else None
+    verifier = Verifier(pair.target.runs.session, measure(source.framework, comparison.case, origin, sizes=SIZES))
+    plan, holds_for = _port(pair, comparison, verifier)
+    if comparison.literal and not comparison.failing and plan is not comparison.literal:
+        comparison = _with_a_failing_size(pair, comparison, verifier)
+        found = [departure(pair, comparison, others), *found] if comparison.failing else found
+    if plan and all(call.api != pair.target.api.name for call in plan.calls):
+        # How that API would have to be called is beside the point.
+        found = [reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(plan))]
+    if plan and all(reason.topic != WEIGHTS for reason in found):
+        found = [*found, *weights(pair, plan, comparison)]
+    return Ported(comparison, found, found, plan, holds_for)
 
 
 def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan | None, str]:
@@ -88,10 +103,14 @@ def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan 
     target = pair.target.api
     others = [api for api in pair.target.runs.session.apis if api is not target]
     others.sort(key=lambda api: (api.applied is None) != (target.applied is None) or api.applied_by_position)
-    plans = best_plans(verifier, [target, *others])
+    # A layer owns its weights, so padding in front of it serves better than a function in its place.
+    beside = [api for api in others if not set(api.ops) & set(target.ops)]
+    plans = best_plans(verifier, [target, *beside]) if target.loading else []
+    if not plans or not verifier.holds_everywhere(plans[-1]):
+        plans = best_plans(verifier, [target, *others])
     if not plans:
         return None, ""
-    plan = _tidied(pair.target, plans[-1], len(comparison.case.input.shape))
+    plan = with_weights_first(_tidied(pair.target, plans[-1], comparison.case))
     for candidate in (plan, plans[-1]):
         if verifier.holds_everywhere(candidate):
             return candidate, ALL
@@ -107,11 +126,19 @@ def _with_a_failing_size(pair: Pair, comparison: Comparison, verifier: Verifier)
     return replace(comparison, cases=[*comparison.cases, *failing], failing=failing)
 
 
-def _tidied(side: MeasuredApi, plan: Plan, rank: int) -> Plan:
+def _tidied(side: MeasuredApi, plan: Plan, case: Case) -> Plan:
+    rank = len(case.input.shape)
+    # A call that names its channels is defined only on an input that has so many, in whichever layout.
+    sizes = SIZES[-1], calls.channels(case) if plan.operands else SIZES[-1]
+
     def means_exactly(api: Api, one: Call, other: Call) -> bool:
-        shape = (SIZES[-1],) * (rank if api.takes_rank(rank) else natural_rank(api))
-        first, second = meaning_of(api, one, shape), meaning_of(api, other, shape)
-        return bool(first and second and first.comparable() == second.comparable())
+        axes = rank if api.takes_rank(rank) else natural_rank(api)
+        for layout in (FIRST, LAST):
+            shape = calls.shaped([sizes[0]] * (axes - 2), layout, *sizes)[-axes:]
+            if first := meaning_of(api, one, shape):
+                second = meaning_of(api, other, shape)
+                return bool(second and first.comparable() == second.comparable())
+        return False
 
     def tidy(step: Step) -> Step:
         if isinstance(step, Routine):
@@ -122,34 +149,3 @@ def _tidied(side: MeasuredApi, plan: Plan, rank: int) -> Plan:
         return idiomatic(api, step, partial(means_exactly, api, step))
 
     return replace(plan, steps=tuple(map(tidy, plan.steps)))
-
-
-def without_transposes(plan: Plan) -> Plan | None:
-    """The plan on input in the other layout, if all that it does about the layout is to transpose and back."""
-    steps = (*plan.before, *plan.steps, *plan.after)
-    transposes = [isinstance(step, Glue) and step.idiom == "transpose" for step in steps]
-    if len(steps) < 3 or not (transposes[0] and transposes[-1]) or any(transposes[1:-1]):
-        return None
-    indexed = None if plan.indexed_step is None else plan.indexed_step + len(plan.before) - 1
-    return replace(plan, steps=steps[1:-1], before=(), after=(), indexed_step=indexed)
-
-
-def in_a_cell(side: MeasuredApi, plan: Plan) -> str:
-    """The plan's steps, with the page's own API under its short name. Empty if they are too many for a table."""
-    steps = (*plan.before, *plan.steps, *plan.after)
-    if len(steps) == 1 and isinstance(steps[0], Call):
-        return f"`{_call_in_a_cell(side, steps[0], plan)}`"
-    statements = side.runs.statements(plan)
-    if len(statements) != len(steps) or len(steps) > 3 or not all(line.startswith("x = ") for line in statements):
-        return ""
-    expressions = (ast.unparse(ast.parse(line.removeprefix("x = "))) for line in statements)
-    words = ", then ".join(f"`{one.replace(side.api.name + '(', side.name + '(')}`" for one in expressions)
-    return words if len(words) <= wording.LONGEST_CELL else ""
-
-
-def _call_in_a_cell(side: MeasuredApi, call: Call, plan: Plan) -> str:
-    # The statement has what the framework needs around a literal, unless a function of ours stands for the API.
-    spelt = side.runs.statements(plan)[0].partition(" = ")[2] if side.is_installed else ""
-    spelt = spelt if spelt.startswith(call.api) else str(call)
-    spelt = spelt.removesuffix("(x)") if call.applied else spelt
-    return side.name + spelt.removeprefix(call.api) if call.api == side.api.name else spelt

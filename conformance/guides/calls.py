@@ -1,5 +1,7 @@
 """The calls on which an API is compared with another: those that models make, and the corners where options meet."""
 
+import contextlib
+import itertools
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -76,7 +78,7 @@ def usual_calls(api: Api) -> list[Case]:
 def _usual_in(api: Api, rank: int, layout: str) -> list[Case]:
     shapes = trial_shapes(rank, layout)
     cases = (case for op in api.ops for case in _spelt(api, op, OPERATORS[op].usual(shapes[0], layout), shapes, layout))
-    return list({str(case.call): case for case in cases}.values())
+    return list({repr(case.call): case for case in cases}.values())
 
 
 @cache
@@ -87,7 +89,7 @@ def corner_calls(api: Api) -> list[Case]:
     for op in api.ops:
         shape, every = samples(op, rank, layout, channels=2)
         cases += _spelt(api, op, every, [shape, *trial_shapes(rank, layout)], layout)
-    return list({str(case.call): case for case in cases}.values())
+    return list({repr(case.call): case for case in cases}.values())
 
 
 def _spelt(
@@ -105,14 +107,42 @@ def _spelt(
 
 
 def _word_for_word(api: Api, operation: Operation, shape: Shape) -> Call | None:
-    """Where an argument decides whether the pooled axes stay, it is left at its default."""
-    calls = []
-    for keepdims in (True, False) if "keepdims" in api.decides else (True,):
+    """A flag that case files do not have, as for a bias or for keeping the pooled axes, is left at its default."""
+    calls, flags = [], [name for name in ("keepdims", *native_flags(operation)) if name in api.decides]
+    for values in itertools.product((True, False), repeat=len(flags)):
         try:
-            calls.append(lower(api, operation.but(keepdims=keepdims), shape, "float32"))
+            calls.append(lower(api, operation.but(**dict(zip(flags, values, strict=True))), shape, "float32"))
         except Unspellable:
             continue
     return min(calls, key=lambda call: len(api.bind(call)), default=None)
+
+
+def native_flags(operation: Operation) -> list[str]:
+    return [name for name, param in operation.parameters.items() if param.spelling == "flag" and not param.in_cases]
+
+
+def narrowed(case: Case, every_sizes: Iterable[Sequence[int]]) -> Iterator[Case]:
+    """The call written anew with no bias and one channel in and out, at each of the sizes where that is valid."""
+    api, operation, layout = api_of(case), case.operation, case.input.layout
+    assert operation
+    counts = {name: 1 for name, param in operation.parameters.items() if param.spelling == "whole"}
+    counts |= {name: value for name in native_flags(operation) for value in operation.parameters[name].simpler(True)}
+    for sizes in every_sizes:
+        shape = shaped(sizes, layout)
+        with contextlib.suppress(Unspellable):
+            call = lower(api, operation.but(**counts), shape, "float32")
+            small = native_case(case.id, idiomatic(api, call, partial(_alike_at, api, [shape], call)), Input(shape))
+            if not small.invalid:
+                yield small
+
+
+def spatial_sizes(case: Case) -> Shape:
+    return case.input.shape[2:] if case.input.layout == FIRST else case.input.shape[1:-1]
+
+
+def channels(case: Case) -> int:
+    assert case.operation
+    return case.input.shape[case.operation.but(layout=case.input.layout).channel_axis]
 
 
 def _alike_at(api: Api, shapes: Sequence[Shape], one: Call, other: Call) -> bool:
@@ -147,7 +177,7 @@ def meant(case: Case) -> dict[str, str]:
 def companions(api: Api) -> dict[str, tuple[str, Any]]:
     """The arguments that are defined only beside another, each with that other's name and value."""
     found = {}
-    for case in usual_calls(api):
+    for case in (case for case in usual_calls(api) if case.input.layout == default_layout(api)):
         values = given(case)
         bare = {name: value for name, value in values.items() if is_essential(api, name)}
         for name in (name for name in values if name not in bare):

@@ -1,11 +1,12 @@
 """One call of the source beside the target's call of the same meaning."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from conformance.adapters.api import Api
-from conformance.adapters.call import Call
+from conformance.adapters.call import Call, Symbol
+from conformance.adapters.parameters import PerAxis
 from conformance.casefile.case import Case
 from conformance.casefile.fills import problem_of
 from conformance.core.dtypes import Shape
@@ -14,10 +15,11 @@ from conformance.core.problem import Output
 from conformance.guides import calls
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.runs import Failure
-from conformance.guides.spelling import idiomatic, meaning_of, means_the_same, written
+from conformance.guides.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
 from conformance.judge.agreement import alike
 from conformance.judge.causes import Hypothesis
 from conformance.judge.planning import lowered
+from conformance.lowering.direct import restoring
 from conformance.lowering.plan import Plan
 
 
@@ -65,8 +67,13 @@ class Pair:
         literal, refused = self._literal(cases)
         if literal is None:
             return Comparison(cases, None, cases, equivalent=self._equivalent(cases) if tidy else None)
-        literal = self._tidied(literal, cases) if tidy else literal
+        literal = self._tidied(_dropping_in_place(literal), cases) if tidy else literal
         return Comparison(cases, literal, [case for case in cases if not self.agrees(literal, case)], refused)
+
+    def spelt(self, cases: Sequence[Case]) -> Plan | None:
+        """The target's plainest call for the cases' operation, whatever their call is."""
+        literal, _ = self._literal(cases)
+        return literal and self._tidied(literal, cases)
 
     def agrees(self, plan: Plan, case: Case) -> bool:
         """Whether the target's plan gives the source's answer."""
@@ -85,7 +92,7 @@ class Pair:
         call = written(self.target.api, values)
         meaning = meaning_of(self.target.api, call, inner_shape(plan, case))
         indexed = plan.indexed_step if meaning is None else Plan.of(call, meaning).indexed_step
-        return replace(plan, steps=(call,), meaning=None, indexed_step=indexed)
+        return as_a_guess(replace(plan, steps=(call,), indexed_step=indexed))
 
     def is_needless(self, plan: Plan, shorter: Plan, cases: Sequence[Case]) -> bool:
         """Whether, by the declaration, the target's shorter call means what the other does."""
@@ -120,23 +127,44 @@ class Pair:
         answers = [runs.answer(plan, case) for case in cases]
 
         def serves(call: Call) -> bool:
-            other = replace(plan, steps=(call,), meaning=None)
-            meanings = [meaning_of(api, one, inner_shape(plan, cases[0])) for one in (call, plan.calls[0])]
-            if not meanings[0] or not meanings[1] or meanings[0].outputs != meanings[1].outputs:
+            other = as_a_guess(replace(plan, steps=(call,)))
+            new, old = (meaning_of(api, one, inner_shape(plan, cases[0])) for one in (call, plan.calls[0]))
+            if not new or not old or new.op != old.op or new.outputs != old.outputs:
                 return False
-            changed = {name for name, value in meanings[0].params().items() if meanings[1].params().get(name) != value}
+            before, after = old.comparable().params(), new.comparable().params()
+            changed = {name for name in before if before[name] != after[name]}
+            # Only a flag may be left to a default that makes no difference, and no run shows a bias, as it is zero.
+            unseen = [name for name in old.parameters if not old.parameters[name].in_cases]
+            if any(old.parameters[name].spelling != "flag" for name in changed):
+                return False
+            if any(getattr(new, name) != getattr(old, name) for name in unseen):
+                return False
             if changed & calls.meant(cases[0]).keys() or any(isinstance(answer, Failure) for answer in answers):
                 return self.is_needless(plan, other, cases)
             return all(_same(case, one, runs.answer(other, case)) for case, one in zip(cases, answers, strict=True))
 
         values = api.bind(idiomatic(api, plan.calls[0], serves))
-        # What the user wrote stays as it is, where the target takes it so.
-        said, given = calls.meant(cases[0]), calls.given(cases[0])
-        for name in values:
-            theirs = (given[said[neutral]] for neutral in api.all_parameters[name].means if neutral in said)
-            if isinstance(value := next(theirs, None), list | tuple) and serves(written(api, values | {name: value})):
+        for name, value in _as_the_user_wrote(cases[0], api, values):
+            if serves(written(api, values | {name: value})):
                 values[name] = value
         return replace(plan, steps=(written(api, values),))
+
+
+def _as_the_user_wrote(case: Case, api: Api, values: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Arguments for `api` that keep the call's lists, and its sizes and words even where they are the defaults."""
+    said, given = calls.meant(case), calls.given(case)
+    for name, kind in api.all_parameters.items():
+        old = next((said[neutral] for neutral in kind.means if neutral in said), None)
+        if old is None or isinstance(value := given[old], Symbol):
+            continue
+        if name in values:
+            is_kept = isinstance(value, list | tuple)
+        elif isinstance(value, str):
+            is_kept = value == kind.default and "layout" not in kind.means and not is_essential(calls.api_of(case), old)
+        else:
+            is_kept = isinstance(kind, PerAxis)
+        if is_kept:
+            yield name, value
 
 
 def literal_plans(target: Api, cases: Sequence[Case]) -> list[Plan]:
@@ -153,6 +181,19 @@ def literal_plans(target: Api, cases: Sequence[Case]) -> list[Plan]:
         )
 
     return list(filter(is_literal, lowered(target, cases[0])))
+
+
+def as_a_guess(plan: Plan) -> Plan:
+    """A plan that may not mean what it was made for. One with further operands is given them by its meaning."""
+    return plan if plan.operands else replace(plan, meaning=None)
+
+
+def _dropping_in_place(plan: Plan) -> Plan:
+    """Where the pooled axes go, there is no need to transpose back first."""
+    meaning = plan.meaning
+    if not meaning or meaning.keepdims or [glue.idiom for glue in plan.after] != ["transpose", "index"]:
+        return plan
+    return replace(plan, after=restoring(meaning.but(layout=meaning.other_layout))[1])
 
 
 def inner_shape(plan: Plan, case: Case) -> Shape:

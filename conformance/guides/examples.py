@@ -1,25 +1,33 @@
 """Examples: a difference and its cure on an input that can be checked by eye, with what they printed when they ran."""
 
 import ast
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from textwrap import indent
 
 import numpy as np
 
-from conformance.casefile.case import Case
-from conformance.casefile.fills import problem_of
+from conformance.casefile.build import with_dy
+from conformance.casefile.case import Case, Input
+from conformance.casefile.fills import operands_of, problem_of
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import RunError
+from conformance.core.operation import FIRST
 from conformance.core.problem import Output
 from conformance.guides import calls
-from conformance.guides.advice import Ported, without_transposes
-from conformance.guides.comparison import Pair
+from conformance.guides.advice import Ported, port_of
+from conformance.guides.cells import weight_moves, without_transposes
+from conformance.guides.comparison import Comparison, Pair
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reasons import LAYOUT, Reason, harm_of
+from conformance.guides.reason import LAYOUT, WEIGHTS, Reason, harm_of
+from conformance.guides.reasons import reasons
 from conformance.guides.records import Example, Snippet
 from conformance.guides.runs import Failure
+from conformance.lowering import code
 from conformance.lowering.plan import Plan
+from conformance.operators.recipes.pieces import Glue
 from conformance.render import text
 
 _SIZES: dict[int, list[Shape]] = {
@@ -53,11 +61,16 @@ class _Numbers:
 
 _ONES = _Numbers("np.ones({shape}, 'float32')")
 _COUNTING = _Numbers("np.arange(1, {end}, dtype='float32').reshape{shape}")
+_ZEROS = _Numbers("np.zeros({shape}, 'float32')")
 _NEGATIVE = _Numbers(f"-{_COUNTING.source}")
 
 
-def example(pair: Pair, ported: Ported, reason: Reason, meeting: int) -> Example | None:
+def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Sequence[Comparison]) -> Example | None:
     """None where no small input shows it. `meeting` is how many of the usual calls meet the difference."""
+    errors = [other for other in ported.news if other.harm == "error" and other.topic not in (LAYOUT, WEIGHTS)]
+    also_shown = errors[:1] if reason.topic == LAYOUT else []
+    if ported.plan and any(operand.implies for operand in ported.plan.operands):
+        ported, reason = _narrowed(pair, ported, reason, others) or (ported, reason)
     if reason.mistake and ported.plan and reason.mistake.has_indices != ported.plan.has_indices:
         reason = replace(reason, mistake=None)
     harm = harm_of(pair, reason.mistake, ported.comparison) if reason.mistake else "none"
@@ -72,25 +85,99 @@ def example(pair: Pair, ported: Ported, reason: Reason, meeting: int) -> Example
     assert isinstance(wanted, Output)
     view = _View.of(wanted, wrong)
     own = Plan.of(case.call, case.operation)
-    source = _snippet(pair.source, numbers.spelt(shape), own, view) if pair.source.is_installed else None
+    further = {name: _spelt(array) for name, array in operands_of(case).items() if name != "x"}
+    source = (
+        _snippet(pair.source, {"x": numbers.spelt(shape), **further}, own, view) if pair.source.is_installed else None
+    )
     # With one channel a transpose moves no number, so an example about something else can start in the other layout.
     bare = [plan and without_transposes(plan) for plan in (cure, mistake or cure)]
-    if reason.topic != LAYOUT and bare[0] and bare[1] and _channels(case) == 1 and not view.shape_only:
+    if reason.topic != LAYOUT and bare[0] and bare[1] and calls.channels(case) == 1 and not view.shape_only:
         cure, mistake, shape = bare[0], mistake and bare[1], _in_other_layout(case)
-    also_shown = [other for other in ported.news if reason.topic == LAYOUT != other.topic and other.harm != "silent"]
+    trap = reason.trap if harm == "silent" else ""
+    is_said = trap and not ported.comparison.refused_layout
+    sentences = [trap, "" if is_said else reason.sentence, *(one.sentence for one in also_shown)]
     return Example(
         title=reason.title or reason.topic,
-        sentence=" ".join(f"{text.capitalised(one.sentence)}." for one in (reason, *also_shown)),
+        sentence=" ".join(f"{text.capitalised(words)}." for words in sentences if words),
         calls=meeting,
         input=numbers.spelt(case.input.shape),
         source=source or Snippet(call=str(case.call), script="", printed=None),
-        target=_snippet(pair.target, numbers.spelt(shape), cure, view, mistake, wrong),
+        target=_snippet(pair.target, {"x": numbers.spelt(shape), **further}, cure, view, mistake, wrong),
     )
 
 
-def _channels(case: Case) -> int:
-    assert case.operation
-    return case.input.shape[case.operation.but(layout=case.input.layout).channel_axis]
+def gradient_example(pair: Pair, ported: Ported, sentence: str, meeting: int) -> Example | None:
+    """The gradients of a call and of its port, on the smallest input where they differ."""
+    plan, usual = ported.plan, ported.case
+    assert plan and usual.call
+    rank = len(usual.input.shape)
+    every_sizes = _SIZES[rank - 2 if rank > 2 else rank]
+    shapes = [calls.shaped(sizes, usual.input.layout, 1, n) for n in (1, 2) for sizes in every_sizes]
+    for shape, numbers in itertools.product(shapes if rank > 2 else every_sizes, (_ONES, _COUNTING, _ZEROS)):
+        forward = calls.on(usual, replace(usual.input, shape=shape, values=numbers.array(shape)))
+        if forward.invalid or not isinstance(y := pair.source.own_answer(forward), Output) or not y.values.size:
+            continue
+        if y.values.shape != problem_of(forward).output_shape() or not pair.agrees(plan, forward):
+            continue
+        case = with_dy(forward, Input(y.values.shape, values=_COUNTING.array(y.values.shape)))
+        ours, theirs = pair.source.own_answer(case), pair.target.runs.answer(plan, case)
+        if isinstance(ours, Output) and isinstance(theirs, Output) and not pair.agrees(plan, case):
+            operands = {name: _spelt(array) for name, array in operands_of(case).items()}
+            view = replace(_View.of(ours, theirs), shape_only=False)
+            return Example(
+                title="the gradient",
+                sentence=f"{sentence}.",
+                calls=meeting,
+                input=operands["x"],
+                source=_gradient_snippet(pair.source, operands, Plan.of(usual.call, case.operation), view, ""),
+                target=_gradient_snippet(pair.target, operands, plan, view, "  # not the same"),
+            )
+    return None
+
+
+def _gradient_snippet(side: MeasuredApi, operands: Mapping[str, str], plan: Plan, view: "_View", note: str) -> Snippet:
+    dialect = side.runs.session.dialect
+    *body, last = [*side.runs.statements(plan), "return x"]
+    if body[-1].startswith("x = "):
+        last = f"return {body.pop().removeprefix('x = ')}"
+    parameters = ", ".join(["x", *(f"{name}={name}" for name in operands if name not in ("x", "dy"))])
+    lines = [
+        *(f"{name} = {dialect.to_tensor.format(x=numbers)}" for name, numbers in operands.items()),
+        f"\ndef forward({parameters}):\n" + indent("\n".join([*body, last]), "    "),
+        f"\n{dialect.gradient.strip()}\n",
+        view.printing(side, "gradient(forward, x, dy)") + note,
+    ]
+    return _executed(side, lines, plan)
+
+
+def _narrowed(pair: Pair, ported: Ported, reason: Reason, others: Sequence[Comparison]) -> tuple[Ported, Reason] | None:
+    """The same difference in a call for one channel. A call with weights may spell its channels and output sizes."""
+    rank, layout = len(ported.case.input.shape), ported.case.input.layout
+    for case in calls.narrowed(ported.case, (sizes for sizes in _SIZES[rank - 2] if len(set(sizes)) == 1)):
+        if not _shows_windows(pair.source.own_answer(case), case):
+            continue
+        shapes = (calls.shaped(shape[2:], layout) for shape in calls.trial_shapes(rank, FIRST))
+        larger = (calls.on(case, replace(case.input, shape=shape)) for shape in shapes)
+        comparison = pair.compare([case, *larger])
+        found = reasons(pair, comparison, others) if comparison else []
+        if comparison and reason.topic in (WEIGHTS, *(one.topic for one in found)):
+            small = port_of(pair, comparison, found, others)
+            if same := [one for one in small.reasons if one.topic == reason.topic]:
+                return small, replace(same[0], title=reason.title)
+    return None
+
+
+def _shows_windows(answer: Output | Failure, case: Case) -> bool:
+    """Whether the answer has several cells along two axes, or along the only one."""
+    return isinstance(answer, Output) and sum(n > 1 for n in answer.values.shape) >= min(len(case.input.shape) - 2, 2)
+
+
+def _spelt(array: Array) -> str:
+    """Source for an operand."""
+    known = (numbers for numbers in (_ONES, _ZEROS, _COUNTING) if np.array_equal(numbers.array(array.shape), array))
+    if array.dtype == "float32" and (numbers := next(known, None)):
+        return numbers.spelt(array.shape)
+    return f"np.array({array.tolist()}, '{array.dtype}')"
 
 
 def _in_other_layout(case: Case) -> Shape:
@@ -107,13 +194,15 @@ def _small_input(pair: Pair, ported: Ported, reason: Reason) -> tuple[Case, _Num
         wanted = pair.source.own_answer(case)
         if isinstance(wanted, Failure) or not wanted.values.size or not np.isfinite(wanted.values).all():
             continue
+        is_blank = False
         if reason.mistake:
             wrong = pair.target.runs.answer(reason.mistake, case)
             is_error = isinstance(wrong, Failure) and not wrong.is_silent
             if is_error != (reason.harm == "error") or pair.agrees(reason.mistake, case):
                 continue
+            is_blank = isinstance(wrong, Output) and not wrong.values.size
         if pair.agrees(ported.plan, case):
-            if sum(size > 1 for size in wanted.values.shape) >= min(len(case.input.shape) - 2, 2):
+            if _shows_windows(wanted, case) and not is_blank:
                 return case, numbers
             fallback = fallback or (case, numbers)
     return fallback
@@ -124,12 +213,19 @@ def _inputs(usual: Case, reason: Reason) -> Iterator[tuple[Case, _Numbers]]:
     rank, layout = len(usual.input.shape), usual.input.layout
     # Ones show best what is divided by what, and nothing about where a window lies.
     about_a_divisor = usual.operation.operator.is_linear and reason.harm == "silent" and reason.topic != LAYOUT
+    about_a_divisor &= not usual.others and not reason.is_lure
     fills = [_ONES, _COUNTING, _NEGATIVE] if about_a_divisor else [_COUNTING, _NEGATIVE]
-    for batch, channels in ((1, 1), (1, 2), (2, 1)):
+    weighted = [operand.name for operand in usual.operation.operator.operands if operand.moves]
+    for batch, channels in ((1, 1), (1, 2), (2, 1), (1, calls.channels(usual))):
         for numbers in fills:
             for sizes in _SIZES[rank - 2 if rank > 2 else rank]:
                 shape = calls.shaped(sizes, layout, batch, channels) if rank > 2 else sizes
                 case = calls.on(usual, replace(usual.input, shape=shape, values=numbers.array(shape)))
+                # Sums of cells can be checked by eye. Only the weights' order needs weights that differ.
+                plain = _COUNTING if reason.topic == WEIGHTS else _ONES
+                given = {name: one for name, one in case.others.items() if name in weighted}
+                filled = {name: replace(one, values=plain.array(one.shape)) for name, one in given.items()}
+                case = replace(case, others={**case.others, **filled})
                 if not case.invalid and (numbers is not _ONES or _is_varied(case)):
                     yield case, numbers
 
@@ -172,32 +268,46 @@ def _has_long_fractions(values: Array) -> bool:
 
 def _snippet(
     side: MeasuredApi,
-    numbers: str,
+    operands: Mapping[str, str],
     plan: Plan,
     view: _View,
     mistake: Plan | None = None,
     wrong: Output | Failure | None = None,
 ) -> Snippet:
-    session = side.runs.session
-    lines = [f"x = {session.dialect.to_tensor.format(x=numbers)}"]
+    session, again = side.runs.session, list[str]()
+    lines = [f"{name} = {session.dialect.to_tensor.format(x=numbers)}" for name, numbers in operands.items()]
+    if mistake and (moves := weight_moves(plan)) and moves == weight_moves(mistake):
+        lines += side.runs.statements(Plan(plan.api, moves, None))
+        plan, mistake = (_without(one, moves) for one in (plan, mistake))
+    elif mistake and mistake.arranging and isinstance(wrong, Output):
+        # The mistake rearranges an operand in its own way, so the cure starts from a fresh one.
+        again = lines[1:]
     if mistake and isinstance(wrong, Failure):
         *before, last = _into_y(side.runs.statements(mistake))
         lines += [*(f"# {line}" for line in before), f"# {last}  # {wrong.does}"]
     elif mistake:
         *before, last = _shown(side, mistake, view)
         lines += [*before, f"{last}  # not the same"]
-    lines += [*([""] if mistake else []), *_shown(side, plan, view)]
-    prelude = side.described.prelude
+    lines += [*(["", *again] if mistake else []), *_shown(side, plan, view)]
+    return _executed(side, lines, plan, wrong.does if isinstance(wrong, Failure) else "")
+
+
+def _executed(side: MeasuredApi, lines: Sequence[str], plan: Plan, outcome: str = "") -> Snippet:
+    prelude = "\n".join([side.described.prelude.rstrip(), *code.api_imports(side.framework, plan), ""])
     try:
-        printed: list[str] = session.evaluate(_CAPTURE, script="\n".join([prelude, *lines]))
+        printed: list[str] = side.runs.session.evaluate(_CAPTURE, script="\n".join([prelude, *lines]))
     except RunError as error:
         raise RunError(f"an example for {side.api.name} did not run: {error}") from None
     return Snippet(
         call=str(plan.calls[0]) if plan.calls else "",
         script="\n".join([prelude, *_with_output(lines, printed)]),
         printed=printed[-1],
-        outcome=wrong.does if isinstance(wrong, Failure) else "",
+        outcome=outcome,
     )
+
+
+def _without(plan: Plan, moves: Sequence[Glue]) -> Plan:
+    return replace(plan, arranging=tuple(glue for glue in plan.arranging if glue not in moves))
 
 
 def _shown(side: MeasuredApi, plan: Plan, view: _View) -> list[str]:

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from conformance.guides import wording
 from conformance.guides.counterparts import family
-from conformance.guides.layout import measured_on
+from conformance.guides.layout import gradient_differences, measured_on
 from conformance.guides.records import Guide, Page, Pitfall
 from conformance.lowering import catalog
 from conformance.render import text
 from conformance.render.document import Block, Fold, Heading, Link, Prose, Strong, Table
 
 _FEW_TRAPS = 6
+_SEE_THE_PAGE = "Use the page's port"
 
 
 def file_stem(api: str) -> str:
@@ -40,11 +41,13 @@ def index_blocks(guide: Guide) -> list[Block]:
         blocks += [Heading("What changes the numbers without an error"), Table(head, traps[:_FEW_TRAPS], stacks=True)]
         if rest := traps[_FEW_TRAPS:]:
             blocks.append(Fold(f"{len(rest)} more", [Table(head, rest, stacks=True)]))
+    if gradients := _gradient_traps(groups):
+        blocks += [Heading("What changes the gradients"), Table(["Trap", "Where"], gradients, stacks=True)]
     head = [source, target, "With the same arguments", "What to do"]
     blocks += [Heading("Every API"), "A page for a 2-D form covers the 1-D and 3-D forms too."]
     blocks.append(Table(head, [_line(pages) for pages in groups], stacks=True))
     if guide.unmatched:
-        names = text.listed((f"`{name}`" for name in guide.unmatched), len(guide.unmatched))
+        names = wording.either([f"`{name}`" for name in guide.unmatched])
         blocks.append(f"{target} has nothing like {names}. `conformance port` looks for several calls that do it.")
     return blocks
 
@@ -63,10 +66,23 @@ def _traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
     rows: list[list[Prose]] = []
     for places in sorted(found.values(), key=lambda places: (not places[0][0].cure, -len(places))):
         pitfall, page, pages = places[0]
-        more = f" and {len(places) - 1} more" if len(places) > 1 else ""
-        where = Link(f"`{page.source}`{more}", file_stem(pages[0].source))
-        rows.append([pitfall.sentence, pitfall.cure or "Use the page's port", where])
+        rows.append([pitfall.sentence, pitfall.cure or _SEE_THE_PAGE, _where(page, pages, len(places))])
     return rows
+
+
+def _gradient_traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
+    """The silent ones first."""
+    found: dict[tuple[bool, str], list[tuple[Page, Sequence[Page]]]] = {}
+    for pages in groups:
+        for page, one in gradient_differences(pages):
+            words = one.sentence if one.is_silent else f"{one.sentence} for some ports"
+            found.setdefault((not one.is_silent, words), []).append((page, pages))
+    return [[key[1], _where(*found[key][0], len(found[key]))] for key in sorted(found, key=lambda key: key[0])]
+
+
+def _where(page: Page, pages: Sequence[Page], count: int) -> Link:
+    more = f" and {count - 1} more" if count > 1 else ""
+    return Link(f"`{page.source}`{more}", file_stem(pages[0].source))
 
 
 def _line(pages: Sequence[Page]) -> list[Prose]:
@@ -75,12 +91,14 @@ def _line(pages: Sequence[Page]) -> list[Prose]:
     worse = [page for page in pages[1:] if page.pitfalls and not lead.pitfalls]
     if worse:
         label = f"{label}; other numbers in {text.listed(f'`{wording.short_name(page.source)}`' for page in worse)}"
+    if any(one.is_silent for _, one in gradient_differences(pages)):
+        label += "; other gradients"
     shown: Prose = Strong(label) if lead.pitfalls or worse else label
     return [
         _link(pages, lead.source),
         f"`{lead.target}`",
         shown,
-        wording.cell(lead.remedy.split(". "), most=1) or "-",
+        re.sub(r"^(Example \d+ shows|The table says) .*", _SEE_THE_PAGE, lead.remedy) or "-",
     ]
 
 

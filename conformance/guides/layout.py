@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from conformance.guides import wording
-from conformance.guides.records import Advice, Described, Example, Page, Snippet
+from conformance.guides.counterparts import family
+from conformance.guides.records import Advice, Described, Example, GradientDifference, Page, Snippet
 from conformance.render import text
 from conformance.render.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
 from conformance.results.records import Row
@@ -19,23 +20,20 @@ _SHORT_PRELUDE = 6
 
 def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     """`siblings` are the pages for the same APIs over other numbers of axes. They show only what is new."""
-    blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`", 1), Strong(page.summary), _basis(page)]
+    blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`", 1), Strong(page.summary)]
+    blocks.append(" ".join(filter(None, (gradient_warning([page, *siblings]), _basis(page)))))
     if page.advice:
         blocks += [*_around(page), _advice_table(page.advice)]
     blocks += [Heading("Signatures"), Code("\n\n".join(side.signature for side in page.sides), "text")]
-    blocks += [
-        f"The installed `{side.api}` departs from our declaration: it {one}."
-        for side in page.sides
-        for one in side.drift
-    ]
     blocks += [Heading("Differences"), parameter_table(page, page.rows)]
     for number, example in enumerate(page.differences, 1):
         blocks += _example(page, f"Example {number}", example, 2)
+    blocks += _gradients([page, *siblings])
     told, examples = [page], len(page.differences)
     for sibling in siblings:
         section, more = _sibling(sibling, told, examples)
         blocks, told, examples = blocks + section, [*told, sibling], examples + more
-    blocks += _notes(told, has_examples=examples > 0)
+    blocks += _notes(told, has_examples=examples > 0 or any(one.example for _, one in gradient_differences(told)))
     if page.others:
         blocks += [
             Heading(f"Also in {page.sides[1].framework}"),
@@ -46,15 +44,20 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
 
 def measured_on(sides: Sequence[Described]) -> str:
     running = [side for side in sides if side.version]
-    versions = text.listed(dict.fromkeys(f"{side.framework} {side.version}" for side in running))
+    versions = text.listed(dict.fromkeys(f"{side.framework} {_release(side)}" for side in running))
     devices = text.listed(dict.fromkeys(wording.device(side.device) for side in running))
     return f"Measured on {versions}, on the {devices}." if running else ""
+
+
+def _release(side: Described) -> str:
+    """Without the build's label, as in 2.13.0+cpu."""
+    return (side.version or "").partition("+")[0]
 
 
 def parameter_table(page: Page, rows: Sequence[Row]) -> Table:
     source, target = page.sides
     silent = {name for pitfall in page.pitfalls for name in pitfall.parameters}
-    inputs = [row for row in rows if row.source and set(row.source) <= set(source.inputs) and len(source.inputs) == 1]
+    inputs = [row for row in rows if row.source and set(row.source) <= set(source.inputs)]
 
     def cells(row: Row) -> list[Prose]:
         with_defaults = "default_differs" in row.differences or row.differences in (["source_only"], ["target_only"])
@@ -67,7 +70,8 @@ def parameter_table(page: Page, rows: Sequence[Row]) -> Table:
 
     parameters = (row for row in rows if row not in inputs)
     body = [["Parameters" if n == 1 else "", f"Parameter {n}", *cells(row)] for n, row in enumerate(parameters, 1)]
-    body += [["Input", "Single input", *cells(row)] for row in inputs]
+    for number, row in enumerate(inputs, 1):
+        body.append(["Input" if number == 1 else "", f"Input {number}" if inputs[1:] else "Single input", *cells(row)])
     head = ["Categories", "Subcategories", source.framework, target.framework, "Differences"]
     return Table(head, body, minor_columns=2, stacks=True)
 
@@ -92,6 +96,19 @@ def _around(page: Page) -> Iterator[Block]:
             f"Each call to write goes between `{before}` and `{after}`. "
             "A model that is kept in that layout throughout needs neither."
         )
+    yield _weights(page)
+
+
+def _weights(page: Page) -> str:
+    if not (weights := page.weights):
+        return ""
+    ours, theirs = (side.framework for side in page.sides)
+    before, after = map(wording.sizes, weights.shapes)
+    words = f"The weights `{weights.name}` need no rearranging."
+    if weights.arranging:
+        change = f"Weights of {before} in {ours} are {after} in {theirs}. " if before != after else ""
+        words = f"{change}Rearrange the weights once, with `{'; '.join(weights.arranging)}`."
+    return words + (f" A layer takes them with `{'; '.join(weights.loading)}`." if weights.loading else "")
 
 
 def _example(page: Page, name: str, example: Example, level: int) -> Iterator[Block]:
@@ -101,6 +118,54 @@ def _example(page: Page, name: str, example: Example, level: int) -> Iterator[Bl
     for side, snippet in zip(page.sides, (example.source, example.target), strict=True):
         if snippet.script:
             yield Code(_listing(side, snippet), title=side.framework)
+
+
+def gradient_differences(pages: Sequence[Page]) -> list[tuple[Page, GradientDifference]]:
+    return [(page, one) for page in pages if page.gradients for one in page.gradients.differences]
+
+
+def gradient_warning(pages: Sequence[Page]) -> str:
+    found = [one for _, one in gradient_differences(pages)]
+    if any(one.is_silent for one in found):
+        return "Some gradients differ, which matters for training."
+    return "Some of the ports have no gradient, which matters for training." if found else ""
+
+
+def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
+    """For all the forms that share a page."""
+    if not (lead := pages[0].gradients):
+        return
+    yield Heading("Gradients")
+    by_sentence: dict[str, list[tuple[Page, GradientDifference]]] = {}
+    for page, one in gradient_differences(pages):
+        by_sentence.setdefault(one.sentence, []).append((page, one))
+    unseen = [row.wrote for row in pages[0].advice if row.wrote not in lead.compared]
+    if lead.not_compared:
+        yield f"Not compared: {lead.not_compared}."
+    elif not by_sentence:
+        yield f"Each port gives the same gradient as the call that you wrote.{_unseen(unseen)}"
+    if by_sentence:
+        rows = [["; ".join(_calls(*place) for place in places), words] for words, places in by_sentence.items()]
+        yield Table(["You wrote", "In the port's backward pass"], rows, stacks=True)
+        if sum(len(one.wrote) for one in lead.differences) < len(lead.compared):
+            yield f"The other ports give the same gradients.{_unseen(unseen)}"
+    shown = (next(((page, one) for page, one in places if one.example), None) for places in by_sentence.values())
+    for number, (page, one) in enumerate(filter(None, shown)):
+        assert one.example
+        _, sentence, *scripts = _example(page, "", one.example, 3)
+        intro = sentence if len(by_sentence) > 1 else ""
+        yield from [Fold(one.sentence.replace("`", ""), scripts)] if number else [intro, *scripts]
+
+
+def _unseen(calls: Sequence[str]) -> str:
+    return f" Not compared: {text.listed(calls)}." if calls else ""
+
+
+def _calls(page: Page, difference: GradientDifference) -> str:
+    if len(difference.wrote) == len(page.advice):
+        return f"Any call to `{wording.short_name(page.source)}`"
+    more = len(difference.wrote) - 1
+    return difference.wrote[0] + (f" and {more} more" if more else "")
 
 
 def _listing(side: Described, snippet: Snippet) -> str:
@@ -113,10 +178,10 @@ def _has_long_prelude(side: Described) -> bool:
 
 def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[list[Block], int]:
     """What sets it apart from the pages above it, and how many examples that takes."""
-    topics = {topic for other in told for row in other.advice for topic in row.topics}
+    topics = {topic for other in told for row in other.advice for topic in _topics(row)}
     ports = {_pattern(row) for other in told for row in other.advice}
-    advice = [row for row in page.advice if set(row.topics) - topics or _pattern(row) not in ports]
-    needed = sorted({row.example for row in advice if row.example and (_cites(row) or set(row.topics) - topics)})
+    advice = [row for row in page.advice if _topics(row) - topics or _pattern(row) not in ports]
+    needed = sorted({row.example for row in advice if row.example and (_cites(row) or _topics(row) - topics)})
     numbers = {old: examples_above + new for new, old in enumerate(needed, 1)}
 
     def renumbered(words: str) -> str:
@@ -131,6 +196,8 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
         blocks.append(_advice_table([replace(row, write=renumbered(row.write)) for row in advice]))
     if page.around:
         blocks.append("The transposes are `{}` and `{}`.".format(*page.around))
+    if page.weights and told[0].weights and (page.weights.arranging or page.weights.loading != told[0].weights.loading):
+        blocks.append(_weights(page))
     blocks.append(" ".join(_lacking(page, told[0])))
     known = {_gist(row) for other in told for row in other.rows}
     if rows := [replace(row, text=renumbered(row.text)) for row in page.rows if _gist(row) not in known]:
@@ -148,6 +215,11 @@ def _plainest(page: Page) -> str:
     return f"for {page.advice[0].wrote}, write {page.advice[0].write}"
 
 
+def _topics(row: Advice) -> set[str]:
+    """Equal for the forms of an API."""
+    return {family(topic) for topic in row.topics}
+
+
 def _cites(row: Advice) -> bool:
     return f"example {row.example}" in row.write
 
@@ -157,7 +229,7 @@ def _pattern(row: Advice) -> object:
     return (
         row.code
         if _cites(row)
-        else re.sub(r"[^A-Za-z_=]|(?<=N)D?H?[WL]?(?=C')|(?<=NC)D?H?[WL]|None", "", row.wrote + row.write)
+        else re.sub(r" x \d+|[^A-Za-z_=]|(?<=N)D?H?[WL]?(?=C')|(?<=NC)D?H?[WL]|None", "", row.wrote + row.write)
     )
 
 
@@ -184,6 +256,9 @@ def _notes(pages: Sequence[Page], has_examples: bool) -> Iterator[Block]:
 def _rarely(pages: Sequence[Page]) -> Iterator[Block]:
     lead = pages[0]
     items = [*lead.rarities, *lead.settings]
+    items += [
+        f"The installed `{side.api}` is not as we declare it: {one}." for side in lead.sides for one in side.drift
+    ]
     for page in pages[1:]:
         known = {_outcome(item) for other in pages[: pages.index(page)] for item in (*other.rarities, *other.settings)}
         new = [item for item in (*page.rarities, *page.settings) if _outcome(item) not in known]

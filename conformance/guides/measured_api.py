@@ -41,6 +41,13 @@ class MeasuredApi:
         assert self._runs, f"{self.framework.label} is not installed"
         return self._runs
 
+    def means(self, name: str) -> tuple[str, ...]:
+        """The neutral names that a parameter has a say in."""
+        return self.api.all_parameters[name].means
+
+    def speaking_of(self, neutral: str) -> list[str]:
+        return [name for name in self.api.all_parameters if neutral in self.means(name)]
+
     def own_answer(self, case: Case) -> Output | Failure:
         """To a call of its own. Where no installed version has the API, what the call is documented to mean."""
         assert case.call
@@ -70,7 +77,7 @@ class MeasuredApi:
             framework=self.framework.label,
             version=session.facts["version"] if session else None,
             device=session.options.device if session else "",
-            signature=self._signature(),
+            signature=self.signature,
             sentence=self._sentence(),
             inputs=list(self.api.applied or ()),
             defaults=defaults,
@@ -79,7 +86,8 @@ class MeasuredApi:
             faults=session.facts["faults"] if session else [],
         )
 
-    def _signature(self) -> str:
+    @property
+    def signature(self) -> str:
         words: list[str] = []
         for parameter in self.side.signature:
             if parameter.keyword_only and "*" not in words:
@@ -101,18 +109,24 @@ class MeasuredApi:
     def _confirmed(self, name: str) -> bool | None:
         if not self.has_kernel or name not in self.api.parameters:
             return None
-        for omitted, passed in self._with_and_without(name):
-            assert omitted.call
-            left_out, given = self.own_answer(omitted), self.own_answer(passed)
-            if isinstance(left_out, Output) and isinstance(given, Output):
-                found = self.runs.judged(Plan.of(omitted.call, omitted.operation), omitted)
-                as_declared = found.verdict == "match" or bool(found.hypothesis and not found.hypothesis.as_if)
-                if as_declared or not identical(left_out, given) or found.hypothesis:
-                    return as_declared and identical(left_out, given)
-        return None
+        # One form of call may ignore the argument, so any other that depends on it can confirm the default.
+        verdicts = (self._is_as_declared(*pair) for pair in self._with_and_without(name))
+        known = (verdict for verdict in verdicts if verdict is not None)
+        first = next(known, None)
+        return first if first is None else first or any(known)
+
+    def _is_as_declared(self, omitted: Case, passed: Case) -> bool | None:
+        assert omitted.call
+        left_out, given = self.own_answer(omitted), self.own_answer(passed)
+        if not isinstance(left_out, Output) or not isinstance(given, Output):
+            return None
+        if not identical(left_out, given):
+            return False
+        found = self.runs.judged(Plan.of(omitted.call, omitted.operation), omitted)
+        return True if found.verdict == "match" else not found.hypothesis.as_if if found.hypothesis else None
 
     def _with_and_without(self, name: str) -> Iterator[tuple[Case, Case]]:
-        """Calls that leave the argument out and that pass its default, first those whose answer depends on it."""
+        """Calls that leave the argument out and that pass its default: those that depend on it, if any do."""
         pairs = []
         for case in calls.usual_calls(self.api):
             others = without(calls.given(case), name)
@@ -121,5 +135,5 @@ class MeasuredApi:
                 omitted, passed = (native_case(case.id, call, case.input) for call in both)
                 if omitted.operation and not omitted.invalid and not passed.invalid:
                     pairs.append((identical(problem_of(omitted).answer(), problem_of(case).answer()), omitted, passed))
-        pairs.sort(key=lambda pair: pair[0])
-        yield from (pair[1:] for pair in pairs[:4] + pairs[4:][-1:])
+        telling = [pair[1:] for pair in pairs if not pair[0]]
+        yield from (telling or [pair[1:] for pair in pairs])[:5]

@@ -1,16 +1,22 @@
 """Puts a page together from what two APIs declare and what running them shows."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from conformance.core.operand import Move, moved
 from conformance.guides import calls, wording
-from conformance.guides.advice import Ported, in_a_cell, ported_calls, usual_comparisons, without_transposes
-from conformance.guides.comparison import Pair, literal_plans
+from conformance.guides.advice import Ported, ported_calls, usual_comparisons
+from conformance.guides.cells import in_a_cell, weight_moves, without_transposes, wrote
+from conformance.guides.comparison import Comparison, Pair, literal_plans
 from conformance.guides.examples import example
+from conformance.guides.gradients import gradients
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.parameter_table import table
 from conformance.guides.rarities import rarities, settings
-from conformance.guides.reasons import LAYOUT, Reason
-from conformance.guides.records import Advice, Example, Headline, Page, Pitfall
+from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
+from conformance.guides.records import Advice, Example, Headline, Page, Pitfall, Weights
 from conformance.guides.runs import Runs
 from conformance.guides.summary import cure, verdict
 from conformance.lowering import code
@@ -19,8 +25,8 @@ from conformance.porting.verifier import ALL
 from conformance.render import text
 from conformance.results.records import Row
 
-_OPTIONAL_EXAMPLES = 3
-"""An example that holds a port too long for its cell, or shows a silent difference, is never left out."""
+_FEW_EXAMPLES = 2
+"""A page has more only to show silent differences, and ports that are too long for their cells."""
 _ONLY_NAMES = {"renamed", "position_differs"}
 _HARMLESS = {"not_involved", "required_in_source", "target_only", "form_differs"}
 
@@ -35,17 +41,17 @@ def page(
     if not comparisons:
         return _declared_page(pair)
     ported = list(ported_calls(pair, comparisons))
-    examples, shown_in = _examples(pair, ported)
+    examples, shown_in = _examples(pair, ported, comparisons)
     reasons = [reason for one in ported for reason in one.news]
     agreed = {neutral for one in comparisons if not one.failing for neutral in calls.meant(one.case)}
 
     def notes(meant: set[str]) -> list[str]:
-        found = (reason for reason in reasons if meant & set(reason.names))
+        found = sorted((one for one in reasons if meant & set(one.names)), key=lambda one: not one.is_silent)
+        found = [one for one in found if not any(other.sentence.startswith(one.sentence + ",") for other in found)]
         measured = {reason.sentence: reason.sentence + _reference(shown_in.get(reason.topic)) for reason in found}
         return list((measured | {one: one for one in _companions(target, meant) if one not in measured}).values())
 
-    rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes).rows
-    around = _around(pair, ported)
+    rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes, ran=True).rows
     summary, trouble, remedy = verdict(pair, ported, shown_in)
     own = [(Plan.of(one.case.call, one.case.operation), one.case) for one in ported if one.case.call]
     ports = [(one.plan, one.case) for one in ported if one.plan]
@@ -59,11 +65,13 @@ def page(
         remedy=remedy,
         sides=(source.described, target.described),
         rows=rows,
-        advice=[_advice(pair, one, shown_in, bare=bool(around)) for one in ported],
-        around=around,
-        pitfalls=[_pitfall(pair, reason, one) for one in ported for reason in one.news if reason.harm == "silent"],
+        advice=[_advice(pair, one, ported[0], shown_in) for one in ported],
+        around=_around(pair, ported),
+        weights=_weights(pair, ported[0]),
+        pitfalls=[_pitfall(pair, reason, one) for one in ported for reason in one.news if reason.is_silent],
         differences=examples,
         example=next(iter(examples), None),
+        gradients=gradients(pair, ported),
         rarities=rarities(pair, comparisons, {reason.topic for reason in reasons}),
         settings=[
             words
@@ -111,19 +119,26 @@ def _reference(number: int | None) -> str:
     return f" (example {number})" if number else ""
 
 
-def _examples(pair: Pair, ported: Sequence[Ported]) -> tuple[list[Example], dict[object, int]]:
+def _examples(
+    pair: Pair, ported: Sequence[Ported], comparisons: Sequence[Comparison]
+) -> tuple[list[Example], dict[object, int]]:
     """With the number of the example that shows each topic, and each port."""
     examples: list[Example] = []
     shown_in: dict[object, int] = {}
     lessons: set[object] = set()
-    for one, reason in _worth_showing(ported):
-        is_long = one.plan is not None and not _write(pair, one.plan, bare=True) and one not in shown_in
-        is_needed = is_long or (reason.harm == "silent" and reason.topic not in shown_in)
+    long = [one for one in ported if one.plan and not _write(pair, one.plan, ported[0])]
+    spare = _FEW_EXAMPLES - sum(one in long or any(reason.is_silent for reason in one.news) for one in ported)
+    repeats = [(one, replace(one.reasons[0], title=wrote(pair.source, one.case))) for one in long if one.reasons]
+    for one, reason in [*sorted(_worth_showing(ported), key=lambda entry: not entry[1].is_silent), *repeats]:
+        is_needed = (one in long and one not in shown_in) or (reason.is_silent and reason.topic not in shown_in)
         is_fresh = one not in shown_in and not {reason.cure, reason.names} & lessons
-        is_wanted = reason.harm == "error" and is_fresh and len(examples) < _OPTIONAL_EXAMPLES
+        # Every example shows the weights being rearranged.
+        is_fresh &= reason.topic not in shown_in and (reason.topic != WEIGHTS or not examples)
+        is_wanted = reason.harm == "error" and is_fresh and spare > 0
         meeting = sum(any(other.topic == reason.topic for other in row.reasons) for row in ported)
-        if (is_needed or is_wanted) and (found := example(pair, one, reason, meeting)):
+        if (is_needed or is_wanted) and (found := example(pair, one, reason, meeting, comparisons)):
             examples.append(found)
+            spare -= not is_needed
             lessons |= {reason.cure, reason.names} if reason.cure else set()
             shown_in.setdefault(reason.topic, len(examples))
             shown_in.setdefault(one, len(examples))
@@ -132,7 +147,7 @@ def _examples(pair: Pair, ported: Sequence[Ported]) -> tuple[list[Example], dict
 
 def _worth_showing(ported: Sequence[Ported]) -> Iterator[tuple[Ported, Reason]]:
     for number, one in enumerate(ported):
-        for reason in one.news or one.reasons[:1]:
+        for reason in one.news:
             # The layout concerns every call, so a call that has more to show stands in for the plainest.
             later = (row for row in ported[number + 1 : number + 3] if row.is_one_call and row.news)
             richer = next(later, one) if reason.topic == LAYOUT and _is_short(one) else one
@@ -149,30 +164,49 @@ def _around(pair: Pair, ported: Sequence[Ported]) -> list[str]:
     plan = ported[0].plan
     if plan is None or not without_transposes(plan):
         return []
-    statements = pair.target.runs.statements(plan)
-    return [statements[0], next(line for line in reversed(statements) if line.startswith("x = "))]
+    statements = [line for line in pair.target.runs.statements(plan) if line.startswith("x = ")]
+    return [statements[0], statements[-1]]
 
 
-def _write(pair: Pair, plan: Plan, *, bare: bool) -> str:
-    return in_a_cell(pair.target, (bare and without_transposes(plan)) or plan)
+def _weights(pair: Pair, first: Ported) -> Weights | None:
+    plan, loading = first.plan, pair.target.api.loading
+    if not plan or not (name := next((operand.name for operand in plan.operands if operand.moves), None)):
+        return None
+    moves, shape = weight_moves(plan), first.case.operands[name].shape
+    steps = [Move(glue.idiom, *glue.fields.values()) for glue in moves]  # type: ignore[arg-type]
+    return Weights(
+        name=name,
+        shapes=(list(shape), list(moved(np.empty(shape), steps).shape)),
+        arranging=pair.target.runs.statements(Plan(plan.api, moves, None)),
+        loading=loading.weights.splitlines() if loading else [],
+    )
 
 
-def _advice(pair: Pair, ported: Ported, shown_in: dict[object, int], *, bare: bool) -> Advice:
+def _write(pair: Pair, plan: Plan, first: Ported) -> str:
+    """Empty if it does not fit a cell. The page tells the `first` row's transposes and weights once, for all rows."""
+    if weight_moves(plan) != (weight_moves(first.plan) if first.plan else ()):
+        return ""
+    inner = without_transposes(plan)
+    write = in_a_cell(pair.target, inner or plan)
+    if not write or bool(inner) == _is_short(first):
+        return write
+    return (in_a_cell(pair.target, plan) or f"{write} between transposes") if inner else f"{write}, with no transposes"
+
+
+def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, int]) -> Advice:
     case, plan, number = ported.case, ported.plan, shown_in.get(ported)
     assert case.call
     write = "No port was found"
     if plan:
-        inner = without_transposes(plan)
-        write = in_a_cell(pair.target, inner or plan)
-        if write and bool(inner) != bare:
-            write += " between transposes" if inner else ", with no transposes"
+        write = _write(pair, plan, first)
         write = write or (f"The code of example {number}" if number else "Several calls: ask `conformance port`")
         if ported.holds_for != ALL:
             write += ", at some sizes only"
-    told = [reason.sentence for reason in ported.news if not (bare and reason.topic == LAYOUT)]
-    has_older = any(reason.topic != LAYOUT or not bare for reason in ported.reasons)
+    told_once = (WEIGHTS, LAYOUT) if _is_short(first) else (WEIGHTS,)
+    told = [reason.sentence for reason in ported.news if reason.topic not in told_once]
+    has_older = any(reason.topic not in told_once for reason in ported.reasons)
     return Advice(
-        wrote=in_a_cell(pair.source, Plan.of(case.call, case.operation)),
+        wrote=wrote(pair.source, case),
         write=write,
         why=wording.cell(told) or ("As above" if has_older else "Same numbers"),
         call=str(case.call),
@@ -193,7 +227,7 @@ def _pitfall(pair: Pair, reason: Reason, row: Ported) -> Pitfall:
     names = [name for side in sides for name in side.parameters if side.means(name) & set(reason.names)]
     return Pitfall(
         topic=reason.topic,
-        sentence=text.capitalised(reason.sentence),
+        sentence=text.capitalised(reason.trap or reason.sentence),
         cure=text.capitalised(cure(reason, row)),
         parameters=list(dict.fromkeys(names)),
     )

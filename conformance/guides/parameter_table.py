@@ -117,11 +117,16 @@ def table(
     target: Side,
     agreed: Callable[[set[str]], bool],
     notes: Callable[[set[str]], list[str]] = lambda meant: [],
+    *,
+    ran: bool = False,
 ) -> Mapping:
-    """Both functions take a row's neutral names: whether runs showed them to agree, and what else the runs showed."""
+    """Both functions take a row's neutral names: whether runs showed them to agree, and what else the runs showed.
+
+    If the calls `ran`, the notes hold every default that made a difference.
+    """
     rows = []
     for left, right in _paired(source, target):
-        pairing = _Pairing(source, target, left, right)
+        pairing = _Pairing(source, target, left, right, ran)
         rows.append(pairing.row(agreed(pairing.meant), notes(pairing.meant)))
     labels = [source.framework.label, target.framework.label]
     return Mapping(source.api.name, target.api.name, rows, labels, source.live and target.live)
@@ -162,6 +167,7 @@ class _Pairing:
     target: Side
     left: list[str]
     right: list[str]
+    ran: bool
 
     @property
     def sides(self) -> tuple[tuple[Side, list[str]], tuple[Side, list[str]]]:
@@ -261,12 +267,12 @@ class _Pairing:
         if (kind := side.kind(name)) is None:
             notes = ["what it does is not declared"]
         elif not notes and side.default(name) is REQUIRED:
-            notes = ["it has no default"]
+            notes = ["it has no default"] if self.right else []
         elif not notes and self.meant == {"layout"} and other.api.has_channels and not other.api.any_layout:
             same = side.effect([name]) == [other.api.fixed.get("layout", _unset("layout"))]
             notes = [f"the default is {'' if same else 'not '}{other_label}'s layout"]
         elif not notes and (flag := next(iter(self.meant & wording.FLAG_EFFECTS.keys() & other.api.fixed.keys()), "")):
-            if (is_set := any(side.effect([name]))) != bool(other.api.fixed[flag]):
+            if (is_set := any(side.effect([name]))) != bool(other.api.fixed[flag]) and not self.ran:
                 notes = [wording.flag_defaults(flag, *((label, other_label) if is_set else (other_label, label)))]
         elif not notes and not self.meant & {*PARAMS, "layout"} and (means := kind.explain(side.default(name))):
             notes = [f"by default {means}"]
@@ -285,7 +291,7 @@ def _values(side: Side, names: list[str]) -> dict[object, str]:
     for kind in map(side.kind, names):
         if isinstance(kind, Choice):
             for word, settings in kind.options.items():
-                if settings and word is not None:
+                if settings and not isinstance(word, bool | None):
                     found.setdefault(tuple(settings.items()), f"`{literal(word)}`")
         elif isinstance(kind, Widths):
             for word, meaning in kind.words.items():

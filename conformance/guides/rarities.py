@@ -9,10 +9,11 @@ from conformance.casefile.case import Case, Input
 from conformance.casefile.fills import materialise, problem_of
 from conformance.core.problem import Output
 from conformance.guides import calls, wording
-from conformance.guides.advice import in_a_cell
+from conformance.guides.blame import conventions
+from conformance.guides.cells import in_a_cell
 from conformance.guides.comparison import Comparison, Pair
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reasons import conventions, departure
+from conformance.guides.reasons import departure
 from conformance.guides.runs import Failure, Runs
 from conformance.judge.agreement import alike
 from conformance.lowering.plan import Plan

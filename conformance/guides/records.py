@@ -91,6 +91,36 @@ class Pitfall(msgspec.Struct, frozen=True, kw_only=True):
     """The two APIs' parameters that it concerns."""
 
 
+class Weights(msgspec.Struct, frozen=True, kw_only=True):
+    """What every call in `advice` needs done with the source's weights."""
+
+    name: str
+    shapes: tuple[list[int], list[int]]
+    """For the first call, in the source and in the target."""
+    arranging: list[str]
+    """The statements that lead from one to the other."""
+    loading: list[str]
+    """The statements that give them to a `layer`."""
+
+
+class GradientDifference(msgspec.Struct, frozen=True, kw_only=True):
+    sentence: str
+    wrote: list[str]
+    """The rows of `advice` whose port has it."""
+    is_silent: bool
+    example: Example | None
+
+
+class Gradients(msgspec.Struct, frozen=True, kw_only=True):
+    """With respect to the input."""
+
+    compared: list[str] = []
+    """The rows of `advice` for which the source has one."""
+    differences: list[GradientDifference] = []
+    not_compared: str = ""
+    """Why none was."""
+
+
 class Page(msgspec.Struct, frozen=True, kw_only=True):
     source: str
     target: str
@@ -108,10 +138,12 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     advice: list[Advice] = []
     around: list[str] = []
     """The statements before and after each call in `advice`, where all of them need the same."""
+    weights: Weights | None = None
     pitfalls: list[Pitfall] = []
     differences: list[Example] = []
     example: Example | None = None
     """The first of `differences`."""
+    gradients: Gradients | None = None
     rarities: list[str] = []
     settings: list[str] = []
     """How an answer depends on the environment."""

@@ -11,7 +11,7 @@ from conformance.judge.causes import invents_values
 from conformance.judge.judge import Judge, Judgement
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
-from conformance.runner.session import Request, Session
+from conformance.runner.session import IN_BACKWARD_PASS, Request, Session
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Runs:
         self.session = session
         self._judge = Judge(session)
         self._answers: dict[object, Output | Failure] = {}
-        self._strays: set[str] = set()
+        self._strays: set[object] = set()
         self._judgements: dict[object, Judgement] = {}
 
     def statements(self, plan: Plan) -> list[str]:
@@ -44,11 +44,12 @@ class Runs:
         return code.statements(self.session.framework, self.session.dialect, code.inlined(plan))
 
     def answer(self, plan: Plan, case: Case) -> Output | Failure:
-        """What the plan gives on the case's input, whatever the case itself means."""
+        """What the plan gives on the case's operands, whatever the case itself means. With `dy`, its gradient."""
+        plan = replace(plan, gradient=case.is_gradient)
         key = self._key(plan, case)
         if key not in self._answers:
             # Code that has touched stray memory once is not run again: the next time it may hang.
-            source = "\n".join(self.statements(plan))
+            source = plan.gradient, *self.statements(plan)
             self._answers[key] = _STRAY if source in self._strays else self._observed(plan, case)
             if self._answers[key] is _STRAY:
                 self._strays.add(source)
@@ -56,6 +57,7 @@ class Runs:
 
     def judged(self, plan: Plan, case: Case) -> Judgement:
         """How a plan that means what the case means departs from the definition."""
+        plan = replace(plan, gradient=case.is_gradient)
         key = self._key(plan, case)
         if key not in self._judgements:
             # As a call of its own it is judged as it stands, and never tried in another layout.
@@ -80,7 +82,7 @@ class Runs:
             return Failure("kills the process" if seen.failure == "crash" else "hangs")
         errors = [answer for answer in seen.answers if isinstance(answer, str)]
         if errors:
-            return Failure("raises " + re.split(r"\W", errors[0])[0])
+            return Failure("raises " + re.split(r"\W", errors[0].removeprefix(IN_BACKWARD_PASS))[0])
         outputs = [answer for answer in seen.answers if isinstance(answer, Output)]
         varies = not all(alike(problem, outputs[0], other) for other in outputs[1:])
         if varies or (plan.meaning and invents_values(problem, outputs[0].values)):

@@ -7,10 +7,11 @@ from conformance.guides import wording
 from conformance.guides.advice import Ported
 from conformance.guides.comparison import Pair
 from conformance.guides.parameter_table import swapped_flags
-from conformance.guides.reasons import LAYOUT, Reason
+from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
 from conformance.render import text
 
 _MOST_CURES = 3
+_LONGEST_REMEDY = 115
 _HARMS = ("silent", "error", "none")
 
 
@@ -22,15 +23,18 @@ class Verdict(NamedTuple):
 
 def cure(reason: Reason, row: Ported) -> str:
     """Empty where it takes more than an argument."""
-    return reason.cure if row.is_one_call or reason.topic == LAYOUT else ""
+    return reason.cure if row.is_one_call or reason.topic in (LAYOUT, WEIGHTS) else ""
 
 
 def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]) -> Verdict:
-    found = sorted(((one, row) for row in ported for one in row.news), key=lambda entry: _HARMS.index(entry[0].harm))
+    found = [(one, row) for row in ported for one in row.news]
+    found.sort(key=lambda entry: (_HARMS.index(entry[0].harm), not entry[0].is_lure))
     cures = _merged([reason for reason, row in found if cure(reason, row)])
     if swapped := swapped_flags(pair.source.side, pair.target.side):
         cures.append(f"pass {text.listed(f'`{name}`' for name in swapped)} by name")
     cures = cures[:_MOST_CURES]
+    while len(cures) > 1 and len(wording.series(cures)) > _LONGEST_REMEDY:
+        cures.pop()
     remedy = text.capitalised(wording.series(cures))
     if not found or found[0][0].harm == "none":
         opening = f"The two give the same numbers. {remedy}." if cures else "The same arguments give the same numbers."
@@ -45,7 +49,7 @@ def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]
     if cure(worst, row):
         return Verdict(f"{opening} {remedy}.", text.capitalised(trouble), remedy)
     way_out = f"Example {shown_in[row]} shows what to write" if row in shown_in else "The table says what to write"
-    rest = f" Otherwise, {wording.series(cures[:2])}." if cures else ""
+    rest = f" Also, {wording.series(cures[:2])}." if cures else ""
     way_out = f"{way_out if row.plan else 'No port was found'}.{rest}"
     return Verdict(f"{opening} {way_out}", text.capitalised(trouble), way_out.removesuffix("."))
 

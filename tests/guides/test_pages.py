@@ -6,6 +6,8 @@ import shutil
 
 import pytest
 from fakes.harness import conformance
+from guides import page_checks
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from conformance.guides import formats
@@ -17,6 +19,10 @@ from conformance.lowering import catalog
 
 AVERAGE = "torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"
 MAXIMUM = "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"
+CONVOLUTION = "torch.nn.Conv2d", "mindspore.nn.Conv2d"
+SAME_WITH_A_STRIDE = "tf.nn.conv2d", "torch.nn.functional.conv2d"
+GLOBAL = "tf.keras.layers.GlobalMaxPooling2D", "torch.nn.AdaptiveMaxPool2d"
+GUIDES = ["tensorflow-to-mindspore", "torch-to-mindspore", "torch-to-paddle", "paddle-to-mindspore"]
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +126,56 @@ def test_paddle_reads_a_list_over_every_axis_in_the_other_order(measured):
     assert ["first axis first" in pitfall.sentence for pitfall in found.pitfalls] == [True]
 
 
+def test_mindspores_convolution_pads_by_default_and_has_no_bias(measured):
+    found = measured(*CONVOLUTION)
+    assert found.summary.startswith("The same arguments give other numbers where `padding` is left out.")
+    assert writes(found)["Conv2d(4, 8, 3)"] == "Conv2d(4, 8, 3, pad_mode='valid', has_bias=True)"
+    assert found.weights.arranging == []
+    # The sums of the four 3 x 3 windows of the numbers 1 to 16.
+    assert found.differences[0].target.printed == "[[54. 63.]\n [90. 99.]]"
+
+
+def test_weights_are_rearranged_once_and_padding_1_is_not_same(measured):
+    found = measured(*SAME_WITH_A_STRIDE)
+    assert found.weights.shapes == ([3, 3, 4, 8], [8, 4, 3, 3])
+    assert found.weights.arranging == ["w = w.permute((3, 2, 0, 1))"]
+    assert "`padding=1` gives other numbers at some sizes" in found.summary
+    # SAME pads 4 x 4 at the end alone, so the first window lies wholly inside.
+    assert found.differences[0].source.printed == found.differences[0].target.printed == "[[54. 45.]\n [72. 54.]]"
+
+
+def test_indices_that_count_otherwise_are_a_silent_trap(measured):
+    found = measured("torch.nn.MaxUnpool1d", "onnx.MaxUnpool")
+    assert [pitfall.sentence for pitfall in found.pitfalls] == [
+        "PyTorch takes `indices` counted in the plane, and ONNX Runtime counted in the tensor"
+    ]
+    assert "# not the same" in found.differences[0].target.script
+    assert "cannot be differentiated" in found.gradients.not_compared
+
+
+def test_a_page_says_where_the_backward_passes_differ(measured):
+    (ties,) = measured(*GLOBAL).gradients.differences
+    assert ties.sentence == "TensorFlow splits the gradient evenly among tied maxima"
+    assert ties.example.source.printed == "[[0.17 0.17 0.17]\n [0.17 0.17 0.17]]"
+    assert ties.example.target.printed == "[[1. 0. 0.]\n [0. 0. 0.]]"
+    assert "Some gradients differ" in formats.content(measured(*GLOBAL), "markdown").split("| You wrote")[0]
+    assert measured(*MAXIMUM).gradients.compared
+    assert measured(*MAXIMUM).gradients.differences == []
+
+
+@pytest.mark.parametrize("pair", [AVERAGE, MAXIMUM, CONVOLUTION, SAME_WITH_A_STRIDE, GLOBAL], ids=" to ".join)
+def test_each_write_runs_as_it_is_printed(builder, measured, pair):
+    assert all(row.code for row in measured(*pair).advice)
+    page_checks.assert_each_write_gives_what_was_written(builder, measured(*pair))
+
+
+def test_a_wrong_write_is_noticed(builder, measured):
+    found = measured(*AVERAGE)
+    advice = [replace(row, write=row.write.replace(", exclusive=False", "")) for row in found.advice]
+    with pytest.raises(AssertionError, match=r"AvgPool2d\(3, 2, 1\)"):
+        page_checks.assert_each_write_gives_what_was_written(builder, replace(found, advice=advice))
+
+
 def test_mindspores_default_stride_is_one(builder):
     row = declared(builder, "torch.nn.MaxPool2d", "mindspore.nn.MaxPool2d")["stride", "stride"]
     assert row.differences == ["default_differs"]
@@ -154,6 +210,7 @@ def test_the_headline_says_what_a_port_takes(measured, source, target, headline)
         ("tf.keras.layers.ZeroPadding1D", "mindspore.nn.ConstantPad1d"),
         ("torch.nn.functional.max_pool2d", "mindspore.ops.max_pool2d"),
         ("torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"),
+        ("torch.nn.Conv2d", "tf.keras.layers.Conv2D"),
     ],
 )
 def test_a_guide_pairs_an_api_with_the_one_that_a_person_would_pick(builder, source, counterpart):

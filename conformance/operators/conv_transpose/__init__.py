@@ -26,9 +26,9 @@ def _geometries() -> list[dict[str, Any]]:
 
 
 def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
-    """Each halves the channels, so that the two channel axes of its weights can be told apart."""
+    """Each doubles the channels, so that the two channel axes of its weights can be told apart."""
     channels = shape[1 if layout == FIRST else -1]
-    return [geometry | {"out_channels": max(channels // 2, 1)} for geometry in _geometries()]
+    return [geometry | {"out_channels": 2 * channels} for geometry in _geometries() if "stride" in geometry]
 
 
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,180 @@
+"""Why each argument of the target's call is there, where the source's call has it otherwise or not at all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from conformance.adapters.call import Symbol, literal
+from conformance.adapters.parameters import Draft, Flag, PerAxis
+from conformance.adapters.widths import Spelling, Widths
+from conformance.casefile.case import Case
+from conformance.core.param import REQUIRED
+from conformance.guides import calls, wording
+from conformance.guides.blame import blamed, conventions, spoken
+from conformance.guides.comparison import Comparison, Pair, inner_shape
+from conformance.guides.reason import LAYOUT, Reason, harm_of
+from conformance.guides.spelling import flattened, is_essential, meaning_of, without
+from conformance.operators import PARAMS
+from conformance.render import text
+
+
+def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> Iterator[Reason]:
+    assert comparison.literal
+    api, said = pair.target.api, calls.meant(comparison.case)
+    values = api.bind(comparison.literal.calls[0])
+    needed = {name: companion for name, companion in calls.companions(api).items() if name in values}
+    inferred = [name for name, value in values.items() if _is_inferred(pair, name, value)]
+    for name, value in values.items():
+        kind = api.all_parameters[name]
+        if dependent := next((one for one, companion in needed.items() if companion == (name, value)), None):
+            mistake = pair.respelt(comparison.literal, without(values, name), comparison.case)
+            yield Reason(
+                topic=wording.needs(dependent, (name, value)),
+                sentence=wording.needs(dependent, (name, value)),
+                names=pair.target.means(dependent),
+                harm=harm_of(pair, mistake, comparison),
+                cure=f"add {wording.argument(name, value)}",
+                beside=dependent,
+                when=f"with `{dependent}`",
+                mistake=mistake,
+            )
+        elif isinstance(value, Symbol) or not kind.means or name in inferred:
+            continue
+        elif theirs := next((said[neutral] for neutral in kind.means if neutral in said), None):
+            yield from _respelt(pair, comparison, theirs, name)
+        else:
+            yield unsaid(pair, comparison, name, others)
+    if inferred:
+        listed, (ours, theirs) = text.listed((f"`{name}`" for name in inferred), len(inferred)), pair.labels
+        words = f"{ours} infers {listed}, and {theirs} has to be told"
+        names = tuple(neutral for name in inferred for neutral in pair.target.means(name))
+        yield Reason(topic=words, sentence=words, names=names, harm="none", cure=f"pass {listed}")
+
+
+def _is_inferred(pair: Pair, name: str, value: Any) -> bool:
+    """Whether the source works a number of the target's out for itself, as from the shapes of its operands."""
+    means = set(pair.target.means(name))
+    theirs = [set(kind.means) for kind in pair.source.api.all_parameters.values() if means & set(kind.means)]
+    if not means or isinstance(value, str | bool | Symbol | None):
+        return False
+    if not theirs:
+        return not means & {*PARAMS, "layout"}
+    return all(means < other and any(not PARAMS[one].in_cases for one in other if one in PARAMS) for other in theirs)
+
+
+def unsaid(pair: Pair, comparison: Comparison, name: str, others: Sequence[Comparison]) -> Reason:
+    """For an argument of the target about which the source's call says nothing."""
+    case, plan, (ours, theirs), target = comparison.case, comparison.literal, pair.labels, pair.target
+    assert plan and case.operation
+    values, kind = target.api.bind(plan.calls[0]), target.api.all_parameters[name]
+    neutral, spelt = kind.means[0], wording.argument(name, values[name])
+    counterparts = pair.source.speaking_of(neutral)
+    is_flag = neutral in wording.FLAG_EFFECTS
+    mistake = pair.respelt(plan, without(values, name), case)
+    if (
+        kind.default is REQUIRED
+        or mistake.has_indices != plan.has_indices
+        or not (counterparts or is_flag or neutral == "layout")
+    ):
+        words = f"{pair.target_name} needs {spelt}"
+        if counterparts:
+            words = f"{theirs} has no default for `{name}`"
+        cure = f"pass `{name}`" if counterparts else f"add {spelt}"
+        return Reason(topic=words, sentence=words, names=kind.means, harm="none", cure=cure)
+    suspect, what = blamed(case, [other.case for other in others[:1] if other is not comparison])
+    when, cure = what and f"with {what}", f"add {spelt}"
+    topic, names, beside = f"the default of `{name}`", kind.means, ""
+    if neutral in calls.native_flags(case.operation):
+        when = ""
+    if pair.is_needless(plan, mistake, comparison.cases):
+        # By the declaration it makes no difference, and yet it does.
+        meaning = meaning_of(target.api, mistake.calls[0], inner_shape(plan, case))
+        judged = replace(mistake, meaning=meaning and meaning.but(layout=case.operation.layout))
+        cause = conventions(pair, judged, case) or f"{theirs} gives other numbers"
+        topic, names = f"`{suspect}` without {spelt}", pair.source.means(suspect)
+        words, beside = f"without {spelt}, {cause}", suspect
+    elif neutral == "layout":
+        layout = case.input.layout
+        mine, other = (wording.layout_name(one, case.operation.rank) for one in (layout, calls.other_layout(layout)))
+        topic, words, when = LAYOUT, f"by default {ours} reads {mine}, and {theirs} reads {other}", f"on {mine} input"
+    elif is_flag:
+        does, does_not = (ours, theirs) if getattr(case.operation, neutral) else (theirs, ours)
+        words = wording.flag_defaults(neutral, does, does_not)
+    else:
+        defaults = pair.source.side.default_in_words(counterparts[-1]), target.side.default_in_words(name)
+        words = wording.defaults((counterparts[-1], name), defaults, pair.labels)
+        when = f"where `{counterparts[-1]}` is left out"
+        cure = cure if isinstance(values[name], str | bool) else f"pass `{name}`"
+    harm = harm_of(pair, mistake, comparison)
+    return Reason(
+        topic=topic, sentence=words, names=names, harm=harm, cure=cure, beside=beside, when=when, mistake=mistake
+    )
+
+
+def _respelt(pair: Pair, comparison: Comparison, old: str, new: str) -> Iterator[Reason]:
+    """For the source's argument `old`, which the target's `new` stands for."""
+    case, plan, api = comparison.case, comparison.literal, pair.target.api
+    assert plan and case.call
+    values, kind = api.bind(plan.calls[0]), api.all_parameters[new]
+    before, after = calls.given(case)[old], values[new]
+    if before == after and not (isinstance(before, str) and old != new and "padding" in kind.means):
+        if old != new and old in dict(case.call.arguments.keywords) and not is_essential(api, new):
+            words = f"`{old}` is `{new}`"
+            yield Reason(topic=words, sentence=words, names=(), harm="none", cure=f"write `{new}` for `{old}`")
+        return
+    mistake = pair.respelt(plan, without(values, new) | {old if old in api.all_parameters else new: before}, case)
+    harm, when = harm_of(pair, mistake, comparison), f"with {spoken(case, old)}"
+    if isinstance(before, str):
+        if harm == "none" and old == new:
+            return
+        topic = words = wording.word_is(before, new, after, same_name=old == new)
+        cure = f"write {wording.argument(new, after)} for `{before!r}`"
+    elif isinstance(kind, Flag) and isinstance(pair.source.api.all_parameters[old], Flag):
+        topic = words = f"{wording.argument(old, before)} is {wording.argument(new, after)}"
+        cure = f"write {wording.argument(new, after)} for {wording.argument(old, before)}"
+    elif _as_lists(before) == _as_lists(after):
+        topic = words = f"{pair.target_name} takes {type(after).__name__}s, not {type(before).__name__}s"
+        cure = f"write `{new}` with {type(after).__name__}s"
+    elif isinstance(kind, Widths) and (spelling := _spelling(kind, after, case)):
+        source_kind = pair.source.api.all_parameters[old]
+        if isinstance(source_kind, Widths) and source_kind.crops != kind.crops:
+            topic, words = "the sign of the widths", f"{pair.target_name} crops with {_sign(kind)} widths"
+            cure = "negate the widths"
+        elif set(flattened(after)) - {0} != set(flattened(before)) - {0}:
+            topic, cure = "what the widths measure", "work out the widths anew"
+            words = f"the widths measure something else: `{literal(before)}` is `{literal(after)}` for this call"
+        else:
+            form = wording.widths_form(spelling)
+            topic, words = "the order of the widths", f"{pair.target_name} takes the widths as {form}"
+            cure, when = f"write the widths as {form}", "with a list of widths"
+            if spelling.axes == "all" and any(other.order == "flat_reversed" for other in kind.spellings):
+                when = "where the widths cover every axis"
+                words, cure = (
+                    f"{when}, {words.replace('the widths', 'them')}",
+                    cure.replace("the widths", "such widths"),
+                )
+    else:
+        if harm == "none":
+            return
+        form = "a list" if isinstance(after, list | tuple) else "one number"
+        if isinstance(before, list | tuple) and isinstance(after, list | tuple):
+            form = f"a list of {len(after)}"
+        topic, words = f"the form of `{new}`", f"{wording.argument(old, before)} is {wording.argument(new, after)}"
+        cure = f"write {'each size' if isinstance(kind, PerAxis) else f'`{new}`'} as {form}"
+    yield Reason(topic=topic, sentence=words, names=kind.means, harm=harm, cure=cure, when=when, mistake=mistake)
+
+
+def _sign(kind: Widths) -> str:
+    return "positive" if kind.crops else "negative"
+
+
+def _as_lists(value: Any) -> Any:
+    return list(map(_as_lists, value)) if isinstance(value, list | tuple) else value
+
+
+def _spelling(kind: Widths, value: Any, case: Case) -> Spelling | None:
+    """For a single number, the way in which other widths would be listed."""
+    shape = case.input.shape
+    draft = Draft(shape, "float32", len(shape), max(len(shape) - 2, 0))
+    lists = [spelling for spelling in kind.spellings if spelling.order != "int"]
+    return next((one for one in lists if one.read(value, draft) is not None), next(iter(lists), None))

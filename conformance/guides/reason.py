@@ -1,0 +1,53 @@
+"""One thing that sets a target's call apart from the source's, and what becomes of someone who overlooks it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from conformance.core.problem import Output
+from conformance.guides.comparison import Comparison, Pair
+from conformance.guides.runs import Failure
+from conformance.lowering.plan import Plan
+
+Harm = Literal["silent", "error", "none"]
+"""What becomes of someone who does not know: other numbers, an error, or nothing that could be missed."""
+
+LAYOUT = "the layout"
+WEIGHTS = "the order of the weights"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reason:
+    topic: str
+    """The same wherever the difference shows."""
+    title: str = ""
+    """Heads its example, where the topic is too long for that."""
+    sentence: str
+    trap: str = ""
+    """What happens to someone who overlooks it, where the sentence does not say."""
+    names: tuple[str, ...]
+    """The neutral parameters whose row of the table it belongs in."""
+    harm: Harm
+    cure: str = ""
+    """Such as "add `exclusive=False`". Empty where it takes more than an argument."""
+    beside: str = ""
+    """The argument with which the cure goes, if only with one."""
+    when: str = ""
+    """Reads on from "The same arguments give other numbers"."""
+    mistake: Plan | None = None
+    """What one would write without knowing."""
+    is_lure: bool = False
+    """The mistake is what people reach for after the error, and it gives other numbers."""
+
+    @property
+    def is_silent(self) -> bool:
+        return self.harm == "silent" or self.is_lure
+
+
+def harm_in(answer: Output | Failure) -> Harm:
+    return "silent" if isinstance(answer, Output) or answer.is_silent else "error"
+
+
+def harm_of(pair: Pair, mistake: Plan, comparison: Comparison) -> Harm:
+    """What running it does."""
+    failing = [case for case in comparison.cases if not pair.agrees(mistake, case)]
+    return harm_in(pair.target.runs.answer(mistake, failing[0])) if failing else "none"

@@ -1,0 +1,110 @@
+"""What must hold of every mapping page. The code is taken from the page's text, as a reader would take it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+
+from conformance.casefile.fills import operands_of, problem_of
+from conformance.guides import calls, cells
+from conformance.lowering import catalog
+
+_RUN_A_CELL = """
+def main(api, short, loading, zeroing, statements, to_tensor, to_numpy, **operands):
+    names = dict(globals())
+    names.update({name: eval(to_tensor.format(x="array"), names, {"array": array}) for name, array in operands.items()})
+
+    def with_weights(*arguments, **keywords):
+        layer = eval(api, names)(*arguments, **keywords)
+
+        def apply(x, *more, **keywords):
+            scope = dict(names, layer=layer, x=x)
+            exec(loading, scope)
+            if getattr(layer, "bias", None) is not None:
+                exec(zeroing, scope)
+            return layer(x, *more, **keywords)
+
+        return apply
+
+    names[short] = with_weights if loading else eval(api, names)
+    names["applied"] = lambda value, x: value(x) if callable(value) else value
+    exec(statements, names)
+    answers = names["x"] if isinstance(names["x"], (tuple, list)) else [names["x"]]
+    return [np.array(eval(to_numpy.format(x="answer"), names, {"answer": answer})) for answer in answers]
+"""
+_RUN_SCRIPTS = """
+import contextlib, io, json, sys
+given, printed = json.load(sys.stdin), []
+exec(given["warm_up"], {})
+for script in given["scripts"]:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(script, {"__name__": "__main__"})
+    printed.append([line.rstrip() for line in output.getvalue().splitlines()])
+json.dump(printed, open("printed.json", "w"))
+"""
+
+
+def assert_each_write_gives_what_was_written(builder, page):
+    source, target = (builder.subject(*catalog.find_api(name)) for name in (page.source, page.target))
+    usual = {cells.wrote(source, case): case for case in calls.usual_calls(source.api)}
+    for row in (row for row in page.advice if row.code):
+        case = usual[row.wrote]
+        operands = operands_of(case)
+        if source.is_installed and "::" not in page.source:
+            loading = source.api.loading.weights if source.api.loading else ""
+            wanted = _evaluated(source, f"x = applied({row.wrote.split('`')[1]}, x)", loading, operands)
+        else:
+            wanted = [array for array in problem_of(case).answer() if array is not None]
+        loading = "\n".join(page.weights.loading) if page.weights else ""
+        got = _evaluated(target, _written(page, row, operands), loading, operands)
+        assert [array.shape for array in got] == [array.shape for array in wanted], (page.source, row.wrote)
+        for ours, theirs in zip(wanted, got, strict=True):
+            np.testing.assert_allclose(theirs, ours, rtol=1e-4, atol=1e-3, err_msg=f"{page.source}: {row.wrote}")
+
+
+def _written(page, row, operands):
+    """The cell with what the page says to put around it, or the whole port where the cell only points to one."""
+    cell = re.fullmatch(r"`(.*)`(, with no transposes)?(, at some sizes only)?", row.write)
+    if not cell:
+        return f"{row.code}\nx = ported({', '.join(operands)})"
+    before, after = page.around if page.around and not cell[2] else ("", "")
+    arranging = page.weights.arranging if page.weights else []
+    indexed = "x, *indices = x if isinstance(x, tuple) else [x]"
+    return "\n".join([*arranging, before, f"x = applied({cell[1]}, x)", indexed, after, "x = [x, *indices]"])
+
+
+def _evaluated(side, statements, loading, operands):
+    session = side.runs.session
+    return session.evaluate(
+        _RUN_A_CELL,
+        api=side.api.name,
+        short=side.name,
+        loading=loading,
+        zeroing=side.api.loading.bias if loading else "",
+        statements=statements,
+        to_tensor=session.dialect.to_tensor,
+        to_numpy=session.dialect.to_numpy,
+        **operands,
+    )
+
+
+def assert_scripts_print_what_they_show(dialect, scripts, folder):
+    """In an interpreter of their own, with the environment that the pages name."""
+    given = json.dumps({"warm_up": f"{dialect.imports}\n{dialect.warm_up}", "scripts": scripts})
+    environment = {**os.environ, **dialect.environment}
+    command = [sys.executable, "-c", _RUN_SCRIPTS]
+    subprocess.run(command, input=given, text=True, cwd=folder, env=environment, check=True)
+    for script, printed in zip(scripts, json.loads((folder / "printed.json").read_text()), strict=True):
+        shown = "".join(re.findall(r"^print\(.*\n((?:#.*\n)+)", script + "\n", re.M))
+        assert printed == [line[2:] for line in shown.splitlines()] != [], script
+
+
+def assert_cells_are_short_and_plain(markdown):
+    gone = r"not shown to agree|different default values|different forms|layout=channels|Traceback|\.cc:|…"
+    assert not re.search(gone, markdown)
+    for line in re.findall(r"^\|.*", markdown, re.M):
+        for cell in line.split(" | "):
+            assert len(re.sub(r"\*\*|\]\(.*?\)|\\", "", cell).strip("| ")) <= 160, cell
