@@ -72,5 +72,5 @@ def command(
         lines.append(f"{text.counted(sweep.hidden, 'finding')} hidden by the baseline")
     for line in (*lines, "", f"Report: {out / 'index.html'}", f"Cases: {out / 'findings.yaml'}"):
         console().print(text.visible(line), soft_wrap=True)
-    if idle := [name for name, coverage in sweep.coverage.items() if not coverage.bounds]:
+    if idle := [name for name, coverage in sweep.coverage.items() if not coverage.apis]:
         raise RunError(f"no value was compared for {', '.join(idle)}. Is the budget long enough for it to start?")

@@ -12,12 +12,13 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case, Input
-from conformance.core.dtypes import DTYPES
+from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
 from conformance.core.param import REQUIRED, Draw
 from conformance.lowering.sampling import Point, dedicated, natural_rank, plainest_operation, sample_plans
 from conformance.lowering.translation import Unspellable, lower
+from conformance.sweep.arguments import respellings
 from conformance.sweep.numbers import drawn_input
 from conformance.sweep.pairs import PLACES, Combination
 
@@ -116,12 +117,14 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
     if row.share("mistake", [True], 16) and (fallible := [one for one in every if one.impossible is not None]):
         wrong = rng.choice(fallible)
         keep_first(wrong.name, [wrong.impossible])
-    return native_case("sweep", _tampered(api, call, row, rng), drawn_input(row, rng, shape, dtype))
+    return native_case("sweep", _tampered(api, call, shape, dtype, row, rng), drawn_input(row, rng, shape, dtype))
 
 
-def _tampered(api: Api, call: Call, row: Combination, rng: random.Random) -> Call:
-    """Now and then, with optional arguments left out, or with a word that the API does not define."""
-    spelling = row.share("spelling", ("omitted", "omitted", "omitted", "misworded"), 13)
+def _tampered(api: Api, call: Call, shape: Shape, dtype: str, row: Combination, rng: random.Random) -> Call:
+    """Now and then written another way, or with optional arguments left out, or with a word that is not defined."""
+    spelling = row.share("spelling", ("omitted", "omitted", "omitted", "misworded", "respelt", "respelt"), 11)
+    if spelling == "respelt":
+        return rng.choice([other for _, other in respellings(api, call, shape, dtype)] or [call])
     if spelling == "omitted":
         kept = (name for name, kind in api.all_parameters.items() if kind.default is REQUIRED or rng.random() < 0.4)
         given = api.bind(call)

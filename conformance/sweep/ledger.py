@@ -20,8 +20,9 @@ from conformance.lowering.plan import Plan
 from conformance.render import text
 from conformance.results.findings import build_finding, finding_id
 from conformance.results.records import Example, Finding, Result
+from conformance.sweep.siblings import shows_the_same
+from conformance.sweep.suspects import Fault, Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import essential, traits
-from conformance.sweep.units import Fault, Suspect, Suspects, faults, merge
 
 _SHRINKING_CALLS = 60
 _MOST_SUSPECTS = 5000
@@ -31,64 +32,98 @@ _GRAVEST_FIRST: dict[object, int] = {"crash": 0, "erratic": 0, "cause": 1, "acce
 @dataclass(frozen=True)
 class Confirmed:
     case: Case
+    judgement: Judgement
     result: Result
     example: Example
     faults: frozenset[Fault]
     condition: frozenset[str] | None
-    """For a fault known only by its symptom: the smallest case's traits. It accounts for all calls with them."""
+    """For a fault known only by its symptom: the smallest case's traits."""
+    shared: dict[str, bool | None]
+    """By API, for those that have been asked: whether it shows the same on the smallest case, if it can spell that."""
 
-    def covers(self, fault: Fault, has: frozenset[str] | None) -> bool:
-        return fault in self.faults and (has is None or self.condition is None or self.condition <= has)
+    def may_cover(self, key: Key) -> bool:
+        meets_condition = key.traits is None or self.condition is None or self.condition <= key.traits
+        return key.fault in self.faults and meets_condition
+
+    def covers(self, key: Key) -> bool:
+        return self.may_cover(key) and (not key.api or bool(self.shared.get(key.api)))
 
 
-def _urgency(entry: tuple[tuple[Fault, frozenset[str] | None], Suspect]) -> tuple[object, ...]:
+def _urgency(entry: tuple[Key, Suspect]) -> tuple[object, ...]:
     """Within a fault, the suspects with the fewest traits lead: they are the likeliest to account for the others."""
-    (fault, has), suspect = entry
-    return _GRAVEST_FIRST.get(fault[0], 2), len(has or ()), suspect.plainest[0][0]
+    key, suspect = entry
+    return _GRAVEST_FIRST.get(key.fault[0], 2), len(key.traits or ()), suspect.plainest[0][0]
 
 
 class Ledger:
     def __init__(self, judge: Judge, on_finding: Callable[[Confirmed], None]) -> None:
         self._judge, self._on_finding = judge, on_finding
         self._suspects: Suspects = {}
-        self._examined: set[tuple[Fault, frozenset[str] | None, object]] = set()
+        self._examined: set[tuple[Key, object]] = set()
         self._confirmed: list[Confirmed] = []
+        self._repeats: list[tuple[Confirmed, Confirmed]] = []
+        """Faults that, once shrunk, proved to be an earlier finding's, each with that finding."""
 
     def add(self, suspects: Suspects) -> None:
-        for (fault, has), suspect in suspects.items():
-            owner = next((known for known in self._confirmed if known.covers(fault, has)), None)
-            key = (fault, owner.condition if owner and has is not None else has)
-            if key in self._suspects or has is None or owner or len(self._suspects) < _MOST_SUSPECTS:
+        for key, suspect in suspects.items():
+            owner = self._owner(key)
+            if owner and key.api and owner.covers(key):
+                key = key._replace(traits=owner.condition)
+            if key in self._suspects or not key.api or owner or len(self._suspects) < _MOST_SUSPECTS:
                 merge(self._suspects, {key: suspect})
 
-    def pending(self) -> Iterator[tuple[tuple[Fault, frozenset[str] | None, object], Case]]:
+    def _owner(self, key: Key) -> Confirmed | None:
+        """The finding that is known to account for such calls."""
+        accounts = (*((known, known) for known in self._confirmed), *self._repeats)
+        return next((owner for known, owner in accounts if known.covers(key)), None)
+
+    def pending(self) -> Iterator[tuple[Key, object, Case]]:
         """Faults take turns, the gravest first, so that a short budget is not all spent on one of them."""
-        queues: dict[Fault, deque[tuple[frozenset[str] | None, object, Case]]] = {}
-        for (fault, has), suspect in sorted(self._suspects.items(), key=_urgency):
-            tries = suspect.plainest[: 1 if has is not None else None]
-            queues.setdefault(fault, deque()).extend((has, rank, case) for rank, case in tries)
+        queues: dict[Fault, deque[tuple[Key, object, Case]]] = {}
+        for key, suspect in sorted(self._suspects.items(), key=_urgency):
+            tries = suspect.plainest[: 1 if key.api else None]
+            queues.setdefault(key.fault, deque()).extend((key, rank, case) for rank, case in tries)
         while any(queues.values()):
             waiting = [fault for fault, queue in queues.items() if queue]
             for fault in [fault for fault in waiting if fault[0] != "rejected"] or waiting:
                 while queue := queues[fault]:
-                    has, rank, case = queue.popleft()
-                    if (fault, has, rank) not in self._examined and not any(
-                        known.covers(fault, has) for known in self._confirmed
-                    ):
-                        yield (fault, has, rank), case
+                    key, rank, case = queue.popleft()
+                    if (key, rank) not in self._examined and not self._owner(key):
+                        yield key, rank, case
                         break
 
     def examine(self, deadline: float) -> None:
-        for key, case in self.pending():
+        for key, rank, case in self.pending():
             if time.monotonic() > deadline:
                 return
-            self._examined.add(key)
-            found = self._confirm(case)
-            if found and not all(
-                any(known.covers(f, found.condition) for known in self._confirmed) for f in found.faults
-            ):
-                self._confirmed.append(found)
-                self._on_finding(found)
+            self._examined.add((key, rank))
+            if key.api and any(known.may_cover(key) and self._shares(known, key.api) for known in self._confirmed):
+                continue
+            if found := self._confirm(case):
+                self._file(found)
+
+    def _shares(self, known: Confirmed, api: str) -> bool:
+        if api not in known.shared:
+            known.shared[api] = shows_the_same(self._judge, api, known.case, known.judgement)
+        return bool(known.shared[api])
+
+    def _file(self, found: Confirmed) -> None:
+        """As a finding, unless each of its faults has one already."""
+        owners = [self._earlier(found, fault, by_symptom) for fault, by_symptom in faults(found.case, found.judgement)]
+        if all(owners):
+            self._repeats += [(found, owner) for owner in owners[-1:] if owner]
+        else:
+            self._confirmed.append(found)
+            self._on_finding(found)
+
+    def _earlier(self, found: Confirmed, fault: Fault, by_symptom: bool) -> Confirmed | None:
+        """An API for fewer axes cannot be asked about a sibling's case, so the sibling is asked about its case."""
+        key = Key(fault, found.condition, found.result.api) if by_symptom else Key(fault)
+        for known in self._confirmed:
+            is_open = known.may_cover(key) and known.shared.get(key.api) is None
+            if known.covers(key) or (is_open and self._shares(found, known.result.api)):
+                return known
+        return None
 
     def _confirm(self, case: Case) -> Confirmed | None:
         judge, name = self._judge, self._judge.session.target.name
@@ -106,12 +141,20 @@ class Ledger:
         if {fault for fault, _ in faults(small, again)} == wanted:
             case, judgement = small, again
         case, judgement = self._tamed(case, wanted) or (case, judgement)
-        condition = traits(case) if faults(case, judgement)[0][1] else None
+        condition = traits(case) if any(by_symptom for _, by_symptom in faults(case, judgement)) else None
+        api = judgement.plan.api
+        place = [] if condition is None else [api, *sorted(condition)]
         label = "-".join(cause.partition("=")[0].replace(" ", "_") for cause in judgement.causes) or judgement.verdict
-        suffix = finding_id(name, sorted(map(repr, wanted)), sorted(condition or ()))[-6:]
+        suffix = finding_id(name, sorted(map(repr, wanted)), place)[-6:]
         case = replace(case, id=f"{name}-{case.op}-{label}-{suffix}", tags=(judge.session.framework.name,))
         return Confirmed(
-            case, judge.record(case, judgement), example(judge, case, judgement), frozenset(wanted), condition
+            case=case,
+            judgement=judgement,
+            result=judge.record(case, judgement),
+            example=example(judge, case, judgement),
+            faults=frozenset(wanted),
+            condition=condition,
+            shared={api: True},
         )
 
     def _tamed(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
@@ -133,8 +176,8 @@ class Ledger:
     def findings(self) -> Iterator[Finding]:
         """Each with the count, the APIs and the condition of all the calls that it accounts for."""
         shares = {id(known): Suspect(traits(known.case), apis={known.result.api}) for known in self._confirmed}
-        for (fault, has), suspect in self._suspects.items():
-            if owner := next((known for known in self._confirmed if known.covers(fault, has)), None):
+        for key, suspect in self._suspects.items():
+            if owner := self._owner(key):
                 shares[id(owner)].absorb(suspect)
         for known in self._confirmed:
             share, result = shares[id(known)], known.result

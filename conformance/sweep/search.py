@@ -1,4 +1,4 @@
-"""Sweeps one target: rounds in which every API gets one unit, with pauses to confirm what has turned up."""
+"""Sweeps one target: every API's plain calls, then rounds of others, with pauses to confirm what has turned up."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from conformance.judge.judge import Judge
 from conformance.sweep import grid, pairs
 from conformance.sweep.ledger import Ledger
-from conformance.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, run_unit
+from conformance.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, plain_units, run_unit
 
 Executor = Callable[[Sequence[Unit], float], Iterable[Outcome]]
 """Runs units until a deadline on the monotonic clock, and gives their outcomes in order."""
@@ -23,13 +23,17 @@ _LEEWAY = 1.3
 @dataclass
 class Coverage:
     calls: int = 0
+    plain: int = 0
+    """APIs whose plain calls were all made."""
     rounds: int = 0
     bounds: dict[str, int] = field(default_factory=dict)
     """By API: the bound up to which every single-axis geometry was tried."""
     paired: int = 0
     """APIs whose drawn calls have had every pair of options."""
-    idle: list[str] = field(default_factory=list)
-    """APIs that answered no valid call."""
+    apis: int = 0
+    """APIs that answered a valid call."""
+    idle: int = 0
+    """APIs that answered none, or had no time to."""
     unexamined: int = 0
     """Suspects for which the time ran out."""
 
@@ -38,7 +42,8 @@ def locally(judge: Judge) -> Executor:
     def execute(units: Sequence[Unit], deadline: float) -> Iterator[Outcome]:
         for number, unit in enumerate(units):
             # In a round that cannot be finished, every API still gets its share of what is left.
-            yield run_unit(judge, unit, (deadline - time.monotonic()) * min(_LEEWAY / (len(units) - number), 1))
+            share = 1 if unit.plain else min(_LEEWAY / (len(units) - number), 1)
+            yield run_unit(judge, unit, (deadline - time.monotonic()) * share)
 
     return execute
 
@@ -55,21 +60,35 @@ def search(
     """Fills in `coverage` as it goes. A number of `rounds` fixes the work, whatever the speed of the machine."""
     apis = {api.name: api for api in judge.session.apis}
     answered, finished = dict.fromkeys(apis, 0), dict.fromkeys(apis, 0)
-    started = time.monotonic()
-    first_stop, stop = (started + (deadline - started) * share for share in (_FIRST_ROUND_SHARE, _SEARCH_SHARE))
+
+    def outcomes(units: Sequence[Unit], until: float) -> Iterator[Outcome]:
+        for outcome in execute(units, until):
+            ledger.add(outcome.suspects)
+            coverage.calls += outcome.calls
+            coverage.apis += bool(outcome.answered and not answered[outcome.unit.api])
+            answered[outcome.unit.api] += outcome.answered
+            yield outcome
+
+    stop = _after_share(_SEARCH_SHARE, deadline)
+    unfinished, number = list(apis), 0
+    while unfinished and time.monotonic() < stop:
+        made = outcomes([Unit(name, seed, number, plain=True) for name in unfinished], stop)
+        going_well = [outcome.unit.api for outcome in made if outcome.complete and answered[outcome.unit.api]]
+        number += 1
+        unfinished = [name for name in going_well if plain_units(apis[name]) > number]
+        coverage.plain += len(going_well) - len(unfinished)
+    ledger.examine(deadline)
+
+    first_stop, stop = _after_share(_FIRST_ROUND_SHARE, deadline), _after_share(_SEARCH_SHARE, deadline)
     while time.monotonic() < stop and coverage.rounds != rounds:
         live = [name for name in apis if answered[name] or coverage.rounds < PATIENCE]
         if not live:
             break
         units = [Unit(name, seed, coverage.rounds) for name in live]
-        for outcome in execute(units, stop if coverage.rounds else first_stop):
+        for outcome in outcomes(units, stop if coverage.rounds else first_stop):
             name = outcome.unit.api
-            ledger.add(outcome.suspects)
-            coverage.calls += outcome.calls
-            answered[name] += outcome.answered
             finished[name] += outcome.complete and finished[name] == outcome.unit.number
         coverage.rounds += 1
-        coverage.idle = [name for name in apis if not answered[name]]
         coverage.bounds = {
             n: grid.bound_reached(apis[n].ops, seed, grid_points(finished[n])) for n in apis if answered[n]
         }
@@ -77,4 +96,11 @@ def search(
         if coverage.rounds.bit_count() == 1 or coverage.rounds % 32 == 0:
             ledger.examine(deadline)
     ledger.examine(deadline)
-    coverage.unexamined = len({key[:2] for key, _ in ledger.pending()})
+    coverage.idle = len(apis) - coverage.apis
+    coverage.unexamined = len({(key.fault, key.traits) for key, _, _ in ledger.pending()})
+
+
+def _after_share(share: float, deadline: float) -> float:
+    """The moment at which that share of the remaining time has passed."""
+    now = time.monotonic()
+    return now + (deadline - now) * share

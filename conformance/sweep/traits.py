@@ -5,7 +5,10 @@ import numpy as np
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, finite_range
+from conformance.lowering import catalog
+from conformance.sweep.arguments import unusually_written
 
+AS_WRITTEN = "the arguments written this way"
 _IMPLIES = {
     "uneven padding": ["padding"],
     "`same` padding": ["padding"],
@@ -32,6 +35,9 @@ def traits(case: Case) -> frozenset[str]:
         found |= operation.traits(shape, valid=not case.invalid)
         for name, value in operation.options().items():
             found[operation.parameters[name].trait.format(value)] = bool(operation.parameters[name].trait)
+    if operation and case.call:
+        api = catalog.find_api(case.call.api)[1]
+        found[AS_WRITTEN] = unusually_written(api, case.call, operation, shape, dtype)
     return frozenset(name for name, present in found.items() if present)
 
 

@@ -11,23 +11,22 @@ from conformance.adapters.api import Api
 from conformance.casefile.build import gradient_of
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
-from conformance.judge.judge import Judge, Judgement, error_kind
+from conformance.judge.judge import Judge, error_kind
 from conformance.judge.planning import adapted
-from conformance.judge.shrink import fault
 from conformance.lowering.plan import Plan
 from conformance.lowering.sampling import word_points
 from conformance.sweep import calls, grid
+from conformance.sweep.plain import plain_cases
+from conformance.sweep.suspects import Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import traits
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""
 DRAWN_CALLS = 17
-_KEPT = 3
+PLAIN_CALLS = 32
 PATIENCE = 2
 """The rounds in which an API must answer something."""
 _SAME_REFUSALS = 5
-
-Fault = tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -37,27 +36,8 @@ class Unit:
     number: int
     gradients: bool = False
     """Whether each call that answers is followed by its gradient."""
-
-
-@dataclass
-class Suspect:
-    """Calls that seem to share a fault. However many there are, it keeps only the plainest few."""
-
-    traits: frozenset[str]
-    """Those that all of them have."""
-    count: int = 0
-    apis: set[str] = field(default_factory=set)
-    plainest: list[tuple[tuple[object, ...], Case]] = field(default_factory=list)
-
-    def absorb(self, other: "Suspect") -> None:
-        self.traits &= other.traits
-        self.count += other.count
-        self.apis |= other.apis
-        self.plainest = sorted([*self.plainest, *other.plainest], key=lambda entry: entry[0])[:_KEPT]
-
-
-Suspects = dict[tuple[Fault, frozenset[str] | None], Suspect]
-"""By fault and, where no cause tells faults apart, by the calls' traits."""
+    plain: bool = False
+    """Whether it is a part of the API's plain calls, which have numbers of their own."""
 
 
 @dataclass
@@ -70,47 +50,18 @@ class Outcome:
     complete: bool = False
 
 
-def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
-    """Each fault that a judgement shows, and whether it is known only by its symptom."""
-    if judgement.verdict in ("match", "unsupported"):
-        return []
-    op = f"{case.op} gradient" if judgement.is_of_backward_pass else case.op
-    if judgement.verdict == "rejected":
-        return [(("rejected", op.removeprefix("adaptive_")), False)]
-    if "accepts_invalid" in judgement.causes:
-        return [(("accepts_invalid", _mistake(case)), False)]
-    if judgement.hypothesis:
-        # Each cause stands alone, so that combinations of known ones are nothing new.
-        return [
-            (("cause", cause.partition("=")[0], case.op if cause.startswith("as_if") else ""), False)
-            for cause in judgement.causes
-        ]
-    # A check that is missing is usually missing from every operator.
-    place = _mistake(case) if case.invalid else "an empty input" if 0 in case.input.shape else op
-    return [((*fault(judgement), place), True)]
-
-
-def _mistake(case: Case) -> str:
-    """The kind of an invalid case."""
-    return "an undefined option" if case.operation is None else " ".join(error_kind(str(case.invalid)).split()[:2])
-
-
-def merge(into: Suspects, more: Suspects) -> None:
-    for key, suspect in more.items():
-        into.setdefault(key, Suspect(suspect.traits)).absorb(suspect)
-
-
 def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     deadline, outcome = time.monotonic() + seconds, Outcome(unit)
     api = judge.session.framework.by_name[unit.api]
     place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
     refusals = Counter[str]()
-    cases, gradient = _cases(api, unit), None
+    cases, gradient = _plain_cases(api, unit) if unit.plain else _cases(api, unit), None
     for number in itertools.count():
         if (case := gradient or next(cases, None)) is None:
             break
         # An API with no kernel for this device refuses everything in the same words, and often slowly.
-        hopeless = unit.number < PATIENCE and not outcome.answered and _SAME_REFUSALS in refusals.values()
+        is_early = unit.number < (1 if unit.plain else PATIENCE)
+        hopeless = is_early and not outcome.answered and _SAME_REFUSALS in refusals.values()
         if hopeless or time.monotonic() > deadline:
             return outcome
         assert case.call
@@ -120,7 +71,7 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
             # On so small an input a cause may fit by chance, and would then hide the real fault.
             judgement = judge.judge(case, plan)
             confirmed |= {judgement.causes} if judgement.hypothesis and not judgement.hypothesis.as_if else set()
-        if judgement.verdict == "rejected" and case.input.dtype == "float32":
+        if judgement.verdict in ("rejected", "unsupported") and case.input.dtype == "float32":
             refusals[error_kind(judgement.reason)] += 1
         is_differentiable = unit.gradients and judge.session.dialect.gradient and judgement.output
         gradient = gradient_of(case) if is_differentiable and not judgement.erratic else None
@@ -136,15 +87,22 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
                 place,
                 len(has),
                 math.prod(shape),
+                not unit.plain,
                 unit.number,
                 number,
             )
-            merge(
-                outcome.suspects,
-                {(found, has if by_symptom else None): Suspect(has, 1, {api.name}, [(plainness, case)])},
-            )
+            key = Key(found, has, api.name) if by_symptom else Key(found)
+            merge(outcome.suspects, {key: Suspect(has, 1, {api.name}, [(plainness, case)])})
     outcome.complete = True
     return outcome
+
+
+def plain_units(api: Api) -> int:
+    return math.ceil(len(plain_cases(api)) / PLAIN_CALLS)
+
+
+def _plain_cases(api: Api, unit: Unit) -> Iterator[Case]:
+    return iter(plain_cases(api)[unit.number * PLAIN_CALLS :][:PLAIN_CALLS])
 
 
 def _cases(api: Api, unit: Unit) -> Iterator[Case]:

@@ -84,3 +84,22 @@ MUTANT = Framework(
     lambda options: Dialect("import ml_dtypes\nimport mutantlib", to_bfloat16="{x}.astype(ml_dtypes.bfloat16)"),
     module="mutantlib",
 )
+
+BY_KEYWORD = {
+    "x": Input(),
+    "kernel": PerAxis("kernel", forms=("spatial",), keyword_only=True),
+    "stride": PerAxis("stride", keyword_only=True),
+    "ceil_mode": Flag("ceil_mode", default=False, keyword_only=True),
+}
+SIBLING = Framework(
+    "sibling",
+    [
+        *(
+            Api(f"siblinglib.{name}", "max_pool", BY_KEYWORD, spatial=1)
+            for name in ("doubles", "doubles_too", "triples", "misreads_a_number")
+        ),
+        Api("siblinglib.pad", "pad", PAD, ranks=(1,)),
+    ],
+    lambda options: Dialect("import siblinglib"),
+    module="siblinglib",
+)

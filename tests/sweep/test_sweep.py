@@ -134,7 +134,7 @@ def test_the_page_of_findings_lists_every_found_case_under_one_kind():
     cases = load_cases([ROOT / "cases/found"])
     headings = re.findall(r"^#### (.+)", (ROOT / "reports/findings.md").read_text(), re.MULTILINE)
     assert sorted(headings) == sorted(case.id for case in cases)
-    assert {case.tags for case in cases} == {("fault",), ("contradicts-docs",), ("convention",)}
+    assert {case.tags for case in cases} == {("fault",), ("contradicts-docs",), ("convention",), ("unexplained",)}
 
 
 def test_the_grid_is_complete_up_to_the_bound_that_it_claims():

@@ -1,0 +1,45 @@
+"""The calls that a sweep makes first, and what they find."""
+
+import subprocess
+import sys
+
+import pytest
+from fakes.harness import ROOT, environment, records
+
+from conformance.lowering import catalog
+from conformance.sweep.plain import plain_cases
+
+
+@pytest.fixture(scope="module")
+def findings(tmp_path_factory):
+    out = tmp_path_factory.mktemp("siblings")
+    command = [sys.executable, ROOT / "tests/fakes/sweep_rounds.py", "0", "-t", "sibling", "--out", out]
+    printed = subprocess.check_output(command, env=environment(), text=True)
+    assert "complete on 5 of the APIs" in printed
+    return {
+        tuple(api.removeprefix("siblinglib.") for api in finding["apis"]): finding
+        for finding in records(out, "finding")
+    }
+
+
+def test_siblings_share_a_finding_only_if_they_give_the_same_wrong_answer(findings):
+    assert set(findings) == {("doubles", "doubles_too"), ("triples",), ("misreads_a_number",), ("pad",)}
+
+
+def test_a_fault_in_one_spelling_is_found_and_keeps_that_spelling(findings):
+    finding = findings["misreads_a_number",]
+    assert "stride=2" in finding["example"]["call"]
+    assert "written this way" in finding["condition"]
+
+
+def test_an_argument_that_should_make_no_difference_is_tried(findings):
+    assert "mode='edge', value=" in findings["pad",]["example"]["call"]
+
+
+def test_plain_calls_are_valid_and_have_every_documented_form_of_paddles_padding():
+    cases = plain_cases(catalog.find_api("paddle.nn.functional.max_pool2d")[1])
+    assert {(case.invalid, case.input.dtype, case.input.fill) for case in cases} == {(None, "float32", "random")}
+    written = "\n".join(str(case.call) for case in cases)
+    forms = ("'SAME'", "'same'", "'VALID'", "1", "[1, 1]", "[0, 1, 0, 1]", "[[0, 0], [0, 0], [1, 0], [1, 0]]")
+    assert [form for form in forms if f"padding={form}" not in written] == []
+    assert "padding='SAME', return_mask=True, ceil_mode=True" in written
