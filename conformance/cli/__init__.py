@@ -16,21 +16,14 @@ import click
 from conformance import __version__
 from conformance.core.errors import BadInput, RunError
 
-_COMMANDS = (
-    "run",
-    "report",
-    "explain",
-    "map",
-    "port",
-    "baseline",
-    "check",
-    "diff",
-    "capture",
-    "import",
-    "sweep",
-    "doctor",
-    "bench",
-)
+_GROUPS = {
+    "Port a model": ("capture", "import", "port", "map"),
+    "Check layers or an export": ("run", "explain", "report"),
+    "Gate an upgrade": ("baseline", "check", "diff"),
+    "Test a framework's kernels": ("sweep", "bench"),
+    "Set up": ("doctor",),
+}
+_COMMANDS = [name for names in _GROUPS.values() for name in names]
 
 
 class _Commands(click.Group):
@@ -45,6 +38,13 @@ class _Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"conformance.cli.{module}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, _COMMANDS))
+        for title, names in _GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{one.name:{width}}", one.get_short_help_str()) for one in commands])
 
     def invoke(self, ctx: click.Context) -> None:
         try:
@@ -80,11 +80,14 @@ def _fail(message: str, code: int) -> None:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="conformance")
 def main() -> None:
-    """Measure how pooling and padding differ between deep-learning frameworks.
+    """Will your pooling, padding and convolution layers give the same numbers in another framework, after an export, or
+    after an upgrade? If not, what do you write?
 
     \b
     Example:
-      conformance run -t torch -t onnxruntime
+      conformance port "nn.AvgPool2d(3, 1, 1)" --from torch --to paddle
+
+    To test a kernel of your own, call conformance.verify from Python.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal or a log that cannot spell a case's id must not end the run.

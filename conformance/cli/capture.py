@@ -12,7 +12,11 @@ _NOTHING_SEEN = "the program made no pooling, padding or convolution call that c
 _NOT_WATCHED = "the command started no Python that reads PYTHONPATH, as with python -I, -E or -S, or in a container"
 
 
-@click.command("capture", context_settings={"allow_interspersed_args": False})
+@click.command(
+    "capture",
+    short_help="Record the layers of a running program as cases.",
+    context_settings={"allow_interspersed_args": False},
+)
 @click.option(
     "--out",
     required=True,

@@ -8,7 +8,7 @@ from conformance.cli import options, printing
 from conformance.core.errors import BadInput
 
 
-@click.command("import")
+@click.command("import", short_help="Read the layers of an ONNX or Keras file as cases.")
 @click.argument("model", type=click.Path(path_type=Path))
 @options.out_file("case file")
 @click.option(

@@ -33,7 +33,7 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
     return out
 
 
-@click.command("port", short_help="Translate a call or a model's layers to another framework, verified.")
+@click.command("port", short_help="Write verified code for a layer, or for a whole model.")
 @click.argument("call", metavar="CALL|PATH")
 @click.option(
     "--to", required=True, metavar="FRAMEWORK", help="The framework to write code for, or a package of one: keras."

@@ -17,7 +17,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
     return int(parts[1]), int(parts[2])
 
 
-@click.command("run", short_help="Run cases on the reference and the frameworks.")
+@click.command("run", short_help="Run cases on frameworks or exporters, and say what differs.")
 @options.paths
 @options.targets
 @options.keyword

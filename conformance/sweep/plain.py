@@ -51,8 +51,8 @@ def _calls(api: Api, op: str, layout: str) -> Iterator[tuple[Call, Shape]]:
 def _variety(call: Call, respelt: Call) -> tuple[int, int]:
     """Of the numbers in what was respelt. Numbers that are all alike cannot show that two of them are confused."""
     changed = set(respelt.arguments.written()) - set(call.arguments.written())
-    numbers = set(re.findall(r"-?[0-9]+", " ".join(changed)))
-    return len(numbers), len(numbers - {"0"})
+    numbers = re.findall(r"-?[0-9]+", " ".join(sorted(changed)))
+    return sum(one != other for one, other in itertools.pairwise(numbers)), len(set(numbers) - {"0"})
 
 
 def _spelt_samples(api: Api, op: str, layout: str) -> Iterator[tuple[Call, Shape]]:

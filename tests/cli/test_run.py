@@ -101,3 +101,10 @@ def test_a_run_with_bad_input_does_not_leave_the_earlier_page_as_its_own(tmp_pat
     assert (tmp_path / "out/index.html.earlier").read_text() == green
     assert run(tmp_path, case, "-tfake")[0].returncode == 0
     assert not (tmp_path / "out/index.html.earlier").exists()
+
+
+def test_help_groups_the_commands_by_what_people_come_for():
+    sections = conformance("--help").stdout.split("\n\n")
+    listed = {lines[0]: [line.split()[0] for line in lines[1:]] for lines in map(str.splitlines, sections)}
+    assert listed["Gate an upgrade:"] == ["baseline", "check", "diff"]
+    assert "port" in listed["Port a model:"]
