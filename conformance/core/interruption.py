@@ -7,10 +7,11 @@ for piece in pieces:
 """
 
 import math
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
 from conformance.core.errors import RunError
@@ -46,3 +47,21 @@ def checkpoint() -> Callable[[], None]:
             raise TooSlow(f"the reference gave no answer in {seconds:g} s. Raise --timeout, or make the case smaller")
 
     return check
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits until the end. A compiler that it stops midway swallows it, or reports a failure of its own."""
+    received: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            # Python runs handlers in the main thread alone.
+            if threading.current_thread() is threading.main_thread():
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    if callable(handler := signal.getsignal(number)):
+                        handlers.callback(signal.signal, number, handler)
+                        signal.signal(number, lambda which, _: received.append(which))
+            yield
+    finally:
+        for which in received:
+            signal.raise_signal(which)

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import Any, Protocol
 
 import numpy as np
 
 from conformance.core.dtypes import Array, Shape, dtype_name
+from conformance.core.interruption import uninterrupted
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.kernels.task import PadTask, PoolTask
@@ -15,6 +16,19 @@ from conformance.kernels.task import PadTask, PoolTask
 
 def on_gpu(x: Any) -> bool:
     return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+class _Dispatch(Protocol):
+    def run(self, task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output: ...
+    def backward(self, task: PoolTask | PadTask, x: Array, dy: Array) -> Array: ...
+
+
+@cache
+def _cpu() -> _Dispatch:
+    """Imported at first use, because Numba takes most of a second to load."""
+    with uninterrupted():
+        from conformance.kernels.cpu import dispatch
+    return dispatch
 
 
 class OnKernels:
@@ -34,26 +48,25 @@ class OnKernels:
         followed = frozenset(one.name for one in operation.followed(problem.conventions) if one.of != "gradient")
         task = self.task(operation, problem.x.shape, problem.dtype, followed)
         indexed = "indices" in operation.outputs
-        # The imports wait until now, because CuPy is optional and Numba takes most of a second to load.
         if on_gpu(problem.x):
-            from conformance.kernels.cuda import launch
+            from conformance.kernels.cuda import launch  # CuPy is optional.
 
             return launch.run(task, problem.x, indexed=indexed)
         if 0 in task.output_shape:
             empty = np.empty(task.output_shape, task.dtype)
             return Output(empty, empty.astype(np.int64) if indexed else None)
-        from conformance.kernels.cpu import dispatch
-
-        return dispatch.run(task, np.ascontiguousarray(problem.x, task.dtype), indexed=indexed)
+        return _cpu().run(task, np.ascontiguousarray(problem.x, task.dtype), indexed=indexed)
 
     def backward(self, operation: Operation, problem: Problem, dy: Array) -> Array:
         """The gradient with respect to `x`, which holds floats. `dy` has the output's shape and the dtype of `x`."""
         task = self.task(operation, problem.x.shape, problem.dtype, problem.conventions)
         if not task.floating or (dy.shape, dtype_name(dy)) != (task.output_shape, task.dtype_name):
             raise ValueError(f"dy must be {task.output_shape} floats of x's dtype, not {dy.shape} of {dy.dtype}")
+        if on_gpu(problem.x):
+            from conformance.kernels.cuda import launch
+
+            return launch.backward(task, problem.x, dy)
         if 0 in task.output_shape or 0 in task.shape:
             return np.zeros(problem.x.shape, task.dtype)
-        from conformance.kernels.cpu import dispatch
-
         x = np.ascontiguousarray(problem.x, task.dtype)
-        return dispatch.backward(task, x, np.ascontiguousarray(dy, task.dtype)).reshape(problem.x.shape)
+        return _cpu().backward(task, x, np.ascontiguousarray(dy, task.dtype)).reshape(problem.x.shape)

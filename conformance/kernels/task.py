@@ -18,7 +18,7 @@ TIES = ("first", "last", "split", "all")
 BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
 
-# The departures that the general kernels can compute, as bits of `PoolTask.flags`.
+# The departures that the kernels can compute, as bits of `PoolTask.flags`.
 NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZERO, MAX_STARTS_FINITE = (
     1,
     2,
@@ -103,6 +103,11 @@ class Task:
         return numpy_dtype(self.dtype_name)
 
     @property
+    def cells(self) -> int:
+        """Of the input and the output."""
+        return math.prod(self.shape) + math.prod(self.output_shape)
+
+    @property
     def floating(self) -> bool:
         return self.dtype_name in FLOATS
 
@@ -113,7 +118,7 @@ class PoolTask(Task):
     axes: tuple[Axis, ...]
     channel_axis: int
     in_order: bool
-    """Only the general kernels will do, which take any window, cell by cell in row-major order."""
+    """Only a kernel will do that takes any window, cell by cell in row-major order."""
     flags: int = 0
     numbering: str | None = None
     divides_by: int = BY_CELLS
@@ -125,6 +130,11 @@ class PoolTask(Task):
 
     def __post_init__(self) -> None:
         _check_fits([self.divisor, *(a.kernel * a.dilation + a.stride + a.begin + a.end for a in self.axes)])
+
+    @property
+    def ties_share(self) -> bool:
+        """Whether several cells of a window may be paid for its maximum."""
+        return self.ties in ("split", "all")
 
     @property
     def start(self) -> float:
@@ -175,8 +185,8 @@ class PoolTask(Task):
 
     @property
     def planes(self) -> Planes | None:
-        """The view of the fast kernels. None where cells must be taken in order, or the view does not fit."""
-        if self.in_order or self.numbering == "tensor_transposed":
+        """The view of the fast kernels. None where windows lie over batch or channels."""
+        if any(self.axes[axis] != Axis(self.shape[axis], self.shape[axis], 1, 1) for axis in (0, self.channel_axis)):
             return None
         axes = [self.axes[axis] for axis in self.spatial_axes]
         axes = [axis._replace(stride=axis.kernel) if axis.length == 1 else axis for axis in axes]
@@ -191,12 +201,12 @@ class PoolTask(Task):
 
 
 def in_order(task: PoolTask) -> PoolTask:
-    """For a convention whose windows the fast kernels cannot take."""
+    """For a convention whose windows the fastest kernels cannot take."""
     return replace(task, in_order=True)
 
 
 def flagged(bit: int) -> Callable[[PoolTask], PoolTask]:
-    """For a convention that the general kernels compute."""
+    """For a convention that changes what the kernels make of a window."""
     return lambda task: replace(task, flags=task.flags | bit, in_order=True)
 
 
@@ -208,6 +218,10 @@ class PadTask(Task):
 
     def __post_init__(self) -> None:
         _check_fits([number for axis in self.axes for number in axis])
+
+    @property
+    def work(self) -> int:
+        return math.prod(self.output_shape)
 
     @property
     def fill(self) -> Array:

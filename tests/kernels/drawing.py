@@ -126,3 +126,59 @@ def assert_follows_definition(compute, operation, x, conventions=frozenset()):
         return "invalid"
     assert_same(compute(operation, x, conventions), expected, operation, f"{x.dtype} {x.shape} {sorted(conventions)}")
     return "values" if expected.values.size else "empty"
+
+
+def draw_kind(rng, op, params, layout, sizes):
+    """An operation, a shape and conventions that share one vector kernel. `sizes` bounds each spatial axis."""
+    spatial, batch = [rng.randint(*bounds) for bounds in sizes], rng.randint(1, 2)
+    channels = rng.choice([8, 9, 16, 31, 33, 41, 70, 131]) if layout == LAST else rng.choice([1, 2, 9 // len(sizes)])
+    params = dict(params)
+    channels = params.pop("channels", channels)
+    shape = (batch, channels, *spatial) if layout == FIRST else (batch, *spatial, channels)
+    params |= {"indices": rng.choice(["plane", "image", "tensor"])} if "indices" in params else {}
+    if "kernel" in params:
+        pairs = [[rng.choice([0, 1, 1, 2, 5]) for _ in "be"] for _ in sizes]
+        params = {"padding": rng.choice([*PADDINGS, pairs, pairs]), "ceil_mode": rng.random() < 0.5} | params
+    conventions = frozenset(rng.sample(["ceil_keeps_empty_window", "ceil_divides_by_kernel"], rng.randint(0, 2)))
+    return resolve(op, params, len(shape), layout), shape, conventions
+
+
+def draw_large_case(rng, op, dtype):
+    """Several operations, inputs and conventions of one kind of window, too large for the plain definition."""
+    layout, rank = rng.choice([FIRST, LAST]), rng.randint(1, 3)
+    choices = {
+        "kernel": [1, 2, 3, 3, 5, 18, 40][: 9 - 2 * rank],
+        "stride": [1, 1, 2, 2, 3, 4, 5, 20],
+        "dilation": [1, 1, 1, 2],
+    }
+    choices = {"output_size": [1, 1, 2, 7, 30, None]} if "adaptive" in op else choices
+    params = {name: rng.choices(among, k=rank) for name, among in choices.items()}
+    params |= {"indices": rng.choice([False, "plane", "image", "tensor"])} if "max" in op else {}
+    params |= rng.choice([{}, {"count_include_pad": True}, {"divisor": 7}]) if op == "avg_pool" else {}
+    params |= {"p": rng.choice([1, 2, 3, 0.5, 1.5, 20, np.inf])} if op == "lp_pool" else {}
+    changing = [known.name for known in OPERATORS[op].conventions if known.kernel]
+    conventions = frozenset(rng.sample(changing, min(rng.choice([0, 0, 1, 2]), len(changing))))
+    channels = rng.choice([2, 3, None, None])
+    for _ in range(6):
+        width = rng.randint(3, rng.choice([30, 300, 3000 // rank**2]))
+        spatial = [*(rng.randint(3, 12) for _ in range(rank - 1)), width]
+        shape = (2, rng.choice([3, 5]), *spatial) if layout == FIRST else (2, *spatial, channels or rng.randint(8, 80))
+        if "kernel" in params:
+            pairs = [rng.choices([0, 1, 2, 9], k=2) for _ in spatial]
+            params |= {"padding": rng.choice([pairs, pairs, "same"]), "ceil_mode": rng.random() < 0.5}
+        yield resolve(op, params, rank + 2, layout), draw_input(rng, shape, dtype, fills(op)), conventions
+
+
+def draw_dy(rng, task):
+    """Of such different sizes that a sum in another order has other bits, also once it is rounded."""
+    numbers, shape = np.random.default_rng(rng.getrandbits(32)), task.output_shape
+    huge = 2.0 ** (14 if task.dtype_name == "float16" else 70)
+    dy = np.where(numbers.random(shape) < 0.3, numbers.choice([huge, -huge], shape), numbers.normal(size=shape))
+    specials = numbers.choice([np.inf, -np.inf, np.nan, -0.0], shape)
+    return np.where(numbers.random(shape) < rng.choice([0, 0.02]), specials, dy).astype(task.dtype)
+
+
+def assert_same_bits(actual, expected, note=""):
+    """But for which NaN a NaN is."""
+    bits = (np.where(each != each, 1, each.view(f"u{each.itemsize}")) for each in (actual, expected))
+    np.testing.assert_array_equal(*bits, str(note), strict=True)

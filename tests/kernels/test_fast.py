@@ -5,7 +5,16 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from kernels.drawing import assert_follows_definition, assert_same, draw_input, fenced, fills
+from kernels.drawing import (
+    assert_follows_definition,
+    assert_same,
+    draw_case,
+    draw_input,
+    draw_kind,
+    draw_large_case,
+    fills,
+)
+from kernels.forcing import vectorised
 from shorthands import compute, task_for
 
 from conformance.core.dtypes import DTYPES, FLOATS, numpy_dtype
@@ -13,47 +22,18 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output
 from conformance.kernels.cpu import dispatch, fast, general
+from conformance.kernels.cpu.team import VectorPlan
+from conformance.kernels.task import PAD_MODES
 from conformance.operators import resolve
-from conformance.operators.pooling.sliding_params import PADDINGS
 
 
-def vectorised(rng, walks):
-    """A `compute` that forces a vector kernel, between fences, in pieces that run from last to first."""
-
-    def run(operation, x, conventions=frozenset()):
-        task = task_for(operation, x.shape, x.dtype.name, conventions)
-        if 0 in task.output_shape:
-            return compute(operation, x, conventions)
-        plan, count, at_end = fast.plan(task), int(np.prod(task.output_shape)), rng.random() < 0.7
-        walks.add(plan.form.walk)
-        source, values = fenced(x.nbytes, at_end), fenced(count * x.itemsize, at_end)
-        indices = fenced(count * 8 if "indices" in operation.outputs else 0, at_end)
-        source[:] = x.ravel().view(np.uint8)
-        cuts = sorted({0, plan.items, *(rng.randint(0, plan.items) for _ in range(3))})
-        for first, last in zip(cuts[-2::-1], cuts[:0:-1], strict=True):
-            scratch = fenced(plan.scratch_bytes, True)
-            fast._kernel(plan.form)(source, values, indices, scratch, plan.numbers, first, last)
-        numbered = indices.view(np.int64).reshape(task.output_shape) if "indices" in operation.outputs else None
-        return Output(values.view(x.dtype).reshape(task.output_shape), numbered)
-
-    return run
-
-
-def check_kind(walk, op, params, dtype, layout, sizes, count=10):
-    """`sizes` has the least and most cells of each spatial axis."""
+def check_kind(walk, op, params, dtype, layout, sizes, count=10, departures=frozenset()):
+    op = f"adaptive_{op}" if "output_size" in params and "adaptive" not in op else op
     rng, walks = random.Random(repr((op, params, dtype, layout))), set()
     for _ in range(count):
-        spatial = [rng.randint(*bounds) for bounds in sizes]
-        channels = rng.choice([2, 3, 7, 8, 9, 16, 31, 33, 41]) if layout == LAST else rng.randint(1, 2)
-        batch = rng.randint(1, 2)
-        shape = (batch, channels, *spatial) if layout == FIRST else (batch, *spatial, channels)
-        varied = {"indices": rng.choice(["plane", "image", "tensor"])} if "indices" in params else {}
-        if "kernel" in params:
-            pairs = [[rng.choice([0, 1, 1, 2, 5]) for _ in "be"] for _ in sizes]
-            varied |= {"padding": rng.choice([*PADDINGS, pairs, pairs]), "ceil_mode": rng.random() < 0.5}
-        conventions = frozenset(rng.sample(["ceil_keeps_empty_window", "ceil_divides_by_kernel"], rng.randint(0, 2)))
-        operation, x = resolve(op, params | varied, len(shape), layout), draw_input(rng, shape, dtype, fills(op))
-        assert_follows_definition(vectorised(rng, walks), operation, x, conventions)
+        operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
+        x = draw_input(rng, shape, dtype, fills(op))
+        assert_follows_definition(vectorised(rng, walks), operation, x, conventions | departures)
     assert walk in walks
 
 
@@ -65,6 +45,7 @@ REDUCTIONS = {
 WALKS = {
     "rows": ({"kernel": 3, "stride": 2}, FIRST, [(5, 7), (5, 70)]),
     "spans": ({"kernel": [2, 43], "stride": [1, 40]}, FIRST, [(3, 4), (90, 130)]),
+    "planes": ({"output_size": 1}, FIRST, [(2, 9), (3, 9)]),
     "pixels": ({"kernel": 3, "stride": 2}, LAST, [(5, 6), (5, 7)]),
     "columns": ({"kernel": [2, 3], "stride": 1}, LAST, [(3, 4), (4, 7)]),
 }
@@ -94,7 +75,11 @@ def test_every_dtype_follows_the_definition(dtype):
         ("rows", "lp_pool", {"kernel": 2, "p": 1}, FIRST, [(4, 5), (4, 40)]),
         ("rows", "adaptive_avg_pool", {"output_size": [3, 7]}, FIRST, [(4, 5), (8, 13)]),
         ("rows", "adaptive_max_pool", {"output_size": [5, 11], "indices": True}, FIRST, [(2, 4), (2, 10)]),
-        ("spans", "adaptive_avg_pool", {"output_size": 1}, FIRST, [(6, 12), (6, 12)]),
+        ("spans", "adaptive_avg_pool", {"output_size": 1}, FIRST, [(23, 26), (23, 26)]),
+        ("rows", "avg_pool", {"kernel": 2, "channels": 3}, LAST, [(4, 6), (4, 40)]),
+        ("rows", "max_pool", {"kernel": 3, "stride": 1, "dilation": 2, "channels": 7}, LAST, [(5, 6), (5, 20)]),
+        ("pixels", "max_pool", {"kernel": 3, "stride": 2, "indices": True, "channels": 3}, LAST, [(5, 6), (5, 7)]),
+        ("rows", "max_pool", {"kernel": 3, "stride": 5, "dilation": 2}, FIRST, [(10, 120)]),
         ("spans", "adaptive_max_pool", {"output_size": [2, 3], "indices": True}, FIRST, [(3, 3), (100, 130)]),
         ("pixels", "lp_pool", {"kernel": 2, "stride": 1, "dilation": 2}, LAST, [(4, 5), (4, 5)]),
         ("pixels", "adaptive_max_pool", {"output_size": 1, "indices": True}, LAST, [(3, 4), (3, 4), (3, 4)]),
@@ -124,6 +109,43 @@ def test_each_kind_of_window_follows_the_definition(walk, op, params, layout, si
     check_kind(walk, op, params, "float32", layout, sizes, count=6)
 
 
+@pytest.mark.parametrize(("p", "dtype"), [(0.5, "float32"), (2.5, "float32"), (5, "float16"), (np.inf, "float32")])
+def test_a_norm_of_any_order_follows_the_definition(p, dtype):
+    check_kind("rows", "lp_pool", {"kernel": 2, "p": p}, dtype, FIRST, [(4, 5), (4, 40)], count=6)
+
+
+@pytest.mark.parametrize("p", [0.3, 0.99, 1.5, 7.25])
+def test_a_power_is_as_precise_at_every_magnitude(p):
+    reach = min(1074, 890 / p)
+    x = np.exp2(np.linspace(-reach, min(reach, 1020), 4000))[None, None]
+    operation, walks = resolve("lp_pool", {"kernel": 2, "p": p}, 3), set()
+    assert_follows_definition(vectorised(random.Random(0), walks), operation, x)
+    assert walks == {"rows"}
+
+
+@pytest.mark.parametrize(
+    ("op", "params", "dtype", "layout", "departures"),
+    [
+        ("max_pool", {"indices": True}, "float32", FIRST, {"nan_ignored", "max_starts_finite"}),
+        ("max_pool", {"stride": 5}, "float16", FIRST, {"nan_first_only", "max_starts_finite"}),
+        ("max_pool", {"indices": True}, "float32", LAST, {"nan_restarts_max", "max_pads_with_zero"}),
+        ("max_pool", {"indices": True}, "bfloat16", FIRST, {"last_nan_index", "same_pads_negatively"}),
+        ("max_pool", {}, "uint8", LAST, {"max_pads_with_zero"}),
+        ("avg_pool", {}, "float16", FIRST, {"narrow_accumulator", "empty_average_is_nan"}),
+        ("avg_pool", {}, "int8", LAST, {"narrow_accumulator"}),
+        ("lp_pool", {"p": 3}, "float32", FIRST, {"lp_without_abs", "lp_scales_to_kernel"}),
+    ],
+)
+def test_conventions_follow_the_definition(op, params, dtype, layout, departures):
+    walk, width = ("rows_in_order", (5, 70)) if layout == FIRST else ("pixels", (5, 7))
+    check_kind(walk, op, {"kernel": 3, "stride": 2} | params, dtype, layout, [(4, 5), width], departures=departures)
+
+
+def test_a_narrow_global_average_follows_the_definition():
+    departures = {"narrow_accumulator"}
+    check_kind("rows_in_order", "avg_pool", {"output_size": 1}, "bfloat16", FIRST, [(2, 7)] * 2, departures=departures)
+
+
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
 @pytest.mark.parametrize("divisor", [1, 3])
 def test_halves_round_as_defined_at_every_magnitude(dtype, divisor):
@@ -143,8 +165,29 @@ def test_an_average_that_lies_midway_between_two_floats_rounds_to_even(divisor):
     np.testing.assert_array_equal(values[0, 0], np.float32(midpoints / divisor))
 
 
-def by_general_kernel(operation, x):
-    task = task_for(operation, x.shape, x.dtype.name, frozenset())
+def test_every_pad_follows_the_definition():
+    rng, ran = random.Random(0), 0
+    for _ in range(300):
+        walks = set()
+        assert_follows_definition(vectorised(rng, walks), *draw_case(rng, "pad"))
+        ran += walks == {"pad"}
+    assert ran > 100
+
+
+@pytest.mark.parametrize("mode", PAD_MODES)
+@pytest.mark.parametrize(
+    ("shape", "pads"),
+    [((2, 5000), [[1, 0], [3000, 6000]]), ((3, 50, 100), [[0, 0], [3, 70], [0, 0]]), ((3, 2100), [[2, 4], [0, 0]])],
+)
+def test_a_pad_with_long_rows_agrees_with_numpy(mode, shape, pads):
+    rng, walks = random.Random(0), set()
+    x, operation = draw_input(rng, shape, "int32"), resolve("pad", {"pads": pads, "mode": mode}, len(shape))
+    np.testing.assert_array_equal(vectorised(rng, walks)(operation, x).values, np.pad(x, pads, mode))
+    assert walks == {"pad"}
+
+
+def by_general_kernel(operation, x, conventions=()):
+    task = task_for(operation, x.shape, x.dtype.name, conventions)
     values, indices = (
         np.empty(task.output_shape, x.dtype),
         np.empty(task.output_shape if "indices" in operation.outputs else 0, "i8"),
@@ -155,8 +198,8 @@ def by_general_kernel(operation, x):
 
 @pytest.mark.parametrize(("cells", "vector_runs"), [(dispatch.FAST_WORK // 2 - 2, 0), (dispatch.FAST_WORK, 1)])
 def test_only_large_inputs_wait_for_a_specialised_kernel(cells, vector_runs, monkeypatch):
-    runs, run = [], fast.Plan.run
-    monkeypatch.setattr(fast.Plan, "run", lambda *arguments: runs.append(run(*arguments)))
+    runs, run = [], VectorPlan.run
+    monkeypatch.setattr(VectorPlan, "run", lambda *arguments: runs.append(run(*arguments)))
     x = draw_input(random.Random(1), (1, 1, cells), "float32")
     values = compute(resolve("max_pool", {"kernel": 2}, 3), x).values
     np.testing.assert_array_equal(values, np.maximum(x[..., ::2], x[..., 1::2]))
@@ -173,7 +216,9 @@ def test_only_large_inputs_wait_for_a_specialised_kernel(cells, vector_runs, mon
         ("max_pool", {"kernel": 2, "indices": "tensor_transposed"}, (2, 3, 200, 300), "float32", False),
         ("max_pool", {"kernel": [1, 2, 2, 2]}, (2, 4, 200, 300), "float32", False),
         ("avg_pool", {"kernel": 2}, (1, 1, 2**18), "int64", False),
-        ("lp_pool", {"kernel": 2, "p": 3}, (1, 1, 2**18), "float32", False),
+        ("lp_pool", {"kernel": 2, "p": 3}, (1, 1, 2**18), "float32", True),
+        ("lp_pool", {"kernel": 2, "p": 200}, (1, 1, 2**18), "float32", True),
+        ("lp_pool", {"kernel": 2, "p": 2000}, (1, 1, 2**18), "float32", False),
     ],
 )
 def test_the_general_kernel_takes_what_vectors_cannot_do(op, params, shape, dtype, planned):
@@ -220,28 +265,11 @@ def test_random_kinds_of_window_agree_with_the_general_kernel(seed):
         ["max_pool", "max_pool", "avg_pool", "avg_pool", "lp_pool", "adaptive_max_pool", "adaptive_avg_pool"]
     )
     dtype = rng.choice(FLOATS if op == "lp_pool" else [d for d in DTYPES if d != "int64" or "max" in op])
-    layout, rank = rng.choice([FIRST, LAST]), rng.randint(1, 3)
-    choices = {
-        "kernel": [1, 2, 3, 3, 5, 18, 40][: 9 - 2 * rank],
-        "stride": [1, 1, 2, 3, 5, 20],
-        "dilation": [1, 1, 1, 2],
-    }
-    choices = {"output_size": [1, 1, 2, 7, 30, None]} if "adaptive" in op else choices
-    params = {name: rng.choices(among, k=rank) for name, among in choices.items()}
-    params |= {"indices": rng.choice([False, "plane", "image", "tensor"])} if "max" in op else {}
-    params |= rng.choice([{}, {"count_include_pad": True}, {"divisor": 7}]) if op == "avg_pool" else {}
-    for _ in range(6):
-        spatial = [
-            *(rng.randint(3, 12) for _ in range(rank - 1)),
-            rng.randint(3, rng.choice([30, 300, 3000 // rank**2])),
-        ]
-        shape = (2, 3, *spatial) if layout == FIRST else (2, *spatial, rng.randint(1, 45))
-        if "kernel" in params:
-            params |= {"padding": [rng.choices([0, 1, 2, 9], k=2) for _ in spatial], "ceil_mode": rng.random() < 0.5}
-        operation, x = resolve(op, params, rank + 2, layout), draw_input(rng, shape, dtype, fills(op))
+    for operation, x, conventions in draw_large_case(rng, op, dtype):
         try:
-            actual = vectorised(rng, set())(operation, x)
+            actual = vectorised(rng, set())(operation, x, conventions)
         except InvalidCase:
             continue
         if actual.values.size:
-            assert_same(actual, by_general_kernel(operation, x), operation, f"{dtype} {shape}")
+            expected = by_general_kernel(operation, x, conventions)
+            assert_same(actual, expected, operation, f"{dtype} {x.shape} {conventions}")

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -85,6 +86,41 @@ if os.fork() == 0:
 os.wait()
 """
     assert python(source, NUMBA_NUM_THREADS="2") == "both threads ran"
+
+
+def test_the_helpers_of_a_vector_kernel_go_to_sleep_and_a_forked_child_has_its_own():
+    source = f"""
+import os, threading
+from concurrent.futures import wait
+from conformance.kernels.cpu import team
+
+def pool_and_rest():
+    exec({POOL.replace("18", "22")!r})
+    asleep, _ = wait(team._team()._watches, timeout=120)
+    print(len(asleep), threading.active_count(), flush=True)
+
+pool_and_rest()
+with team._team().lock:  # As if another thread were in a kernel.
+    if os.fork() == 0:
+        pool_and_rest()
+        os._exit(0)
+os.wait()
+"""
+    assert python(source, NUMBA_NUM_THREADS="3").splitlines() == ["2 3", "2 3"]
+
+
+def test_ctrl_c_inside_the_compiler_is_neither_lost_nor_turned_into_another_error(tmp_path):
+    # LLVM calls this hook through ctypes, which swallows what it raises.
+    source = f"""
+import signal
+from numba.core.codegen import CPUCodeLibrary as Library
+hook = Library._object_compiled_hook
+Library._object_compiled_hook = lambda *given: (signal.raise_signal(signal.SIGINT), hook(*given))
+try:{textwrap.indent(POOL, "    ")}
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    assert python(source, NUMBA_CACHE_DIR=str(tmp_path)) == "interrupted"
 
 
 @pytest.mark.parametrize(

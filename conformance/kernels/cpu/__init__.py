@@ -1,4 +1,8 @@
-"""The CPU kernels. Start at `dispatch.run`: `general` serves every pool, `fast` large ones, and `padding` every pad.
+"""The CPU kernels. Start at `dispatch`.
 
-A fast kernel joins one of the `walks` over a `frame` to one of the `reductions`, written in `vectors` and `statements`.
+- Any task, one output at a time: `general`, `padding` and `general_backward`, in Numba's Python.
+- Large tasks, in vectors: `fast`, `fast_pad`, `fast_backward` and `pad_backward` choose a kernel, and `team` runs it.
+
+A forward vector kernel joins one of the `walks` over a `frame` to one of the `reductions` or `departures`, and a
+backward one gathers `payments`. All are written in the small language of `vectors` and `statements`.
 """

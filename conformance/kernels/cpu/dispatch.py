@@ -6,29 +6,32 @@ import numpy as np
 
 from conformance.core.dtypes import Array
 from conformance.core.problem import Output
-from conformance.kernels.cpu import fast, general, general_backward, padding
+from conformance.kernels.cpu import fast, fast_backward, fast_pad, general, general_backward, pad_backward, padding
 from conformance.kernels.cpu.outputs import allocate
+from conformance.kernels.cpu.team import NO_TENSOR
 from conformance.kernels.task import PadTask, PoolTask
 
 FAST_WORK = 1 << 17
 """Less work takes the general kernel about a millisecond, which is not worth a specialised compile."""
 
-_NO_INDICES = np.empty(0, np.uint8)
-_INDEX = np.dtype(np.int64)
+_INDEX, _WINNER = np.dtype(np.int64), np.dtype(np.int32)
 
 
 def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
     """`x` is C-contiguous, and the output is not empty."""
     values = allocate(task.output_shape, task.dtype)
     indices = allocate(task.output_shape, _INDEX) if indexed else None
-    tensors = _bytes(x), _bytes(values), _NO_INDICES if indices is None else _bytes(indices)
+    tensors = _bytes(x), _bytes(values), NO_TENSOR if indices is None else _bytes(indices)
+    is_large = task.work >= FAST_WORK
     if isinstance(task, PadTask):
-        padding.pad(task, *tensors[:2])
-    elif task.work >= FAST_WORK and (plan := fast.plan(task)):
+        if is_large and (plan := fast_pad.plan(task)):
+            plan.run(*tensors)
+        else:
+            padding.pad(task, *tensors[:2])
+        return Output(values)
+    if plan := fast.plan(task) if is_large else None:
         plan.run(*tensors)
-        if _needed_scaling(task, x, values):
-            general.pool(task, *tensors)
-    else:
+    if not plan or _needed_scaling(task, x, values):
         general.pool(task, *tensors)
     return Output(values, indices)
 
@@ -36,13 +39,31 @@ def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
 def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
     """The tensors are C-contiguous, and neither is empty."""
     dx = allocate(task.shape, task.dtype)
-    general_backward.backward(task, _bytes(x), _bytes(dy), _bytes(dx))
+    is_large = task.work >= FAST_WORK
+    if is_large and isinstance(task, PadTask) and (plan := pad_backward.plan(task)):
+        plan.run(_bytes(dy), _bytes(dx))
+    elif is_large and isinstance(task, PoolTask) and (plan := fast_backward.plan(task)):
+        plan.run(_bytes(dy), *_winners(task, x), _bytes(x), _bytes(dx))
+    else:
+        general_backward.backward(task, _bytes(x), _bytes(dy), _bytes(dx))
     return dx
+
+
+def _winners(task: PoolTask, x: Array) -> tuple[Array, Array]:
+    """Of a max, as bytes: the cells to pay, and the maxima where tied cells share."""
+    if task.reduction != "max":
+        return NO_TENSOR, NO_TENSOR
+    winners = _bytes(allocate(task.output_shape, _WINNER))
+    maxima = _bytes(allocate(task.output_shape, task.dtype)) if task.ties_share else NO_TENSOR
+    plan = fast.plan(task, for_backward=True)
+    assert plan
+    plan.run(_bytes(x), maxima, winners)
+    return winners, maxima
 
 
 def _needed_scaling(task: PoolTask, x: Array, norms: Array) -> bool:
     """Whether a power may have left float64's range in the fast kernels, which do not scale."""
-    if (limit := task.unscaled_limit) == math.inf:
+    if math.inf in (task.p, limit := task.unscaled_limit):
         return False
     if not norms.max() <= limit:
         return True

@@ -1,155 +1,180 @@
-"""Choosing, compiling and running a vector kernel. It is specialised by kind of window, never by the input's size."""
+"""Choosing a forward vector kernel. It is specialised by kind of window, never by the input's size."""
 
-import hashlib
 import math
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from conformance.core.dtypes import Array, numpy_dtype
-from conformance.kernels.cpu import walks
-from conformance.kernels.cpu.frame import CACHE_LINE, LANES, STATE_BYTES, Frame, Setup, Track
-from conformance.kernels.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
-from conformance.kernels.cpu.reductions import NO_CELL, STORED_AS, reduction
-from conformance.kernels.cpu.statements import Memory
-from conformance.kernels.cpu.threads import spread
-from conformance.kernels.cpu.vectors import I8, I64, Value, emitting
-from conformance.kernels.task import ABSENT, BY_DIVISOR, Axis, PoolTask
+from conformance.kernels import task as departs
+from conformance.kernels.cpu import departures, reductions, walks
+from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
+from conformance.kernels.cpu.frame import Frame, Setup
+from conformance.kernels.cpu.reductions import NO_CELL, Rule
+from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
+from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.team import Piece, VectorPlan
+from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
+from conformance.kernels.cpu.vectors import F64, I8, I32, I64
+from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, Axis, Planes, PoolTask
 
-CONSTANT_UP_TO = 16
-"""A larger kernel, stride or dilation is a run-time number."""
 SPAN_CELLS = 32
+SHORT_PLANE_CELLS = 512
+FEW_CHANNELS = 7
 TILE_CELLS = 1024
-BAND_CELLS = 1024
-SCRATCH_CELLS = 1 << 17
+BAND_VECTORS = 128
 EXACT_INTEGER_CELLS = 1 << 21
 """So many int32 cells still add up exactly in float64."""
+NARROW_POSITIONS = 1 << 29
+"""Below this, a few positions in a row add up within 32 bits."""
+LARGEST_P = 1024
+CELLS_PER_NS = 32
 
 
 @dataclass(frozen=True)
-class Form:
-    """Everything that a compiled kernel depends on. None in an axis is a run-time number."""
+class PoolForm:
+    """None in an axis, or as the channels, is a run-time number. The tensors are x, the values and the indices."""
 
     walk: str
-    reduction: str
-    dtype: str
+    rule: Rule
     divides_by: int
     axes: tuple[Track, ...]
+    channels: int | None
+    for_backward: bool
+
+    def emit(self, piece: Piece) -> None:
+        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(Setup._fields)))
+        axes, setup, rule = [axis.completed(numbers) for axis in self.axes], Setup._make(numbers), self.rule
+        setup = setup._replace(channels=self.channels or setup.channels)
+        scratch, p = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes), setup.p_bits.bits_as(F64)
+        x, values = (tensor.after(0, STORED_AS[rule.dtype]) for tensor in piece.tensors[:2])
+        indices = piece.tensors[2].after(0, I32 if self.for_backward else I64)
+        gives_values = not self.for_backward or rule.ties in ("split", "all")
+        frame = Frame(
+            x=x,
+            values=Stream(values, scratch.line(I8), setup.past_cache > 0) if gives_values else None,
+            indices=Stream(indices, scratch.line(I8), setup.past_cache > 0) if rule.name == "argmax" else None,
+            scratch=scratch,
+            first=piece.first,
+            last=piece.last,
+            axes=axes,
+            setup=setup,
+            rule=rule,
+            reduction=departures.reduction(rule, p, setup.divisor) if rule.in_order else reductions.reduction(rule, p),
+            divides_by=self.divides_by,
+        )
+        getattr(walks, self.walk)(frame)
+        for stream in frame.streams:
+            stream.close()
 
 
 @dataclass(frozen=True)
-class VectorPlan:
-    form: Form
-    numbers: Array
+class _Walk:
+    name: str
     items: int
-    scratch_bytes: int
-    nanoseconds: int
-
-    def run(self, x: Array, values: Array, indices: Array) -> None:
-        kernel = _kernel(self.form)
-
-        def piece(first: int, last: int) -> None:
-            kernel(x, values, indices, np.zeros(self.scratch_bytes, np.uint8), self.numbers, first, last)
-
-        spread(piece, self.items, self.nanoseconds)
+    line_cells: int
+    """The most outputs that it stages at once."""
+    tile: int = 1
+    pitch: int = 0
+    slots: int = 0
 
 
 @lru_cache(maxsize=64)
-def plan(task: PoolTask) -> VectorPlan | None:
-    """None where only the general kernel will do."""
-    name, planes = _reduction_name(task), task.planes
-    if name is None or planes is None or 0 in task.shape:
+def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
+    """None where only the general kernel will do.
+
+    `for_backward` asks a max for the 32-bit positions in the plane of the cells to pay, in place of its indices.
+    """
+    planes, rule = task.planes, _rule(task, for_backward)
+    if planes is None or 0 in task.shape or (task.numbering == "tensor_transposed" and not for_backward):
+        return None
+    if rule.in_order and rule.name != "argmax":
+        planes = _side_by_side(planes)
+    walk = _walk(planes, rule)
+    if not _suits(task, planes, rule) or max(walk.pitch * walk.slots, walk.line_cells) > BUFFER_CELLS:
         return None
     outer, axes, channels, numbers_channels, period = planes
-    if name == "argmax" and math.prod(axis.size for axis in axes) >= NO_CELL:
-        return None
-    if name == "average" and not task.floating and math.prod(axis.extent for axis in axes) > EXACT_INTEGER_CELLS:
-        return None
-    walk, tile, pitch, slots = _walk(axes, channels)
-    if pitch * slots > SCRATCH_CELLS:
-        return None
-    divides_by = task.divides_by if name == "average" else BY_DIVISOR
-    divisor = task.divisor if name == "average" and divides_by == BY_DIVISOR else 1
-    sizes = Setup(outer, channels, divisor, tile, pitch, slots, channels * numbers_channels, period)
-    form = Form(walk, name, task.dtype_name, divides_by, tuple(map(_constants, axes)))
-    band = slots if walk == "rows" else 1
-    items = outer * axes[0].length * -(-axes[1].length // band) * -(-axes[2].length // tile)
-    numbers = np.array([number for group in (*axes, sizes) for number in group])
-    return VectorPlan(
-        form, numbers, items, 3 * STATE_BYTES * pitch * slots + CACHE_LINE, (task.work + math.prod(task.shape)) // 12
+    *part_bytes, scratch_bytes = scratch_sizes(walk.pitch * walk.slots, walk.line_cells)
+    setup = Setup(
+        outer, channels, task.divisor, np.float64(task.p).view(np.int64), walk.tile, walk.pitch, walk.slots,
+        channels * numbers_channels, period, goes_past_cache(task), *part_bytes,
+    )  # fmt: skip
+    form = PoolForm(
+        walk=walk.name,
+        rule=rule,
+        divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
+        axes=tuple(Track(*[None] * len(Axis._fields)) if walk.name == "planes" else Track.constants(a) for a in axes),
+        channels=None if walk.name in ("pixels", "columns") else channels,
+        for_backward=for_backward,
+    )
+    numbers = np.array([number for group in (*axes, setup) for number in group], np.int64)
+    nanoseconds = (task.work + task.cells) * (16 if rule.in_order or rule.name == "norm" else 1) // CELLS_PER_NS
+    return VectorPlan(form, numbers, walk.items, scratch_bytes, nanoseconds)
+
+
+def _rule(task: PoolTask, for_backward: bool) -> Rule:
+    ties = task.ties if for_backward else "first"
+    name = "argmax" if task.numbering or for_backward else task.reduction
+    has_own_code = task.p in (*range(1, CONSTANT_UP_TO + 1), math.inf) or (task.p == 0.5 and not task.flags)
+    return Rule(
+        name, task.dtype_name, task.p if has_own_code else None, task.in_order or ties != "first", task.flags, ties
     )
 
 
-def _reduction_name(task: PoolTask) -> str | None:
-    if task.reduction == "max":
-        return "argmax" if task.numbering else "max"
-    if task.reduction == "average":
-        return None if task.dtype_name == "int64" else "average"
-    return {1.0: "l1", 2.0: "l2"}.get(task.p)
+def _suits(task: PoolTask, planes: Planes, rule: Rule) -> bool:
+    """Whether the vector kernels' narrower numbers give the general kernel's answer."""
+    width = planes.axes[2]
+    if rule.name == "argmax" and math.prod(axis.size for axis in planes.axes) >= NO_CELL:
+        return False
+    if rule.in_order and planes.channels == 1:
+        # A lane steps through the padding too.
+        if width.size + abs(width.begin) + width.length * width.stride + width.extent >= NARROW_POSITIONS:
+            return False
+        if width.kernel > 2 * width.size + CONSTANT_UP_TO:
+            return False
+    if rule.is_long:
+        signed_power = rule.flags & departs.LP_WITHOUT_ABS and task.p.is_integer()
+        return 1 / LARGEST_P <= task.p <= LARGEST_P and not signed_power
+    if rule.name == "average":
+        cells = math.prod(axis.extent for axis in planes.axes)
+        exact = task.floating or (task.dtype_name != "int64" and cells <= EXACT_INTEGER_CELLS)
+        return exact and max(cells, abs(task.divisor)) < LARGEST_DENOMINATOR
+    return True
 
 
-def _walk(axes: tuple[Axis, ...], channels: int) -> tuple[str, int, int, int]:
-    """The walk, with its tile, and the pitch and slots of its scratch memory."""
-    width = axes[2]
+def _is_global(planes: Planes) -> bool:
+    size = planes.axes[2].size
+    return planes.channels == 1 and planes.axes == (ABSENT, ABSENT, Axis(size, 1, size, size))
+
+
+def _side_by_side(planes: Planes) -> Planes:
+    """Planes that are one window each become the windows of one row, so that they can fill a vector's lanes."""
+    size = planes.axes[2].size
+    if not _is_global(planes) or planes.outer * size * 4 >= NARROW_POSITIONS:
+        return planes
+    return planes._replace(outer=1, axes=(ABSENT, ABSENT, Axis(planes.outer * size, planes.outer, size, size)))
+
+
+def _walk(planes: Planes, rule: Rule) -> _Walk:
+    (depth, height, width), channels, lanes = planes.axes, planes.channels, rule.lanes
     extent, stride = width.extent, width.pace
-    if channels > 1:
-        slots, pitch = 1 << (extent - 1).bit_length(), _rounded(channels)
-        shares = width.dilation == 1 and width.kernel > 2 * stride and axes[0].extent * axes[1].extent > 1
-        return ("columns", 1, pitch, slots) if shares and pitch * slots <= SCRATCH_CELLS else ("pixels", 1, 0, 0)
+    outputs = planes.outer * depth.length * height.length * width.length
+    if rule.in_order:
+        return _Walk("rows_in_order" if channels == 1 else "pixels", outputs, channels)
+    if channels > (FEW_CHANNELS if 0 < width.stride <= SHUFFLED_STRIDE and rule.name != "argmax" else 1):
+        slots, pitch = 1 << (extent - 1).bit_length(), rounded_up(channels, lanes)
+        shares = width.dilation == 1 and width.kernel > 2 * stride and depth.extent * height.extent > 1
+        if shares and pitch * slots <= BUFFER_CELLS:
+            return _Walk("columns", outputs, channels, pitch=pitch, slots=slots)
+        return _Walk("pixels", outputs, channels)
+    if _is_global(planes) and SHUFFLED_STRIDE < width.size <= SHORT_PLANE_CELLS:
+        return _Walk("planes", -(-planes.outer // walks.GROUP), walks.GROUP)
     if width.dilation == 1 and SPAN_CELLS <= extent <= 2 * stride:
-        return "spans", 1, 0, 0
-    tile = min(width.length, _rounded(max(TILE_CELLS, extent) // stride + 1))
-    pitch = _rounded(tile * stride + extent + LANES * walks.SHUFFLED_STRIDE)
-    return "rows", tile, pitch, min(axes[1].length, max(BAND_CELLS // pitch, 1))
-
-
-def _rounded(count: int) -> int:
-    return -(-count // (2 * LANES)) * 2 * LANES
-
-
-def _constants(axis: Axis) -> Track:
-    if axis == ABSENT:
-        return Track(*axis)
-    window = (number if number <= CONSTANT_UP_TO else None for number in (axis.kernel, axis.stride, axis.dilation))
-    return Track._make((None, None, *window, None, None))
-
-
-@cache
-def _kernel(form: Form) -> Kernel:
-    arguments = (SOURCE, TARGET, TARGET, TARGET, LIST, INT, INT)
-
-    def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        pointers = [context.make_array(arguments[i])(context, builder, given[i]).data for i in range(5)]
-        with emitting(builder):
-            misalignment = Value(builder.ptrtoint(pointers[3], I64)) & (CACHE_LINE - 1)
-            scratch = Memory(pointers[3], I8).after(CACHE_LINE - misalignment)
-            numbers = map(Memory(pointers[4], I64).load, range(3 * len(Axis._fields) + len(Setup._fields)))
-            axes = [
-                Track._make(read if known is None else known for known, read in zip(axis, numbers, strict=False))
-                for axis in form.axes
-            ]
-            x, values = (Memory(pointer, STORED_AS[form.dtype]) for pointer in pointers[:2])
-            frame = Frame(
-                x, values, Memory(pointers[2], I64), scratch, Value(given[5]), Value(given[6]),
-                (axes[0], axes[1], axes[2]), Setup._make(numbers), reduction(form.reduction, form.dtype),
-                form.divides_by, numpy_dtype(form.dtype).itemsize,
-            )  # fmt: skip
-            getattr(walks, form.walk)(frame)
-
-    def typing(
-        context: Any, x: Any, values: Any, indices: Any, scratch: Any, numbers: Any, first: Any, last: Any
-    ) -> Any:
-        return types.void(*arguments), emit
-
-    walk = intrinsic(typing)
-
-    def vectorised(
-        x: Array, values: Array, indices: Array, scratch: Array, numbers: Array, first: int, last: int
-    ) -> None:
-        walk(x, values, indices, scratch, numbers, first, last)
-
-    return compiled(vectorised, hashlib.sha256(repr(form).encode()).hexdigest()[:16], *arguments)
+        return _Walk("spans", outputs, 1)
+    tile = min(width.length, rounded_up(max(TILE_CELLS, extent) // stride + 1, lanes))
+    # The last vector of outputs may start at the last window.
+    beyond = max(lanes, 2 * walks.GROUP) * stride if stride <= SHUFFLED_STRIDE else walks.GROUP * (stride + 1)
+    pitch = rounded_up((tile * stride + extent) * channels + beyond + lanes, lanes)
+    slots = min(height.length, max(BAND_VECTORS * lanes // pitch, 1))
+    items = planes.outer * depth.length * -(-height.length // slots) * -(-width.length // tile)
+    return _Walk("rows", items, tile * channels, tile, pitch, slots)

@@ -1,77 +1,35 @@
-"""What a vector kernel sees as it is compiled: (outer, depth, height, width, channels) tensors and their windows."""
+"""What a forward vector kernel sees as it is compiled: (outer, depth, height, width, channels) tensors and windows."""
 
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from conformance.kernels.cpu.reductions import NO_CELL, Reduction
-from conformance.kernels.cpu.statements import Memory, Variable, branch, repeat
-from conformance.kernels.cpu.vectors import F64, I32, I64, Number, State, Value, iota, larger, select, smaller, splat
-from conformance.kernels.task import BY_CELLS, BY_KERNEL, BY_PADDED
+from conformance.kernels.cpu.arithmetic import divider
+from conformance.kernels.cpu.reductions import NO_CELL, Reduction, Rule, Tally
+from conformance.kernels.cpu.scratch import Scratch
+from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat
+from conformance.kernels.cpu.streams import Stream
+from conformance.kernels.cpu.tracks import AxisWindow, Odometer, Track, cells_counted
+from conformance.kernels.cpu.vectors import (
+    I32,
+    I64,
+    Number,
+    State,
+    Value,
+    bytes_of,
+    concatenate,
+    iota,
+    larger,
+    select,
+    smaller,
+    splat,
+)
 
-LANES = 8
-WIDE = 32
-"""Several registers at once hide the latency of a merge, and share the cost of a loop."""
 UNROLLED_TAPS = 27
-CACHE_LINE = 64
 PREFETCH_BYTES = 16384
-STATE_BYTES = 8
-"""The most that one part of a state takes."""
-
-
-class Track(NamedTuple):
-    """An `Axis` whose numbers may be known only at run time."""
-
-    size: Number
-    length: Number
-    kernel: Number
-    """The constant 0 on an adaptive axis."""
-    stride: Number
-    dilation: Number
-    begin: Number
-    end: Number
-
-    @property
-    def adaptive(self) -> bool:
-        return isinstance(self.kernel, int) and self.kernel == 0
-
-    @property
-    def absent(self) -> bool:
-        """An axis that only fills the rank up to three. No other has a constant size."""
-        return isinstance(self.size, int)
-
-    def revisits(self, step: Number) -> bool:
-        """Whether this tap is known to read what the window before has read."""
-        known = all(isinstance(number, int) for number in (step, self.kernel, self.stride))
-        return known and bool(step < self.kernel - self.stride)
-
-    def origin(self, output: Value) -> Number:
-        """Where the unclipped window starts."""
-        return output * self.size // self.length if self.adaptive else output * self.stride - self.begin
-
-    def stop(self, output: Value) -> Number:
-        if self.adaptive:
-            return ((output + 1) * self.size + self.length - 1) // self.length
-        return self.origin(output) + (self.kernel - 1) * self.dilation + 1
-
-    def taps_before(self, output: Value, limit: Number) -> Number:
-        return smaller(larger(limit - self.origin(output) + self.dilation - 1, 0) // self.dilation, self.kernel)
-
-    def window(self, output: Value, whole: bool = False) -> "AxisWindow":
-        if self.adaptive:
-            return AxisWindow(self.origin(output), self.stop(output) - self.origin(output))
-        if whole or self.absent:
-            return AxisWindow(0 if self.absent else self.origin(output), self.kernel)
-        skipped = self.taps_before(output, 0)
-        return AxisWindow(self.origin(output) + skipped * self.dilation, self.taps_before(output, self.size) - skipped)
-
-
-class AxisWindow(NamedTuple):
-    start: Number
-    cells: Number
 
 
 class Setup(NamedTuple):
@@ -80,6 +38,7 @@ class Setup(NamedTuple):
     outer: Number
     channels: Number
     divisor: Number
+    p_bits: Number
     tile: Number
     """Outputs of a row that are made together."""
     pitch: Number
@@ -89,20 +48,9 @@ class Setup(NamedTuple):
     """What a step through the plane adds to an index; 0 where channels add nothing."""
     index_period: Number
     """After how many outer items the numbering starts again."""
-
-
-@dataclass(frozen=True)
-class Buffer:
-    """States in scratch memory, one array for each part."""
-
-    parts: tuple[Memory, ...]
-
-    def load(self, position: Number, lanes: int) -> State:
-        return tuple(part.load(position, lanes) for part in self.parts)
-
-    def store(self, position: Number, state: State) -> None:
-        for part, value in zip(self.parts, state, strict=True):
-            part.store(position, value)
+    past_cache: Number
+    buffer_bytes: Number
+    line_bytes: Number
 
 
 @dataclass(frozen=True)
@@ -110,16 +58,17 @@ class Frame:
     """The arguments of one call of a kernel, which makes the items from `first` up to `last`."""
 
     x: Memory
-    values: Memory
-    indices: Memory
-    scratch: Memory
+    values: Stream | None
+    indices: Stream | None
+    """In the task's numbering if they are 64 bits wide, else as the reduction gives them."""
+    scratch: Scratch
     first: Value
     last: Value
-    axes: tuple[Track, Track, Track]
+    axes: Sequence[Track]
     setup: Setup
+    rule: Rule
     reduction: Reduction
     divides_by: int
-    itemsize: int
 
     @property
     def plane(self) -> Number:
@@ -129,30 +78,30 @@ class Frame:
     def elements(self) -> Number:
         return self.setup.outer * self.plane * self.setup.channels
 
-    def scratch_part(self, number: int, element: Any) -> Memory:
-        """One of the equal parts into which the scratch memory is cut."""
-        return self.scratch.after(number * STATE_BYTES * self.setup.slots * self.setup.pitch, element)
+    @property
+    def streams(self) -> list[Stream]:
+        return [stream for stream in (self.values, self.indices) if stream]
 
-    def buffer(self) -> Buffer:
-        return Buffer(tuple(self.scratch_part(i, part.element) for i, part in enumerate(self.reduction.empty(1))))
+    def seek(self, position: Value) -> None:
+        for stream in self.streams:
+            stream.seek(position)
 
-    def outputs(self) -> "Odometer":
-        return Odometer(self.first, [axis.length for axis in self.axes])
+    def advance(self, count: Number) -> None:
+        for stream in self.streams:
+            stream.advance(count)
 
-    def cells_counted(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
-        """These axes' factor in an average's denominator. Never 0, so that an empty window gives 0."""
-        product: Number = 1
-        for axis, output in zip(axes, outputs, strict=True):
-            if self.divides_by == BY_CELLS:
-                product *= axis.window(output).cells
-            elif self.divides_by == BY_PADDED:
-                product *= axis.taps_before(output, axis.size + axis.end)
-            elif self.divides_by == BY_KERNEL:
-                product *= axis.kernel
-        return splat(larger(product, 1)).to(F64)
+    def output_rows(self) -> Iterator[tuple[Value, Value, Value, Value, Value]]:
+        """For items that are outputs: a loop over their rows. Yields outer, level, line and the range of columns."""
+        length = self.axes[2].length
+        self.seek(self.first * self.setup.channels)
+        odometer = Odometer(self.first // length, [axis.length for axis in self.axes[:2]])
+        for row in loop(self.first // length, (self.last - 1) // length + 1):
+            outer, level, line = odometer.take()
+            yield outer, level, line, larger(self.first - row * length, 0), smaller(self.last - row * length, length)
 
-    def denominator(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Value:
-        return self.cells_counted(axes, outputs) * splat(self.setup.divisor).to(F64)
+    def tally(self, windows: Sequence[AxisWindow]) -> Tally:
+        divide = divider(cells_counted(windows, self.divides_by, self.setup.divisor), self.rule.dtype)
+        return Tally(divide, math.prod(each.cells for each in windows), math.prod(each.padded for each in windows))
 
     def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
         """The outputs' window on each axis. A small constant kernel yields twice: whole, to unroll, and clipped."""
@@ -160,28 +109,45 @@ class Frame:
         real = [(axis, output) for axis, output in places if not axis.absent]
         taps = math.prod(axis.kernel if isinstance(axis.kernel, int) else 0 for axis in axes)
         fits = [(axis.origin(output) >= 0) & (axis.stop(output) <= axis.size) for axis, output in real]
-        for whole in branch(reduce(operator.and_, fits)) if fits and 0 < taps <= UNROLLED_TAPS else [False]:
+        unrolls = fits and 0 < taps <= UNROLLED_TAPS and not self.rule.is_long
+        for whole in branch(reduce(operator.and_, fits), usually=True) if unrolls else [False]:
             yield [axis.window(output, whole) for axis, output in places]
 
+    def widths(self, counts: Sequence[Number]) -> tuple[int, ...]:
+        """Of the vectors for a `fold`. Several registers at once share the cost of its loops, and hide its latency."""
+        lanes = self.rule.lanes
+        if self.rule.is_long or not any(isinstance(count, Value) for count in counts):
+            return (lanes,)
+        return 4 * lanes, 2 * lanes, lanes
+
     def fold(self, lanes: int, counts: Sequence[Number], tap: Callable[..., State]) -> State:
-        """Merge `tap(i, j, ...)` over a box."""
-
-        def box(*chosen: Number) -> Iterator[tuple[Number, ...]]:
-            if len(chosen) == len(counts):
-                yield chosen
-                return
-            for step in repeat(counts[len(chosen)]):
-                yield from box(*chosen, step)
-
-        if not any(isinstance(count, Value) for count in counts):
-            state, *others = (tap(*steps) for steps in box())
-            for other in others:
-                state = self.reduction.merge(state, other)
-            return state
+        """Merge `tap(i, j, ...)` over a box, in row-major order."""
+        if not self.rule.in_order and not any(isinstance(count, Value) for count in counts):
+            return reduce(self.reduction.merge, (tap(*steps) for steps in box(counts)))
         total = Variable(*self.reduction.empty(lanes))
-        for steps in box():
+        for steps in box(counts):
             total.set(*self.reduction.merge(total.get(), tap(*steps)))
         return total.get()
+
+    def only(self, wanted: Value, state: State) -> State:
+        """The state with its other lanes emptied."""
+        nothing = self.reduction.empty(wanted.lanes)
+        return tuple(select(wanted, part, empty) for part, empty in zip(state, nothing, strict=True))
+
+    def across(self, states: Sequence[State]) -> State:
+        """Merges the lanes of each state. The answer has a lane for each, and they are a power of two."""
+        size = states[0][0].lanes
+        while size > 1:
+            # Each vector holds groups of `size` lanes. Two vectors become one, whose groups are half as long.
+            joined = [tuple(map(concatenate, zip(*states[i : i + 2], strict=True))) for i in range(0, len(states), 2)]
+            size //= 2
+            low = [lane for lane in range(joined[0][0].lanes) if lane // size % 2 == 0]
+            halves = (low, [lane + size for lane in low])
+            states = [
+                self.reduction.merge(*(tuple(part.take_lanes(half) for part in state) for half in halves))
+                for state in joined
+            ]
+        return states[0]
 
     def offset(self, steps: Sequence[Number], dilated: bool = True) -> Number:
         """The distance through the plane of some steps along the first axes."""
@@ -194,47 +160,35 @@ class Frame:
     def corner(self, windows: Sequence[AxisWindow]) -> Number:
         return self.offset([window.start for window in windows], dilated=False)
 
-    def along_width(self, outer: Value, cell: Number, lanes: int) -> State:
-        """Neighbouring cells of a plane with one channel."""
-        positions = splat(cell).to(I32) + iota(I32, lanes)
-        return self.reduction.from_cells(self.x.load(outer * self.plane + cell, lanes), positions)
+    def neighbours(self, outer: Value, element: Number, lanes: int) -> State:
+        """Neighbouring elements of a plane. Their positions are right only if it has one channel."""
+        cells = self.x.load(outer * self.plane * self.setup.channels + element, lanes)
+        return self.reduction.from_cells(cells, splat(element).to(I32) + iota(I32, lanes))
 
-    def prefetch(self, memory: Memory, position: Number, lanes: int) -> None:
+    def prefetch(self, position: Number, lanes: int) -> None:
         """Fetches ahead by hand: the processor's own prefetcher misses several short rows read side by side."""
-        for line in range(0, lanes if lanes > 1 else 0, CACHE_LINE // self.itemsize):
-            memory.prefetch(position + (line + PREFETCH_BYTES // self.itemsize))
+        if lanes > 1:
+            self.x.prefetch(position + PREFETCH_BYTES // bytes_of(self.x.element), lanes)
 
-    def store(self, position: Value, state: State, denominator: Value, outer: Value, channel: Number = None) -> None:
-        """Store outputs. With `channel` the lanes are channels, from that one on."""
-        value, *winner = self.reduction.finish(state, denominator)
-        self.values.store(position, value)
-        if winner:
-            setup = self.setup
-            index = winner[0].to(I64)
-            if channel is not None:
-                counts_channels = setup.index_scale > 0
-                index = select(counts_channels, index * setup.index_scale + iota(I64, index.lanes) + channel, index)
+    def store(self, at: Number, state: State, tally: Tally, outer: Value, along_channels: bool = False) -> None:
+        """Stores outputs, `at` elements after those that the streams have advanced over."""
+        value, *winner = self.reduction.finish(state, tally)
+        if self.values:
+            self.values.here().store(at, value)
+        if self.indices and self.indices.element == I32:
+            self.indices.here().store(at, winner[0])
+        elif self.indices:
+            setup, index = self.setup, winner[0].to(I64)
+            if along_channels:
+                index = select(setup.index_scale > 0, index * setup.index_scale + iota(I64, index.lanes) + at, index)
             index += outer % setup.index_period * self.plane * setup.channels
-            self.indices.store(position, select(winner[0].equals(NO_CELL), -1, index))
+            self.indices.here().store(at, select(winner[0].equals(NO_CELL), -1, index))
 
 
-class Odometer:
-    """The coordinates (outer, ...) of consecutive outputs, without a division for each."""
-
-    def __init__(self, start: Value, lengths: Sequence[Number]) -> None:
-        self._lengths = lengths
-        digits: list[Value] = []
-        for length in reversed(lengths):
-            start, digits = start // length, [start % length, *digits]
-        self._digits = Variable(start, *digits)
-
-    def take(self) -> State:
-        """The current coordinates. Moves on to the next."""
-        current = self._digits.get()
-        carry, following = splat(1), []
-        for digit, length in zip(current[:0:-1], reversed(self._lengths), strict=True):
-            wraps = (digit + carry).equals(length)
-            following.append(select(wraps, 0, digit + carry))
-            carry = select(wraps, splat(1), 0)
-        self._digits.set(current[0] + carry, *reversed(following))
-        return current
+def box(counts: Sequence[Number], *chosen: Number) -> Iterator[tuple[Number, ...]]:
+    """Nested loops, of which those with a constant count are unrolled."""
+    if len(chosen) == len(counts):
+        yield chosen
+        return
+    for step in repeat(counts[len(chosen)]):
+        yield from box(counts, *chosen, step)

@@ -13,6 +13,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 from numba.core.caching import FunctionCache
 
+from conformance.core.interruption import uninterrupted
+
 Kernel: TypeAlias = Callable[..., Any]
 F = TypeVar("F", bound=Kernel)
 
@@ -42,7 +44,7 @@ def compiled(function: Kernel, variant: str, *arguments: Any) -> Kernel:
     # A name of its own for each variant and state of the source avoids both.
     named = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     named.__qualname__ = f"{function.__name__}_{variant}_{_source_digest()}"
-    with _compiling:
+    with _compiling, uninterrupted():
         kernel = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)(named)
         with suppress(RuntimeError, OSError):  # No directory can be written.
             kernel._cache = _OptionalCache(named)

@@ -1,4 +1,4 @@
-"""Padding as copies of bytes, so that one compiled kernel serves every rank, mode and dtype."""
+"""The general kernel of a pad. It copies bytes, so that it is compiled once for every rank, mode and dtype."""
 
 from functools import cache, lru_cache
 

@@ -1,28 +1,63 @@
 """What the vector kernels compute: how cells become a state, how two states merge, and what is stored.
 
-A merge gives the same answer in any order (sums up to float64 rounding), so a kernel may split a window as it likes.
+A merge here gives the same answer in any order (sums up to float64 rounding), so a walk may split a window as it
+likes. `departures` has those that need a window's cells one by one.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from conformance.core.dtypes import FLOATS
-from conformance.kernels.cpu.vectors import F32, F64, I8, I16, I32, I64, State, Value, larger, select, smaller, splat
+from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, power, widened
+from conformance.kernels.cpu.processor import HAS_MASKS, VECTOR_BYTES
+from conformance.kernels.cpu.vectors import F64, I16, I32, I64, Number, State, Value, larger, select, splat
 
-STORED_AS = {
-    "float16": I16, "bfloat16": I16, "float32": F32, "float64": F64, "int8": I8, "uint8": I8, "int32": I32, "int64": I64
-}  # fmt: skip
 NO_CELL = 2**31 - 1
+LEAST_LANES = 8
 
 # The integer type of a float's bits, and the bits of infinity.
-_INFINITY = {
+INFINITY = {
     "float16": (I16, 0x7C00),
     "bfloat16": (I16, 0x7F80),
     "float32": (I32, 0xFF << 23),
     "float64": (I64, 0x7FF << 52),
 }
+
+
+class Rule(NamedTuple):
+    """What is made of a window, as far as the compiled code depends on it."""
+
+    name: str
+    """`max`, `argmax`, `average` or `norm`."""
+    dtype: str
+    p: float | None = None
+    """Of a norm. None is a run-time number."""
+    in_order: bool = False
+    flags: int = 0
+    ties: str = "first"
+
+    @property
+    def is_long(self) -> bool:
+        """Whether one cell takes so many instructions that unrolling would only slow the compiler."""
+        return self.name == "norm" and self.p is None
+
+    @property
+    def lanes(self) -> int:
+        """How many states fill a register."""
+        size = {"int8": 1, "uint8": 1, "float16": 2, "bfloat16": 2, "float32": 4, "int32": 4}.get(self.dtype, 8)
+        size = max(size, 4) if self.name == "argmax" or self.in_order else size
+        return max(VECTOR_BYTES // (size if "max" in self.name else 8), LEAST_LANES)
+
+
+class Tally(NamedTuple):
+    """What is known of a window beside its state. Only a walk that goes in order gives the counts."""
+
+    divide: Callable[[Value], Value]
+    """By an average's denominator."""
+    cells: Number = None
+    padded: Number = None
 
 
 @dataclass(frozen=True)
@@ -32,122 +67,117 @@ class Reduction:
     from_cells: Callable[[Value, Value], State]
     """The state of single cells, given with their positions in the plane."""
     merge: Callable[[State, State], State]
-    finish: Callable[[State, Value], State]
-    """From a state and an average's denominator to the value, followed by the winner's position if there is one."""
+    finish: Callable[[State, Tally], State]
+    """The value, followed by the winner's position if there is one."""
 
 
-def reduction(name: str, dtype: str) -> Reduction:
-    if name == "max":
-        return _float_maximum(dtype) if dtype in ("float32", "float64") else _keyed_maximum(dtype)
-    return _first_maximum(dtype) if name == "argmax" else _sum(name, dtype)
+def reduction(rule: Rule, p: Value) -> Reduction:
+    """`p` is a norm's, at run time."""
+    if rule.name == "max":
+        return _float_maximum(rule.dtype) if rule.dtype in ("float32", "float64") else _keyed_maximum(rule.dtype)
+    if rule.name == "argmax":
+        return first_maximum(rule.dtype)
+    if rule.name == "average":
+        return _average(rule.dtype)
+    return _largest_magnitude(rule.dtype) if rule.p == math.inf else _norm(rule, p)
 
 
 def _filled(number: float, element: Any) -> Callable[[int], State]:
     return lambda lanes: (splat(number, element, lanes),)
 
 
-def _sum(name: str, dtype: str) -> Reduction:
-    """An `average`, `l1` or `l2`, added up in float64."""
-
-    def from_cells(cells: Value, _: Value) -> State:
-        wide = _widened(cells, dtype)
-        if name == "average":
-            return (wide,)
-        return (wide * wide if name == "l2" else wide.apply("fabs"),)
-
-    def finish(state: State, denominator: Value) -> State:
-        if name == "average":
-            return (_narrowed(_quotient(state[0], denominator, dtype), dtype),)
-        return (_narrowed(state[0].apply("sqrt") if name == "l2" else state[0], dtype),)
-
-    # -0 is the sum that changes nothing, so the compiler drops the first addition.
-    return Reduction(empty=_filled(-0.0, F64), from_cells=from_cells, merge=lambda a, b: (a[0] + b[0],), finish=finish)
+def _sum(term: Callable[[Value], Value], finish: Callable[[Value, Tally], Value], dtype: str) -> Reduction:
+    return Reduction(
+        # -0 is the sum that changes nothing, so the compiler drops the first addition.
+        empty=_filled(-0.0, F64),
+        from_cells=lambda cells, _: (term(widened(cells, dtype)),),
+        merge=lambda a, b: (a[0] + b[0],),
+        finish=lambda state, tally: (narrowed(finish(state[0], tally), dtype),),
+    )
 
 
-def _quotient(total: Value, denominator: Value, dtype: str) -> Value:
-    if denominator.lanes == total.lanes or dtype == "float64":
-        return total / denominator
-    # A reciprocal in two parts is good to about 103 bits, and a quotient by a count is never that close to a rounding
-    # boundary: this equals the much slower division. Both parts have one sign, which keeps infinities.
-    high = ((splat(1.0, F64) / denominator).bits_as(I64) - 1).bits_as(F64)
-    low = (0.0 - high).apply("fma", denominator, 1.0) * high
-    return total.apply("fma", high, total * low)
+def _average(dtype: str) -> Reduction:
+    return _sum(lambda cell: cell, lambda total, tally: tally.divide(total), dtype)
+
+
+def _norm(rule: Rule, p: Value) -> Reduction:
+    return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), lambda total, _: root(total, rule, p), rule.dtype)
+
+
+def root(total: Value, rule: Rule, p: Value) -> Value:
+    return power(total, 1 / rule.p if rule.p in (0.5, 1, 2) else splat(1.0, F64) / p)
+
+
+def larger_or_nan(a: Value, b: Value) -> Value:
+    # `larger` hands on a NaN in its second argument. One in its first is kept, or sets every bit, which is a NaN too.
+    if HAS_MASKS:
+        return select(a.is_nan(), a, larger(a, b))
+    bits = I64 if a.element == F64 else I32
+    either: Value = larger(a, b).bits_as(bits) | a.is_nan().to(bits)
+    return either.bits_as(a.element)
 
 
 def _float_maximum(dtype: str) -> Reduction:
-    element, bits = STORED_AS[dtype], _INFINITY[dtype][0]
+    return Reduction(
+        empty=_filled(-math.inf, STORED_AS[dtype]),
+        from_cells=lambda cells, _: (cells,),
+        merge=lambda a, b: (larger_or_nan(a[0], b[0]),),
+        finish=lambda state, _: state,
+    )
 
-    def merge(a: State, b: State) -> State:
-        # `larger` hands on a NaN in its second argument. One in its first sets every bit, which is a NaN too.
-        return ((larger(a[0], b[0]).bits_as(bits) | a[0].is_nan().to(bits)).bits_as(element),)
 
-    empty = _filled(-math.inf, element)
-    return Reduction(empty=empty, from_cells=lambda cells, _: (cells,), merge=merge, finish=lambda state, _: state)
+def _largest_magnitude(dtype: str) -> Reduction:
+    return Reduction(
+        empty=_filled(0.0, F64),
+        from_cells=lambda cells, _: (widened(cells, dtype).apply("fabs"),),
+        merge=lambda a, b: (larger_or_nan(a[0], b[0]),),
+        finish=lambda state, _: (narrowed(state[0], dtype),),
+    )
 
 
 def _keyed_maximum(dtype: str) -> Reduction:
-    """A max over signed integers that are ordered as the cells are, with NaN on top."""
-    bits, infinity = _INFINITY.get(dtype, (STORED_AS[dtype], 0))
+    """A max of integers or halves, over signed integers that are ordered as the cells are, with NaN on top."""
+    element = STORED_AS[dtype]
+    least = -(2 ** (element.width - 1))
+    # With its magnitude flipped a negative NaN lies below -inf, and taking this off wraps it round to the top.
+    nans = ~least - INFINITY[dtype][1] if dtype in FLOATS else 0
+
+    def flipped(bits: Value) -> Value:
+        flips = bits >> (element.width - 1) & ~least if dtype in FLOATS else least if dtype == "uint8" else 0
+        key: Value = bits ^ flips
+        return key
+
+    return Reduction(
+        empty=_filled(least, element),
+        from_cells=lambda cells, _: (flipped(cells) - nans,),
+        merge=lambda a, b: (larger(a[0], b[0]),),
+        finish=lambda state, _: (flipped(state[0] + nans),),
+    )
+
+
+def first_maximum(dtype: str) -> Reduction:
+    """The max and the position of its first occurrence. Equal cells have one key, and so have all NaNs: the top one."""
+    bits, infinity = INFINITY.get(dtype, (STORED_AS[dtype], 0))
     top = 2 ** (bits.width - 1) - 1
 
-    def from_cells(cells: Value, _: Value) -> State:
+    def key_of(cells: Value) -> Value:
         if dtype not in FLOATS:
-            return (cells ^ ~top if dtype == "uint8" else cells,)
+            return cells ^ ~top if dtype == "uint8" else cells
         magnitude = cells.bits_as(bits) & top
-        return (select(magnitude > infinity, top, select(cells.bits_as(bits) < 0, 0 - magnitude, magnitude)),)
+        return select(magnitude > infinity, top, select(cells.bits_as(bits) < 0, 0 - magnitude, magnitude))
 
-    def finish(state: State, _: Value) -> State:
-        key = state[0]
+    def cell_of(key: Value) -> Value:
         if dtype not in FLOATS:
-            return (key ^ ~top if dtype == "uint8" else key,)
-        return (select(key < 0, (0 - key) | ~top, key).bits_as(STORED_AS[dtype]),)
-
-    empty = _filled(-infinity if dtype in FLOATS else ~top, bits)
-    return Reduction(empty=empty, from_cells=from_cells, merge=lambda a, b: (larger(a[0], b[0]),), finish=finish)
-
-
-def _first_maximum(dtype: str) -> Reduction:
-    """The max and the position of its first occurrence."""
-    keyed = _keyed_maximum(dtype)
+            return key_of(key)
+        return select(key < 0, (0 - key) | ~top, key).bits_as(STORED_AS[dtype])
 
     def merge(a: State, b: State) -> State:
         wins = (b[0] > a[0]) | (b[0].equals(a[0]) & (b[1] < a[1]))
         return larger(a[0], b[0]), select(wins, b[1], a[1])
 
     return Reduction(
-        empty=lambda lanes: (*keyed.empty(lanes), splat(NO_CELL, I32, lanes)),
-        from_cells=lambda cells, positions: (*keyed.from_cells(cells, positions), positions),
+        empty=lambda lanes: (splat(-infinity if dtype in FLOATS else ~top, bits, lanes), splat(NO_CELL, I32, lanes)),
+        from_cells=lambda cells, positions: (key_of(cells), positions),
         merge=merge,
-        finish=lambda state, denominator: (*keyed.finish(state, denominator), state[1]),
+        finish=lambda state, _: (cell_of(state[0]), state[1]),
     )
-
-
-def _widened(cells: Value, dtype: str) -> Value:
-    if dtype == "uint8":
-        cells = cells.to(I32) & 0xFF
-    elif dtype == "bfloat16":
-        cells = (cells.to(I32) << 16).bits_as(F32)
-    elif dtype == "float16":
-        bits = cells.to(I32)
-        magnitude = bits & 0x7FFF
-        # Subnormals go through an integer, since arithmetic on subnormal floats is very slow on some processors.
-        normal = (magnitude << 13) + select(magnitude >= 0x7C00, splat(224 << 23, I32, bits.lanes), 112 << 23)
-        unsigned = select(magnitude < 0x400, (magnitude.to(F32) * 2.0**-24).bits_as(I32), normal)
-        cells = (unsigned | bits & -(2**31)).bits_as(F32)
-    return cells.to(F64)
-
-
-def _narrowed(value: Value, dtype: str) -> Value:
-    """Rounded once to the dtype, or truncated toward zero."""
-    if dtype not in FLOATS:
-        return value.to(I64).to(STORED_AS[dtype])
-    if dtype in ("float32", "float64"):
-        return (value + 0.0).to(STORED_AS[dtype])
-    digits, least = (10, -14) if dtype == "float16" else (7, -126)
-    magnitude = smaller(value.apply("fabs"), 2.0 ** (2 - least))
-    # Adding a power of two whose last place is the dtype's leaves the rounded significand in the low bits.
-    exponent = larger(magnitude, 2.0**least).bits_as(I64) >> 52
-    shifter = (exponent + (52 - digits)) << 52
-    significand = (magnitude + shifter.bits_as(F64)).bits_as(I64) - shifter
-    bits = select(value.is_nan(), 0x7FFF, ((exponent - (1023 + least)) << digits) + significand)
-    return (bits | select(value < 0, splat(0x8000, I64, value.lanes), 0)).to(I16)

@@ -1,12 +1,25 @@
 """The statements that go with the expressions of `vectors`: loads and stores, variables, branches and loops."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
 
-from conformance.kernels.cpu.vectors import I8, I32, Number, State, Value, builder, smaller, splat, vector_type
+from conformance.kernels.cpu.processor import CACHE_LINE
+from conformance.kernels.cpu.vectors import (
+    I8,
+    I32,
+    I64,
+    Number,
+    State,
+    Value,
+    builder,
+    bytes_of,
+    smaller,
+    splat,
+    vector_type,
+)
 
 
 @dataclass(frozen=True)
@@ -28,12 +41,53 @@ class Memory:
     def store(self, position: Number, value: Value) -> None:
         builder().store(value.ir, self._address(position, value.lanes), align=1)
 
-    def prefetch(self, position: Number) -> None:
-        """A hint, which is harmless at any address."""
+    @property
+    def address(self) -> Value:
+        return Value(builder().ptrtoint(self.pointer, I64))
+
+    @classmethod
+    def at(cls, address: Value, element: Any = I8) -> "Memory":
+        return cls(builder().inttoptr(address.ir, element.as_pointer()), element)
+
+    def load_up_to(self, position: Value, lanes: int, limit: Number) -> Value:
+        """Reads nothing from `limit` on. Those lanes hold no meaning."""
+        with builder().goto_entry_block():
+            spare = Memory(builder().alloca(vector_type(self.element, lanes)), self.element)
+        loaded = Variable(splat(0, self.element, lanes))
+        for within in branch(position + lanes <= limit, usually=True):
+            if not within:
+                spare.copy_from(self.after(position), limit - position)
+            loaded.set(self.load(position, lanes) if within else spare.load(0, lanes))
+        return loaded.get()[0]
+
+    def gather(self, positions: Value) -> Value:
+        vector = vector_type(self.element, positions.lanes)(ir.Undefined)
+        for lane in range(positions.lanes):
+            vector = builder().insert_element(vector, self.load(positions.take_lanes([lane]).to(I64)).ir, I32(lane))
+        return Value(vector)
+
+    def store_past_cache(self, position: Number, line: Value) -> None:
+        """Stores an aligned cache line without reading it first. Other threads see it after a `fence`."""
+        store = builder().store(line.ir, self._address(position, line.lanes), align=CACHE_LINE)
+        store.set_metadata("nontemporal", builder().module.add_metadata([I32(1)]))
+
+    def copy_from(self, source: "Memory", count: Number) -> None:
         code = builder()
-        address = code.bitcast(self._address(position, 1), I8.as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
-        code.call(code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, I32(0), I32(3), I32(1)])
+        into, out_of = (code.bitcast(memory.pointer, I8.as_pointer()) for memory in (self, source))
+        memcpy = code.module.declare_intrinsic("llvm.memcpy", [into.type, out_of.type, I64])
+        code.call(memcpy, [into, out_of, splat(count * bytes_of(self.element)).ir, ir.IntType(1)(0)])
+
+    def prefetch(self, position: Number, count: int = 1) -> None:
+        """A hint that so many elements will be read, which is harmless at any address."""
+        code = builder()
+        for line in range(0, count, CACHE_LINE // bytes_of(self.element)):
+            address = code.bitcast(self._address(position + line, 1), I8.as_pointer())
+            kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
+            code.call(code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, I32(0), I32(3), I32(1)])
+
+
+def fence() -> None:
+    builder().fence("seq_cst")
 
 
 class Variable:
@@ -54,25 +108,32 @@ class Variable:
             builder().store(value.ir, slot)
 
 
-def branch(condition: Value) -> Iterator[bool]:
+def branch(condition: Value, usually: bool | None = None) -> Iterator[bool]:
     """A run-time `if`: the body of `for holds in branch(...)` is compiled once for True and once for False."""
-    with builder().if_else(condition.ir) as blocks:
+    with builder().if_else(condition.ir, likely=usually) as blocks:
         for holds, block in zip((True, False), blocks, strict=True):
             with block:
                 yield holds
 
 
-def loop(start: Number, stop: Number, step: int = 1) -> Iterator[Value]:
-    """The body of `for i in loop(...)` is compiled once, and repeats at run time."""
-    code, counter = builder(), Variable(start)
+def when(condition: Value | bool, usually: bool | None = None) -> Iterator[None]:
+    """The body of `for _ in when(...)` runs only if the condition holds."""
+    if isinstance(condition, Value):
+        with builder().if_then(condition.ir, likely=usually):
+            yield
+    elif condition:
+        yield
+
+
+def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
+    """A run-time `while`."""
+    code = builder()
     head, body, after = (code.append_basic_block(name) for name in ("head", "body", "after"))
     code.branch(head)
     code.position_at_end(head)
-    (position,) = counter.get()
-    code.cbranch((position < stop).ir, body, after)
+    code.cbranch(condition().ir, body, after)
     code.position_at_end(body)
-    yield position
-    counter.set(position + step)
+    yield
     # These loops are short or already wide: LLVM's unrolling would only add set-up and compile time.
     module = code.module
     hints = ir.MDValue(module, [], name=str(len(module.metadata)))
@@ -81,23 +142,33 @@ def loop(start: Number, stop: Number, step: int = 1) -> Iterator[Value]:
     code.position_at_end(after)
 
 
+def loop(start: Number, stop: Number, step: Number = 1) -> Iterator[Value]:
+    """The body of `for i in loop(...)` is compiled once, and repeats at run time."""
+    counter = Variable(start)
+    for _ in as_long_as(lambda: counter.get()[0] < stop):
+        (position,) = counter.get()
+        yield position
+        counter.set(position + step)
+
+
 def repeat(count: Number) -> Iterator[Number]:
     """A loop from 0 that is unrolled when `count` is a constant."""
     return loop(0, count) if isinstance(count, Value) else iter(range(count))
 
 
-def vector_loop(count: Number, widths: Sequence[int], slack: Number = 0) -> Iterator[tuple[Value, int]]:
+def vector_loop(count: Number, widths: Sequence[int], slack: Number = None) -> Iterator[tuple[Value, int]]:
     """Cover `count` elements with vectors of each width in turn, then one by one. Yields position and lanes.
 
-    The narrowest vector may run up to `slack` elements past the end, which usually leaves nothing for the scalars.
+    Vectors may run past the end by less than the narrowest width, and by no more than `slack` if that is given.
+    That usually leaves nothing for the scalars.
     """
+    reach = count + (widths[-1] - 1 if slack is None else smaller(slack, widths[-1] - 1))
     done: Number = 0
     for lanes in widths:
-        reach = count + smaller(slack, lanes - 1) if lanes == widths[-1] else count
         stop = reach & -lanes  # Rounded down to a multiple of the width, which is a power of two.
         for position in loop(done, stop, lanes):
             yield position, lanes
         done = stop
-    if isinstance(slack, Value) or slack < widths[-1] - 1:
+    if slack is not None:
         for position in loop(done, count):
             yield position, 1

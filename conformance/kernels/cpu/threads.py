@@ -27,7 +27,7 @@ def thread_count() -> int:
     return int(asked) if asked.isdecimal() and int(asked) > 0 else cores()
 
 
-class _Helpers:
+class Helpers:
     """A `ThreadPoolExecutor` would refuse work once the main thread has ended, though its caller's has not."""
 
     def __init__(self, count: int) -> None:
@@ -59,11 +59,11 @@ class _Helpers:
 
 
 @cache
-def _helpers() -> _Helpers:
-    return _Helpers(thread_count() - 1)
+def helpers() -> Helpers:
+    return Helpers(thread_count() - 1)
 
 
-os.register_at_fork(after_in_child=_helpers.cache_clear)
+os.register_at_fork(after_in_child=helpers.cache_clear)
 
 
 def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> None:
@@ -83,7 +83,7 @@ def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> Non
             check()
             run(count * piece // pieces, count * (piece + 1) // pieces)
 
-    others = [_helpers().submit(work) for _ in range(min(threads - 1, _helpers().count))]
+    others = [helpers().submit(work) for _ in range(min(threads - 1, helpers().count))]
     try:
         work()
     except BaseException:

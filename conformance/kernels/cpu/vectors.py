@@ -1,7 +1,7 @@
 """The expressions of a small language for vector code: Python that runs once, at compile time, and emits LLVM IR.
 
 A Python number is a compile-time constant and a `Value` is known at run time. Vectors may have any width, and LLVM
-fits them to the machine's registers, so nothing here is specific to one processor.
+fits them to the machine's registers, so nothing here is specific to one instruction set.
 """
 
 import operator
@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
-F32, F64 = ir.FloatType(), ir.DoubleType()
+F16, F32, F64 = ir.HalfType(), ir.FloatType(), ir.DoubleType()
 
 Number: TypeAlias = Any
 """A `Value`, or a Python number."""
@@ -38,6 +38,10 @@ def builder() -> Any:
 
 def vector_type(element: Any, lanes: int) -> Any:
     return element if lanes == 1 else ir.VectorType(element, lanes)
+
+
+def bytes_of(element: Any) -> int:
+    return 8 if element == F64 else 4 if element == F32 else int(element.width) // 8
 
 
 def _broadcast(*numbers: Number) -> list["Value"]:
@@ -75,6 +79,9 @@ class Value:
     __lshift__, __rshift__ = _arithmetic("shl"), _arithmetic("ashr")
     __lt__, __le__, __gt__, __ge__, equals = (_comparison(symbol) for symbol in ("<", "<=", ">", ">=", "=="))
 
+    def __invert__(self) -> "Value":
+        return Value(builder().not_(self.ir))
+
     def __bool__(self) -> bool:
         raise TypeError("a run-time value cannot steer Python: use branch() or select()")
 
@@ -88,7 +95,7 @@ class Value:
 
     @property
     def floating(self) -> bool:
-        return self.element in (F32, F64)
+        return self.element in (F16, F32, F64)
 
     def is_nan(self) -> "Value":
         return Value(builder().fcmp_unordered("uno", self.ir, self.ir))
@@ -100,7 +107,7 @@ class Value:
         if element == self.element:
             return self
         if element in (F32, F64):
-            name = "sitofp" if not self.floating else "fpext" if element == F64 else "fptrunc"
+            name = "sitofp" if not self.floating else "fptrunc" if self.element == F64 else "fpext"
         else:
             name = "fptosi" if self.floating else "sext" if element.width > self.element.width else "trunc"
         return Value(getattr(builder(), name)(self.ir, vector_type(element, self.lanes)))
@@ -131,6 +138,15 @@ def splat(number: Number, element: Any = I64, lanes: int = 1) -> Value:
 
 def iota(element: Any, lanes: int) -> Value:
     return Value(vector_type(element, lanes)(list(range(lanes)) if lanes > 1 else 0))
+
+
+def concatenate(values: Sequence[Value]) -> Value:
+    """Vectors of one width, end to end. Lanes of no meaning follow, where their number is no power of two."""
+    while len(values) > 1:
+        both = ir.VectorType(I32, 2 * values[0].lanes)(list(range(2 * values[0].lanes)))
+        pairs = zip(values[::2], [*values[1::2], values[-1]], strict=False)
+        values = [Value(builder().shuffle_vector(a.ir, b.ir, both)) for a, b in pairs]
+    return values[0]
 
 
 def select(condition: Value, chosen: Number, otherwise: Number) -> Value:

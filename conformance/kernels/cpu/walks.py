@@ -1,162 +1,286 @@
-"""Four ways to walk a tensor with vectors. Each serves every reduction, dtype and rank.
+"""The ways to walk a tensor with vectors. Each serves every reduction, dtype and rank.
 
-A vector may read past a row and write past an output, but never past the tensor or the thread's own piece: what it
-spoils is written again afterwards. `slack` is how many elements it may overrun. An item is what threads share out.
+A vector may read past a row, but never past the tensor: `slack` is how many elements it may overrun. What it writes
+past an output is written again afterwards. An item is what threads share out.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from conformance.kernels.cpu.frame import LANES, WIDE, AxisWindow, Buffer, Frame, Odometer
-from conformance.kernels.cpu.statements import Variable, loop, repeat, vector_loop
-from conformance.kernels.cpu.vectors import F64, I32, Number, State, Value, larger, select, smaller, splat
+from conformance.kernels.cpu.arithmetic import undivided
+from conformance.kernels.cpu.frame import Frame, box
+from conformance.kernels.cpu.reductions import LEAST_LANES, Tally
+from conformance.kernels.cpu.scratch import Buffer
+from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat, vector_loop
+from conformance.kernels.cpu.tracks import AxisWindow, Odometer, RowDivider, cells_counted
+from conformance.kernels.cpu.vectors import F64, I32, I64, Number, State, Value, iota, larger, select, smaller, splat
 
 Reduced: TypeAlias = Iterator[tuple[Value, State]]
 
-SHUFFLED_STRIDE = 4
+GROUP = LEAST_LANES
+"""So many windows are reduced side by side where each has a vector of its own."""
 
 
 def rows(frame: Frame) -> None:
-    """One channel. Reduce depth and height into a band of padded rows, then along each row. Items are (tile, band)."""
+    """Few channels. Reduce depth and height into a band of padded rows, then along each row. Items are (tile, band)."""
     depth, height, width = frame.axes
-    slots, pitch = frame.setup.slots, frame.setup.pitch
+    slots, pitch, channels, lanes = frame.setup.slots, frame.setup.pitch, frame.setup.channels, frame.rule.lanes
     bands = (height.length + slots - 1) // slots
-    count, buffer, width_factors = frame.setup.outer * depth.length * bands, frame.buffer(), frame.scratch_part(2, F64)
+    count, buffer = frame.setup.outer * depth.length * bands, frame.scratch.buffer(frame.reduction.empty(1))
     for tile in loop(frame.first // count, (frame.last - 1) // count + 1):
         column = tile * frame.setup.tile
         columns = smaller(frame.setup.tile, width.length - column)
         left = width.origin(column)
         span = width.stop(column + columns - 1) - left
         margin = smaller(larger(0 - left, 0), span)
-        inside = AxisWindow(left + margin, larger(smaller(span, width.size - left) - margin, 0))
-        for slot in loop(0, slots):
-            for start, stop in ((0, margin), (margin + inside.cells, span)):
-                for at in loop(start, stop, LANES):
-                    buffer.store(slot * pitch + at, frame.reduction.empty(LANES))
-        for at in loop(0, columns):
-            width_factors.store(at, frame.denominator([width], [column + at]))
+        inside = left + margin, larger(smaller(span, width.size - left) - margin, 0)
+        for at in loop(0, slots * pitch, lanes):
+            buffer.store(at, frame.reduction.empty(lanes))
+        divider, edges = _row_divider(frame, column, columns), _edges(frame, column, columns)
         first, last = larger(frame.first - tile * count, 0), smaller(frame.last - tile * count, count)
         odometer = Odometer(first, [depth.length, bands])
-        for item in loop(first, last):
+        for _ in loop(first, last):
             outer, level, band = odometer.take()
             top, lines = band * slots, smaller(slots, height.length - band * slots)
-            for slot, at, state in _reduce_into_rows(frame, outer, level, top, lines, inside):
-                buffer.store(slot * pitch + margin + at, state)
-            target = ((outer * depth.length + level) * height.length + top) * width.length + column
-            # Every band has a row, so the bands that this thread has yet to make are at least so many rows.
-            rows_left = select(columns.equals(width.length), lines + last - item - 2, 0)
+            for slot, at, state in _reduce_into_rows(frame, outer, level, top, lines, *inside):
+                buffer.store(slot * pitch + margin * channels + at, state)
+            row = (outer * depth.length + level) * height.length + top
             # A second pass, because a load that straddles two recent stores would stall.
             for slot in loop(0, lines):
-                row_factor = frame.cells_counted([depth, height], [level, top + slot])
-                slack = larger(rows_left - slot, 0) * columns
-                for at, state in _reduce_row(frame, buffer, slot * pitch - left, column, columns, slack):
-                    frame.prefetch(frame.values, target + slot * width.length + at, state[0].lanes)
-                    denominator = width_factors.load(at, state[0].lanes) * row_factor
-                    frame.store(target + slot * width.length + at, state, denominator, outer)
+                if divider:
+                    divider.begin_row(cells_counted([depth.window(level), height.window(top + slot)], frame.divides_by))
+                frame.seek(((row + slot) * width.length + column) * channels)
+                for at, state in _reduce_row(frame, buffer, slot * pitch, columns, edges):
+                    frame.store(at, state, Tally(divider.at(at) if divider else undivided), outer)
+                frame.advance(columns * channels)
+
+
+def _row_divider(frame: Frame, column: Value, columns: Value) -> RowDivider | None:
+    if frame.rule.name != "average":
+        return None
+    width, setup = frame.axes[2], frame.setup
+    return RowDivider(
+        [frame.scratch.line(F64) for _ in range(3)],
+        columns * setup.channels,
+        lambda at: cells_counted([width.window(column + at // setup.channels)], frame.divides_by, setup.divisor),
+        frame.rule.dtype,
+    )
+
+
+def _edges(frame: Frame, column: Value, columns: Value) -> Memory | None:
+    """For adaptive windows, a table of where each starts and stops in a row of the buffer."""
+    width = frame.axes[2]
+    if not width.adaptive:
+        return None
+    table = frame.scratch.line(I32)
+    for at in loop(0, columns + GROUP):
+        output = column + smaller(at, columns - 1)
+        for number, edge in enumerate((width.origin(output), width.stop(output))):
+            table.store(2 * at + number, (edge - width.origin(column)).to(I32))
+    return table
 
 
 def _reduce_into_rows(
-    frame: Frame, outer: Value, level: Value, top: Value, lines: Value, inside: AxisWindow
+    frame: Frame, outer: Value, level: Value, top: Value, lines: Value, start: Value, cells: Value
 ) -> Iterator[tuple[Value, Value, State]]:
-    """Yields a row of the band, a position among the cells `inside`, and the state there."""
-    depth, height, _ = frame.axes
+    """Yields a row of the band, a position among the elements of `cells` columns from `start`, and the state there."""
+    (depth, height, _), channels = frame.axes, frame.setup.channels
     deepest, lowest = smaller(depth.stop(level), depth.size) - 1, smaller(height.stop(top + lines - 1), height.size)
-    slack = larger(frame.elements - outer * frame.plane - frame.offset([deepest, lowest], dilated=False), 0)
+    reach = outer * frame.plane + frame.offset([deepest, lowest - 1, start + cells], dilated=False)
+    slack = larger(frame.elements - reach * channels, 0)
 
     def tap(corner: Value, lanes: int, *steps: Number) -> State:
-        cell = corner + frame.offset(steps)
+        element = corner + frame.offset(steps) * channels
         if not (depth.revisits(steps[0]) or height.revisits(steps[1])):
-            frame.prefetch(frame.x, outer * frame.plane + cell, lanes)
-        return frame.along_width(outer, cell, lanes)
+            frame.prefetch(outer * frame.plane * channels + element, lanes)
+        return frame.neighbours(outer, element, lanes)
 
     for slot in loop(0, lines):
         for windows in frame.windows([depth, height], [level, top + slot]):
-            counts, corner = [window.cells for window in windows], frame.corner([*windows, inside])
-            widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (LANES,)
-            for at, lanes in vector_loop(inside.cells, widths, slack):
+            counts, corner = [window.cells for window in windows], (frame.corner(windows) + start) * channels
+            for at, lanes in vector_loop(cells * channels, frame.widths(counts), slack):
                 yield slot, at, frame.fold(lanes, counts, partial(tap, corner + at, lanes))
-        yield slot, inside.cells, frame.reduction.empty(LANES)
+        yield slot, cells * channels, frame.reduction.empty(frame.rule.lanes)
 
 
-def _reduce_row(frame: Frame, buffer: Buffer, zero: Value, column: Value, columns: Value, slack: Value) -> Reduced:
-    """Yields positions among the columns, with their states. `zero` is where the buffer has the axis's cell 0."""
-    width = frame.axes[2]
-
-    def tap(start: Value, lanes: int, step: Number) -> State:
-        stride = width.stride if lanes > 1 else 1
-        loaded = buffer.load(zero + start + step * width.dilation, lanes * stride)
-        return tuple(part.take_lanes(range(0, lanes * stride, stride)) for part in loaded)
-
-    if not width.adaptive and isinstance(width.stride, int) and width.stride <= SHUFFLED_STRIDE:
-        for at, lanes in vector_loop(columns, (LANES,), slack):
-            yield at, frame.fold(lanes, [width.kernel], partial(tap, width.origin(column + at), lanes))
+def _reduce_row(frame: Frame, buffer: Buffer, start: Value, columns: Value, edges: Memory | None) -> Reduced:
+    """Yields positions among the outputs, with their states. The first window begins at `start` in the buffer."""
+    width, channels = frame.axes[2], frame.setup.channels
+    if width.is_shuffled:
+        lanes = frame.rule.lanes if channels == 1 else max(frame.rule.lanes, 2 * LEAST_LANES)
+        for column in loop(0, columns, lanes // channels):
+            tap = partial(_strided, frame, buffer, start + column * width.stride * channels, lanes)
+            yield column * channels, frame.fold(lanes, [width.kernel], tap)
+    elif width.is_dense:
+        for column in loop(0, columns, GROUP):
+            yield column, _reduce_runs(frame, buffer, start, column, edges)
     else:
-        for at in loop(0, columns):
-            taps = width.window(column + at).cells if width.adaptive else width.kernel
-            yield at, frame.fold(1, [taps], partial(tap, width.origin(column + at), 1))
+        for column in loop(0, columns):
+            first = start + column * width.stride
+            yield column, frame.fold(1, [width.kernel], partial(_dilated, buffer, first, width.dilation))
+
+
+def _dilated(buffer: Buffer, first: Value, dilation: Number, step: Number) -> State:
+    return buffer.load(first + step * dilation, 1)
+
+
+def _strided(frame: Frame, buffer: Buffer, first: Value, lanes: int, step: Number) -> State:
+    """One tap of neighbouring windows."""
+    stride, channels, distance = frame.axes[2].stride, frame.setup.channels, step * frame.axes[2].dilation
+    # The taps within one stride share a load.
+    shift = distance % stride if isinstance(distance, int) else 0
+    filled = lanes // channels * channels
+    picked = [(lane // channels * stride + shift) * channels + lane % channels for lane in range(filled)]
+    loaded = buffer.load(first + (distance - shift) * channels, lanes * stride)
+    return tuple(part.take_lanes(picked + picked[: lanes - filled]) for part in loaded)
+
+
+def _reduce_runs(frame: Frame, buffer: Buffer, start: Value, column: Value, edges: Memory | None) -> State:
+    """A group of windows that lie too far apart to shuffle. Vectors lie along each window."""
+    width, runs = frame.axes[2], []
+    for output in (column + number for number in range(GROUP)):
+        first = edges.load(2 * output).to(I64) if edges else output * width.stride
+        runs.append((first, edges.load(2 * output + 1).to(I64) - first if edges else width.kernel))
+    totals = [Variable(*frame.reduction.empty(GROUP)) for _ in runs]
+    for at in loop(0, width.most_taps, GROUP):
+        for total, (first, cells) in zip(totals, runs, strict=True):
+            state = frame.only(_first_lanes(cells - at, GROUP), buffer.load(start + first + at, GROUP))
+            total.set(*frame.reduction.merge(total.get(), state))
+    return frame.across([total.get() for total in totals])
+
+
+def _first_lanes(count: Value, lanes: int) -> Value:
+    """A mask. The count fits 32 bits."""
+    return iota(I32, lanes) < count.to(I32)
+
+
+def planes(frame: Frame) -> None:
+    """One channel, and one short window that is the whole plane. Items are groups of planes."""
+    size, lanes, outer = frame.axes[2].size, frame.rule.lanes, frame.setup.outer
+    tally, whole = frame.tally([AxisWindow(0, size, size)]), size & -lanes
+    frame.seek(frame.first * GROUP)
+    for first in loop(frame.first * GROUP, frame.last * GROUP, GROUP):
+        starts = [smaller(first + number, outer - 1) * size for number in range(GROUP)]
+        totals = [Variable(*frame.reduction.empty(lanes)) for _ in starts]
+        for at in loop(0, whole, lanes):
+            frame.prefetch(first * size + at * GROUP, lanes * GROUP)
+            for total, start in zip(totals, starts, strict=True):
+                cells = frame.reduction.from_cells(frame.x.load(start + at, lanes), at.to(I32) + iota(I32, lanes))
+                total.set(*frame.reduction.merge(total.get(), cells))
+        states = []
+        for total, start in zip(totals, starts, strict=True):
+            loaded = frame.x.load_up_to(start + whole, lanes, frame.elements)
+            rest = frame.reduction.from_cells(loaded, whole.to(I32) + iota(I32, lanes))
+            states.append(frame.reduction.merge(total.get(), frame.only(_first_lanes(size - whole, lanes), rest)))
+        frame.store(0, frame.across(states), tally, first + iota(I64, GROUP))
+        frame.advance(smaller(outer - first, GROUP))
 
 
 def spans(frame: Frame) -> None:
     """One channel, and wide windows that barely overlap. Vectors lie along a window. Items are outputs."""
-    reduction, odometer = frame.reduction, frame.outputs()
-    for output in loop(frame.first, frame.last):
-        outer, *place = odometer.take()
-        windows = [axis.window(at) for axis, at in zip(frame.axes, place, strict=True)]
-        totals = {lanes: Variable(*reduction.empty(lanes)) for lanes in (WIDE, LANES, 1)}
-        for i in repeat(windows[0].cells):
-            for j in repeat(windows[1].cells):
-                for at, lanes in vector_loop(windows[2].cells, (WIDE, LANES)):
-                    cells = frame.along_width(outer, frame.corner(windows) + frame.offset([i, j]) + at, lanes)
-                    totals[lanes].set(*reduction.merge(totals[lanes].get(), cells))
-        state = totals[WIDE].get()
-        while half := state[0].lanes // 2:
-            low, high = (tuple(part.take_lanes(range(k, k + half)) for part in state) for k in (0, half))
-            state = reduction.merge(low, high)
-            if half in totals:
-                state = reduction.merge(state, totals[half].get())
-        frame.store(output, state, frame.denominator(frame.axes, place), outer)
+    reduction, lanes = frame.reduction, frame.rule.lanes
+    for outer, level, line, first, last in frame.output_rows():
+        for column in loop(first, last):
+            windows = [axis.window(at) for axis, at in zip(frame.axes, (level, line, column), strict=True)]
+            cells = windows[2].cells
+            wide, narrow = Variable(*reduction.empty(4 * lanes)), Variable(*reduction.empty(lanes))
+            for steps in box([window.cells for window in windows[:2]]):
+                start = frame.corner(windows) + frame.offset(steps)
+                for at in loop(0, cells & -4 * lanes, 4 * lanes):
+                    wide.set(*reduction.merge(wide.get(), frame.neighbours(outer, start + at, 4 * lanes)))
+                for at in loop(cells & -4 * lanes, cells, lanes):
+                    loaded = frame.x.load_up_to(outer * frame.plane + start + at, lanes, frame.elements)
+                    state = reduction.from_cells(loaded, (start + at).to(I32) + iota(I32, lanes))
+                    narrow.set(*reduction.merge(narrow.get(), frame.only(_first_lanes(cells - at, lanes), state)))
+            state = narrow.get()
+            for lane in range(0, 4 * lanes, lanes):
+                state = reduction.merge(state, tuple(part.take_lanes(range(lane, lane + lanes)) for part in wide.get()))
+            frame.store(0, frame.across([state]), frame.tally(windows), outer)
+            frame.advance(1)
+
+
+def rows_in_order(frame: Frame) -> None:
+    """One channel. A lane takes its own window cell by cell, beside those of its neighbours. Items are outputs."""
+    (depth, height, width), lanes = frame.axes, frame.rule.lanes
+    for outer, level, line, first, last in frame.output_rows():
+        above = [depth.window(level), height.window(line)]
+        counts, plane = [window.cells for window in above], frame.x.after(outer * frame.plane)
+        for column in loop(first, last, lanes):
+            outputs = smaller(column + iota(I64, lanes), width.length - 1)
+            origins, stops = width.origin(outputs).to(I32), smaller(width.stop(outputs), width.size).to(I32)
+            total, corner = Variable(*frame.reduction.empty(lanes)), frame.corner(above)
+            lowest = outer * frame.plane + corner + width.origin(column)
+            highest = lowest + frame.offset([counts[0] - 1, counts[1] - 1, width.most_taps]) + lanes * width.stride
+            within = (lowest >= 0) & (highest <= frame.elements)
+            for shuffles in branch(within, usually=True) if width.is_shuffled else [False]:
+                for steps in box(counts):
+                    row = corner + frame.offset(steps)
+                    for step in (
+                        repeat(width.kernel) if shuffles and not frame.rule.is_long else loop(0, width.most_taps)
+                    ):
+                        cells = origins + splat(step * width.dilation).to(I32)
+                        inside = (cells >= 0) & (cells < stops)
+                        if shuffles:
+                            loaded = plane.load(
+                                row + width.origin(column) + step * width.dilation, lanes * width.stride
+                            )
+                            loaded = loaded.take_lanes(range(0, lanes * width.stride, width.stride))
+                        else:
+                            loaded = plane.after(row).gather(select(inside, cells, 0))
+                        state = frame.reduction.from_cells(loaded, cells + splat(row).to(I32))
+                        merged = frame.reduction.merge(total.get(), state)
+                        total.set(*(select(inside, new, old) for new, old in zip(merged, total.get(), strict=True)))
+            frame.store(0, total.get(), frame.tally([*above, width.window(outputs)]), outer)
+            frame.advance(smaller(last - column, lanes))
 
 
 def pixels(frame: Frame) -> None:
-    """Channels last. Vectors lie along the channels, and every window is read whole. Items are output pixels."""
-    channels, odometer = frame.setup.channels, frame.outputs()
-    for pixel in loop(frame.first, frame.last):
-        outer, *place = odometer.take()
-        denominator = frame.denominator(frame.axes, place)
-        for windows in frame.windows(frame.axes, place):
-            corner, slack = frame.corner(windows), (frame.last - 1 - pixel) * channels
-            for at, state in _reduce_pixels(frame, outer, windows, corner, slack):
-                frame.store(pixel * channels + at, state, denominator, outer, at)
+    """Channels last. Vectors lie along the channels, and every window is read whole, in order. Items are pixels."""
+    for outer, level, line, first, last in frame.output_rows():
+        for column in loop(first, last):
+            for windows in frame.windows(frame.axes, (level, line, column)):
+                tally = frame.tally(windows)
+                for at, state in _reduce_pixels(frame, outer, windows, frame.corner(windows)):
+                    frame.store(at, state, tally, outer, along_channels=True)
+            frame.advance(frame.setup.channels)
 
 
 def columns(frame: Frame) -> None:
     """Channels last, and windows that overlap much. Each column is reduced once, into a ring. Items are pixels."""
-    width, channels, pitch = frame.axes[2], frame.setup.channels, frame.setup.pitch
-    odometer, ring, reduced = frame.outputs(), frame.buffer(), Variable(0)
+    (depth, height, width), channels = frame.axes, frame.setup.channels
+    ring = frame.scratch.buffer(frame.reduction.empty(1))
 
     def slot(column: Value) -> Number:
-        return (column & (frame.setup.slots - 1)) * pitch
+        return (column & (frame.setup.slots - 1)) * frame.setup.pitch
 
     def tap(start: Value, at: Value, lanes: int, step: Number) -> State:
         return ring.load(slot(start + step) + at, lanes)
 
-    for pixel in loop(frame.first, frame.last):
-        outer, *place = odometer.take()
-        start, cells = width.window(place[2])
-        for column in loop(larger(start, select(place[2] > 0, reduced.get()[0], 0)), start + cells):
-            for windows in frame.windows(frame.axes[:2], place[:2]):
-                for at, state in _reduce_pixels(frame, outer, windows, frame.corner(windows) + column, LANES):
-                    ring.store(slot(column) + at, state)
-        reduced.set(start + cells)
-        denominator = frame.denominator(frame.axes, place)
-        for ((_, taps),) in frame.windows([width], place[2:]):
-            for at, lanes in vector_loop(channels, (WIDE, LANES), (frame.last - 1 - pixel) * channels):
-                target, state = pixel * channels + at, frame.fold(lanes, [taps], partial(tap, start, at, lanes))
-                frame.store(target, state, denominator, outer, at)
+    for outer, level, line, first, last in frame.output_rows():
+        reduced, above = Variable(0), [depth.window(level), height.window(line)]
+        for output in loop(first, last):
+            start, cells, _ = window = width.window(output)
+            for column in loop(larger(start, reduced.get()[0]), start + cells):
+                for windows in frame.windows([depth, height], [level, line]):
+                    for at, state in _reduce_pixels(frame, outer, windows, frame.corner(windows) + column):
+                        ring.store(slot(column) + at, state)
+            reduced.set(start + cells)
+            tally = frame.tally([*above, window])
+            for ((_, taps, _),) in frame.windows([width], [output]):
+                for at, lanes in vector_loop(channels, _channel_widths(frame, [taps])):
+                    state = frame.fold(lanes, [taps], partial(tap, start, at, lanes))
+                    frame.store(at, state, tally, outer, along_channels=True)
+            frame.advance(channels)
 
 
-def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value, slack: Number) -> Reduced:
+def _channel_widths(frame: Frame, counts: Sequence[Number]) -> Sequence[int]:
+    """Sums take two registers at a time, as a cache line of float32 fills those."""
+    widths = frame.widths(counts)
+    return (2 * widths[0], *widths) if frame.rule.name == "average" else widths
+
+
+def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value) -> Reduced:
     """Yields positions among the channels, with their states."""
     channels = frame.setup.channels
     reach = (outer * frame.plane + corner + frame.offset([window.cells - 1 for window in windows]) + 1) * channels
@@ -167,6 +291,5 @@ def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], co
         return frame.reduction.from_cells(cells, splat(splat(cell).to(I32), I32, lanes))
 
     counts = [window.cells for window in windows]
-    widths = (WIDE, LANES) if any(isinstance(count, Value) for count in counts) else (2 * LANES, LANES)
-    for at, lanes in vector_loop(channels, widths, smaller(slack, larger(frame.elements - reach, 0))):
+    for at, lanes in vector_loop(channels, _channel_widths(frame, counts), larger(frame.elements - reach, 0)):
         yield at, frame.fold(lanes, counts, partial(tap, at, lanes))

@@ -1,0 +1,111 @@
+"""Choosing a vector kernel for the backward pass of a max or an average."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from conformance.kernels.cpu import fast, payments
+from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
+from conformance.kernels.cpu.payments import Payers, Setup
+from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
+from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.team import Piece, VectorPlan
+from conformance.kernels.cpu.tracks import Track
+from conformance.kernels.cpu.vectors import I8, I32
+from conformance.kernels.task import BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
+
+TILE_CELLS = 960
+"""A multiple of every stride that is shuffled."""
+CELLS_PER_NS = 16
+
+
+@dataclass(frozen=True)
+class BackwardForm:
+    """As `Payers` describes them, the tensors are dy, the winners, the maxima, x and dx."""
+
+    dtype: str
+    pays: str
+    divides_by: int
+    axes: tuple[Track, ...]
+    one_channel: bool
+    phase: int | None
+
+    @property
+    def walk(self) -> str:
+        return "channels" if not self.one_channel else "runs" if self.phase is None else "phases"
+
+    def emit(self, piece: Piece) -> None:
+        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(Setup._fields)))
+        axes, setup = [axis.completed(numbers) for axis in self.axes], Setup._make(numbers)
+        scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
+        dy, winners, maxima, x, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors)
+        payers = Payers(
+            dy=dy,
+            winners=winners.after(0, I32),
+            maxima=maxima,
+            x=x,
+            dx=Stream(dx, scratch.line(I8), setup.past_cache > 0),
+            scratch=scratch,
+            axes=axes,
+            setup=setup._replace(channels=1) if self.one_channel else setup,
+            dtype=self.dtype,
+            pays=self.pays,
+            divides_by=self.divides_by,
+            phase=self.phase,
+        )
+        payments.gather(payers, piece.first, piece.last)
+
+
+@lru_cache(maxsize=64)
+def plan(task: PoolTask) -> VectorPlan | None:
+    """None where only the general kernel will do. A max first needs its winners, from `fast.plan`."""
+    planes = task.planes
+    if planes is None or not _suits(task):
+        return None
+    (depth, height, width), channels = planes.axes, planes.channels
+    ring = 1 << (_most_payers(height, 2) - 1).bit_length()
+    slots, track = ring * _most_payers(depth, 1), Track.constants(width)
+    by_phase = channels == 1 and track.is_shuffled and (width.stride == 1 or None not in (track.kernel, track.dilation))
+    # By phase, a vector reads the slots of windows that do not exist, on both sides.
+    margin = rounded_up(width.extent + abs(width.begin) + width.stride, payments.LANES) if by_phase else 0
+    tile = min(width.size, TILE_CELLS)
+    while True:
+        payers = _most_payers(width, tile)
+        reach = tile // width.stride + 2 * margin if by_phase else payers * channels
+        pitch = rounded_up(margin + reach + payments.WIDE, 2 * payments.LANES)
+        if pitch * slots <= BUFFER_CELLS:
+            break
+        if by_phase or tile == 1:
+            return None
+        tile //= 2
+    *part_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, payers, channels))
+    past_cache = goes_past_cache(task)
+    setup = Setup(planes.outer, channels, task.divisor, tile, pitch, ring, slots, margin, past_cache, *part_bytes)
+    form = BackwardForm(
+        dtype=task.dtype_name,
+        pays="average" if task.reduction == "average" else task.ties if task.ties_share else "winner",
+        divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
+        axes=tuple(map(Track.constants, planes.axes)),
+        one_channel=channels == 1,
+        phase=width.begin % width.stride if by_phase else None,
+    )
+    numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
+    items = planes.outer * depth.size * height.size * -(-width.size // tile)
+    return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
+
+
+def _suits(task: PoolTask) -> bool:
+    if task.reduction == "average":
+        return max(math.prod(axis.extent for axis in task.axes), abs(task.divisor)) < LARGEST_DENOMINATOR
+    # The vector kernels would not count the tied cells that came before a restart.
+    miscounts = task.ties_share and task.flags & NAN_RESTARTS_MAX
+    return task.reduction == "max" and not miscounts and fast.plan(task, for_backward=True) is not None
+
+
+def _most_payers(axis: Axis, cells: int) -> int:
+    """No more windows reach over so many neighbouring cells."""
+    if axis.kernel:
+        return min((cells + axis.extent - 2) // axis.stride + 1, axis.length)
+    return min(cells * axis.length // axis.size + 2, axis.length)

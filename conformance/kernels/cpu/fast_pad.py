@@ -1,0 +1,112 @@
+"""The vector kernel of a large pad."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from llvmlite import ir
+
+from conformance.kernels.cpu.pad_rows import TILE_CELLS, Run, pad_rows
+from conformance.kernels.cpu.processor import VECTOR_BYTES
+from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
+from conformance.kernels.cpu.statements import Memory, branch, loop
+from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.team import Piece, VectorPlan
+from conformance.kernels.cpu.tracks import Odometer
+from conformance.kernels.cpu.vectors import I8, Number, Value, larger, smaller, splat
+from conformance.kernels.task import PadTask
+
+BYTES_PER_NS = 64
+
+
+class Setup(NamedTuple):
+    """The numbers that arrive at run time. After them come the runs, and the source of each row."""
+
+    elements: Number
+    rows: Number
+    output_rows: Number
+    size: Number
+    length: Number
+    width: Number
+    runs: Number
+    fill_bits: Number
+    past_cache: Number
+    buffer_bytes: Number
+    line_bytes: Number
+
+
+@dataclass(frozen=True)
+class PadForm:
+    """The tensors are x and the output. Items are (group, output row, run)."""
+
+    itemsize: int
+    one_element: bool
+    """Whether a cell is known to hold no more."""
+    walk: str = "pad"
+
+    def emit(self, piece: Piece) -> None:
+        setup = Setup._make(map(piece.numbers.load, range(len(Setup._fields))))
+        setup = setup._replace(width=1) if self.one_element else setup
+        runs = piece.numbers.after(len(setup))
+        sources, element = runs.after(len(Run._fields) * setup.runs), ir.IntType(8 * self.itemsize)
+        x, output = (tensor.after(0, element) for tensor in piece.tensors[:2])
+        stream = Stream(
+            output, Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes).line(I8), setup.past_cache > 0
+        )
+        first_row = piece.first // setup.runs
+        stream.seek((first_row * setup.length + Run.at(runs, piece.first % setup.runs).output) * setup.width)
+        odometer, lanes = Odometer(first_row, [setup.output_rows]), VECTOR_BYTES // self.itemsize
+        for number in loop(first_row * setup.runs, piece.last, setup.runs):
+            group, row = odometer.take()
+            source = sources.load(row)
+            for position in loop(larger(piece.first - number, 0), smaller(piece.last - number, setup.runs)):
+                run = Run.at(runs, position)
+                for fills in branch((source < 0) | (run.source < 0)):
+                    if fills:
+                        for at in loop(0, run.cells * setup.width, lanes):
+                            stream.here().store(at, splat(setup.fill_bits.to(element), element, lanes))
+                    else:
+                        start = ((group * setup.rows + source) * setup.size + run.source) * setup.width
+                        self._copy_run(stream.here(), x, start, run, setup)
+                stream.advance(run.cells * setup.width)
+        stream.close()
+
+    def _copy_run(self, target: Memory, x: Memory, start: Value, run: Run, setup: Setup) -> None:
+        def copy(to: Number, source: Value, count: Value) -> None:
+            lanes = VECTOR_BYTES // self.itemsize
+            for at in loop(0, count, lanes):
+                target.store(to + at, x.load_up_to(source + at, lanes, setup.elements))
+
+        for ascends in branch(run.slope > 0):
+            if ascends:
+                copy(0, start, run.cells * setup.width)
+                continue
+            for cell in loop(0, run.cells):
+                source = start + cell * run.slope * setup.width
+                if self.one_element:
+                    target.store(cell, x.load(source))
+                else:
+                    copy(cell * setup.width, source, setup.width)
+
+
+@lru_cache(maxsize=16)
+def plan(task: PadTask) -> VectorPlan | None:
+    """None where only the general kernel will do."""
+    if 0 in task.shape or (view := pad_rows(task)) is None:
+        return None
+    most, itemsize = TILE_CELLS // view.width, task.dtype.itemsize
+    runs = [
+        Run(run.output + at, run.source + at * run.slope, min(run.cells - at, most), run.slope)
+        for run in view.runs
+        for at in range(0, run.cells, most)
+    ]
+    *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
+    setup = Setup(
+        math.prod(task.shape), view.rows, len(view.sources), view.axis.size, view.axis.length, view.width, len(runs),
+        task.fill.view(f"i{itemsize}").item(), goes_past_cache(task), *part_bytes,
+    )  # fmt: skip
+    numbers = np.concatenate([np.array(setup), np.ravel(runs), view.sources])
+    items, nanoseconds = view.groups * len(view.sources) * len(runs), task.cells * itemsize // BYTES_PER_NS
+    return VectorPlan(PadForm(itemsize, view.width == 1), numbers, items, scratch_bytes, nanoseconds)

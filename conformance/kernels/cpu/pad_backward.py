@@ -1,0 +1,110 @@
+"""The backward vector kernel of a pad. An input row sums the output rows that were made of it, in their order."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, widened
+from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, Run, pad_rows
+from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
+from conformance.kernels.cpu.statements import Memory, branch, loop, vector_loop
+from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.team import Piece, VectorPlan
+from conformance.kernels.cpu.tracks import Odometer
+from conformance.kernels.cpu.vectors import F64, I8, Number, Value, larger, select, smaller, splat
+from conformance.kernels.task import PadTask
+
+LANES = 8
+CELLS_PER_NS = 8
+
+
+class Setup(NamedTuple):
+    """The numbers that arrive at run time. After them come the runs, each row's first payer, and the payers."""
+
+    rows: Number
+    output_rows: Number
+    """These two count within a group."""
+    size: Number
+    length: Number
+    width: Number
+    tile: Number
+    runs: Number
+    past_cache: Number
+    buffer_bytes: Number
+    line_bytes: Number
+
+
+@dataclass(frozen=True)
+class PadBackwardForm:
+    """The tensors are dy and dx. Items are (group, input row, tile)."""
+
+    dtype: str
+    walk: str = "pad"
+
+    def emit(self, piece: Piece) -> None:
+        setup = Setup._make(map(piece.numbers.load, range(len(Setup._fields))))
+        runs = piece.numbers.after(len(setup))
+        first_payers = runs.after(len(Run._fields) * setup.runs)
+        payers = first_payers.after(setup.rows + 1)
+        scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
+        dy, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors[:2])
+        stream, sums = Stream(dx, scratch.line(I8), setup.past_cache > 0), scratch.line(F64)
+        odometer = Odometer(piece.first, [setup.rows, (setup.size + setup.tile - 1) // setup.tile])
+        for at in loop(0, setup.tile * setup.width, LANES):
+            sums.store(at, splat(0.0, F64, LANES))
+        for _ in loop(piece.first, piece.last):
+            group, row, tile = odometer.take()
+            left, right = tile * setup.tile, smaller((tile + 1) * setup.tile, setup.size)
+            for payer in loop(first_payers.load(row), first_payers.load(row + 1)):
+                paying = dy.after((group * setup.output_rows + payers.load(payer)) * setup.length * setup.width)
+                for number in loop(0, setup.runs):
+                    self._add_run(sums, paying, _clipped(Run.at(runs, number), left, right), setup.width)
+            stream.seek(((group * setup.rows + row) * setup.size + left) * setup.width)
+            for at in loop(0, (right - left) * setup.width, LANES):
+                stream.here().store(at, narrowed(sums.load(at, LANES), self.dtype))
+                sums.store(at, splat(0.0, F64, LANES))
+            stream.advance((right - left) * setup.width)
+        stream.close()
+
+    def _add_run(self, sums: Memory, dy: Memory, run: Run, width: Value) -> None:
+        def add(output: Value, source: Value, count: Value) -> None:
+            for at, lanes in vector_loop(count, (LANES,), slack=0):
+                paid = widened(dy.load(output + at, lanes), self.dtype)
+                sums.store(source + at, sums.load(source + at, lanes) + paid)
+
+        for ascends in branch(run.slope > 0):
+            if ascends:
+                add(run.output * width, run.source * width, larger(run.cells, 0) * width)
+            else:
+                for cell in loop(0, run.cells):
+                    add((run.output + cell) * width, (run.source + cell * run.slope) * width, width)
+
+
+def _clipped(run: Run, left: Value, right: Value) -> Run:
+    """The part whose sources lie in a tile, with those counted from its start. It may have fewer than no cells."""
+    skipped = larger(select(run.slope > 0, left - run.source, run.source - (right - 1)), 0)
+    stop = smaller(select(run.slope > 0, right - run.source, run.source - left + 1), run.cells)
+    level_cells = select((run.source >= left) & (run.source < right), run.cells, 0)
+    cells = select(run.slope.equals(0), level_cells, stop - skipped)
+    return Run(run.output + skipped, run.source + skipped * run.slope - left, cells, run.slope)
+
+
+@lru_cache(maxsize=16)
+def plan(task: PadTask) -> VectorPlan | None:
+    """None where only the general kernel will do."""
+    if (view := pad_rows(task)) is None:
+        return None
+    payers = np.argsort(view.sources, kind="stable")
+    first_payers = np.searchsorted(view.sources[payers], np.arange(view.rows + 1))
+    runs = [run for run in view.runs if run.source != FILL]
+    tile = min(view.axis.size, TILE_CELLS // view.width)
+    *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
+    setup = Setup(
+        view.rows, len(payers), view.axis.size, view.axis.length, view.width, tile, len(runs), goes_past_cache(task),
+        *part_bytes,
+    )  # fmt: skip
+    numbers = np.concatenate([np.array(setup), np.array(runs, np.int64).ravel(), first_payers, payers])
+    items = view.groups * view.rows * -(-view.axis.size // tile)
+    return VectorPlan(PadBackwardForm(task.dtype_name), numbers, items, scratch_bytes, task.cells // CELLS_PER_NS)

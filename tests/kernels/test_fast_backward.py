@@ -1,0 +1,134 @@
+"""The backward vector kernels give the general kernel's bits, however their work is cut into pieces."""
+
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from kernels.drawing import assert_same_bits, draw_case, draw_dy, draw_input, draw_kind, draw_large_case
+from kernels.forcing import behind_a_fence, forced
+from shorthands import problem, task_for
+
+from conformance.core.dtypes import FLOATS
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import FIRST, LAST
+from conformance.kernels.cpu import dispatch, general_backward, pad_rows, team, threads
+from conformance.kernels.task import PAD_MODES, TIES
+from conformance.operators import resolve
+
+
+def by_general_kernel(task, x, dy):
+    dx = np.empty(task.shape, task.dtype)
+    general_backward.backward(task, *(tensor.ravel().view(np.uint8) for tensor in (x, dy, dx)))
+    return dx
+
+
+def check(rng, operation, x, conventions=(), ties=None):
+    """The walks that ran."""
+    try:
+        is_empty = 0 in (*problem(operation, x, conventions).output_shape(), *x.shape)
+    except InvalidCase:
+        return set()
+    if is_empty:
+        return set()
+    task, walks = task_for(operation, x.shape, x.dtype.name, conventions), set()
+    task = replace(task, ties=ties) if ties else task
+    dy = draw_dy(rng, task)
+    with forced(rng, walks):
+        dx = dispatch.backward(task, behind_a_fence(rng, x), behind_a_fence(rng, dy))
+    assert_same_bits(dx, by_general_kernel(task, x, dy), (operation, x.shape, x.dtype, conventions, ties))
+    return walks
+
+
+STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1}
+
+
+@pytest.mark.parametrize(
+    ("walk", "op", "params", "layout", "sizes", "dtype", "ties"),
+    [
+        ("phases", "max_pool", STEM, FIRST, [(3, 9), (3, 90)], "float32", "first"),
+        ("phases", "max_pool", STEM, FIRST, [(3, 4), (1900, 2000)], "float32", "first"),
+        ("phases", "max_pool", {"kernel": 2, "stride": 3, "padding": 0}, FIRST, [(3, 5), (3, 50)], "float16", "split"),
+        ("phases", "avg_pool", SAME, FIRST, [(3, 9), (3, 80)], "float32", None),
+        (
+            "phases",
+            "avg_pool",
+            STEM | {"dilation": 3, "divisor": -3},
+            FIRST,
+            [(7, 9), (7, 9), (7, 20)],
+            "float64",
+            None,
+        ),
+        ("channels", "max_pool", STEM, LAST, [(3, 9), (3, 9)], "float32", "first"),
+        ("channels", "max_pool", SAME | {"dilation": 2}, LAST, [(5, 9)], "float64", "all"),
+        ("channels", "max_pool", SAME, LAST, [(950, 990)], "bfloat16", "last"),
+        ("channels", "avg_pool", SAME | {"count_include_pad": True}, LAST, [(3, 9), (3, 9)], "float32", None),
+        ("channels", "adaptive_avg_pool", {"output_size": [5, 7]}, LAST, [(2, 4), (8, 13)], "float32", None),
+        ("runs", "adaptive_avg_pool", {"output_size": [5, 7]}, FIRST, [(6, 9), (2, 90)], "float32", None),
+        ("runs", "adaptive_max_pool", {"output_size": 1}, FIRST, [(3, 40), (6, 40)], "float32", "split"),
+        ("runs", "avg_pool", {"kernel": 7, "stride": 5}, FIRST, [(7, 2000)], "bfloat16", None),
+    ],
+)
+def test_each_kind_of_window_gives_the_general_kernels_bits(walk, op, params, layout, sizes, dtype, ties):
+    rng, walks = random.Random(repr((op, params, layout))), set()
+    for _ in range(8):
+        operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
+        walks |= check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
+    assert walk in walks
+
+
+def test_every_pad_gives_the_general_kernels_bits():
+    rng, ran = random.Random(0), 0
+    for _ in range(400):
+        operation, x, conventions = draw_case(rng, "pad")
+        ran += "pad" in check(rng, operation, draw_input(rng, x.shape, rng.choice(FLOATS)), conventions)
+    assert ran > 200
+
+
+@pytest.mark.parametrize("mode", PAD_MODES)
+@pytest.mark.parametrize(
+    ("shape", "pads"),
+    [
+        ((2, 2 * pad_rows.TILE_CELLS + 9), [[1, 0], [3000, 5000]]),
+        ((3, 50, 100), [[0, 0], [-3, 70], [0, 0]]),
+        ((3, pad_rows.TILE_CELLS + 9), [[2, 4], [0, 0]]),
+    ],
+)
+def test_a_pad_whose_rows_are_cut_into_tiles_gives_the_general_kernels_bits(mode, shape, pads):
+    operation = resolve("pad", {"pads": pads, "mode": mode}, len(shape))
+    assert check(random.Random(0), operation, np.zeros(shape, np.float32)) == {"pad"}
+
+
+@pytest.mark.parametrize(
+    ("op", "params", "layout"),
+    [
+        ("max_pool", STEM, FIRST),
+        ("avg_pool", SAME | {"count_include_pad": True}, LAST),
+        ("lp_pool", SAME, FIRST),
+        ("pad", {"pads": [[0, 0], [0, 0], [2, 3], [3, 2]], "mode": "reflect"}, FIRST),
+    ],
+)
+def test_the_number_of_threads_changes_no_bit(op, params, layout, monkeypatch):
+    rng, shape = random.Random(0), (4, 37, 60, 101)
+    task = task_for(resolve(op, params, 4, layout), shape, "float32", ())
+    x, dy = draw_input(rng, shape, "float32", ["ties"]), draw_dy(rng, task)
+    gradients = []
+    for count in (1, 2, 5):
+        helpers = threads.Helpers(count - 1)
+        for module in (threads, team):
+            monkeypatch.setattr(module, "thread_count", lambda count=count: count)
+            monkeypatch.setattr(module, "helpers", lambda helpers=helpers: helpers)
+        monkeypatch.setattr(team, "_team", lambda count=count: team._Team(count - 1))
+        gradients += [dispatch.backward(task, x, dy), by_general_kernel(task, x, dy)]
+    for other in gradients[1:]:
+        assert_same_bits(other, gradients[0])
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("seed", range(120))
+def test_random_kinds_of_window_give_the_general_kernels_bits(seed):
+    rng = random.Random(seed)
+    op = rng.choice(["max_pool", "max_pool", "avg_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool"])
+    ties = rng.choice(["first", *TIES]) if "max" in op else None
+    for operation, x, conventions in draw_large_case(rng, op, rng.choice(FLOATS)):
+        check(rng, operation, x, conventions, ties)
