@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import subprocess
 import tempfile
 from pathlib import Path
@@ -26,9 +27,11 @@ static int __shfl_down_sync(unsigned, int word, int distance) {
 }
 """
 _AFTER = """
-extern "C" void launch(unsigned blocks, unsigned threads, Element* x, Element* values, long long* indices, Problem* p) {
+using Kernel = void(void*, void*, void*, void*, void*);
+extern "C" void launch(Kernel kernel, unsigned blocks, unsigned threads, void** given) {
     for (blockIdx.x = blocks; blockIdx.x--;)
-        for (threadIdx.x = threads; threadIdx.x--;) shuffles = 0, NAME(x, values, indices, p);
+        for (threadIdx.x = threads; threadIdx.x--;)
+            shuffles = 0, kernel(given[0], given[1], given[2], given[3], given[4]);
 }
 """
 # A misaligned vector, an overflow or a register index out of range ends the process, as it might on a GPU.
@@ -64,9 +67,15 @@ def empty(shape, dtype, offset=0):
 
 
 def asarray(x, offset=0):
+    if isinstance(x, ndarray):
+        return x
     array = empty(x.shape, x.dtype, offset)
     array.host[...] = x
     return array
+
+
+def zeros(shape, dtype):
+    return asarray(np.zeros(shape, dtype))
 
 
 def ascontiguousarray(x):
@@ -77,15 +86,19 @@ def asnumpy(x):
     return x.host
 
 
+@functools.cache
+def _library(source):
+    with tempfile.TemporaryDirectory() as folder:
+        library, text = str(Path(folder, f"{abs(hash(source))}.so")), _BEFORE + source + _AFTER
+        subprocess.run(["g++", *_FLAGS, "-x", "c++", "-", "-o", library], input=text, text=True, check=True)
+        return ctypes.CDLL(library)
+
+
 class RawKernel:
     def __init__(self, source, name, options):
-        self.name, self.source = name, source
-        with tempfile.TemporaryDirectory() as folder:
-            library = str(Path(folder, f"{abs(hash(source))}.so"))
-            text = _BEFORE + source + _AFTER.replace("NAME", name)
-            subprocess.run(["g++", *_FLAGS, "-x", "c++", "-", "-o", library], input=text, text=True, check=True)
-            self.launch = ctypes.CDLL(library).launch
+        self.name, self.library = name, _library(source)
 
     def __call__(self, grid, block, arguments):
         launched.append(self.name)
-        self.launch(*grid, *block, *(ctypes.c_void_p(array.data.ptr) for array in arguments))
+        pointers = (ctypes.c_void_p * 5)(*(array.data.ptr for array in arguments))
+        self.library.launch(getattr(self.library, self.name), *grid, *block, pointers)

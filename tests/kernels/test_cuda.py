@@ -4,16 +4,26 @@ import ctypes
 import importlib
 import importlib.metadata
 import random
+import re
 import sys
 
 import numpy as np
 import pytest
 from kernels import host_cupy
-from kernels.drawing import ON_KERNELS, assert_follows_definition, draw_case, draw_input, fills
-from shorthands import compute, task_for
+from kernels.drawing import (
+    ON_KERNELS,
+    assert_follows_definition,
+    assert_same_bits,
+    draw_case,
+    draw_dy,
+    draw_input,
+    fills,
+)
+from shorthands import compute, problem, task_for
 
 from conformance import reference
-from conformance.core.dtypes import DTYPES, numpy_dtype
+from conformance.core.dtypes import DTYPES, FLOATS, numpy_dtype, unit_roundoff
+from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output
 from conformance.kernels.cuda import plan as planning
@@ -35,8 +45,10 @@ def specialised(monkeypatch):
     """Small inputs get the kernels of large ones."""
     monkeypatch.setattr(planning, "CONSTANT_WORK", 0)
     planning.plan.cache_clear()
+    planning.backward_plan.cache_clear()
     yield
     planning.plan.cache_clear()
+    planning.backward_plan.cache_clear()
 
 
 def through(cupy):
@@ -59,6 +71,7 @@ def test_random_cases_follow_the_definition(cupy, op):
 
 STEM = {"kernel": 3, "stride": 2, "padding": 1}
 WIDTHS = [[0, 0], [1, 0], [-1, 7], [3, 2]]
+OTHER_FLOATS = [dtype for dtype in FLOATS if dtype != "float32"]
 KINDS = [
     ("tiles", "max_pool", STEM, (2, 2, 19, 24), FIRST, "float32"),
     ("tiles", "max_pool", STEM, (2, 9, 6, 8), LAST, "float32"),
@@ -139,6 +152,64 @@ def test_a_kernel_that_prefers_the_last_of_equal_maxima_is_caught(cupy, speciali
         assert_follows_definition(through(cupy), resolve("max_pool", STEM | {"indices": True}, 4), x)
 
 
+def assert_gradient_is_the_cpus(cupy, rng, operation, x, conventions=frozenset()):
+    """Bit for bit, but for a GPU's own powers. Returns whether any cell was paid."""
+    try:
+        problem(operation, x, conventions).output_shape()
+    except InvalidCase:
+        return False
+    dy = draw_dy(rng, task_for(operation, x.shape, x.dtype.name, conventions))
+    on_cpu = problem(operation, x, conventions).backward(dy)
+    on_gpu = problem(operation, cupy.asarray(x), conventions).backward(cupy.asarray(dy))
+    actual, expected = cupy.asnumpy(on_gpu.answer().values), on_cpu.answer().values
+    note = (operation, x.dtype, x.shape, conventions)
+    if operation.op == "lp_pool" and operation.p not in (2, np.inf) and cupy is not host_cupy:
+        allowed = (64 + 8 * operation.p) * unit_roundoff(x.dtype.name) * on_cpu.payments.astype(np.float64)
+        assert not (abs(actual.astype(np.float64) - expected.astype(np.float64)) > allowed).any(), note
+    else:
+        assert_same_bits(actual, expected, note)
+    return bool(expected.any())
+
+
+@pytest.mark.parametrize("op", ON_KERNELS)
+@pytest.mark.parametrize("dtype", ["float32", *(pytest.param(each, marks=pytest.mark.accept) for each in OTHER_FLOATS)])
+def test_random_gradients_are_the_cpus(cupy, op, dtype):
+    rng, paid = random.Random(f"cuda gradient {op} {dtype}"), 0
+    for _ in range(250):
+        operation, x, conventions = draw_case(rng, op)
+        # Those that only change the finished answer are not the kernels'.
+        conventions -= {each.name for each in operation.operator.conventions if each.amend}
+        paid += assert_gradient_is_the_cpus(cupy, rng, operation, draw_input(rng, x.shape, dtype), conventions)
+    assert paid > 100
+
+
+BACKWARD_KINDS = [
+    ("max_pool", STEM, (2, 2, 19, 24), FIRST, "float32", []),
+    ("max_pool", STEM | {"dilation": 2}, (2, 9, 6, 8), LAST, "float16", ["ties_split"]),
+    ("avg_pool", {"kernel": 3, "stride": 1, "padding": "same"}, (1, 5, 7, 3), LAST, "bfloat16", []),
+    ("adaptive_avg_pool", {"output_size": [7, 3]}, (1, 2, 5, 9), FIRST, "float64", []),
+    ("lp_pool", {"kernel": 2, "p": 3}, (2, 3, 5, 6), FIRST, "float64", []),
+    ("lp_pool", {"kernel": 3, "stride": 1, "p": np.inf}, (2, 3, 9), FIRST, "bfloat16", []),
+    ("pad", {"pads": WIDTHS, "mode": "reflect"}, (1, 2, 4, 6), FIRST, "float32", []),
+    ("pad", {"pads": [*WIDTHS[1:], [0, 0]], "mode": "edge"}, (1, 3, 2, 24), FIRST, "float16", []),
+]
+
+
+@pytest.mark.parametrize(("op", "params", "shape", "layout", "dtype", "conventions"), BACKWARD_KINDS)
+def test_specialised_gradients_are_the_cpus(cupy, specialised, op, params, shape, layout, dtype, conventions):
+    rng, operation = random.Random(0), resolve(op, params, len(shape), layout)
+    for fill in ("spread", "ties"):
+        x = draw_input(rng, shape, dtype, [fill])
+        assert assert_gradient_is_the_cpus(cupy, rng, operation, x, frozenset(conventions))
+
+
+def test_the_gradient_of_an_array_on_the_gpu_stays_there(cupy):
+    x, dy = (cupy.asarray(np.float32([[cells]])) for cells in ([1, 5, 2, 7], [10, 20, 30]))
+    dx = reference.vjp(reference.max_pool, x, dy=dy, kernel=2, stride=1)
+    assert isinstance(dx, cupy.ndarray)
+    assert cupy.asnumpy(dx).tolist() == [[[0, 30, 0, 30]]]
+
+
 def ptx_of(source, architecture):
     """Compiled as CuPy does it, which is with flushing of subnormals switched on."""
     files = {path.name: str(path.locate()) for path in importlib.metadata.files("nvidia-cuda-nvrtc")}
@@ -176,3 +247,17 @@ def test_a_tile_stays_in_registers_loads_vectors_and_keeps_subnormals(op, shape,
     assert "ld.global.nc.v4" in ptx
     assert ".local" not in ptx
     assert ".ftz" not in ptx
+
+
+@pytest.mark.parametrize(("op", "params", "shape", "layout", "dtype", "conventions"), BACKWARD_KINDS)
+def test_nvrtc_compiles_each_backward_kernel_without_atomics(op, params, shape, layout, dtype, conventions):
+    operation = resolve(op, params, len(shape), layout)
+    for batch, architecture in ((1, 75), (2**16, 90)):
+        task = task_for(operation, (batch, *shape[1:]), dtype, conventions)
+        launches = planning.backward_plan(task, True).launches
+        ptx = ptx_of(launches[0].source, architecture)
+        assert bool(launches[0].numbers) == (batch == 1)
+        assert all(f".entry {launch.kernel}(" in ptx for launch in launches)
+        assert not re.search(r"\s(atom|red)\.", ptx)
+        # The library's pow looks at the high word of a float64 as if it were a float32.
+        assert ".ftz" not in ptx or op == "lp_pool"

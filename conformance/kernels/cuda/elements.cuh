@@ -3,6 +3,12 @@
 
 #define INLINE __device__ __forceinline__
 
+#ifdef NUMBERS
+#define READ_PROBLEM constexpr Problem problem = {NUMBERS}
+#else
+#define READ_PROBLEM const Problem problem = *given
+#endif
+
 template <class To, class From> INLINE To bits_as(From from) {
     union { From from; To to; } both = {from};
     return both.to;

@@ -1,13 +1,14 @@
 """Running a launch plan with CuPy, on the input's device and the current stream."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import cupy
 import numpy as np
 
+from conformance.core.dtypes import Array
 from conformance.core.problem import Output
-from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, plan
+from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, Launch, backward_plan, plan
 from conformance.kernels.task import PadTask, PoolTask
 
 
@@ -17,12 +18,31 @@ def run(task: PoolTask | PadTask, x: Any, *, indexed: bool) -> Output:
         indices = cupy.empty(task.output_shape, np.int64) if indexed else None
         if values.size:
             x = cupy.ascontiguousarray(x)
-            launch = plan(task, x.data.ptr % VECTOR_BYTES == 0)
             # Any pointer will do for an argument that the kernel does not read.
-            numbers = cupy.asarray(np.array(launch.numbers, np.int64)) if launch.numbers else values
-            arguments = (x, values, values if indices is None else indices, numbers)
-            _kernel(launch.source, launch.kernel)((launch.blocks,), (BLOCK,), arguments)
+            _start(plan(task, _is_aligned(x)), x, values, values if indices is None else indices)
     return Output(values, indices)
+
+
+def backward(task: PoolTask | PadTask, x: Any, dy: Any) -> Array:
+    with x.device:
+        if not x.size or not dy.size:
+            return cast(Array, cupy.zeros(x.shape, task.dtype))
+        dx: Array = cupy.empty(x.shape, task.dtype)
+        x, dy = cupy.ascontiguousarray(x), cupy.ascontiguousarray(dy)
+        planned = backward_plan(task, _is_aligned(dy))
+        notes = cupy.empty(planned.note_bytes, np.uint8)
+        for launch in planned.launches:
+            _start(launch, x, dy, notes, dx)
+    return dx
+
+
+def _is_aligned(tensor: Any) -> bool:
+    return bool(tensor.data.ptr % VECTOR_BYTES == 0)
+
+
+def _start(launch: Launch, *tensors: Any) -> None:
+    numbers = cupy.asarray(np.array(launch.numbers, np.int64)) if launch.numbers else tensors[0]
+    _kernel(launch.source, launch.kernel)((launch.blocks,), (BLOCK,), (*tensors, numbers))
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,12 @@
 struct Axis { long long size, length, first, kept, margin; };
 struct Problem { Axis axes[RANK]; long long mode, fill, count; };
 
+using Cell = Vector<Element, CHANNELS>;
+
+INLINE Index period_of(long long mode, Index kept) {
+    return mode == WRAP ? kept : mode == REFLECT ? 2 * kept - 2 : 2 * kept;
+}
+
 // The input cell behind an output cell, or -1 for the fill.
 INLINE Index source_of(const Axis& axis, long long mode, Index output) {
     const Index kept = (Index)axis.kept;
@@ -13,7 +19,7 @@ INLINE Index source_of(const Axis& axis, long long mode, Index output) {
         if (mode == CONSTANT) return -1;
         if (mode == EDGE || kept == 1) cell = cell < 0 ? 0 : kept - 1;
         else {
-            const Index period = mode == WRAP ? kept : mode == REFLECT ? 2 * kept - 2 : 2 * kept;
+            const Index period = period_of(mode, kept);
             cell = (cell % period + period) % period;
             if (cell >= kept) cell = period - cell - (mode == SYMMETRIC);
         }
@@ -21,14 +27,10 @@ INLINE Index source_of(const Axis& axis, long long mode, Index output) {
     return cell + (Index)axis.first;
 }
 
+#ifdef gather_chosen
 extern "C" __global__ void __launch_bounds__(BLOCK) gather(
     const Element* __restrict__ x, Element* __restrict__ values, long long*, const Problem* __restrict__ given) {
-#ifdef NUMBERS
-    constexpr Problem problem = {NUMBERS};
-#else
-    const Problem problem = *given;
-#endif
-    using Cell = Vector<Element, CHANNELS>;
+    READ_PROBLEM;
     const Axis inner = problem.axes[RANK - 1];
     const Index first = ((Index)blockIdx.x * BLOCK + (Index)threadIdx.x) * PIXELS, count = (Index)problem.count;
     if (first >= count) return;
@@ -63,3 +65,4 @@ extern "C" __global__ void __launch_bounds__(BLOCK) gather(
             if (first + i < count) ((Cell*)values)[first + i] = made.at[i];
     }
 }
+#endif

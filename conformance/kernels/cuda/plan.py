@@ -1,7 +1,7 @@
 """Which CUDA kernel runs a task, with what constants and how many threads. Needs neither CuPy nor a GPU."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from conformance.kernels import task as tasks
 from conformance.kernels.task import (
     ABSENT,
     PAD_MODES,
+    TIES,
     Axis,
     PadAxis,
     PadTask,
@@ -54,6 +55,13 @@ class Launch:
 
 
 @dataclass(frozen=True)
+class BackwardPlan:
+    launches: tuple[Launch, ...]
+    """In order. Each takes x, dy, the notes, dx and its numbers."""
+    note_bytes: int
+
+
+@dataclass(frozen=True)
 class _Choice:
     kernel: str
     threads: int
@@ -66,31 +74,71 @@ class _Choice:
 @lru_cache(maxsize=256)
 def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
     """`aligned` says that the input starts at a multiple of `VECTOR_BYTES`, as the outputs must. They are not empty."""
-    work = task.work if isinstance(task, PoolTask) else math.prod(task.output_shape)
-    constant = work >= CONSTANT_WORK and 0 not in task.shape
-    vector = VECTOR_BYTES // task.dtype.itemsize if aligned and constant else 1
+    constant, vector = _specialisation(task, aligned)
     choice = _pool(task, constant, vector) if isinstance(task, PoolTask) else _pad(task, constant, vector)
-    index = "int" if constant and choice.reach < NARROW_INDEX else "long long"
+    source = _source(task, choice, constant, f"#define {choice.kernel}_chosen")
+    return Launch(choice.kernel, source, -(-choice.threads // BLOCK), () if constant else tuple(choice.numbers))
+
+
+@lru_cache(maxsize=256)
+def backward_plan(task: PoolTask | PadTask, aligned: bool) -> BackwardPlan:
+    """Here `aligned` speaks of dy. Neither it nor the input is empty."""
+    constant, vector = _specialisation(task, aligned)
+    cells, outputs = math.prod(task.shape), math.prod(task.output_shape)
+    if isinstance(task, PadTask):
+        choice, note_bytes = _pad(task, constant, vector), 0
+        threads, backward = {"collect": cells // choice.constants["CHANNELS"]}, _text("padding_backward.cuh")
+    else:
+        choice, threads = _general_pool(task), {"note": outputs, "collect": cells}
+        note, note_bytes = _note(task, 4 if _is_narrow(choice, constant) else 8)
+        ties = {f"TIES_{rule.upper()}": number for number, rule in enumerate(TIES)} | {"TIES": TIES.index(task.ties)}
+        choice = replace(choice, constants=choice.constants | ties | {"NOTE_BYTES": note_bytes})
+        backward = f"#define NOTE {note}\n{_text('pooling_backward.cuh')}"
+    source, numbers = f"{_source(task, choice, constant)}\n{backward}", () if constant else tuple(choice.numbers)
+    launches = (Launch(kernel, source, -(-count // BLOCK), numbers) for kernel, count in threads.items())
+    return BackwardPlan(tuple(launches), note_bytes * outputs)
+
+
+def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:
+    """The type in which an output notes what it pays, and its size."""
+    if task.reduction == "average":
+        return "Share", 8
+    if task.reduction == "norm" and task.p < math.inf:
+        return "Slope", 24
+    magnitudes = task.reduction == "norm" and not task.flags & tasks.LP_WITHOUT_ABS
+    return f"Winner<{int(magnitudes)}>", index_bytes * (2 if task.ties_share else 1)
+
+
+def _specialisation(task: PoolTask | PadTask, aligned: bool) -> tuple[bool, int]:
+    """Whether the geometry is compiled in, and the most elements in one load."""
+    constant = task.work >= CONSTANT_WORK and 0 not in task.shape
+    return constant, VECTOR_BYTES // task.dtype.itemsize if aligned and constant else 1
+
+
+def _is_narrow(choice: _Choice, constant: bool) -> bool:
+    return constant and choice.reach < NARROW_INDEX
+
+
+def _source(task: PoolTask | PadTask, choice: _Choice, constant: bool, *definitions: str) -> str:
+    index = "int" if _is_narrow(choice, constant) else "long long"
     element, digits, total = _ELEMENTS[task.dtype_name]
     if task.dtype_name == "int32" and index == "int":
         total = "long long"
     state = "Sum"
     if isinstance(task, PoolTask) and task.reduction == "max":
         state = "FirstMaximum" if task.numbering else "Maximum"
+    numbers = ", ".join(f"(long long){number % 2**64}ull" for number in choice.numbers)
     lines = [
         f"using Element = {element}; using Total = {total}; using Index = {index}; using Unsigned = unsigned {index};",
         *(f"constexpr int {name} = {value};" for name, value in {"DIGITS": digits, **choice.constants}.items()),
         f"constexpr int BLOCK = {BLOCK};",
-        f"#define {choice.kernel}_chosen",
-        f"#define NUMBERS {', '.join(f'(long long){number % 2**64}ull' for number in choice.numbers)}"
-        if constant
-        else "",
+        *definitions,
+        f"#define NUMBERS {numbers}" if constant else "",
         _text("elements.cuh"),
         f"using State = {state};",
         _text("padding.cuh" if isinstance(task, PadTask) else "pooling.cuh"),
     ]
-    numbers = () if constant else tuple(choice.numbers)
-    return Launch(choice.kernel, "\n".join(lines), -(-choice.threads // BLOCK), numbers)
+    return "\n".join(lines)
 
 
 @cache
@@ -114,34 +162,40 @@ def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
     return _Choice("gather", -(-count // pixels), numbers, constants, reach)
 
 
+def _general_pool(task: PoolTask) -> _Choice:
+    absent = 5 - len(task.shape)
+    return _pool_over(task, [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0])
+
+
 def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
+    if not constant or task.in_order or task.numbering == "tensor_transposed" or not (planes := task.planes):
+        return _general_pool(task)
+    axes = [Axis(planes.outer, planes.outer, 1, 1), *planes.axes, Axis(planes.channels, planes.channels, 1, 1)]
+    sizes = [axis.size for axis in axes[:4]] + [planes.channels if planes.numbers_channels else 1]
+    numbering = [math.prod(sizes[after:]) for after in range(1, 5)]
+    numbering += [int(planes.numbers_channels), planes.index_period * numbering[0]]
+    general, (depth, height, width) = _pool_over(task, axes, numbering), planes.axes
+    if task.unscaled_limit < math.inf:  # Only the general kernel scales.
+        return general
+    if planes.channels == 1 and TEAM_CELLS <= width.extent <= 2 * width.pace:
+        return replace(general, kernel="teams", threads=32 * general.threads)
+    if tile := _tile(planes, vector):
+        across, down = -(-width.length // tile["COLUMNS"]), -(-height.length // tile["ROWS"])
+        threads = planes.outer * depth.length * down * across * planes.channels // tile["CHANNELS"]
+        return replace(general, kernel="tiles", threads=threads, constants=general.constants | tile)
+    return general
+
+
+def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _Choice:
+    """The general kernel, on this view of the input."""
     outputs = math.prod(task.output_shape)
     constants = {name: number for name, number in vars(tasks).items() if name.isupper() and isinstance(number, int)}
     constants["INDEXED"] = int(bool(task.numbering))
-    kernel, threads = "general_maximum" if task.reduction == "max" else "general_sum", outputs
-    absent = 5 - len(task.shape)
-    axes, numbering = [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0]
-    if constant and (planes := task.planes):
-        depth, height, width = planes.axes
-        scales = task.unscaled_limit < math.inf  # Only the general kernel does.
-        if not scales and planes.channels == 1 and TEAM_CELLS <= width.extent <= 2 * width.pace:
-            kernel, threads = "teams", 32 * outputs
-        elif not scales and (tile := _tile(planes, vector)):
-            across, down = -(-width.length // tile["COLUMNS"]), -(-height.length // tile["ROWS"])
-            kernel, threads = "tiles", planes.outer * depth.length * down * across * planes.channels // tile["CHANNELS"]
-            constants |= tile
-        axes = [Axis(planes.outer, planes.outer, 1, 1), *planes.axes, Axis(planes.channels, planes.channels, 1, 1)]
-        sizes = [axis.size for axis in axes[:4]] + [planes.channels if planes.numbers_channels else 1]
-        numbering = [math.prod(sizes[after:]) for after in range(1, 5)]
-        numbering += [int(planes.numbers_channels), planes.index_period * numbering[0]]
-    rules = [
-        task.flags,
-        task.divides_by,
-        task.divisor,
-        *np.array([task.p, task.unscaled_limit]).view(np.int64).tolist(),
-    ]
+    float_bits = np.array([task.p, task.unscaled_limit]).view(np.int64).tolist()
+    rules = [task.flags, task.divides_by, task.divisor, *float_bits]
     numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
-    return _Choice(kernel, threads, numbers, constants, max(outputs, _reach(axes)))
+    kernel = "general_maximum" if task.reduction == "max" else "general_sum"
+    return _Choice(kernel, outputs, numbers, constants, max(outputs, _reach(axes)))
 
 
 def _reach(axes: list[Axis]) -> int:

@@ -8,12 +8,6 @@ struct Problem {
     long long flags, divides_by, divisor, p_bits, unscaled_limit_bits;
 };
 
-#ifdef NUMBERS
-#define READ_PROBLEM constexpr Problem problem = {NUMBERS}
-#else
-#define READ_PROBLEM const Problem problem = *given
-#endif
-
 #define KERNEL(name) \
     extern "C" __global__ void __launch_bounds__(BLOCK) name( \
         const Element* __restrict__ x, Element* __restrict__ values, long long* __restrict__ indices, \
@@ -93,13 +87,8 @@ template <class Visit> INLINE void in_row_major_order(const Window& window, Visi
                         visit(window.origin + a * steps[0] + b * steps[1] + c * steps[2] + d * steps[3] + e * steps[4]);
 }
 
-#ifdef general_maximum_chosen
-// A thread for each output, with every convention.
-KERNEL(general_maximum) {
-    READ_PROBLEM;
-    const Index output = (Index)blockIdx.x * BLOCK + (Index)threadIdx.x;
-    const Window window = window_of(problem, output);
-    if (window.beyond) return;
+// A window's maximum, with every convention.
+INLINE FirstMaximum winner_of(const Problem& problem, const Window& window, const Element* x) {
     const long long flags = problem.flags;
     Key best = LOWEST_KEY + (FLOATING && flags & MAX_STARTS_FINITE ? 1 : 0);
     Index winner = -1;
@@ -114,9 +103,62 @@ KERNEL(general_maximum) {
         }
         if (replaces) best = key, winner = at;
     });
-    if (flags & MAX_PADS_WITH_ZERO && window.padded > window.cells && best < 0) best = 0, winner = -1;
-    values[output] = cell_of(best);
-    if (INDEXED) indices[output] = index_of(problem, winner);
+    if (flags & MAX_PADS_WITH_ZERO && window.padded > window.cells && best < 0) return {0, -1};
+    return {best, winner};
+}
+
+INLINE double infinity() { return bits_as<double>(0x7FFll << 52); }
+
+// A window's largest magnitude, or largest cell if `is_signed`. NaN if it holds one.
+INLINE double largest_of(const Window& window, const Element* x, bool is_signed) {
+    double largest = -infinity();
+    in_row_major_order(window, [&](Index at) {
+        const double cell = is_signed ? widened(x[at]) : fabs(widened(x[at]));
+        if (cell > largest || cell != cell) largest = cell;
+    });
+    return largest;
+}
+
+// What a norm divides each cell by first, so that no power leaves float64's range.
+INLINE double scale_of(const Problem& problem, const Window& window, const Element* x) {
+    const double limit = bits_as<double>(problem.unscaled_limit_bits);
+    if (!FLOATING || limit == infinity()) return 1;
+    const double largest = largest_of(window, x, false);
+    return (0 < largest && largest < 1 / limit) || (limit < largest && largest < infinity()) ? largest : 1;
+}
+
+// A window's sum where `p` is 0, else its sum of powers, with every convention.
+INLINE Sum sum_of(const Problem& problem, const Window& window, const Element* x, double scale) {
+    const double p = bits_as<double>(problem.p_bits);
+    auto kept = [&](Total total) -> Total {
+        if (!(problem.flags & NARROW_ACCUMULATOR)) return total;
+        if constexpr (FLOATING) return (Total)widened(narrowed((double)total));
+        else return (Total)(Element)total;
+    };
+    auto cell_at = [&](Index at) { return problem.flags & LP_WITHOUT_ABS ? widened(x[at]) : fabs(widened(x[at])); };
+    Sum sum = Sum::empty();
+    in_row_major_order(window, [&](Index at) {
+        const Total term = p ? (Total)term_of(cell_at(at) / scale, p) : Sum::of(x[at], at, p).total;
+        sum.total = kept(sum.total + kept(term));
+    });
+    return sum;
+}
+
+// What a norm multiplies its sum by.
+INLINE double weight_of(const Problem& problem, const Window& window) {
+    return problem.flags & LP_SCALES_TO_KERNEL && window.cells ? (double)problem.divisor / window.padded : 1;
+}
+
+#ifdef general_maximum_chosen
+// A thread for each output.
+KERNEL(general_maximum) {
+    READ_PROBLEM;
+    const Index output = (Index)blockIdx.x * BLOCK + (Index)threadIdx.x;
+    const Window window = window_of(problem, output);
+    if (window.beyond) return;
+    const FirstMaximum best = winner_of(problem, window, x);
+    values[output] = cell_of(best.key);
+    if (INDEXED) indices[output] = index_of(problem, best.at);
 }
 #endif
 
@@ -126,38 +168,21 @@ KERNEL(general_sum) {
     const Index output = (Index)blockIdx.x * BLOCK + (Index)threadIdx.x;
     const Window window = window_of(problem, output);
     if (window.beyond) return;
-    const long long flags = problem.flags;
     const double p = bits_as<double>(problem.p_bits);
-    auto kept = [&](Total total) -> Total {
-        if (!(flags & NARROW_ACCUMULATOR)) return total;
-        if constexpr (FLOATING) return (Total)widened(narrowed((double)total));
-        else return (Total)(Element)total;
-    };
-    const double infinity = bits_as<double>(0x7FFll << 52), limit = bits_as<double>(problem.unscaled_limit_bits);
-    auto cell_at = [&](Index at) { return flags & LP_WITHOUT_ABS ? widened(x[at]) : fabs(widened(x[at])); };
-    double scale = 1;
-    if (FLOATING && window.cells && (p == infinity || limit < infinity)) {
-        double largest = -infinity;
-        in_row_major_order(window, [&](Index at) {
-            const double cell = p == infinity ? cell_at(at) : fabs(cell_at(at));
-            if (cell > largest || cell != cell) largest = cell;
-        });
-        if (p == infinity) {
-            values[output] = narrowed(largest);
-            return;
-        }
-        if ((0 < largest && largest < 1 / limit) || (limit < largest && largest < infinity)) scale = largest;
+    if (FLOATING && p == infinity()) {
+        values[output] = narrowed(window.cells ? largest_of(window, x, problem.flags & LP_WITHOUT_ABS) : 0);
+        return;
     }
-    Sum sum = Sum::empty();
-    in_row_major_order(window, [&](Index at) {
-        const Total term = p ? (Total)term_of(cell_at(at) / scale, p) : Sum::of(x[at], at, p).total;
-        sum.total = kept(sum.total + kept(term));
-    });
-    if (flags & LP_SCALES_TO_KERNEL && window.cells) sum.total *= (Total)((double)problem.divisor / window.padded);
-    const bool undefined = FLOATING && flags & EMPTY_AVERAGE_IS_NAN && !window.cells;
+    const double scale = scale_of(problem, window, x);
+    const Sum sum = sum_of(problem, window, x, scale);
+    if (FLOATING && p) {
+        const double norm = scale * root_of((double)sum.total * weight_of(problem, window), p);
+        values[output] = narrowed(window.cells ? norm : 0);
+        return;
+    }
+    const bool undefined = FLOATING && problem.flags & EMPTY_AVERAGE_IS_NAN && !window.cells;
     const long long denominator = denominator_of(problem, window.cells, window.padded);
-    if (FLOATING && p) values[output] = narrowed(window.cells ? scale * root_of((double)sum.total, p) : 0);
-    else values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator, p);
+    values[output] = undefined ? (Element)MAGNITUDE : sum.finish(denominator, p);
 }
 #endif
 
