@@ -1,4 +1,4 @@
-"""Timing the reference beside the frameworks that it judges, each in a worker and one at a time."""
+"""Timing the reference beside the frameworks that it judges, each in a worker of its own. They take turns."""
 
 import contextlib
 import itertools
@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from conformance.core.dtypes import Array, Shape
+from conformance.bench.workloads import Workload
+from conformance.core.dtypes import Array
 from conformance.core.errors import BadInput, RunError
-from conformance.core.operation import FIRST, LAST, Operation
+from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import agrees
 from conformance.kernels.cpu.threads import thread_count
@@ -21,11 +20,10 @@ from conformance.lowering.direct import direct_plans
 from conformance.lowering.plan import Plan
 from conformance.lowering.recipe_search import recipe_plans
 from conformance.lowering.translation import Unspellable
-from conformance.operators import PARAMS, resolve
+from conformance.operators import PARAMS
 from conformance.runner.session import Session
 from conformance.runner.targets import Target, parse_target
 
-GPU_BATCHES = 32
 _PEERS = {
     "cpu": ("onnxruntime", "tensorflow:mode=onednn", "torch", "jax:mode=jit"),
     "cuda": ("torch", "jax:mode=jit"),
@@ -33,52 +31,35 @@ _PEERS = {
 _TIMEABLE = {"cpu": ("onnxruntime", "tensorflow", "torch", "jax"), "cuda": ("tensorflow", "torch", "jax")}
 _THREAD_SETTINGS = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "NPROC")
 _ATTEMPTS = 2
+_TURNS, _LEAST_TURNS = 8, 3
 
 
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    operation: Operation
-    shape: Shape
-
-    def input(self) -> Array:
-        return np.random.default_rng(0).random(self.shape, np.float32) - np.float32(0.5)
-
-
-def workloads(device: str) -> Iterator[Workload]:
-    stem, both = {"kernel": 3, "stride": 2, "padding": 1}, (FIRST, LAST)
-    reflect = {"pads": [[0, 0], [0, 0], [3, 3], [3, 3]], "mode": "reflect"}
-    table: list[tuple[str, str, Mapping[str, Any], Shape, Sequence[str]]] = [
-        ("max 3, stride 2", "max_pool", stem, (8, 64, 112, 112), both),
-        ("max 2, stride 2", "max_pool", {"kernel": 2}, (2, 64, 224, 224), both),
-        ("average 3, stride 1", "avg_pool", {"kernel": 3, "stride": 1, "padding": "same"}, (16, 288, 35, 35), both),
-        ("max 13, stride 1", "max_pool", {"kernel": 13, "stride": 1, "padding": 6}, (8, 512, 20, 20), both),
-        ("max 3 with indices", "max_pool", {**stem, "indices": True}, (8, 64, 112, 112), [FIRST]),
-        ("3-D max 3, stride 2", "max_pool", stem, (2, 32, 32, 56, 56), [FIRST]),
-        ("adaptive average 7x7", "adaptive_avg_pool", {"output_size": 7}, (4, 512, 60, 60), [FIRST]),
-        ("reflect pad 3", "pad", reflect, (2, 64, 256, 256), [FIRST]),
-    ]
-    for name, op, params, (batch, channels, *spatial), layouts in table:
-        batch *= 1 if device == "cpu" else GPU_BATCHES
-        for layout in layouts:
-            shape = (batch, channels, *spatial) if layout == FIRST else (batch, *spatial, channels)
-            yield Workload(name, resolve(op, params, len(shape), layout), shape)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Timing:
-    seconds: float
     agrees: bool
     """With the reference on the CPU."""
-    bytes_moved: int
+    samples: list[float] = field(default_factory=list)
+    """The seconds that each call took."""
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.samples)
+
+    @property
+    def spread(self) -> float:
+        """Half the distance between the quartiles, as a share of the median."""
+        low, _, high = statistics.quantiles(self.samples, method="inclusive")
+        return (high - low) / 2 / self.seconds
 
 
 @dataclass
 class Measurement:
     workload: Workload
     ours: Timing
-    copy_seconds: float
-    """For a copy that moves as many bytes as the input and the output hold."""
+    bytes_moved: int
+    """What the reference's inputs and outputs hold."""
+    copy: Timing
+    """Of a copy that moves as many."""
     peers: dict[str, Timing] = field(default_factory=dict)
     """Those that could run it."""
 
@@ -126,27 +107,44 @@ def benchmark(
     chosen: Sequence[Workload], peers: Sequence[Target], device: str, seconds: float, progress: Callable[[str], None]
 ) -> Benchmark:
     """`seconds` is about how long each target repeats each workload."""
-    rows, versions = [], {}
-    with _started(parse_target("reference"), device) as session:
+    rows: list[Measurement] = []
+    refusals: dict[str, str] = {}
+    with contextlib.ExitStack() as stack:
+        ours, *others = (stack.enter_context(_started(each, device)) for each in (parse_target("reference"), *peers))
         for workload in chosen:
-            progress(f"reference: {workload.name}")
-            timing = _time(session, workload, seconds)
-            if isinstance(timing, str):
-                raise RunError(f"the reference cannot run {workload.name}: {timing}")
-            rows.append(Measurement(workload, timing, _ask(session, "copy", "", seconds, size=timing.bytes_moved // 2)))
+            progress(workload.name)
+            rows.append(_measure(workload, ours, others, seconds, refusals))
     for peer in peers:
-        with _started(peer, device) as session:
-            versions[peer.name], reason = session.facts["version"], ""
-            for row in rows:
-                progress(f"{peer.name}: {row.workload.name}")
-                timing = _time(session, row.workload, seconds)
-                if isinstance(timing, Timing):
-                    row.peers[peer.name] = timing
-                else:
-                    reason = timing
-            if not any(peer.name in row.peers for row in rows):
-                raise RunError(f"{peer.name} ran no workload: {reason}")
-    return Benchmark(rows, versions, thread_count())
+        if not any(peer.name in row.peers for row in rows):
+            raise RunError(f"{peer.name} ran no workload: {refusals[peer.name]}")
+    return Benchmark(rows, {other.target.name: other.facts["version"] for other in others}, thread_count())
+
+
+def _measure(
+    workload: Workload, ours: Session, others: Sequence[Session], seconds: float, refusals: dict[str, str]
+) -> Measurement:
+    """Adds to `refusals` why a peer could not run it."""
+    operands = workload.operands()
+    loaded = _load(ours, workload, operands)
+    if isinstance(loaded, str):
+        raise RunError(f"the reference cannot run {workload.name}: {loaded}")
+    timing, moved = loaded
+    row = Measurement(workload, timing, moved, Timing(agrees=True))
+    _ask(ours, "load_copy", size=moved // 2)
+    contenders = [(ours, "operator", row.ours), (ours, "copy", row.copy)]
+    for session in others:
+        loaded = _load(session, workload, operands)
+        if isinstance(loaded, str):
+            refusals[session.target.name] = loaded
+        else:
+            row.peers[session.target.name] = loaded[0]
+            contenders.append((session, "operator", loaded[0]))
+    # In turns, so that a slow spell of the machine falls on all alike.
+    for turn in range(_TURNS):
+        for session, name, timing in contenders:
+            if turn < _LEAST_TURNS or sum(timing.samples) < seconds:
+                timing.samples += _ask(session, "take_turn", name=name, seconds=seconds / _TURNS)
+    return row
 
 
 def _started(target: Target, device: str) -> Session:
@@ -158,23 +156,24 @@ def _started(target: Target, device: str) -> Session:
     return session
 
 
-def _time(session: Session, workload: Workload, seconds: float) -> Timing | str:
-    """Of the first spelling that runs, or the reason why none did."""
-    x, reason = workload.input(), "no API computes it"
+def _load(session: Session, workload: Workload, operands: Mapping[str, Array]) -> tuple[Timing, int] | str:
+    """Readies the first spelling that runs. Gives an empty timing and the bytes moved, or the reason why none ran."""
+    reason = "no API computes it"
     for operation, plan in _plans(session, workload):
-        source = code.program(session.framework, session.dialect, code.inlined(plan), "float32")
-        reply = _ask(session, "operator", source, seconds, framework=session.framework.name, x=x)
+        source = code.program(session.framework, session.dialect, code.inlined(plan), workload.dtype)
+        reply = _ask(session, "load_operator", source, framework=session.framework.name, api=plan.api, **operands)
         if "error" not in reply:
-            problem, actual = Problem(operation, {"x": x}), Output(reply["values"], reply["indices"])
-            moved = sum(part.nbytes for part in (x, *actual) if part is not None)
-            return Timing(reply["seconds"], agrees(problem, problem.answer(), actual), moved)
+            problem, actual = Problem(operation, operands), Output(reply["values"], reply["indices"])
+            read = [operands["dy"]] if workload.backward and operation.operator.is_linear else operands.values()
+            moved = sum(part.nbytes for part in (*read, *actual) if part is not None)
+            return Timing(agrees(problem, problem.answer(), actual)), moved
         reason = reply["error"]
     return reason
 
 
 def _plans(session: Session, workload: Workload) -> Iterator[tuple[Operation, Plan]]:
     """Single calls, which may number indices in their own way, then calls between transposes, then recipes."""
-    operation, tensor = workload.operation, (workload.shape, "float32")
+    operation, tensor = workload.operation, (workload.shape, workload.dtype)
     numberings = PARAMS["indices"].words if "indices" in operation.outputs else ()
     variants = [operation.but(indices=name) for name in numberings] or [operation]
     direct: list[tuple[Operation, Plan]] = []
@@ -189,7 +188,7 @@ def _plans(session: Session, workload: Workload) -> Iterator[tuple[Operation, Pl
             yield operation, plan
 
 
-def _ask(session: Session, task: str, program: str, seconds: float, **arguments: Any) -> Any:
+def _ask(session: Session, task: str, program: str = "", **arguments: Any) -> Any:
+    """Calls the function of `timer` that is named `task`."""
     source = f"{Path(__file__).with_name('timer.py').read_text('utf-8')}\n{program}"
-    settings = {"device": session.options.device, "threads": thread_count(), "seconds": seconds}
-    return session.evaluate(source, task=task, **settings, **arguments)
+    return session.evaluate(source, task=task, device=session.options.device, threads=thread_count(), **arguments)

@@ -6,24 +6,27 @@ from conformance.render.text import counted, line
 
 def table(result: Benchmark, device: str) -> str:
     names = list(result.versions)
-    cells = [
-        ["Workload", "Channels", "reference", *(line(name).replace("|", "\\|") for name in names), "Ratio", "Of copy"]
-    ]
+    peers = [line(name).replace("|", "\\|") for name in names]
+    cells = [["Workload", "Channels", "MB", "reference", *peers, "Ratio", "Of copy"]]
     for row in result.rows:
         cells.append(
             [
                 row.workload.name,
                 row.workload.operation.layout.removeprefix("channels_"),
+                f"{row.bytes_moved / 1e6:.0f}",
                 *map(_milliseconds, [row.ours, *map(row.peers.get, names)]),
                 f"{row.ratio:.2f}" if row.ratio else "-",
-                f"{row.copy_seconds / row.ours.seconds:.0%}",
+                f"{row.copy.seconds / row.ours.seconds:.0%}",
             ]
         )
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width if i < 2 else "-" * (width - 1) + ":" for i, width in enumerate(widths)])
     padded = ([c.ljust(widths[i]) if i < 2 else c.rjust(widths[i]) for i, c in enumerate(row)] for row in cells)
     where = counted(result.threads, "thread") if device == "cpu" else "on the GPU"
-    notes = [f"Milliseconds, best run, {where}. Ratio: the fastest peer's time over the reference's."]
+    notes = [
+        f"Median milliseconds, {where}, give or take half the distance between the quartiles.",
+        "MB: what the inputs and outputs hold. Ratio: the fastest peer's time over the reference's.",
+    ]
     if result.mean_ratio:
         lowest = min(row.ratio for row in result.rows if row.ratio)
         notes.append(
@@ -38,4 +41,8 @@ def table(result: Benchmark, device: str) -> str:
 def _milliseconds(timing: Timing | None) -> str:
     if timing is None:
         return "-"
-    return f"{timing.seconds * 1e3:.2f}" if timing.agrees else "differs"
+    return (
+        f"{timing.seconds * 1e3:.{3 if timing.seconds < 1e-3 else 2}f} ±{timing.spread:.0%}"
+        if timing.agrees
+        else "differs"
+    )

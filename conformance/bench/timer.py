@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
+import sys
 import time
+import types
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,45 +14,105 @@ from unittest import mock
 
 import numpy as np
 
-_WARM_UP_RUNS, _MIN_RUNS = 2, 3
 _GPU_BATCH = 10
 """Calls between waits for a GPU, which hides the cost of a launch."""
+_COPY_BATCH = 8
+"""Copies that a thread makes each time it is woken, which hides the cost of waking it."""
+_IDLE_SECONDS, _IDLE_LOOKS = 0.002, 150
+
+# Each request runs this file afresh, so what is loaded for the turns is kept in a module of its own.
+_loaded: dict[str, Any] = vars(sys.modules.setdefault("loaded_for_timing", types.ModuleType("loaded_for_timing")))
 
 
 def main(task: str, **arguments: Any) -> Any:
-    return _time_copy(**arguments) if task == "copy" else _time_operator(**arguments)
+    return globals()[task](**arguments)
 
 
-def _best_time(call: Callable[[], Any], wait: Callable[[Any], Any], device: str, seconds: float) -> float:
-    batch = 1 if device == "cpu" else _GPU_BATCH
+def take_turn(name: str, device: str, threads: int, seconds: float) -> list[float]:
+    """The times of calls for about so many seconds. Before them comes one that wakes threads and fills the caches."""
+    batch, calls = _loaded[name]
+    batch()
     times: list[float] = []
-    while len(times) < _WARM_UP_RUNS + _MIN_RUNS or sum(times[_WARM_UP_RUNS:]) < seconds:
+    deadline = time.perf_counter() + seconds
+    while not times or time.perf_counter() < deadline:
         start = time.perf_counter()
-        for _ in range(batch - 1):
-            call()
-        wait(call())
-        times.append(time.perf_counter() - start)
-    return min(times[_WARM_UP_RUNS:]) / batch
+        batch()
+        times.append((time.perf_counter() - start) / calls)
+    _wait_until_idle()
+    return times
 
 
-def _time_operator(framework: str, x: Any, device: str, threads: int, seconds: float) -> dict[str, Any]:
+def _wait_until_idle() -> None:
+    """A framework's threads may spin after a call, and would take the cores from whoever is next."""
+    for _ in range(_IDLE_LOOKS):
+        before = time.process_time()
+        time.sleep(_IDLE_SECONDS)
+        if time.process_time() - before < _IDLE_SECONDS / 10:
+            return
+
+
+def load_operator(framework: str, api: str, x: Any, device: str, threads: int, dy: Any = None) -> dict[str, Any]:
+    """Readies the call, or with `dy` its backward pass, and gives its answer."""
     program, tensors = globals(), []
     operator = program["operator"]
+    _loaded.pop("operator", None)
 
-    def keeping_input(tensor: Any) -> Any:
+    def kept(tensor: Any) -> Any:
         tensors.append(tensor)
-        return operator(tensor)
+        return tensor
 
-    # The input arrives as a mapped file, whose small pages would slow whichever framework reads it in place.
+    # An input arrives as a mapped file, whose small pages would slow whichever framework reads it in place.
     x = np.array(x)
-    program["operator"] = keeping_input
+    program["operator"] = lambda tensor: operator(kept(tensor))
     try:
         values, indices, _ = program["run"](x)
+        if dy is not None:
+            program["operator"] = kept
+            program["run"](np.array(dy))
+            call = _backward_pass(framework, api, operator, *tensors)
+            program["operator"] = lambda _: call()
+            values, indices, _ = program["run"](x)
+        elif framework == "onnxruntime":
+            call = _prebuilt_session(operator, x, threads)
+        else:
+            call = partial(operator, tensors[0])
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
-    call = _prebuilt_session(operator, x, threads) if framework == "onnxruntime" else partial(operator, tensors[0])
-    best = _best_time(call, _waiter(framework, device), device, seconds)
-    return {"seconds": best, "values": np.asarray(values), "indices": None if indices is None else np.asarray(indices)}
+    _loaded["operator"] = _batched(call, _waiter(framework, device), 1 if device == "cpu" else _GPU_BATCH)
+    return {"values": np.asarray(values), "indices": None if indices is None else np.asarray(indices)}
+
+
+def _backward_pass(framework: str, api: str, operator: Callable[[Any], Any], x: Any, dy: Any) -> Callable[[], Any]:
+    """A peer keeps what its forward pass saved, such as a max's indices, and that pass is not timed."""
+    scope = globals()
+    if framework == "torch":
+        y = operator(x.requires_grad_())
+        return lambda: scope["torch"].autograd.grad(y, x, dy, retain_graph=True)[0]
+    if framework == "tensorflow":
+        with scope["tf"].GradientTape(persistent=True) as tape:
+            tape.watch(x)
+            y = operator(x)
+        return partial(tape.gradient, y, x, dy)
+    if framework == "jax":
+        pull_back = scope["jax"].jit(lambda saved, dy: saved(dy)[0])
+        return partial(pull_back, scope["jax"].vjp(operator, x)[1], dy)
+    if framework != "reference":
+        raise NotImplementedError(f"{framework} has no backward pass")
+    reference, name = scope["conformance"].reference, api.rpartition(".")[2]
+    with mock.patch.object(reference, name) as recorder:
+        operator(x)
+    # The reference's functions name the parameters that the call gave by position.
+    given = inspect.signature(getattr(reference, name)).bind(*recorder.call_args.args, **recorder.call_args.kwargs)
+    return partial(reference.vjp, getattr(reference, name), given.arguments.pop("x"), dy=dy, **given.arguments)
+
+
+def _batched(call: Callable[[], Any], wait: Callable[[Any], Any], calls: int) -> tuple[Callable[[], None], int]:
+    def batch() -> None:
+        for _ in range(calls - 1):
+            call()
+        wait(call())
+
+    return batch, calls
 
 
 def _waiter(framework: str, device: str) -> Callable[[Any], Any]:
@@ -82,12 +145,18 @@ def _prebuilt_session(operator: Callable[[Any], Any], x: Any, threads: int) -> C
     return partial(session.run, None, {"x": x})
 
 
-def _time_copy(size: int, device: str, threads: int, seconds: float) -> float:
-    """The time to copy `size` bytes between arrays that exist already."""
+def load_copy(size: int, device: str, threads: int) -> None:
+    """Readies a copy of `size` bytes between arrays that exist already."""
     if device != "cpu":
         cupy = globals()["cupy"]
         source, target = cupy.ones(size, "uint8"), cupy.ones(size, "uint8")
-        return _best_time(partial(cupy.copyto, target, source), _waiter("reference", device), device, seconds)
+        _loaded["copy"] = _batched(partial(cupy.copyto, target, source), _waiter("reference", device), _GPU_BATCH)
+        return
     sources, targets = (np.array_split(np.ones(size, "uint8"), threads) for _ in range(2))
-    with ThreadPoolExecutor(threads) as pool:
-        return _best_time(lambda: pool.map(np.copyto, targets, sources), wait=list, device=device, seconds=seconds)
+    pool = ThreadPoolExecutor(threads)
+
+    def copy(target: Any, source: Any) -> None:
+        for _ in range(_COPY_BATCH):
+            np.copyto(target, source)
+
+    _loaded["copy"] = (lambda: list(pool.map(copy, targets, sources))), _COPY_BATCH

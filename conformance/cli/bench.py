@@ -2,7 +2,7 @@
 
 import click
 
-_SECONDS = 0.5
+_SECONDS = 0.4
 
 
 @click.command("bench")
@@ -17,7 +17,7 @@ _SECONDS = 0.5
     "jax:mode=jit; on cuda, the last two.",
 )
 def command(device: str, targets: tuple[str, ...]) -> None:
-    """Time the reference kernels beside the frameworks, on twelve layers.
+    """Time the reference kernels beside the frameworks, on common layers, forward and backward.
 
     Every answer is checked, and one that differs makes the exit code 1. Each target gets the same number of threads:
     one for each core, or NUMBA_NUM_THREADS. Use an idle machine.
@@ -29,8 +29,9 @@ def command(device: str, targets: tuple[str, ...]) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from conformance.bench.run import benchmark, choose_peers, workloads
+    from conformance.bench.run import benchmark, choose_peers
     from conformance.bench.table import table
+    from conformance.bench.workloads import workloads
     from conformance.render.text import line
 
     peers = choose_peers(targets, device)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from conformance.bench import run as bench
-from conformance.bench.run import Benchmark, Measurement, Timing, benchmark, choose_peers, workloads
+from conformance.bench.run import Benchmark, Measurement, Timing, benchmark, choose_peers
 from conformance.bench.table import table
+from conformance.bench.workloads import workloads
 from conformance.cli import main
 from conformance.core.operation import FIRST
 from conformance.core.problem import Problem
@@ -23,30 +23,35 @@ def shrunken(*positions):
 @pytest.fixture
 def quick(monkeypatch):
     chosen = shrunken(0)
-    monkeypatch.setattr(bench, "workloads", lambda _: chosen)
+    monkeypatch.setattr("conformance.bench.workloads.workloads", lambda _: chosen)
     monkeypatch.setattr("conformance.cli.bench._SECONDS", 0)
 
 
-def test_there_are_twelve_workloads_and_a_gpu_gets_32_times_the_batch():
+def test_a_gpu_gets_32_times_the_batch():
     on_cpu, on_gpu = list(workloads("cpu")), list(workloads("cuda"))
-    assert len(on_cpu) == 12
     assert [workload.shape for workload in on_cpu[:2]] == [(8, 64, 112, 112), (8, 112, 112, 64)]
-    assert [workload.shape for workload in on_gpu] == [(32 * w.shape[0], *w.shape[1:]) for w in on_cpu]
+    assert [workload.shape for workload in on_gpu] == [(32 * w.shape[0], *w.shape[1:]) for w in on_cpu[: len(on_gpu)]]
+    assert sum(workload.backward for workload in on_gpu) == 4
 
 
 def test_every_default_peer_is_timed_and_agrees_with_the_reference():
-    result = benchmark(shrunken(0, 1, 8, 11), choose_peers([], "cpu"), "cpu", 0, lambda _: None)
+    backward = [number for number, workload in enumerate(workloads("cpu")) if workload.backward]
+    result = benchmark(
+        shrunken(0, 1, 8, 11, backward[0], backward[-1]), choose_peers([], "cpu"), "cpu", 0, lambda _: None
+    )
     everyone = {"onnxruntime", "tensorflow", "torch", "jax"}
-    stem, last, indexed, pad = (set(row.peers) for row in result.rows)
+    stem, last, indexed, pad, max_backward, average_backward = (set(row.peers) for row in result.rows)
     assert stem == pad == set(result.versions) == everyone
-    assert last == everyone - {"onnxruntime"}
+    assert last == max_backward == average_backward == everyone - {"onnxruntime"}
     assert indexed >= {"onnxruntime", "torch"}
     assert not result.disagreements
-    assert all(row.ratio > 0 and row.copy_seconds > 0 for row in result.rows)
+    assert all(row.ratio > 0 and row.copy.seconds > 0 for row in result.rows)
 
 
 def test_an_answer_that_differs_gets_no_time_and_fails_the_command(quick, monkeypatch):
-    monkeypatch.setattr(bench, "Problem", lambda operation, operands: Problem(operation, {"x": operands["x"] + 1}))
+    monkeypatch.setattr(
+        "conformance.bench.run.Problem", lambda operation, operands: Problem(operation, {"x": operands["x"] + 1})
+    )
     result = CliRunner().invoke(main, ["bench", "-t", "onnxruntime"])
     assert result.exit_code == 1
     assert "onnxruntime differs from the CPU reference on max 3, stride 2" in result.stderr
@@ -60,22 +65,19 @@ def test_the_reference_can_be_timed_alone(quick):
 
 
 def test_the_ratio_is_to_the_fastest_peer_that_agrees():
-    peers = {"wrong": Timing(0.001, False, 0), "fast": Timing(0.004, True, 0), "slow": Timing(0.009, True, 0)}
+    peers = {
+        "wrong": Timing(False, [0.001] * 3),
+        "fast": Timing(True, [0.001, 0.0036, 0.004, 0.0044, 0.9]),
+        "slow": Timing(True, [0.009] * 3),
+    }
     first, second = shrunken(0, 1)
     rows = [
-        Measurement(first, Timing(0.002, True, 0), 0.001, peers),
-        Measurement(second, Timing(0.0005, True, 0), 0.0001, peers),
+        Measurement(first, Timing(True, [0.0018, 0.002, 0.0022]), 7_000_000, Timing(True, [0.001] * 3), peers),
+        Measurement(second, Timing(True, [0.0005] * 3), 7_000_000, Timing(True, [0.0001] * 3), peers),
     ]
     lines = table(Benchmark(rows, dict.fromkeys([*peers, "absent"], "1"), 2), "cpu").splitlines()
-    assert [cell.strip() for cell in lines[2].split("|")[3:-1]] == [
-        "2.00",
-        "differs",
-        "4.00",
-        "9.00",
-        "-",
-        "2.00",
-        "50%",
-    ]
+    cells = [cell.strip() for cell in lines[2].split("|")[3:-1]]
+    assert cells == ["7", "2.00 ±5%", "differs", "4.00 ±10%", "9.00 ±0%", "-", "2.00", "50%"]
     assert lines[-1] == "Geometric mean 4.00, lowest 2.00."
 
 
