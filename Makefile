@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 FRAMEWORKS := tensorflow,mindspore,paddle,tvm,onnxruntime
 ROUTES := torch-onnx,tensorflow-onnx,litert,openvino
@@ -8,12 +9,12 @@ NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_gene
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
 
-.PHONY: report test lint accept lowest guides findings
+.PHONY: programs report test lint accept lowest guides findings
 
 report: .venv/.report
 	$(BIN)/conformance run cases
 
-test: .venv/.test .venv-onnxruntime-1.17/.ready .venv-actionlint/.ready
+test: programs .venv/.test .venv-onnxruntime-1.17/.ready
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.test
@@ -22,7 +23,8 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-accept: lowest .venv/.test .venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
+accept: programs lowest .venv-actionlint/.ready .venv/.test \
+		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
 	$(BIN)/pytest -m "accept and not gpu"
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
@@ -43,6 +45,15 @@ findings: .venv/.test
 	$(BIN)/python tools/findings_page.py
 	$(BIN)/python tools/tie_rules.py
 
+# For the tests of the pages, of TensorFlow's C++ API and torch.compile, and of installing from git.
+programs:
+	@missing=$$(for program in chromium g++ git; do command -v $$program >/dev/null || echo $$program; done); \
+	if [ -n "$$missing" ]; then \
+		command -v apt-get >/dev/null || { echo "The tests need these programs:" $$missing; exit 1; }; \
+		echo "Installing with apt-get:" $$missing; \
+		$(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$missing; \
+	fi
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
@@ -56,8 +67,8 @@ $(BIN)/python:
 	touch $@ .venv/.report
 
 .venv-actionlint/.ready:
-	command -v actionlint || micromamba create --quiet --yes --prefix ./.venv-actionlint --channel conda-forge actionlint
-	mkdir -p $(@D) && touch $@
+	micromamba create --quiet --yes --prefix ./$(@D) --channel conda-forge actionlint
+	touch $@
 
 # Each dependency, and ONNX Runtime, at the lowest version that pyproject.toml allows.
 .venv-lowest/.ready: pyproject.toml tools/lowest_versions.py

@@ -44,7 +44,9 @@ class _Commands(click.Group):
         for title, names in _GROUPS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
-                formatter.write_dl([(f"{one.name:{width}}", one.get_short_help_str()) for one in commands])
+                formatter.write_dl(
+                    [(f"{one.name:{width}}", one.get_short_help_str(formatter.width)) for one in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> None:
         try:

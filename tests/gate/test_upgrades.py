@@ -1,9 +1,8 @@
 """The gate on real frameworks. The Makefile builds the old environments from tests/environments."""
 
-import os
 import re
-import shutil
 import subprocess
+import sys
 
 import pytest
 from fakes.harness import ROOT, conformance, records
@@ -73,12 +72,17 @@ def test_the_library_passes_its_own_baseline_three_times_running(tmp_path, frame
         assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_manuals_workflow_passes_actionlint(tmp_path):
-    actionlint = shutil.which("actionlint", path=f"{ROOT / '.venv-actionlint/bin'}{os.pathsep}{os.environ['PATH']}")
-    assert actionlint, "install it: micromamba create -y -p ./.venv-actionlint -c conda-forge actionlint"
+@pytest.mark.parametrize(
+    "checker",
+    [
+        pytest.param([sys.executable, "-m", "check_jsonschema", "--builtin-schema", "github-workflows"], id="schema"),
+        pytest.param([ROOT / ".venv-actionlint/bin/actionlint"], id="actionlint", marks=pytest.mark.accept),
+    ],
+)
+def test_the_manuals_workflow_is_valid(tmp_path, checker):
     [workflow] = [block for block in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL) if "jobs:" in block]
     (tmp_path / "gate.yml").write_text(workflow)
-    done = subprocess.run([actionlint, "gate.yml"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run([*checker, "gate.yml"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
