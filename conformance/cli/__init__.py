@@ -43,10 +43,9 @@ class _Commands(click.Group):
         width = max(map(len, _COMMANDS))
         for title, names in _GROUPS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
+            rows = [(f"{one.name:{width}}", one.get_short_help_str(formatter.width)) for one in commands]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{one.name:{width}}", one.get_short_help_str(formatter.width)) for one in commands]
-                )
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
