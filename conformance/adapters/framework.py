@@ -86,6 +86,8 @@ class Framework:
     """Lets `conformance capture` record a program's calls to these APIs."""
     forks: bool = True
     """Whether a process may fork between importing it and using it on the CPU."""
+    call_seconds: float = 0.001
+    """Roughly what a call of a new geometry costs. The slowest targets start first, so that a run ends sooner."""
     no_kernel: str = ""
     """A regular expression for the error that says that an operator has no kernel at all for the device."""
 

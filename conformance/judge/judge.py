@@ -141,7 +141,7 @@ class Judge:
         session, request = self.session, subject.request(plan)
         needs = self._needs.get((subject.case.id, plan.api))
         seen = replay.after(session, needs, request) if needs else session.run(request, clean=clean)
-        earlier = session.history[:-1]
+        history, earlier_calls = session.history, len(session.history) - 1
         first = self._read(subject, plan, seen, quick)
         if quick or not self._surprising(first):
             if first.erratic or "accepts_invalid" in first.causes:
@@ -152,7 +152,7 @@ class Judge:
         if again.output is None and not again.failure and second.verdict != "unstable":
             self._refusal_seen(second)
             return second
-        decided = self._reconciled(subject, first, second, earlier)
+        decided = self._reconciled(subject, first, second, history[: max(earlier_calls, 0)])
         if decided.verdict != "match" or first.output:
             # Whatever went wrong may have damaged the child.
             session.refresh()

@@ -57,7 +57,7 @@ def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Record
     recorder.add(describe.reference_record())
     run = _Run(cases, recorder, settings, several_targets=len(targets) > 1)
     workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
-    lanes = [_Lane(target, workers) for target in targets]
+    lanes = [_Lane(target, workers) for target in sorted(targets, key=lambda one: -one.framework.call_seconds)]
     in_parallel(
         [run.task(lane, part, workers) for lane in lanes for part in range(workers)], settings.jobs, run.reference
     )

@@ -28,7 +28,7 @@ IN_BACKWARD_PASS = "in the backward pass: "
 START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
 _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
-_REMEMBERED_CALLS, _REMEMBERED_BYTES = 4096, 128 << 20
+_REMEMBERED_CALLS, _REMEMBERED_BYTES = 6000, 128 << 20
 _GUARDED_BYTES = 64 << 20
 """Guards cost a copy, so larger inputs go without."""
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -105,7 +105,7 @@ class Session:
         self.forks = target.framework.forks and target.options.device == "cpu"
         """Whether a fresh child costs a fork, and not an import."""
         self.calls = 0
-        self._history: deque[Request] = deque()
+        self._history: list[Request] = []
         self._history_bytes = 0
         self._unanswered: deque[Request] = deque()
         self._process: Process | None = None
@@ -158,9 +158,9 @@ class Session:
         )
 
     @property
-    def history(self) -> tuple[Request, ...]:
-        """The latest calls that the present child has answered, in order."""
-        return tuple(self._history)
+    def history(self) -> Sequence[Request]:
+        """The latest calls that the present child has answered, in order. It may grow later, and never shrinks."""
+        return self._history
 
     def can_guard(self, request: Request) -> bool:
         """bfloat16 is cast on its way in, and a recipe's glue need not take a framework's own tensors."""
@@ -224,7 +224,9 @@ class Session:
         self._history.append(request)
         self._history_bytes += request.size
         while len(self._history) > _REMEMBERED_CALLS or self._history_bytes > _REMEMBERED_BYTES:
-            self._history_bytes -= self._history.popleft().size
+            older = max(len(self._history) // 4, 1)
+            self._history_bytes -= sum(forgotten.size for forgotten in self._history[:older])
+            self._history = self._history[older:]
 
     def _ask(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
         self._send([message], timeout)
@@ -310,8 +312,7 @@ class Session:
         """The status with which it died, if it did."""
         process, channel = self._process, self._channel
         self._unanswered.clear()
-        self._history.clear()
-        self._history_bytes = 0
+        self._history, self._history_bytes = [], 0
         if process is None:
             return 0
         if self.forks and channel:

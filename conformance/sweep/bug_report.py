@@ -5,11 +5,12 @@ from conformance.render.markdown import code, escape, fenced, prose
 from conformance.results.records import Example, Finding, Target
 
 
-def bug_report(finding: Finding, target: Target) -> str:
-    """It needs nothing of this package to be understood."""
+def bug_report(finding: Finding, target: Target, summary: str = "") -> str:
+    """It needs nothing of this package to be understood. The `summary` is Markdown."""
     example = finding.example
     api = overview.leading_api(finding)
     blocks = [f"# {code(api or finding.op)} {prose(overview.sentence(finding.verdict, finding.causes))}"]
+    blocks.append(summary)
     if finding.condition:
         blocks.append(f"Seen {escape(finding.condition)}.")
     if others := [code(other) for other in finding.apis if other != api]:

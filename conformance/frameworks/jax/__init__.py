@@ -42,6 +42,7 @@ FRAMEWORK = Framework(
     [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS],
     _dialect,
     module="jax",
+    call_seconds=0.1,
     title="JAX",
     install="jax",
     modes=("eager", "jit"),

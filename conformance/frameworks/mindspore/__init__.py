@@ -56,6 +56,7 @@ FRAMEWORK = Framework(
     [*pooling.APIS, *padding.APIS, *convolution.APIS, *pooling.MINT, *padding.MINT, *convolution.MINT],
     _dialect,
     module="mindspore",
+    call_seconds=0.02,
     title="MindSpore",
     install="mindspore",
     modes=("pynative", "graph"),

@@ -11,6 +11,7 @@ FRAMEWORK = Framework(
     [*relax.APIS, *topi.APIS, *convolution.APIS],
     dialect,
     module="tvm",
+    call_seconds=0.1,
     title="TVM",
     install="apache-tvm",
     modes=MODES,
