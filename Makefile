@@ -31,9 +31,9 @@ accept: programs lowest .venv-actionlint/.ready .venv/.test \
 	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/conformance bench
 
-# Left out are two tests of what only a recent ONNX Runtime does: opset 22, and dropping an empty ceil window.
+# Left out are a test that needs PyTorch, and two that need a recent ONNX Runtime: for opset 22 and ceil windows.
 lowest: .venv-lowest/.ready
-	.venv-lowest/bin/pytest $(NEED_NO_LARGE_FRAMEWORK) -k "not the_runtime_computes and not its_models_opset"
+	.venv-lowest/bin/pytest $(NEED_NO_LARGE_FRAMEWORK) -k "not every_promise and not the_runtime_computes and not its_models_opset"
 
 guides: .venv/.test
 	set -e; for guide in $(GUIDES); do \

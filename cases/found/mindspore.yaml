@@ -36,6 +36,11 @@ cases:
     input: {values: [[[.nan]]]}
     tags: [contradicts-docs]
     note: "mindspore 2.10.0 turns NaN into 0. The formula in the docstring, the root of a sum of powers, gives NaN."
+  - id: found-mindspore-lp-infinity-is-one
+    call: "mindspore.nn.LPPool1d(norm_type=float('inf'), kernel_size=1, stride=1)(x)"
+    input: {values: [[[3]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 gives 1 for an infinite p. The docstring promises the maximum."
   - id: found-mindspore-lp-keeps-sign
     call: "mindspore.ops.lp_pool1d(x, norm_type=1, kernel_size=1, stride=1)"
     input: {values: [[[-1]]]}

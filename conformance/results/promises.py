@@ -96,6 +96,11 @@ PROMISES: dict[str, list[Promise]] = {
             causes=("lp_scales_to_kernel", "lp_nan_is_zero"),
         ),
         Promise(
+            "the docstring of mindspore.nn.LPPool1d",
+            "says that an infinite p gives the maximum",
+            when=lambda case, result: case.op == "lp_pool" and case.params.get("p") in ("inf", math.inf),
+        ),
+        Promise(
             "the docstring of mindspore.ops.lp_pool1d",
             "promises the input's dtype",
             when=lambda case, result: (

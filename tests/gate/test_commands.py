@@ -22,14 +22,19 @@ CASES = """
 GATE = ("cases.yaml", "--baseline", "baseline.toml")
 
 
+def forget_frameworks():
+    catalog.plugins.cache_clear()
+    catalog.frameworks.cache_clear()
+
+
 @pytest.fixture(scope="module", autouse=True)
 def fake_framework():
     handler = signal.getsignal(signal.SIGTERM)
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(environment()["PYTHONPATH"])
-        catalog.frameworks.cache_clear()
+        forget_frameworks()
         yield
-    catalog.frameworks.cache_clear()
+    forget_frameworks()
     signal.signal(signal.SIGTERM, handler)
 
 
