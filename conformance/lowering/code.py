@@ -68,15 +68,16 @@ def _backward_pass(dialect: Dialect, plan: Plan, dtype: str) -> str:
     arguments = ", ".join(plan.inputs[:-1])
     call = f"forward({arguments}){'[0]' if plan.has_indices else ''}"
     on_tensors = [f"return gradient({'forward' if call == 'forward(x)' else f'lambda x: {call}'}, x, dy)"]
+    before, after = gradient_glue(plan)
     lines = [
         f"output = run_forward({arguments})",
         "dy = fitted(dy, np.shape(output[0]))",
-        *_glued((*plan.arranging, *plan.before, *_undoing(plan.after, "dy")), _IN_NUMPY),
+        *before,
         f"x = operator({_as_tensors(dialect, plan, dtype)})",
         "if x is None:",
         f"    raise NotImplementedError({NO_GRADIENT!r})",
         f"x, dtype = {as_array(dialect, 'x', dtype)}, x.dtype",
-        *_glued(_undoing(plan.before, "x"), NUMPY_IDIOMS),
+        *after,
         "return x, None, dtype, output",
     ]
     return f"{_function('operator', on_tensors, plan.operands)}\n\n{_function('run', lines, plan.operands)}"
@@ -108,6 +109,12 @@ def as_array(dialect: Dialect, tensor: str, dtype: str) -> str:
 def numpy_glue(plan: Plan) -> tuple[list[str], list[str]]:
     """The statements that a run executes in NumPy: before the plan's calls, and after them."""
     return _glued((*plan.arranging, *plan.before), _IN_NUMPY), _glued(_on_both(plan), NUMPY_IDIOMS)
+
+
+def gradient_glue(plan: Plan) -> tuple[list[str], list[str]]:
+    """The same, around the backward pass."""
+    before = _glued((*plan.arranging, *plan.before, *_undoing(plan.after, "dy")), _IN_NUMPY)
+    return before, _glued(_undoing(plan.before, "x"), NUMPY_IDIOMS)
 
 
 def as_tensor(dialect: Dialect, array: str, dtype: str) -> str:
@@ -152,18 +159,18 @@ def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
             inner = Plan(step.name, step.steps, plan.meaning)
             lines.append(_function(step.name, _returning(inner, statements(framework, dialect, inner))))
         elif plan.meaning and (api := framework.by_name[step.api]).loading:
-            lines += _loaded(api, api.loading, _wrapped(framework, step))
+            lines += _loaded(api, api.loading, dialect, _wrapped(framework, step))
         else:
             names = "x, indices" if number == plan.indexed_step else "x"
             lines.append(f"{names} = {expression(framework, dialect, step)}")
     return lines
 
 
-def _loaded(api: Api, loading: Loading, call: Call) -> list[str]:
+def _loaded(api: Api, loading: Loading, dialect: Dialect, call: Call) -> list[str]:
     """Builds a layer, gives it the weights, and calls it."""
     zeroing = loading.bias.splitlines() if api.has_bias(call) else []
     return [
-        f"layer = {replace(call, applied=None)}",
+        f"layer = {dialect.statement(replace(call, applied=None))}",
         *loading.weights.splitlines(),
         *zeroing,
         f"x = layer({call.applied})",

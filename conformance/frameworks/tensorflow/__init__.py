@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from conformance.adapters import Call, Capturing, Dialect, Framework, Options
+from conformance.adapters import Api, Call, Capturing, Dialect, Framework, Options
 from conformance.frameworks.spellings import NO_TF32
-from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_convolution, nn, raw
+from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_backends, keras_convolution, nn, raw
 
 _PYTHON_MODES = ("eager", "graph", "xla", "onednn")
 _PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
@@ -49,6 +49,8 @@ def _statement(call: Call) -> str:
 
 
 def _dialect(options: Options) -> Dialect:
+    if options.mode in keras_backends.MODES:
+        return keras_backends.dialect(options)
     if options.mode == "cpp" and options.device != "cpu":
         raise ValueError("TensorFlow's cpp mode runs only on the CPU")
     return Dialect(
@@ -71,6 +73,11 @@ def _dialect(options: Options) -> Dialect:
         gradient="" if options.mode == "cpp" else _GRADIENT,
         idioms=idioms.IDIOMS,
     )
+
+
+def _with_modes(api: Api) -> Api:
+    other_backends = keras_backends.MODES if api.name.startswith("tf.keras.") else ()
+    return replace(api, modes=(*(api.modes or _PYTHON_MODES), *other_backends))
 
 
 def _aliases() -> dict[str, str]:
@@ -103,12 +110,12 @@ _CAPTURING = Capturing(
 
 FRAMEWORK = Framework(
     "tensorflow",
-    [*(replace(api, modes=api.modes or _PYTHON_MODES) for api in _PYTHON_APIS), raw.CPP_MAX_POOL],
+    [*map(_with_modes, _PYTHON_APIS), raw.CPP_MAX_POOL],
     _dialect,
     module="tensorflow",
     title="TensorFlow",
     install="tensorflow-cpu",
-    modes=(*_PYTHON_MODES, "cpp"),
+    modes=(*_PYTHON_MODES, "cpp", *keras_backends.MODES),
     devices=("cpu", "cuda"),
     aliases=_ALIASES,
     shorthands={

@@ -5,12 +5,22 @@ from __future__ import annotations
 import functools
 import inspect
 import re
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
-import tensorflow as tf
-
 OPTIONS: dict[str, Any] = globals()["OPTIONS"]  # Given by the worker.
+_KERAS_BACKEND = OPTIONS["mode"].partition("keras-")[2]
+if _KERAS_BACKEND:
+    import keras
+
+    tf: Any = SimpleNamespace(keras=keras)
+else:
+    import tensorflow
+
+    tf = tensorflow
+
 _CPP_API = "tensorflow::ops::MaxPool"
 # A graph's error starts with the Python stack that built the node, and an eager one with the kernel's wrapper.
 _STACK_TRACE = re.compile(
@@ -18,7 +28,15 @@ _STACK_TRACE = re.compile(
 )
 
 
+def version() -> str:
+    if _KERAS_BACKEND:
+        return f"Keras {keras.__version__} on {_KERAS_BACKEND} {sys.modules[_KERAS_BACKEND].__version__}"
+    return str(tf.__version__)
+
+
 def devices() -> list[str]:
+    if _KERAS_BACKEND:
+        return ["cpu"]
     return ["cpu", *(f"cuda:{number}" for number, _ in enumerate(tf.config.list_physical_devices("GPU")))]
 
 

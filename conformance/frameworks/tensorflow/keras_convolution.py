@@ -28,7 +28,7 @@ _FORMS: Any = ("int", "spatial")
 _WORDS = {"valid": "valid", "same": "same"}
 _AS_A_LAYER: dict[str, Any] = {
     "loading": Loading(
-        "layer.build(x.shape)\nlayer.weights[0].assign(w)", "layer.bias.assign(tf.zeros_like(layer.bias))"
+        "layer.build(x.shape)\nlayer.weights[0].assign(w)", "layer.bias.assign(np.zeros(layer.bias.shape))"
     ),
     "beyond": [when("activation", lambda activation: activation not in (None, "linear"))],
     # A traced function cannot make variables.

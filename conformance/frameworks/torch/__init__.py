@@ -21,11 +21,18 @@ def gradient(function, x, dy):
 """
 
 
+# Only tensors of four and five axes have such a format.
+_CHANNELS_LAST = (
+    ".to(memory_format={{4: torch.channels_last, 5: torch.channels_last_3d}}.get({x}.ndim, torch.contiguous_format))"
+)
+
+
 def _dialect(options: Options) -> Dialect:
     on_cpu = options.device == "cpu"
+    moves = ["" if on_cpu else f".to({options.device!r})", _CHANNELS_LAST if options.mode == "channels_last" else ""]
     return Dialect(
         "import torch",
-        to_tensor="torch.from_numpy({x})" + ("" if on_cpu else f".to({options.device!r})"),
+        to_tensor="torch.from_numpy({x})" + "".join(moves),
         to_numpy="{x}.numpy(force=True)",
         environment={} if on_cpu else NO_TF32,
         to_bfloat16="{x}.bfloat16()",
@@ -73,6 +80,7 @@ FRAMEWORK = Framework(
     module="torch",
     title="PyTorch",
     install="torch",
+    modes=("eager", "channels_last"),
     devices=("cpu", "cuda"),
     aliases=_aliases(),
     shorthands={"F": "torch.nn.functional", "functional": "torch.nn.functional", "nn": "torch.nn"},
