@@ -25,14 +25,17 @@ class Step:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Exporter(Step):
-    """Its file defines `export(function, inputs, layers, opset)`.
+    """Its file defines `export(function, inputs, members, opset)`.
 
-    `function(*inputs)` returns a tensor or a tuple of them, and calls the `layers`, which hold their weights.
+    `function(*inputs)` returns a tensor or a tuple of them. `members` has the layers and weights that it uses, under
+    names fit for a model's attributes. `opset` is None unless the target names one.
     """
 
     framework: str
     writes_onnx: bool = False
     """`export` returns a model's bytes, for any `Runtime`. Otherwise it returns what to call in `function`'s place."""
+    to_weights: str = "{x}"
+    """Makes of a tensor what the exporter stores in the model, for a call that is handed its weights."""
     batch: int = 1
     """How many calls to put into one model. Worth raising where each export has a large fixed cost."""
     differentiable: bool = False

@@ -10,6 +10,8 @@ from conformance.cli import options
 def command(targets: tuple[str, ...]) -> None:
     """Start each framework and show its version, devices and faults, or how to install it.
 
+    Without -t, it also lists the routes, with what each lacks.
+
     Exits 3 if one that is installed or named cannot start.
 
     \b
@@ -22,7 +24,7 @@ def command(targets: tuple[str, ...]) -> None:
     from conformance.core.machine import cores
     from conformance.lowering import catalog
     from conformance.render.text import visible
-    from conformance.runner.describe import health
+    from conformance.runner.describe import health, route_lines
     from conformance.runner.targets import choose_targets
 
     chosen = choose_targets(targets)
@@ -35,5 +37,8 @@ def command(targets: tuple[str, ...]) -> None:
     for name, framework in catalog.frameworks().items():
         if not targets and not catalog.is_installed(framework):
             click.echo(f"{name}: not installed. Add it with: pip install {framework.install or framework.module}")
+    if not targets:
+        click.echo("\nRoutes, for -t FRAMEWORK:route=ROUTE. Name one to start it.")
+        click.echo(visible("\n".join(route_lines())))
     if not all_well:
         raise click.exceptions.Exit(3)

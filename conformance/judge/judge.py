@@ -132,7 +132,11 @@ class Judge:
         refused = judgement.verdict in ("rejected", "unsupported")
         other = planning.other_layout(self.session, subject.case, plan) if refused else None
         retried = self._confirmed(subject, other, clean=False, quick=quick) if other else judgement
-        if retried.verdict == "rejected" and _refusal(retried) != _refusal(judgement):
+        if (
+            retried.verdict == "rejected"
+            and retried.blame == judgement.blame
+            and _refusal(retried) != _refusal(judgement)
+        ):
             # Either refusal may be the one that is merely about the layout.
             return replace(judgement, reason=f"{judgement.reason[:480]}\nThrough transposes: {retried.reason}")
         return retried

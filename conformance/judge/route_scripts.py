@@ -21,7 +21,7 @@ Spell = Callable[[str, Array], list[str]]
 def route_script(session: RoutedSession, judgement: Judgement, operands: Mapping[str, Array], spell: Spell) -> str:
     """It prints the framework's own answer, then the route's. A runtime's fault needs only a short model."""
     request = Request(judgement.plan, operands, repeats=1)
-    arrays = exported.arranged(request.plan, operands)
+    arrays = session.arranged(request)
     is_short = all(array.size <= _PRINTED_CELLS for array in arrays.values())
     showing = (
         "def show(title, outputs):\n"
@@ -39,8 +39,7 @@ def _through_the_route(
     names, opset = exported.input_names(plan), session.target.options.opset
     lines = [line for name, array in arrays.items() for line in spell(name, array)]
     lines += [f"arrays = [{', '.join(names)}]"] if route.runtime else []
-    lines += [f"{name} = {dialect.to_tensor.format(x=name)}" for name in arrays]
-    lines += [f"inputs = [{', '.join(names)}]", "", ""]
+    lines += [*exported.conversions(session.exporter, dialect, plan), "", ""]
     lines += [exported.definitions(session.framework, dialect, plan, dtype_name(request.operands["x"])), ""]
     lines += [
         "def as_arrays(result):",
@@ -49,9 +48,10 @@ def _through_the_route(
         "\n",
         showing,
     ]
-    exporting = f"export(function, inputs, layers, {opset})"
-    routed = f"load({exporting})(*arrays)" if route.runtime else f"as_arrays({exporting}(*inputs))"
-    own = 'show("expected:", as_arrays(function(*inputs)))'
+    exporting = f"export(function, inputs, members, {opset})"
+    calling = "as_arrays(backward({})[0])" if plan.gradient else "as_arrays({}(*inputs))"
+    routed = f"load({exporting})(*arrays)" if route.runtime else calling.format(exporting)
+    own = f'show("expected:", {calling.format("function")})'
     ending = [own] if session.unrouted.output(plan, request.operands) else ["# expected: an error"]
     ending.append(f'show("actual:  ", {routed})')
     environment = {name: value for step in route.steps for name, value in step.environment.items()}

@@ -11,8 +11,9 @@ import numpy as np
 
 from conformance.adapters.call import Call
 from conformance.adapters.framework import Dialect, Framework
-from conformance.adapters.route import Step
+from conformance.adapters.route import Exporter, Step
 from conformance.core.dtypes import Array
+from conformance.core.dy import DY
 from conformance.core.problem import Output
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
@@ -41,7 +42,7 @@ def with_imports_once(script: str) -> str:
 
 def input_names(plan: Plan) -> list[str]:
     """The operands that a model is given when it runs."""
-    return ["x", *(operand.name for operand in plan.operands if not operand.is_learned)]
+    return ["x", *(operand.name for operand in plan.operands if not operand.is_learned and operand is not DY)]
 
 
 def constant_names(plan: Plan) -> list[str]:
@@ -49,13 +50,24 @@ def constant_names(plan: Plan) -> list[str]:
     return [operand.name for operand in plan.operands if operand.is_learned]
 
 
+def conversions(exporter: Exporter, dialect: Dialect, plan: Plan) -> list[str]:
+    """Statements that turn each operand from an array into a tensor, and that define `inputs`."""
+    tensors = {name: dialect.to_tensor.format(x=name) for name in plan.inputs}
+    tensors |= {name: exporter.to_weights.format(x=tensors[name]) for name in constant_names(plan)}
+    return [*(f"{name} = {tensor}" for name, tensor in tensors.items()), f"inputs = [{', '.join(input_names(plan))}]"]
+
+
 @lru_cache(maxsize=1024)
 def definitions(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> str:
-    """Defines `function`, of the plan's inputs, and `layers`. Each operand must be a global tensor already.
+    """Defines `function`, of the plan's inputs, and `members`. It follows the `conversions`.
 
-    bfloat16 comes and goes as float32, since few runtimes can be handed it.
+    bfloat16 comes and goes as float32, since few runtimes can be handed it. For a gradient it also defines
+    `backward(function)`, which returns the gradient and then the function's own outputs.
     """
-    operands = ", ".join(["x", *(operand.name for operand in plan.operands)])
+    if plan.gradient:
+        forward = definitions(framework, dialect, replace(plan, gradient=False), dtype)
+        return f"{forward}\n\n{dialect.gradient.strip()}\n\n\n{_backward(plan)}\n"
+    operands = ", ".join(plan.inputs)
     narrowed = ["x", *(one.name for one in plan.operands if one.dtype is None)] if dtype == "bfloat16" else []
     casts = [f"{name} = {dialect.to_bfloat16.format(x=name)}" for name in narrowed]
     building, applying = _layer_apart(framework, dialect, plan)
@@ -68,8 +80,16 @@ def definitions(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) 
         parts.append(_function("function", ", ".join(input_names(plan)), [f"return operator({operands})"]))
     else:
         parts[-1] = parts[-1].replace("def operator(", "def function(", 1)
-    parts.append(f"layer = build({operands})\nlayers = [layer]" if building else "layers = []")
+    members = ", ".join(f'"{name}": {name}' for name in [*(["layer"] if building else []), *constant_names(plan)])
+    parts.append((f"layer = build({operands})\n" if building else "") + f"members = {{{members}}}")
     return "\n\n\n".join(filter(None, parts)) + "\n"
+
+
+def _backward(plan: Plan) -> str:
+    call = f"function({', '.join(input_names(plan))})"
+    recording = [f"outputs[:] = {call if plan.has_indices else f'[{call}]'}", "return outputs[0]"]
+    lines = ["outputs = []", "", _function("recorded", "x", recording), "", "dx = gradient(recorded, x, dy)"]
+    return _function("backward", "function", [*lines, "return dx, *outputs"])
 
 
 def _layer_apart(framework: Framework, dialect: Dialect, plan: Plan) -> tuple[list[str], list[str]]:
@@ -105,7 +125,7 @@ def _function(name: str, parameters: str, lines: list[str]) -> str:
 def arranged(plan: Plan, operands: Mapping[str, Array]) -> dict[str, Array]:
     """The operands as the plan's calls take them. As in any run, NumPy does this, so that only the API is on trial."""
     scope = {"np": np, **operands}
-    exec("\n".join(code.numpy_glue(plan)[0]), scope)
+    exec("\n".join((code.gradient_glue if plan.gradient else code.numpy_glue)(plan)[0]), scope)
     return {name: np.asarray(scope[name], order="C") for name in operands}
 
 
@@ -113,7 +133,7 @@ def restored(plan: Plan, output: Output) -> Output:
     """What the plan's calls gave, in the case's arrangement. An answer of another rank stays as it is."""
     scope = {"np": np, "x": output.values, "indices": output.indices}
     try:
-        exec("\n".join(code.numpy_glue(plan)[1]), scope)
+        exec("\n".join((code.gradient_glue if plan.gradient else code.numpy_glue)(plan)[1]), scope)
     except (ValueError, IndexError, TypeError):
         return output
     return Output(np.asarray(scope["x"]), None if output.indices is None else np.asarray(scope["indices"]))

@@ -13,6 +13,8 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import literal
 from conformance.core.errors import RunError
 from conformance.core.param import REQUIRED
+from conformance.lowering import catalog
+from conformance.lowering.routes import lacking, routes_of
 from conformance.results.records import Parameter, Signature, Target
 from conformance.runner import targets
 from conformance.runner.session import Session
@@ -105,9 +107,25 @@ def health(target: targets.Target) -> tuple[bool, list[str]]:
     except RunError as error:
         return False, str(error).splitlines()
     opset = f", opset {session.options.opset}" if session.options.opset else ""
+    packages = ", ".join(f"{name} {version}" for name, version in facts.get("packages", {}).items())
     return True, [
         f"{target.name} {facts['version']}: {len(signatures)} APIs{opset}; devices: {', '.join(facts['devices'])}; "
         f"modes: {', '.join(target.framework.modes)}; Python {facts['python']}, NumPy {facts['numpy']}",
+        *([f"through: {packages}"] if packages else []),
         *(f"fault: {fault}" for fault in facts["faults"]),
         *(f"signature: {signature.api} {drift}" for signature in signatures for drift in signature.drift),
     ]
+
+
+def route_lines() -> list[str]:
+    """Each route, and whether this interpreter has its packages. Nothing is started."""
+    rows = []
+    for name, framework in catalog.frameworks().items():
+        for route in routes_of(name).values():
+            is_absent = route.exporter is not None and not catalog.is_installed(framework)
+            needs = [f"pip install {framework.install or framework.module}"] if is_absent else []
+            needs += dict.fromkeys(need for step in route.steps for need in lacking(step))
+            spelling = f"{name if route.exporter else 'onnx'}:route={route.name}"
+            rows.append((spelling, f"needs: {'; '.join(needs)}" if needs else "installed"))
+    width = max(len(spelling) for spelling, _ in rows)
+    return [f"    {spelling:{width}}  {state}" for spelling, state in rows]

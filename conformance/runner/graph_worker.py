@@ -41,10 +41,11 @@ def split(model: Any, inputs: list[list[str]], outputs: list[int]) -> dict[str, 
     try:
         whole = _parsed(model)
         given, results = iter(_input_names(whole.graph)), (one.name for one in whole.graph.output)
-        if len(inputs) == 1:
+        # An exporter may leave out an input that the answer does not depend on.
+        if len(inputs) == 1 and len(_input_names(whole.graph)) <= len(inputs[0]):
             parts = [whole]
         elif (len(_input_names(whole.graph)), len(whole.graph.output)) != (sum(map(len, inputs)), sum(outputs)):
-            return {"error": "the model does not have the calls' inputs and outputs"}
+            return {"error": "the model that it wrote has other inputs or outputs than the call"}
         else:
             extractor = onnx.utils.Extractor(whole)
             parts = [

@@ -14,9 +14,10 @@ import numpy as np
 
 from conformance.adapters.route import Runtime
 from conformance.core.dtypes import Array, Shape, dtype_name, numpy_dtype
+from conformance.core.dy import DY, fitted
 from conformance.core.errors import RunError
 from conformance.core.problem import Output
-from conformance.lowering import exported
+from conformance.lowering import code, exported
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
 from conformance.results.records import Blame
@@ -108,6 +109,8 @@ class RoutedSession(Session):
                     self.abort()
                     raise
             self.signatures, self.dialect = self.unrouted.signatures, self.unrouted.dialect
+            if not self.exporter.differentiable:
+                self.dialect = replace(self.dialect, gradient="")
             versions = [self._exporting.versions(self.exporter)]
             if self._running and self.route.runtime:
                 versions.append(self._running.versions(self.route.runtime))
@@ -134,8 +137,8 @@ class RoutedSession(Session):
     def run(self, request: Request, *, clean: bool = False) -> Passage:
         """With `clean`, exports the call by itself, and in fresh children."""
         self.calls += 1
-        if why := self.why_unsupported(request.plan):
-            return Passage((why,))
+        if request.plan.gradient and not self.dialect.gradient:
+            return Passage((code.NO_GRADIENT,))
         call = self._call(request)
         if clean:
             self._models.pop(call.key(), None)
@@ -148,17 +151,15 @@ class RoutedSession(Session):
         ran = self._converted([call], self.timeout)
         return Passage(**vars(ran)) if isinstance(ran, Observation) else ran[0]
 
-    def why_unsupported(self, plan: Plan) -> str:
-        return ""
-
     def takes_ahead(self, shape: Shape, dtype: str) -> bool:
         return False
 
     def export_together(self, requests: Sequence[Request]) -> None:
+        """Exports calls that `run` will be given, several to a model. A gradient is always exported by itself."""
         if self.batch == 1:
             return
         self._answers.clear()
-        calls = (self._call(request) for request in requests if not self.why_unsupported(request.plan))
+        calls = (self._call(request) for request in requests if not request.plan.gradient)
         new = {call.key(with_inputs=not self._running): call for call in calls if call.request.size <= _BATCH_BYTES}
         for batch in self._batches([call for key, call in new.items() if key not in self._models]):
             self._export_batch(batch)
@@ -182,14 +183,23 @@ class RoutedSession(Session):
         for session in self._sessions:
             session.close()
 
+    def arranged(self, request: Request) -> dict[str, Array]:
+        """The operands as the request's calls take them. `dy` is fitted to the framework's own output."""
+        operands = dict(request.operands)
+        if request.plan.gradient:
+            others = {name: array for name, array in operands.items() if name != DY.name}
+            if output := self.unrouted.output(replace(request.plan, gradient=False), others):
+                operands[DY.name] = fitted(operands[DY.name], output.values.shape)
+        return exported.arranged(request.plan, operands)
+
     def inputs(self, request: Request) -> list[Array]:
         """What the request's model is given."""
         return self._call(request).inputs
 
     def output_of(self, request: Request, arrays: Sequence[Array]) -> Output | str:
         """A model's outputs as an answer to the request, or why they are none."""
-        if len(arrays) != 1 + request.plan.has_indices:
-            return f"the model has {len(arrays)} outputs, and the call {1 + request.plan.has_indices}"
+        if len(arrays) != (count := 1 if request.plan.gradient else 1 + request.plan.has_indices):
+            return f"the model has {len(arrays)} outputs, and the call {count}"
         values, *indices = arrays
         if dtype_name(request.operands["x"]) == "bfloat16" and values.dtype == np.float32:
             values = values.astype(numpy_dtype("bfloat16"))
@@ -217,12 +227,11 @@ class RoutedSession(Session):
 
     def _call(self, request: Request) -> _Call:
         plan, dialect = request.plan, self.dialect
-        arrays = exported.arranged(plan, request.operands)
+        arrays = self.arranged(request)
         operands = {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in arrays.items()}
         source = [
             f"import numpy as np\n{dialect.imports.strip()}\n",
-            *(f"{name} = {dialect.to_tensor.format(x=name)}" for name in operands),
-            f"inputs = [{', '.join(exported.input_names(plan))}]\n",
+            *exported.conversions(self.exporter, dialect, plan),
             exported.definitions(self.framework, dialect, plan, dtype_name(request.operands["x"])),
             f"def to_array(x):\n    return {dialect.to_numpy.format(x='x')}\n",
         ]
@@ -260,7 +269,7 @@ class RoutedSession(Session):
         if isinstance(reply, Observation):
             return self._noting_refusal(calls, reply)
         if len(calls) == 1:
-            return [Passage(self._observation(calls[0].request, reply["runs"]).answers)]
+            return [Passage(**vars(self._observation(calls[0].request, reply["runs"])))]
         passages, start = [], 0
         for call in calls:
             runs = [arrays[start : start + call.outputs] for arrays in reply["runs"]]
@@ -269,9 +278,14 @@ class RoutedSession(Session):
         return passages
 
     def _observation(self, request: Request, runs: Sequence[Sequence[Array]]) -> Observation:
-        """Repeats that are identical count as one."""
+        """Repeats that are identical count as one. A gradient is followed by the outputs of the forward pass."""
+        forward = None
+        if request.plan.gradient:
+            forward = self.output_of(request._replace(plan=replace(request.plan, gradient=False)), runs[0][1:])
+            runs = [run[:1] for run in runs]
         distinct = {repr([(a.dtype, a.shape, hashlib.sha256(a.tobytes()).digest()) for a in run]): run for run in runs}
-        return Observation(tuple(self.output_of(request, run) for run in distinct.values()))
+        answers = tuple(self.output_of(request, run) for run in distinct.values())
+        return Observation(answers, forward=None if isinstance(forward, str) else forward)
 
     def _noting_refusal(self, calls: Sequence[_Call], failure: Observation) -> Observation:
         if len(calls) == 1:

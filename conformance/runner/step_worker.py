@@ -23,6 +23,8 @@ import numpy as np
 
 _serial = itertools.count()
 _LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
+_DIAGNOSTIC = re.compile(r"\.py:\d+:\d+: error: (.+)")
+_NATIVE_STACK = re.compile(r"\n-+\n- C\+\+ Call Stack|\nStack trace:")
 _latest: dict[str, Any] = {}
 """The last thing that was compiled or loaded, by key. Experiments often run it again on other numbers."""
 
@@ -52,11 +54,17 @@ def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str,
                 error: BaseException = raised
                 while error.__cause__:
                     error = error.__cause__
-        words = str(error).strip() if isinstance(error, Exception) else ""
+        words = _without_traces(str(error)) if isinstance(error, Exception) else ""
         logged = [line for line in dict.fromkeys(_LOGGED_ERROR.findall(log[0])) if line not in words]
         return {"error": "\n".join([*logged[:3], f"{type(error).__name__}: {words or error}"])[:4000]}
 
     return attempt
+
+
+def _without_traces(message: str) -> str:
+    """A compiler's diagnostics come with the stack of our own worker, and some errors end with that of their C++."""
+    diagnostics = dict.fromkeys(_DIAGNOSTIC.findall(message))
+    return "; ".join(diagnostics) or _NATIVE_STACK.split(message)[0].strip()
 
 
 @contextlib.contextmanager
@@ -90,7 +98,7 @@ def _programs(calls: list[dict[str, Any]]) -> Iterator[list[Any]]:
         for call in calls:
             path = Path(folder, f"program_{next(_serial)}.py")
             path.write_text(call["source"], "utf-8")
-            modules.append(imported(str(path), export=step.export, **call["operands"]))
+            modules.append(imported(str(path), **call["operands"]))
         try:
             yield modules
         finally:
@@ -100,7 +108,7 @@ def _programs(calls: list[dict[str, Any]]) -> Iterator[list[Any]]:
 
 def _exported(modules: list[Any], opset: int | None) -> Any:
     if len(modules) == 1:
-        return step.export(modules[0].function, modules[0].inputs, modules[0].layers, opset)
+        return step.export(modules[0].function, modules[0].inputs, modules[0].members, opset)
     parts = [(module.function, len(module.inputs)) for module in modules]
 
     def together(*inputs: Any) -> tuple[Any, ...]:
@@ -110,8 +118,8 @@ def _exported(modules: list[Any], opset: int | None) -> Any:
             start += count
         return tuple(results)
 
-    layers = [layer for module in modules for layer in module.layers]
-    return step.export(together, [x for module in modules for x in module.inputs], layers, opset)
+    members = {f"{name}{i}": member for i, module in enumerate(modules) for name, member in module.members.items()}
+    return step.export(together, [x for module in modules for x in module.inputs], members, opset)
 
 
 @refusing
@@ -142,7 +150,10 @@ def convert_and_run(calls: list[dict[str, Any]], key: str, repeats: int) -> dict
         def array(output: Any) -> Any:
             return np.array(output if isinstance(output, (np.ndarray, np.generic)) else modules[0].to_array(output))
 
-        return {"runs": [[array(output) for output in _flat(function(*inputs))] for _ in range(repeats)]}
+        def outputs() -> list[Any]:
+            return _flat(modules[0].backward(function) if hasattr(modules[0], "backward") else function(*inputs))
+
+        return {"runs": [[array(output) for output in outputs()] for _ in range(repeats)]}
 
 
 @refusing

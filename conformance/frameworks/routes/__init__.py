@@ -17,7 +17,7 @@ with contextlib.suppress(ImportError, AttributeError):
     from torch.onnx._internal.exporter._registration import ONNXRegistry
 
     ONNXRegistry.from_torchlib = staticmethod(functools.cache(ONNXRegistry.from_torchlib))
-export(lambda x: x + x, [torch.ones(1)], [], None)
+export(lambda x: x + x, [torch.ones(1)], {}, None)
 """
 
 EXPORTERS = [
@@ -28,7 +28,7 @@ EXPORTERS = [
         title="torch.compile",
         packages={},
         programs=("g++",),
-        # Otherwise each child starts a pool of compilers, and keeps its files in the user's own cache.
+        # Otherwise each child starts a pool of compilers.
         environment={"TORCHINDUCTOR_COMPILE_THREADS": "1"},
         warm_up="import torch._inductor.compile_fx",
         batch=16,
@@ -75,6 +75,7 @@ EXPORTERS = [
         framework="tensorflow",
         title="tf2onnx",
         packages={"tf2onnx": "tf2onnx", **_ONNX},
+        to_weights="tf.Variable({x})",
         writes_onnx=True,
     ),
     Exporter(

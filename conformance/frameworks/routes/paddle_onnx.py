@@ -7,16 +7,17 @@ import paddle
 import paddle2onnx
 
 
-def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> bytes:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> bytes:
     class Model(paddle.nn.Layer):  # type: ignore[misc]
-        def forward(self, *inputs: Any) -> Any:
+        def forward(self, inputs: list[Any]) -> Any:
             return function(*inputs)
 
     model = Model()
-    model.layers = paddle.nn.LayerList(layers)
+    for name, member in members.items():
+        setattr(model, name, member)
     specs = [paddle.static.InputSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
     with tempfile.TemporaryDirectory() as folder:
-        paddle.jit.save(model, f"{folder}/model", specs)
+        paddle.jit.save(model, f"{folder}/model", [specs])
         # Asked for a file, paddle2onnx would also run an optimiser that installs packages.
         files = f"{folder}/model.json", f"{folder}/model.pdiparams"
         return bytes(paddle2onnx.export(*files, opset_version=opset or 9, auto_upgrade_opset=not opset))

@@ -6,10 +6,11 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 
-def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> Any:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
     signature = [tf.TensorSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
     module = tf.Module()
-    module.weights = [weight.value for layer in layers for weight in layer.weights]
+    for name, member in members.items():
+        setattr(module, name, member)
     traced = tf.function(function, autograph=False).get_concrete_function(*signature)
     model = tf.lite.TFLiteConverter.from_concrete_functions([traced], module).convert()
     runner = Interpreter(model_content=model).get_signature_runner()

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 
-def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> Any:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
     torch.compiler.reset()
     # Without fullgraph, a call that cannot be compiled would run eagerly, and match.
     return torch.compile(function, fullgraph=True, dynamic=False)

@@ -5,12 +5,13 @@ from typing import Any
 import torch
 
 
-def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> bytes:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> bytes:
     class Model(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *inputs: Any) -> Any:
             return function(*inputs)
 
     model = Model().eval()
-    model.layers = torch.nn.ModuleList(layers)
+    for name, member in members.items():
+        setattr(model, name, member)
     program = torch.onnx.export(model, tuple(inputs), dynamo=True, opset_version=opset, verbose=False)
     return bytes(program.model_proto.SerializeToString())

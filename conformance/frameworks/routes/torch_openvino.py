@@ -9,13 +9,14 @@ import openvino  # noqa: E402
 import torch  # noqa: E402
 
 
-def export(function: Any, inputs: list[Any], layers: list[Any], opset: Any) -> Any:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
     class Model(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *inputs: Any) -> Any:
             return function(*inputs)
 
     model = Model().eval()
-    model.layers = torch.nn.ModuleList(layers)
+    for name, member in members.items():
+        setattr(model, name, member)
     converted = openvino.convert_model(model, example_input=tuple(inputs), input=[x.shape for x in inputs])
     # On a CPU that has bfloat16, OpenVINO otherwise computes in that.
     compiled = openvino.compile_model(converted, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
