@@ -38,7 +38,10 @@ class StoredCell(_Table, frozen=True):
 
 
 class Entry(_Table, frozen=True):
-    """How one API of one target treats one case. Only `differs` has more than a verdict and a reason."""
+    """How one API of one target treats one case. Most verdicts come with nothing but a reason.
+
+    `differs` has the answer. So has the `match` of a route whose framework differs: that answer may change too.
+    """
 
     verdict: Literal["match", "differs", "rejected", "unsupported", "crash", "timeout", "erratic"]
     reason: str = ""
@@ -67,6 +70,11 @@ class Entry(_Table, frozen=True):
     digest: str | None = None
     sums: tuple[Number, Number] | None = None
     probe: str | None = None
+
+    @property
+    def against_reference(self) -> "Entry":
+        """For a route that matches: as its framework's own would be."""
+        return msgspec.structs.replace(self, verdict="differs") if self.verdict == "match" and self.dtype else self
 
 
 class Environment(_Table, frozen=True):
@@ -138,6 +146,9 @@ def baseline_of(run: Results) -> Baseline:
 
 
 def entry_of(result: records.Result) -> Entry:
+    if _follows_a_quirk(result):
+        own = entry_of(msgspec.structs.replace(result, verdict="differs", causes=result.quirks))
+        return msgspec.structs.replace(own, verdict="match")
     output, evidence, causes = result.output, result.evidence or Evidence(0), result.causes
     # The first release kept no digest of invented numbers, as it did not ask whether they were steady.
     if result.verdict == "unstable" or ("invents_values" in causes and not evidence.digest):
@@ -178,6 +189,14 @@ def entry_of(result: records.Result) -> Entry:
         sums=(_rounded(evidence.sums[0], 17), _rounded(evidence.sums[1], 2)) if evidence.sums else None,
         probe=evidence.probe,
     )
+
+
+def _follows_a_quirk(result: records.Result) -> bool:
+    """Whether a route gives its framework's answer to a valid case, and that is not the reference's."""
+    if result.verdict != "match" or result.quirks is None or result.evidence is None:
+        return False
+    is_wrong = bool(result.evidence.count) or result.evidence.expected_shape is not None
+    return (is_wrong or "other_dtype" in result.quirks) and {*FACTS, "invents_values"}.isdisjoint(result.quirks)
 
 
 def few_values(answer: records.Tensor | None) -> list[Cell] | None:

@@ -10,7 +10,7 @@ from conformance.gate import old_baselines, signatures, wording
 from conformance.gate.baseline import Baseline, Entry, Environment, Key
 from conformance.gate.entries import WITHOUT_STEADY_ANSWER, direction, may_be_garbage, same_behaviour, settled
 from conformance.gate.repeats import Repeats
-from conformance.render import text
+from conformance.render import routes, text
 from conformance.results.changes import Change, ChangeKind
 from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
@@ -210,13 +210,16 @@ def _behaviour_change(
     assert was
     kind = direction(was, now)
     summary = wording.summary(kind, was, now, reference)
+    if result and result.blame:
+        summary += f" ({routes.blame([result])})"
     if old_baselines.is_old(old) and (why := old_baselines.our_doing(was, now, result)):
         kind, summary = "noted", why
     elif any(same_behaviour(was, entry) for entry in again):
         kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
     elif was.verdict in WITHOUT_STEADY_ANSWER and settled([now, *again]).verdict == "erratic":
         kind, summary = "noted", "gave no answer before, and now gives answers that vary"
-    before, after, right = wording.sides(was, now, result, reference, repeats.departures.get(key))
+    answers = was.against_reference, now.against_reference
+    before, after, right = wording.sides(*answers, result, reference, repeats.departures.get(key))
     sides = {"old": before, "new": after, "reference": right, "comment": was.reason}
     return _change(kind, target, summary, case=case, api=api, causes=wording.causes(kind, was, now), **sides)
 

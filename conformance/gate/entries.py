@@ -20,6 +20,8 @@ _RIGHT, _RIGHT_VALUES, _WRONG, _DIES = range(4)
 
 
 def same_behaviour(old: Entry, new: Entry) -> bool:
+    if old.verdict == new.verdict:
+        old, new = old.against_reference, new.against_reference
     if old.verdict != new.verdict:
         # A damaged heap hangs the allocator in one process and crashes it in the next.
         return old.verdict in WITHOUT_STEADY_ANSWER and new.verdict in WITHOUT_STEADY_ANSWER
@@ -110,7 +112,7 @@ def direction(old: Entry, new: Entry) -> ChangeKind:
         return "noted"
     if _distance(new) > _distance(old) or not set(new.facts) <= set(old.facts):
         return "regressed"
-    return "fixed" if new.verdict == "match" else "changed"
+    return "fixed" if new.verdict == "match" != old.verdict else "changed"
 
 
 def _distance(entry: Entry) -> int:

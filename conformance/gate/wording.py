@@ -29,6 +29,12 @@ def causes(kind: str, old: Entry, new: Entry) -> list[str]:
 
 def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None = None) -> str:
     """Reads on from the target's name. It holds no numbers, so that changes of one sort share it."""
+    if old.verdict == new.verdict == "match":
+        old, new = old.against_reference, new.against_reference
+        its_own = summary("fixed" if new.verdict == "match" else kind, old, new, reference)
+        return f"still follows its framework, which {its_own}"
+    if new.against_reference != new:
+        return "now gives its framework's answer"
     known = reference.output.shape if reference and reference.output else None
     right_shape = new.shape if new.right_values else known or new.right_shape or old.right_shape
     if old.verdict == "erratic":

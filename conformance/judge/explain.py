@@ -43,7 +43,7 @@ def _explained(judge: Judge, case: Case) -> Explanation:
         results.append(labelled(judge.record(case, judgement), stored, target))
         if judgement.verdict in ("match", "unsupported"):
             continue
-        if (kind := (judgement.verdict, *judgement.causes)) not in faults:
+        if (kind := (judgement.verdict, judgement.blame or "", *judgement.causes)) not in faults:
             shown = example(judge, case, judgement)
             cells = max(math.prod(case.input.shape), judgement.output.values.size if judgement.output else 0)
             large = judgement.verdict == "differs" and cells > MAX_CELLS

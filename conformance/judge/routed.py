@@ -40,8 +40,6 @@ class ExportJudge(Judge):
         self._unrouted = Judge(self.session.unrouted)
 
     def _confirmed(self, subject: Subject, plan: Plan, *, clean: bool, quick: bool) -> Judgement:
-        if why := self.session.why_unsupported(plan):
-            return Judgement(plan, "unsupported", reason=why)
         own = self._unrouted._confirmed(subject, plan, clean=clean, quick=quick)
         if own.verdict == "unsupported":
             return own
@@ -53,8 +51,11 @@ class ExportJudge(Judge):
         # A refusal of one call's own model owes nothing to the calls that were exported with it.
         is_in_doubt = self._surprising(judgement) or (seen.shared and judgement.verdict == "differs")
         if is_in_doubt and not quick:
+            differed_in_company = seen.shared and judgement.verdict == "differs"
             seen = self.session.run(request, clean=True)
             judgement = self._again(subject, own, judgement, seen)
+            if differed_in_company and judgement.verdict == "match":
+                judgement = replace(judgement, reason="differed in a model of many calls, but not in one of its own")
         if judgement.erratic:
             self.session.refresh()
         judgement = replace(judgement, unrouted=own, exported=tuple(seen.graph.nodes) if seen.graph else ())
@@ -91,10 +92,12 @@ class ExportJudge(Judge):
             return Judgement(plan, "differs", ("accepts_invalid",), actual, evidence, subject.case.invalid)
         assert own.output
         if own.verdict == "match":
-            return self._compared(subject, plan, actual, None, quick)
-        return self._against_quirks(subject, own, actual, quick)
+            return self._compared(subject, plan, actual, seen.forward, quick)
+        return self._against_quirks(subject, own, actual, seen.forward, quick)
 
-    def _against_quirks(self, subject: Subject, own: Judgement, actual: Output, quick: bool) -> Judgement:
+    def _against_quirks(
+        self, subject: Subject, own: Judgement, actual: Output, forward: Output | None, quick: bool
+    ) -> Judgement:
         """Where the framework itself departs from the reference. Causes still speak of the reference."""
         plan, problem, wanted = own.plan, subject.problem(own.plan), own.output
         assert wanted
@@ -105,7 +108,7 @@ class ExportJudge(Judge):
             rounded, allowance = problem, subject.allowance
         if alike(rounded, wanted, _in_dtype_of(wanted, actual, subject), allowance):
             return Judgement(plan, "match", output=actual)
-        found = self._compared(subject, plan, actual, None, quick)
+        found = self._compared(subject, plan, actual, forward, quick)
         if found.causes == own.causes and predicts(found.causes):
             return Judgement(plan, "match", output=actual)
         evidence = disagreement(problem, wanted, actual, subject.allowance)
@@ -123,7 +126,7 @@ class ExportJudge(Judge):
         result = msgspec.structs.replace(result, exported=list(judgement.exported), uncorrected=None)
         if own is None or own.verdict == "match":
             return result
-        evidence = result.evidence or (judgement.output and Evidence(0, digest=digest(judgement.output)))
+        evidence = own.evidence if result.verdict == "match" else result.evidence
         return msgspec.structs.replace(result, quirks=list(own.causes), evidence=evidence, exercises=[])
 
 

@@ -263,6 +263,8 @@ def _first_difference(case: Case, source: Result, target: Result) -> tuple[str, 
         wrong, right = (target, source) if source.verdict == "match" else (source, target)
         if right.verdict != "match" or not wrong.evidence or not wrong.evidence.cells or wrong.evidence.probe:
             return None
+        if right.quirks != wrong.quirks:  # The evidence of a route holds its framework's number, not the reference's.
+            return None
         cell = wrong.evidence.cells[0]
         at, cells = cell.at, (cell.expected, cell.actual) if wrong is target else (cell.actual, cell.expected)
     digits = text.digits_apart([cells])

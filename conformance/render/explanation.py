@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from rich.console import Console
 from rich.text import Text
 
-from conformance.render import grids, overview, text
+from conformance.render import grids, overview, routes, text
 from conformance.render.screen import put, styled, verbatim
 from conformance.results.changes import WrongCell
 from conformance.results.explanations import Explanation, Fault
@@ -60,6 +60,12 @@ def show(
             for call in filter(None, (result.call or result.api for result in group)):
                 line(call, indent=2)
             line(_verdict(first), _STYLES.get(first.verdict, "red"), indent=2)
+            if first.quirks is not None:
+                line(f"without the route, it {overview.sentence('differs', first.quirks)}", indent=2)
+            if first.blame:
+                line(routes.blame([first]), "red", indent=2)
+            for node in routes.nodes(first.exported):
+                line(f"exported: {node}", indent=2)
             if first.nature:
                 line(f"nature: {first.nature}" + (first.contradicts and f"; {first.contradicts}"), indent=2)
             if first.output:
@@ -67,14 +73,15 @@ def show(
     for explained in targets:
         for fault in explained.faults:
             console.print()
-            console.rule(Text(text.line(f"{explained.target.name}: {fault.results[0].verdict}")), align="left")
+            what = ", ".join(filter(None, (fault.results[0].verdict, routes.blame(fault.results))))
+            console.rule(Text(text.line(f"{explained.target.name}: {what}")), align="left")
             _print_fault(fault, console)
 
 
 def _alike(results: Sequence[Result]) -> list[list[Result]]:
     groups: dict[str, list[Result]] = {}
     for result in results:
-        said = (result.verdict, result.causes, result.output, result.reason, result.contradicts)
+        said = (result.verdict, result.causes, result.output, result.reason, result.contradicts, result.exported)
         groups.setdefault(repr(said), []).append(result)
     return list(groups.values())
 
@@ -110,6 +117,8 @@ def _spelt(cell: WrongCell) -> str:
 def show_example(example: Example, causes: Sequence[str], console: Console) -> None:
     """One call in full: what went in, what came out, why, and a script that shows it again."""
     verbatim(console, example.call, "bold")
+    for node in routes.nodes(example.exported):
+        verbatim(console, f"  exported: {node}")
     if example.case.invalid:
         put(console, styled(f"The case is invalid: {example.case.invalid}"), indent=2)
     contrast = grids.contrast(example)

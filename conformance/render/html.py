@@ -9,7 +9,7 @@ from functools import cache
 import jinja2
 from markupsafe import Markup, escape
 
-from conformance.render import behaviours, comparison, figures, grids, listing, overview, text
+from conformance.render import behaviours, comparison, figures, grids, listing, overview, routes, text
 from conformance.render.comparison import Comparison
 from conformance.render.overview import Difference, Overview
 from conformance.results.changes import Evidence
@@ -41,6 +41,7 @@ def environment() -> jinja2.Environment:
         "thousands": "{:,}".format,
     }
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
+    found.globals["routes"] = routes
     return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
-from conformance.render import overview
+from conformance.render import overview, routes
 from conformance.render.text import line, number, shape, visible
 from conformance.results.records import Result
 from conformance.results.store import Results
@@ -35,8 +35,10 @@ def document(results: Results, tests: Iterable[JunitTest] | None = None) -> str:
         suite = ElementTree.SubElement(root, "testsuite", _counts(members), name=line(name))
         if target := results.targets.get(name):
             properties = ElementTree.SubElement(suite, "properties")
-            for key in ("framework", "version", "device", "mode"):
-                ElementTree.SubElement(properties, "property", name=key, value=line(getattr(target, key)))
+            facts = {key: getattr(target, key) for key in ("framework", "version", "device", "mode")}
+            facts |= {"route": target.route, **target.packages} if target.route else {}
+            for key, value in facts.items():
+                ElementTree.SubElement(properties, "property", name=line(key), value=line(value))
         suite.extend([_element(test) for test in members])
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
@@ -69,7 +71,8 @@ def of_result(result: Result) -> JunitTest:
     if result.verdict == "unsupported":
         return JunitTest(result.target, name, "skipped", kind=result.verdict, message=result.reason)
     lines = [result.call, f"causes: {', '.join(result.causes)}" if result.causes else "", result.reason]
-    lines += [f"nature: {result.nature}" if result.nature else "", result.contradicts]
+    lines += [f"nature: {result.nature}" if result.nature else "", result.contradicts, routes.blame([result])]
+    lines += [f"exported: {node}" for node in routes.nodes(result.exported)]
     if evidence := result.evidence:
         if evidence.expected_shape is not None and result.output:
             lines.append(f"shape: expected {shape(evidence.expected_shape)}, got {shape(result.output.shape)}")

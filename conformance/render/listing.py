@@ -93,10 +93,12 @@ def numbers(tensor: Tensor) -> str:
 
 def _answer(result: Result) -> str:
     parts = [numbers(result.output)] if result.output else []
-    if evidence := result.evidence:
+    if result.verdict != "match" and (evidence := result.evidence):
         if evidence.expected_shape is not None:
             parts.append(f"Expected the shape {text.shape(evidence.expected_shape)}")
         for cell in evidence.cells[:1]:
             count, (expected, actual) = text.counted(evidence.count, "wrong cell"), text.numbers_apart(cell)
             parts.append(f"{count}, first {cell.of}{text.shape(cell.at)}: {actual}, expected {expected}")
+    if result.blame:
+        parts.append(f"Blame: {result.blame}")
     return ". ".join(parts)

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import msgspec
 
-from conformance.render import additions, text, weights
+from conformance.render import additions, routes, text, weights
 from conformance.render.additions import Addition
 from conformance.render.weights import UNEXPLAINED, Weight
 from conformance.render.weights import sentence as sentence
@@ -52,9 +52,9 @@ class Tally:
 
     @property
     def words(self) -> str:
-        routes = {"Direct": self.direct, "By recipe": self.recipe}
-        counts = {route: [f"{n:,} {verdict}" for verdict, n in verdicts.items()] for route, verdicts in routes.items()}
-        return ". ".join(f"{route}: {', '.join(parts)}" for route, parts in counts.items() if parts)
+        ways = {"Direct": self.direct, "By recipe": self.recipe}
+        counts = {way: [f"{n:,} {verdict}" for verdict, n in verdicts.items()] for way, verdicts in ways.items()}
+        return ". ".join(f"{way}: {', '.join(parts)}" for way, parts in counts.items() if parts)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Difference:
 
     finding: Finding
     results: list[Result]
-    """This run's results with the same target, operator, route, verdict and causes."""
+    """This run's results with the same target, operator, way, blame, verdict and causes."""
     weights: dict[str, Weight]
     """For each name that it is listed under."""
 
@@ -148,6 +148,8 @@ class Overview:
     additions: list[Addition]
     inexpressible: int
     """How many cases are calls that no operator expresses."""
+    yardstick: str
+    """What the targets are held to, in words."""
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -180,7 +182,7 @@ class Overview:
             return f"No differences, but {text.counted(self.inexpressible, 'case')} could not be compared"
         if self.targets == [REFERENCE]:
             return "The reference ran alone, and met every case"
-        return "Every call made matches the reference"
+        return f"Every call made matches {self.yardstick}"
 
     def _where(self, what: str, *kinds: Weight) -> str:
         affected = {difference.finding.target for difference in self.differences if difference.weight in kinds}
@@ -281,6 +283,7 @@ def arrange(results: Results) -> Overview:
         groups=_groups(differences, targets),
         additions=additions.of_run(results),
         inexpressible=sum(bool(case.unsupported) for case in results.cases.values()),
+        yardstick=routes.yardstick(results.targets[name] for name in targets if name in results.targets),
     )
 
 
@@ -302,7 +305,7 @@ def _differences(results: Results) -> list[Difference]:
             differences.append((known, members))
             continue
         shown = plainest(members, results.cases)
-        expected = None if shown.target == REFERENCE else answers.get(shown.case)
+        expected = None if shown.target == REFERENCE or shown.quirks is not None else answers.get(shown.case)
         example = (known and known.example) or unshrunk_example(shown, results.cases[shown.case], expected)
         finding = build_finding(members, results.cases, example)
         if known:

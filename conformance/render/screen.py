@@ -2,6 +2,8 @@
 
 import contextlib
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from rich.console import Console, RenderableType
@@ -11,6 +13,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from conformance.render import text
+
+_SECONDS_BETWEEN_LINES = 30
 
 
 class _Console(Console):
@@ -29,7 +33,8 @@ def console(*, stderr: bool = False) -> Console:
 
 @contextlib.contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each name on standard error; in a log, a line as each one completes."""
+    """A bar for each name on standard error; in a log, a line as each one completes, and now and then before."""
+    next_line = defaultdict[str, float](lambda: time.monotonic() + _SECONDS_BETWEEN_LINES)
     errors, tasks, lock = console(stderr=True), dict[str, TaskID](), threading.Lock()
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bars:
@@ -40,7 +45,8 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
                     if name not in tasks:
                         tasks[name] = bars.add_task(text.line(name), total=total)
                     bars.update(tasks[name], completed=done, total=total)
-            elif done == total:
+            elif done == total or time.monotonic() > next_line[name]:
+                next_line.pop(name, None)
                 errors.print(f"{text.line(name)}: {done} of {total} done")
 
         yield advance

@@ -1,6 +1,6 @@
 """A run in brief, as a document for a pull request or a CI job."""
 
-from conformance.render import comparison, grids, overview, text
+from conformance.render import comparison, grids, overview, routes, text
 from conformance.render.document import Block, Heading, Notice, Prose, Span, Table, as_markdown, in_brackets, quoted
 from conformance.render.overview import Difference, Overview, Tally
 from conformance.render.weights import Weight
@@ -76,10 +76,11 @@ def _row(difference: Difference) -> list[Prose]:
     finding = difference.finding
     example = finding.example
     outcome = (grids.contrast(example) or example.reason) if example else ""
+    blamed = [routes.blame([finding])] if finding.blame else []
     return [
         quoted(finding.target, 100),
         (quoted(finding.op, 100, "code"), Span(" by recipe" if finding.via == "recipe" else "")),
-        quoted("; ".join([", ".join(difference.natures) or "-", *difference.contradicts]), 400),
+        quoted("; ".join([", ".join(difference.natures) or "-", *difference.contradicts, *blamed]), 400),
         f"{finding.count:,}",
         (quoted(example.case.id, 200), Span(": "), quoted(example.call, 300, "code")) if example else "",
         (quoted(outcome, 300), *in_brackets(finding.causes, 100)),

@@ -9,17 +9,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from conformance.render import comparison, overview, text
+from conformance.render import comparison, overview, routes, text
 from conformance.render.additions import Addition
 from conformance.render.overview import Group, Overview, Tally
 from conformance.render.screen import put, put_pairs, styled, verbatim
 from conformance.render.weights import Weight
+from conformance.results.findings import plainest
 from conformance.results.records import PASSING
 from conformance.results.store import REFERENCE, Results
 
 MAX_GROUPS = 14
 _ADDITIONS_IN_FULL = 4
 _MISSED_EXPECTATIONS = 10
+_BROKEN_CALLS, _NODES = 5, 3
 
 
 def summary(results: Results, console: Console) -> None:
@@ -27,6 +29,7 @@ def summary(results: Results, console: Console) -> None:
     opening(results, styled(view.headline, "bold"), overview.extent(results), console)
     missed_expectations(results, console)
     _causes(view, console)
+    _broken_by_routes(view, results, console)
     if view.ops:
         console.print()
         _matrix(view, results, console)
@@ -36,6 +39,8 @@ def summary(results: Results, console: Console) -> None:
 def _next_step(view: Overview) -> str:
     if view.targets == [REFERENCE]:
         return "No framework was compared. `conformance doctor` says how to install one."
+    if view.yardstick != routes.THE_REFERENCE:
+        return f"These are held to {view.yardstick}." if view.groups else ""
     if len(frameworks := [name for name in view.targets if name != REFERENCE]) > 1 and (view.groups or view.additions):
         return f"These are held to the reference. To hold them to one of their own, add --against {frameworks[0]}."
     return ""
@@ -133,7 +138,29 @@ def _line(group: Group, view: Overview) -> Text:
     if count := group.contradicting.total():
         whose = "its docs" if len(names) == 1 else f"the docs of {text.listed(group.contradicting)}"
         words.append(styled(f"[{'' if count == group.counts.total() else f'{count:,} '}against {whose}]", "yellow"))
+    if blame := routes.blame(difference.finding for difference in group.differences):
+        words.append(styled(f"[{blame}]", "yellow"))
     return Text(" ").join(words)
+
+
+def _broken_by_routes(view: Overview, results: Results, console: Console) -> None:
+    """One call for each of the weightiest findings that have a step to blame."""
+    blamed = [difference for difference in view.differences if difference.finding.blame and difference.results]
+    if blamed:
+        console.print()
+        put(console, Text("Where a route breaks", "bold"))
+    for difference in blamed[:_BROKEN_CALLS]:
+        result = plainest(difference.results, results.cases)
+        others = [name for name in dict.fromkeys(one.case for one in difference.results) if name != result.case]
+        where = f"{text.listed([result.case, *others], 3)} on {result.target}"
+        put(console, Text(" ").join([styled(where, "cyan"), styled(f"[{routes.blame([result])}]", "yellow")]), indent=2)
+        verbatim(console, f"    call      {text.line(result.call, 400)}")
+        for node in routes.nodes(result.exported, _NODES):
+            verbatim(console, f"    exported  {node}")
+        if result.reason:
+            put(console, Text(text.line(result.reason, 300), "dim"), indent=4)
+    if rest := blamed[_BROKEN_CALLS:]:
+        put(console, Text(f"and {text.counted(len(rest), 'more finding')} in the report", "dim"), indent=2)
 
 
 def _additions(additions: list[Addition], width: int, console: Console) -> None:

@@ -77,5 +77,7 @@ def numbers_apart(cell: WrongCell, least: int = 4) -> tuple[str, str]:
 
 
 def setting(target: Target) -> str:
-    """Such as "cpu, eager, opset 19"."""
-    return ", ".join(filter(None, (target.device, target.mode, f"opset {target.opset}" if target.opset else "")))
+    """Such as "cpu, eager, opset 19", and for a route the versions of its packages."""
+    packages = (f"{name} {version}" for name, version in target.packages.items())
+    opset = f"opset {target.opset}" if target.opset else ""
+    return ", ".join(filter(None, (target.device, target.mode, opset, *packages)))

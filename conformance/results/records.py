@@ -70,6 +70,11 @@ class Target(Record, frozen=True):
     packages: dict[str, str] = {}
     """The versions of what a route's exporter and runtime need, by package."""
 
+    @property
+    def has_exporter(self) -> bool:
+        """Then it is held to its framework's own answers. ONNX's calls are models already, and need none."""
+        return bool(self.route) and self.framework != "onnxruntime"
+
 
 class Parameter(Part, frozen=True):
     name: str
@@ -153,7 +158,8 @@ class Result(Record, frozen=True):
     exported: list[str] = []
     """The nodes of the ONNX model that a route made of the call."""
     quirks: list[str] | None = None
-    """For a route whose framework itself differs from the reference: the causes of that."""
+    """For a route whose framework itself differs from the reference: the causes of that. A match then has the
+    framework's `evidence`."""
     backward: bool = False
     """It is a difference in a gradient that does not just follow from the forward pass."""
 

@@ -1,6 +1,6 @@
 """A finding as Markdown for the framework's tracker."""
 
-from conformance.render import grids, overview, text
+from conformance.render import grids, overview, routes, text
 from conformance.render.markdown import code, escape, fenced, prose
 from conformance.results.records import Example, Finding, Target
 
@@ -11,6 +11,8 @@ def bug_report(finding: Finding, target: Target, summary: str = "") -> str:
     api = overview.leading_api(finding)
     blocks = [f"# {code(api or finding.op)} {prose(overview.sentence(finding.verdict, finding.causes))}"]
     blocks.append(summary)
+    if finding.blame:
+        blocks.append(f"It happens on the route {code(target.route)}, and the {finding.blame} is to blame.")
     if finding.condition:
         blocks.append(f"Seen {escape(finding.condition)}.")
     if others := [code(other) for other in finding.apis if other != api]:
@@ -23,6 +25,7 @@ def bug_report(finding: Finding, target: Target, summary: str = "") -> str:
     ]
     if example:
         blocks += ["## To reproduce", fenced(example.script or example.call, "python")]
+        blocks += ["## Exported as", fenced("\n".join(routes.nodes(example.exported)))] if example.exported else []
         blocks += ["## Expected", *_side(example, "expected"), escape(grids.caption(example))]
         blocks += ["## Actual", *_side(example, "actual")]
     return "\n\n".join(filter(None, blocks)) + "\n"

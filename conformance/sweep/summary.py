@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from conformance.render import text
+from conformance.render import routes, text
 from conformance.render.overview import sentence
 from conformance.results.records import Finding
 from conformance.sweep.search import Coverage
@@ -22,6 +22,8 @@ def _row(finding: Finding) -> str:
     what = ", ".join(filter(None, (sentence(finding.verdict, finding.causes), finding.condition)))
     if finding.example and (invalid := finding.example.case.invalid):
         what += f" ({invalid})"
+    if finding.blame:
+        what += f" [{routes.blame([finding])}]"
     return f"  {finding.count:6,}  {finding.apis[0]}{more}: {what}"
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from conformance.casefile.case import Case
 from conformance.judge.judge import Judgement, error_kind
 from conformance.judge.shrink import fault
+from conformance.results.records import WITHOUT_THE_ROUTE
 
 _KEPT = 3
 _SLIP = re.compile(r"\b(Attribute|Index|Key|Name|UnboundLocal|ZeroDivision)Error: ")
@@ -44,9 +45,17 @@ Suspects = dict[Key, Suspect]
 
 
 def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
-    """Each fault that a judgement shows, and whether it is known only by its symptom."""
-    if judgement.verdict in ("match", "unsupported"):
+    """Each fault that a judgement shows, and whether it is known only by its symptom.
+
+    On a route each step has faults of its own, and one that the framework has without the route does not count.
+    """
+    if judgement.verdict in ("match", "unsupported") or judgement.reason.startswith(WITHOUT_THE_ROUTE):
         return []
+    step = (judgement.blame,) if judgement.blame else ()
+    return [((*found, *step), by_symptom) for found, by_symptom in _faults(case, judgement)]
+
+
+def _faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     op = f"{case.op} gradient" if judgement.is_of_backward_pass else case.op
     if judgement.verdict == "rejected" and _SLIP.search(judgement.reason):
         return [(("slip", error_kind(judgement.reason)), False)]

@@ -1,0 +1,1 @@
+from absent_lib import load  # noqa: F401
