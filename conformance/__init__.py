@@ -1,6 +1,6 @@
 """Measure how pooling, padding and convolution differ between deep-learning frameworks.
 
-`run`, `port` and `mapping` do what the commands of those names do.
+`run`, `port` and `mapping` do what the commands of those names do, and `verify` checks a kernel of your own.
 Each raises `BadInput` for a wrong argument or file, and `RunError` if the work cannot be completed.
 """
 
@@ -10,18 +10,32 @@ from typing import TYPE_CHECKING
 from conformance.core.errors import BadInput, RunError
 
 __version__ = "0.1.0"
-__all__ = ["BadInput", "Mapping", "Port", "Run", "RunError", "__version__", "mapping", "port", "run"]
+__all__ = [
+    "BadInput",
+    "Mapping",
+    "Port",
+    "Run",
+    "RunError",
+    "Verification",
+    "__version__",
+    "mapping",
+    "port",
+    "run",
+    "verify",
+]
 
 _HOMES = {
     "mappings": ("Mapping", "mapping"),
     "ports": ("Port", "port"),
     "runs": ("Run", "run"),
+    "verifications": ("Verification", "verify"),
 }
 
 if TYPE_CHECKING:
     from conformance.api.mappings import Mapping, mapping
     from conformance.api.ports import Port, port
     from conformance.api.runs import Run, run
+    from conformance.api.verifications import Verification, verify
 else:
 
     def __getattr__(name: str) -> object:

@@ -60,6 +60,11 @@ class Convention:
     narrows_sums: bool = False
     roots_signed_sums: bool = False
     """Rounding can then tip a sum of almost 0 below it, and make the answer NaN."""
+    is_slip: bool = False
+    """A mistake of hand-written kernels, which no framework is known to make. It is tried after every other cause.
+
+    It only explains a forward pass on the CPU, so the reference cannot be asked to follow it.
+    """
     only_indices: bool = False
     """It excuses no value, but any index: also one from stray memory."""
     topic: tuple[str, str, str] | None = None
@@ -71,6 +76,25 @@ class Convention:
 
     def concerns(self, problem: Problem) -> bool:
         return self.of in ("both", "gradient" if problem.is_gradient else "output")
+
+
+def slip(
+    name: str,
+    sentence: str,
+    *,
+    applies: Callable[[Any, Problem], bool],
+    amend: Callable[[Any, Problem, Output], Output],
+    witness: Witness,
+) -> Convention:
+    """`amend` is called only where the slip `applies` and there is an output."""
+
+    def guarded(operation: Any, problem: Problem, output: Output) -> Output:
+        if not (problem.x.size and output.values.size and applies(operation, problem)):
+            return output
+        with np.errstate(all="ignore"):
+            return amend(operation, problem, output)
+
+    return Convention(name, sentence, applies=applies, amend=guarded, witness=witness, is_slip=True)
 
 
 def following(where: Array, predicted: Output, actual: Output) -> Output:

@@ -18,6 +18,8 @@ from conformance.judge.bounds import STANDARD, Allowance, is_exact
 from conformance.operators import CONVENTIONS
 
 _MOST_CONVENTIONS = 4
+_CELLS_FOR_SLIPS = 1 << 14
+"""Slips are slow to compute, and hand-written kernels are checked on small inputs."""
 
 
 @dataclass(frozen=True)
@@ -122,8 +124,9 @@ def fitting(*trials: Trial) -> Iterator[Hypothesis]:
 
 
 def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
-    """In the order of preference: the fewest conventions, other values of a parameter, then the looser causes."""
-    first, relevant = problems[0], applicable(*problems)
+    """In the order of preference: the fewest conventions, other values of a parameter, the looser causes, slips."""
+    first, every = problems[0], applicable(*problems)
+    relevant, slips = [one for one in every if not one.is_slip], [one.name for one in every if one.is_slip]
     computable, excuses = ([one.name for one in relevant if bool(one.excuse) == excusing] for excusing in (False, True))
     sets = [chosen for size in range(_MOST_CONVENTIONS + 1) for chosen in _combinations(computable, size)]
     yield from map(Hypothesis, sets)
@@ -144,6 +147,9 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     yield from sorted(
         loose, key=lambda one: (sum(not CONVENTIONS[name].only_indices for name in one.excuses), len(one.causes))
     )
+    if first.x.size <= _CELLS_FOR_SLIPS and not first.is_gradient:
+        with_slips = [(*chosen, slip) for chosen in sets if len(chosen) <= 2 for slip in slips]
+        yield from map(Hypothesis, sorted([*with_slips, *itertools.combinations(slips, 2)], key=len))
 
 
 def applicable(*problems: Problem) -> list[Convention]:

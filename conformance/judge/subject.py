@@ -93,7 +93,7 @@ class Subject:
             # The bound allows sums of 32 bits, so a match in a dtype of that width says nothing about narrow ones.
             is_wide = problem.dtype in ("float32", "float64")
             relevant = applicable(problem) if problem.x.size <= _SMALL_CELLS else []
-            relevant = [known for known in relevant if known.concerns(problem)]
+            relevant = [known for known in relevant if known.concerns(problem) and not known.is_slip]
             names = (known.name for known in relevant if not known.excuse and not (known.narrows_sums and is_wide))
             shown = [name for name in names if Hypothesis((name,)).shows(problem, self.expected, self.allowance)]
             self._exercised[problem.operation] = shown

@@ -11,12 +11,13 @@ from conformance.judge.agreement import agrees
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial, applicable, fitting, hypotheses
 from conformance.operators import CONVENTIONS, OPERATORS, resolve
+from conformance.operators.causes import computable_conventions
 
 
 @pytest.mark.parametrize("op", OPERATORS)
 def test_a_convention_that_the_search_leaves_out_could_not_have_changed_the_answer(op):
     rng, left_out = random.Random(op), set()
-    every = {known.name for known in OPERATORS[op].conventions if not known.excuse and known.of != "gradient"}
+    every = {known.name for known in OPERATORS[op].conventions if known.of != "gradient"} & {*computable_conventions()}
     for _ in range(500):
         operation, x, _ = draw_case(rng, op)
         relevant = [known.name for known in applicable(problem(operation, x)) if known.name in every]

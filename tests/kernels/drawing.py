@@ -67,7 +67,7 @@ def draw_case(rng, op):
     shape = [rng.randint(1, 4 if rank == 5 else 7) if rng.random() < 0.98 else 0 for _ in range(rank)]
     if op != "pad":
         shape[0], shape[1 if layout == FIRST else -1] = rng.randint(1, 2), rng.randint(1, 3)
-    relevant = [known.name for known in OPERATORS[op].conventions if not known.excuse]
+    relevant = [known.name for known in OPERATORS[op].conventions if not (known.excuse or known.is_slip)]
     conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(computable_conventions(), 1)
     operation = resolve(op, _draw_params(rng, op, rank), rank, layout)
     return operation, draw_input(rng, shape, dtype), frozenset(conventions if rng.random() < 0.6 else ())

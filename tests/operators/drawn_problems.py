@@ -43,7 +43,9 @@ def draw_convolution(rng, op):
         operation, shape = operation.but(missing_axes=1), shape[1:]
     specials = dtype in FLOATS and rng.random() < 0.3
     weights = whole(rng, operation.operator.operands[0].shape(operation, shape), dtype, specials)
-    conventions = frozenset(known.name for known in operation.operator.conventions if rng.random() < 0.25)
+    conventions = frozenset(
+        known.name for known in operation.operator.conventions if not known.is_slip and rng.random() < 0.25
+    )
     return Problem(operation, {"x": whole(rng, shape, dtype, specials), "w": weights}, conventions)
 
 

@@ -9,6 +9,7 @@ from conformance.operators import avg_pool
 from conformance.operators.avg_pool import conventions as averages
 from conformance.operators.pooling import task_for
 from conformance.operators.pooling.adaptive import AdaptivePooling, adaptive_samples, usual_output_sizes
+from conformance.operators.pooling.slips import ADAPTIVE_BOUNDS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +27,12 @@ OPERATOR = replace(
     why_invalid=lambda pool, dtype: None,
     forward=_KERNELS,
     gradient=avg_pool.OPERATOR.gradient._replace(compute=_KERNELS.backward),
-    conventions=(averages.EMPTY_AVERAGE_IS_NAN, averages.NARROW_ACCUMULATOR, *averages.IN_SOME_WINDOWS),
+    conventions=(
+        averages.EMPTY_AVERAGE_IS_NAN,
+        averages.NARROW_ACCUMULATOR,
+        *averages.IN_SOME_WINDOWS,
+        *ADAPTIVE_BOUNDS,
+    ),
     samples=adaptive_samples,
     usual=usual_output_sizes,
 )

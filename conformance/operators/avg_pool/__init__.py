@@ -16,6 +16,7 @@ from conformance.core.windows import Block
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import BY_CELLS, BY_DIVISOR, BY_PADDED, PoolTask
 from conformance.operators.avg_pool import conventions as own
+from conformance.operators.avg_pool.slips import DIVIDES_BY_KERNEL
 from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import Pooling, task_for
 from conformance.operators.pooling import conventions as shared
@@ -23,6 +24,7 @@ from conformance.operators.pooling.definition import Contents, each_window, summ
 from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, usual_windows, with_options
+from conformance.operators.pooling.slips import AT_THE_START, PADDING_REPEATS_EDGE
 
 COUNT_INCLUDE_PAD = replace(
     CEIL_MODE,
@@ -123,6 +125,7 @@ OPERATOR = Operator(
         *(shared.CEIL_KEEPS_EMPTY_WINDOW, own.CEIL_DIVIDES_BY_KERNEL, shared.OVERSIZED_KERNEL_POOLS),
         *(shared.SAME_IGNORES_DILATION, own.EMPTY_AVERAGE_IS_NAN, own.NARROW_ACCUMULATOR, *own.DIVISOR_RULES),
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, own.ADJACENT_EMPTY_IS_NAN, *own.IN_SOME_WINDOWS),
+        *(DIVIDES_BY_KERNEL, *AT_THE_START, PADDING_REPEATS_EDGE),
     ),
     samples=_samples,
     usual=_usual,

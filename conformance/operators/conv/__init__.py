@@ -9,7 +9,7 @@ from conformance.core.operator import Operator
 from conformance.operators.conv.definition import define_conv
 from conformance.operators.conv.operation import Conv
 from conformance.operators.convolution import sums
-from conformance.operators.convolution.conventions import SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
+from conformance.operators.convolution.conventions import KERNEL_MIRRORED, SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
 from conformance.operators.convolution.weights import WEIGHTS
 from conformance.operators.pooling.conventions import OVERSIZED_KERNEL_POOLS, SAME_PADS_NEGATIVELY
 
@@ -61,7 +61,13 @@ OPERATOR = Operator(
     error_bound=sums.error_bound,
     is_linear=True,
     constants=None,
-    conventions=(SAME_DROPS_DILATION, SAME_PADS_NEGATIVELY, OVERSIZED_KERNEL_POOLS, SAME_IGNORES_STRIDE),
+    conventions=(
+        SAME_DROPS_DILATION,
+        SAME_PADS_NEGATIVELY,
+        OVERSIZED_KERNEL_POOLS,
+        SAME_IGNORES_STRIDE,
+        KERNEL_MIRRORED,
+    ),
     samples=_samples,
     usual=_usual,
 )

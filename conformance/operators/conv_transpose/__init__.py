@@ -10,7 +10,7 @@ from conformance.operators.conv_transpose import conventions as own
 from conformance.operators.conv_transpose.definition import define_conv_transpose
 from conformance.operators.conv_transpose.operation import ConvTranspose
 from conformance.operators.convolution import sums
-from conformance.operators.convolution.conventions import SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
+from conformance.operators.convolution.conventions import KERNEL_MIRRORED, SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
 from conformance.operators.convolution.weights import TRANSPOSED_WEIGHTS
 
 
@@ -58,7 +58,7 @@ OPERATOR = Operator(
     constants=None,
     conventions=(
         *(own.VALID_FILLS_STRIDE, own.SAME_STOPS_SHORT, own.OUTPUT_PADDING_IS_ZEROS),
-        *(SAME_DROPS_DILATION, own.SAME_CROPS_AS_FORWARD, SAME_IGNORES_STRIDE),
+        *(SAME_DROPS_DILATION, own.SAME_CROPS_AS_FORWARD, SAME_IGNORES_STRIDE, KERNEL_MIRRORED),
     ),
     samples=_samples,
     usual=_usual,

@@ -1,6 +1,8 @@
 """The conventions that both convolutions can have."""
 
-from conformance.core.convention import Convention, Witness
+from conformance.core.convention import Convention, Witness, slip
+from conformance.core.problem import Output, Problem
+from conformance.operators.convolution import Convolution
 
 SAME_DROPS_DILATION = Convention(
     "same_drops_dilation",
@@ -31,4 +33,17 @@ SAME_IGNORES_STRIDE = Convention(
         defined=[120],
         departed=[12],
     ),
+)
+
+
+def _mirrored(conv: Convolution, problem: Problem, output: Output) -> Output:
+    return problem.under(problem.conventions - {"kernel_mirrored"}, mirrored=not conv.mirrored).answer()
+
+
+KERNEL_MIRRORED = slip(
+    "kernel_mirrored",
+    "mirrors the kernel, as the convolution of signal processing does",
+    applies=lambda conv, problem: max(conv.kernel) > 1,
+    amend=_mirrored,
+    witness=Witness("conv", {"kernel": 2}, [1, 2], operands={"w": [1, 10]}, defined=[21], departed=[12]),
 )

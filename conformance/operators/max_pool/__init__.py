@@ -9,6 +9,7 @@ from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
+from conformance.operators.max_pool import slips
 from conformance.operators.max_pool.definition import define_maxima
 from conformance.operators.max_pool.gradient import GRADIENT_RULES
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
@@ -16,6 +17,7 @@ from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.rounding import most_payments
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
+from conformance.operators.pooling.slips import AT_THE_START
 
 INDICES = Param(
     name="indices",
@@ -61,6 +63,7 @@ OPERATOR = Operator(
         *(*own.NAN_RULES, own.MAX_STARTS_FINITE, own.MAX_PADS_WITH_ZERO, *own.FLOORS, own.PADDING_CLEARS_NAN),
         *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
         *GRADIENT_RULES,
+        *(slips.OVERHANG_IS_ZERO, *slips.STARTING_VALUES, *slips.RENUMBERINGS, slips.LAST_TIED_INDEX, *AT_THE_START),
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "indices", NUMBERINGS),

@@ -1,0 +1,180 @@
+"""`conformance.verify`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, get_args
+
+from conformance.adapters.api import Api
+from conformance.api import arguments
+from conformance.core.dtypes import DTYPES
+from conformance.core.errors import BadInput, suggestion
+from conformance.lowering import catalog
+from conformance.lowering.sampling import natural_rank
+from conformance.operators import OPERATORS
+from conformance.operators.causes import kind_of
+from conformance.render import captured, explanation, text, weights
+from conformance.render.document import Block, Code, Heading, as_markdown, quoted
+from conformance.results.records import Finding, Result
+from conformance.results.store import Results
+from conformance.verifying import handover
+from conformance.verifying.cases import cases_for
+from conformance.verifying.checking import check
+from conformance.verifying.declaration import Declared, declare, neutral_api
+from conformance.verifying.scope import UNUSUAL, Scope
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """What `verify` found. Printing it shows each finding's smallest case, with its picture."""
+
+    _api: Declared
+    _op: str
+    _records: Results
+    _planned: int
+
+    @property
+    def ok(self) -> bool:
+        """Whether some values were compared, and every case that the function took up was right."""
+        return not self.causes and any(result.output for result in self.results)
+
+    @property
+    def causes(self) -> set[str]:
+        """The names of all that went wrong. A failure with no cause is `unexplained`, or has its verdict's name."""
+        return {name for result in self._failures for name in _names(result)}
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The commonest first. Each has its smallest case as `example`."""
+        return self._records.findings
+
+    @property
+    def results(self) -> list[Result]:
+        """One for each case that was run."""
+        return self._records.results
+
+    def assert_ok(self) -> None:
+        """Raises `AssertionError`, with the smallest cases and their pictures, unless `ok`."""
+        __tracebackhide__ = True  # Tells pytest to point at the caller's line.
+        if not self.ok:
+            raise AssertionError(str(self))
+
+    def __bool__(self) -> bool:
+        """So that `assert verify(...)` cannot pass for a wrong function."""
+        return self.ok
+
+    def __repr__(self) -> str:
+        causes = f": {text.listed(sorted(self.causes), 3)}" if self.causes else ""
+        return f"<Verification: {self._headline}{causes}>"
+
+    def __str__(self) -> str:
+        parts = (f"{title}\n\n{picture}" for title, picture in self._pictures())
+        return "\n\n".join(["\n".join([f"{self._headline}.", *self._remarks()]), *parts])
+
+    def _repr_html_(self) -> str:
+        blocks: list[Block] = [Heading(quoted(self._headline), 3), *map(quoted, self._remarks())]
+        for title, picture in self._pictures():
+            blocks += [Heading(quoted(title), 4), Code(picture, "text")]
+        return captured.for_notebook(as_markdown(blocks))
+
+    @property
+    def _failures(self) -> list[Result]:
+        return [result for result in self.results if result.verdict not in ("match", "unsupported")]
+
+    @property
+    def _headline(self) -> str:
+        name, tried = self._api.name, sum(result.verdict != "unsupported" for result in self.results)
+        if self._failures:
+            return f"{name} fails {len(self._failures):,} of {text.counted(tried, 'case')} of {self._op}"
+        if not self.ok:
+            return f"{name} answered no case of {self._op}, so nothing was compared"
+        return f"{name} passes {text.counted(tried, 'case')} of {self._op}"
+
+    def _remarks(self) -> Iterator[str]:
+        if left := self._planned - len(self.results):
+            yield f"It was stopped early, with {text.counted(left, 'case')} still to run."
+        if skipped := [result for result in self.results if result.verdict == "unsupported"]:
+            reasons = dict.fromkeys(text.line(result.reason, 120) for result in skipped)
+            yield f"Skipped {text.counted(len(skipped), 'case')}: {text.listed(reasons, 2)}."
+        if self._api.untested:
+            yield f"Left at the default, as its signature does not name them: {', '.join(self._api.untested)}."
+        if self._api.ignored:
+            yield f"Never passed, as they are no parameters of {self._op}: {', '.join(self._api.ignored)}."
+
+    def _pictures(self) -> Iterator[tuple[str, str]]:
+        for number, finding in enumerate(self.findings, 1):
+            assert finding.example
+            failure = "gives a wrong answer" if finding.verdict == "differs" else weights.sentence(finding.verdict, [])
+            title = f"{number}. In {text.counted(finding.count, 'case')} it {failure}. The smallest:"
+            yield title, captured.printed(partial(explanation.show_example, finding.example, finding.causes))
+
+
+def _names(result: Result) -> tuple[str, ...]:
+    if result.verdict == "differs":
+        return kind_of(result.causes) or (weights.UNEXPLAINED,)
+    return (result.verdict, *kind_of(result.causes))
+
+
+def verify(
+    function: Callable[..., Any],
+    op: str | None = None,
+    *,
+    like: str | None = None,
+    spatial: int | None = None,
+    dtypes: str | Sequence[str] = "float32",
+    include: str | Sequence[str] = (),
+    cases: int = 200,
+    seed: int = 0,
+    timeout: float = 10.0,
+    start: Literal["auto", "fork", "spawn"] = "auto",
+) -> Verification:
+    """Holds your own kernel to the reference, in another process, and names what it does wrong.
+
+    With `op`, such as `"max_pool"`, the function gets a NumPy array, channels first, then a convolution's weights, then
+    those of the operator's parameters that its signature names. Per-axis values are tuples, and `padding` is a
+    `(begin, end)` pair per axis. With `like`, such as `"torch.nn.functional.max_pool2d"`, it gets that API's arguments.
+    It returns the output, or raises `NotImplementedError` to skip a case.
+
+    `spatial` is the number of spatial axes: by default 2, or that of `like`. `include` adds any of `"empty"`,
+    `"negative_widths"`, `"non_finite"` and `"invalid"`. `cases` random ones, drawn from `seed`, run beside the built-in
+    ones. One call may take `timeout` seconds. `start` chooses between a copy of this process and a new one.
+    """
+    if not callable(function):
+        raise arguments.wrong("function", "callable", function)
+    if (op is None) == (like is None):
+        raise BadInput('give either op, such as op="max_pool", or like, such as like="torch.nn.functional.max_pool2d"')
+    _chosen("start", arguments.word("start", start), get_args(handover.Start))
+    if like is None:
+        origin, model = None, neutral_api(*_chosen("op", arguments.word("op", op), list(OPERATORS)))
+    else:
+        origin = catalog.find_api(arguments.word("like", like))
+        model = origin[1]
+    if len(model.ops) > 1:
+        raise BadInput(f"{model.name} computes {text.listed(model.ops)}. Give `like` an API for one of them")
+    if not (chosen_dtypes := _chosen("dtype", dtypes, DTYPES)):
+        raise arguments.wrong("dtypes", "one dtype or more", dtypes)
+    scope = Scope(model.ops[0], _rank(model, spatial), chosen_dtypes, frozenset(_chosen("kind", include, UNUSUAL)))
+    with arguments.as_a_library(timeout) as seconds:
+        api = declare(function, model, scope, is_neutral=like is None)
+        planned = cases_for(api, scope, arguments.whole("cases", cases, 0), arguments.whole("seed", seed, 0))
+        if not planned:
+            raise BadInput(f"{api.name} can be given no case of {scope.op} in {', '.join(scope.dtypes)}")
+        with handover.session_for(function, api, start, seconds) as session:
+            return Verification(api, like or scope.op, check(session, planned, origin), len(planned))
+
+
+def _chosen(name: str, given: object, known: Sequence[str]) -> tuple[str, ...]:
+    chosen = arguments.words(name, given)
+    for word in (word for word in chosen if word not in known):
+        raise BadInput(f'unknown {name} "{word}".{suggestion(word, known)} Known: {", ".join(known)}')
+    return tuple(dict.fromkeys(chosen))
+
+
+def _rank(model: Api, spatial: int | None) -> int:
+    if spatial is None:
+        return natural_rank(model)
+    if arguments.whole("spatial", spatial) > 3:
+        raise arguments.wrong("spatial", "1, 2 or 3", spatial)
+    if not model.serves_rank(spatial + 2):
+        raise BadInput(f"{model.name} does not take an input of {spatial} spatial axes. Leave `spatial` out")
+    return int(spatial) + 2

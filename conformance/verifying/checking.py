@@ -1,0 +1,103 @@
+"""Running the cases on a function, and making findings of what goes wrong."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import msgspec
+
+from conformance.adapters.api import Api
+from conformance.adapters.framework import Framework
+from conformance.casefile.case import Case
+from conformance.casefile.fills import operands_of
+from conformance.casefile.spelling import case_record
+from conformance.judge.causes import predicts
+from conformance.judge.judge import Judge, Judgement
+from conformance.judge.run import smallest_example
+from conformance.lowering import catalog
+from conformance.lowering.plan import Plan
+from conformance.operators.causes import kind_of
+from conformance.results.findings import build_finding, by_fault, plainest, unshrunk_example
+from conformance.results.recorder import Recorder
+from conformance.results.records import NO_KERNEL, PASSING, Finding, Result
+from conformance.results.store import Results
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
+from conformance.verifying.accounts import InformedJudge
+
+_COSTLY_FAILURES, _FAILING_SECONDS = 24, 4.0
+"""A failure that no framework's convention explains is confirmed in fresh processes. More would tell little."""
+
+_Judged = tuple[Case, Judgement]
+
+
+def check(session: Session, cases: Sequence[tuple[Case, Plan]], like: tuple[Framework, Api] | None) -> Results:
+    """It stops early once the function has hung, or failed often."""
+    judge, recorder = InformedJudge(session), Recorder(Results())
+    judged = _judged(judge, cases)
+    judged = _with_shared_refusals(judged, *like) if like else judged
+    judge.study(judged)
+    for case, judgement in judged:
+        recorder.add(case_record(case), _result(judge, case, judge.informed(judgement)))
+    recorder.add(*_findings(judge, {case.id: case for case, _ in judged}, recorder.results))
+    return recorder.results
+
+
+def _judged(judge: Judge, cases: Sequence[tuple[Case, Plan]]) -> list[_Judged]:
+    judged, costly, spent = [], 0, 0.0
+    for case, plan in cases:
+        started, judgement = time.monotonic(), judge.judge(case, plan)
+        judged.append((case, judgement))
+        is_plain = judgement.accounted_for and predicts(judgement.causes) and not _is_as_if(judgement)
+        if judgement.verdict not in (*PASSING, "rejected") and not is_plain:
+            costly, spent = costly + 1, spent + time.monotonic() - started
+        if judgement.verdict == "timeout" or costly >= _COSTLY_FAILURES or (costly > 2 and spent > _FAILING_SECONDS):
+            break
+    return judged
+
+
+def _is_as_if(judgement: Judgement) -> bool:
+    return judgement.hypothesis is not None and judgement.hypothesis.as_if is not None
+
+
+def _with_shared_refusals(judged: list[_Judged], framework: Framework, model: Api) -> list[_Judged]:
+    """A function may refuse what the API that it stands for refuses. That is measured, where it is installed."""
+    if not catalog.is_installed(framework) or all(judgement.verdict != "rejected" for _, judgement in judged):
+        return judged
+
+    def excused(session: Session, case: Case, judgement: Judgement) -> Judgement:
+        plan = judgement.plan
+        if judgement.verdict != "rejected" or model.name not in session.signatures:
+            return judgement
+        theirs = replace(plan, api=model.name, steps=(replace(plan.calls[0], api=model.name),))
+        if session.output(theirs, operands_of(case)):
+            return judgement
+        return Judgement(plan, "unsupported", reason=f"{model.name} gives no answer either")
+
+    with Session(parse_target(framework.name)) as session:
+        return [(case, excused(session, case, judgement)) for case, judgement in judged]
+
+
+def _result(judge: Judge, case: Case, judgement: Judgement) -> Result:
+    result = judge.record(case, judgement)
+    # `NotImplementedError` is declared as the framework's word for a missing kernel, but says nothing of a device.
+    return msgspec.structs.replace(result, reason=result.reason.removeprefix(f"{NO_KERNEL} cpu: "))
+
+
+def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list[Finding]:
+    """Two causes together are no finding where each is one alone."""
+    faults = list(by_fault(records.results, records.cases).values())
+    causes = [set(kind_of(members[0].causes)) for members in faults]
+    findings = []
+    for members, own in zip(faults, causes, strict=True):
+        if own and own == set().union(*(other for other in causes if other < own)):
+            continue
+        shown = plainest(members, records.cases)
+        example = smallest_example(judge, cases[shown.case], shown)
+        finding = build_finding(members, records.cases, example)
+        if finding.example is None:
+            # It did not fail again, so it is shown as it was first seen.
+            example = unshrunk_example(shown, records.cases[shown.case], None)
+            finding = msgspec.structs.replace(finding, example=example)
+        findings.append(finding)
+    return sorted(findings, key=lambda finding: (finding.verdict == "rejected", -finding.count))

@@ -1,0 +1,104 @@
+"""Bringing a function to a worker: in a copy of this process, or pickled where a copy would not work."""
+
+import contextlib
+import json
+import pickle
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+import cloudpickle
+
+from conformance.adapters.api import Api
+from conformance.adapters.framework import Dialect, Framework, Options
+from conformance.core.errors import BadInput, RunError
+from conformance.lowering import catalog
+from conformance.runner.session import Session
+from conformance.runner.targets import Target
+from conformance.verifying.forked import ForkedProcess
+
+Start = Literal["auto", "fork", "spawn"]
+
+_SURVIVE_A_FORK = ("conformance", "torch")
+_OTHERS_WITH_THREADS = ("cupy", "pycuda", "numba.cuda", "numba.np.ufunc.omppool")
+
+inherited: list[Callable[..., Any]] = []
+"""In a copy of the caller's process: the function. The driver takes it from here."""
+
+
+@contextlib.contextmanager
+def session_for(function: Callable[..., Any], api: Api, start: Start, timeout: float) -> Iterator[Session]:
+    """A started session, whose one API is the function."""
+    with contextlib.ExitStack() as stack:
+        session = None
+        if start == "spawn" or (start == "auto" and _fork_may_hang()):
+            try:
+                session = stack.enter_context(_spawned(function, api, timeout))
+            except (pickle.PicklingError, RunError) as error:
+                if start == "spawn":
+                    reason = str(error).strip().splitlines()[-1]
+                    raise BadInput(f'{api.name} cannot be sent to a new process: {reason}. Use start="fork"') from None
+        if session is None:
+            session = _session(api, timeout, {})
+            session.launch = partial(ForkedProcess, in_copy=partial(inherited.append, function))
+            stack.enter_context(session)
+        yield session
+
+
+def _with_threads() -> list[str]:
+    """The loaded libraries whose threads or devices a copy of this process would lack."""
+    frameworks = (known.module for known in catalog.frameworks().values() if known.module not in _SURVIVE_A_FORK)
+    return [name for name in (*frameworks, *_OTHERS_WITH_THREADS) if name in sys.modules]
+
+
+def _fork_may_hang() -> bool:
+    return bool(_with_threads()) or ("torch" in sys.modules and sys.modules["torch"].cuda.is_initialized())
+
+
+@contextlib.contextmanager
+def _spawned(function: Callable[..., Any], api: Api, timeout: float) -> Iterator[Session]:
+    pickled = _pickled(function)
+    # Importing these takes seconds, so it is done once and not in each child.
+    heavy = [known.module for known in catalog.frameworks().values() if known.module in sys.modules]
+    imports = [name for name in heavy if name.encode() in pickled]
+    with tempfile.NamedTemporaryFile(prefix="conformance-", suffix=".pickle") as file:
+        file.write(pickled)
+        file.flush()
+        with _session(api, timeout, {"pickle": file.name, "imports": imports}) as session:
+            yield session
+
+
+def _pickled(function: Callable[..., Any]) -> bytes:
+    """With its own module as it is now, if that can be pickled: the file may differ, or not be importable."""
+    module = sys.modules.get(getattr(getattr(function, "func", function), "__module__", None) or "")
+    if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+        cloudpickle.register_pickle_by_value(module)
+        try:
+            with contextlib.suppress(Exception):
+                return bytes(cloudpickle.dumps(function))
+        finally:
+            cloudpickle.unregister_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(function))
+    except Exception as error:
+        raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
+
+
+def _session(api: Api, timeout: float, source: dict[str, Any]) -> Session:
+    search_path = [str(Path(entry).absolute()) for entry in sys.path]
+    asking = [name for name, kind in api.parameters.items() if "indices" in kind.means]
+    given = {"name": api.name, "directory": str(Path.cwd()), "path": search_path, "asking": asking, **source}
+    dialect = Dialect("")
+    framework = Framework(
+        api.name,
+        [api],
+        lambda options: dialect,
+        module="numpy",
+        environment={"CONFORMANCE_FUNCTION": json.dumps(given)},
+        driver=Path(__file__).with_name("driver.py"),
+        no_kernel="^NotImplementedError.*",
+    )
+    return Session(Target(api.name, framework, Options(mode=framework.modes[0])), timeout)
