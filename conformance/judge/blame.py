@@ -56,7 +56,7 @@ def _weighed(
     session: RoutedSession, subject: Subject, judgement: Judgement, graph: Graph, wanted: Output
 ) -> tuple[Blame, str]:
     """Who is to blame for what a runtime did with a model, and why. A runtime that fails needs no further reason."""
-    plan, label, answered = judgement.plan, session.framework.label, judgement.verdict == "differs"
+    plan, label, answered = judgement.plan, session.framework.label, judgement.output is not None
     request = subject.request(plan)
     if judgement.probe is not None and judgement.trial:
         request = Request(plan, judgement.trial.problem.operands)
@@ -68,7 +68,7 @@ def _weighed(
 
     checked = session.read_graph("check", graph)
     if isinstance(checked, Observation) and not checked.failure:
-        return "export", f"the exported model is not valid ONNX: {str(checked.answers[0])[:250]}"
+        return "export", f"the exported model is not valid ONNX: {str(checked.answers[0]).splitlines()[0][:250]}"
     try:
         defined = _defined_answer(session, request, graph)
     except InvalidCase as error:

@@ -51,27 +51,32 @@ class ExportJudge(Judge):
         # A refusal of one call's own model owes nothing to the calls that were exported with it.
         is_in_doubt = self._surprising(judgement) or (seen.shared and judgement.verdict == "differs")
         if is_in_doubt and not quick:
-            differed_in_company = seen.shared and judgement.verdict == "differs"
-            seen = self.session.run(request, clean=True)
-            judgement = self._again(subject, own, judgement, seen)
-            if differed_in_company and judgement.verdict == "match":
-                judgement = replace(judgement, reason="differed in a model of many calls, but not in one of its own")
+            earlier, seen = seen, self.session.run(request, clean=True)
+            judgement = self._again(subject, own, judgement, earlier, seen)
         if judgement.erratic:
             self.session.refresh()
         judgement = replace(judgement, unrouted=own, exported=tuple(seen.graph.nodes) if seen.graph else ())
-        return judgement if judgement.verdict in PASSING else blame.assigned(self.session, subject, judgement, seen)
+        if judgement.verdict in PASSING or judgement.blame:
+            return judgement
+        return blame.assigned(self.session, subject, judgement, seen)
 
-    def _again(self, subject: Subject, own: Judgement, first: Judgement, seen: Passage) -> Judgement:
-        """The call's own export in fresh children decides, unless both answers are wrong, and not in the same way."""
+    def _again(self, subject: Subject, own: Judgement, first: Judgement, earlier: Passage, seen: Passage) -> Judgement:
+        """The call's own export in fresh children decides, unless it shows that a step does not repeat itself."""
         if first.output and len(seen.answers) == 1 and seen.output and identical(first.output, seen.output):
             return first
         second = self._held(subject, own, seen, quick=False)
         if second.verdict == "rejected":
             self._refusal_seen(second)
-        if first.output and second.output and second.verdict == "differs" and not second.accounted_for:
-            steady = subject.alike(own.plan, first.output, second.output)
-            return second if steady else _unstable(second.plan, second.output)
-        return second
+        if not first.output or not second.output or subject.alike(own.plan, first.output, second.output):
+            return second
+        if not earlier.shared and earlier.graph and seen.graph and earlier.graph.nodes != seen.graph.nodes:
+            reason = f"{self.session.exporter.title} wrote two models of the same call, with different answers"
+            return Judgement(own.plan, "unstable", output=second.output, reason=reason, blame="export")
+        if second.verdict == "match":
+            shared = "differed in a model of many calls, but not in one of its own"
+            return replace(second, reason=shared if earlier.shared else "differed once, but not in fresh processes")
+        is_unexplained = second.verdict == "differs" and not second.accounted_for
+        return _unstable(second.plan, second.output) if is_unexplained and not earlier.shared else second
 
     def _held(self, subject: Subject, own: Judgement, seen: Passage, quick: bool) -> Judgement:
         """`own` is the framework's judgement without the route: a steady answer, or the refusal of an invalid case."""

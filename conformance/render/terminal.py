@@ -157,8 +157,10 @@ def _broken_by_routes(view: Overview, results: Results, console: Console) -> Non
         verbatim(console, f"    call      {text.line(result.call, 400)}")
         for node in routes.nodes(result.exported, _NODES):
             verbatim(console, f"    exported  {node}")
-        if result.reason:
-            put(console, Text(text.line(result.reason, 300), "dim"), indent=4)
+        # Where there is a model, the evidence for the blame follows a runtime's own words.
+        said = result.reason.splitlines()
+        for words in dict.fromkeys([*said[:1], *said[-1:]] if result.exported else [result.reason] if said else []):
+            put(console, Text(text.line(words, 300), "dim"), indent=4)
     if rest := blamed[_BROKEN_CALLS:]:
         put(console, Text(f"and {text.counted(len(rest), 'more finding')} in the report", "dim"), indent=2)
 

@@ -80,6 +80,12 @@ def test_a_failure_names_its_step_and_spares_the_calls_exported_with_it(tmp_path
     assert results["three"]["reason"].startswith(words)
 
 
+def test_an_exporter_that_is_wrong_only_sometimes_is_unstable(tmp_path):
+    cases = "cases: [{id: three, call: 'fakelib.max_pool1d(x, 3, 1)', input: {shape: [1, 1, 5]}}]"
+    _, results = run(tmp_path, cases=cases, TOY_EXPORT="varies")
+    assert outcomes(results) == {"three": ("unstable", "export")}
+
+
 def test_calls_share_a_model(tmp_path):
     call = "  - {{id: k{0}, call: 'fakelib.max_pool1d(x, {0}, 1)', input: {{shape: [1, 1, 20]}}}}"
     calls = map(call.format, range(1, 17))

@@ -9,8 +9,8 @@ from ai_edge_litert.interpreter import Interpreter
 def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
     signature = [tf.TensorSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
     module = tf.Module()
-    for name, member in members.items():
-        setattr(module, name, member)
+    # A module does not see the variables inside a Keras layer, and the converter would leave them uninitialised.
+    module.weights = [weight.value for member in members.values() for weight in getattr(member, "weights", [])]
     traced = tf.function(function, autograph=False).get_concrete_function(*signature)
     model = tf.lite.TFLiteConverter.from_concrete_functions([traced], module).convert()
     runner = Interpreter(model_content=model).get_signature_runner()

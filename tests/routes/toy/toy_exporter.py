@@ -29,6 +29,9 @@ def export(function, inputs, members, opset):
             os.abort()
         is_dropped = FAULT == "drops_ceil" or (FAULT == "drops_ceil_in_company" and len(inputs) > 1)
         is_dropped |= fakelib.FAULT == "ignores_ceil" and FAULT != "follows_definition"
+        if kernel == 3 and FAULT == "varies" and not Path("varied").exists() and len(inputs) == 1:
+            Path("varied").touch()
+            x = node("Sin", x)
         window = {"kernel_shape": [kernel], "strides": [stride], "pads": [padding] * 2}
         return node("MaxPool", x, **window, ceil_mode=int(ceil_mode and not is_dropped))
 
