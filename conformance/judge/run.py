@@ -125,11 +125,14 @@ class _Run:
         if last and self.settings.findings:
             with self._room_for(*self.cases):
                 cases_by_id, stored = {case.id: case for case in self.cases}, self.recorder.results.cases
-                for _, members in sorted(by_fault(lane.results, stored).items()):
+                faults = sorted(by_fault(lane.results, stored).items())
+                for done, (_, members) in enumerate(faults, 1):
                     shown = plainest(members, stored)
                     self.recorder.add(
                         build_finding(members, stored, smallest_example(judge, cases_by_id[shown.case], shown))
                     )
+                    if lane.target.route:  # Each step of shrinking is then an export, so this takes a while.
+                        self.settings.progress(f"{lane.target.name}, smallest cases", done, len(faults))
 
     def _room_for(self, *cases: Case) -> contextlib.AbstractContextManager[object]:
         """Large cases take turns, so that memory does not grow with the number of targets."""
