@@ -1,6 +1,6 @@
 """Measure how pooling, padding and convolution differ between deep-learning frameworks.
 
-`run`, `port` and `mapping` do what the commands of those names do, and `verify` checks a kernel of your own.
+`verify` checks a kernel of your own. `run`, `port`, `port_model` and `mapping` do what the commands do.
 Each raises `BadInput` for a wrong argument or file, and `RunError` if the work cannot be completed.
 """
 
@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BadInput",
     "Mapping",
+    "ModelPort",
     "Port",
     "Run",
     "RunError",
@@ -20,20 +21,21 @@ __all__ = [
     "__version__",
     "mapping",
     "port",
+    "port_model",
     "run",
     "verify",
 ]
 
 _HOMES = {
     "mappings": ("Mapping", "mapping"),
-    "ports": ("Port", "port"),
+    "ports": ("ModelPort", "Port", "port", "port_model"),
     "runs": ("Run", "run"),
     "verifications": ("Verification", "verify"),
 }
 
 if TYPE_CHECKING:
     from conformance.api.mappings import Mapping, mapping
-    from conformance.api.ports import Port, port
+    from conformance.api.ports import ModelPort, Port, port, port_model
     from conformance.api.runs import Run, run
     from conformance.api.verifications import Verification, verify
 else:

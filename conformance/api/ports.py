@@ -1,14 +1,18 @@
-"""`conformance.port`."""
+"""`conformance.port` and `conformance.port_model`."""
 
+import os
 from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
 from conformance.api import arguments
-from conformance.porting import records
-from conformance.porting.entry import port_call
+from conformance.core.errors import BadInput
+from conformance.porting import records, table
+from conformance.porting.entry import names_a_file, port_call, port_file
 from conformance.porting.report import terminal
+from conformance.porting.verifier import ALL
 from conformance.render import captured, markdown, text
+from conformance.render.document import as_markdown, print_to
 from conformance.runner.session import DEFAULT_TIMEOUT
 
 
@@ -16,7 +20,9 @@ class Port(records.Port, frozen=True, kw_only=True):
     """What `conformance port` prints, with the fields of its JSON form: `code`, `verified`, `holds_for`, ..."""
 
     def __repr__(self) -> str:
-        state = "not verified" if not self.verified else "verified" + (self.holds_for != "all") * " at some sizes"
+        state = "not verified"
+        if self.verified:
+            state = "verified" if self.holds_for == ALL else "verified at some sizes"
         return f"<Port {text.line(self.call, 60)} to {self.api or self.target}: {state}>"
 
     def __str__(self) -> str:
@@ -24,6 +30,20 @@ class Port(records.Port, frozen=True, kw_only=True):
 
     def _repr_html_(self) -> str:
         return captured.for_notebook(markdown.fenced(str(self), "python"))
+
+
+class ModelPort(records.ModelPort, frozen=True):
+    """A port for each case of a file, as `ports`, and the source of a module that builds them all, as `module`."""
+
+    def __repr__(self) -> str:
+        usable = sum(port.is_usable for port in self.ports)
+        return f"<ModelPort to {self.ports[0].target}: {usable:,} of {text.counted(len(self.ports), 'layer')} verified>"
+
+    def __str__(self) -> str:
+        return captured.printed(lambda console: print_to(console, table.document(self.ports)))
+
+    def _repr_html_(self) -> str:
+        return captured.for_notebook(as_markdown(table.document(self.ports)))
 
 
 def port(
@@ -35,6 +55,9 @@ def port(
     weights: Sequence[int] | None = None,
     dtype: str = "float32",
     sizes: range | None = None,
+    layout: str | None = None,
+    layer: bool = False,
+    gradients: bool = False,
     targets: str | Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
 ) -> Port:
@@ -42,20 +65,57 @@ def port(
 
     `source` names the call's framework, for names such as `nn` and `F`. `shape` and `weights` are the shapes of the
     input and of a convolution's weights, in the call's own layout. `sizes` are the heights and widths that the code
-    must serve. Finding no code is no error: see `verified` and `reason`.
+    must serve, and `layout` is the port's. `layer` asks for the target's own kind of layer, and `gradients` for code
+    whose gradient agrees too. Finding no code is no error: see `verified` and `reason`.
     """
-    if sizes is not None and not (isinstance(sizes, range) and sizes and sizes.start > 0 and sizes.step == 1):
-        raise arguments.wrong("sizes", "a range of sizes from 1 up, such as range(200, 521)", sizes)
+    if isinstance(call, os.PathLike) or names_a_file(arguments.word("call", call)):
+        raise BadInput(f"{call} names a file, and not a call. Give it to conformance.port_model")
     with arguments.as_a_library(timeout) as seconds:
         found = port_call(
-            arguments.word("call", call),
+            call,
             to=arguments.word("to", to),
             shape=arguments.shape("shape", shape),
             weights=arguments.shape("weights", weights),
             source=None if source is None else arguments.word("source", source),
             dtype=arguments.word("dtype", dtype),
-            sizes=sizes,
+            sizes=_sizes(sizes),
+            layout=None if layout is None else arguments.word("layout", layout),
+            layer=bool(layer),
+            gradients=bool(gradients),
             targets=arguments.words("targets", targets),
             timeout=seconds,
         )
     return Port(**asdict(found))
+
+
+def port_model(
+    path: str | os.PathLike[str],
+    *,
+    to: str,
+    sizes: range | None = None,
+    layout: str | None = None,
+    gradients: bool = False,
+    targets: str | Sequence[str] = (),
+    timeout: float = DEFAULT_TIMEOUT,
+) -> ModelPort:
+    """Ports each case of a case file or folder, such as `capture` and `import` write, to a layer of the framework `to`.
+
+    The other arguments are those of `port`.
+    """
+    with arguments.as_a_library(timeout) as seconds:
+        found = port_file(
+            arguments.path("path", path),
+            to=arguments.word("to", to),
+            sizes=_sizes(sizes),
+            layout=None if layout is None else arguments.word("layout", layout),
+            gradients=bool(gradients),
+            targets=arguments.words("targets", targets),
+            timeout=seconds,
+        )
+    return ModelPort(**asdict(found))
+
+
+def _sizes(sizes: object) -> range | None:
+    if sizes is None or (isinstance(sizes, range) and sizes and sizes.start > 0 and sizes.step == 1):
+        return sizes
+    raise arguments.wrong("sizes", "a range of sizes from 1 up, such as range(200, 521)", sizes)

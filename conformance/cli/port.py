@@ -1,6 +1,5 @@
 """`conformance port`."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ import click
 
 from conformance.cli import options, printing
 
-_FILE = re.compile(r"[^(]*(/[^(]*|\.(ya?ml|json|onnx|keras|h5))", re.IGNORECASE)
 _FOR_A_CALL = {"shape": "--shape", "weights": "--weights", "dtype": "--dtype"}
 
 
@@ -70,8 +68,10 @@ def command(call: str, origin: str | None, out: Path | None, form: str, **choice
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
       conformance port layers.yaml --to paddle --out ported.py
     """
+    from conformance.porting.entry import names_a_file
+
     given = {name: value for name, value in choices.items() if value is not None}
-    if os.path.exists(call) or _FILE.fullmatch(call):  # noqa: PTH110 (never raises)
+    if names_a_file(call):
         verified = _port_file(Path(call), out, form, given)
     else:
         verified = _port_call(call, out, form, given | {"source": origin})

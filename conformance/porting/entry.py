@@ -1,5 +1,7 @@
 """What the command and the Python API call. Each starts the frameworks, and raises `BadInput` or `RunError`."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -17,6 +19,12 @@ from conformance.porting.sides import choose_sides, started
 from conformance.runner.session import DEFAULT_TIMEOUT
 
 _MODEL_SUFFIXES = (".onnx", ".keras", ".h5")
+_FILE = re.compile(r"[^(]*(/[^(]*|\.(ya?ml|json|onnx|keras|h5))", re.IGNORECASE)
+
+
+def names_a_file(argument: str) -> bool:
+    """As opposed to a call. A file that is missing must be reported as one."""
+    return os.path.exists(argument) or bool(_FILE.fullmatch(argument))  # noqa: PTH110 (never raises)
 
 
 def port_call(

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
+import numpy as np
 
 from conformance.adapters.api import Api
+from conformance.adapters.call import literal
 from conformance.adapters.framework import Framework
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
@@ -16,10 +18,11 @@ from conformance.judge.judge import Judge, Judgement
 from conformance.judge.run import smallest_example
 from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
-from conformance.operators.causes import kind_of
+from conformance.operators import OPERANDS
+from conformance.operators.causes import FACTS, kind_of
 from conformance.results.findings import build_finding, by_fault, plainest, unshrunk_example
 from conformance.results.recorder import Recorder
-from conformance.results.records import NO_KERNEL, PASSING, Finding, Result
+from conformance.results.records import NO_KERNEL, PASSING, Example, Finding, Result
 from conformance.results.store import Results
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
@@ -95,9 +98,22 @@ def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list
         shown = plainest(members, records.cases)
         example = smallest_example(judge, cases[shown.case], shown)
         finding = build_finding(members, records.cases, example)
-        if finding.example is None:
-            # It did not fail again, so it is shown as it was first seen.
-            example = unshrunk_example(shown, records.cases[shown.case], None)
-            finding = msgspec.structs.replace(finding, example=example)
-        findings.append(finding)
+        # Where it did not fail again, it is shown as it was first seen.
+        example = finding.example or unshrunk_example(shown, records.cases[shown.case], None)
+        if finding.verdict != "unstable" and own.isdisjoint(FACTS):
+            example = _with_bare_call(example)
+        findings.append(msgspec.structs.replace(finding, example=example))
     return sorted(findings, key=lambda finding: (finding.verdict == "rejected", -finding.count))
+
+
+def _with_bare_call(example: Example) -> Example:
+    """Where no probe is needed to see a fault, the script is the operands and the call, to paste into a test."""
+    tensors = {"x": example.input}
+    tensors |= {name: example.operands[one.key] for name, one in OPERANDS.items() if one.key in example.operands}
+    lines = []
+    for name, tensor in tensors.items():
+        if not tensor.values or tensor.dtype == "bfloat16":
+            return example
+        numbers = np.array(tensor.values, object).astype(tensor.dtype).reshape(tensor.shape)
+        lines.append(f"{name} = np.array({literal(numbers.tolist())}, {tensor.dtype!r})")
+    return msgspec.structs.replace(example, script="\n".join([*lines, example.call]))

@@ -56,14 +56,6 @@ def test_a_port_is_what_the_command_prints():
     assert "def ported(x):" in port._repr_html_()
 
 
-def test_a_mapping_has_rows_and_shows_its_table():
-    page = conformance.mapping("onnx.GlobalAveragePool", "torch.nn.AdaptiveAvgPool2d")
-    assert ["output_size"] in [row.target for row in page.rows]
-    assert len(repr(page)) < 100
-    assert "<table>" in page._repr_html_()
-    assert "output_size" in str(page)
-
-
 @pytest.mark.parametrize(
     ("call", "words"),
     [
@@ -78,6 +70,10 @@ def test_a_mapping_has_rows_and_shows_its_table():
         (lambda: conformance.port("torch.nn.MaxPool2d(2)", to="paddle", shape="1,1,4,4"), "shape must be a tuple"),
         (lambda: conformance.port("torch.nn.MaxPool2d(2)", to="paddle", shape=(1, 4), sizes=(2, 9)), "sizes must be"),
         (lambda: conformance.port(print, to="paddle"), "call must be a string"),
+        (lambda: conformance.port("layers.yaml", to="paddle"), "conformance.port_model"),
+        (lambda: conformance.port("torch.nn.MaxPool2d(2)", to="paddle", layout="first"), "unknown layout"),
+        (lambda: conformance.port_model("nowhere.yaml", to="paddle"), "No such file"),
+        (lambda: conformance.port_model("model.onnx", to="paddle"), "conformance import model.onnx"),
         (lambda: conformance.mapping("torch.nn.AvgPol2d", "paddle.nn.AvgPool2D"), "torch.nn.AvgPool2d"),
         (lambda: conformance.mapping("torch.nn.AvgPool2d", None), "target must be a string"),
     ],

@@ -79,6 +79,13 @@ def test_a_kernel_passes_without_its_slip_and_with_it_gets_just_that_name(op, ma
     assert (report.ok, bool(report), report.causes) == (False, False, {slip})
     (finding,) = report.findings
     assert np.prod(finding.example.input.shape) <= 8
+    *operands, call = finding.example.script.splitlines()
+    scope = {"np": np, maker().__name__: maker(slip)}
+    exec("\n".join(operands), scope)
+    again = eval(call, scope)
+    assert (again[0] if isinstance(again, tuple) else again).ravel().tolist() == pytest.approx(
+        finding.example.actual.values
+    )
 
 
 def test_the_example_shows_its_mistake_with_a_picture_and_then_passes():
