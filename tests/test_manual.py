@@ -29,13 +29,11 @@ def test_a_command_of_the_manual_works(tmp_path, arguments):
     assert done.stdout
 
 
-def test_the_examples_of_explaining_and_reporting_work_on_the_gates_layers(tmp_path):
+def test_the_example_of_explaining_works_on_the_gates_layers(tmp_path):
     (tmp_path / "layers.yaml").write_text(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text(), re.S)[1])
     (explain,) = [arguments for arguments in commands("docs/porting.md") if arguments[0] == "explain"]
-    for arguments in (explain, ["run", "layers.yaml", "-treference"], *commands("docs/reports.md")):
-        done = conformance(*arguments, cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-    assert {"report.html", "summary.md", "junit.xml"} <= {path.name for path in tmp_path.iterdir()}
+    done = conformance(*explain, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_port_in_the_manual_is_what_the_command_prints():

@@ -39,7 +39,7 @@ def test_upgrading_onnxruntime_reports_its_four_changes_as_the_manual_shows(tmp_
     assert [by_case["ceil-average"][side] for side in ("old", "new", "reference")] == ["[1.5, 1.5]", *["[1.5, 3]"] * 2]
     assert by_case["ceil-max"]["old"].startswith("[1, 3, -3.4") and by_case["ceil-max"]["new"].startswith("[1, 3],")
     assert all(by_case[case]["new"].startswith("raises") for case in ("same-subsample", "wide-reflect"))
-    [excerpt] = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)
+    excerpt = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)[-1]
     for piece in re.split(r"\.\.\.|\n\n", excerpt):
         assert " ".join(piece.split()) in " ".join(printed.split())
 
@@ -86,11 +86,14 @@ def test_the_manuals_workflow_is_valid(tmp_path, checker):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_manuals_commands_take_a_user_to_a_passing_gate(tmp_path):
+def test_the_manuals_commands_take_a_user_to_passing_gates(tmp_path):
     (tmp_path / "layers.yaml").write_text(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0])
-    commands = re.findall(r"^conformance ((?:baseline|check) .*)$", MANUAL, re.MULTILINE)
-    assert [command.split()[0] for command in commands] == ["baseline", "check"]
-    for command in commands:
-        done = conformance(*command.split(), cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
-    assert "Nothing changed" in done.stdout
+    printed = {}
+    for line in "".join(re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL)).splitlines():
+        program, *arguments = line.split()
+        done = subprocess.run([sys.executable, "-m", program, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, line + done.stdout + done.stderr
+        printed[arguments[0]] = done.stdout
+    assert "Nothing changed" in printed["check"] and "Nothing changed" in printed["diff"]
+    assert "2 passed" in printed["--conformance"]
+    assert '"stem[gradient]"' in (tmp_path / "training.toml").read_text()
