@@ -1,7 +1,9 @@
 """The public functions: one for each operator, with the keywords of a case file, and `vjp` for their gradients."""
 
+import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -11,7 +13,7 @@ from conformance.core.dtypes import Array
 from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase, suggestion
 from conformance.core.operand import Operand
-from conformance.core.operation import FIRST
+from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
 from conformance.kernels.compute import on_gpu
 from conformance.kernels.products import array_module
@@ -217,4 +219,18 @@ def _problem(
     shapes = {name: array.shape for name, array in operands.items()}
     for name in names.difference(known := computable_conventions() if names else ()):
         raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
-    return Problem(resolve(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names)
+    return Problem(_resolved(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names)
+
+
+def _resolved(*arguments: Any) -> Operation:
+    """Remembered, as reading parameters takes longer than a small pool. Pickles tell 1 from True."""
+    try:
+        pickled = pickle.dumps(arguments)
+    except (pickle.PicklingError, TypeError, AttributeError):  # `resolve` says what is wrong with such a parameter.
+        return resolve(*arguments)
+    return _resolve_pickled(pickled)
+
+
+@lru_cache(maxsize=256)
+def _resolve_pickled(pickled: bytes) -> Operation:
+    return resolve(*pickle.loads(pickled))

@@ -45,9 +45,10 @@ REDUCTIONS = {
 WALKS = {
     "rows": ({"kernel": 3, "stride": 2}, FIRST, [(5, 7), (5, 70)]),
     "spans": ({"kernel": [2, 43], "stride": [1, 40]}, FIRST, [(3, 4), (90, 130)]),
-    "planes": ({"output_size": 1}, FIRST, [(2, 9), (3, 9)]),
+    "planes": ({"output_size": 1}, FIRST, [(3, 9), (4, 9)]),
     "pixels": ({"kernel": 3, "stride": 2}, LAST, [(5, 6), (5, 7)]),
     "columns": ({"kernel": [2, 3], "stride": 1}, LAST, [(3, 4), (4, 7)]),
+    "slabs": ({"kernel": [2, 17], "stride": [2, 9], "channels": 131}, LAST, [(2, 2), (17, 20)]),
 }
 
 

@@ -59,6 +59,7 @@ STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1
             "float64",
             None,
         ),
+        ("phases", "max_pool", STEM, FIRST, [(20, 40), (1, 5)], "float32", "first"),
         ("channels", "max_pool", STEM, LAST, [(3, 9), (3, 9)], "float32", "first"),
         ("channels", "max_pool", SAME | {"dilation": 2}, LAST, [(5, 9)], "float64", "all"),
         ("channels", "max_pool", SAME, LAST, [(950, 990)], "bfloat16", "last"),
@@ -75,6 +76,17 @@ def test_each_kind_of_window_gives_the_general_kernels_bits(walk, op, params, la
         operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
         walks |= check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
     assert walk in walks
+
+
+@pytest.mark.parametrize("layout", [FIRST, LAST])
+def test_a_max_that_is_paid_minus_zero_by_every_window_gets_zero(layout):
+    x = np.zeros((2, 17, 17, 17), np.float32)
+    x[..., 1::4, 1::4] = 1
+    x = x if layout == FIRST else np.ascontiguousarray(x.transpose(0, 2, 3, 1))
+    task = task_for(resolve("max_pool", STEM, 4, layout), x.shape, "float32", ())
+    with forced(random.Random(0), set()):
+        dx = dispatch.backward(task, x, np.full(task.output_shape, -0.0, np.float32))
+    assert not dx.view(np.uint32).any()
 
 
 def test_every_pad_gives_the_general_kernels_bits():

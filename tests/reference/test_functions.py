@@ -179,3 +179,11 @@ def test_strided_swapped_unaligned_and_mapped_inputs_give_the_same_answer(side, 
 def test_an_invalid_case_raises_a_value_error_that_names_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call(np.zeros((1, 1, 4), np.int8))
+
+
+def test_a_call_is_not_mistaken_for_an_earlier_one_whose_parameters_are_merely_equal():
+    x = np.ones((1, 1, 2), np.float32)
+    assert reference.max_pool(x, (1,)).shape == x.shape
+    for kernel in [(True,), (lambda: 1,)]:
+        with pytest.raises(ValueError, match="kernel"):
+            reference.max_pool(x, kernel)

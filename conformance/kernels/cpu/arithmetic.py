@@ -53,7 +53,7 @@ def narrowed(value: Value, dtype: str) -> Value:
     if dtype not in FLOATS:
         return value.to(I64).to(STORED_AS[dtype])
     if dtype in ("float32", "float64"):
-        return (value + 0.0).to(STORED_AS[dtype])
+        return value.to(STORED_AS[dtype])
     digits, least = (10, -14) if dtype == "float16" else (7, -126)
     magnitude = smaller(value.apply("fabs"), 2.0 ** (2 - least))
     # Adding a power of two whose last place is the dtype's leaves the rounded significand in the low bits.
@@ -80,7 +80,7 @@ def times_reciprocal(total: Value, high: Value, low: Value) -> Value:
 
     The count is below `LARGEST_DENOMINATOR`. The total comes from a dtype narrower than float64, so nothing underflows.
     """
-    return total.apply("fma", high, total * low)
+    return total.apply("fma", high, total.apply("fma", low, 0.0))
 
 
 def undivided(total: Value) -> Value:
@@ -88,12 +88,12 @@ def undivided(total: Value) -> Value:
 
 
 def divider(count: Number, dtype: str) -> Callable[[Value], Value]:
-    """The fastest way to divide sums of this dtype by a count, with the bits of a true division."""
+    """The fastest way to divide sums of this dtype by a count, with the bits of a true division. It never gives -0."""
     if isinstance(count, int) and count & (count - 1) == 0:
-        return lambda total: total * (1 / count)
+        return lambda total: total.apply("fma", 1 / count, 0.0)
     denominator = (count if isinstance(count, Value) else splat(count)).to(F64)
     if dtype == "float64" or denominator.lanes > 1:
-        return lambda total: total / denominator
+        return lambda total: total / denominator + 0.0
     parts = reciprocal(denominator)
     return lambda total: times_reciprocal(total, *parts)
 

@@ -12,15 +12,16 @@ from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
 from conformance.kernels.cpu.frame import Frame, Setup
 from conformance.kernels.cpu.reductions import NO_CELL, Rule
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
-from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
 from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
-from conformance.kernels.cpu.vectors import F64, I8, I32, I64
+from conformance.kernels.cpu.vectors import F64, I32, I64
 from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, Axis, Planes, PoolTask
 
 SPAN_CELLS = 32
 SHORT_PLANE_CELLS = 512
 FEW_CHANNELS = 7
+SLAB_CHANNELS = 128
 TILE_CELLS = 1024
 BAND_VECTORS = 128
 EXACT_INTEGER_CELLS = 1 << 21
@@ -52,8 +53,8 @@ class PoolForm:
         gives_values = not self.for_backward or rule.ties in ("split", "all")
         frame = Frame(
             x=x,
-            values=Stream(values, scratch.line(I8), setup.past_cache > 0) if gives_values else None,
-            indices=Stream(indices, scratch.line(I8), setup.past_cache > 0) if rule.name == "argmax" else None,
+            values=Stream(values, scratch) if gives_values else None,
+            indices=Stream(indices, scratch) if rule.name == "argmax" else None,
             scratch=scratch,
             first=piece.first,
             last=piece.last,
@@ -64,8 +65,6 @@ class PoolForm:
             divides_by=self.divides_by,
         )
         getattr(walks, self.walk)(frame)
-        for stream in frame.streams:
-            stream.close()
 
 
 @dataclass(frozen=True)
@@ -97,14 +96,14 @@ def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
     *part_bytes, scratch_bytes = scratch_sizes(walk.pitch * walk.slots, walk.line_cells)
     setup = Setup(
         outer, channels, task.divisor, np.float64(task.p).view(np.int64), walk.tile, walk.pitch, walk.slots,
-        channels * numbers_channels, period, goes_past_cache(task), *part_bytes,
+        channels * numbers_channels, period, *part_bytes,
     )  # fmt: skip
     form = PoolForm(
         walk=walk.name,
         rule=rule,
         divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
         axes=tuple(Track(*[None] * len(Axis._fields)) if walk.name == "planes" else Track.constants(a) for a in axes),
-        channels=None if walk.name in ("pixels", "columns") else channels,
+        channels=None if walk.name in ("pixels", "columns", "slabs") else channels,
         for_backward=for_backward,
     )
     numbers = np.array([number for group in (*axes, setup) for number in group], np.int64)
@@ -166,8 +165,10 @@ def _walk(planes: Planes, rule: Rule) -> _Walk:
         shares = width.dilation == 1 and width.kernel > 2 * stride and depth.extent * height.extent > 1
         if shares and pitch * slots <= BUFFER_CELLS:
             return _Walk("columns", outputs, channels, pitch=pitch, slots=slots)
+        if channels >= SLAB_CHANNELS and (width.kernel or extent) > 2 * walks.SLAB and pitch <= BUFFER_CELLS:
+            return _Walk("slabs", outputs, channels, pitch=pitch, slots=1)
         return _Walk("pixels", outputs, channels)
-    if _is_global(planes) and SHUFFLED_STRIDE < width.size <= SHORT_PLANE_CELLS:
+    if _is_global(planes) and max(SHUFFLED_STRIDE + 1, walks.plane_lanes(rule)) <= width.size <= SHORT_PLANE_CELLS:
         return _Walk("planes", -(-planes.outer // walks.GROUP), walks.GROUP)
     if width.dilation == 1 and SPAN_CELLS <= extent <= 2 * stride:
         return _Walk("spans", outputs, 1)

@@ -8,12 +8,12 @@ import numpy as np
 
 from conformance.kernels.cpu import fast, payments
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
-from conformance.kernels.cpu.payments import Payers, Setup
+from conformance.kernels.cpu.payers import LANES, WIDE, Payers, Setup, usual_counts
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
-from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
 from conformance.kernels.cpu.tracks import Track
-from conformance.kernels.cpu.vectors import I8, I32
+from conformance.kernels.cpu.vectors import I32
 from conformance.kernels.task import BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
 
 TILE_CELLS = 960
@@ -31,6 +31,7 @@ class BackwardForm:
     axes: tuple[Track, ...]
     one_channel: bool
     phase: int | None
+    in_place: bool
 
     @property
     def walk(self) -> str:
@@ -46,7 +47,7 @@ class BackwardForm:
             winners=winners.after(0, I32),
             maxima=maxima,
             x=x,
-            dx=Stream(dx, scratch.line(I8), setup.past_cache > 0),
+            dx=Stream(dx, scratch),
             scratch=scratch,
             axes=axes,
             setup=setup._replace(channels=1) if self.one_channel else setup,
@@ -54,6 +55,7 @@ class BackwardForm:
             pays=self.pays,
             divides_by=self.divides_by,
             phase=self.phase,
+            in_place=self.in_place,
         )
         payments.gather(payers, piece.first, piece.last)
 
@@ -69,27 +71,31 @@ def plan(task: PoolTask) -> VectorPlan | None:
     slots, track = ring * _most_payers(depth, 1), Track.constants(width)
     by_phase = channels == 1 and track.is_shuffled and (width.stride == 1 or None not in (track.kernel, track.dilation))
     # By phase, a vector reads the slots of windows that do not exist, on both sides.
-    margin = rounded_up(width.extent + abs(width.begin) + width.stride, payments.LANES) if by_phase else 0
+    margin = rounded_up(width.extent + abs(width.begin) + width.stride, LANES) if by_phase else 0
     tile = min(width.size, TILE_CELLS)
     while True:
         payers = _most_payers(width, tile)
         reach = tile // width.stride + 2 * margin if by_phase else payers * channels
-        pitch = rounded_up(margin + reach + payments.WIDE, 2 * payments.LANES)
+        pitch = rounded_up(margin + reach + WIDE, 2 * LANES)
         if pitch * slots <= BUFFER_CELLS:
             break
         if by_phase or tile == 1:
             return None
         tile //= 2
     *part_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, payers, channels))
-    past_cache = goes_past_cache(task)
-    setup = Setup(planes.outer, channels, task.divisor, tile, pitch, ring, slots, margin, past_cache, *part_bytes)
+    setup = Setup(planes.outer, channels, task.divisor, tile, pitch, ring, slots, margin, *part_bytes)
+    pays = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
+    tracks = tuple(map(Track.constants, planes.axes))
+    # In a narrower row, the last window and the next row's first could hold the same column.
+    reads_rows_apart = channels > 1 or (by_phase and width.length * width.stride >= width.extent)
     form = BackwardForm(
         dtype=task.dtype_name,
-        pays="average" if task.reduction == "average" else task.ties if task.ties_share else "winner",
+        pays=pays,
         divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
-        axes=tuple(map(Track.constants, planes.axes)),
+        axes=tracks,
         one_channel=channels == 1,
         phase=width.begin % width.stride if by_phase else None,
+        in_place=pays == "winner" and reads_rows_apart and bool(usual_counts(tracks)),
     )
     numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
     items = planes.outer * depth.size * height.size * -(-width.size // tile)

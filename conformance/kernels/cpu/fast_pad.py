@@ -12,10 +12,10 @@ from conformance.kernels.cpu.pad_rows import TILE_CELLS, Run, pad_rows
 from conformance.kernels.cpu.processor import VECTOR_BYTES
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop
-from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
 from conformance.kernels.cpu.tracks import Odometer
-from conformance.kernels.cpu.vectors import I8, Number, Value, larger, smaller, splat
+from conformance.kernels.cpu.vectors import Number, Value, larger, smaller, splat
 from conformance.kernels.task import PadTask
 
 BYTES_PER_NS = 64
@@ -32,7 +32,6 @@ class Setup(NamedTuple):
     width: Number
     runs: Number
     fill_bits: Number
-    past_cache: Number
     buffer_bytes: Number
     line_bytes: Number
 
@@ -52,11 +51,13 @@ class PadForm:
         runs = piece.numbers.after(len(setup))
         sources, element = runs.after(len(Run._fields) * setup.runs), ir.IntType(8 * self.itemsize)
         x, output = (tensor.after(0, element) for tensor in piece.tensors[:2])
-        stream = Stream(
-            output, Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes).line(I8), setup.past_cache > 0
-        )
+        stream = Stream(output, Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes))
+
+        def position_of(item: Value) -> Number:
+            return (item // setup.runs * setup.length + Run.at(runs, item % setup.runs).output) * setup.width
+
+        stream.seek(position_of(piece.first), position_of(piece.last))
         first_row = piece.first // setup.runs
-        stream.seek((first_row * setup.length + Run.at(runs, piece.first % setup.runs).output) * setup.width)
         odometer, lanes = Odometer(first_row, [setup.output_rows]), VECTOR_BYTES // self.itemsize
         for number in loop(first_row * setup.runs, piece.last, setup.runs):
             group, row = odometer.take()
@@ -71,12 +72,12 @@ class PadForm:
                         start = ((group * setup.rows + source) * setup.size + run.source) * setup.width
                         self._copy_run(stream.here(), x, start, run, setup)
                 stream.advance(run.cells * setup.width)
-        stream.close()
 
     def _copy_run(self, target: Memory, x: Memory, start: Value, run: Run, setup: Setup) -> None:
         def copy(to: Number, source: Value, count: Value) -> None:
             lanes = VECTOR_BYTES // self.itemsize
             for at in loop(0, count, lanes):
+                x.prefetch_ahead(source + at, lanes)
                 target.store(to + at, x.load_up_to(source + at, lanes, setup.elements))
 
         for ascends in branch(run.slope > 0):
@@ -105,7 +106,7 @@ def plan(task: PadTask) -> VectorPlan | None:
     *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
     setup = Setup(
         math.prod(task.shape), view.rows, len(view.sources), view.axis.size, view.axis.length, view.width, len(runs),
-        task.fill.view(f"i{itemsize}").item(), goes_past_cache(task), *part_bytes,
+        task.fill.view(f"i{itemsize}").item(), *part_bytes,
     )  # fmt: skip
     numbers = np.concatenate([np.array(setup), np.ravel(runs), view.sources])
     items, nanoseconds = view.groups * len(view.sources) * len(runs), task.cells * itemsize // BYTES_PER_NS

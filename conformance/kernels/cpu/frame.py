@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from conformance.kernels.cpu.arithmetic import divider
@@ -19,7 +19,6 @@ from conformance.kernels.cpu.vectors import (
     Number,
     State,
     Value,
-    bytes_of,
     concatenate,
     iota,
     larger,
@@ -29,7 +28,6 @@ from conformance.kernels.cpu.vectors import (
 )
 
 UNROLLED_TAPS = 27
-PREFETCH_BYTES = 16384
 
 
 class Setup(NamedTuple):
@@ -48,7 +46,6 @@ class Setup(NamedTuple):
     """What a step through the plane adds to an index; 0 where channels add nothing."""
     index_period: Number
     """After how many outer items the numbering starts again."""
-    past_cache: Number
     buffer_bytes: Number
     line_bytes: Number
 
@@ -82,9 +79,9 @@ class Frame:
     def streams(self) -> list[Stream]:
         return [stream for stream in (self.values, self.indices) if stream]
 
-    def seek(self, position: Value) -> None:
+    def seek(self, position: Value, stop: Number) -> None:
         for stream in self.streams:
-            stream.seek(position)
+            stream.seek(position, stop)
 
     def advance(self, count: Number) -> None:
         for stream in self.streams:
@@ -93,7 +90,7 @@ class Frame:
     def output_rows(self) -> Iterator[tuple[Value, Value, Value, Value, Value]]:
         """For items that are outputs: a loop over their rows. Yields outer, level, line and the range of columns."""
         length = self.axes[2].length
-        self.seek(self.first * self.setup.channels)
+        self.seek(self.first * self.setup.channels, self.last * self.setup.channels)
         odometer = Odometer(self.first // length, [axis.length for axis in self.axes[:2]])
         for row in loop(self.first // length, (self.last - 1) // length + 1):
             outer, level, line = odometer.take()
@@ -116,14 +113,16 @@ class Frame:
     def widths(self, counts: Sequence[Number]) -> tuple[int, ...]:
         """Of the vectors for a `fold`. Several registers at once share the cost of its loops, and hide its latency."""
         lanes = self.rule.lanes
-        if self.rule.is_long or not any(isinstance(count, Value) for count in counts):
+        # With masks that span several registers, LLVM spends more on packing them than that saves.
+        if self.rule.is_long or self.rule.name == "argmax" or not any(isinstance(count, Value) for count in counts):
             return (lanes,)
         return 4 * lanes, 2 * lanes, lanes
 
-    def fold(self, lanes: int, counts: Sequence[Number], tap: Callable[..., State]) -> State:
-        """Merge `tap(i, j, ...)` over a box, in row-major order."""
+    def fold(self, lanes: int, counts: Sequence[Number], tap: Callable[..., State], *, of_cells: bool = False) -> State:
+        """Merge `tap(i, j, ...)` over a box, in row-major order. `of_cells` says that each tap is one real cell."""
         if not self.rule.in_order and not any(isinstance(count, Value) for count in counts):
-            return reduce(self.reduction.merge, (tap(*steps) for steps in box(counts)))
+            merge = self.reduction.extend if of_cells and self.reduction.extend else self.reduction.merge
+            return _in_pairs(merge, [partial(tap, *steps) for steps in box(counts)])
         total = Variable(*self.reduction.empty(lanes))
         for steps in box(counts):
             total.set(*self.reduction.merge(total.get(), tap(*steps)))
@@ -147,7 +146,7 @@ class Frame:
                 self.reduction.merge(*(tuple(part.take_lanes(half) for part in state) for half in halves))
                 for state in joined
             ]
-        return states[0]
+        return tuple(map(concatenate, zip(*states, strict=True)))
 
     def offset(self, steps: Sequence[Number], dilated: bool = True) -> Number:
         """The distance through the plane of some steps along the first axes."""
@@ -160,15 +159,10 @@ class Frame:
     def corner(self, windows: Sequence[AxisWindow]) -> Number:
         return self.offset([window.start for window in windows], dilated=False)
 
-    def neighbours(self, outer: Value, element: Number, lanes: int) -> State:
-        """Neighbouring elements of a plane. Their positions are right only if it has one channel."""
-        cells = self.x.load(outer * self.plane * self.setup.channels + element, lanes)
-        return self.reduction.from_cells(cells, splat(element).to(I32) + iota(I32, lanes))
-
-    def prefetch(self, position: Number, lanes: int) -> None:
-        """Fetches ahead by hand: the processor's own prefetcher misses several short rows read side by side."""
-        if lanes > 1:
-            self.x.prefetch(position + PREFETCH_BYTES // bytes_of(self.x.element), lanes)
+    def neighbours(self, outer: Value, first: Number, lanes: int, offset: Number = 0) -> State:
+        """Neighbouring elements of a plane, `offset` after the first. Their positions are right with one channel."""
+        cells = self.x.load(outer * self.plane * self.setup.channels + first + offset, lanes)
+        return self.reduction.from_cells(cells, splat(first).to(I32) + iota(I32, lanes) + splat(offset).to(I32))
 
     def store(self, at: Number, state: State, tally: Tally, outer: Value, along_channels: bool = False) -> None:
         """Stores outputs, `at` elements after those that the streams have advanced over."""
@@ -183,6 +177,12 @@ class Frame:
                 index = select(setup.index_scale > 0, index * setup.index_scale + iota(I64, index.lanes) + at, index)
             index += outer % setup.index_period * self.plane * setup.channels
             self.indices.here().store(at, select(winner[0].equals(NO_CELL), -1, index))
+
+
+def _in_pairs(merge: Callable[[State, State], State], taps: Sequence[Callable[[], State]]) -> State:
+    """As a tree, in which fewer merges wait for each other than in a chain."""
+    half = len(taps) // 2
+    return merge(_in_pairs(merge, taps[:half]), _in_pairs(merge, taps[half:])) if half else taps[0]()
 
 
 def box(counts: Sequence[Number], *chosen: Number) -> Iterator[tuple[Number, ...]]:

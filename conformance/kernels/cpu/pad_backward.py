@@ -10,10 +10,10 @@ from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, widened
 from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, Run, pad_rows
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop, vector_loop
-from conformance.kernels.cpu.streams import Stream, goes_past_cache
+from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
 from conformance.kernels.cpu.tracks import Odometer
-from conformance.kernels.cpu.vectors import F64, I8, Number, Value, larger, select, smaller, splat
+from conformance.kernels.cpu.vectors import F64, Number, Value, larger, select, smaller, splat
 from conformance.kernels.task import PadTask
 
 LANES = 8
@@ -31,7 +31,6 @@ class Setup(NamedTuple):
     width: Number
     tile: Number
     runs: Number
-    past_cache: Number
     buffer_bytes: Number
     line_bytes: Number
 
@@ -50,7 +49,7 @@ class PadBackwardForm:
         payers = first_payers.after(setup.rows + 1)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
         dy, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors[:2])
-        stream, sums = Stream(dx, scratch.line(I8), setup.past_cache > 0), scratch.line(F64)
+        stream, sums = Stream(dx, scratch), scratch.line(F64)
         odometer = Odometer(piece.first, [setup.rows, (setup.size + setup.tile - 1) // setup.tile])
         for at in loop(0, setup.tile * setup.width, LANES):
             sums.store(at, splat(0.0, F64, LANES))
@@ -61,12 +60,11 @@ class PadBackwardForm:
                 paying = dy.after((group * setup.output_rows + payers.load(payer)) * setup.length * setup.width)
                 for number in loop(0, setup.runs):
                     self._add_run(sums, paying, _clipped(Run.at(runs, number), left, right), setup.width)
-            stream.seek(((group * setup.rows + row) * setup.size + left) * setup.width)
+            stream.seek(((group * setup.rows + row) * setup.size + left) * setup.width, 0)
             for at in loop(0, (right - left) * setup.width, LANES):
                 stream.here().store(at, narrowed(sums.load(at, LANES), self.dtype))
                 sums.store(at, splat(0.0, F64, LANES))
             stream.advance((right - left) * setup.width)
-        stream.close()
 
     def _add_run(self, sums: Memory, dy: Memory, run: Run, width: Value) -> None:
         def add(output: Value, source: Value, count: Value) -> None:
@@ -102,8 +100,7 @@ def plan(task: PadTask) -> VectorPlan | None:
     tile = min(view.axis.size, TILE_CELLS // view.width)
     *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
     setup = Setup(
-        view.rows, len(payers), view.axis.size, view.axis.length, view.width, tile, len(runs), goes_past_cache(task),
-        *part_bytes,
+        view.rows, len(payers), view.axis.size, view.axis.length, view.width, tile, len(runs), *part_bytes,
     )  # fmt: skip
     numbers = np.concatenate([np.array(setup), np.array(runs, np.int64).ravel(), first_payers, payers])
     items = view.groups * view.rows * -(-view.axis.size // tile)

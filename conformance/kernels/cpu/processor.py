@@ -4,9 +4,7 @@ from numba.core import codegen, config
 
 _FEATURES = (codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(",")
 
-HAS_MASKS = "+avx512bw" in _FEATURES
-"""Whether an instruction can be told to leave some lanes alone."""
 CONVERTS_FLOAT16 = "+f16c" in _FEATURES or "+neon" in _FEATURES
-VECTOR_BYTES = 64 if HAS_MASKS else 32
+VECTOR_BYTES = 64 if "+avx512bw" in _FEATURES else 32
 """Narrower registers are used in pairs."""
 CACHE_LINE = 64

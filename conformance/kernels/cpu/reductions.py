@@ -6,12 +6,12 @@ likes. `departures` has those that need a window's cells one by one.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from conformance.core.dtypes import FLOATS
 from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, power, widened
-from conformance.kernels.cpu.processor import HAS_MASKS, VECTOR_BYTES
+from conformance.kernels.cpu.processor import VECTOR_BYTES
 from conformance.kernels.cpu.vectors import F64, I16, I32, I64, Number, State, Value, larger, select, splat
 
 NO_CELL = 2**31 - 1
@@ -45,10 +45,14 @@ class Rule(NamedTuple):
 
     @property
     def lanes(self) -> int:
+        return max(self.register_lanes, LEAST_LANES)
+
+    @property
+    def register_lanes(self) -> int:
         """How many states fill a register."""
         size = {"int8": 1, "uint8": 1, "float16": 2, "bfloat16": 2, "float32": 4, "int32": 4}.get(self.dtype, 8)
         size = max(size, 4) if self.name == "argmax" or self.in_order else size
-        return max(VECTOR_BYTES // (size if "max" in self.name else 8), LEAST_LANES)
+        return VECTOR_BYTES // (size if "max" in self.name else 8)
 
 
 class Tally(NamedTuple):
@@ -69,16 +73,18 @@ class Reduction:
     merge: Callable[[State, State], State]
     finish: Callable[[State, Tally], State]
     """The value, followed by the winner's position if there is one."""
+    extend: Callable[[State, State], State] | None = None
+    """A quicker merge, where neither state is empty and the second's cells come later."""
 
 
 def reduction(rule: Rule, p: Value) -> Reduction:
-    """`p` is a norm's, at run time."""
+    """`p` is a norm's, at run time, and otherwise 0."""
     if rule.name == "max":
         return _float_maximum(rule.dtype) if rule.dtype in ("float32", "float64") else _keyed_maximum(rule.dtype)
     if rule.name == "argmax":
-        return first_maximum(rule.dtype)
+        return _first_float_maximum(rule.dtype) if rule.dtype in ("float32", "float64") else first_maximum(rule.dtype)
     if rule.name == "average":
-        return _average(rule.dtype)
+        return _average(rule.dtype, one=p + 1.0)
     return _largest_magnitude(rule.dtype) if rule.p == math.inf else _norm(rule, p)
 
 
@@ -96,12 +102,17 @@ def _sum(term: Callable[[Value], Value], finish: Callable[[Value, Tally], Value]
     )
 
 
-def _average(dtype: str) -> Reduction:
-    return _sum(lambda cell: cell, lambda total, tally: tally.divide(total), dtype)
+def _average(dtype: str, one: Value) -> Reduction:
+    plain = _sum(lambda cell: cell, lambda total, tally: tally.divide(total), dtype)
+    # Widening cells keeps AMD's adders busy. A product with a 1 that the compiler cannot see adds on the multipliers.
+    return replace(plain, extend=lambda a, b: (b[0].apply("fma", one, a[0]),))
 
 
 def _norm(rule: Rule, p: Value) -> Reduction:
-    return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), lambda total, _: root(total, rule, p), rule.dtype)
+    def finish(total: Value, _: Tally) -> Value:
+        return root(total + 0.0, rule, p)
+
+    return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), finish, rule.dtype)
 
 
 def root(total: Value, rule: Rule, p: Value) -> Value:
@@ -109,9 +120,7 @@ def root(total: Value, rule: Rule, p: Value) -> Value:
 
 
 def larger_or_nan(a: Value, b: Value) -> Value:
-    # `larger` hands on a NaN in its second argument. One in its first is kept, or sets every bit, which is a NaN too.
-    if HAS_MASKS:
-        return select(a.is_nan(), a, larger(a, b))
+    # `larger` hands on a NaN in its second argument. One in its first sets every bit, which is a NaN too.
     bits = I64 if a.element == F64 else I32
     either: Value = larger(a, b).bits_as(bits) | a.is_nan().to(bits)
     return either.bits_as(a.element)
@@ -155,6 +164,26 @@ def _keyed_maximum(dtype: str) -> Reduction:
     )
 
 
+def _first_float_maximum(dtype: str) -> Reduction:
+    """The max and the position of its first occurrence. The first NaN beats everything."""
+
+    def beats(b: State, a: State) -> Value:
+        wins: Value = ~(b[0] <= a[0]) & ~a[0].is_nan()
+        return wins
+
+    return Reduction(
+        empty=lambda lanes: (splat(-math.inf, STORED_AS[dtype], lanes), splat(NO_CELL, I32, lanes)),
+        from_cells=lambda cells, positions: (cells, positions),
+        merge=lambda a, b: _chosen(beats(b, a) | (~beats(a, b) & (b[1] < a[1])), b, a),
+        finish=lambda state, _: state,
+        extend=lambda a, b: _chosen(beats(b, a), b, a),
+    )
+
+
+def _chosen(condition: Value, state: State, otherwise: State) -> State:
+    return tuple(select(condition, *parts) for parts in zip(state, otherwise, strict=True))
+
+
 def first_maximum(dtype: str) -> Reduction:
     """The max and the position of its first occurrence. Equal cells have one key, and so have all NaNs: the top one."""
     bits, infinity = INFINITY.get(dtype, (STORED_AS[dtype], 0))
@@ -180,4 +209,5 @@ def first_maximum(dtype: str) -> Reduction:
         from_cells=lambda cells, positions: (key_of(cells), positions),
         merge=merge,
         finish=lambda state, _: (cell_of(state[0]), state[1]),
+        extend=lambda a, b: (larger(a[0], b[0]), select(b[0] > a[0], b[1], a[1])),
     )

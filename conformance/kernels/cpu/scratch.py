@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from conformance.kernels.cpu.statements import Memory
-from conformance.kernels.cpu.streams import BURST_BYTES
 from conformance.kernels.cpu.vectors import Number, State
 
 BUFFER_CELLS = 1 << 17
@@ -21,7 +20,7 @@ def rounded_up(count: int, multiple: int) -> int:
 def scratch_sizes(buffer_cells: int, line_cells: int) -> tuple[int, int, int]:
     """The bytes in a buffer, in a line, and in all. The odd amounts keep them from the same sets of the cache."""
     buffer = rounded_up(buffer_cells * _CELL_BYTES, 4096) + 1344
-    line = rounded_up((line_cells + _OVERRUN_CELLS) * _CELL_BYTES + BURST_BYTES, 4096) + 576
+    line = rounded_up((line_cells + _OVERRUN_CELLS) * _CELL_BYTES, 4096) + 576
     return buffer, line, _BUFFERS * buffer + _LINES * line
 
 
@@ -43,6 +42,10 @@ class Scratch:
     def __init__(self, memory: Memory, buffer_bytes: Number, line_bytes: Number) -> None:
         self._memory, self._buffer_bytes, self._line_bytes = memory, buffer_bytes, line_bytes
         self._lines_taken = itertools.count()
+
+    @property
+    def line_cells(self) -> Number:
+        return self._line_bytes // _CELL_BYTES
 
     def buffer(self, like: State) -> Buffer:
         """A kernel has only one."""

@@ -1,7 +1,9 @@
 """The statements that go with the expressions of `vectors`: loads and stores, variables, branches and loops."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -16,10 +18,13 @@ from conformance.kernels.cpu.vectors import (
     Value,
     builder,
     bytes_of,
+    larger,
     smaller,
     splat,
     vector_type,
 )
+
+PREFETCH_BYTES = 2048
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,14 @@ class Memory:
         return cls(builder().inttoptr(address.ir, element.as_pointer()), element)
 
     def load_up_to(self, position: Value, lanes: int, limit: Number) -> Value:
-        """Reads nothing from `limit` on. Those lanes hold no meaning."""
+        """Reads nothing before 0, or from `limit` on. Those lanes hold no meaning."""
         with builder().goto_entry_block():
             spare = Memory(builder().alloca(vector_type(self.element, lanes)), self.element)
         loaded = Variable(splat(0, self.element, lanes))
-        for within in branch(position + lanes <= limit, usually=True):
+        for within in branch((position >= 0) & (position + lanes <= limit), usually=True):
             if not within:
-                spare.copy_from(self.after(position), limit - position)
+                for at in loop(larger(position, 0), smaller(position + lanes, limit)):
+                    spare.store(at - position, self.load(at))
             loaded.set(self.load(position, lanes) if within else spare.load(0, lanes))
         return loaded.get()[0]
 
@@ -66,28 +72,22 @@ class Memory:
             vector = builder().insert_element(vector, self.load(positions.take_lanes([lane]).to(I64)).ir, I32(lane))
         return Value(vector)
 
-    def store_past_cache(self, position: Number, line: Value) -> None:
-        """Stores an aligned cache line without reading it first. Other threads see it after a `fence`."""
-        store = builder().store(line.ir, self._address(position, line.lanes), align=CACHE_LINE)
-        store.set_metadata("nontemporal", builder().module.add_metadata([I32(1)]))
-
     def copy_from(self, source: "Memory", count: Number) -> None:
         code = builder()
         into, out_of = (code.bitcast(memory.pointer, I8.as_pointer()) for memory in (self, source))
         memcpy = code.module.declare_intrinsic("llvm.memcpy", [into.type, out_of.type, I64])
         code.call(memcpy, [into, out_of, splat(count * bytes_of(self.element)).ir, ir.IntType(1)(0)])
 
-    def prefetch(self, position: Number, count: int = 1) -> None:
-        """A hint that so many elements will be read, which is harmless at any address."""
-        code = builder()
+    def prefetch_ahead(self, position: Number, count: int) -> None:
+        """A hint that reading goes on from these elements, which is harmless at any address.
+
+        The processor's own prefetcher misses short rows that are read side by side, and rests while a kernel writes.
+        """
+        code, position = builder(), position + PREFETCH_BYTES // bytes_of(self.element)
         for line in range(0, count, CACHE_LINE // bytes_of(self.element)):
             address = code.bitcast(self._address(position + line, 1), I8.as_pointer())
             kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
             code.call(code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, I32(0), I32(3), I32(1)])
-
-
-def fence() -> None:
-    builder().fence("seq_cst")
 
 
 class Variable:
@@ -114,6 +114,23 @@ def branch(condition: Value, usually: bool | None = None) -> Iterator[bool]:
         for holds, block in zip((True, False), blocks, strict=True):
             with block:
                 yield holds
+
+
+def cases(values: Sequence[Value], known: Sequence[tuple[int, ...]]) -> Iterator[Sequence[int | None]]:
+    """A run-time `switch`: the body is compiled for each known set of the values, and with Nones for all others."""
+    if not known:
+        yield [None] * len(values)
+        return
+    equal = (value.equals(number) for value, number in zip(values, known[0], strict=True))
+    for holds in branch(reduce(operator.and_, equal)):
+        yield from known[:1] if holds else cases(values, known[1:])
+
+
+def stepping(start: Number, stop: Number) -> Iterator[tuple[Value, Variable]]:
+    """A loop whose body says how far to go on. Yields the position, and the variable to set to the next."""
+    cursor = Variable(start)
+    for _ in as_long_as(lambda: cursor.get()[0] < stop):
+        yield cursor.get()[0], cursor
 
 
 def when(condition: Value | bool, usually: bool | None = None) -> Iterator[None]:
@@ -144,11 +161,9 @@ def as_long_as(condition: Callable[[], Value]) -> Iterator[None]:
 
 def loop(start: Number, stop: Number, step: Number = 1) -> Iterator[Value]:
     """The body of `for i in loop(...)` is compiled once, and repeats at run time."""
-    counter = Variable(start)
-    for _ in as_long_as(lambda: counter.get()[0] < stop):
-        (position,) = counter.get()
+    for position, cursor in stepping(start, stop):
         yield position
-        counter.set(position + step)
+        cursor.set(position + step)
 
 
 def repeat(count: Number) -> Iterator[Number]:

@@ -68,6 +68,13 @@ class Track(NamedTuple):
     def most_taps(self) -> Number:
         return self.size // self.length + 2 if self.adaptive else self.kernel
 
+    @property
+    def usual_payers(self) -> list[int]:
+        """How many windows hold a cell that is far from the borders and in any. Empty if that is not known."""
+        if not (isinstance(self.kernel, int) and isinstance(self.stride, int) and self.kernel and self.is_dense):
+            return []
+        return sorted({max(self.kernel // self.stride, 1), -(-self.kernel // self.stride)})
+
     def revisits(self, step: Number) -> bool:
         """Whether this tap is known to read what the window before has read."""
         known = all(isinstance(number, int) for number in (step, self.kernel, self.stride))
@@ -81,6 +88,10 @@ class Track(NamedTuple):
         if self.adaptive:
             return ((output + 1) * self.size + self.length - 1) // self.length
         return self.origin(output) + (self.kernel - 1) * self.dilation + 1
+
+    def whole_until(self) -> Number:
+        """The first output whose sliding window ends beyond the input, if an earlier one does not."""
+        return (self.size + self.begin - (self.kernel - 1) * self.dilation - 1) // self.stride + 1
 
     def taps_before(self, output: Value, limit: Number) -> Number:
         return smaller(larger(limit - self.origin(output) + self.dilation - 1, 0) // self.dilation, self.kernel)
@@ -105,9 +116,10 @@ class Track(NamedTuple):
         stop = smaller(larger(beyond, 0) // self.stride, self.length)
         return smaller(larger(beyond - (self.kernel - 1) * self.dilation - 1, 0) // self.stride, stop), stop
 
-    def holding(self, cell: Value, first: Number, stop: Number) -> Iterator[Number]:
-        """A loop over the outputs whose windows hold a cell, given those that are `reaching` it."""
-        for output in [0] if self.absent else loop(first, stop):
+    def holding(self, cell: Value, first: Number, stop: Number, count: int | None = None) -> Iterator[Number]:
+        """A loop over the outputs whose windows hold a cell, given those that are `reaching` it. `count` unrolls it."""
+        unrolled = [first + step for step in range(count or 1)]
+        for output in unrolled if count or self.absent else loop(first, stop):
             for _ in when(self.is_dense or ((cell - self.origin(splat(output))) % self.dilation).equals(0)):
                 yield output
 
@@ -144,7 +156,7 @@ class RowDivider:
 
         def divide(total: Value) -> Value:
             high, low = self._high.load(position, total.lanes), self._low.load(position, total.lanes)
-            return total / high if self._divides else times_reciprocal(total, high, low)
+            return total / high + 0.0 if self._divides else times_reciprocal(total, high, low)
 
         return divide
 

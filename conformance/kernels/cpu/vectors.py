@@ -153,6 +153,13 @@ def select(condition: Value, chosen: Number, otherwise: Number) -> Value:
     return Value(builder().select(condition.ir, *(value.ir for value in _broadcast(chosen, otherwise))))
 
 
+def only_where(condition: Value, value: Value) -> Value:
+    """Floats, with 0 in the other lanes. As a `select`, LLVM would widen the floats first, and then the mask too."""
+    bits = I64 if value.element == F64 else I32
+    kept: Value = value.bits_as(bits) & condition.to(bits)
+    return kept.bits_as(value.element)
+
+
 def _extreme(beats: Callable[[Number, Number], Any]) -> Callable[[Number, Number], Number]:
     def apply(a: Number, b: Number) -> Number:
         wins = beats(a, b)

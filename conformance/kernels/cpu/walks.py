@@ -10,9 +10,10 @@ from typing import TypeAlias
 
 from conformance.kernels.cpu.arithmetic import undivided
 from conformance.kernels.cpu.frame import Frame, box
-from conformance.kernels.cpu.reductions import LEAST_LANES, Tally
+from conformance.kernels.cpu.processor import VECTOR_BYTES
+from conformance.kernels.cpu.reductions import LEAST_LANES, Rule, Tally
 from conformance.kernels.cpu.scratch import Buffer
-from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat, vector_loop
+from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat, stepping, vector_loop
 from conformance.kernels.cpu.tracks import AxisWindow, Odometer, RowDivider, cells_counted
 from conformance.kernels.cpu.vectors import F64, I32, I64, Number, State, Value, iota, larger, select, smaller, splat
 
@@ -20,6 +21,8 @@ Reduced: TypeAlias = Iterator[tuple[Value, State]]
 
 GROUP = LEAST_LANES
 """So many windows are reduced side by side where each has a vector of its own."""
+SLAB = 7
+"""So many cells of a wide window are read side by side. With the totals, they fill the eight ways of a cache."""
 
 
 def rows(frame: Frame) -> None:
@@ -40,6 +43,8 @@ def rows(frame: Frame) -> None:
         divider, edges = _row_divider(frame, column, columns), _edges(frame, column, columns)
         first, last = larger(frame.first - tile * count, 0), smaller(frame.last - tile * count, count)
         odometer = Odometer(first, [depth.length, bands])
+        end_row = last // bands * height.length + last % bands * slots
+        stop = select(columns.equals(width.length), end_row * width.length * channels, 0)
         for _ in loop(first, last):
             outer, level, band = odometer.take()
             top, lines = band * slots, smaller(slots, height.length - band * slots)
@@ -50,7 +55,7 @@ def rows(frame: Frame) -> None:
             for slot in loop(0, lines):
                 if divider:
                     divider.begin_row(cells_counted([depth.window(level), height.window(top + slot)], frame.divides_by))
-                frame.seek(((row + slot) * width.length + column) * channels)
+                frame.seek(((row + slot) * width.length + column) * channels, stop)
                 for at, state in _reduce_row(frame, buffer, slot * pitch, columns, edges):
                     frame.store(at, state, Tally(divider.at(at) if divider else undivided), outer)
                 frame.advance(columns * channels)
@@ -91,16 +96,16 @@ def _reduce_into_rows(
     slack = larger(frame.elements - reach * channels, 0)
 
     def tap(corner: Value, lanes: int, *steps: Number) -> State:
-        element = corner + frame.offset(steps) * channels
+        offset = frame.offset(steps) * channels
         if not (depth.revisits(steps[0]) or height.revisits(steps[1])):
-            frame.prefetch(outer * frame.plane * channels + element, lanes)
-        return frame.neighbours(outer, element, lanes)
+            frame.x.prefetch_ahead(outer * frame.plane * channels + corner + offset, lanes)
+        return frame.neighbours(outer, corner, lanes, offset)
 
     for slot in loop(0, lines):
         for windows in frame.windows([depth, height], [level, top + slot]):
             counts, corner = [window.cells for window in windows], (frame.corner(windows) + start) * channels
             for at, lanes in vector_loop(cells * channels, frame.widths(counts), slack):
-                yield slot, at, frame.fold(lanes, counts, partial(tap, corner + at, lanes))
+                yield slot, at, frame.fold(lanes, counts, partial(tap, corner + at, lanes), of_cells=True)
         yield slot, cells * channels, frame.reduction.empty(frame.rule.lanes)
 
 
@@ -109,9 +114,10 @@ def _reduce_row(frame: Frame, buffer: Buffer, start: Value, columns: Value, edge
     width, channels = frame.axes[2], frame.setup.channels
     if width.is_shuffled:
         lanes = frame.rule.lanes if channels == 1 else max(frame.rule.lanes, 2 * LEAST_LANES)
+        order = _quickest_order(frame, lanes)
         for column in loop(0, columns, lanes // channels):
-            tap = partial(_strided, frame, buffer, start + column * width.stride * channels, lanes)
-            yield column * channels, frame.fold(lanes, [width.kernel], tap)
+            tap = partial(_strided, frame, buffer, start + column * width.stride * channels, order)
+            yield column * channels, tuple(part.take_lanes(order) for part in frame.fold(lanes, [width.kernel], tap))
     elif width.is_dense:
         for column in loop(0, columns, GROUP):
             yield column, _reduce_runs(frame, buffer, start, column, edges)
@@ -125,15 +131,27 @@ def _dilated(buffer: Buffer, first: Value, dilation: Number, step: Number) -> St
     return buffer.load(first + step * dilation, 1)
 
 
-def _strided(frame: Frame, buffer: Buffer, first: Value, lanes: int, step: Number) -> State:
+def _quickest_order(frame: Frame, lanes: int) -> list[int]:
+    """The windows in a vector's lanes, in an order that is its own inverse.
+
+    Without AVX-512, picking every other element is quick only if a register's middle quarters may change places.
+    """
+    if VECTOR_BYTES > 32 or frame.axes[2].stride != 2 or frame.setup.channels != 1:
+        return list(range(lanes))
+    quarter = frame.rule.register_lanes // 4
+    return [lane + (0, quarter, -quarter, 0)[lane // quarter % 4] for lane in range(lanes)]
+
+
+def _strided(frame: Frame, buffer: Buffer, first: Value, order: Sequence[int], step: Number) -> State:
     """One tap of neighbouring windows."""
+    lanes = len(order)
     stride, channels, distance = frame.axes[2].stride, frame.setup.channels, step * frame.axes[2].dilation
     # The taps within one stride share a load.
     shift = distance % stride if isinstance(distance, int) else 0
     filled = lanes // channels * channels
     picked = [(lane // channels * stride + shift) * channels + lane % channels for lane in range(filled)]
     loaded = buffer.load(first + (distance - shift) * channels, lanes * stride)
-    return tuple(part.take_lanes(picked + picked[: lanes - filled]) for part in loaded)
+    return tuple(part.take_lanes([picked[lane % filled] for lane in order]) for part in loaded)
 
 
 def _reduce_runs(frame: Frame, buffer: Buffer, start: Value, column: Value, edges: Memory | None) -> State:
@@ -155,24 +173,30 @@ def _first_lanes(count: Value, lanes: int) -> Value:
     return iota(I32, lanes) < count.to(I32)
 
 
+def plane_lanes(rule: Rule) -> int:
+    """Of the vectors of `planes`, which must not be longer than a plane."""
+    return min(rule.register_lanes, 16)
+
+
 def planes(frame: Frame) -> None:
     """One channel, and one short window that is the whole plane. Items are groups of planes."""
-    size, lanes, outer = frame.axes[2].size, frame.rule.lanes, frame.setup.outer
+    size, lanes, outer, reduction = frame.axes[2].size, plane_lanes(frame.rule), frame.setup.outer, frame.reduction
     tally, whole = frame.tally([AxisWindow(0, size, size)]), size & -lanes
-    frame.seek(frame.first * GROUP)
+
+    def cells(start: Value, at: Value) -> State:
+        return reduction.from_cells(frame.x.load(start + at, lanes), at.to(I32) + iota(I32, lanes))
+
+    frame.seek(frame.first * GROUP, smaller(frame.last * GROUP, outer))
     for first in loop(frame.first * GROUP, frame.last * GROUP, GROUP):
         starts = [smaller(first + number, outer - 1) * size for number in range(GROUP)]
-        totals = [Variable(*frame.reduction.empty(lanes)) for _ in starts]
+        # What the whole vectors leave is in the last lanes of one that ends with the plane.
+        is_rest = ~_first_lanes(lanes - (size - whole), lanes)
+        totals = [Variable(*frame.only(is_rest, cells(start, size - lanes))) for start in starts]
         for at in loop(0, whole, lanes):
-            frame.prefetch(first * size + at * GROUP, lanes * GROUP)
+            frame.x.prefetch_ahead(first * size + at * GROUP, lanes * GROUP)
             for total, start in zip(totals, starts, strict=True):
-                cells = frame.reduction.from_cells(frame.x.load(start + at, lanes), at.to(I32) + iota(I32, lanes))
-                total.set(*frame.reduction.merge(total.get(), cells))
-        states = []
-        for total, start in zip(totals, starts, strict=True):
-            loaded = frame.x.load_up_to(start + whole, lanes, frame.elements)
-            rest = frame.reduction.from_cells(loaded, whole.to(I32) + iota(I32, lanes))
-            states.append(frame.reduction.merge(total.get(), frame.only(_first_lanes(size - whole, lanes), rest)))
+                total.set(*reduction.merge(total.get(), cells(start, at)))
+        states = [total.get() for total in totals]
         frame.store(0, frame.across(states), tally, first + iota(I64, GROUP))
         frame.advance(smaller(outer - first, GROUP))
 
@@ -237,13 +261,20 @@ def rows_in_order(frame: Frame) -> None:
 
 def pixels(frame: Frame) -> None:
     """Channels last. Vectors lie along the channels, and every window is read whole, in order. Items are pixels."""
+    width = frame.axes[2]
     for outer, level, line, first, last in frame.output_rows():
-        for column in loop(first, last):
+        for column, cursor in stepping(first, last):
             for windows in frame.windows(frame.axes, (level, line, column)):
-                tally = frame.tally(windows)
-                for at, state in _reduce_pixels(frame, outer, windows, frame.corner(windows)):
-                    frame.store(at, state, tally, outer, along_channels=True)
-            frame.advance(frame.setup.channels)
+                # A run of whole windows shares the work that does not depend on the cells.
+                is_whole = isinstance(windows[2].cells, int)
+                count = smaller(width.whole_until(), last) - column if is_whole else 1
+                tally, corner = frame.tally(windows), frame.corner(windows)
+                slack = _slack(frame, outer, windows, corner + (count - 1) * width.stride)
+                for step in repeat(count):
+                    for at, state in _reduce_pixels(frame, outer, windows, corner + step * width.stride, slack):
+                        frame.store(at, state, tally, outer, along_channels=True)
+                    frame.advance(frame.setup.channels)
+                cursor.set(column + count)
 
 
 def columns(frame: Frame) -> None:
@@ -263,7 +294,9 @@ def columns(frame: Frame) -> None:
             start, cells, _ = window = width.window(output)
             for column in loop(larger(start, reduced.get()[0]), start + cells):
                 for windows in frame.windows([depth, height], [level, line]):
-                    for at, state in _reduce_pixels(frame, outer, windows, frame.corner(windows) + column):
+                    corner = frame.corner(windows) + column
+                    slack = _slack(frame, outer, windows, corner)
+                    for at, state in _reduce_pixels(frame, outer, windows, corner, slack):
                         ring.store(slot(column) + at, state)
             reduced.set(start + cells)
             tally = frame.tally([*above, window])
@@ -274,22 +307,67 @@ def columns(frame: Frame) -> None:
             frame.advance(channels)
 
 
+def slabs(frame: Frame) -> None:
+    """Channels last, many channels and wide windows. A few cells at a time join a row of totals. Items are pixels.
+
+    `pixels` would read every cell of a window side by side, which are more than a processor can prefetch.
+    """
+    channels, reduction, lanes = frame.setup.channels, frame.reduction, frame.rule.lanes
+    totals = frame.scratch.buffer(reduction.empty(1))
+
+    def tap(outer: Value, first: Value, at: Value, lanes: int, step: int) -> State:
+        cell = first + step * frame.axes[2].dilation
+        cells = frame.x.load((outer * frame.plane + cell) * channels + at, lanes)
+        return reduction.from_cells(cells, splat(cell.to(I32), I32, lanes))
+
+    def join(outer: Value, first: Value, count: int) -> None:
+        slack = _slack(frame, outer, [], first + (count - 1) * frame.axes[2].dilation)
+        for at, width in vector_loop(channels, (lanes,), slack):
+            slab = frame.fold(width, [count], partial(tap, outer, first, at, width), of_cells=True)
+            totals.store(at, reduction.merge(totals.load(at, width), slab))
+
+    for outer, level, line, first, last in frame.output_rows():
+        for column in loop(first, last):
+            windows = [axis.window(at) for axis, at in zip(frame.axes, (level, line, column), strict=True)]
+            cells, dilation = windows[2].cells, frame.axes[2].dilation
+            for at in loop(0, channels, lanes):
+                totals.store(at, reduction.empty(lanes))
+            for steps in box([window.cells for window in windows[:2]]):
+                start = frame.corner(windows) + frame.offset(steps)
+                for step in loop(0, cells - (SLAB - 1), SLAB):
+                    join(outer, start + step * dilation, SLAB)
+                for step in loop(cells - cells % SLAB, cells):
+                    join(outer, start + step * dilation, 1)
+            tally = frame.tally(windows)
+            for at in loop(0, channels, lanes):
+                frame.store(at, totals.load(at, lanes), tally, outer, along_channels=True)
+            frame.advance(channels)
+
+
 def _channel_widths(frame: Frame, counts: Sequence[Number]) -> Sequence[int]:
     """Sums take two registers at a time, as a cache line of float32 fills those."""
     widths = frame.widths(counts)
-    return (2 * widths[0], *widths) if frame.rule.name == "average" else widths
+    return (2 * widths[0], *widths) if frame.rule.name == "average" and len(widths) == 1 else widths
 
 
-def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value) -> Reduced:
+def _slack(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value) -> Number:
+    """The elements of the tensor that follow a window's last pixel."""
+    last = outer * frame.plane + corner + frame.offset([window.cells - 1 for window in windows])
+    return larger(frame.elements - (last + 1) * frame.setup.channels, 0)
+
+
+def _reduce_pixels(frame: Frame, outer: Value, windows: Sequence[AxisWindow], corner: Value, slack: Number) -> Reduced:
     """Yields positions among the channels, with their states."""
-    channels = frame.setup.channels
-    reach = (outer * frame.plane + corner + frame.offset([window.cells - 1 for window in windows]) + 1) * channels
+    channels, counts = frame.setup.channels, [window.cells for window in windows]
+    is_unrolled = all(isinstance(count, int) for count in counts)
 
     def tap(at: Value, lanes: int, *steps: Number) -> State:
         cell = corner + frame.offset(steps)
-        cells = frame.x.load((outer * frame.plane + cell) * channels + at, lanes)
+        element = (outer * frame.plane + cell) * channels + at
+        if is_unrolled and not any(axis.revisits(step) for axis, step in zip(frame.axes, steps, strict=False)):
+            frame.x.prefetch_ahead(element, lanes)
+        cells = frame.x.load(element, lanes)
         return frame.reduction.from_cells(cells, splat(splat(cell).to(I32), I32, lanes))
 
-    counts = [window.cells for window in windows]
-    for at, lanes in vector_loop(channels, _channel_widths(frame, counts), larger(frame.elements - reach, 0)):
-        yield at, frame.fold(lanes, counts, partial(tap, at, lanes))
+    for at, lanes in vector_loop(channels, _channel_widths(frame, counts), slack):
+        yield at, frame.fold(lanes, counts, partial(tap, at, lanes), of_cells=True)

@@ -1,0 +1,222 @@
+"""What the outputs of a pool pay in its backward vector kernel, and the two places where the kernel finds that."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from conformance.kernels.cpu.arithmetic import divider, undivided, widened
+from conformance.kernels.cpu.processor import VECTOR_BYTES
+from conformance.kernels.cpu.reductions import LEAST_LANES
+from conformance.kernels.cpu.scratch import Buffer, Scratch
+from conformance.kernels.cpu.statements import Memory, Variable, loop, vector_loop
+from conformance.kernels.cpu.streams import Stream
+from conformance.kernels.cpu.tracks import RowDivider, Track, cells_counted
+from conformance.kernels.cpu.vectors import (
+    F64,
+    I32,
+    Number,
+    State,
+    Value,
+    larger,
+    only_where,
+    select,
+    smaller,
+    splat,
+)
+
+LANES = LEAST_LANES
+WIDE = VECTOR_BYTES
+"""Eight registers of sums."""
+UNROLLED_PAYERS = 9
+
+
+class Setup(NamedTuple):
+    """The numbers that arrive at run time, after the axes."""
+
+    outer: Number
+    channels: Number
+    divisor: Number
+    tile: Number
+    """Cells of an input row that are made together."""
+    pitch: Number
+    """Elements in one slot of the ring."""
+    ring: Number
+    """Slots for each level of depth: a power of two."""
+    slots: Number
+    margin: Number
+    """Elements of a slot that lie before its first output, and pay nothing."""
+    buffer_bytes: Number
+    line_bytes: Number
+
+
+@dataclass(frozen=True)
+class Payers:
+    """The arguments of one call of the kernel."""
+
+    dy: Memory
+    winners: Memory
+    """Of a max: the position in the plane of the cell to pay, or minus the number of tied cells."""
+    maxima: Memory
+    x: Memory
+    """This and the maxima are read only where ties share."""
+    dx: Stream
+    scratch: Scratch
+    axes: Sequence[Track]
+    setup: Setup
+    dtype: str
+    pays: str
+    """`average`, `winner`, or for ties `split` or `all`."""
+    divides_by: int
+    phase: int | None
+    """The width's leading padding modulo its stride, where lanes are neighbouring cells of the input."""
+    in_place: bool
+    """Whether the payments are read from dy and the winners, and not from a ring."""
+
+    @property
+    def one_channel(self) -> bool:
+        return isinstance(self.setup.channels, int)
+
+    @property
+    def shares_ties(self) -> bool:
+        return self.pays in ("split", "all")
+
+    @property
+    def outputs(self) -> Number:
+        return math.prod(axis.length for axis in self.axes) * self.setup.outer * self.setup.channels
+
+    def amount(self, dy: Value) -> Value:
+        """A winner's float32 is widened only where a sum needs that."""
+        return dy if self.pays == "winner" and self.dtype == "float32" else widened(dy, self.dtype)
+
+    def nothing(self, lanes: int) -> State:
+        """A payment is an amount, a max's winner, and the value of its tied cells."""
+        parts = self.amount(splat(0, self.dy.element, lanes)), splat(-1, I32, lanes), splat(math.nan, F64, lanes)
+        return parts[: 1 if self.pays == "average" else 3 if self.shares_ties else 2]
+
+    def payment(self, output: Value, lanes: int, divide: Callable[[Value], Value] = undivided) -> State:
+        amount = self.amount(self.dy.load_up_to(output, lanes, self.outputs))
+        if self.pays == "average":
+            return (divide(amount),)
+        winner = self.winners.load_up_to(output, lanes, self.outputs)
+        if not self.shares_ties:
+            return amount, winner
+        amount = amount / larger(0 - winner, 1).to(F64) if self.pays == "split" else amount
+        maximum = widened(self.maxima.load_up_to(output, lanes, self.outputs), self.dtype)
+        return amount, winner, select(winner < 0, maximum, math.nan)
+
+    def cells(self, element: Value, lanes: int) -> Value:
+        depth, height, width = self.axes
+        limit = self.setup.outer * depth.size * height.size * width.size * self.setup.channels
+        return widened(self.x.load_up_to(element, lanes, limit), self.dtype)
+
+    def paid(self, payment: State, positions: Value, cells: Value) -> Value:
+        """What the cells at these positions in the plane get of a payment."""
+        if self.pays == "average":
+            return payment[0]
+        is_paid = payment[1].equals(positions)
+        return only_where(is_paid | payment[2].equals(cells) if self.shares_ties else is_paid, payment[0])
+
+
+def usual_counts(axes: Sequence[Track]) -> list[tuple[int, ...]]:
+    """How many rows and columns of windows may hold a cell that is far from the borders. Empty where they are many."""
+    depth, *counts = axes[0], *(axis.usual_payers for axis in axes[1:])
+    if not depth.absent or not all(counts) or math.prod(map(max, counts)) > UNROLLED_PAYERS:
+        return []
+    return list(itertools.product(*counts))
+
+
+class Ring:
+    """Payments in scratch memory. A row of outputs is turned into them once, for all the input rows under it."""
+
+    def __init__(self, payers: Payers, first: Number, stop: Number) -> None:
+        """It holds the columns from `first` up to `stop`."""
+        self._payers, self._first, self._staged = payers, first, Variable(0)
+        self._buffer = payers.scratch.buffer(payers.nothing(1))
+        for at in loop(0, payers.setup.slots * payers.setup.pitch, LANES):
+            self._buffer.store(at, payers.nothing(LANES))
+        self._stage = _stager(payers, self._buffer, first, stop)
+
+    def prepare(self, outer: Value, level: Value, line: Value) -> Value:
+        """Readies what pays an input row. Gives whether `load` may go unchecked."""
+        depth, height, _ = self._payers.axes
+        levels, first = depth.reaching(level), height.reaching(line)[0]
+        # One row ahead, because a load that straddles two recent stores would stall.
+        ahead = height.reaching(smaller(line + 1, height.size - 1))[1]
+        for top in loop(larger(select(line > 0, self._staged.get()[0], 0), first), ahead):
+            for front in depth.holding(level, *levels):
+                self._stage(self._slot(front - levels[0], top), outer, splat(front), top)
+        self._staged.set(splat(ahead))
+        return splat(1) > 0
+
+    def row(self, outer: Value, level: Value, front: Number, top: Number) -> Number:
+        """Where an output row that pays this level has its column 0."""
+        slot = self._slot(front - self._payers.axes[0].reaching(level)[0], splat(top))
+        return slot - self._first * self._payers.setup.channels
+
+    def load(self, position: Value, lanes: int, *, checked: bool) -> State:
+        return self._buffer.load(position, lanes)
+
+    def _slot(self, level: Number, line: Number) -> Number:
+        setup = self._payers.setup
+        return (level * setup.ring + (line & (setup.ring - 1))) * setup.pitch + setup.margin
+
+
+class InPlace:
+    """A max's payments, straight from dy and the winners. Its methods are those of `Ring`.
+
+    A vector may reach into another row of outputs. Those windows lie over other columns, so they pay it nothing.
+    """
+
+    def __init__(self, payers: Payers) -> None:
+        self._payers = payers
+
+    def prepare(self, outer: Value, level: Value, line: Value) -> Value:
+        (_, height, width), setup = self._payers.axes, self._payers.setup
+        first, stop = (self.row(outer, level, 0, top) for top in height.reaching(line))
+        beyond = width.size + setup.margin + WIDE
+        is_inside: Value = (first >= setup.margin) & (stop + beyond <= self._payers.outputs)
+        return is_inside
+
+    def row(self, outer: Value, level: Value, front: Number, top: Number) -> Number:
+        _, height, width = self._payers.axes
+        return (outer * height.length + top) * width.length * self._payers.setup.channels
+
+    def load(self, position: Value, lanes: int, *, checked: bool) -> State:
+        payers = self._payers
+        if checked:
+            return payers.payment(position, lanes)
+        return payers.amount(payers.dy.load(position, lanes)), payers.winners.load(position, lanes)
+
+
+def _stager(payers: Payers, ring: Buffer, first: Number, stop: Number) -> Callable[[Value, Value, Value, Value], None]:
+    """What turns these columns of an output row into payments."""
+    (depth, height, width), setup, divides_by = payers.axes, payers.setup, payers.divides_by
+    count, row_divider = splat(stop - first), None
+    if payers.pays == "average" and payers.one_channel:
+        tables = [payers.scratch.line(F64) for _ in range(3)]
+        row_divider = RowDivider(
+            tables,
+            count,
+            lambda at: cells_counted([width.window(larger(first + at, 0))], divides_by, setup.divisor),
+            payers.dtype,
+        )
+
+    def stage(slot: Value, outer: Value, level: Value, line: Value) -> None:
+        above = [depth.window(level), height.window(line)]
+        source = (((outer * depth.length + level) * height.length + line) * width.length + first) * setup.channels
+        if payers.pays == "average" and not payers.one_channel:
+            for column in loop(0, count):
+                windows, start = [*above, width.window(first + column)], column * setup.channels
+                divide = divider(cells_counted(windows, divides_by, setup.divisor), payers.dtype)
+                for at, lanes in vector_loop(setup.channels, (4 * LANES, LANES)):
+                    ring.store(slot + start + at, payers.payment(source + start + at, lanes, divide))
+            return
+        if row_divider:
+            row_divider.begin_row(cells_counted(above, divides_by))
+        for at, lanes in vector_loop(count * setup.channels, (LANES,) if row_divider else (2 * LANES, LANES)):
+            ring.store(slot + at, payers.payment(source + at, lanes, row_divider.at(at) if row_divider else undivided))
+        ring.store(slot + count * setup.channels, payers.nothing(LANES))
+
+    return stage
