@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
-FRAMEWORKS := tensorflow,mindspore,paddle,tvm,onnxruntime
+FRAMEWORKS := tensorflow-cpu,mindspore,paddle,tvm,onnxruntime
 ROUTES := torch-onnx,tensorflow-onnx,litert,openvino
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
 NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
 
-.PHONY: programs report test lint accept lowest guides findings
+.PHONY: programs report test lint accept lowest gpu guides findings
 
 report: .venv/.report
 	$(BIN)/conformance run cases
@@ -34,6 +34,10 @@ accept: programs lowest .venv-actionlint/.ready .venv/.test \
 # Left out are a test that needs PyTorch, and two that need a recent ONNX Runtime: for opset 22 and ceil windows.
 lowest: .venv-lowest/.ready
 	.venv-lowest/bin/pytest $(NEED_NO_LARGE_FRAMEWORK) -k "not every_promise and not the_runtime_computes and not its_models_opset"
+
+# Tests the GPU builds in PYTHON's own environment, which it leaves as it is.
+gpu:
+	$(PYTHON) tools/gpu.py
 
 guides: .venv/.test
 	set -e; for guide in $(GUIDES); do \

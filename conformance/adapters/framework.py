@@ -68,6 +68,10 @@ class Framework:
     title: str = ""
     install: str = ""
     """What to give to `pip install`."""
+    install_gpu: str = ""
+    """The same for a GPU, where that is another build."""
+    requires: Mapping[str, str] = field(default_factory=dict)
+    """Other modules that a target may lack, each with what to give to `pip install`."""
     modes: Sequence[str] = ("eager",)
     """The first is the default."""
     devices: Sequence[str] = ("cpu",)

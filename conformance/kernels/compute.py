@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from conformance.core.dtypes import Array, Shape, dtype_name
+from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.interruption import uninterrupted
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
@@ -16,6 +16,16 @@ from conformance.kernels.task import PadTask, PoolTask
 
 def on_gpu(x: Any) -> bool:
     return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def converted(array: Array, dtype: Any) -> Array:
+    """`astype` in C order, perhaps without a copy. On a GPU it also keeps subnormals, which CuPy's would flush."""
+    dtype = np.dtype(dtype)
+    if not on_gpu(array) or array.dtype == dtype or dtype_name(array) not in FLOATS or dtype.name not in FLOATS:
+        return array.astype(dtype, order="C", copy=False)
+    from conformance.kernels.cuda import launch
+
+    return launch.converted(array if dtype == np.float64 else converted(array, np.float64), dtype)
 
 
 class _Dispatch(Protocol):

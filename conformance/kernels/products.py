@@ -17,7 +17,7 @@ import numpy as np
 from conformance.core.dtypes import Array, dtype_name
 from conformance.core.interruption import checkpoint
 from conformance.core.windows import Block
-from conformance.kernels.compute import on_gpu
+from conformance.kernels.compute import converted, on_gpu
 
 _PIECE_CELLS = 1 << 20
 """In the gathered windows, in the weights and in the sums. With their copies and tables, that is under 128 MiB."""
@@ -112,7 +112,7 @@ class Products:
         return sums.transpose(1, 0, 2).reshape(*lengths, groups, outs)
 
     def _widened(self, array: Array) -> Array:
-        wide = array.astype("int64" if array.dtype.kind in "iu" else "float64", order="C", copy=False)
+        wide = converted(array, "int64" if array.dtype.kind in "iu" else "float64")
         return array_module(wide).nan_to_num(abs(wide), nan=0, posinf=0) if self.magnitudes else wide
 
 
@@ -123,6 +123,8 @@ def array_module(array: Array) -> Any:
 
 def rounded_once(sums: Array, like: Array) -> Array:
     """In the dtype of `like`. Integers wrap."""
+    if on_gpu(sums):
+        return converted(sums, like.dtype)
     with np.errstate(all="ignore"):
         if dtype_name(like) == "bfloat16":
             # Its cast goes through float32. Rounding to odd there makes the two roundings one.

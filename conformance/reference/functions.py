@@ -15,7 +15,7 @@ from conformance.core.errors import InvalidCase, suggestion
 from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
-from conformance.kernels.compute import on_gpu
+from conformance.kernels.compute import converted, on_gpu
 from conformance.kernels.products import array_module
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.causes import computable_conventions
@@ -189,10 +189,10 @@ def _operand(operand: Operand, given: Any, x: Array) -> Array:
     if array.dtype == dtype:
         return cast(Array, array)
     with np.errstate(all="ignore"):
-        converted: Array = array.astype(dtype)
-    if dtype.kind in "iu" and not (converted == array).all():
+        held = converted(array, dtype)
+    if dtype.kind in "iu" and not (held == array).all():
         raise InvalidCase(f"{operand.key} must be whole numbers that {dtype} can hold")
-    return converted
+    return held
 
 
 def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any) -> Any:

@@ -18,7 +18,7 @@ from conformance.core.problem import Output
 from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.runner import wire
-from conformance.runner.advice import cannot_start
+from conformance.runner.advice import cannot_start, cannot_use_gpu
 from conformance.runner.process import Died, Process, ask, ending, receive, send
 from conformance.runner.targets import Target
 
@@ -31,6 +31,13 @@ _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
 _REMEMBERED_CALLS, _REMEMBERED_BYTES = 6000, 128 << 20
 _GUARDED_BYTES = 64 << 20
 """Guards cost a copy, so larger inputs go without."""
+_GPU_FAULT = re.compile(
+    r"illegal (memory access|address|instruction)|misaligned address|device-side assert|unspecified launch failure"
+    r"|hardware stack error|invalid program counter|launch timed out and was terminated"
+    r"|cudaError(Illegal(Address|Instruction)|MisalignedAddress|Assert|LaunchFailure)"
+    r"|CUDA_ERROR_(ILLEGAL_(ADDRESS|INSTRUCTION)|MISALIGNED_ADDRESS|ASSERT|LAUNCH_FAILED)"
+)
+"""CUDA's words for a kernel that died. Frameworks raise them as any refusal, and so does every later call."""
 _ESCAPES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -112,6 +119,8 @@ class Session:
         self._channel: wire.Channel | None = None
         self._first_peak: int | None = None
         self._aborted = False
+        self._known_good: Request | None = None
+        """On a GPU, the smallest call that has given an output."""
 
     def __enter__(self) -> Self:
         offered = [api.name for api in self.framework.apis if api.modes is None or self.options.mode in api.modes]
@@ -150,12 +159,13 @@ class Session:
         self._limit_growth(reply["peak_bytes"])
         inferred = None if reply.get("inferred") is None else tuple(reply["inferred"])
         forward = reply["answers"][0].get("forward")
-        return Observation(
+        observation = Observation(
             tuple(map(_answer, reply["answers"])),
             inferred=inferred,
             modified_input=reply["modified"],
             forward=forward and _output(forward),
         )
+        return observation if self.options.device == "cpu" else self._after_gpu_call(request, observation)
 
     @property
     def history(self) -> Sequence[Request]:
@@ -214,6 +224,28 @@ class Session:
         if status == -signal.SIGKILL:
             raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None
         return Observation(failure="crash", reason=f"the process {ending(status)}")
+
+    def _after_gpu_call(self, request: Request, observation: Observation) -> Observation:
+        """Some errors leave CUDA unusable until the process ends, so the worker must not outlive them."""
+        errors = [answer for answer in observation.answers if isinstance(answer, str)]
+        if not errors:
+            if self._known_good is None or request.size < self._known_good.size:
+                self._known_good = Request(request.plan, request.operands, repeats=1)
+        elif fault := next(filter(_GPU_FAULT.search, errors), None):
+            self._end_child()
+            return Observation(failure="crash", reason=f"a kernel died on the GPU: {fault}")
+        elif not self._still_works():
+            self._end_child()
+        return observation
+
+    def _still_works(self) -> bool:
+        """A library such as cuDNN may report a dead kernel in words of its own, which only another call tells apart."""
+        if self._known_good is None:
+            return False
+        try:
+            return "error" not in self._ask(self._message(self._known_good), self.timeout)["answers"][0]
+        except (Died, TimeoutError):
+            return False
 
     def _limit_growth(self, peak_bytes: int) -> None:
         self._first_peak = self._first_peak or peak_bytes
@@ -288,9 +320,8 @@ class Session:
         self._channel = (self._process or self._start_worker()).open_channel()
         request = {"do": "prepare", "source": self.dialect.setup, "device": self.options.device}
         self.facts |= self._started(self._channel, request)
-        if not self.facts["ready"]:
-            found = ", ".join(self.facts["devices"])
-            raise RunError(f"{self.target.name} finds no GPU for device={self.options.device}. It has: {found}")
+        if "no_gpu" in self.facts:
+            raise RunError(cannot_use_gpu(self.target, **self.facts.pop("no_gpu")))
 
     def _started(self, channel: wire.Channel, request: dict[str, Any]) -> dict[str, Any]:
         reply = ask(channel, request, START_TIMEOUT)

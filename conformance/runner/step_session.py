@@ -58,7 +58,7 @@ def exporter_session(exporter: Exporter, target: Target, timeout: float) -> Step
         apis=(),
         dialect=dialect,
         title=exporter.title,
-        install=" ".join(exporter.packages.values()) or target.framework.install,
+        requires={**target.framework.requires, **exporter.packages},
         environment={**target.framework.environment, **exporter.environment, **_PRIVATE_CACHES},
     )
     options = replace(target.options, opset=None)
@@ -73,7 +73,8 @@ def runtime_session(runtime: Runtime, target: Target, timeout: float) -> StepSes
         lambda options: Dialect(imports, warm_up=runtime.warm_up),
         module="onnx",
         title=runtime.title,
-        install=" ".join(runtime.packages.values()),
+        install="onnx",
+        requires=runtime.packages,
         environment={**runtime.environment, **_PRIVATE_CACHES},
     )
     python = target.runtime_python or target.python

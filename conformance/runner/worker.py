@@ -7,6 +7,7 @@ Where it may fork, each channel that it is handed is served by a fresh child; el
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import functools
 import inspect
 import itertools
@@ -54,6 +55,13 @@ class Driver:
     def devices(self) -> list[str]:
         """Such as `["cpu", "cuda:0"]`. Called after the fork."""
         return ["cpu"]
+
+    def check_gpu(self) -> None:
+        """Raises to say why this installation cannot use a GPU. Only called when the target's device is not the CPU."""
+
+    def cuda_version(self) -> str | None:
+        """The CUDA that this build was made for, such as "12.8", if that is known. Asked when it finds no GPU."""
+        return None
 
     def device_of(self, tensor: Any) -> str:
         """Where the operator that gave this result ran. Only asked when the target's device is not the CPU."""
@@ -163,11 +171,19 @@ def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one if key != "forward")
 
 
-def watched(driver: Driver, operator: Callable[..., Any], places: set[str]) -> Callable[..., Any]:
+def watched(driver: Driver, program: dict[str, Any], places: set[str]) -> Callable[..., Any]:
+    """The program's operator, which now adds where it ran to `places`."""
+    operator, to_array = program["operator"], program["to_array"]
+
     def run(*tensors: Any) -> Any:
         result = operator(*tensors)
         if result is not None:
-            places.add(driver.device_of(result[0] if isinstance(result, (tuple, list)) else result))
+            values = result[0] if isinstance(result, (tuple, list)) else result
+            place = driver.device_of(values)
+            # A pad of no cells needs no kernel. MindSpore then hands back x or dy, which it never moved to the device.
+            handed_back = (np.array_equal(to_array(values), to_array(given), equal_nan=True) for given in tensors)
+            if place != "cpu" or not any(handed_back):
+                places.add(place)
         return result
 
     return run
@@ -240,7 +256,7 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     execute(request["conversions"], program)
     places: set[str] = set()
     if request["watch_device"]:
-        program["operator"] = watched(driver, program["operator"], places)
+        program["operator"] = watched(driver, program, places)
     probe = InputProbe(driver, program, inputs)
     with contextlib.nullcontext() if request["litter"] is None else memory["littered"](request["litter"]):
         each = attempts(probe, request)
@@ -264,15 +280,36 @@ def evaluate(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     return {"value": program["main"](**request["arguments"]), "peak_bytes": peak_bytes()}
 
 
+def newest_cuda() -> int:
+    """The newest that NVIDIA's driver can run, such as 12040 for 12.4. It is 0 where there is no driver."""
+    version = ctypes.c_int()
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libcuda.so.1").cuDriverGetVersion(ctypes.byref(version))
+    return version.value
+
+
+def without_gpu(driver: Driver, devices: list[str], words: str) -> dict[str, Any]:
+    built_for = None
+    with contextlib.suppress(Exception):
+        built_for = driver.cuda_version()
+    return {"no_gpu": {"devices": devices, "words": words, "built_for": built_for, "newest_cuda": newest_cuda()}}
+
+
 def prepare(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
-    devices, wanted = driver.devices(), request["device"]
+    wanted = request["device"]
+    if wanted != "cpu":
+        try:
+            driver.check_gpu()
+        except Exception as error:
+            return without_gpu(driver, ["cpu"], str(error) or type(error).__name__)
+    devices = driver.devices()
     if wanted not in devices and f"{wanted}:0" not in devices:
-        return {"devices": devices, "faults": [], "ready": False}
+        return without_gpu(driver, devices, "")
     execute(request["source"], driver.scope)
     # A framework's own handler may take a second to print a stack trace that nobody reads.
     for fatal in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL):
         signal.signal(fatal, signal.SIG_DFL)
-    return {"devices": devices, "faults": driver.warm_up(), "ready": True}
+    return {"devices": devices, "faults": driver.warm_up()}
 
 
 def serve(driver: Driver, channel: Any) -> None:

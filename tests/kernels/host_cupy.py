@@ -1,4 +1,4 @@
-"""As much of CuPy as the launcher uses, with the kernels' own source built by g++ and run thread by thread."""
+"""As much of CuPy as the reference uses, with the kernels' own source built by g++ and run thread by thread."""
 
 import contextlib
 import ctypes
@@ -49,14 +49,63 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
         self.data = SimpleNamespace(ptr=host.ctypes.data)
 
     def __array_ufunc__(self, ufunc, method, *operands):
-        # As with CuPy, a NumPy array is no operand.
-        return ndarray(ufunc(*(each if np.isscalar(each) else each.host for each in operands)))
+        return _on_device(getattr(ufunc, method)(*map(_operand, operands)))
 
-    def __setitem__(self, mask, value):
-        self.host[mask.host] = value
+    def __getitem__(self, index):
+        return _on_device(self.host[_on_host(index)])
 
-    def astype(self, dtype):
-        return ndarray(self.host.astype(dtype))
+    def __setitem__(self, index, value):
+        self.host[_on_host(index)] = _operand(value)
+
+    def __len__(self):
+        return len(self.host)
+
+    def __bool__(self):
+        return bool(self.host)
+
+    def __getattr__(self, name):
+        if name not in ("all", "any", "argmax", "max", "min", "ravel", "reshape", "sum", "transpose"):
+            raise AttributeError(name)
+        return _through_numpy(getattr(self.host, name))
+
+    def astype(self, dtype, **options):
+        same = self.dtype == dtype
+        return ndarray(self.host.astype(dtype, **options) if same else _flushed(_flushed(self.host).astype(dtype)))
+
+
+def _flushed(host):
+    """CuPy compiles its own casts with -ftz=true."""
+    is_subnormal = host.dtype.name in ("float32", "bfloat16") and abs(host) < np.finfo("float32").tiny
+    return np.where(is_subnormal, host.dtype.type(0), host)
+
+
+def _operand(value):
+    """As with CuPy, a NumPy array is none."""
+    if isinstance(value, np.ndarray):
+        raise TypeError("a NumPy array among CuPy's")
+    return _on_host(value)
+
+
+def _on_host(value):
+    if isinstance(value, tuple):
+        return tuple(map(_on_host, value))
+    return value.host if isinstance(value, ndarray) else value
+
+
+def _on_device(value):
+    if isinstance(value, tuple):
+        return tuple(map(_on_device, value))
+    return ndarray(value) if isinstance(value, np.ndarray) else value
+
+
+def _through_numpy(function):
+    return lambda *args, **kwargs: _on_device(function(*map(_operand, args), **kwargs))
+
+
+add = np.add
+arange, moveaxis, nan_to_num, ones, ravel_multi_index, unique, unravel_index = map(
+    _through_numpy, (np.arange, np.moveaxis, np.nan_to_num, np.ones, np.ravel_multi_index, np.unique, np.unravel_index)
+)
 
 
 def empty(shape, dtype, offset=0):

@@ -1,11 +1,13 @@
 """The CUDA kernels: built for the host by default, and on a real GPU with `-m gpu`."""
 
+import contextlib
 import ctypes
 import importlib
 import importlib.metadata
 import random
 import re
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +21,7 @@ from kernels.drawing import (
     draw_input,
     fills,
 )
+from operators.drawn_problems import draw_problem
 from shorthands import compute, problem, task_for
 
 from conformance import reference
@@ -118,6 +121,45 @@ def test_halves_round_as_defined_at_every_magnitude(cupy, dtype):
     x = np.arange(0, 2**16, 13, dtype=np.uint16).view(numpy_dtype(dtype))[None, None]
     with np.errstate(invalid="ignore"):
         assert_follows_definition(through(cupy), resolve("avg_pool", {"kernel": 2, "divisor": 1}, 3), x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_the_passes_around_the_kernels_keep_subnormals(cupy, dtype):
+    least = 2.0**-133  # Of bfloat16. Its small multiples are subnormal in float32 too.
+
+    def row(*numbers, unit=least):
+        return cupy.asarray((np.array([[numbers]]) * unit).astype(numpy_dtype(dtype)))
+
+    def multiples(array):
+        return (cupy.asnumpy(array).astype("float64").ravel() / least).tolist()
+
+    rescaled = reference.avg_pool(row(2, 4), 2, padding=1, divisor=4, conventions=["divisor_rescales_average"])
+    assert multiples(rescaled) == [1, 2]
+    assert multiples(reference.conv(row(1, 2, 3), row(1, 2, unit=1))) == [5, 8]
+    assert multiples(reference.conv(row(1, 2, 3, unit=1), np.array([[[least, 2 * least]]]))) == [5, 8]
+    assert multiples(reference.vjp(reference.conv, row(0, 0, 0), row(1, 2, unit=1), dy=row(1, 3))) == [1, 5, 6]
+
+
+@pytest.mark.parametrize("op", ["conv", "conv_transpose", "max_unpool"])
+def test_operators_without_a_kernel_give_the_cpus_answers_and_gradients(cupy, op):
+    rng, compared = random.Random(op), 0
+    for _ in range(60):
+        forward = draw_problem(rng, op).under([])
+        with contextlib.suppress(InvalidCase):
+            forward.output_shape()
+            for on_cpu in [forward, forward.backward()] if forward.dtype in FLOATS else [forward]:
+                moved = replace(on_cpu, operands={name: cupy.asarray(a) for name, a in on_cpu.operands.items()})
+                expected, found = on_cpu.answer().values, cupy.asnumpy(moved.answer().values)
+                np.testing.assert_array_equal(found.astype("float64"), expected.astype("float64"))
+                assert found.dtype == expected.dtype
+                compared += 1
+    assert compared > 30
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
+def test_nvrtc_compiles_the_casts_without_flushing(dtype):
+    ptx = ptx_of(planning.conversion_plan("widen", dtype, 1).source, 75)
+    assert ".entry widen(" in ptx and ".entry narrow(" in ptx and ".ftz" not in ptx
 
 
 def test_a_large_misaligned_or_strided_input_gives_an_array_of_its_own_kind(cupy):

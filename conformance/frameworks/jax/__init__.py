@@ -45,6 +45,7 @@ FRAMEWORK = Framework(
     call_seconds=0.1,
     title="JAX",
     install="jax",
+    install_gpu="'jax[cuda13]'",
     modes=("eager", "jit"),
     devices=("cpu", "cuda"),
     aliases={

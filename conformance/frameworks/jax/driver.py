@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import inspect
 import itertools
 import operator
@@ -34,6 +35,14 @@ def devices() -> list[str]:
         return ["cpu", *map(_name, jax.devices("cuda"))]
     except RuntimeError:
         return ["cpu"]
+
+
+def check_gpu() -> None:
+    jax.devices("cuda")
+
+
+def cuda_version() -> str | None:
+    return next((str(major) for major in (13, 12) if importlib.util.find_spec(f"jax_cuda{major}_plugin")), None)
 
 
 def device_of(tensor: Any) -> str:

@@ -25,7 +25,8 @@ def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import mindspore",
         warm_up=_WARM_UP,
-        environment={} if kind == "cpu" else NO_TF32,
+        # MindSpore otherwise runs an operator that has no GPU kernel on the CPU, and says nothing.
+        environment={} if kind == "cpu" else {"MS_DISABLE_KERNEL_BACKOFF": "1", **NO_TF32},
         setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",

@@ -21,6 +21,17 @@ def devices() -> list[str]:
     return ["cpu", *(f"cuda:{number}" for number in range(gpu.device_count() if gpu.is_available() else 0))]
 
 
+def check_gpu() -> None:
+    from mindspore.device_context import gpu
+
+    if not gpu.is_available():
+        raise RuntimeError("MindSpore's GPU backend did not load. It needs CUDA 11.1 or 11.6.")
+
+
+def cuda_version() -> str:
+    return "11"
+
+
 def device_of(tensor: Any) -> str:
     if not str(tensor.device).startswith("GPU"):
         return str(tensor.device).lower()

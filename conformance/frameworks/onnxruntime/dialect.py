@@ -44,6 +44,7 @@ _IMPORTS += """\
         arrays = session.run(None, {{"x": x}})
     return arrays[0] if outputs == 1 else tuple(arrays)
 """
+_LOADING_CUDA = 'if hasattr(onnxruntime, "preload_dlls"):\n    onnxruntime.preload_dlls()'
 _DECLARING = """\
 from unittest import mock
 
@@ -64,6 +65,7 @@ def dialect(options: Options) -> Dialect:
         )
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
+        setup="" if options.device == "cpu" else _LOADING_CUDA,
         declaring=_DECLARING,
         statement=partial(_statement, "run_node", opset),
         idioms=idioms(opset),

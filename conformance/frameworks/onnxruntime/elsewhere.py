@@ -39,6 +39,7 @@ def on_runtime(framework: Framework, runtime: Runtime, source: str) -> Framework
         module=next(iter(runtime.packages), "onnx"),
         title=f"ONNX on {runtime.title}",
         install=" ".join(runtime.packages.values()),
+        requires=runtime.packages,
         modes=("default",),
         driver=Path(__file__).with_name("elsewhere_driver.py"),
     )

@@ -46,6 +46,7 @@ FRAMEWORK = Framework(
     module="paddle",
     title="Paddle",
     install="paddlepaddle",
+    install_gpu="paddlepaddle-gpu",
     devices=("cpu", "cuda"),
     aliases={
         "paddle.adaptive_avg_pool1d": "paddle.nn.functional.adaptive_avg_pool1d",

@@ -12,5 +12,14 @@ def devices() -> list[str]:
     return ["cpu", *(f"cuda:{number}" for number in range(count))]
 
 
+def check_gpu() -> None:
+    if not paddle.is_compiled_with_cuda():
+        raise RuntimeError("This Paddle is built for the CPU only.")
+
+
+def cuda_version() -> str | None:
+    return str(paddle.version.cuda()) if paddle.is_compiled_with_cuda() else None
+
+
 def device_of(tensor: Any) -> str:
     return f"cuda:{tensor.place.gpu_device_id()}" if tensor.place.is_gpu_place() else "cpu"

@@ -106,7 +106,7 @@ FRAMEWORK = Framework(
     _APIS,
     _dialect,
     module="conformance",
-    install="cupy-cuda13x",
+    requires={"cupy": "'cupy-cuda13x[ctk]>=14'  # With a driver for CUDA 12: cupy-cuda12x"},
     devices=("cpu", "cuda"),
     driver=Path(__file__).with_name("driver.py"),
 )

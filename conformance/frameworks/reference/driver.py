@@ -14,5 +14,17 @@ def devices() -> list[str]:
         return ["cpu"]
 
 
+def check_gpu() -> None:
+    import cupy
+
+    cupy.cuda.runtime.getDeviceCount()
+
+
+def cuda_version() -> str:
+    import cupy
+
+    return str(cupy.cuda.runtime.runtimeGetVersion() // 1000)
+
+
 def device_of(tensor: Any) -> str:
     return f"cuda:{tensor.device.id}" if hasattr(tensor, "__cuda_array_interface__") else "cpu"

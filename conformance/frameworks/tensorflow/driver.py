@@ -40,6 +40,15 @@ def devices() -> list[str]:
     return ["cpu", *(f"cuda:{number}" for number, _ in enumerate(tf.config.list_physical_devices("GPU")))]
 
 
+def check_gpu() -> None:
+    if not tf.test.is_built_with_cuda():
+        raise RuntimeError("This TensorFlow is built for the CPU only.")
+
+
+def cuda_version() -> str | None:
+    return str(tf.sysconfig.get_build_info()["cuda_version"]) if tf.test.is_built_with_cuda() else None
+
+
 def device_of(tensor: Any) -> str:
     # The set-up leaves only the target's GPU visible, which TensorFlow then numbers 0.
     return str(OPTIONS["device"]) if ":GPU:" in tensor.device else "cpu"

@@ -12,6 +12,15 @@ def devices() -> list[str]:
     return ["cpu", *(f"cuda:{number}" for number in range(torch.cuda.device_count()))]
 
 
+def check_gpu() -> None:
+    # `device_count` also counts GPUs whose driver is too old for this build.
+    torch.cuda.init()
+
+
+def cuda_version() -> str | None:
+    return str(torch.version.cuda) if torch.version.cuda else None
+
+
 def device_of(tensor: Any) -> str:
     return str(tensor.device)
 

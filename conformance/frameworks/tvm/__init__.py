@@ -14,6 +14,7 @@ FRAMEWORK = Framework(
     call_seconds=0.1,
     title="TVM",
     install="apache-tvm",
+    install_gpu="'apache-tvm[cuda]'",
     modes=MODES,
     devices=("cpu", "cuda"),
     shorthands={"relax": "tvm.relax", "R.nn": "tvm.relax.op.nn", "topi": "tvm.topi"},

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import itertools
 from typing import Any
 from unittest import mock
@@ -17,6 +18,14 @@ _KEPT_COMPILES = 64
 def devices() -> list[str]:
     present = itertools.takewhile(lambda number: tvm.cuda(number).exist, itertools.count())
     return ["cpu", *(f"cuda:{number}" for number in present)]
+
+
+def check_gpu() -> None:
+    # Without it every compile fails, and would pass for a refusal.
+    try:
+        importlib.import_module("cuda.bindings.nvrtc")
+    except ImportError:
+        raise RuntimeError("TVM cannot compile for a GPU without its extra: pip install 'apache-tvm[cuda]'") from None
 
 
 def device_of(tensor: Any) -> str:

@@ -6,9 +6,9 @@ from typing import Any, cast
 import cupy
 import numpy as np
 
-from conformance.core.dtypes import Array
+from conformance.core.dtypes import Array, dtype_name
 from conformance.core.problem import Output
-from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, Launch, backward_plan, plan
+from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, Launch, backward_plan, conversion_plan, plan
 from conformance.kernels.task import PadTask, PoolTask
 
 
@@ -34,6 +34,16 @@ def backward(task: PoolTask | PadTask, x: Any, dy: Any) -> Array:
         for launch in planned.launches:
             _start(launch, x, dy, notes, dx)
     return dx
+
+
+def converted(floats: Any, dtype: np.dtype[Any]) -> Array:
+    """In another float dtype, and rounded once. One of the two dtypes is float64."""
+    with floats.device:
+        result: Array = cupy.empty(floats.shape, dtype)
+        kernel, narrow = ("widen", floats) if dtype == np.float64 else ("narrow", result)
+        if floats.size:
+            _start(conversion_plan(kernel, dtype_name(narrow), floats.size), cupy.ascontiguousarray(floats), result)
+    return result
 
 
 def _is_aligned(tensor: Any) -> bool:

@@ -99,6 +99,18 @@ def backward_plan(task: PoolTask | PadTask, aligned: bool) -> BackwardPlan:
     return BackwardPlan(tuple(launches), note_bytes * outputs)
 
 
+def conversion_plan(kernel: str, dtype: str, cells: int) -> Launch:
+    """`widen` goes from this float dtype to float64, and `narrow` back."""
+    element, digits, total = _ELEMENTS[dtype]
+    lines = [
+        f"using Element = {element}; using Total = {total}; using Index = long long;",
+        f"using Unsigned = unsigned long long; constexpr int DIGITS = {digits}, BLOCK = {BLOCK};",
+        _text("elements.cuh"),
+        _text("conversion.cuh"),
+    ]
+    return Launch(kernel, "\n".join(lines), -(-cells // BLOCK), (cells,))
+
+
 def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:
     """The type in which an output notes what it pays, and its size."""
     if task.reduction == "average":

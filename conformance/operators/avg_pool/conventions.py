@@ -11,6 +11,7 @@ from conformance.core.convention import Convention, Witness, following, overwrit
 from conformance.core.dtypes import FLOATS, Array, finite_range
 from conformance.core.problem import Output, Problem
 from conformance.kernels import task as flags
+from conformance.kernels.compute import converted
 from conformance.kernels.task import BY_KERNEL, BY_PADDED, flagged, in_order
 from conformance.operators.pooling import Pooling
 from conformance.operators.pooling.conventions import may_have_empty_window, on_any_axis
@@ -23,7 +24,8 @@ def _rescale(pool: Any, problem: Problem, output: Output) -> Output:
         return output
     average = problem.under(problem.conventions, divisor=None).answer().values
     with np.errstate(over="ignore"):
-        return Output((average.astype("float64") * (math.prod(pool.kernel) / pool.divisor)).astype(average.dtype))
+        scaled = converted(average, "float64") * (math.prod(pool.kernel) / pool.divisor)
+        return Output(converted(scaled, average.dtype))
 
 
 def _nan_beside_input(pool: SlidingPooling, problem: Problem, output: Output) -> Output:
