@@ -20,5 +20,9 @@ class Capturing:
     """Modules beside those of the APIs. Calls to what is named like a pool or a convolution there are listed too."""
     opaque: Mapping[str, str] = field(default_factory=dict)
     """Functions and methods that run or load code whose calls Python does not see, each with the words that say so."""
+    compilers: Sequence[str] = ()
+    """Modules that know functions by their identity. `Hooks.introduce` is called again once one has been imported."""
+    untouched: Sequence[str] = ()
+    """Starts of names under which nothing is replaced, because compilers compare what is there by identity."""
     hooks: Path | None = None
     """A stand-alone file of optional functions; see `conformance.capture.inside.hooks.Hooks`."""

@@ -31,11 +31,13 @@ def _framework(framework: Framework, capturing: Capturing) -> dict[str, Any]:
         """Every spelling of a name that starts at an importable package."""
         aliases = framework.aliases.items()
         others = [short + name.removeprefix(full) for short, full in aliases if f"{name}.".startswith(f"{full}.")]
-        return [path for path in (name, *others) if path.partition(".")[0] in capturing.packages]
+        importable = (path for path in (name, *others) if path.partition(".")[0] in capturing.packages)
+        return [path for path in importable if not path.startswith(tuple(capturing.untouched))]
 
     apis = [_api(api, paths(api.name), framework) for api in framework.apis]
     holders = [path.rpartition(".")[0] for api in apis for path in api["paths"]]
     searched = list(dict.fromkeys([*holders, *capturing.neighbours]))
+    opaque_holders = [path.rpartition(".")[0] for path in capturing.opaque]
     return {
         "packages": capturing.packages,
         "methods": capturing.methods,
@@ -46,7 +48,7 @@ def _framework(framework: Framework, capturing: Capturing) -> dict[str, Any]:
         "apis": apis,
         "constants": {name: paths(name) for name in framework.constants},
         "searched": searched,
-        "modules": _with_parents([*searched, *(path.rpartition(".")[0] for path in capturing.opaque)]),
+        "modules": _with_parents([*searched, *opaque_holders, *capturing.compilers]),
     }
 
 

@@ -20,6 +20,9 @@ class Hooks:
     def exempt(self, code: types.CodeType) -> None:
         """Keeps a compiler that watches frames away from this code of ours, and from all that it calls."""
 
+    def introduce(self, functions: Iterable[tuple[Any, Any]]) -> None:
+        """Makes each stand-in known to compilers as its function is. Called with all the pairs after each import."""
+
     def describe(self, tensor: Any) -> tuple[tuple[Any, ...], Any]:
         """Its shape, with None or -1 for an open size, and its dtype. Raises for what is no tensor."""
         return tuple(tensor.shape), tensor.dtype

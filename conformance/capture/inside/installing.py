@@ -128,6 +128,7 @@ class _Installer:
         for path in (path for path in self.plan["searched"] if f"{path}.".startswith(start)):
             for module in _owners(path):
                 self._watch_undeclared(module, path)
+        recorder.hooks.introduce([(stand_in, original_of(stand_in)) for stand_in in self._stand_ins.values()])
 
     def _replace(self, owner: Any, name: str, path: str, watcher: Watcher) -> None:
         """Two names for one function stay two names for one thing."""

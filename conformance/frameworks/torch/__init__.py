@@ -70,6 +70,8 @@ _CAPTURING = Capturing(
         "torch._C.ScriptFunction.__call__": "the calls inside TorchScript, which runs outside Python",
         "torch.export.load": "the calls inside an exported program that is loaded from a file",
     },
+    compilers=["torch._dynamo"],
+    untouched=["torch.ops."],
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 

@@ -11,6 +11,14 @@ from typing import Any
 import torch
 
 _tracing_state = torch._C._get_tracing_state
+_FUNCTION_GUARDS = {
+    "func_defaults_manager": "__defaults__",
+    "func_kwdefaults_manager": "__kwdefaults__",
+    "code_manager": "__code__",
+    "closure_manager": "__closure__",
+}
+_WRAPPERS = ("torch._dynamo.", "torch.export.", "torch._export.")
+"""Where the modules are defined that compilers put around a user's model."""
 
 
 def exempt(code: types.CodeType) -> None:
@@ -20,6 +28,26 @@ def exempt(code: types.CodeType) -> None:
         frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
     elif hasattr(frames, "skip_code"):
         frames.skip_code(code)
+    # Dynamo's guards reach into a function's C structure, which a stand-in lacks. Its attributes say the same.
+    manager = getattr(getattr(getattr(torch._C, "_dynamo", None), "guards", None), "GuardManager", None)
+    for method, attribute in _FUNCTION_GUARDS.items():
+        if hasattr(manager, method):
+            setattr(manager, method, _guarding(attribute))
+
+
+def _guarding(attribute: str) -> Any:
+    return lambda manager, *args, **kwargs: manager.getattr_manager(attribute, *args, **kwargs)
+
+
+def introduce(functions: Iterable[tuple[Any, Any]]) -> None:
+    builtins, allow_in_graph = torch.jit._builtins, getattr(sys.modules.get("torch._dynamo"), "allow_in_graph", None)
+    for stand_in, function in functions:
+        # TorchScript would take it for Python code, and a model that calls such code cannot be saved.
+        if operator := builtins._find_builtin(function):
+            builtins._register_builtin(stand_in, operator)
+        # Dynamo would read a Python function's bytecode, and never call it.
+        if allow_in_graph and type(function) is types.FunctionType and function.__module__ == "torch.nn.functional":
+            allow_in_graph(stand_in)
 
 
 def _unseen(read: Any) -> Any:
@@ -58,7 +86,8 @@ def arguments(layer: Any, names: Iterable[str]) -> dict[str, Any]:
 
 
 def model_name(candidate: Any) -> str | None:
-    return type(candidate).__name__ if issubclass(type(candidate), torch.nn.Module) else None
+    kind = type(candidate)
+    return kind.__name__ if issubclass(kind, torch.nn.Module) and not kind.__module__.startswith(_WRAPPERS) else None
 
 
 def layer_name(layer: Any, model: Any) -> str | None:
