@@ -9,7 +9,7 @@ NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_gene
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
 
-.PHONY: programs report test lint accept lowest gpu guides findings
+.PHONY: programs report test lint accept lowest gpu guides findings routes
 
 report: .venv/.report
 	$(BIN)/conformance run cases
@@ -47,6 +47,9 @@ guides: .venv/.test
 
 findings: .venv/.test
 	$(BIN)/python tools/findings_page.py
+
+routes: .venv/.test
+	$(BIN)/python tools/routes_page.py
 	$(BIN)/python tools/tie_rules.py
 
 # For the tests of the pages, of TensorFlow's C++ API and torch.compile, and of installing from git.

@@ -127,12 +127,16 @@ class ExportJudge(Judge):
         return judgement.causes != ("follows_definition",) and super()._surprising(judgement)
 
     def _record(self, subject: Subject, judgement: Judgement) -> Result:
-        result, own = super()._record(subject, judgement), judgement.unrouted
-        result = msgspec.structs.replace(result, exported=list(judgement.exported), uncorrected=None)
+        own, changes = judgement.unrouted, {"exported": list(judgement.exported), "uncorrected": None}
         if own is None or own.verdict == "match":
-            return result
-        evidence = own.evidence if result.verdict == "match" else result.evidence
-        return msgspec.structs.replace(result, quirks=list(own.causes), evidence=evidence, exercises=[])
+            return msgspec.structs.replace(super()._record(subject, judgement), **changes)
+        # Beside the reference the answer is wrong, and so rules out no convention.
+        evidence = own.evidence if judgement.verdict == "match" else judgement.evidence
+        result = super()._record(subject, replace(judgement, verdict="differs", evidence=evidence))
+        backward = judgement.is_of_backward_pass
+        return msgspec.structs.replace(
+            result, verdict=judgement.verdict, quirks=list(own.causes), backward=backward, **changes
+        )
 
 
 def _unstable(plan: Plan, output: Output) -> Judgement:

@@ -12,6 +12,7 @@ import msgspec
 from conformance.casefile.case import Case
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
+from conformance.core.machine import cores
 from conformance.judge import planning
 from conformance.judge.defaults import Defaults, stated_by
 from conformance.judge.examples import example
@@ -31,6 +32,8 @@ from conformance.runner.parallel import in_parallel
 from conformance.runner.routed import RoutedSession
 from conformance.runner.session import DEFAULT_TIMEOUT, Session
 from conformance.runner.targets import Target
+
+_EXPORTED_CASES_EACH, _MOST_EXPORTERS = 100, 4
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,19 @@ class _Lane:
 def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Recorder, settings: Settings) -> None:
     recorder.add(describe.reference_record())
     run = _Run(cases, recorder, settings, several_targets=len(targets) > 1)
-    workers = max(min((settings.jobs or 1) // max(len(targets), 1), len(cases)), 1)
-    lanes = [_Lane(target, workers) for target in sorted(targets, key=lambda one: -one.framework.call_seconds)]
-    in_parallel(
-        [run.task(lane, part, workers) for lane in lanes for part in range(workers)], settings.jobs, run.reference
-    )
+    lanes = [
+        _Lane(target, _workers(target, len(targets), len(cases), settings.jobs))
+        for target in sorted(targets, key=lambda one: -one.framework.call_seconds)
+    ]
+    tasks = [run.task(lane, part, lane.workers) for lane in lanes for part in range(lane.workers)]
+    in_parallel(tasks, settings.jobs, run.reference)
+
+
+def _workers(target: Target, targets: int, cases: int, jobs: int | None) -> int:
+    """Unless `jobs` says so, only many exports are worth importing a framework again for."""
+    if jobs is None and target.route and target.route.exporter:
+        return max(min(cores() // targets, cases // _EXPORTED_CASES_EACH, _MOST_EXPORTERS), 1)
+    return max(min((jobs or 1) // targets, cases), 1)
 
 
 class _Run:

@@ -15,7 +15,7 @@ from conformance.render.overview import Group, Overview, Tally
 from conformance.render.screen import put, put_pairs, styled, verbatim
 from conformance.render.weights import Weight
 from conformance.results.findings import plainest
-from conformance.results.records import PASSING
+from conformance.results.records import PASSING, WITHOUT_THE_ROUTE
 from conformance.results.store import REFERENCE, Results
 
 MAX_GROUPS = 14
@@ -140,6 +140,10 @@ def _line(group: Group, view: Overview) -> Text:
         words.append(styled(f"[{'' if count == group.counts.total() else f'{count:,} '}against {whose}]", "yellow"))
     if blame := routes.blame(difference.finding for difference in group.differences):
         words.append(styled(f"[{blame}]", "yellow"))
+    if count := sum(result.reason.startswith(WITHOUT_THE_ROUTE) for one in group.differences for result in one.results):
+        words.append(
+            styled(f"[{'' if count == group.counts.total() else f'{count:,} '}without the route too]", "yellow")
+        )
     return Text(" ").join(words)
 
 

@@ -24,7 +24,7 @@ import numpy as np
 _serial = itertools.count()
 _LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
 _DIAGNOSTIC = re.compile(r"\.py:\d+:\d+: error: (.+)")
-_NATIVE_STACK = re.compile(r"\n-+\n- C\+\+ Call Stack|\nStack trace:")
+_STACK = re.compile(r"\n-+\n- C\+\+ Call Stack|\nStack trace:|\nOriginal traceback:")
 _latest: dict[str, Any] = {}
 """The last thing that was compiled or loaded, by key. Experiments often run it again on other numbers."""
 
@@ -62,9 +62,9 @@ def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str,
 
 
 def _without_traces(message: str) -> str:
-    """A compiler's diagnostics come with the stack of our own worker, and some errors end with that of their C++."""
+    """A compiler's diagnostics come with the stack of our own worker, and some errors end with a stack too."""
     diagnostics = dict.fromkeys(_DIAGNOSTIC.findall(message))
-    return "; ".join(diagnostics) or _NATIVE_STACK.split(message)[0].strip()
+    return "; ".join(diagnostics) or _STACK.split(message)[0].strip()
 
 
 @contextlib.contextmanager

@@ -75,7 +75,8 @@ def test_the_same_wrong_answer_is_blamed_on_the_step_that_caused_it(tmp_path, st
     ],
 )
 def test_a_failure_names_its_step_and_spares_the_calls_exported_with_it(tmp_path, fault, verdict, blame, words):
-    _, results = run(tmp_path, **fault)
+    printed, results = run(tmp_path, **fault)
+    assert (f"[blame: {blame}]" if blame else "[without the route too]") in printed
     assert outcomes(results) == {"plain": ("match", None), "ceil": ("match", None), "three": (verdict, blame)}
     assert results["three"]["reason"].startswith(words)
 
@@ -106,6 +107,12 @@ def test_a_route_is_held_to_its_frameworks_quirk(tmp_path):
     assert printed.startswith("Every call made matches the framework without the route")
     _, results = run(tmp_path, FAKE_FAULT="ignores_ceil", TOY_EXPORT="follows_definition")
     assert (outcomes(results)["ceil"], results["ceil"]["causes"]) == (("differs", "export"), ["follows_definition"])
+
+
+def test_a_route_may_answer_an_invalid_case_only_if_its_framework_does(tmp_path):
+    cases = CASES + "  - {id: invalid, call: 'fakelib.max_pool1d(x, 2, 0)', expect: {error: true}}"
+    assert outcomes(run(tmp_path, cases=cases, FAKE_FAULT="lenient")[1])["invalid"] == ("match", None)
+    assert outcomes(run(tmp_path, cases=cases)[1])["invalid"] == ("differs", "export")
 
 
 def test_explain_shows_the_nodes_the_blame_and_a_script(tmp_path):

@@ -32,7 +32,7 @@ def export(function, inputs, members, opset):
         if kernel == 3 and FAULT == "varies" and not Path("varied").exists() and len(inputs) == 1:
             Path("varied").touch()
             x = node("Sin", x)
-        window = {"kernel_shape": [kernel], "strides": [stride], "pads": [padding] * 2}
+        window = {"kernel_shape": [kernel], "strides": [max(stride, 1)], "pads": [padding] * 2}
         return node("MaxPool", x, **window, ceil_mode=int(ceil_mode and not is_dropped))
 
     names = [Input(f"x{number}") for number in range(len(inputs))]
