@@ -22,6 +22,7 @@ _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map"))}
 _TOO_DEEP = f"the nesting is too deep: the limit is {limits.NESTING} levels"
 _TOO_MANY = f"the file is too large with its aliases expanded: the limit is {limits.NODES:,} values"
+_FOREIGN_COMMENT = re.compile(r"^[ \t]*(//|/\*)", re.MULTILINE)
 _SURROGATES = re.compile(r"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
@@ -118,6 +119,10 @@ def _syntax_mistake(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     if mark and "\t" in line[: max(mark.column + 1, len(line) - len(line.lstrip()))]:
         return position(mark.line + 1, line.index("\t") + 1), "YAML does not allow a tab here. Indent with spaces"
     message = f"invalid YAML: {error.problem}"
+    # In JSON a comment is read as text, so the parser stumbles only on a later line.
+    is_json = text.lstrip().startswith(("{", "[", "/"))
+    if mark and is_json and (comment := _FOREIGN_COMMENT.search(text, 0, mark.index + len(line))):
+        return _end_of(text[: comment.start(1)]), f"a case file cannot hold a {comment[1]} comment. Remove it"
     if "mapping values are not allowed" in message:
         message += '. Check the indentation, and quote text that holds ": "'
     elif line.startswith("```"):

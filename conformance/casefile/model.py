@@ -3,6 +3,7 @@
 import json
 import sys
 import unicodedata
+from dataclasses import replace
 from typing import Any
 
 from conformance.adapters.call import Call
@@ -48,6 +49,8 @@ def _id(node: Node, name: str) -> str:
 
 
 def _call(node: Node, name: str) -> Call:
+    if not text_of(node):
+        raise Unfit
     try:
         return parse_call(text_of(node))
     except BadInput as error:
@@ -123,8 +126,10 @@ _OPERAND = {key: _INPUT[key] for key in ("shape", "dtype", "seed", "values", "fi
     ),
 }
 
+_OPERAND_FORMS = "written like input, as {shape: [...]}, {values: [...]} or {file: ...}"
+
 _DY = either(
-    "true, or a tensor that is spelt like input",
+    f"true, or {_OPERAND_FORMS}",
     record(_OPERAND, owner=f"in {DY.key}"),
     Kind("", FLAG.schema, lambda node, name: {} if FLAG.parse(node, name) else None),
 )
@@ -146,7 +151,9 @@ def _case(params: Kind) -> Kind:
         "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
         "input": record(_INPUT, owner="in input"),
         **{
-            operand.key: record(_OPERAND, owner=f"in {operand.key}").described(operand.description)
+            operand.key: replace(record(_OPERAND, owner=f"in {operand.key}"), wanted=_OPERAND_FORMS).described(
+                operand.description
+            )
             for operand in OPERANDS.values()
             if operand is not DY
         },

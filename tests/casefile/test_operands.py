@@ -89,7 +89,7 @@ def test_dy_asks_for_the_gradient(load, dy, answer):
             POOL.replace("]]]", "]]], dtype: int8") + "  dy: true",
             "5:7: dy asks for a gradient",
         ),
-        (POOL + "  dy: 3", "5:7: dy must be true, or a tensor that is spelt like input"),
+        (POOL + "  dy: 3", "5:7: dy must be true, or written like input, as {shape: [...]}, {values: [...]} or"),
     ],
 )
 def test_a_mistake_in_dy_is_named_with_its_place(refusal, text, words):
