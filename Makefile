@@ -28,6 +28,7 @@ accept: programs lowest .venv-actionlint/.ready .venv/.test \
 	$(BIN)/pytest -m "accept and not gpu"
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/capture_overhead.py
 	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/conformance bench
 

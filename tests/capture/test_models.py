@@ -1,16 +1,11 @@
 """A model of each framework is captured, through the command line."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from capture.running import PROGRAMS, captured, plain_output
 from fakes.harness import conformance, records
 
-from conformance.casefile.load import load_cases
-
-PROGRAMS = Path(__file__).with_name("programs")
 FIRST, LAST = (2, 4, 9, 10), (2, 9, 10, 4)
 
 # Each case's id, API, input shape, output shape, layers and place. Then what is not recorded, and where.
@@ -70,16 +65,6 @@ def places_in(program):
     """`file:line` by the word after each `# place:`."""
     lines = enumerate((PROGRAMS / program).read_text().splitlines(), 1)
     return {line.rpartition("# place: ")[2]: f"{program}:{number}" for number, line in lines if "# place: " in line}
-
-
-def captured(folder, *words):
-    done = conformance("capture", "--out", folder / "layers.yaml", "--", sys.executable, *words, cwd=PROGRAMS)
-    assert done.returncode == 0, done.stderr
-    return done, load_cases([folder / "layers.yaml"])
-
-
-def plain_output(*words):
-    return subprocess.run([sys.executable, *words], cwd=PROGRAMS, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -22,7 +22,7 @@ def distinct(shape, dtype="float32"):
     return np.random.default_rng(0).permutation(np.arange(math.prod(shape)) - 20).reshape(shape).astype(dtype)
 
 
-def _operations(spatial, layout):
+def uneven_operations(spatial, layout):
     window = {"kernel": [3, 4, 2][:spatial], "stride": [2, 3, 1][:spatial]}
     uneven, even = [[1, 0], [1, 2], [0, 1]][:spatial], [1, 2, 0][:spatial]
     for padding in ("valid", "same", uneven):
@@ -69,7 +69,7 @@ def trials(api, layout):
     for spatial in (1, 2, 3):
         sizes = (8, 9, 4)[:spatial]
         x = distinct((2, 3, *sizes) if layout == FIRST else (2, *sizes, 3))
-        for op, params in _operations(spatial, layout):
+        for op, params in uneven_operations(spatial, layout):
             with suppress(Unspellable):
                 plans = direct_plans(api, resolve(op, params, x.ndim, layout), x.shape, "float32")
                 yield from ((plan, x) for plan in islice(plans, 1))

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from fakes.harness import ROOT, conformance
 
 from conformance.casefile.load import load_cases
 from conformance.cli import main
@@ -260,3 +262,23 @@ def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, 
     lines = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
     ran = {r["case"]: r["causes"] or r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
     assert ran == {case.id: "match" for case in cases.values()} | differences
+
+
+RESNET_STEM = """
+<ir_version: 8, opset_import: ["" : 17]>
+stem (float[n,3,h,w] x, float[64,3,7,7] weights, float[1,5] regions) => (float[n,64,p,q] conv1) {
+  conv1 = Conv <pads = [3, 3, 3, 3], strides = [2, 2]> (x, weights)
+  roi = MaxRoiPool <pooled_shape = [2, 2]> (conv1, regions)
+}
+"""
+
+
+def test_the_manuals_commands_give_what_it_shows(tmp_path):
+    page = (ROOT / "docs/importing.md").read_text()
+    blocks = dict(re.findall(r"```(\w*)\n(.*?)```", page, re.S))
+    onnx_model(tmp_path, RESNET_STEM).rename(tmp_path / "resnet50.onnx")
+    (tmp_path / "pyproject.toml").write_text('[tool.conformance]\ntargets = ["onnxruntime"]\n')
+    importing, running = (conformance(*line.split()[1:], cwd=tmp_path) for line in blocks["sh"].splitlines())
+    assert blocks[""] in importing.stdout + importing.stderr
+    assert (tmp_path / "cases/resnet50.yaml").read_text() == blocks["yaml"]
+    assert "Every call made matches" in running.stdout

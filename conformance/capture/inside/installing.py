@@ -46,7 +46,7 @@ class _ImportWatcher:
         self._finding.add(name)  # Another finder may ask all the others too.
         try:
             finders = [finder for finder in sys.meta_path if hasattr(finder, "find_spec")]
-            spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+            spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         finally:
             self._finding.discard(name)
         if spec is not None and hasattr(spec.loader, "exec_module"):

@@ -22,7 +22,7 @@ _WRAPPERS = ("torch._dynamo.", "torch.export.", "torch._export.")
 
 
 def exempt(code: types.CodeType) -> None:
-    frames = getattr(getattr(torch._C, "_dynamo", None), "eval_frame", None)
+    frames: Any = getattr(getattr(torch._C, "_dynamo", None), "eval_frame", None)
     if hasattr(frames, "set_code_exec_strategy"):
         skip = frames._FrameAction.SKIP
         frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
