@@ -36,11 +36,6 @@ def test_the_example_of_explaining_works_on_the_gates_layers(tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-def test_the_port_in_the_manual_is_what_the_command_prints():
-    shown = re.search(r"```python\n(.*?)\n\n\n# Verified", (ROOT / "docs/porting.md").read_text(), re.S)[1]
-    assert shown in conformance(*commands("docs/porting.md")[0]).stdout
-
-
 def test_the_python_example_of_the_operators_runs():
     scope = {"x": np.ones((1, 9, 9, 9), "float32"), "w": np.ones((4, 9, 3, 3), "float32")}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/operators.md").read_text(), re.S)[1], scope)

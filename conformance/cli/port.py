@@ -34,9 +34,17 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
 @click.command("port", short_help="Write verified code for a layer, or for a whole model.")
 @click.argument("call", metavar="CALL|PATH")
 @click.option(
-    "--to", required=True, metavar="FRAMEWORK", help="The framework to write code for, or a package of one: keras."
+    "--to",
+    required=True,
+    metavar="FRAMEWORK",
+    help="A framework, a package of one (keras), or a route (torch:route=onnx+onnxruntime).",
 )
-@click.option("--from", "origin", metavar="FRAMEWORK", help="The call's framework, for names such as F and nn.")
+@click.option(
+    "--from",
+    "origin",
+    metavar="FRAMEWORK",
+    help="The call's framework, where a name such as nn.MaxPool2d leaves it open.",
+)
 @click.option("--shape", callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small.")
 @click.option("--weights", callback=_shape, metavar="8,3,3,3", help="The shape of w, where the call does not imply it.")
 @click.option("--dtype", metavar="D", help="The input's. Default: float32.")
@@ -65,6 +73,7 @@ def command(call: str, origin: str | None, out: Path | None, form: str, **choice
 
     \b
     Examples:
+      conformance port "nn.AvgPool2d(3, 1, 1)" --to paddle
       conformance port "nn.MaxPool2d(3, 2, 1)" --from torch --to tensorflow --shape 1,64,112,112
       conformance port layers.yaml --to paddle --out ported.py
     """

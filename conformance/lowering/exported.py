@@ -16,7 +16,8 @@ from conformance.core.dtypes import Array
 from conformance.core.dy import DY
 from conformance.core.problem import Output
 from conformance.lowering import code
-from conformance.lowering.plan import Plan
+from conformance.lowering.plan import LAYER, Plan
+from conformance.operators.recipes.pieces import Glue
 
 
 @cache
@@ -94,6 +95,9 @@ def _backward(plan: Plan) -> str:
 
 def _layer_apart(framework: Framework, dialect: Dialect, plan: Plan) -> tuple[list[str], list[str]]:
     """The statements that build the plan's layer, and those that compute with it. Several layers stay in place."""
+    if any(isinstance(step, Glue) and step.into == LAYER for step in plan.steps[:1]):
+        first, *others = code.statements(framework, dialect, plan)
+        return [first], others
     layers = [number for number, step in enumerate(plan.steps) if isinstance(step, Call) and step.applied is not None]
     if len(layers) != 1:
         return [], code.statements(framework, dialect, plan)

@@ -20,6 +20,8 @@ class Routine:
 
 
 Step: TypeAlias = Call | Glue | Routine
+LAYER = "layer"
+"""A plan's first step may build a layer into this name, for the others to call."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A layer's arguments: spelt as its users spell them, and with the reason wherever they are not the source's."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -116,11 +116,19 @@ def _added_or_changed(
             yield f"{_spelt(theirs, given)} became {argument}: that is how {labels[1]} says it."
         else:
             defaults = [_default(other, source.all_parameters[other]) for other in others]
-            if defaults == [_default(name, kind)]:
+            if defaults == [_default(name, kind)] or _default_alike(
+                [source.all_parameters[one] for one in others], kind
+            ):
                 continue
             usual = f"defaults to {text.listed(defaults)}" if defaults else "implies it"
             own = "has no default" if kind.default is REQUIRED else f"defaults to {_default(name, kind)}"
             yield f"Added {argument}: {labels[0]} {usual}, and {labels[1]} {own}."
+
+
+def _default_alike(theirs: Sequence[Parameter], ours: Parameter) -> bool:
+    """Whether both defaults stand for the same thing, such as the kernel size."""
+    meanings = [kind.default is not REQUIRED and kind.explain(kind.default) for kind in (*theirs, ours)]
+    return len(theirs) == 1 and bool(meanings[0]) and meanings[0] == meanings[1]
 
 
 def _default(name: str, kind: Parameter) -> str:

@@ -4,6 +4,8 @@ import ast
 import contextlib
 import re
 import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, X
@@ -23,13 +25,47 @@ from conformance.porting.guesses import fitting_shapes
 _BEFORE_THE_CALL = re.compile(r"\s*(return\s+|[\w.]+(\s*,\s*[\w.]+)*\s*=(?!=))?")
 
 
+class _Shorthand(BadInput):
+    """A name such as `nn.MaxPool2d`, which does not say whose it is."""
+
+    def __init__(self, name: str, owners: Sequence[Framework]) -> None:
+        super().__init__(f'"{name}" needs its framework: add {" or ".join(f"--from {one.name}" for one in owners)}')
+        self.name, self.owners = name, owners
+
+
 def pasted_case(
-    text: str, shape: Shape | None, dtype: str, within: Framework | None = None, weights: Shape | None = None
+    text: str,
+    shape: Shape | None,
+    dtype: str,
+    within: Framework | None = None,
+    weights: Shape | None = None,
+    is_likely: Callable[[Framework], bool] = lambda framework: True,
 ) -> tuple[Framework, Case]:
     """Takes `out = F.max_pool2d(self.conv(out), 2)` and `nn.MaxPool2d(3, 2),` too. Nothing is evaluated.
 
-    Shapes that are not given are assumed, and the case's `warning` says so.
+    Shapes that are not given are assumed. So is the framework of a shorthand, if just one likely framework accepts
+    the call. The case's `warning` says so.
     """
+    try:
+        return _read(text, shape, dtype, within, weights)
+    except _Shorthand as shorthand:
+        owners, readings = list(filter(is_likely, shorthand.owners)) or shorthand.owners, []
+        for owner in owners:
+            try:
+                readings.append(_read(text, shape, dtype, owner, weights))
+            except BadInput:
+                if len(owners) == 1:
+                    raise
+        if len(readings) != 1:
+            raise _Shorthand(shorthand.name, [owner for owner, _ in readings] or owners) from None
+        ((framework, case),) = readings
+        assumed = f"{shorthand.name} is taken to be {framework.label}'s. Name another framework with --from."
+        return framework, replace(case, warning=f"{assumed}\n{case.warning}".strip())
+
+
+def _read(
+    text: str, shape: Shape | None, dtype: str, within: Framework | None, weights: Shape | None
+) -> tuple[Framework, Case]:
     tree = syntax_tree(_BEFORE_THE_CALL.sub("", text, count=1), "call", limits.CALL_LENGTH)
     if isinstance(tree, ast.Tuple) and len(tree.elts) == 1:
         tree = tree.elts[0]
@@ -84,7 +120,7 @@ def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
         _, api = catalog.find_api(name, within)
     except BadInput:
         if within is None and (owners := _owners(name)):
-            raise BadInput(f'"{name}" needs its framework: add --from {" or --from ".join(owners)}') from None
+            raise _Shorthand(name, owners) from None
         raise
     declared = api.applied or api.parameters
     operands = {name: _operand(name, kind) for name, kind in declared.items()}
@@ -114,6 +150,6 @@ def _is_tensor(node: ast.expr) -> bool:
     return not isinstance(node, ast.Constant | ast.List | ast.Tuple | ast.Starred)
 
 
-def _owners(name: str) -> list[str]:
+def _owners(name: str) -> list[Framework]:
     every = catalog.frameworks().values()
-    return [known.name for known in every if catalog.canonical_name(name, known) in known.by_name]
+    return [known for known in every if catalog.canonical_name(name, known) in known.by_name]

@@ -36,6 +36,7 @@ def best_plans(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -
         elif better := search.serving(shape, served):
             plans.append(better)
             served.append(shape)
+            verifier.expect(form.runnable(better), verifier.source.required)
         elif not plans or (conceded := conceded + 1) == _MOST_CONCESSIONS:
             break
     return plans
@@ -74,14 +75,18 @@ class _Search:
         case, explained = self.source.case, self.source.explained
         # An API may share a quirk of the source that we have no name for.
         literal = (plan for api in self.apis for plan in lowered(api, case))
+        unchanged = self.verifier.unchanged
+        first = [unchanged] if unchanged and any(api.name == unchanged.api for api in self.apis) else []
         if not all(shape in explained for shape in shapes):
-            return literal
+            return itertools.chain(first, literal)
         hypothesis = self.source.hypothesis_for(shapes)
         assert hypothesis
         supposed = hypothesis.supposing(self.source.given.problem)
         framework, dtype = self.verifier.session.framework, case.input.dtype
         built = port_plans(framework, self.apis, supposed.operation, shapes, dtype, self._works, supposed.conventions)
-        return itertools.chain(built, literal)
+        if self.form.is_optional:
+            built = itertools.takewhile(lambda plan: plan.via == "direct", built)
+        return itertools.chain(first, built, literal)
 
     def _works(self, plan: Plan, need: Need) -> bool:
         key = self.verifier.text(plan), need, need.shape

@@ -15,7 +15,7 @@ from conformance.porting.layouts import read_layout
 from conformance.porting.model import Wishes, port_case, port_cases, source_of
 from conformance.porting.module import module
 from conformance.porting.records import ModelPort, Port
-from conformance.porting.sides import choose_sides, started
+from conformance.porting.sides import choose_destination, started
 from conformance.runner.session import DEFAULT_TIMEOUT
 
 _MODEL_SUFFIXES = (".onnx", ".keras", ".h5")
@@ -47,10 +47,10 @@ def port_call(
         hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
         raise BadInput(f'unknown dtype "{dtype}".{hint} Known: {", ".join(DTYPES)}')
     layout = layout and read_layout(layout)
-    framework, case = pasted_case(call, shape, dtype, None if source is None else catalog.framework(source), weights)
-    origins, target, package = choose_sides([framework], to, targets)
-    with started(origins, target, timeout) as sides:
-        return port_case(case, sides, Wishes(sizes, layout, package, layer, gradients)).port
+    destination, within = choose_destination(to, targets), None if source is None else catalog.framework(source)
+    framework, case = pasted_case(call, shape, dtype, within, weights, destination.is_likely_source)
+    with started(destination.origins([framework]), destination.target, timeout) as sides:
+        return port_case(case, sides, Wishes(sizes, layout, destination.package, layer, gradients)).port
 
 
 def port_file(
@@ -69,7 +69,8 @@ def port_file(
         raise BadInput(f"{path} is a model, and not a case file. Make one: conformance import {path} --out layers.yaml")
     layout = layout and read_layout(layout)
     cases = load_cases([path])
-    origins, target, package = choose_sides(dict.fromkeys(filter(None, map(source_of, cases))), to, targets)
+    target, package, _ = destination = choose_destination(to, targets)
+    origins = destination.origins(dict.fromkeys(filter(None, map(source_of, cases))))
     with started(origins, target, timeout, plain_origins=False) as sides:
         ported = []
         for one in port_cases(cases, sides, Wishes(sizes, layout, package, layer=True, gradients=gradients)):

@@ -7,17 +7,21 @@ from functools import cache, partial
 
 from conformance.adapters.api import Api
 from conformance.casefile.case import Case
+from conformance.lowering.exported import with_imports_once
 from conformance.lowering.plan import Plan
 from conformance.porting.graphs import as_graph
-from conformance.porting.layers import as_layer, layer_apis
+from conformance.porting.layers import as_layer, as_single_layer, is_own_layer, layer_apis
 from conformance.porting.written import Written, paragraphs
 from conformance.runner.session import Session
 
 
 class Form:
-    def __init__(self, write: Callable[[Plan], Written | None] | None) -> None:
-        """Without `write`, a plan is a function as it stands."""
-        self._write = write and cache(write)
+    def __init__(self, write: Callable[[Plan], Written | None] | None, *, is_optional: bool = False) -> None:
+        """Without `write`, a plan is a function as it stands.
+
+        An optional form is tried only for single calls, and is dropped unless it serves every size.
+        """
+        self._write, self.is_optional = write and cache(write), is_optional
 
     def can_write(self, plan: Plan) -> bool:
         return self._write is None or self._write(plan) is not None
@@ -37,9 +41,13 @@ def forms(session: Session, case: Case, apis: Sequence[Api], *, layer: bool) -> 
     """The forms to search before a plain function, each with the APIs to search in it, the preferred first."""
     if session.dialect.graph:
         return [(Form(partial(as_graph, session, case)), apis)]
-    if not layer:
-        return []
-    return [(Form(partial(as_layer, session, case)), some) for some in layer_apis(session, apis, case)]
+    if layer:
+        return [(Form(partial(as_layer, session, case)), some) for some in layer_apis(session, apis, case)]
+    # Whoever pastes a layer would like one back. One with weights would need a loader too, so a function is plainer.
+    if case.call and case.call.applied is not None and not case.others:
+        own = [api for api in apis if is_own_layer(session, api)]
+        return [(Form(partial(as_single_layer, session, case), is_optional=True), own)]
+    return []
 
 
 def with_header(session: Session, headers: Iterable[str], definitions: str, *, wide: bool) -> str:
@@ -48,7 +56,7 @@ def with_header(session: Session, headers: Iterable[str], definitions: str, *, w
     `wide` is whether it computes in 64 bits, which a framework may have to be told.
     """
     setup = session.dialect.idioms.get("setup_64_bit", "") if wide or "'float64'" in definitions else ""
-    head = "\n".join(header.strip() for header in dict.fromkeys(headers))
+    head = with_imports_once("\n".join(header.strip() for header in dict.fromkeys(headers))).strip()
     lines = definitions.splitlines()
     imports = list(itertools.takewhile(lambda line: line.startswith("import "), lines))
     text = paragraphs(["\n".join([head, *imports, "", setup]), "\n".join(lines[len(imports) :])])

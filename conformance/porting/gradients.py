@@ -35,7 +35,7 @@ def some_shapes(source: Source, holding: Sequence[Shape]) -> list[Shape]:
 
 def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str) -> Comparison:
     """Stops at the first difference. `label` is the source's."""
-    source, session = verifier.source, verifier.session
+    source, session = verifier.source, verifier.differentiating
     label = label if source.live else "the definition"
     if source.case.input.dtype not in FLOATS:
         return _unchecked(f"{source.case.input.dtype} has none")
@@ -55,7 +55,8 @@ def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str)
                 return Comparison("differs", _difference(name, sample, seen, label))
     count = f"{len(compared)} shapes" if len(compared) > 1 else spelt_shapes(compared)
     ties = ", with ties and zeros too" if len(source.gradients(compared[0])) > 1 else ""
-    return Comparison("agrees", f"The gradient agrees at {count}{ties}.")
+    when = "" if session is verifier.session else " before the export"
+    return Comparison("agrees", f"The gradient{when} agrees at {count}{ties}.")
 
 
 def _unchecked(why: str) -> Comparison:

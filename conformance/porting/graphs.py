@@ -11,7 +11,7 @@ That dialect's calls and glue add nodes to a graph. Its further idioms:
 
 from conformance.casefile.case import Case
 from conformance.lowering import code
-from conformance.lowering.plan import Plan
+from conformance.lowering.plan import LAYER, Plan
 from conformance.porting.written import BUILDER, Written
 from conformance.runner.session import Session
 
@@ -43,13 +43,14 @@ def as_graph(session: Session, case: Case, plan: Plan) -> Written:
     ending = idioms["graph_end"].format(outputs="x, indices" if plan.has_indices else "x")
     body = (*lines, *steps, f"return {ending}")
     model = f"{BUILDER}({', '.join(passed for _, passed in parameters.values())})"
-    use = idioms["graph_run"].format(model=model, inputs=", ".join(f"{name}={name}" for name in inputs))
+    use = idioms["graph_run"].format(model=LAYER, inputs=", ".join(f"{name}={name}" for name in inputs))
     defined = {key.removeprefix("define "): text for key, text in idioms.items() if key.startswith("define ")}
     return Written(
         header=dialect.imports,
         shared=tuple(text for name, text in defined.items() if any(f"{name}(" in line for line in (*body, use))),
         parameters=", ".join(f"{name}={default}" for name, (default, _) in parameters.items()),
         body=body,
+        building=model,
         use=use,
         steps=tuple(steps),
         notes=(_ONE_SHAPE,) if reads_shape else (),

@@ -22,7 +22,7 @@ from conformance.adapters.operands import Weights
 from conformance.casefile.case import Case
 from conformance.core.operation import FIRST
 from conformance.lowering import code
-from conformance.lowering.plan import Plan, Routine, Step
+from conformance.lowering.plan import LAYER, Plan, Routine, Step
 from conformance.operators.recipes.pieces import Glue, let
 from conformance.porting.arguments import as_users_write
 from conformance.porting.layouts import layout_of
@@ -52,6 +52,12 @@ def layer_apis(session: Session, apis: Sequence[Api], case: Case) -> list[list[A
 def as_layer(session: Session, case: Case, plan: Plan) -> Written | None:
     """None where the layer could not be given the source's bias."""
     return _Writer(session, case, plan).written()
+
+
+def as_single_layer(session: Session, case: Case, plan: Plan) -> Written | None:
+    """None unless one of the target's layers is all that it takes."""
+    written = as_layer(session, case, plan)
+    return written if written and not written.subclass and len(written.body) == 1 else None
 
 
 class _Writer:
@@ -86,7 +92,8 @@ class _Writer:
             )
             layer = f"{LOADER}({layer}, {', '.join([_W, *self._zero_bias(self.holder)])})"
         imports = tuple(code.api_imports(self.framework, self.plan))
-        return Written(header=self.session.dialect.imports, imports=imports, use=f"{layer}({arguments})", **parts)
+        header, use = self.session.dialect.imports, f"{LAYER}({arguments})"
+        return Written(header=header, imports=imports, building=layer, use=use, **parts)
 
     def _api(self, call: Call) -> Api:
         return self.framework.by_name[call.api]

@@ -15,8 +15,8 @@ from conformance.judge.planning import lowered
 from conformance.lowering import catalog
 from conformance.porting.layouts import turn_to
 from conformance.porting.records import CasePort, Port
-from conformance.porting.search import Found, search, titled
-from conformance.porting.sides import Sides
+from conformance.porting.search import Found, search
+from conformance.porting.sides import Sides, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.written import Written
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from conformance.operators.causes import sentence
 from conformance.porting.limits import spelt_shapes
-from conformance.porting.records import Port, Trap
+from conformance.porting.records import Port
 from conformance.porting.verifier import ALL
 from conformance.render import text
 
@@ -66,11 +66,6 @@ def _measurements(port: Port) -> Iterator[list[str]]:
 
 def holding(holds_for: str) -> str:
     return holds_for if holds_for.startswith("Only tried") else f"Holds only{holds_for.removeprefix('Only')}"
-
-
-def trap_effect(trap: Trap) -> str:
-    """Such as "at 1x3x8x8, 28 of 48 outputs differ"."""
-    return f"at {spelt_shapes(trap.fails_at[:1])}, {trap.effect}"
 
 
 def differs_with(port: Port) -> str:

@@ -20,10 +20,12 @@ from conformance.porting.limits import spelt_shapes
 from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import Port, Shorter
 from conformance.porting.settings import dependence, unprepared_failure
+from conformance.porting.sides import label_of, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.traps import Attempts, traps
 from conformance.porting.verifier import Coverage, Verifier
 from conformance.porting.written import Written
+from conformance.runner.routed import RoutedSession
 from conformance.runner.session import Session
 
 
@@ -80,12 +82,15 @@ def search(
     differences = still_differs(verifier, measured, framework.label) if measured else []
     hypothesis = source.hypothesis_for([case.input.shape, *coverage.holds_at])
     notes = [*case.warning.splitlines(), *source.notes, *passed_over, *assumptions(source.given.problem)]
+    if plan and isinstance(session, RoutedSession):
+        notes += ["The call survives the route as it is."] if plan is verifier.unchanged else []
+        notes.append("The code is right without the route too. The route was given fixed shapes, and no open sizes.")
     if written:
         notes += written.notes
-    elif plan and preferred:
+    elif plan and not all(form.is_optional for form, _ in preferred):
         notes.append(f"No {'graph' if session.dialect.graph else 'layer'} gave these numbers, so this is a function.")
     tried = Attempts() if source.failure else traps(verifier, apis, plainest, framework.label)
-    reasons = changes(case, plan, (framework.label, session.framework.label)) if plan else []
+    reasons = changes(case, plan, (framework.label, label_of(session))) if plan else []
     found = Port(
         code=_standing_alone(verifier, form, plan, reasons) if plan else "",
         layer=_with_header(verifier, written.header, written.definitions(reasons)) if written else "",
@@ -117,10 +122,6 @@ def search(
     return Found(found, written)
 
 
-def titled(session: Session) -> str:
-    return f"{session.framework.label} {session.facts['version']}"
-
-
 def _apis_within(session: Session, package: str) -> list[Api]:
     inside = [api for api in session.apis if api.name.startswith(f"{package}.")]
     served = {op for api in inside for op in api.ops}
@@ -147,7 +148,7 @@ def _chosen(
     if backward.verdict != "differs":
         return first
     other_form, others = best(Verifier(verifier.session, verifier.source, gradients=True))
-    if not others or (other_form is FUNCTION and form is not FUNCTION):
+    if not others or (other_form is FUNCTION and form is not FUNCTION and not form.is_optional):
         return first
     other = other_form.runnable(others[-1])
     if verifier.first_failure(other, _served(verifier, runnable)):
@@ -167,7 +168,8 @@ def _best(
         if plans := _plans(verifier, some, form, unprepared):
             if verifier.holds_everywhere(form.runnable(plans[-1])):
                 return form, plans
-            partly.append((form, plans))
+            if not form.is_optional:
+                partly.append((form, plans))
     return partly[0] if partly else (FUNCTION, _plans(verifier, apis, FUNCTION, unprepared))
 
 
@@ -205,7 +207,7 @@ def _length(plan: Plan) -> int:
 def _shortfall(verifier: Verifier, plan: Plan | None, label: str) -> str:
     """Why the plan is not what was asked for, or else the empty string."""
     source = verifier.source
-    none_found = f"no {verifier.session.framework.label} code that was tried gives {label}'s numbers"
+    none_found = f"no {label_of(verifier.session)} code that was tried gives {label}'s numbers"
     if plan is None:
         hypothesis = source.hypothesis_for([source.case.input.shape])
         if hypothesis is None:
@@ -242,9 +244,8 @@ def _settings(verifier: Verifier, plan: Plan, unprepared: Mapping[Session, Sessi
 
 def _standing_alone(verifier: Verifier, form: Form, plan: Plan, comments: Sequence[str] = ()) -> str:
     dialect, written = verifier.session.dialect, form.written(plan)
-    before, start, function = verifier.text(written.runnable(plan, comments) if written else plan).rpartition(
-        "def ported("
-    )
+    text = verifier.text(written.runnable(plan, comments) if written else plan)
+    before, start, function = text.rpartition("def ported(")
     decorator = dialect.decorator and f"{dialect.decorator}\n"
     return _with_header(verifier, written.header if written else dialect.imports, before + decorator + start + function)
 

@@ -4,9 +4,11 @@ import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.lowering import catalog
+from conformance.runner.routed import RoutedSession
 from conformance.runner.session import Session
 from conformance.runner.targets import Target, choose_targets, parse_target
 
@@ -20,7 +22,7 @@ class Sides:
     """For a side that the harness prepares: a session without that, as users' own programs run."""
 
 
-def _destination(to: str) -> tuple[str, str]:
+def _framework_and_package(to: str) -> tuple[str, str]:
     """The framework that `to` names, and the package to keep to if it names one, such as `keras`."""
     package = catalog.canonical_name(to)
     for name, known in catalog.frameworks().items() if to not in catalog.frameworks() else ():
@@ -29,21 +31,64 @@ def _destination(to: str) -> tuple[str, str]:
     return to, ""
 
 
-def choose_sides(sources: Iterable[Framework], to: str, spellings: Sequence[str]) -> tuple[list[Target], Target, str]:
-    """The targets of the sources that are installed, the one to port to, and any package of that one to keep to.
+class Destination(NamedTuple):
+    target: Target
+    package: str
+    """To keep to, such as `tf.keras`."""
+    known: Sequence[Target]
+    """All that the user or the project names."""
+
+    def is_likely_source(self, framework: Framework) -> bool:
+        """People port from another framework, but send a framework's own calls down its route."""
+        is_own = framework.name == self.target.framework.name
+        return is_own if _exports(self.target) else not is_own
+
+    def origins(self, sources: Iterable[Framework]) -> list[Target]:
+        """The targets of the sources that are installed. No source runs through a route."""
+        found = []
+        for source in sources:
+            named = [one for one in self.known if one.framework is source]
+            installed = [parse_target(source.name)] if catalog.is_installed(source) else []
+            found += [without_route(one) if _exports(one) else one for one in (*named, *installed)][:1]
+        return found
+
+
+def choose_destination(to: str, spellings: Sequence[str]) -> Destination:
+    """`to` is a framework, a package of one, a target's name, or a whole target such as `torch:route=compile`.
 
     Of several targets with one framework, the source is the first and the destination the last.
     """
     known = choose_targets(spellings)
     named, package = [target for target in known if target.name == to], ""
+    if not named and (":" in to or "+" in to) and to not in catalog.frameworks():
+        named = [parse_target(to if ":" in to else to.replace("+", ":route=", 1))]
+        known = [*(target for target in known if target.named), *named]
     if not named:
-        to, package = _destination(to)
+        to, package = _framework_and_package(to)
         named = [target for target in known if target.framework.name == to]
-    target, origins = named[-1] if named else parse_target(catalog.framework(to).name), []
-    for source in sources:
-        installed = [parse_target(source.name)] if catalog.is_installed(source) else []
-        origins += [*(one for one in known if one.framework is source), *installed][:1]
-    return origins, target, package
+    return Destination(named[-1] if named else parse_target(catalog.framework(to).name), package, known)
+
+
+def _exports(target: Target) -> bool:
+    return bool(target.route and target.route.exporter)
+
+
+def without_route(target: Target) -> Target:
+    return Target(target.framework.name, target.framework, replace(target.options, opset=None), target.python)
+
+
+def label_of(session: Session) -> str:
+    """Such as "Paddle", or "PyTorch via onnx+tvm"."""
+    return session.framework.label + _via(session)
+
+
+def titled(session: Session) -> str:
+    """The label, with the version."""
+    return f"{session.framework.label} {session.facts['version']}{_via(session)}"
+
+
+def _via(session: Session) -> str:
+    return f" via {session.route.name}" if isinstance(session, RoutedSession) else ""
 
 
 def unprepared(target: Target) -> Target | None:
@@ -66,15 +111,20 @@ def started(
 ) -> Iterator[Sides]:
     """Every session's framework is imported side by side. Without `plain_origins`, the sources start only once."""
     sessions = {one: Session(one, timeout) for one in (target, *origins)}
-    doubled = sessions if plain_origins else [target]
+    doubled = [one for one in (sessions if plain_origins else [target]) if not _exports(one)]
+    borrowed: dict[Target, Session] = {}
+    if isinstance(routed := sessions[target], RoutedSession) and (own := without_route(target)) in sessions:
+        borrowed[own] = routed.unrouted  # Which the route starts and closes.
+    every = [session for one, session in sessions.items() if one not in borrowed]
+    sessions |= borrowed
     plain = {sessions[one]: Session(other, timeout) for one in doubled if (other := unprepared(one))}
-    every = [*sessions.values(), *plain.values()]
+    every += plain.values()
     with contextlib.ExitStack() as stack:
         for session in every:
             stack.callback(session.close)
         with ThreadPoolExecutor() as pool:
             try:
-                list(pool.map(Session.__enter__, every))
+                list(pool.map(lambda session: session.__enter__(), every))
             except BaseException:
                 for session in every:
                     session.abort()

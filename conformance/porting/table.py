@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import CasePort
-from conformance.porting.report import differs_with, holding, trap_effect
+from conformance.porting.report import differs_with, holding
 from conformance.porting.verifier import ALL
 from conformance.render import text
 from conformance.render.document import Block, Bullets, Heading, Span, Table, quoted
 
 _LONGEST_CODE = 360
+_NEW_LINE = Span(" \n")
+"""A space where a cell has only one line, as in Markdown."""
 
 
 def document(ports: Sequence[CasePort]) -> list[Block]:
@@ -39,7 +42,9 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
 def _headline(ports: Sequence[CasePort]) -> str:
     verified = [port for port in ports if port.verified]
     words = f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
-    if verified and all(port.holds_for == ALL for port in verified):
+    if limited := sum(port.holds_for != ALL for port in verified):
+        words += f", {limited:,} of them at some sizes only"
+    elif verified:
         words += ", at all sizes"
     if agreeing := sum(port.gradient == "agrees" for port in verified):
         words += f". The gradient agrees for {'all' if agreeing == len(ports) else f'{agreeing:,}'}"
@@ -63,20 +68,24 @@ def _where(port: CasePort) -> Span:
 def _what_to_write(port: CasePort) -> tuple[Span, ...]:
     if not port.verified:
         return (quoted(f"NOT VERIFIED: {port.reason}", _LONGEST_CODE),)
-    steps = "; ".join(line.strip() for step in port.steps for line in step.splitlines())
-    if len(steps) > _LONGEST_CODE:
-        steps = f"{port.api.removeprefix('recipe:')}, in {len(port.steps)} lines: see the module"
-    limits = [holding(port.holds_for)] if port.holds_for != ALL else []
-    limits += [port.gradient_note] if port.gradient == "differs" else []
-    code = quoted(steps.removeprefix("return "), _LONGEST_CODE, "code")
-    return (code, *(span for limit in limits for span in (Span(" - "), quoted(limit))))
+    lines = [line for step in port.steps for line in step.splitlines()]
+    lines = [lines[0].removeprefix("return ")] if len(lines) == 1 else lines
+    spans = [Span(text.visible(line), "code") for line in lines]
+    if sum(map(len, lines)) > _LONGEST_CODE:
+        spans = [quoted(f"{port.api.removeprefix('recipe:')}, in {len(lines)} lines: see the module")]
+    if port.holds_for != ALL:
+        spans.append(quoted(holding(port.holds_for)))
+    if port.gradient == "differs":
+        spans.append(quoted(port.gradient_note))
+    return tuple(span for line in spans for span in (_NEW_LINE, line))[1:]
 
 
 def _obvious(port: CasePort) -> str:
     if not port.traps:
         return {"right": "right", "none": "there is none" if port.verified else "-"}[port.obvious]
     trap = min(port.traps, key=lambda trap: trap.refused)
-    verdict = "refused" if trap.refused else f"WRONG {trap_effect(trap)}"
-    if trap.needs:
-        return f"{verdict}: it needs {text.listed(trap.needs)}"
-    return f"{verdict}: {trap.call.removesuffix('(x)')}"
+    which = f" without {text.listed(trap.needs)}" if trap.needs else f": {trap.call.removesuffix('(x)')}"
+    if trap.refused:
+        return f"refused{which}"
+    where = "" if trap.fails_at[0][1:] == port.shape[1:] else f"at {spelt_shapes(trap.fails_at[:1])}, "
+    return f"WRONG{which}. {text.capitalised(where + trap.effect)}"

@@ -19,6 +19,7 @@ from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.lowering import catalog
+from conformance.lowering.code import inlined
 from conformance.lowering.plan import Plan
 from conformance.lowering.single_calls import uses_default_layout
 from conformance.lowering.translation import lift
@@ -27,12 +28,14 @@ from conformance.operators.causes import sentence
 from conformance.porting.differences import effect
 from conformance.porting.records import Obvious, Trap
 from conformance.porting.samples import reproduces
+from conformance.porting.sides import label_of
 from conformance.porting.source import Source
 from conformance.porting.verifier import Verifier
 from conformance.runner.session import Session
 
 _ENOUGH_SHAPES = 6
 """For a trap that has failed at one of them."""
+_THE_BIAS = "the bias"
 
 
 class Attempts(NamedTuple):
@@ -48,9 +51,12 @@ class Attempts(NamedTuple):
 
 def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> Attempts:
     """`port` is right at the usual sizes. Leaving out an argument that it had to add is a trap too."""
-    case, found = verifier.source.case, dict[Plan, Trap]()
+    case, found = _without_defaults(verifier.source.case), dict[Plan, Trap]()
     some_hold = False
-    for plan in _obvious(case, verifier.session, apis):
+    for plan in [verifier.unchanged] if verifier.unchanged else _obvious(case, verifier.session, apis):
+        if port and _is_the_port(plan, port):
+            some_hold = True
+            continue
         trap = _sprung(verifier, plan, label)
         some_hold = some_hold or (not trap and verifier.holds(_runnable(plan, case), case.input.shape))
         if trap and all(trap.why != known.why for known in found.values()):
@@ -62,7 +68,23 @@ def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str
             plan = next((plan for plan in found if _errs_likewise(plan, without, port)), without)
             trap = found.get(plan, trap)
             found[plan] = structs.replace(trap, needs=[*trap.needs, f"{name}={literal(value)}"])
-    return Attempts(list(found.values()), some_hold)
+    # Wrong windows are harder to notice than a wrong bias, so they come first.
+    return Attempts(sorted(found.values(), key=lambda trap: trap.effect.startswith(_THE_BIAS)), some_hold)
+
+
+def _is_the_port(plan: Plan, port: Plan) -> bool:
+    """Then it has been run already."""
+    return inlined(plan).steps == inlined(port).steps
+
+
+def _without_defaults(case: Case) -> Case:
+    """`capture` and `import` spell out settings that the model's author may have left to their defaults."""
+    assert case.call
+    kinds, arguments = catalog.find_api(case.call.api)[1].parameters, case.call.arguments
+    said = tuple(
+        (name, value) for name, value in arguments.keywords if name not in kinds or value != kinds[name].default
+    )
+    return replace(case, call=replace(case.call, arguments=replace(arguments, keywords=said)))
 
 
 def _errs_likewise(plan: Plan, without: Plan, port: Plan) -> bool:
@@ -121,6 +143,7 @@ def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
     session, source = verifier.session, verifier.source
     holds_at, fails_at = list[list[int]](), list[list[int]]()
     runnable = _runnable(plan, source.case)
+    verifier.expect(runnable, source.usual[:_ENOUGH_SHAPES])
     for shape in source.usual:
         (holds_at if verifier.holds(runnable, shape) else fails_at).append(list(shape))
         if fails_at and len(holds_at) + len(fails_at) >= _ENOUGH_SHAPES:
@@ -131,11 +154,24 @@ def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
             answer = seen.output or seen.reason or str(seen.answers[0])
             if _lacks_kernel(session, answer) or _only_wider(session, answer, sample):
                 return None
-            why = _why(plan, sample, answer, source, (label, session.framework.label))
+            why = _why(plan, sample, answer, source, (label, label_of(session)))
             return Trap(
                 str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at, refused=isinstance(answer, str)
             )
-    return None
+    return _other_bias(source.case, plan)
+
+
+def _other_bias(case: Case, plan: Plan) -> Trap | None:
+    """Layers are run with a bias of zero, so only their arguments show that one has a bias and the other none."""
+    assert case.call
+    layers = [(catalog.find_api(call.api)[1], call) for call in (case.call, plan.calls[0])]
+    if not all(api.loading for api, _ in layers):
+        return None
+    ours, theirs = (api.has_bias(call) for api, call in layers)
+    if ours == theirs:
+        return None
+    why = "it has no bias, and the source has one" if ours else "it has a bias, and the source has none"
+    return Trap(str(plan.calls[0]), why, f"{_THE_BIAS} is {'lost' if ours else 'extra'}", [list(case.input.shape)], [])
 
 
 def _runnable(plan: Plan, case: Case) -> Plan:
@@ -229,7 +265,7 @@ def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels
     if plan.meaning is None:
         return f"{labels[1]} does not define it"
     ours, theirs = map(_settings, (sample.problem.operation, plan.meaning))
-    names = [name for name in ours if literal(ours[name]) != literal(theirs.get(name))]
+    names = [name for name in ours if name != "bias" and literal(ours[name]) != literal(theirs.get(name))]
     if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.problem.operation, sample):
         names.remove("padding")
     reasons = []
@@ -247,9 +283,8 @@ def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels
 
 
 def _settings(operation: Operation) -> dict[str, Any]:
-    """Every parameter that bears on the answer, also those that only native calls have. A bias is always zero."""
-    every = operation.parameters.items()
-    return {name: param.spelt(getattr(operation, name)) for name, param in every if name != "bias"}
+    """Every parameter that bears on the answer, also those that only native calls have."""
+    return {name: param.spelt(getattr(operation, name)) for name, param in operation.parameters.items()}
 
 
 def _widths(operation: Operation, sample: Trial) -> list[list[int]] | None:

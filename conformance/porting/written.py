@@ -1,15 +1,17 @@
 """A plan that is written out as a layer or a graph, in parts, so that a module can share and rename them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from textwrap import TextWrapper, indent
 
-from conformance.lowering.plan import Plan
+from conformance.lowering.plan import LAYER, Plan
 from conformance.operators.recipes.pieces import Glue
 from conformance.render import text
 
 BUILDER, LOADER = "ported_layer", "load_weights"
 _COMMENT = TextWrapper(114, "# ", "#   ", break_long_words=False, break_on_hyphens=False)
+_WITHIN_NUMBERS = re.compile(r"(?<=[\d\]],) (?=[\d\[])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,8 @@ class Written:
     """Of the builder."""
     loader: str = ""
     """The function that gives the layer its weights, from its opening bracket on."""
+    building: str
+    """The expression with which `ported` gets its `layer`. An exporter's route evaluates it before it traces."""
     use: str
     """The expression that `ported` returns."""
     steps: tuple[str, ...]
@@ -47,9 +51,12 @@ class Written:
 
     def runnable(self, plan: Plan, comments: Sequence[str] = ()) -> Plan:
         """A plan that computes what `plan` does by using these definitions."""
-        step = Glue("source", {"source": self.use}, into="x, indices" if plan.has_indices else "x")
-        indexed = 0 if plan.has_indices else None
-        return Plan(plan.api, (step,), plan.meaning, indexed_step=indexed, preamble=self.definitions(comments))
+        steps = (
+            Glue("source", {"source": self.building}, into=LAYER),
+            Glue("source", {"source": self.use}, into="x, indices" if plan.has_indices else "x"),
+        )
+        indexed = 1 if plan.has_indices else None
+        return Plan(plan.api, steps, plan.meaning, indexed_step=indexed, preamble=self.definitions(comments))
 
 
 def class_name(builder: str) -> str:
@@ -58,7 +65,8 @@ def class_name(builder: str) -> str:
 
 def commented(sentences: Iterable[str]) -> list[str]:
     """They may quote a user: nothing in them can end the comment."""
-    return [line for sentence in sentences for line in _COMMENT.wrap(text.line(sentence))]
+    unbroken = (_WITHIN_NUMBERS.sub("\N{NO-BREAK SPACE}", text.line(sentence)) for sentence in sentences)
+    return [line.replace("\N{NO-BREAK SPACE}", " ") for sentence in unbroken for line in _COMMENT.wrap(sentence)]
 
 
 def block(lines: Iterable[str]) -> str:

@@ -42,9 +42,22 @@ def test_sizes_lets_plainer_code_serve_and_the_port_still_says_where_it_is_wrong
         (("--sizes", "0..8"), "is not a range of sizes"),
         (("--sizes", "8..999999999"), "too large"),
         (("--dtype", "float"), "unknown dtype"),
+        (("--layout", "channel_first"), 'Did you mean "channels_first"'),
+        (("--out", "layers.yaml"), "must end in .py"),
+        (("--to", "torch:route=onnx"), "needs a runtime after it"),
     ],
 )
 def test_bad_usage_exits_2_with_the_cause(arguments, message):
     done = conformance(*STEM, *arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(("model.onnx",), "conformance import model.onnx"), (("layers.yaml", "--shape=1,3,8,8"), "--shape is for a call")],
+)
+def test_a_mistake_about_a_file_exits_2_with_the_cause(arguments, message):
+    done = conformance("port", *arguments, "--to=torch")
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr

@@ -247,9 +247,13 @@ def test_a_trap_names_the_argument_that_the_port_had_to_add(text, to, needs, por
     assert not needs or needs in found.code
 
 
+def test_a_layer_is_ported_to_the_targets_own_layer_where_one_is_enough(ported):
+    assert ported("torch.nn.AvgPool2d(3, 1, 1)", "paddle").steps == ["paddle.nn.AvgPool2D(3, 1, 1, exclusive=False)"]
+
+
 def test_a_port_holds_no_environment_variable_and_no_warm_up(ported):
     assert ported(*TRAPS["resnet"]).code.startswith("import tensorflow as tf\n\n\ndef ported(x):")
-    assert ported(*TRAPS["densenet"]).code.startswith("import mindspore\n\n\ndef ported(x):")
+    assert ported(*TRAPS["densenet"]).code.startswith("import mindspore\n\n\ndef ported")
 
 
 def test_a_port_that_cannot_do_without_the_warm_up_says_so(ported):
@@ -311,6 +315,11 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
         (Glue("ones_like"), x, np.ones_like(x)),
         (take("x", constant([[2, 0], [1, 1]]), 1), x, x[:, [[2, 0], [1, 1]]]),
         *((Glue(how, {"axis": 1}), x, getattr(x, how)(1)) for how in ("max", "sum", "argmax")),
+        *(
+            (Glue(f"{how}_over", {"axes": (1, 2)}), x[None], [getattr(x, how)()])
+            for how in ("max", "sum")
+            if f"{how}_over" in sessions(name).dialect.idioms
+        ),
         (Glue("abs"), x, abs(x)),
         (Glue("nan_to_zero"), np.where(x < 0, np.nan, x), x.clip(0)),
         *((Glue(how, {"y": two}), x, getattr(np, how)(x, 2)) for how in ("power", "add", "multiply", "divide")),

@@ -3,6 +3,7 @@ import pytest
 from conformance.core.errors import BadInput
 from conformance.lowering import catalog
 from conformance.porting.call import pasted_case
+from conformance.porting.sides import choose_destination
 
 SHAPE = (1, 3, 8, 8)
 
@@ -33,6 +34,20 @@ def test_a_line_from_a_model_is_read_as_its_call(text, call):
 def test_a_shorthand_without_its_framework_names_those_that_have_it():
     with pytest.raises(BadInput, match="--from mindspore or --from torch"):
         read("nn.MaxPool2d(3, 2)", None)
+
+
+def test_a_shorthand_that_one_framework_accepts_is_taken_to_be_its_own_and_said_to_be():
+    """MindSpore's third argument is a word."""
+    framework, case = pasted_case("nn.AvgPool2d(3,1,1)", SHAPE, "float32")
+    assert (framework.name, case.warning.partition(". ")[0]) == ("torch", "nn.AvgPool2d is taken to be PyTorch's")
+
+
+@pytest.mark.parametrize(
+    ("to", "source"), [("mindspore", "torch"), ("torch", "mindspore"), ("torch:route=compile", "torch")]
+)
+def test_a_shorthand_is_not_the_targets_own_unless_that_has_a_route(to, source):
+    likely = choose_destination(to, ["onnxruntime"]).is_likely_source
+    assert pasted_case("nn.MaxPool2d(3, 2)", SHAPE, "float32", is_likely=likely)[0].name == source
 
 
 @pytest.mark.parametrize(

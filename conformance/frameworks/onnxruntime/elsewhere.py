@@ -18,6 +18,15 @@ _RUNNING = """\
         arrays = load(onnx.shape_inference.infer_shapes(model).SerializeToString())(x)
     return arrays[0] if outputs == 1 else tuple(arrays)
 """
+_RUNNING_A_GRAPH = """\
+def run_model(model, **inputs):
+    model = onnx.load_from_string(model.SerializeToString())
+    for declared in model.graph.input:  # Some runtimes compile for one shape.
+        for axis, size in zip(declared.type.tensor_type.shape.dim, inputs[declared.name].shape):
+            axis.dim_value = size
+    outputs = load(onnx.shape_inference.infer_shapes(model).SerializeToString())(*inputs.values())
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
+"""
 
 
 def on_runtime(framework: Framework, runtime: Runtime, source: str) -> Framework:
@@ -25,8 +34,12 @@ def on_runtime(framework: Framework, runtime: Runtime, source: str) -> Framework
 
     def with_runtime(options: Options) -> Dialect:
         building = BUILDING.format(opset=options.opset or PORTABLE_OPSET)
+        own = dialect(options)
+        assert own.graph
+        idioms = {**own.graph.idioms, "define run_model": _RUNNING_A_GRAPH}
         return replace(
-            dialect(options),
+            own,
+            graph=replace(own.graph, imports=f"import onnx\n{source}", idioms=idioms),
             imports=f"import onnx\n{source}\n\n{building}{_RUNNING}",
             environment=runtime.environment,
             warm_up=runtime.warm_up,

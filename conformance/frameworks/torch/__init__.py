@@ -17,8 +17,9 @@ _GRADIENT = """
 def gradient(function, x, dy):
     x = x.detach().requires_grad_()
     y = function(x)
-    return torch.autograd.grad(y, x, dy.to(y.dtype))[0]
+    return torch.autograd.grad((y * dy).sum(), x)[0]
 """
+"""Given `dy` as an argument, `grad` imports SymPy, which would cost every fresh child 0.4 s."""
 
 
 # Only tensors of four and five axes have such a format.
