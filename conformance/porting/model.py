@@ -50,7 +50,7 @@ def port_case(case: Case, sides: Sides, wishes: Wishes, usual_layout: str | None
         case = native_case(case.id, plan.calls[0], case.input, case.others)
     turn, note = turn_to(wishes.layout, framework, case, usual_layout) if wishes.layout else (None, "")
     source = measure(framework, case, origin, wishes.sizes, turn) if owner else Source(case, wishes.sizes, turn=turn)
-    source.notes += filter(None, [note, turn and f"The port takes and gives {wishes.layout} tensors."])
+    source.notes += filter(None, [note, f"The port takes and gives {wishes.layout} tensors." if turn else ""])
     return search(
         framework,
         source,
@@ -72,7 +72,8 @@ def port_cases(cases: Sequence[Case], sides: Sides, wishes: Wishes) -> Iterator[
             found = port_case(_lightened(_portable(case)), sides, wishes, usual)
         except BadInput as error:
             found = Found(_refused(case, sides, str(error)), None)
-        fields = structs.asdict(found.port) | {"notes": [*filter(None, [case.note]), *found.port.notes]}
+        fields = structs.asdict(found.port)
+        fields["notes"] = [*filter(None, [case.note]), *found.port.notes]
         fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
         yield CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
 

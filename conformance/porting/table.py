@@ -23,11 +23,8 @@ def document(ports: Sequence[CasePort]) -> list[Block]:
         for remark in filter(None, (unchecked, *port.notes, *port.settings, differs_with(port))):
             remarks.setdefault(remark, []).append(_name(port))
     items = [quoted(f"{_whose(names, len(ports))}: {remark}") for remark, names in remarks.items()]
-    return [
-        quoted(_headline(ports)),
-        Table(("Layer", "Write", "The obvious translation"), rows),
-        *([Heading("Also"), Bullets(items)] if items else []),
-    ]
+    also: list[Block] = [Heading("Also"), Bullets(items)] if items else []
+    return [quoted(_headline(ports)), Table(("Layer", "Write", "The obvious translation"), rows), *also]
 
 
 def _is_silently_wrong(port: CasePort) -> bool:
