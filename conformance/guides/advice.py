@@ -18,7 +18,9 @@ from conformance.guides.reasons import departure, reasons, weights
 from conformance.guides.spelling import idiomatic, meaning_of
 from conformance.lowering.plan import Plan, Routine, Step
 from conformance.lowering.sampling import natural_rank
+from conformance.operators.recipes.pieces import Glue
 from conformance.porting.candidates import best_plans
+from conformance.porting.layouts import Turn, turn_to
 from conformance.porting.source import measure
 from conformance.porting.verifier import ALL, Verifier
 
@@ -80,9 +82,7 @@ def _mark(reason: Reason) -> object:
 
 def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others: Sequence[Comparison]) -> Ported:
     """With those of the reasons that bear on the port, and any that verifying it brings to light."""
-    source = pair.source
-    origin = source.runs.session if source.is_installed else None
-    verifier = Verifier(pair.target.runs.session, measure(source.framework, comparison.case, origin, sizes=SIZES))
+    verifier = _verifier(pair, comparison.case)
     plan, holds_for = _port(pair, comparison, verifier)
     if comparison.literal and not comparison.failing and plan is not comparison.literal:
         comparison = _with_a_failing_size(pair, comparison, verifier)
@@ -100,6 +100,54 @@ def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan 
     single = comparison.equivalent if comparison.failing else comparison.literal
     if single and verifier.holds_everywhere(single):
         return single, ALL
+    if (plan := _between_transposes(pair, comparison)) and verifier.holds_everywhere(plan):
+        return plan, ALL
+    plans = _searched(pair, verifier)
+    if not plans:
+        return None, ""
+    plan = with_weights_first(_tidied(pair.target, plans[-1], comparison.case))
+    for candidate in (plan, plans[-1]):
+        if verifier.holds_everywhere(candidate):
+            return candidate, ALL
+    return plans[-1], verifier.coverage(plans[-1]).holds_for
+
+
+def port_with_its_gradient(pair: Pair, ported: Ported) -> Plan | None:
+    """Code that gives the source's gradient too, at every size."""
+    verifier = _verifier(pair, ported.case, gradients=True)
+    for plan in _searched(pair, verifier)[-1:]:
+        tidy = with_weights_first(_tidied(pair.target, plan, ported.case))
+        return next(filter(verifier.holds_everywhere, (tidy, plan)), None)
+    return None
+
+
+def _verifier(pair: Pair, case: Case, turn: Turn | None = None, *, gradients: bool = False) -> Verifier:
+    origin = pair.source.runs.session if pair.source.is_installed else None
+    source = measure(pair.source.framework, case, origin, sizes=SIZES, turn=turn)
+    return Verifier(pair.target.runs.session, source, gradients=gradients)
+
+
+def _between_transposes(pair: Pair, comparison: Comparison) -> Plan | None:
+    """Code that does all its work in the target's layout, where the plainest call has to be transposed."""
+    case, plainest = comparison.case, pair.spelt(calls.usual_calls(pair.source.api)[:1])
+    operation = case.operation
+    assert operation
+    if not (plainest and plainest.transposed) or operation.layout != calls.default_layout(pair.source.api):
+        return None
+    if not operation.has_channels or not operation.keepdims or "indices" in (*operation.outputs, *case.others):
+        return None
+    turn, _ = turn_to(operation.other_layout, pair.source.framework, case)
+    verifier = _verifier(pair, case, turn)
+    if not turn or not (plans := _searched(pair, verifier)):
+        return None
+    inner = with_weights_first(_tidied(pair.target, plans[-1], verifier.source.case))
+    if inner.before or inner.after or not inner.meaning:
+        return None
+    there, back = (Glue("transpose", {"axes": axes}) for axes in (turn.there, turn.back))
+    return replace(inner, meaning=inner.meaning.but(layout=operation.layout), before=(there,), after=(back,))
+
+
+def _searched(pair: Pair, verifier: Verifier) -> list[Plan]:
     target = pair.target.api
     others = [api for api in pair.target.runs.session.apis if api is not target]
     others.sort(key=lambda api: (api.applied is None) != (target.applied is None) or api.applied_by_position)
@@ -108,13 +156,7 @@ def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan 
     plans = best_plans(verifier, [target, *beside]) if target.loading else []
     if not plans or not verifier.holds_everywhere(plans[-1]):
         plans = best_plans(verifier, [target, *others])
-    if not plans:
-        return None, ""
-    plan = with_weights_first(_tidied(pair.target, plans[-1], comparison.case))
-    for candidate in (plan, plans[-1]):
-        if verifier.holds_everywhere(candidate):
-            return candidate, ALL
-    return plans[-1], verifier.coverage(plans[-1]).holds_for
+    return plans
 
 
 def _with_a_failing_size(pair: Pair, comparison: Comparison, verifier: Verifier) -> Comparison:

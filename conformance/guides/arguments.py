@@ -41,6 +41,7 @@ def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Compar
         elif isinstance(value, Symbol) or not kind.means or name in inferred:
             continue
         elif theirs := next((said[neutral] for neutral in kind.means if neutral in said), None):
+            yield from _moved(pair, theirs, name)
             yield from _respelt(pair, comparison, theirs, name)
         else:
             yield unsaid(pair, comparison, name, others)
@@ -49,6 +50,18 @@ def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Compar
         words = f"{ours} infers {listed}, and {theirs} has to be told"
         names = tuple(neutral for name in inferred for neutral in pair.target.means(name))
         yield Reason(topic=words, sentence=words, names=names, harm="none", cure=f"pass {listed}")
+
+
+def _moved(pair: Pair, old: str, new: str) -> Iterator[Reason]:
+    """For an argument that one layer takes when it is built, and the other when it is called."""
+    ours, theirs = pair.source.api.applied, pair.target.api.applied
+    if ours is not None and theirs is not None and (old in ours) != (new in theirs):
+        place = "call" if new in theirs else "constructor"
+        words, cure = f"{pair.labels[1]} takes `{new}` in the layer's {place}", f"move `{new}` to the {place}"
+        names = pair.target.means(new)
+        yield Reason(
+            topic=words, sentence=words, names=names, harm="error", cure=cure, when=f"with `{old}`", can_be_shown=False
+        )
 
 
 def _is_inferred(pair: Pair, name: str, value: Any) -> bool:
@@ -84,6 +97,11 @@ def unsaid(pair: Pair, comparison: Comparison, name: str, others: Sequence[Compa
     suspect, what = blamed(case, [other.case for other in others[:1] if other is not comparison])
     when, cure = what and f"with {what}", f"add {spelt}"
     topic, names, beside = f"the default of `{name}`", kind.means, ""
+    if neutral == "bias":
+        does, does_not = (ours, theirs) if getattr(case.operation, neutral) else (theirs, ours)
+        words = wording.flag_defaults(neutral, does, does_not)
+        when = f"as only {does} adds a bias"
+        return Reason(topic=topic, sentence=words, names=names, harm="silent", cure=cure, when=when, can_be_shown=False)
     if neutral in calls.native_flags(case.operation):
         when = ""
     if pair.is_needless(plan, mistake, comparison.cases):

@@ -1,5 +1,6 @@
 """Which argument of a call is to blame for a difference: the one that the calls which went well do not have."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,7 +42,11 @@ def blamed(case: Case, fine: Sequence[Case]) -> tuple[str, str]:
     """The argument that sets the call apart from those that went well, and words for how. None, if none went well."""
     known = {feature for other in fine for feature in features(other)}
     kinds, values = calls.api_of(case).all_parameters, calls.given(case)
-    mine = [(name, kind) for name, kind in features(case) if kinds[name].means and not isinstance(values[name], Symbol)]
+    mine = [
+        (name, kind)
+        for name, kind in features(case)
+        if set(kinds[name].means) - {"bias"} and not isinstance(values[name], Symbol)
+    ]
     new = [feature for feature in mine if feature not in known]
     name, kind = (new or mine or features(case))[-1]
     if not fine:
@@ -54,6 +59,9 @@ def blamed(case: Case, fine: Sequence[Case]) -> tuple[str, str]:
     for feature in (feature for feature in reversed(mine) if feature[1].startswith("`")):
         if trait := _new_trait(case, [other for other in others if feature in features(other)]):
             return feature[0], f"{spoken(case, feature[0])} and {trait} together"
+    for first, second in itertools.combinations(mine, 2):
+        if (first[1] or second[1]) and not any({first, second} <= set(features(other)) for other in fine):
+            return second[0], f"{spoken(case, first[0])} and {spoken(case, second[0])} together"
     return name, spoken(case, name)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from conformance.casefile.case import Case
 from conformance.guides import wording
 from conformance.guides.measured_api import MeasuredApi
+from conformance.lowering import code
 from conformance.lowering.plan import Plan, Step
 from conformance.operators.recipes.pieces import Glue
 
@@ -62,6 +63,11 @@ def in_a_cell(side: MeasuredApi, plan: Plan) -> str:
         spelt = _nested(statements)
     cell = f"`{spelt.replace(side.api.name + '(', side.name + '(')}`"
     return cell if spelt and (is_one_call or len(cell) <= wording.LONGEST_CODE) else ""
+
+
+def as_a_function(side: MeasuredApi, plan: Plan) -> str:
+    """The whole port: its imports, and the definition of `ported`."""
+    return f"{side.described.prelude}\n\n{code.ported(side.framework, side.runs.session.dialect, plan)}"
 
 
 def wrote(side: MeasuredApi, case: Case) -> str:

@@ -87,6 +87,11 @@ class Pair:
         hypothesis = self.source.runs.judged(Plan.of(case.call, case.operation), case).hypothesis
         return bool(hypothesis and hypothesis.causes) and _same(case, ours, theirs, hypothesis)
 
+    def gives_the_same(self, one: Plan, other: Plan, case: Case) -> bool:
+        """Whether two plans of the target give one answer, or fail alike."""
+        first, second = (self.target.runs.answer(plan, case) for plan in (one, other))
+        return first == second if isinstance(first, Failure) else _same(case, first, second)
+
     def respelt(self, plan: Plan, values: Mapping[str, Any], case: Case) -> Plan:
         """The target's single call with other arguments, which need not be defined."""
         call = written(self.target.api, values)

@@ -16,7 +16,7 @@ from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import RunError
 from conformance.core.operation import FIRST
 from conformance.core.problem import Output
-from conformance.guides import calls
+from conformance.guides import calls, wording
 from conformance.guides.advice import Ported, port_of
 from conformance.guides.cells import weight_moves, without_transposes
 from conformance.guides.comparison import Comparison, Pair
@@ -91,18 +91,24 @@ def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Se
     )
     # With one channel a transpose moves no number, so an example about something else can start in the other layout.
     bare = [plan and without_transposes(plan) for plan in (cure, mistake or cure)]
+    remark = ""
     if reason.topic != LAYOUT and bare[0] and bare[1] and calls.channels(case) == 1 and not view.shape_only:
         cure, mistake, shape = bare[0], mistake and bare[1], _in_other_layout(case)
+        remark = f"  # {wording.layout_name(calls.other_layout(case.input.layout), len(shape))}"
     trap = reason.trap if harm == "silent" else ""
-    is_said = trap and not ported.comparison.refused_layout
-    sentences = [trap, "" if is_said else reason.sentence, *(one.sentence for one in also_shown)]
+    if trap and (refused := ported.comparison.refused_layout):
+        values = pair.target.api.bind(refused.calls[0])
+        name = next(name for name in pair.target.speaking_of("layout") if name in values)
+        device = wording.device(pair.target.described.device)
+        trap = f"by default {trap}, and on the {device} it refuses {wording.argument(name, values[name])}"
+    sentences = [trap or reason.sentence, *(one.sentence for one in also_shown)]
     return Example(
         title=reason.title or reason.topic,
         sentence=" ".join(f"{text.capitalised(words)}." for words in sentences if words),
         calls=meeting,
         input=numbers.spelt(case.input.shape),
         source=source or Snippet(call=str(case.call), script="", printed=None),
-        target=_snippet(pair.target, {"x": numbers.spelt(shape), **further}, cure, view, mistake, wrong),
+        target=_snippet(pair.target, {"x": numbers.spelt(shape), **further}, cure, view, mistake, wrong, remark),
     )
 
 
@@ -216,7 +222,9 @@ def _inputs(usual: Case, reason: Reason) -> Iterator[tuple[Case, _Numbers]]:
     about_a_divisor &= not usual.others and not reason.is_lure
     fills = [_ONES, _COUNTING, _NEGATIVE] if about_a_divisor else [_COUNTING, _NEGATIVE]
     weighted = [operand.name for operand in usual.operation.operator.operands if operand.moves]
-    for batch, channels in ((1, 1), (1, 2), (2, 1), (1, calls.channels(usual))):
+    # The port of a call with weights may spell its channels, even where the call does not.
+    fewer = () if weighted else ((1, 1), (1, 2), (2, 1))
+    for batch, channels in (*fewer, (1, calls.channels(usual))):
         for numbers in fills:
             for sizes in _SIZES[rank - 2 if rank > 2 else rank]:
                 shape = calls.shaped(sizes, layout, batch, channels) if rank > 2 else sizes
@@ -273,9 +281,12 @@ def _snippet(
     view: _View,
     mistake: Plan | None = None,
     wrong: Output | Failure | None = None,
+    remark: str = "",
 ) -> Snippet:
+    """The `remark` follows the line that makes `x`."""
     session, again = side.runs.session, list[str]()
     lines = [f"{name} = {session.dialect.to_tensor.format(x=numbers)}" for name, numbers in operands.items()]
+    lines[0] += remark
     if mistake and (moves := weight_moves(plan)) and moves == weight_moves(mistake):
         lines += side.runs.statements(Plan(plan.api, moves, None))
         plan, mistake = (_without(one, moves) for one in (plan, mistake))

@@ -5,14 +5,18 @@ from dataclasses import replace
 
 from conformance.casefile.build import with_dy
 from conformance.casefile.case import Case
+from conformance.casefile.fills import problem_of
 from conformance.core.problem import Output
 from conformance.guides import calls, cells
-from conformance.guides.advice import Ported
+from conformance.guides.advice import Ported, port_with_its_gradient
 from conformance.guides.blame import conventions
 from conformance.guides.comparison import Pair
 from conformance.guides.examples import gradient_example
 from conformance.guides.records import GradientDifference, Gradients
 from conformance.guides.runs import Failure
+from conformance.judge.causes import Trial
+from conformance.porting.differences import parting
+from conformance.porting.verifier import ALL
 from conformance.render import text
 
 
@@ -22,7 +26,7 @@ def gradients(pair: Pair, ported: Sequence[Ported]) -> Gradients:
             return Gradients(not_compared=f"`{side.api.name}` cannot be differentiated here")
     compared, found = [], dict[str, list[tuple[Ported, Case]]]()
     for row in (row for row in ported if row.plan):
-        cases = [case for case in _trials(row.case) if isinstance(pair.source.own_answer(case), Output)]
+        cases = [case for case in _trials(row) if isinstance(pair.source.own_answer(case), Output)]
         compared += [cells.wrote(pair.source, row.case)] if cases else []
         if failing := next((case for case in cases if row.plan and not pair.agrees(row.plan, case)), None):
             found.setdefault(_sentence(pair, row, failing), []).append((row, failing))
@@ -31,11 +35,12 @@ def gradients(pair: Pair, ported: Sequence[Ported]) -> Gradients:
     return Gradients(compared=compared, differences=[_difference(pair, *entry) for entry in found.items()])
 
 
-def _trials(case: Case) -> Iterator[Case]:
-    """Distinct cells, then small whole numbers: maxima tie, and windows hold zeros."""
-    assert case.operation
-    for fill in ("random",) if case.operation.operator.is_linear else ("random", "ties"):
-        yield with_dy(calls.on(case, replace(case.input, fill=fill)))
+def _trials(row: Ported) -> Iterator[Case]:
+    """Distinct cells, small whole numbers that tie, and zeros alone, as after a ReLU. Each at even and odd sizes."""
+    assert row.case.operation
+    cases = row.comparison.cases if row.holds_for == ALL else [row.case]
+    for fill in ("random",) if row.case.operation.operator.is_linear else ("random", "ties", 0.0):
+        yield from (with_dy(calls.on(case, replace(case.input, fill=fill))) for case in cases)
 
 
 def _sentence(pair: Pair, row: Ported, case: Case) -> str:
@@ -43,18 +48,24 @@ def _sentence(pair: Pair, row: Ported, case: Case) -> str:
     answer = pair.target.runs.answer(row.plan, case)
     if isinstance(answer, Failure):
         return f"{pair.labels[1]} {'gives no gradient' if answer.is_refusal else answer.does}"
-    where = " where cells are equal or zero" if case.input.fill == "ties" else ""
-    return conventions(pair, row.plan, case) or f"the gradients differ{where}"
+    wanted = pair.source.own_answer(case)
+    assert isinstance(wanted, Output)
+    of_a_call = conventions(pair, row.plan, case) if row.is_one_call else ""
+    of_any_code = parting(Trial(problem_of(case), wanted), answer, pair.labels[0]).strip(" .")
+    where = "" if case.input.fill == "random" else " where cells are equal or zero"
+    return of_a_call or of_any_code or f"the gradients differ{where}"
 
 
 def _difference(pair: Pair, sentence: str, places: Sequence[tuple[Ported, Case]]) -> GradientDifference:
     row, case = places[0]
     assert row.plan
     answer = pair.target.runs.answer(row.plan, case)
-    sentence = text.capitalised(sentence)
+    sentence, mended = text.capitalised(sentence), port_with_its_gradient(pair, row)
     return GradientDifference(
         sentence=sentence,
         wrote=[cells.wrote(pair.source, one.case) for one, _ in places],
         is_silent=isinstance(answer, Output) or answer.is_silent,
         example=gradient_example(pair, row, sentence, len(places)) if isinstance(answer, Output) else None,
+        code=cells.as_a_function(pair.target, mended) if mended else "",
+        write=cells.in_a_cell(pair.target, mended) if mended and not cells.weight_moves(mended) else "",
     )

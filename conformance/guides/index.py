@@ -92,7 +92,8 @@ def _line(pages: Sequence[Page]) -> list[Prose]:
     if worse:
         label = f"{label}; other numbers in {text.listed(f'`{wording.short_name(page.source)}`' for page in worse)}"
     if any(one.is_silent for _, one in gradient_differences(pages)):
-        label += "; other gradients"
+        always = any(len(one.wrote) == len(page.advice) for page, one in gradient_differences(pages[:1]))
+        label += "; other gradients" if always else "; other gradients in some ports"
     shown: Prose = Strong(label) if lead.pitfalls or worse else label
     return [
         _link(pages, lead.source),

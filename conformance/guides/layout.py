@@ -14,6 +14,7 @@ from conformance.results.records import Row
 
 _CONFIRMED = {True: "confirmed", False: "contradicted", None: "not run"}
 _ORIGINS = {"signature": "the signature", "schema": "the schema", "documented": "the documentation"}
+_FEW_IDLE_ROWS = 2
 _SHORT_PRELUDE = 6
 """Lines. A longer one is shown once, and not in every example."""
 
@@ -25,7 +26,7 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     if page.advice:
         blocks += [*_around(page), _advice_table(page.advice)]
     blocks += [Heading("Signatures"), Code("\n\n".join(side.signature for side in page.sides), "text")]
-    blocks += [Heading("Differences"), parameter_table(page, page.rows)]
+    blocks += [Heading("Differences"), *_differences(page), *_notes([page, *siblings])]
     for number, example in enumerate(page.differences, 1):
         blocks += _example(page, f"Example {number}", example, 2)
     blocks += _gradients([page, *siblings])
@@ -33,7 +34,6 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     for sibling in siblings:
         section, more = _sibling(sibling, told, examples)
         blocks, told, examples = blocks + section, [*told, sibling], examples + more
-    blocks += _notes(told, has_examples=examples > 0 or any(one.example for _, one in gradient_differences(told)))
     if page.others:
         blocks += [
             Heading(f"Also in {page.sides[1].framework}"),
@@ -54,10 +54,27 @@ def _release(side: Described) -> str:
     return (side.version or "").partition("+")[0]
 
 
+def _differences(page: Page) -> Iterator[Block]:
+    """Many arguments that are not involved share a sentence, so that the others stand out."""
+    idle = [row for row in page.rows if "not_involved" in row.differences]
+    if len(idle) <= _FEW_IDLE_ROWS:
+        idle = []
+    yield parameter_table(page, [row for row in page.rows if row not in idle])
+    columns = [name for row in idle for name in row.source], [name for row in idle for name in row.target]
+    lists = [
+        f"{text.listed((f'`{name}`' for name in names), len(names))} in {side.framework}"
+        for side, names in zip(page.sides, columns, strict=True)
+        if names
+    ]
+    yield f"Left at their defaults, and not compared: {'; '.join(lists)}." if lists else ""
+
+
 def parameter_table(page: Page, rows: Sequence[Row]) -> Table:
     source, target = page.sides
     silent = {name for pitfall in page.pitfalls for name in pitfall.parameters}
-    inputs = [row for row in rows if row.source and set(row.source) <= set(source.inputs)]
+    inputs = [
+        row for row in rows if row.source and set(row.source) <= set(source.inputs) and not row.defaults["source"]
+    ]
 
     def cells(row: Row) -> list[Prose]:
         with_defaults = "default_differs" in row.differences or row.differences in (["source_only"], ["target_only"])
@@ -125,10 +142,12 @@ def gradient_differences(pages: Sequence[Page]) -> list[tuple[Page, GradientDiff
 
 
 def gradient_warning(pages: Sequence[Page]) -> str:
-    found = [one for _, one in gradient_differences(pages)]
-    if any(one.is_silent for one in found):
-        return "Some gradients differ, which matters for training."
-    return "Some of the ports have no gradient, which matters for training." if found else ""
+    found = gradient_differences(pages)
+    if not found:
+        return ""
+    page, first = min(found, key=lambda entry: not entry[1].is_silent)
+    has = "another gradient" if first.is_silent else "no gradient"
+    return f"For training: the port of {_calls(page, first)} has {has}."
 
 
 def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
@@ -143,10 +162,13 @@ def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
     if lead.not_compared:
         yield f"Not compared: {lead.not_compared}."
     elif not by_sentence:
-        yield f"Each port gives the same gradient as the call that you wrote.{_unseen(unseen)}"
+        yield f"Each port gives the input the same gradient as the call that you wrote.{_unseen(unseen)}"
     if by_sentence:
-        rows = [["; ".join(_calls(*place) for place in places), words] for words, places in by_sentence.items()]
-        yield Table(["You wrote", "In the port's backward pass"], rows, stacks=True)
+        rows = [
+            [wording.cell(_calls(*place) for place in places), words, _for_training(places[0][1])]
+            for words, places in by_sentence.items()
+        ]
+        yield Table(["You wrote", "In the port's backward pass", "For the same gradient"], rows, stacks=True)
         if sum(len(one.wrote) for one in lead.differences) < len(lead.compared):
             yield f"The other ports give the same gradients.{_unseen(unseen)}"
     shown = (next(((page, one) for page, one in places if one.example), None) for places in by_sentence.values())
@@ -157,15 +179,24 @@ def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
         yield from [Fold(one.sentence.replace("`", ""), scripts)] if number else [intro, *scripts]
 
 
+def _for_training(difference: GradientDifference) -> str:
+    if not difference.code:
+        return "No code was found"
+    if not difference.write:
+        return "Several calls: ask `conformance port --gradients`"
+    named = f"For {difference.wrote[0]}: {difference.write}"
+    return named if len(difference.wrote) > 1 and len(named) <= wording.LONGEST_CELL else difference.write
+
+
 def _unseen(calls: Sequence[str]) -> str:
     return f" Not compared: {text.listed(calls)}." if calls else ""
 
 
 def _calls(page: Page, difference: GradientDifference) -> str:
     if len(difference.wrote) == len(page.advice):
-        return f"Any call to `{wording.short_name(page.source)}`"
+        return f"any call to `{wording.short_name(page.source)}`"
     more = len(difference.wrote) - 1
-    return difference.wrote[0] + (f" and {more} more" if more else "")
+    return difference.wrote[0] + (f" (and {more} more)" if more else "")
 
 
 def _listing(side: Described, snippet: Snippet) -> str:
@@ -200,7 +231,7 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
         blocks.append(_weights(page))
     blocks.append(" ".join(_lacking(page, told[0])))
     known = {_gist(row) for other in told for row in other.rows}
-    if rows := [replace(row, text=renumbered(row.text)) for row in page.rows if _gist(row) not in known]:
+    if rows := [replace(row, text=renumbered(row.text)) for row in page.rows if _is_news(row, known)]:
         whole = parameter_table(page, rows)
         blocks.append(Table(whole.head[2:], [cells[2:] for cells in whole.rows], stacks=True))
     for old, new in numbers.items():
@@ -233,6 +264,10 @@ def _pattern(row: Advice) -> object:
     )
 
 
+def _is_news(row: Row, known: set[object]) -> bool:
+    return _gist(row) not in known and row.text != "-" and "not_involved" not in row.differences
+
+
 def _gist(row: Row) -> object:
     words = re.sub(r" \(example \d+\)|\b[123](?=-?[dD])|(?<=[a-z])[123](?=[dD])|\bN[DHWLC]+\b", "", row.text)
     return *row.source, *row.target, words
@@ -245,10 +280,11 @@ def _lacking(page: Page, lead: Page) -> Iterator[str]:
             yield f"`{side.api}` has no {wording.either(names)}."
 
 
-def _notes(pages: Sequence[Page], has_examples: bool) -> Iterator[Block]:
+def _notes(pages: Sequence[Page]) -> Iterator[Block]:
     """What a reader who runs the code has to know."""
+    has_examples = any(page.differences for page in pages) or any(one.example for _, one in gradient_differences(pages))
     for side in pages[0].sides if has_examples else ():
-        yield from (f"This {side.framework} is {fault}." for fault in side.faults)
+        yield from (f"If you run the examples: this {side.framework} is {fault}." for fault in side.faults)
         if _has_long_prelude(side):
             yield Fold(f"What the {side.framework} examples begin with", [Code(side.prelude.strip(), title="Set-up")])
 

@@ -5,21 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from conformance.casefile.case import Case
 from conformance.core.operand import Move, moved
 from conformance.guides import calls, wording
 from conformance.guides.advice import Ported, ported_calls, usual_comparisons
-from conformance.guides.cells import in_a_cell, weight_moves, without_transposes, wrote
-from conformance.guides.comparison import Comparison, Pair, literal_plans
+from conformance.guides.cells import as_a_function, in_a_cell, weight_moves, without_transposes, wrote
+from conformance.guides.comparison import Comparison, Pair, inner_shape, literal_plans
 from conformance.guides.examples import example
 from conformance.guides.gradients import gradients
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.parameter_table import table
-from conformance.guides.rarities import rarities, settings
+from conformance.guides.rarities import corner_comparisons, rarities, settings
 from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
 from conformance.guides.records import Advice, Example, Headline, Page, Pitfall, Weights
 from conformance.guides.runs import Runs
+from conformance.guides.spelling import meaning_of
 from conformance.guides.summary import cure, verdict
-from conformance.lowering import code
 from conformance.lowering.plan import Plan
 from conformance.porting.verifier import ALL
 from conformance.render import text
@@ -43,7 +44,8 @@ def page(
     ported = list(ported_calls(pair, comparisons))
     examples, shown_in = _examples(pair, ported, comparisons)
     reasons = [reason for one in ported for reason in one.news]
-    agreed = {neutral for one in comparisons if not one.failing for neutral in calls.meant(one.case)}
+    corners = corner_comparisons(pair)
+    agreed = _meant(comparisons, failing=False) | (_meant(corners, failing=False) - _meant(corners, failing=True))
 
     def notes(meant: set[str]) -> list[str]:
         found = sorted((one for one in reasons if meant & set(one.names)), key=lambda one: not one.is_silent)
@@ -72,7 +74,7 @@ def page(
         differences=examples,
         example=next(iter(examples), None),
         gradients=gradients(pair, ported),
-        rarities=rarities(pair, comparisons, {reason.topic for reason in reasons}),
+        rarities=rarities(pair, comparisons, corners, {reason.topic for reason in reasons}),
         settings=[
             words
             for side, plans in ((source, own), (target, ports))
@@ -83,6 +85,11 @@ def page(
         agreed=sum(not comparison.failing for comparison in comparisons),
         unspellable=[str(comparison.case.call) for comparison in comparisons if not comparison.literal],
     )
+
+
+def _meant(comparisons: Sequence[Comparison], *, failing: bool) -> set[str]:
+    """The neutral names that the calls speak of, among those that failed or among the others."""
+    return {neutral for one in comparisons if bool(one.failing) == failing for neutral in calls.meant(one.case)}
 
 
 def _declared_page(pair: Pair) -> Page:
@@ -127,8 +134,11 @@ def _examples(
     shown_in: dict[object, int] = {}
     lessons: set[object] = set()
     long = [one for one in ported if one.plan and not _write(pair, one.plan, ported[0])]
-    spare = _FEW_EXAMPLES - sum(one in long or any(reason.is_silent for reason in one.news) for one in ported)
-    repeats = [(one, replace(one.reasons[0], title=wrote(pair.source, one.case))) for one in long if one.reasons]
+    spare = _FEW_EXAMPLES - sum(
+        one in long or any(reason.is_silent and reason.can_be_shown for reason in one.news) for one in ported
+    )
+    firsts = ((one, next((reason for reason in one.reasons if reason.can_be_shown), None)) for one in long)
+    repeats = [(one, replace(first, title=wrote(pair.source, one.case))) for one, first in firsts if first]
     for one, reason in [*sorted(_worth_showing(ported), key=lambda entry: not entry[1].is_silent), *repeats]:
         is_needed = (one in long and one not in shown_in) or (reason.is_silent and reason.topic not in shown_in)
         is_fresh = one not in shown_in and not {reason.cure, reason.names} & lessons
@@ -147,7 +157,7 @@ def _examples(
 
 def _worth_showing(ported: Sequence[Ported]) -> Iterator[tuple[Ported, Reason]]:
     for number, one in enumerate(ported):
-        for reason in one.news:
+        for reason in (reason for reason in one.news if reason.can_be_shown):
             # The layout concerns every call, so a call that has more to show stands in for the plainest.
             later = (row for row in ported[number + 1 : number + 3] if row.is_one_call and row.news)
             richer = next(later, one) if reason.topic == LAYOUT and _is_short(one) else one
@@ -199,11 +209,13 @@ def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, in
     write = "No port was found"
     if plan:
         write = _write(pair, plan, first)
-        write = write or (f"The code of example {number}" if number else "Several calls: ask `conformance port`")
+        write = write or (f"As in example {number}" if number else "Several calls: ask `conformance port`")
         if ported.holds_for != ALL:
             write += ", at some sizes only"
     told_once = (WEIGHTS, LAYOUT) if _is_short(first) else (WEIGHTS,)
     told = [reason.sentence for reason in ported.news if reason.topic not in told_once]
+    if plan and not ported.is_literal and _is_rewritten(pair, plan, case):
+        told.insert(1, "another kernel or stride may need another port")
     has_older = any(reason.topic not in told_once for reason in ported.reasons)
     return Advice(
         wrote=wrote(pair.source, case),
@@ -211,15 +223,25 @@ def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, in
         why=wording.cell(told) or ("As above" if has_older else "Same numbers"),
         call=str(case.call),
         shape=list(case.input.shape),
-        code=_code(pair.target, plan) if plan else "",
+        code=as_a_function(pair.target, plan) if plan else "",
         holds_for=ported.holds_for,
         topics=[reason.topic for reason in ported.reasons],
         example=number,
     )
 
 
-def _code(side: MeasuredApi, plan: Plan) -> str:
-    return f"{side.described.prelude}\n\n{code.ported(side.framework, side.runs.session.dialect, plan)}"
+def _is_rewritten(pair: Pair, plan: Plan, case: Case) -> bool:
+    """Whether one call serves by saying something else about the windows, which happens to come to the same."""
+    assert case.operation
+    if "kernel" not in case.operation.parameters or len((without_transposes(plan) or plan).steps) != 1:
+        return False
+    meaning = meaning_of(pair.target.api, plan.calls[0], inner_shape(plan, case)) if _calls_it(pair, plan) else None
+    names = (name for name in ("padding", "ceil_mode") if name in case.operation.parameters)
+    return bool(meaning) and any(getattr(meaning, name, None) != getattr(case.operation, name) for name in names)
+
+
+def _calls_it(pair: Pair, plan: Plan) -> bool:
+    return any(call.api == pair.target.api.name for call in plan.calls)
 
 
 def _pitfall(pair: Pair, reason: Reason, row: Ported) -> Pitfall:
@@ -235,7 +257,7 @@ def _pitfall(pair: Pair, reason: Reason, row: Ported) -> Pitfall:
 
 def _headline(pair: Pair, rows: Sequence[Row], ported: Sequence[Ported]) -> Headline:
     if not any(one.comparison.literal for one in ported):
-        uses_it = any(call.api == pair.target.api.name for one in ported if one.plan for call in one.plan.calls)
+        uses_it = any(_calls_it(pair, one.plan) for one in ported if one.plan)
         return "needs_recipe" if uses_it else _without_a_call(pair)
     if not ported[0].is_literal or 2 * sum(one.is_literal for one in ported) <= len(ported):
         return "needs_recipe"

@@ -47,13 +47,15 @@ class Side:
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        """A layer's input comes first, as it does in a function."""
-        applied = [
-            Parameter(name, origin="documented")
-            for name, kind in (self.api.applied or {}).items()
-            if kind.default is REQUIRED
+        """A layer's input comes first, as it does in a function, and the options of its call come last."""
+        applied = (self.api.applied or {}).items()
+        inputs = [Parameter(name, origin="documented") for name, kind in applied if kind.default is REQUIRED]
+        options = [
+            Parameter(name, default=literal(kind.default), origin="documented")
+            for name, kind in applied
+            if kind.default is not REQUIRED and kind.means
         ]
-        return {parameter.name: parameter for parameter in (*applied, *self.signature)}
+        return {parameter.name: parameter for parameter in (*inputs, *self.signature, *options)}
 
     def kind(self, name: str) -> Kind | None:
         return self.api.all_parameters.get(name)
@@ -132,18 +134,24 @@ def table(
     return Mapping(source.api.name, target.api.name, rows, labels, source.live and target.live)
 
 
-def swapped_flags(source: Side, target: Side) -> list[str]:
-    """The source's flags whose place among the positional arguments holds another flag in the target."""
+def displaced(source: Side, target: Side) -> dict[str, str]:
+    """The source's arguments that are unsafe by position, each with what the target has in its place.
 
-    def flags(side: Side) -> dict[int | None, str]:
-        return {side.position(name): name for name in side.parameters if isinstance(side.kind(name), Flag)}
-
-    ours, theirs = flags(source), flags(target)
-    return [
-        name
-        for place, name in ours.items()
-        if place is not None and place in theirs and source.means(name) != target.means(theirs[place])
-    ]
+    These are flags that meet another flag, and the optional argument at which two signatures that began alike part.
+    """
+    found, in_step = {}, True
+    ours, theirs = ({side.position(name): name for name in side.parameters} for side in (source, target))
+    for place in sorted(ours.keys() & theirs.keys() - {None}, key=lambda place: place or 0):
+        old, new = ours[place], theirs[place]
+        kinds = source.kind(old), target.kind(new)
+        if source.means(old) & target.means(new) or not all(kind and kind.means for kind in kinds):
+            continue
+        has_a_place = any(source.means(old) & target.means(name) for name in target.parameters)
+        parts_here = in_step and place and has_a_place and source.default(old) is not REQUIRED
+        if parts_here or all(isinstance(kind, Flag) for kind in kinds):
+            found[old] = new
+        in_step = False
+    return found
 
 
 def _paired(source: Side, target: Side) -> Iterator[tuple[list[str], list[str]]]:
@@ -212,23 +220,26 @@ class _Pairing:
     def _two_sided(self, found: list[str], agreed: bool, notes: list[str]) -> str:
         ours, theirs = self.source.labels(self.target)
         opposite = "opposite meanings" if "inverted" in found else ""
+        renamed = [] if set(self.left) & set(self.right) else ["different parameter names"]
+        other = displaced(self.source, self.target).get(self.left[0])
+        by_name = f"pass it by name, as {theirs} has `{other}` in this place" if other else ""
         if notes:
-            return wording.cell([opposite, *notes])
+            return wording.cell([opposite, *notes, by_name])
         if opposite:
             return "Opposite meanings" + (", so the defaults disagree" if "default_differs" in found else "")
         clauses = [self._defaults() if "default_differs" in found else "", *self._forms()]
-        if self.left[0] in swapped_flags(self.source, self.target):
-            clauses.append(f"pass it by name, as {theirs} has another flag in this place")
-            clauses += ["different parameter names"] if "renamed" in found else []
+        if by_name:
+            return wording.cell([clauses[0], by_name, *renamed])
         if "required_in_target" in found:
             clauses.append(f"{theirs} has no default")
         # Which lists an API takes for a window is a detail beside the names.
-        if any(clauses) and (clauses[0] or not isinstance(self.source.kind(self.left[0]), PerAxis)):
+        are_sizes = all(isinstance(side.kind(names[0]), PerAxis) for side, names in self.sides)
+        if any(clauses) and (clauses[0] or not are_sizes):
             return wording.cell(clauses, most=2)
         # Only runs can show the same function. Declarations show the same meaning.
         parts = ["Same function" if agreed else "Same meaning"]
-        parts += ["different parameter names"] if "renamed" in found else []
-        parts += [f"no default values for {ours}"] if "required_in_source" in found else []
+        parts += renamed
+        parts += [f"no default values for {ours}"] if "required_in_source" in found and not any(clauses) else []
         if len(parts) == 1 and any(clauses):
             return wording.cell(clauses, most=2)
         return "-" if parts == ["Same function"] else wording.cell([", ".join(parts), *clauses], most=2)
@@ -248,6 +259,14 @@ class _Pairing:
     def _forms(self) -> Iterator[str]:
         """Only what someone who ports a call would notice: other words, and what one side takes alone."""
         ours, theirs = self.source.labels(self.target)
+        kinds = [side.kind(names[0]) for side, names in self.sides]
+        if kinds[0] and kinds[1] and isinstance(kinds[0], PerAxis) != isinstance(kinds[1], PerAxis):
+            yield from (
+                f"`{names[0]}` is {kind.form}"
+                for kind, (_, names) in zip(kinds, self.sides, strict=True)
+                if kind and kind.form and not isinstance(kind, PerAxis | Widths | Choice)
+            )
+            return
         old, new = (_values(side, names) for side, names in self.sides)
         for meaning in old.keys() & new.keys() if len(old) > 1 else ():
             if old[meaning].lower() != new[meaning].lower():

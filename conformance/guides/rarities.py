@@ -32,13 +32,18 @@ def odd_inputs(usual: Input) -> Iterator[tuple[str, Input]]:
     yield "an empty batch", replace(usual, shape=(0, *usual.shape[1:]))
 
 
-def rarities(pair: Pair, usual: Sequence[Comparison], told: set[str]) -> list[str]:
+def corner_comparisons(pair: Pair) -> list[Comparison]:
+    found = (pair.compare([case], tidy=False) for case in calls.corner_calls(pair.source.api))
+    return list(filter(None, found))
+
+
+def rarities(pair: Pair, usual: Sequence[Comparison], corners: Sequence[Comparison], told: set[str]) -> list[str]:
     """`told` holds the topics that the page has already."""
     plain = next((comparison for comparison in usual if not comparison.failing), None)
     if plain is None:
         return ["NaN, infinities and other dtypes were not compared."]
     found = list(_on_odd_inputs(pair, plain.case)) or ["No difference was seen with NaN, -inf or other dtypes."]
-    return [*found, *_in_corners(pair, usual, told)]
+    return [*found, *_in_corners(pair, usual, corners, told)]
 
 
 def _on_odd_inputs(pair: Pair, plain: Case) -> Iterator[str]:
@@ -73,8 +78,9 @@ def _outcome(pair: Pair, plan: Plan, case: Case) -> str:
     return conventions(pair, plan, case) or "the two give other numbers"
 
 
-def _in_corners(pair: Pair, usual: Sequence[Comparison], told: set[str]) -> Iterator[str]:
-    corners = list(filter(None, (pair.compare([case], tidy=False) for case in calls.corner_calls(pair.source.api))))
+def _in_corners(
+    pair: Pair, usual: Sequence[Comparison], corners: Sequence[Comparison], told: set[str]
+) -> Iterator[str]:
     told = set(told)
     for comparison in corners:
         case = comparison.case

@@ -35,6 +35,8 @@ class Reason:
     """Reads on from "The same arguments give other numbers"."""
     mistake: Plan | None = None
     """What one would write without knowing."""
+    can_be_shown: bool = True
+    """Whether an example can show it. None can show a bias, which is zero in every run."""
     is_lure: bool = False
     """The mistake is what people reach for after the error, and it gives other numbers."""
 
@@ -48,6 +50,8 @@ def harm_in(answer: Output | Failure) -> Harm:
 
 
 def harm_of(pair: Pair, mistake: Plan, comparison: Comparison) -> Harm:
-    """What running it does."""
+    """What running it does. Where the call of the same meaning fails too, a mistake has to do something else."""
     failing = [case for case in comparison.cases if not pair.agrees(mistake, case)]
+    if (literal := comparison.literal) and mistake is not literal and comparison.failing:
+        failing = [case for case in failing if not pair.gives_the_same(mistake, literal, case)]
     return harm_in(pair.target.runs.answer(mistake, failing[0])) if failing else "none"

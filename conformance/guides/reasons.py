@@ -8,7 +8,7 @@ from conformance.adapters.widths import Widths
 from conformance.casefile.case import Case
 from conformance.guides import calls, wording
 from conformance.guides.arguments import argument_reasons, unsaid
-from conformance.guides.blame import blamed, conventions, is_sometimes_fine
+from conformance.guides.blame import blamed, conventions, is_sometimes_fine, spoken
 from conformance.guides.cells import in_a_cell, weight_moves
 from conformance.guides.comparison import Comparison, Pair, as_a_guess
 from conformance.guides.measured_api import MeasuredApi
@@ -76,11 +76,27 @@ def _unspellable(pair: Pair, comparison: Comparison, others: Sequence[Comparison
         words = f"has nothing like {what}"
     elif isinstance(pair.source.api.all_parameters[name], Widths) and not _takes_widths(pair.target, names):
         words = "takes no padding widths"
+    elif word := _accomplice(pair, comparison, name):
+        what, names = f"{spoken(case, word)} with {what}", (*pair.source.means(word), *names)
+        words = f"cannot express {what}"
     else:
         words = f"cannot express {'this use of ' if what.startswith('`') else ''}{what}"
     words = f"{pair.target_name} {words}"
     reason = Reason(topic=words, title=what, sentence=words, names=names, harm="error", when=what and f"with {what}")
     return _with_a_lure(pair, comparison, reason) or replace(reason, mistake=_left_out(pair, comparison, name))
+
+
+def _accomplice(pair: Pair, comparison: Comparison, suspect: str) -> str | None:
+    """An argument with a word for its value, without which the target could express the call."""
+    operation = comparison.case.operation
+    assert operation
+    for name, value in calls.given(comparison.case).items():
+        params = [param for param in operation.parameters.values() if param.name in pair.source.means(name)]
+        if name != suspect and isinstance(value, str) and params and all(param.has_default for param in params):
+            plain = operation.but(**{param.name: param.read(param.default, len(operation.axes)) for param in params})
+            if plain != operation and pair.spelt([replace(comparison.case, operation=plain)]):
+                return name
+    return None
 
 
 def _other_numbering(pair: Pair, comparison: Comparison) -> Reason | None:

@@ -109,6 +109,10 @@ class GradientDifference(msgspec.Struct, frozen=True, kw_only=True):
     """The rows of `advice` whose port has it."""
     is_silent: bool
     example: Example | None
+    code: str = ""
+    """For the first of those rows, a port that has the source's gradient too. Empty where none was found."""
+    write: str = ""
+    """That port as one expression, transposes included, if it fits a cell."""
 
 
 class Gradients(msgspec.Struct, frozen=True, kw_only=True):

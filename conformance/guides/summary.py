@@ -6,7 +6,7 @@ from typing import NamedTuple
 from conformance.guides import wording
 from conformance.guides.advice import Ported
 from conformance.guides.comparison import Pair
-from conformance.guides.parameter_table import swapped_flags
+from conformance.guides.parameter_table import displaced
 from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
 from conformance.render import text
 
@@ -28,10 +28,11 @@ def cure(reason: Reason, row: Ported) -> str:
 
 def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]) -> Verdict:
     found = [(one, row) for row in ported for one in row.news]
-    found.sort(key=lambda entry: (_HARMS.index(entry[0].harm), not entry[0].is_lure))
+    found.sort(key=lambda entry: (_HARMS.index(entry[0].harm), not entry[0].is_lure, not entry[0].can_be_shown))
     cures = _merged([reason for reason, row in found if cure(reason, row)])
-    if swapped := swapped_flags(pair.source.side, pair.target.side):
-        cures.append(f"pass {text.listed(f'`{name}`' for name in swapped)} by name")
+    if first := next(iter(displaced(pair.source.side, pair.target.side)), None):
+        later = " and later arguments" if pair.source.side.signature[-1].name != first else ""
+        cures.append(f"pass `{first}`{later} by name")
     cures = cures[:_MOST_CURES]
     while len(cures) > 1 and len(wording.series(cures)) > _LONGEST_REMEDY:
         cures.pop()
@@ -47,7 +48,9 @@ def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]
         trouble = f"an error {worst.when}".rstrip()
         opening = f"The same arguments give {trouble}." if cure(worst, row) else text.capitalised(worst.sentence) + "."
     if cure(worst, row):
-        return Verdict(f"{opening} {remedy}.", text.capitalised(trouble), remedy)
+        lures = ((one, shown_in.get(row)) for one, row in found if one.is_lure and one.when)
+        more = next((f" For a call {one.when}, see example {number}." for one, number in lures if number), "")
+        return Verdict(f"{opening} {remedy}.{more}", text.capitalised(trouble), remedy)
     way_out = f"Example {shown_in[row]} shows what to write" if row in shown_in else "The table says what to write"
     rest = f" Also, {wording.series(cures[:2])}." if cures else ""
     way_out = f"{way_out if row.plan else 'No port was found'}.{rest}"

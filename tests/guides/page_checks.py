@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import numpy as np
+from msgspec.structs import replace
 
 from conformance.casefile.fills import operands_of, problem_of
 from conformance.guides import calls, cells
@@ -50,7 +51,11 @@ json.dump(printed, open("printed.json", "w"))
 def assert_each_write_gives_what_was_written(builder, page):
     source, target = (builder.subject(*catalog.find_api(name)) for name in (page.source, page.target))
     usual = {cells.wrote(source, case): case for case in calls.usual_calls(source.api)}
-    for row in (row for row in page.advice if row.code):
+    writes = [(row, False) for row in page.advice if row.code]
+    for one in page.gradients.differences if page.gradients else ():
+        row = next(row for row in page.advice if row.wrote == one.wrote[0])
+        writes += [(replace(row, write=one.write, code=one.code), True)] if one.code else []
+    for row, stands_alone in writes:
         case = usual[row.wrote]
         operands = operands_of(case)
         if source.is_installed and "::" not in page.source:
@@ -59,19 +64,19 @@ def assert_each_write_gives_what_was_written(builder, page):
         else:
             wanted = [array for array in problem_of(case).answer() if array is not None]
         loading = "\n".join(page.weights.loading) if page.weights else ""
-        got = _evaluated(target, _written(page, row, operands), loading, operands)
+        got = _evaluated(target, _written(page, row, operands, stands_alone), loading, operands)
         assert [array.shape for array in got] == [array.shape for array in wanted], (page.source, row.wrote)
         for ours, theirs in zip(wanted, got, strict=True):
             np.testing.assert_allclose(theirs, ours, rtol=1e-4, atol=1e-3, err_msg=f"{page.source}: {row.wrote}")
 
 
-def _written(page, row, operands):
+def _written(page, row, operands, stands_alone):
     """The cell with what the page says to put around it, or the whole port where the cell only points to one."""
     cell = re.fullmatch(r"`(.*)`(, with no transposes)?(, at some sizes only)?", row.write)
     if not cell:
         return f"{row.code}\nx = ported({', '.join(operands)})"
-    before, after = page.around if page.around and not cell[2] else ("", "")
-    arranging = page.weights.arranging if page.weights else []
+    before, after = page.around if page.around and not (cell[2] or stands_alone) else ("", "")
+    arranging = page.weights.arranging if page.weights and not stands_alone else []
     indexed = "x, *indices = x if isinstance(x, tuple) else [x]"
     return "\n".join([*arranging, before, f"x = applied({cell[1]}, x)", indexed, after, "x = [x, *indices]"])
 

@@ -131,6 +131,7 @@ def test_mindspores_convolution_pads_by_default_and_has_no_bias(measured):
     assert found.summary.startswith("The same arguments give other numbers where `padding` is left out.")
     assert writes(found)["Conv2d(4, 8, 3)"] == "Conv2d(4, 8, 3, pad_mode='valid', has_bias=True)"
     assert found.weights.arranging == []
+    assert "Add `has_bias=True`" in [pitfall.cure for pitfall in found.pitfalls]
     # The sums of the four 3 x 3 windows of the numbers 1 to 16.
     assert found.differences[0].target.printed == "[[54. 63.]\n [90. 99.]]"
 
@@ -142,6 +143,21 @@ def test_weights_are_rearranged_once_and_padding_1_is_not_same(measured):
     assert "`padding=1` gives other numbers at some sizes" in found.summary
     # SAME pads 4 x 4 at the end alone, so the first window lies wholly inside.
     assert found.differences[0].source.printed == found.differences[0].target.printed == "[[54. 45.]\n [72. 54.]]"
+
+
+def test_arguments_in_other_places_are_no_all_clear(measured):
+    found = measured("torch.nn.ConvTranspose2d", "paddle.nn.Conv2DTranspose")
+    assert by_names(found.rows)["groups", "groups"].text == "Pass it by name, as Paddle has `dilation` in this place"
+    assert found.remedy == "Pass `groups` and later arguments by name"
+    found = measured("torch.nn.MaxUnpool1d", "paddle.nn.MaxUnPool1D")
+    assert found.remedy == "Move `output_size` to the constructor"
+
+
+def test_a_port_that_needs_transposes_does_all_its_work_between_them(measured):
+    found = measured("tf.keras.layers.Conv1DTranspose", "torch.nn.ConvTranspose1d")
+    assert found.around == ["x = x.permute((0, 2, 1))"] * 2
+    # Kernel 3 with stride 2 gives 2n + 1 cells, and SAME keeps the first 2n.
+    assert writes(found)["Conv1DTranspose(8, 3, 2, padding='same')"] == "ConvTranspose1d(4, 8, 3, 2)(x)[:, :, :-1]"
 
 
 def test_indices_that_count_otherwise_are_a_silent_trap(measured):
@@ -158,7 +174,8 @@ def test_a_page_says_where_the_backward_passes_differ(measured):
     assert ties.sentence == "TensorFlow splits the gradient evenly among tied maxima"
     assert ties.example.source.printed == "[[0.17 0.17 0.17]\n [0.17 0.17 0.17]]"
     assert ties.example.target.printed == "[[1. 0. 0.]\n [0. 0. 0.]]"
-    assert "Some gradients differ" in formats.content(measured(*GLOBAL), "markdown").split("| You wrote")[0]
+    assert ties.write == "`x.amax((1, 2))`"
+    assert "has another gradient" in formats.content(measured(*GLOBAL), "markdown").split("| You wrote")[0]
     assert measured(*MAXIMUM).gradients.compared
     assert measured(*MAXIMUM).gradients.differences == []
 

@@ -28,7 +28,8 @@ def _geometries() -> list[dict[str, Any]]:
 def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
     """Each doubles the channels, so that the two channel axes of its weights can be told apart."""
     channels = shape[1 if layout == FIRST else -1]
-    return [geometry | {"out_channels": 2 * channels} for geometry in _geometries() if "stride" in geometry]
+    strided = sorted((one for one in _geometries() if "stride" in one), key=lambda one: "output_padding" in one)
+    return [geometry | {"out_channels": 2 * channels} for geometry in strided]
 
 
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
