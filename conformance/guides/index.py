@@ -91,9 +91,11 @@ def _line(pages: Sequence[Page]) -> list[Prose]:
     worse = [page for page in pages[1:] if page.pitfalls and not lead.pitfalls]
     if worse:
         label = f"{label}; other numbers in {text.listed(f'`{wording.short_name(page.source)}`' for page in worse)}"
-    if any(one.is_silent for _, one in gradient_differences(pages)):
-        always = any(len(one.wrote) == len(page.advice) for page, one in gradient_differences(pages[:1]))
-        label += "; other gradients" if always else "; other gradients in some ports"
+    if silent := [(page, one) for page, one in gradient_differences(pages) if one.is_silent]:
+        page, _ = silent[0]
+        affected = sum(len(one.wrote) for other, one in silent if other is page)
+        where = "" if affected == len(page.advice) else " in some ports"
+        label += f"; other gradients{where if page is lead else f' in `{wording.short_name(page.source)}`'}"
     shown: Prose = Strong(label) if lead.pitfalls or worse else label
     return [
         _link(pages, lead.source),

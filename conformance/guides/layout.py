@@ -212,7 +212,7 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
     topics = {topic for other in told for row in other.advice for topic in _topics(row)}
     ports = {_pattern(row) for other in told for row in other.advice}
     advice = [row for row in page.advice if _topics(row) - topics or _pattern(row) not in ports]
-    needed = sorted({row.example for row in advice if row.example and (_cites(row) or _topics(row) - topics)})
+    needed = sorted({number for row in advice for number in _examples_for(page, row, _topics(row) - topics)})
     numbers = {old: examples_above + new for new, old in enumerate(needed, 1)}
 
     def renumbered(words: str) -> str:
@@ -240,6 +240,12 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
         is_new = all(example.title != known.title for other in told for known in other.differences)
         blocks += [heading, *rest] if is_new else [Fold(f"Example {new}: {example.title}".replace("`", ""), rest)]
     return blocks, len(numbers)
+
+
+def _examples_for(page: Page, row: Advice, new_topics: set[str]) -> list[int]:
+    """Those that show what is new about the row, and the one that holds its port."""
+    about = [number for number, one in enumerate(page.differences, 1) if family(one.title) in new_topics]
+    return [*about, row.example] if row.example and (_cites(row) or (new_topics and not about)) else about
 
 
 def _plainest(page: Page) -> str:
@@ -274,8 +280,8 @@ def _gist(row: Row) -> object:
 
 
 def _lacking(page: Page, lead: Page) -> Iterator[str]:
-    for side, column in zip(page.sides, ("source", "target"), strict=True):
-        own = {name for row in page.rows for name in getattr(row, column)}
+    for side, above, column in zip(page.sides, lead.sides, ("source", "target"), strict=True):
+        own = {*above.inputs[:1], *(name for row in page.rows for name in getattr(row, column))}
         if names := [f"`{name}`" for row in lead.rows for name in getattr(row, column) if name not in own]:
             yield f"`{side.api}` has no {wording.either(names)}."
 
