@@ -112,6 +112,9 @@ class Pair:
             refusals = [isinstance(self.target.runs.answer(plan, cases[0]), Failure) for plan in (direct, transposed)]
             if refusals[0]:
                 return transposed, None if refusals[1] else direct
+        # A pad of some axes may fit the other layout by chance. A reader expects the same transposes in every row.
+        if transposed and not self.target.api.has_channels and self._needs_transposes(cases[0]):
+            return transposed, None
         return direct or transposed, None
 
     def _equivalent(self, cases: Sequence[Case]) -> Plan | None:
@@ -122,6 +125,12 @@ class Pair:
             if all(operation.is_equivalent(plan.meaning, one.input.shape) and self.agrees(plan, one) for one in cases):
                 return self._tidied(plan, cases)
         return None
+
+    def _needs_transposes(self, case: Case) -> bool:
+        """Whether the case has the layout of the source's plainest call, which the target can only take transposed."""
+        plainest = calls.usual_calls(self.source.api)[:1]
+        plans = literal_plans(self.target.api, plainest)
+        return case.input.layout == plainest[0].input.layout and bool(plans) and all(one.transposed for one in plans)
 
     def names_a_layout(self, plan: Plan) -> bool:
         kinds, values = self.target.api.all_parameters, self.target.api.bind(plan.calls[0])

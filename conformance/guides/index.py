@@ -58,16 +58,21 @@ def _link(pages: Sequence[Page], name: str) -> Link:
 
 def _traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
     """Those that an argument cures come first, as they are met on the commonest calls; then the most widespread."""
-    found: dict[str, list[tuple[Pitfall, Page, Sequence[Page]]]] = {}
+    found: dict[tuple[str, str], list[tuple[Pitfall, Page, Sequence[Page]]]] = {}
     for pages in groups:
         for page in pages:
             for pitfall in page.pitfalls:
-                found.setdefault(pitfall.topic, []).append((pitfall, page, pages))
+                found.setdefault(_kind(pitfall), []).append((pitfall, page, pages))
     rows: list[list[Prose]] = []
     for places in sorted(found.values(), key=lambda places: (not places[0][0].cure, -len(places))):
         pitfall, page, pages = places[0]
         rows.append([pitfall.sentence, pitfall.cure or _SEE_THE_PAGE, _where(page, pages, len(places))])
     return rows
+
+
+def _kind(pitfall: Pitfall) -> tuple[str, str]:
+    """Equal for one trap on several APIs. A default may be wrong either way, so the value to write counts too."""
+    return re.sub(r" with `\w+\(.*", "", pitfall.topic), pitfall.cure if "=" in pitfall.cure else ""
 
 
 def _gradient_traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:

@@ -158,11 +158,12 @@ def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
     by_sentence: dict[str, list[tuple[Page, GradientDifference]]] = {}
     for page, one in gradient_differences(pages):
         by_sentence.setdefault(one.sentence, []).append((page, one))
-    unseen = [row.wrote for row in pages[0].advice if row.wrote not in lead.compared]
+    ported = (row.wrote for row in pages[0].advice if row.code)
+    unseen = _unseen(pages[0].sides[0].framework, [wrote for wrote in ported if wrote not in lead.compared])
     if lead.not_compared:
         yield f"Not compared: {lead.not_compared}."
     elif not by_sentence:
-        yield f"Each port gives the input the same gradient as the call that you wrote.{_unseen(unseen)}"
+        yield f"Each port gives the input the same gradient as the call that you wrote.{unseen}"
     if by_sentence:
         rows = [
             [wording.cell(_calls(*place) for place in places), words, _for_training(places[0][1])]
@@ -170,7 +171,7 @@ def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
         ]
         yield Table(["You wrote", "In the port's backward pass", "For the same gradient"], rows, stacks=True)
         if sum(len(one.wrote) for one in lead.differences) < len(lead.compared):
-            yield f"The other ports give the same gradients.{_unseen(unseen)}"
+            yield f"The other ports give the same gradients.{unseen}"
     shown = (next(((page, one) for page, one in places if one.example), None) for places in by_sentence.values())
     for number, (page, one) in enumerate(filter(None, shown)):
         assert one.example
@@ -188,8 +189,8 @@ def _for_training(difference: GradientDifference) -> str:
     return named if len(difference.wrote) > 1 and len(named) <= wording.LONGEST_CELL else difference.write
 
 
-def _unseen(calls: Sequence[str]) -> str:
-    return f" Not compared: {text.listed(calls)}." if calls else ""
+def _unseen(label: str, calls: Sequence[str]) -> str:
+    return f" {label} has none here for {'; nor for '.join(calls)}." if calls else ""
 
 
 def _calls(page: Page, difference: GradientDifference) -> str:

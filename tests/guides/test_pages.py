@@ -5,13 +5,14 @@ import re
 import shutil
 
 import pytest
-from fakes.harness import conformance
+from fakes.harness import ROOT, conformance
 from guides import page_checks
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
 from conformance.guides import formats
 from conformance.guides.builder import GuideBuilder
+from conformance.guides.index import file_stem
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.parameter_table import table
@@ -160,6 +161,12 @@ def test_a_port_that_needs_transposes_does_all_its_work_between_them(measured):
     assert writes(found)["Conv1DTranspose(8, 3, 2, padding='same')"] == "ConvTranspose1d(4, 8, 3, 2)(x)[:, :, :-1]"
 
 
+def test_a_pad_of_one_axis_goes_between_the_same_transposes_as_the_others(measured):
+    found = measured("tf.keras.layers.ZeroPadding2D", "torch.nn.ZeroPad2d")
+    # Keras lists height, then width. PyTorch lists left, right, top, bottom.
+    assert writes(found)["ZeroPadding2D((0, 2))"] == "ZeroPad2d((2, 2, 0, 0))"
+
+
 def test_indices_that_count_otherwise_are_a_silent_trap(measured):
     found = measured("torch.nn.MaxUnpool1d", "onnx.MaxUnpool")
     assert [pitfall.sentence for pitfall in found.pitfalls] == [
@@ -191,6 +198,35 @@ def test_a_wrong_write_is_noticed(builder, measured):
     advice = [replace(row, write=row.write.replace(", exclusive=False", "")) for row in found.advice]
     with pytest.raises(AssertionError, match=r"AvgPool2d\(3, 2, 1\)"):
         page_checks.assert_each_write_gives_what_was_written(builder, replace(found, advice=advice))
+
+
+@pytest.mark.parametrize(
+    ("guide", "pair"),
+    [("torch-to-paddle", AVERAGE), ("tensorflow-to-mindspore", MAXIMUM), ("torch-to-mindspore", CONVOLUTION)],
+)
+def test_a_committed_page_is_what_the_command_writes_today(measured, guide, pair):
+    def own_part(markdown):
+        """The rest also speaks of the 1-D and 3-D forms."""
+        return re.sub(r"^For training: .* gradient\. ", "", markdown.partition("\n## Gradients")[0], flags=re.M)
+
+    committed = (ROOT / "reports" / guide / f"{file_stem(pair[0])}.md").read_text()
+    assert own_part(formats.content(measured(*pair), "markdown")) == own_part(committed), "run `make guides`"
+
+
+@pytest.mark.parametrize("guide", GUIDES)
+def test_a_committed_guide_has_every_api_with_todays_signatures(builder, guide):
+    files = {path.stem: path.read_text() for path in (ROOT / "reports" / guide).iterdir()}
+    for text in files.values():
+        page_checks.assert_cells_are_short_and_plain(text)
+    index = files.pop("index")
+    assert set(re.findall(r"\]\((.*?)\.md\)", index)) == set(files)
+    paired = {name for text in files.values() for name in re.findall(r"^##? `(\S+)` to `\S+`$", text, re.M)}
+    unmatched = set(re.findall(r"`(\S+)`", index.splitlines()[-1]))
+    source = catalog.framework(guide.partition("-")[0])
+    assert {api.name for api in source.apis} - paired - unmatched == set(), "run `make guides`"
+    for text in files.values():
+        for name in re.match(r"# `(\S+)` to `(\S+)`", text).groups():
+            assert subject(builder, name).signature in text, "run `make guides`"
 
 
 def test_mindspores_default_stride_is_one(builder):
