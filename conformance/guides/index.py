@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from conformance.guides import wording
 from conformance.guides.counterparts import family
-from conformance.guides.layout import gradient_differences, measured_on
+from conformance.guides.layout import gradient_differences, measured_on, with_traps_of_their_own
 from conformance.guides.records import Guide, Page, Pitfall
 from conformance.lowering import catalog
 from conformance.render import text
@@ -93,9 +93,9 @@ def _where(page: Page, pages: Sequence[Page], count: int) -> Link:
 def _line(pages: Sequence[Page]) -> list[Prose]:
     lead = pages[0]
     label = _label(lead)
-    worse = [page for page in pages[1:] if page.pitfalls and not lead.pitfalls]
+    worse = [] if lead.pitfalls else with_traps_of_their_own(pages)
     if worse:
-        label = f"{label}; other numbers in {text.listed(f'`{wording.short_name(page.source)}`' for page in worse)}"
+        label += f"{'; other numbers' if lead.trouble else ', but not'} in {text.listed(worse)}"
     if silent := [(page, one) for page, one in gradient_differences(pages) if one.is_silent]:
         page, _ = silent[0]
         affected = sum(len(one.wrote) for other, one in silent if other is page)

@@ -22,7 +22,9 @@ _SHORT_PRELUDE = 6
 def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     """`siblings` are the pages for the same APIs over other numbers of axes. They show only what is new."""
     blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`", 1), Strong(page.summary)]
-    blocks.append(" ".join(filter(None, (gradient_warning([page, *siblings]), _basis(page)))))
+    worse = with_traps_of_their_own([page, *siblings])
+    further = f"Other traps change the numbers of {text.listed(worse)}: see below." if worse else ""
+    blocks.append(" ".join(filter(None, (further, gradient_warning([page, *siblings]), _basis(page)))))
     if page.advice:
         blocks += [*_around(page), _advice_table(page.advice)]
     blocks += [Heading("Signatures"), Code("\n\n".join(side.signature for side in page.sides), "text")]
@@ -40,6 +42,13 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
             text.listed((f"`{api}`" for api in page.others), 99) + ".",
         ]
     return [*blocks, *_rarely(told)]
+
+
+def with_traps_of_their_own(pages: Sequence[Page]) -> list[str]:
+    """The names of the later forms that have a silent difference which the first has not."""
+    known = {family(pitfall.topic) for pitfall in pages[0].pitfalls}
+    worse = (page for page in pages[1:] if any(family(pitfall.topic) not in known for pitfall in page.pitfalls))
+    return [f"`{wording.short_name(page.source)}`" for page in worse]
 
 
 def measured_on(sides: Sequence[Described]) -> str:

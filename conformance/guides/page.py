@@ -220,7 +220,7 @@ def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, in
     return Advice(
         wrote=wrote(pair.source, case),
         write=write,
-        why=wording.cell(told) or ("As above" if has_older else "Same numbers"),
+        why=wording.cell(told) or ("As in an earlier row" if has_older else "Same numbers"),
         call=str(case.call),
         shape=list(case.input.shape),
         code=as_a_function(pair.target, plan) if plan else "",
