@@ -68,3 +68,9 @@ def test_the_examples_of_gradients_give_what_the_page_says(tmp_path):
 def test_the_manual_has_a_row_for_every_cause():
     tables = "".join(line for page in PAGES for line in page.read_text().splitlines() if line.startswith("|"))
     assert [name for name in (*CONVENTIONS, *OTHER_CAUSES) if f"`{name}`" not in tables] == []
+
+
+def test_the_page_in_the_manual_of_mapping_is_the_one_in_the_guide():
+    shown = re.search(r"^\*\*.*?\n\n.*?\n\n", (ROOT / "docs/mapping.md").read_text(), re.S | re.M)[0]
+    page = (ROOT / "reports/torch-to-paddle/torch.nn.AvgPool2d-class.md").read_text()
+    assert set(shown.splitlines()) <= set(page.splitlines())

@@ -102,7 +102,8 @@ class GuideBuilder(contextlib.ExitStack):
         return [
             self._started(one)
             for one, dialect in others
-            if dialect.environment != own.environment and dialect.decorator == own.decorator
+            if dialect.environment != own.environment
+            and (dialect.imports, dialect.decorator) == (own.imports, own.decorator)
         ]
 
 

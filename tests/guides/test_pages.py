@@ -207,9 +207,8 @@ def test_a_wrong_write_is_noticed(builder, measured):
 def test_a_committed_page_is_what_the_command_writes_today(measured, guide, pair):
     def own_part(markdown):
         """The rest also speaks of the 1-D and 3-D forms."""
-        return re.sub(
-            r"^(Other traps|For training).* (?=Measured on)", "", markdown.partition("\n## Gradients")[0], flags=re.M
-        )
+        above = markdown.partition("\n## Gradients")[0]
+        return re.sub(r"^(Other traps|For training).* (?=Measured on)", "", above, flags=re.M)
 
     committed = (ROOT / "reports" / guide / f"{file_stem(pair[0])}.md").read_text()
     assert own_part(formats.content(measured(*pair), "markdown")) == own_part(committed), "run `make guides`"
