@@ -72,7 +72,8 @@ def _traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
 
 def _kind(pitfall: Pitfall) -> tuple[str, str]:
     """Equal for one trap on several APIs. A default may be wrong either way, so the value to write counts too."""
-    return re.sub(r" with `\w+\(.*", "", pitfall.topic), pitfall.cure if "=" in pitfall.cure else ""
+    particulars = r"^.*?`\w+` (?=cannot express|has nothing like)| at some sizes| with `\w+\(.*"
+    return re.sub(particulars, "", pitfall.topic), pitfall.cure if "=" in pitfall.cure else ""
 
 
 def _gradient_traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:

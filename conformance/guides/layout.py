@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from conformance.guides import wording
 from conformance.guides.counterparts import family
 from conformance.guides.records import Advice, Described, Example, GradientDifference, Page, Snippet
+from conformance.porting.verifier import ALL
 from conformance.render import text
 from conformance.render.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
 from conformance.results.records import Row
@@ -26,7 +27,7 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     further = f"Other traps change the numbers of {text.listed(worse)}: see below." if worse else ""
     blocks.append(" ".join(filter(None, (further, gradient_warning([page, *siblings]), _basis(page)))))
     if page.advice:
-        blocks += [*_around(page), _advice_table(page.advice)]
+        blocks += [*_around(page), *_advice_table(page.advice)]
     blocks += [Heading("Signatures"), Code("\n\n".join(side.signature for side in page.sides), "text")]
     blocks += [Heading("Differences"), *_differences(page), *_notes([page, *siblings])]
     for number, example in enumerate(page.differences, 1):
@@ -111,8 +112,10 @@ def _basis(page: Page) -> str:
     return measured_on(page.sides) if page.verified else ""
 
 
-def _advice_table(advice: Sequence[Advice]) -> Table:
-    return Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice], stacks=True)
+def _advice_table(advice: Sequence[Advice]) -> Iterator[Block]:
+    yield Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice], stacks=True)
+    if limited := [row for row in advice if row.code and row.holds_for != ALL]:
+        yield Bullets([f"The port of {row.wrote} is limited. {row.holds_for}" for row in limited])
 
 
 def _around(page: Page) -> Iterator[Block]:
@@ -234,7 +237,7 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
         opening = "As above, but for these calls:" if advice else f"As above: {_plainest(page)}."
     blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`"), opening]
     if advice:
-        blocks.append(_advice_table([replace(row, write=renumbered(row.write)) for row in advice]))
+        blocks += _advice_table([replace(row, write=renumbered(row.write)) for row in advice])
     if page.around:
         blocks.append("The transposes are `{}` and `{}`.".format(*page.around))
     if page.weights and told[0].weights and (page.weights.arranging or page.weights.loading != told[0].weights.loading):
