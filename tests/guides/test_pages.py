@@ -150,7 +150,7 @@ def test_arguments_in_other_places_are_no_all_clear(measured):
     found = measured("torch.nn.ConvTranspose2d", "paddle.nn.Conv2DTranspose")
     assert by_names(found.rows)["groups", "groups"].text == "Pass it by name, as Paddle has `dilation` in this place"
     assert found.remedy == "Pass `groups` and later arguments by name"
-    found = measured("torch.nn.MaxUnpool1d", "paddle.nn.MaxUnPool1D")
+    found = measured("torch.nn.MaxUnpool2d", "paddle.nn.MaxUnPool2D")
     assert found.remedy == "Move `output_size` to the constructor"
 
 
