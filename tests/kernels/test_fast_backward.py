@@ -46,8 +46,12 @@ STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1
 @pytest.mark.parametrize(
     ("walk", "op", "params", "layout", "sizes", "dtype", "ties"),
     [
-        ("phases", "max_pool", STEM, FIRST, [(3, 9), (3, 90)], "float32", "first"),
-        ("phases", "max_pool", STEM, FIRST, [(3, 4), (1900, 2000)], "float32", "first"),
+        ("one_pass", "max_pool", STEM, FIRST, [(3, 9), (3, 90)], "float32", "first"),
+        ("one_pass", "max_pool", STEM, FIRST, [(20, 40), (1, 5)], "float32", "first"),
+        ("one_pass", "max_pool", {"kernel": [2, 5], "stride": [3, 2]}, FIRST, [(3, 9), (5, 70)], "float16", "first"),
+        ("one_pass", "max_pool", STEM, LAST, [(3, 9), (3, 9)], "float32", "first"),
+        ("phases", "max_pool", STEM, FIRST, [(3, 9), (3, 90)], "float32", "last"),
+        ("phases", "max_pool", STEM, FIRST, [(3, 4), (1900, 2000)], "float32", "last"),
         ("phases", "max_pool", {"kernel": 2, "stride": 3, "padding": 0}, FIRST, [(3, 5), (3, 50)], "float16", "split"),
         ("phases", "avg_pool", SAME, FIRST, [(3, 9), (3, 80)], "float32", None),
         (
@@ -59,8 +63,8 @@ STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1
             "float64",
             None,
         ),
-        ("phases", "max_pool", STEM, FIRST, [(20, 40), (1, 5)], "float32", "first"),
-        ("channels", "max_pool", STEM, LAST, [(3, 9), (3, 9)], "float32", "first"),
+        ("phases", "max_pool", STEM, FIRST, [(20, 40), (1, 5)], "float32", "last"),
+        ("channels", "max_pool", STEM, LAST, [(3, 9), (3, 9)], "float32", "last"),
         ("channels", "max_pool", SAME | {"dilation": 2}, LAST, [(5, 9)], "float64", "all"),
         ("channels", "max_pool", SAME, LAST, [(950, 990)], "bfloat16", "last"),
         ("channels", "avg_pool", SAME | {"count_include_pad": True}, LAST, [(3, 9), (3, 9)], "float32", None),
@@ -144,3 +148,18 @@ def test_random_kinds_of_window_give_the_general_kernels_bits(seed):
     ties = rng.choice(["first", *TIES]) if "max" in op else None
     for operation, x, conventions in draw_large_case(rng, op, rng.choice(FLOATS)):
         check(rng, operation, x, conventions, ties)
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("seed", range(40))
+def test_random_small_maxima_give_the_general_kernels_bits_in_one_pass(seed):
+    rng, walks = random.Random(seed), set()
+    rank, dtype, layout = rng.choice([1, 2, 2]), rng.choice(FLOATS), rng.choice([FIRST, LAST])
+    kernel, stride = (rng.choices(range(1, most + 1), k=rank) for most in (5, 4))
+    for _ in range(30):
+        padding = [[rng.randrange(cells) for _ in "be"] for cells in kernel]
+        params = {"kernel": kernel, "stride": stride, "padding": padding, "ceil_mode": rng.random() < 0.5}
+        shape = (1, rng.randint(1, 3), *(rng.randint(6, most) for most in [12, 90][-rank:]))
+        shape = shape if layout == FIRST else (*shape[1:], rng.randint(2, 40))
+        walks |= check(rng, resolve("max_pool", params, rank + 2, layout), draw_input(rng, shape, dtype))
+    assert "one_pass" in walks

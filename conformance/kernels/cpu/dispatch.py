@@ -42,6 +42,8 @@ def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
     is_large = task.work >= FAST_WORK
     if is_large and isinstance(task, PadTask) and (plan := pad_backward.plan(task)):
         plan.run(_bytes(dy), _bytes(dx))
+    elif is_large and isinstance(task, PoolTask) and (plan := fast_backward.one_pass_plan(task)):
+        plan.run(_bytes(dy), NO_TENSOR, NO_TENSOR, _bytes(x), _bytes(dx))
     elif is_large and isinstance(task, PoolTask) and (plan := fast_backward.plan(task)):
         plan.run(_bytes(dy), *_winners(task, x), _bytes(x), _bytes(dx))
     else:

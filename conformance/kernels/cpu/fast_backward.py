@@ -6,15 +6,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from conformance.kernels.cpu import fast, payments
+from conformance.kernels.cpu import fast, one_pass, payments
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
-from conformance.kernels.cpu.payers import LANES, WIDE, Payers, Setup, usual_counts
+from conformance.kernels.cpu.frame import UNROLLED_TAPS
+from conformance.kernels.cpu.payers import LANES, WIDE, Payers, Setup
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
-from conformance.kernels.cpu.tracks import Track
+from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
 from conformance.kernels.cpu.vectors import I32
-from conformance.kernels.task import BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
+from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
 
 TILE_CELLS = 960
 """A multiple of every stride that is shuffled."""
@@ -31,10 +32,13 @@ class BackwardForm:
     axes: tuple[Track, ...]
     one_channel: bool
     phase: int | None
-    in_place: bool
+    finds_winners: bool = False
+    """Otherwise they are given."""
 
     @property
     def walk(self) -> str:
+        if self.finds_winners:
+            return "one_pass"
         return "channels" if not self.one_channel else "runs" if self.phase is None else "phases"
 
     def emit(self, piece: Piece) -> None:
@@ -55,9 +59,8 @@ class BackwardForm:
             pays=self.pays,
             divides_by=self.divides_by,
             phase=self.phase,
-            in_place=self.in_place,
         )
-        payments.gather(payers, piece.first, piece.last)
+        (one_pass.walk if self.finds_winners else payments.gather)(payers, piece.first, piece.last)
 
 
 @lru_cache(maxsize=64)
@@ -86,8 +89,6 @@ def plan(task: PoolTask) -> VectorPlan | None:
     setup = Setup(planes.outer, channels, task.divisor, tile, pitch, ring, slots, margin, *part_bytes)
     pays = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
     tracks = tuple(map(Track.constants, planes.axes))
-    # In a narrower row, the last window and the next row's first could hold the same column.
-    reads_rows_apart = channels > 1 or (by_phase and width.length * width.stride >= width.extent)
     form = BackwardForm(
         dtype=task.dtype_name,
         pays=pays,
@@ -95,11 +96,40 @@ def plan(task: PoolTask) -> VectorPlan | None:
         axes=tracks,
         one_channel=channels == 1,
         phase=width.begin % width.stride if by_phase else None,
-        in_place=pays == "winner" and reads_rows_apart and bool(usual_counts(tracks)),
     )
     numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
     items = planes.outer * depth.size * height.size * -(-width.size // tile)
     return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
+
+
+@lru_cache(maxsize=64)
+def one_pass_plan(task: PoolTask) -> VectorPlan | None:
+    """For a max that needs no winners from `fast.plan`. None where it does."""
+    planes = task.planes
+    if task.reduction != "max" or task.in_order or task.ties != "first" or planes is None:
+        return None
+    (depth, height, width), channels = planes.axes, planes.channels
+    if depth != ABSENT or height.kernel * width.kernel > UNROLLED_TAPS or not all(map(_is_plain, (height, width))):
+        return None
+    slots = 1 << (-(-height.kernel // height.stride)).bit_length()
+    margin = rounded_up(width.kernel * channels, WIDE)
+    pitch = rounded_up(2 * margin + max(one_pass.groups(width), width.length) * channels + WIDE, WIDE)
+    line_cells = max(height.kernel * width.size, width.length) * channels
+    if max(pitch * slots, line_cells) > BUFFER_CELLS:
+        return None
+    *part_bytes, scratch_bytes = scratch_sizes(pitch * slots, line_cells)
+    setup = Setup(planes.outer, channels, 1, width.size, pitch, slots, slots, margin, *part_bytes)
+    tracks, phase = tuple(map(Track.constants, planes.axes)), width.begin % width.stride
+    form = BackwardForm(task.dtype_name, "winner", BY_CELLS, tracks, channels == 1, phase, finds_winners=True)
+    numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
+    items = planes.outer * one_pass.groups(height)
+    return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
+
+
+def _is_plain(axis: Axis) -> bool:
+    """Whether the windows are small and dense, and none is empty."""
+    is_small = 0 < axis.kernel <= CONSTANT_UP_TO and axis.stride <= SHUFFLED_STRIDE and axis.dilation == 1
+    return is_small and 0 <= axis.begin < axis.kernel and (axis.length - 1) * axis.stride - axis.begin < axis.size
 
 
 def _suits(task: PoolTask) -> bool:

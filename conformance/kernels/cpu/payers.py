@@ -1,4 +1,4 @@
-"""What the outputs of a pool pay in its backward vector kernel, and the two places where the kernel finds that."""
+"""What the outputs of a pool pay in its backward vector kernel, and the ring in which the kernel finds that."""
 
 import itertools
 import math
@@ -71,8 +71,6 @@ class Payers:
     divides_by: int
     phase: int | None
     """The width's leading padding modulo its stride, where lanes are neighbouring cells of the input."""
-    in_place: bool
-    """Whether the payments are read from dy and the winners, and not from a ring."""
 
     @property
     def one_channel(self) -> bool:
@@ -96,12 +94,13 @@ class Payers:
         return parts[: 1 if self.pays == "average" else 3 if self.shares_ties else 2]
 
     def payment(self, output: Value, lanes: int, divide: Callable[[Value], Value] = undivided) -> State:
+        self.dy.prefetch_ahead(output, lanes)
         amount = self.amount(self.dy.load_up_to(output, lanes, self.outputs))
         if self.pays == "average":
             return (divide(amount),)
         winner = self.winners.load_up_to(output, lanes, self.outputs)
         if not self.shares_ties:
-            return amount, winner
+            return amount + 0.0, winner
         amount = amount / larger(0 - winner, 1).to(F64) if self.pays == "split" else amount
         maximum = widened(self.maxima.load_up_to(output, lanes, self.outputs), self.dtype)
         return amount, winner, select(winner < 0, maximum, math.nan)
@@ -138,8 +137,8 @@ class Ring:
             self._buffer.store(at, payers.nothing(LANES))
         self._stage = _stager(payers, self._buffer, first, stop)
 
-    def prepare(self, outer: Value, level: Value, line: Value) -> Value:
-        """Readies what pays an input row. Gives whether `load` may go unchecked."""
+    def prepare(self, outer: Value, level: Value, line: Value) -> None:
+        """Readies what pays an input row."""
         depth, height, _ = self._payers.axes
         levels, first = depth.reaching(level), height.reaching(line)[0]
         # One row ahead, because a load that straddles two recent stores would stall.
@@ -148,46 +147,18 @@ class Ring:
             for front in depth.holding(level, *levels):
                 self._stage(self._slot(front - levels[0], top), outer, splat(front), top)
         self._staged.set(splat(ahead))
-        return splat(1) > 0
 
-    def row(self, outer: Value, level: Value, front: Number, top: Number) -> Number:
+    def row(self, level: Value, front: Number, top: Number) -> Number:
         """Where an output row that pays this level has its column 0."""
         slot = self._slot(front - self._payers.axes[0].reaching(level)[0], splat(top))
         return slot - self._first * self._payers.setup.channels
 
-    def load(self, position: Value, lanes: int, *, checked: bool) -> State:
+    def load(self, position: Value, lanes: int) -> State:
         return self._buffer.load(position, lanes)
 
     def _slot(self, level: Number, line: Number) -> Number:
         setup = self._payers.setup
         return (level * setup.ring + (line & (setup.ring - 1))) * setup.pitch + setup.margin
-
-
-class InPlace:
-    """A max's payments, straight from dy and the winners. Its methods are those of `Ring`.
-
-    A vector may reach into another row of outputs. Those windows lie over other columns, so they pay it nothing.
-    """
-
-    def __init__(self, payers: Payers) -> None:
-        self._payers = payers
-
-    def prepare(self, outer: Value, level: Value, line: Value) -> Value:
-        (_, height, width), setup = self._payers.axes, self._payers.setup
-        first, stop = (self.row(outer, level, 0, top) for top in height.reaching(line))
-        beyond = width.size + setup.margin + WIDE
-        is_inside: Value = (first >= setup.margin) & (stop + beyond <= self._payers.outputs)
-        return is_inside
-
-    def row(self, outer: Value, level: Value, front: Number, top: Number) -> Number:
-        _, height, width = self._payers.axes
-        return (outer * height.length + top) * width.length * self._payers.setup.channels
-
-    def load(self, position: Value, lanes: int, *, checked: bool) -> State:
-        payers = self._payers
-        if checked:
-            return payers.payment(position, lanes)
-        return payers.amount(payers.dy.load(position, lanes)), payers.winners.load(position, lanes)
 
 
 def _stager(payers: Payers, ring: Buffer, first: Number, stop: Number) -> Callable[[Value, Value, Value, Value], None]:

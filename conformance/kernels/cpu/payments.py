@@ -5,14 +5,14 @@ So it has the general kernel's bits, and no two threads write to one cell. Items
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
 from conformance.kernels.cpu.arithmetic import narrowed
-from conformance.kernels.cpu.payers import LANES, WIDE, InPlace, Payers, Ring, usual_counts
+from conformance.kernels.cpu.payers import LANES, WIDE, Payers, Ring, usual_counts
 from conformance.kernels.cpu.statements import Memory, Variable, cases, loop, repeat, stepping, vector_loop
-from conformance.kernels.cpu.tracks import Odometer
+from conformance.kernels.cpu.tracks import Odometer, Track
 from conformance.kernels.cpu.vectors import (
     F32,
     F64,
@@ -44,26 +44,25 @@ class Total:
             self._amounts.append(amount)
 
     def rounded(self) -> Value:
-        """Adding 0 turns -0 into 0, as if the sum had started there. An average's payments are never -0."""
+        """Adding 0 turns -0 into 0, as if the sum had started there. Payments in a ring are never -0."""
         amounts, (total,) = self._amounts, self._sum.get()
-        if amounts is None or (amounts and self._payers.pays == "average"):
-            return narrowed(total, self._payers.dtype)
+        zero = 0.0 if amounts == [] else -0.0
         if not amounts or amounts[0].element != F32:
-            return narrowed(total + 0.0, self._payers.dtype)
+            return narrowed(total + zero, self._payers.dtype)
         # One addition in float32 rounds as it does by way of float64. The compiler then drops the wide sum.
-        narrow: Value = (reduce(operator.add, amounts) if len(amounts) <= 2 else total.to(F32)) + 0.0
+        narrow: Value = (reduce(operator.add, amounts) if len(amounts) <= 2 else total.to(F32)) + zero
         return narrow
 
 
 @dataclass(frozen=True)
 class InputRow:
     payers: Payers
-    source: Ring | InPlace
+    source: Ring
     outer: Value
     level: Value
     line: Value
     count: Value
-    """Of the output rows that pay it, or -1 where loads from them must be checked."""
+    """Of the output rows that pay it."""
 
     @property
     def position(self) -> Number:
@@ -82,7 +81,7 @@ class InputRow:
         depth, height, _ = self.payers.axes
         for front in depth.holding(self.level, *depth.reaching(self.level)):
             for top in height.holding(self.line, *height.reaching(self.line), count):
-                yield self.source.row(self.outer, self.level, front, top)
+                yield self.source.row(self.level, front, top)
 
 
 def gather(payers: Payers, first: Value, last: Value) -> None:
@@ -91,9 +90,7 @@ def gather(payers: Payers, first: Value, last: Value) -> None:
     for tile in loop(first // rows, (last - 1) // rows + 1):
         left = tile * setup.tile
         right = smaller(left + setup.tile, width.size)
-        source = (
-            InPlace(payers) if payers.in_place else Ring(payers, width.reaching(left)[0], width.reaching(right - 1)[1])
-        )
+        source = Ring(payers, width.reaching(left)[0], width.reaching(right - 1)[1])
         along = _by_runs(payers, left, right) if payers.phase is None else partial(_by_phase, payers, left, right)
         start, stop = larger(first - tile * rows, 0), smaller(last - tile * rows, rows)
         end = select((right - left).equals(width.size), stop * width.size * setup.channels, 0)
@@ -101,9 +98,9 @@ def gather(payers: Payers, first: Value, last: Value) -> None:
         for row in loop(start, stop):
             outer, level, line = odometer.take()
             top, bottom = height.reaching(line)
-            count = select(source.prepare(outer, level, line), splat(bottom - top), -1)
+            source.prepare(outer, level, line)
             payers.dx.seek((row * width.size + left) * setup.channels, end)
-            along(InputRow(payers, source, outer, level, line, count))
+            along(InputRow(payers, source, outer, level, line, splat(bottom - top)))
 
 
 def _by_phase(payers: Payers, left: Value, right: Value, row: InputRow) -> None:
@@ -121,16 +118,26 @@ def _by_phase(payers: Payers, left: Value, right: Value, row: InputRow) -> None:
             for start in row.paying_rows(rows):
                 for step in repeat(width.kernel):
                     # Going back along a window, which is going on through the outputs.
-                    distance = (width.kernel - 1 - step) * width.dilation
-                    offset = (distance - phase) % stride if stride > 1 else 0
-                    output = start + first_output + at + (offset + phase - distance) // stride
-                    payment = row.source.load(output, lanes, checked=rows is None)
+                    offset, shift = tap_phase(width, phase, width.kernel - 1 - step)
+                    payment = row.source.load(start + first_output + at + shift, lanes)
                     own_cells = cells.take_lanes(range(offset, count, stride))
                     totals[offset].add(payers.paid(payment, positions + offset, own_cells))
-            parts = concatenate([total.rounded() for total in totals])
-            interleaved = parts.take_lanes([cell % stride * lanes + cell // stride for cell in range(count)])
-            payers.dx.here().store(at * stride, interleaved)
+            payers.dx.here().store(at * stride, interleaved(totals))
     payers.dx.advance(right - left)
+
+
+def tap_phase(width: Track, phase: int, tap: Number) -> tuple[int, Number]:
+    """Which of a stride's worth of cells a window's tap can fall on, and that window's distance from their own."""
+    distance = tap * width.dilation
+    offset = (distance - phase) % width.stride if width.stride > 1 else 0
+    return offset, (offset + phase - distance) // width.stride
+
+
+def interleaved(totals: Sequence[Total]) -> Value:
+    """The first cell of each, then the second of each, and so on."""
+    parts = [total.rounded() for total in totals]
+    stride, lanes = len(parts), parts[0].lanes
+    return concatenate(parts).take_lanes([cell % stride * lanes + cell // stride for cell in range(lanes * stride)])
 
 
 def _by_runs(payers: Payers, left: Value, right: Value) -> Callable[[InputRow], None]:
@@ -139,10 +146,10 @@ def _by_runs(payers: Payers, left: Value, right: Value) -> Callable[[InputRow], 
     table, runs = _table_of_runs(payers, left, right)
     usual = [] if one_channel or payers.shares_ties else usual_counts(payers.axes)
 
-    def load(row: InputRow, output: Value, at: Value, lanes: int, *, checked: bool) -> State:
+    def load(row: InputRow, output: Value, at: Value, lanes: int) -> State:
         if one_channel:
-            return tuple(splat(part, part.element, lanes) for part in row.source.load(output, 1, checked=checked))
-        return row.source.load(output + at, lanes, checked=checked)
+            return tuple(splat(part, part.element, lanes) for part in row.source.load(output, 1))
+        return row.source.load(output + at, lanes)
 
     def along(row: InputRow) -> None:
         for run in loop(0, runs):
@@ -155,7 +162,7 @@ def _by_runs(payers: Payers, left: Value, right: Value) -> Callable[[InputRow], 
                     positions += at.to(I32) + iota(I32, lanes) if one_channel else 0
                     for start in row.paying_rows(rows):
                         for output in width.holding(column, first, stop, columns):
-                            payment = load(row, start + output * channels, at, lanes, checked=rows is None)
+                            payment = load(row, start + output * channels, at, lanes)
                             total.add(payers.paid(payment, positions, cells))
                     payers.dx.here().store(at, total.rounded())
             payers.dx.advance(count)

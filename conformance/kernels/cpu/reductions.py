@@ -82,10 +82,14 @@ def reduction(rule: Rule, p: Value) -> Reduction:
     if rule.name == "max":
         return _float_maximum(rule.dtype) if rule.dtype in ("float32", "float64") else _keyed_maximum(rule.dtype)
     if rule.name == "argmax":
-        return _first_float_maximum(rule.dtype) if rule.dtype in ("float32", "float64") else first_maximum(rule.dtype)
+        return argmax(rule.dtype)
     if rule.name == "average":
         return _average(rule.dtype, one=p + 1.0)
     return _largest_magnitude(rule.dtype) if rule.p == math.inf else _norm(rule, p)
+
+
+def argmax(dtype: str) -> Reduction:
+    return _first_float_maximum(dtype) if dtype in ("float32", "float64") else first_maximum(dtype)
 
 
 def _filled(number: float, element: Any) -> Callable[[int], State]:

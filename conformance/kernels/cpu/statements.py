@@ -18,6 +18,7 @@ from conformance.kernels.cpu.vectors import (
     Value,
     builder,
     bytes_of,
+    emitting,
     larger,
     smaller,
     splat,
@@ -58,13 +59,16 @@ class Memory:
         """Reads nothing before 0, or from `limit` on. Those lanes hold no meaning."""
         with builder().goto_entry_block():
             spare = Memory(builder().alloca(vector_type(self.element, lanes)), self.element)
-        loaded = Variable(splat(0, self.element, lanes))
-        for within in branch((position >= 0) & (position + lanes <= limit), usually=True):
-            if not within:
-                for at in loop(larger(position, 0), smaller(position + lanes, limit)):
-                    spare.store(at - position, self.load(at))
-            loaded.set(self.load(position, lanes) if within else spare.load(0, lanes))
-        return loaded.get()[0]
+        return self.readable(position, lanes, limit, spare).load(0, lanes)
+
+    def readable(self, start: Value, count: Number, limit: Number, spare: "Memory") -> "Memory":
+        """So many elements from `start` on, or a copy in `spare` if some lie before 0 or from `limit` on."""
+        address, size = Variable(self.after(start).address), bytes_of(self.element)
+        for _ in when((start < 0) | (start + count > limit), usually=False):
+            arguments = spare.address, self.address, start * size, count * size, limit * size
+            builder().call(_copy_what_exists(builder().module), [splat(each).ir for each in arguments])
+            address.set(spare.address)
+        return Memory.at(address.get()[0], self.element)
 
     def gather(self, positions: Value) -> Value:
         vector = vector_type(self.element, positions.lanes)(ir.Undefined)
@@ -88,6 +92,21 @@ class Memory:
             address = code.bitcast(self._address(position + line, 1), I8.as_pointer())
             kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
             code.call(code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, I32(0), I32(3), I32(1)])
+
+
+def _copy_what_exists(module: Any) -> Any:
+    """A function of its own, which keeps its arithmetic out of the loops that so seldom need it."""
+    if (name := "copy_what_exists") in module.globals:
+        return module.globals[name]
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [I64] * 5), name)
+    function.linkage = "internal"
+    function.attributes.add("noinline")
+    with emitting(ir.IRBuilder(function.append_basic_block("entry"))):
+        target, source, start, count, limit = map(Value, function.args)
+        first, stop = larger(start, 0), smaller(start + count, limit)
+        Memory.at(target + first - start).copy_from(Memory.at(source + first), larger(stop - first, 0))
+        builder().ret_void()
+    return function
 
 
 class Variable:

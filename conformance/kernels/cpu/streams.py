@@ -22,6 +22,10 @@ class Stream:
         self._position.set(position)
         self._staged_from.set(splat(stop) - self._line_cells)
 
+    @property
+    def position(self) -> Value:
+        return self._position.get()[0]
+
     def here(self) -> Memory:
         in_place = self._output.after(self._position.get()[0])
         return Memory.at(select(self._is_staged(), self._stage.address, in_place.address), self.element)

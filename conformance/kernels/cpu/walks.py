@@ -114,7 +114,7 @@ def _reduce_row(frame: Frame, buffer: Buffer, start: Value, columns: Value, edge
     width, channels = frame.axes[2], frame.setup.channels
     if width.is_shuffled:
         lanes = frame.rule.lanes if channels == 1 else max(frame.rule.lanes, 2 * LEAST_LANES)
-        order = _quickest_order(frame, lanes)
+        order = quickest_order(frame.rule, width.stride, lanes) if channels == 1 else range(lanes)
         for column in loop(0, columns, lanes // channels):
             tap = partial(_strided, frame, buffer, start + column * width.stride * channels, order)
             yield column * channels, tuple(part.take_lanes(order) for part in frame.fold(lanes, [width.kernel], tap))
@@ -131,14 +131,14 @@ def _dilated(buffer: Buffer, first: Value, dilation: Number, step: Number) -> St
     return buffer.load(first + step * dilation, 1)
 
 
-def _quickest_order(frame: Frame, lanes: int) -> list[int]:
+def quickest_order(rule: Rule, stride: int, lanes: int) -> Sequence[int]:
     """The windows in a vector's lanes, in an order that is its own inverse.
 
     Without AVX-512, picking every other element is quick only if a register's middle quarters may change places.
     """
-    if VECTOR_BYTES > 32 or frame.axes[2].stride != 2 or frame.setup.channels != 1:
-        return list(range(lanes))
-    quarter = frame.rule.register_lanes // 4
+    if VECTOR_BYTES > 32 or stride != 2:
+        return range(lanes)
+    quarter = rule.register_lanes // 4
     return [lane + (0, quarter, -quarter, 0)[lane // quarter % 4] for lane in range(lanes)]
 
 
