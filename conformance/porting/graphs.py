@@ -15,7 +15,7 @@ from conformance.lowering.plan import LAYER, Plan
 from conformance.porting.written import BUILDER, Written
 from conformance.runner.session import Session
 
-_ONE_SHAPE = f"The graph depends on the input's shape, so each serves one: pass yours to {BUILDER}(shape)."
+_ONE_SHAPE = "The graph depends on the input's shape, so each serves one: pass yours as `shape` when you build it."
 
 
 def as_graph(session: Session, case: Case, plan: Plan) -> Written:

@@ -12,7 +12,7 @@ from conformance.porting.forms import with_header
 from conformance.porting.records import CasePort
 from conformance.porting.report import differs_with, holding
 from conformance.porting.verifier import ALL
-from conformance.porting.written import BUILDER, LOADER, Written, block, class_name, commented, paragraphs
+from conformance.porting.written import LOADER, Written, block, class_name, commented, paragraphs
 from conformance.render import text
 from conformance.runner.session import Session
 
@@ -50,11 +50,7 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) 
         *re.findall(r"(?:^|def |class |import |as )(\w+)", used, re.M),
     }
     notes = [port.notes for port, _ in ported if port.verified]
-    common = (
-        [note for note in notes[0] if BUILDER not in note and all(note in own for own in notes)]
-        if len(notes) > 1
-        else []
-    )
+    common = [note for note in notes[0] if all(note in own for own in notes)] if len(notes) > 1 else []
     definitions = ["\n".join(imports), "\n".join(commented(common)), *shared]
     for entry in entries.values():
         entry.name = _new_name(entry.ports[0], taken)
@@ -84,7 +80,7 @@ def _new_name(port: CasePort, taken: set[str]) -> str:
 
 
 def _definitions(entry: _Entry, common: Sequence[str]) -> list[str]:
-    comments = [remark.replace(BUILDER, entry.name) for remark in _remarks(entry) if remark not in common]
+    comments = [remark for remark in _remarks(entry) if remark not in common]
     if entry.written:
         return entry.written.builder(entry.name, comments)
     port = entry.ports[0]

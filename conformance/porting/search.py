@@ -151,6 +151,9 @@ def _chosen(
     if not others or (other_form is FUNCTION and form is not FUNCTION and not form.is_optional):
         return first
     other = other_form.runnable(others[-1])
+    if verifier.text(other) == verifier.text(runnable):
+        unsteady = f"{backward.sentence} It agreed on another try, so it varies from run to run."
+        return first._replace(backward=Comparison("differs", unsteady))
     if verifier.first_failure(other, _served(verifier, runnable)):
         return first
     if (mended := _gradient(verifier, other, label, everywhere=gradients)).verdict != "agrees":

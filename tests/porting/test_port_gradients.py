@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from porting.random_ports import run_code
 
+from conformance.porting import search
 from conformance.porting.call import pasted_case
+from conformance.porting.gradients import Comparison
 from conformance.porting.report import terminal
 from conformance.porting.search import port
 
@@ -54,3 +56,12 @@ def test_a_gradient_that_differs_is_listed_with_its_cause_and_fails_only_where_i
     assert (usual.verified, usual.gradient, strict.verified) == (True, "differs", False)
     assert "TensorFlow gives the whole gradient to each of tied maxima" in usual.still_differs[0]
     assert usual.still_differs[0] in strict.reason
+
+
+def test_a_gradient_that_is_wrong_only_once_is_not_said_to_agree(ported, monkeypatch):
+    """As TVM's max pool was seen to be."""
+    faults, compare = [Comparison("differs", "It differs.")], search.compare
+    monkeypatch.setattr(search, "compare", lambda *arguments: faults.pop() if faults else compare(*arguments))
+    found = ported("torch.nn.functional.avg_pool1d(x, 2)", "torch")
+    assert found.gradient == "differs"
+    assert "varies from run to run" in found.still_differs[0]
