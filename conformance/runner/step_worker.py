@@ -39,6 +39,8 @@ def imported(path: str, **given: Any) -> Any:
     return module
 
 
+# Paddle, for one, keeps its temporary files under the home directory. The worker runs in a scratch directory.
+os.environ["HOME"] = str(Path.cwd())
 step = imported(globals()["FILE"])
 
 

@@ -42,6 +42,9 @@ PADDLE_MAX = Call("paddle.nn.functional.max_pool2d(x, (1, 2), ceil_mode=True)", 
 PADDLE_ADAPTIVE = Call("paddle.nn.functional.adaptive_avg_pool2d(x, (1, 3))", row(1, 2, 3, 4, 5), [1.5, 3, 4.5])
 MINDSPORE_MAX = Call("mindspore.nn.MaxPool2d((1, 2), (1, 2))(x)", row(1, 2, 3, 4), [2, 4])
 MINDSPORE_FUNCTION = Call("mindspore.ops.max_pool2d(x, (1, 2), (1, 2))", row(1, 2, 3, 4), [2, 4])
+MINDSPORE_PADDED = Call(
+    "mindspore.nn.MaxPool3d((1, 1, 2), 1, pad_mode='pad', padding=(0, 0, 1))(x)", [row(1, 2)], [1, 2, 2]
+)
 ONNX_MAX = Call("onnx.MaxPool(x, kernel_shape=[2], strides=[2])", [[[1, 2, 3, 4]]], [2, 4])
 SAME_LOWER = Call(
     "onnx.MaxPool(x, kernel_shape=[2], strides=[2], auto_pad='SAME_LOWER')", [[[1, 2, 3, 4, 5]]], [1, 3, 5]
@@ -72,7 +75,11 @@ SLOW = {
     "tensorflow:route=onnx+onnxruntime": (TF_MAX,),
     "tensorflow:route=litert": (TF_MAX, Fault(TF_WIDTHS, "export", None)),
     "paddle:route=onnx+onnxruntime": (PADDLE_MAX, Fault(PADDLE_ADAPTIVE, "export", [2, 3, 4])),
-    "mindspore:route=onnx+onnxruntime": (MINDSPORE_MAX, Fault(MINDSPORE_FUNCTION, "export", None)),
+    "mindspore:route=onnx+onnxruntime": (
+        MINDSPORE_MAX,
+        Fault(MINDSPORE_FUNCTION, "export", None),
+        Fault(MINDSPORE_PADDED, "export", [2, 2]),
+    ),
     "onnx:route=tvm,opset=19": (ONNX_MAX, Fault(SAME_LOWER, "runtime", [2, 4])),
     "onnx:route=onnxruntime": (ONNX_OVERHANG,),
 }

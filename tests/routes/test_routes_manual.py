@@ -27,6 +27,9 @@ def test_the_commands_lead_from_a_program_to_a_verdict_on_its_export(tmp_path):
         for piece in excerpt.split("..."):
             assert " ".join(piece.split()) in printed
     assert "max_pool 1/1 avg_pool 0/1" in printed
+    assert "divisor_override" not in "".join(
+        re.findall(r"^ +[^#\s\"].*", (tmp_path / "exportable.py").read_text(), re.M)
+    )
 
 
 def test_the_example_of_a_plug_in_adds_a_runtime(tmp_path):
