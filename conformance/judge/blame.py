@@ -55,7 +55,7 @@ def _happened(step: str, judgement: Judgement) -> str:
 def _weighed(
     session: RoutedSession, subject: Subject, judgement: Judgement, graph: Graph, wanted: Output
 ) -> tuple[Blame, str]:
-    """Who is to blame for what a runtime did with a model, and why. A runtime that fails needs no further reason."""
+    """Who is to blame for what a runtime did with a model, and why. A failure may need no reason."""
     plan, label, answered = judgement.plan, session.framework.label, judgement.output is not None
     request = subject.request(plan)
     if judgement.probe is not None and judgement.trial:
@@ -74,7 +74,7 @@ def _weighed(
     except InvalidCase as error:
         return "export", f"the exported model has no answer by ONNX's definition: {error}"
     except _Unreadable:
-        return _by_other_runtimes(session, request, is_right) if answered else ("runtime", "")
+        return _by_other_runtimes(session, request, is_right, answered=answered)
     if not answered:
         return "runtime", ""
     if is_right(defined):
@@ -83,7 +83,7 @@ def _weighed(
 
 
 def _by_other_runtimes(
-    session: RoutedSession, request: Request, is_right: Callable[[Output], bool]
+    session: RoutedSession, request: Request, is_right: Callable[[Output], bool], *, answered: bool
 ) -> tuple[Blame, str]:
     label, wrong = session.framework.label, []
     # The evaluator comes first, as it starts fastest and is there wherever onnx is.
@@ -94,6 +94,8 @@ def _by_other_runtimes(
             wrong.append(other.title)
     if wrong:
         return "export", f"the exported model does not give {label}'s answer on {' or '.join(wrong)} either"
+    if not answered:
+        return "export", "no other runtime can run the exported model either"
     return "export", "no other runtime could run the exported model, so this blame has no evidence"
 
 

@@ -31,13 +31,14 @@ def column(*cells):
 
 
 F = "torch.nn.functional"
-TORCH_MAX = Call(f"{F}.max_pool2d(x, (1, 2), ceil_mode=True)", row(1, 2, 3), [2, 3])
+TORCH_MAX = Call(f"{F}.max_pool2d(x, (1, 2), (1, 2), ceil_mode=True)", row(1, 2, 3), [2, 3])
 DIVISOR = Call(f"{F}.avg_pool2d(x, 2, divisor_override=2)", [[[[1, 2], [3, 6]]]], [6])
 OVERHANG = Call(f"{F}.avg_pool2d(x, (1, 3), (1, 2), (0, 1), True)", row(3, 6, 9, 12), [3, 9, 6])
 MAX_GRADIENT = TORCH_MAX._replace(dy=row(5, 7), right=[0, 5, 7])
 OVERHANG_GRADIENT = OVERHANG._replace(x=row(1, 2, 3, 4, 5, 6), dy=row(3, 6, 9, 12), right=[1, 3, 2, 5, 3, 9])
 TF_MAX = Call("tf.nn.max_pool2d(x, (1, 2), (1, 2), 'SAME')", column(1, 2, 3), [2, 3])
 TF_WIDTHS = Call("tf.nn.max_pool2d(x, (1, 2), 1, [[0, 0], [0, 0], [1, 0], [0, 0]])", column(1, 2), [1, 2])
+TF_CHANNELS = Call("tf.nn.max_pool2d(x, [1, 1, 1, 2], [1, 1, 1, 2], 'VALID')", row(1, 2, 4, 3), [2, 4])
 PADDLE_MAX = Call("paddle.nn.functional.max_pool2d(x, (1, 2), ceil_mode=True)", row(1, 2, 3), [2, 3])
 PADDLE_ADAPTIVE = Call("paddle.nn.functional.adaptive_avg_pool2d(x, (1, 3))", row(1, 2, 3, 4, 5), [1.5, 3, 4.5])
 MINDSPORE_MAX = Call("mindspore.nn.MaxPool2d((1, 2), (1, 2))(x)", row(1, 2, 3, 4), [2, 4])
@@ -72,7 +73,7 @@ SLOW = {
     "torch:route=compile": (MAX_GRADIENT, Fault(OVERHANG_GRADIENT, "export", [1, 3, 2, 5, 3, 7])),
     "torch:route=tvm": (TORCH_MAX, Fault(DIVISOR, "export", [3])),
     "torch:route=openvino": (TORCH_MAX, Fault(OVERHANG, "export", [3, 9, 4])),
-    "tensorflow:route=onnx+onnxruntime": (TF_MAX,),
+    "tensorflow:route=onnx+onnxruntime": (TF_MAX, Fault(TF_CHANNELS, "export", None)),
     "tensorflow:route=litert": (TF_MAX, Fault(TF_WIDTHS, "export", None)),
     "paddle:route=onnx+onnxruntime": (PADDLE_MAX, Fault(PADDLE_ADAPTIVE, "export", [2, 3, 4])),
     "mindspore:route=onnx+onnxruntime": (

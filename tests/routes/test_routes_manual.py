@@ -12,6 +12,14 @@ from fakes.harness import ROOT, conformance, run
 PAGE = (ROOT / "docs/routes.md").read_text()
 FILES = dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
 TABLE = runpy.run_path(str(ROOT / "tools/routes_page.py"))
+EXPORTING = """
+import onnx.reference, torch
+from exportable import LAYERS
+
+x = torch.tensor([[[[1.0, 2], [3, 6]]]])
+torch.onnx.export(LAYERS["1"]().eval(), (x,), "ported.onnx", input_names=["x"], dynamo=False)
+print(onnx.reference.ReferenceEvaluator("ported.onnx").run(None, {"x": x.numpy()})[0].item())
+"""
 
 
 def test_the_commands_lead_from_a_program_to_a_verdict_on_its_export(tmp_path):
@@ -27,9 +35,8 @@ def test_the_commands_lead_from_a_program_to_a_verdict_on_its_export(tmp_path):
         for piece in excerpt.split("..."):
             assert " ".join(piece.split()) in printed
     assert "max_pool 1/1 avg_pool 0/1" in printed
-    assert "divisor_override" not in "".join(
-        re.findall(r"^ +[^#\s\"].*", (tmp_path / "exportable.py").read_text(), re.M)
-    )
+    assert "The call survives the route as it is" in (tmp_path / "exportable.py").read_text()
+    assert subprocess.check_output([sys.executable, "-c", EXPORTING], cwd=tmp_path, text=True).strip() == "6.0"
 
 
 def test_the_example_of_a_plug_in_adds_a_runtime(tmp_path):
