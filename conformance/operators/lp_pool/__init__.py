@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from conformance.core.convention import Convention, Witness, overwritten
+from conformance.core.convention import Convention, Witness, following, overwritten
 from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operator import Gradient, Operator
@@ -152,6 +152,18 @@ _GRADIENT_RULES = (
     ),
     # A root can overflow, or meet a negative sum, on any input.
     replace(NON_FINITE_WINDOWS, applies=lambda pool, problem: True),
+    Convention(
+        "zero_cell_is_paid",
+        "gives a gradient to cells that are 0, where an Lp norm with p = 1 has a kink",
+        of="gradient",
+        applies=lambda pool, problem: pool.p == 1 and bool((problem.x == 0).any()),
+        excuse=lambda pool, problem, predicted, actual: following(
+            (problem.x == 0) & np.isfinite(actual.values), predicted, actual
+        ),
+        witness=Witness(
+            "lp_pool", {"kernel": 2, "p": 1}, [0, 3], operands={"dy": [2]}, defined=[0, 2], departed=[2, 2]
+        ),
+    ),
 )
 _KERNELS = OnKernels(_task)
 OPERATOR = Operator(
