@@ -51,3 +51,23 @@ def test_an_installed_wheel_runs_its_own_cases_and_says_how_to_add_a_framework(p
     assert "Unverified" in conformance("map", "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d").stdout
     named = conformance("run", "-k", "resnet", "-t", "torch")
     assert (named.returncode, "pip install torch" in named.stderr) == (3, True)
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_with_dependencies_resolved_it_runs_captures_and_verifies(tmp_path, source):
+    venv.create(tmp_path / "venv", symlinks=True, with_pip=True)
+    programs, url = tmp_path / "venv/bin", f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)
+        url = next(tmp_path.glob("*.whl")).as_uri()
+    subprocess.run([programs / "pip", "install", "--quiet", f"op-conformance[onnxruntime] @ {url}"], check=True)
+
+    def printed(program, *arguments):
+        return subprocess.check_output([programs / program, *arguments], cwd=tmp_path, text=True)
+
+    printed("conformance", "capture", "--out", "layers.yaml", "--", sys.executable, ROOT / "examples/exported_model.py")
+    printed("conformance", "run", "layers.yaml")
+    results = records(tmp_path / "reports/latest", "result")
+    assert [result["verdict"] for result in results if result["target"] == "onnxruntime"] == ["match", "match"]
+    assert "ceil_overhang_is_zero" in printed("python", ROOT / "examples/own_kernel.py")

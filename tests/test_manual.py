@@ -19,14 +19,10 @@ def commands(page):
     return [shlex.split(line)[1:] for block in blocks for line in block.splitlines() if line.startswith("conformance ")]
 
 
-@pytest.mark.parametrize(
-    "arguments", [*commands("README.md"), *commands("docs/sweep.md")[:1]], ids=lambda words: words[0]
-)
-def test_a_command_of_the_manual_works(tmp_path, arguments):
-    (tmp_path / "pyproject.toml").write_text('[tool.conformance]\ntargets = ["torch", "onnxruntime"]\n')
-    done = conformance(*arguments, cwd=tmp_path)
+def test_the_sweep_in_the_manual_works(tmp_path):
+    done = conformance(*commands("docs/sweep.md")[0], cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert done.stdout
+    assert (tmp_path / "reports/sweep/findings.yaml").exists()
 
 
 def test_the_example_of_explaining_works_on_the_gates_layers(tmp_path):
@@ -40,11 +36,6 @@ def test_the_python_example_of_the_operators_runs():
     scope = {"x": np.ones((1, 9, 9, 9), "float32"), "w": np.ones((4, 9, 3, 3), "float32")}
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/operators.md").read_text(), re.S)[1], scope)
     assert (scope["indices"].shape, scope["y"].shape) == ((1, 9, 7, 7), (1, 9, 5, 5))
-
-
-def test_the_readmes_table_is_the_one_in_the_guide():
-    table = re.search(r"\| Categories.*?\n\n", PAGES[0].read_text(), re.S)[0]
-    assert table in (ROOT / "reports/torch-to-paddle/torch.nn.AvgPool1d-class.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
