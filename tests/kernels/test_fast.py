@@ -188,7 +188,8 @@ def test_a_pad_with_long_rows_agrees_with_numpy(mode, shape, pads):
 
 
 def by_general_kernel(operation, x, conventions=()):
-    task = task_for(operation, x.shape, x.dtype.name, conventions)
+    of_values = [known.name for known in operation.followed(conventions) if known.of != "gradient"]
+    task = task_for(operation, x.shape, x.dtype.name, of_values)
     values, indices = (
         np.empty(task.output_shape, x.dtype),
         np.empty(task.output_shape if "indices" in operation.outputs else 0, "i8"),
