@@ -22,7 +22,7 @@ def cells_of(problem: Problem, outputs: Array) -> Array:
     """For each input cell: whether it lies in the window of one of the marked outputs."""
     ones = _placed(problem).on(np.ones_like(problem.x, "float32"))
     everyone = ones.under(ones.conventions | {"ties_all"})
-    return np.asarray(everyone.backward(outputs.astype("float32")).answer().values > 0)
+    return everyone.backward(outputs.astype("float32")).answer().values > 0
 
 
 def paying_nan(marks: Callable[[Array], Array]) -> Amendment:
@@ -51,7 +51,8 @@ def unsettled_outputs(problem: Problem) -> Array:
     """Where the output is NaN or infinite, by the definition or under the problem's conventions."""
     followed = problem.operation.followed(problem.conventions)
     plain, computed = _placed(problem), problem.forward.under(one.name for one in followed if not one.amend)
-    return np.asarray(~np.isfinite(plain.answer().values) | ~np.isfinite(computed.answer().values))
+    unsettled: Array = ~np.isfinite(plain.answer().values) | ~np.isfinite(computed.answer().values)
+    return unsettled
 
 
 def excuse_unsettled(pool: Pooling, problem: Problem, predicted: Output, actual: Output) -> Output:
