@@ -5,7 +5,7 @@ import shlex
 
 import numpy as np
 import pytest
-from fakes.harness import ROOT, conformance
+from fakes.harness import ROOT, conformance, records
 
 from conformance import reference
 from conformance.operators import CONVENTIONS
@@ -50,10 +50,19 @@ def test_the_examples_of_gradients_give_what_the_page_says(tmp_path):
     page = (ROOT / "docs/gradients.md").read_text()
     (tmp_path / "layers.yaml").write_text(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
     assert conformance("run", "layers.yaml", "--gradients", "--strict", "-ttorch", cwd=tmp_path).returncode == 0
-    calls = re.findall(r"dx = (.*)  # (.*)", page)
-    assert (
-        [eval(call, {"reference": reference}).tolist() for call, _ in calls] == [eval(said) for _, said in calls] != []
-    )
+
+
+@pytest.mark.parametrize("page", ["gradients", "causes"])
+def test_the_reference_gives_what_a_comment_says(page):
+    calls = re.findall(r"^\w+ = (reference.*)  # (.*)", (ROOT / f"docs/{page}.md").read_text(), re.M)
+    scope = {"reference": reference, "x": [[[1.0, 2.0, 3.0]]]}
+    assert [eval(call, scope).tolist() for call, _ in calls] == [eval(said) for _, said in calls] != []
+
+
+def test_the_example_of_targets_runs_both(tmp_path):
+    done = conformance(*commands("docs/targets.md")[0], cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert {target["name"] for target in records(tmp_path / "reports/latest", "target")} >= {"old", "onnxruntime"}
 
 
 def test_the_manual_has_a_row_for_every_cause():
