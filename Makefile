@@ -48,10 +48,10 @@ guides: .venv/.test
 
 findings: .venv/.test
 	$(BIN)/python tools/findings_page.py
+	$(BIN)/python tools/tie_rules.py
 
 routes: .venv/.test
 	$(BIN)/python tools/routes_page.py
-	$(BIN)/python tools/tie_rules.py
 
 # For the tests of the pages, of TensorFlow's C++ API and torch.compile, and of installing from git.
 programs:
