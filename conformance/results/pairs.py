@@ -58,7 +58,7 @@ class Pairing:
 
     @property
     def target_has_fault(self) -> bool:
-        """One that the source does not share."""
+        """Whether the target has a fault that the source does not share."""
         source, target = self.source, self.target
         if target is None or target.nature != "fault":
             return False
@@ -66,7 +66,7 @@ class Pairing:
 
     @property
     def target_refuses(self) -> bool:
-        """What the source answers."""
+        """Whether the target gives no answer to a case that the source answers."""
         target = self.target
         return self.source_answers and target is not None and not target.output and target.verdict != "unsupported"
 
@@ -134,13 +134,16 @@ def _prediction(result: Result) -> frozenset[str] | None:
     """The causes under which the reference gives every cell of the answer, if it does under any."""
     if result.verdict == "match" and result.quirks is None:
         return frozenset()
+    # A wrong answer that nothing explains has this cause alone too, so only the evidence shows that it is right.
+    if _departures(result) == ["modifies_input"] and (evidence := result.evidence):
+        return None if evidence.count or evidence.expected_shape is not None else frozenset()
     causes = frozenset(_departures(result)) - _BESIDE_THE_VALUES
     exact = (cause.startswith("as_if ") or (cause in CONVENTIONS and not CONVENTIONS[cause].excuse) for cause in causes)
     return causes if _departures(result) and all(exact) else None
 
 
 def _departures(result: Result) -> list[str]:
-    """From the reference. A route that matches has its framework's."""
+    """The causes of its difference from the reference. A route that matches has those of its framework."""
     return (result.quirks or []) if result.verdict == "match" else result.causes
 
 

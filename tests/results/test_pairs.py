@@ -48,6 +48,15 @@ def test_two_answers_agree_only_where_the_records_show_it(source, other, expecte
     assert pair(source, other) == expected
 
 
+def test_an_overwritten_input_does_not_explain_a_wrong_answer():
+    right = differs("modifies_input", evidence=Evidence(0))
+    wrong, otherwise_wrong = (differs("modifies_input", evidence=Evidence(5, digest=digest)) for digest in "ab")
+    assert pair(right, side())[0] is True
+    assert pair(wrong, wrong)[0] is True
+    assert pair(wrong, side())[0] is False
+    assert pair(wrong, otherwise_wrong)[0] is False
+
+
 def test_a_maximum_is_allowed_no_rounding_and_its_indices_count():
     assert pair(differs(output=tensor(1.0)), differs(output=tensor(1.0000001)), "max_pool")[0] is False
     first, last = (differs(output=replace(tensor(1.0), indices=[index])) for index in (0, 1))
