@@ -87,7 +87,7 @@ def run(
             arguments.paths("paths", paths),
             arguments.words("targets", targets),
             against="" if against is None else arguments.word("against", against),
-            keyword=arguments.word("keyword", keyword),
+            keywords=[arguments.word("keyword", keyword)],
             gradients=bool(gradients),
             out=None if out is None else arguments.path("out", out),
             settings=Settings(seconds, None if jobs is None else arguments.whole("jobs", jobs)),
@@ -101,7 +101,7 @@ def recorded_run(
     targets: Sequence[str],
     *,
     against: str,
-    keyword: str,
+    keywords: Sequence[str],
     gradients: bool,
     out: Path | None,
     settings: Settings,
@@ -112,7 +112,7 @@ def recorded_run(
         chosen = choose_targets(targets)
         if against:
             chosen, against = with_yardstick(chosen, against)
-        cases = load_cases(paths, keyword, gradients=gradients)
+        cases = load_cases(paths, *keywords, gradients=gradients)
     given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
     names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
     if shard:

@@ -37,10 +37,10 @@ def built_in_cases() -> Path:
     return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
 
 
-def load_cases(paths: Sequence[Path], keyword: str = "", *, gradients: bool = False) -> list[Case]:
-    """The cases of these files and folders, or the built-in ones, whose id or a tag holds the keyword.
+def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -> list[Case]:
+    """The cases of these files and folders, or the built-in ones, whose id or a tag holds any of the keywords.
 
-    With `gradients`, or a keyword that names one, each case is followed by that of its gradient.
+    With `gradients`, each case is followed by that of its gradient. A keyword that names a gradient finds it without.
     """
     files = list(_files(paths or [built_in_cases()]))
     total = 0
@@ -57,8 +57,7 @@ def load_cases(paths: Sequence[Path], keyword: str = "", *, gradients: bool = Fa
         _add_cases(file, cases)
     if any(file.mistakes for file in files):
         raise BadInput(_report(files))
-    wants_gradients = gradients or keyword.endswith(GRADIENT_SUFFIX)
-    selected = _selected(list(_with_gradients(cases) if wants_gradients else cases.values()), keyword)
+    selected = _selected(cases, keywords or [""], gradients=gradients)
     for case in [case for case in selected if case.warning][:_MISTAKES_SHOWN]:
         place = case.origin if case.origin.isprintable() else ascii(case.origin)
         logging.getLogger("conformance").warning("Warning: %s: %s", place, case.warning)
@@ -192,7 +191,18 @@ def _report(files: Sequence[_CaseFile]) -> str:
     return "\n".join([f"{len(lines):,} mistakes in the case files", *lines[:_MISTAKES_SHOWN], *more])
 
 
-def _selected(cases: list[Case], keyword: str) -> list[Case]:
+def _selected(cases: dict[str, Case], keywords: Sequence[str], *, gradients: bool) -> list[Case]:
+    """The cases that each keyword would select alone, together, in the order of the files."""
+    finding_gradients = {keyword for keyword in keywords if gradients or keyword.endswith(GRADIENT_SUFFIX)}
+    written = list(cases.values())
+    every = list(_with_gradients(cases)) if finding_gradients else written
+    ids: set[str] = set()
+    for keyword in keywords:
+        ids.update(case.id for case in _matching(every if keyword in finding_gradients else written, keyword))
+    return [case for case in every if case.id in ids]
+
+
+def _matching(cases: list[Case], keyword: str) -> list[Case]:
     if not keyword:
         return cases
     wanted = unicodedata.normalize("NFC", keyword).casefold()

@@ -7,9 +7,24 @@ import click
 from conformance.cli import options
 
 
+def _only_one(context: click.Context, parameter: click.Parameter, keywords: tuple[str, ...]) -> str:
+    """Click would silently keep the last."""
+    if len(keywords) > 1:
+        raise click.UsageError("explain shows one case. Give -k once.")
+    return keywords[0]
+
+
 @click.command("explain", short_help="Show one case in full, with a script for each fault.")
 @options.paths
-@click.option("-k", "keyword", required=True, metavar="TEXT", help="The case's id, or a part of it or of a tag.")
+@click.option(
+    "-k",
+    "keyword",
+    required=True,
+    multiple=True,
+    callback=_only_one,
+    metavar="TEXT",
+    help="The case's id, or a part of it or of a tag.",
+)
 @options.targets
 @options.timeout
 @options.jobs

@@ -25,7 +25,6 @@ targets = click.option(
     "pyproject.toml, else every installed one.",
 )
 gradients = click.option("--gradients", is_flag=True, help="Also check the backward pass of each valid call on floats.")
-keyword = click.option("-k", "keyword", default="", metavar="TEXT", help="Only cases whose id or a tag holds TEXT.")
 
 
 def _limiting_the_reference(context: click.Context, parameter: click.Parameter, seconds: float) -> float:

@@ -20,7 +20,9 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.command("run", short_help="Run cases on frameworks or exporters, and say what differs.")
 @options.paths
 @options.targets
-@options.keyword
+@click.option(
+    "-k", "keywords", multiple=True, metavar="TEXT", help="Only cases whose id or a tag holds TEXT. Repeat it for more."
+)
 @options.gradients
 @options.out
 @click.option(
@@ -40,7 +42,7 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 def command(
     paths: tuple[Path, ...],
     targets: tuple[str, ...],
-    keyword: str,
+    keywords: tuple[str, ...],
     gradients: bool,
     out: Path,
     against: str,
@@ -66,7 +68,7 @@ def command(
             paths,
             targets,
             against=against,
-            keyword=keyword,
+            keywords=keywords,
             gradients=gradients,
             out=out,
             settings=settings,

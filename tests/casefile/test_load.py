@@ -198,6 +198,18 @@ def test_a_keyword_selects_by_id_or_tag(load):
         load_cases([Path()], "stme")
 
 
+def test_several_keywords_select_what_each_would_alone_and_each_must_match(load):
+    load("---\n".join(pool().replace("id: a", f"id: {name}") for name in ("stem", "neck", "head")))
+
+    def selected(*keywords):
+        return [case.id for case in load_cases([Path()], *keywords)]
+
+    assert selected("head", "stem", "ste") == ["stem", "head"]
+    assert selected("stem[gradient]", "head") == ["stem[gradient]", "head"]
+    with pytest.raises(BadInput, match='no case has "haed"'):
+        selected("stem", "haed")
+
+
 def test_matrix_ids_have_sorted_keys_and_canonical_values(load):
     cases = load(pool(more="matrix: {params.ceil_mode: [no, True], input.dtype: [FP16], params.stride: [(1,), 2.0]}"))
     assert [case.id for case in cases] == [

@@ -51,6 +51,12 @@ def test_of_several_matches_the_first_is_shown_and_a_failed_expectation_exits_1(
     assert "The case's expectation fails" in done.stdout
 
 
+def test_a_second_keyword_is_refused_because_one_case_is_shown(explain):
+    done = explain("-k", "large", "-k", "window", "-t", "reference")
+    assert done.returncode == 2
+    assert "Give -k once" in done.stderr
+
+
 def test_a_keyword_that_matches_nothing_exits_2(explain):
     done = explain("-k", "larg3", "-t", "reference")
     assert done.returncode == 2

@@ -41,6 +41,14 @@ def test_results_are_strict_json_from_run_to_end_and_a_log_has_no_escapes(tmp_pa
     assert "\x1b" not in done.stdout + done.stderr
 
 
+def test_a_second_keyword_does_not_drop_the_failing_case_that_the_first_selects(tmp_path):
+    cases = [(CASES % value).replace("id: a", f"id: {name}") for name, value in (("bad", 2), ("good", 3), ("other", 3))]
+    done, _ = run(tmp_path, "\n---\n".join(cases), "-treference", "-k", "bad", "-k", "good")
+    found = map(json.loads, (tmp_path / "out/results.jsonl").read_text().splitlines())
+    assert [record["id"] for record in found if record["type"] == "case"] == ["bad", "good"]
+    assert done.returncode == 1
+
+
 def test_shards_and_workers_together_run_each_case_once(tmp_path):
     cases = "{id: a, op: max_pool, input: {shape: [1, 1, 9]}, matrix: {params.kernel: [1, 2, 3, 4, 5, 6, 7]}}"
     seen = []
