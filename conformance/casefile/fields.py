@@ -219,12 +219,24 @@ def one_or_many(kind: Kind, wanted: str) -> Kind:
     return Kind(wanted, {"anyOf": [many.schema, kind.schema]}, parse)
 
 
-def record(parts: Mapping[str, Kind], *, noun: str = "key", owner: str = "", keeps_null: bool = False) -> Kind:
-    """A mapping with known keys. A null entry counts as left out, unless it `keeps_null`."""
+def record(
+    parts: Mapping[str, Kind],
+    *,
+    noun: str = "key",
+    owner: str = "",
+    keeps_null: bool = False,
+    hints: Mapping[str, str] | None = None,
+) -> Kind:
+    """A mapping with known keys. A null entry counts as left out, unless it `keeps_null`.
+
+    `hints` has advice for unknown keys, by how they start: that for `kernel` also serves `kernel_size`.
+    """
 
     def refuse(node: Node, key: str) -> None:
         where = f" {owner}" if owner else ""
-        hint = did_you_mean(key, parts) or f" Known: {', '.join(parts)}."
+        meant = _FRAMEWORK_WORDS.get(key.lower(), key.lower())
+        advice = next((f" {sentence}" for start, sentence in (hints or {}).items() if meant.startswith(start)), "")
+        hint = advice or did_you_mean(key, parts) or f" Known: {', '.join(parts)}."
         if node.value is None and (":" in key or "=" in key):
             hint = ' Write "key: value", with a space after the colon.'
         raise Mistakes((node.key_at or node.at, f'unknown {noun} "{key[:60]}"{where}.{hint}'))

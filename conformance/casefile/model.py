@@ -184,10 +184,22 @@ def _of_any_operator(name: str) -> Kind:
     return either(first.wanted, first, *others) if others else first
 
 
+def _hints_for_implied(op: str) -> dict[str, str]:
+    """Advice for each parameter that an operand's shape decides, as the weights' shape decides `kernel`."""
+    any_shape = (1, 1, 1)
+    return {
+        name: f"It follows from the shape of the {operand.key}. Leave it out, and give {operand.key}: {{shape: [...]}}"
+        for operand in OPERATORS[op].operands
+        if operand.implies
+        for name in operand.implies(any_shape, len(any_shape), {})
+    }
+
+
 _PARAMETERS = {name: _of_any_operator(name) for kinds in _KINDS_OF_OP.values() for name in kinds}
 CASE = _case(record(_PARAMETERS, noun="parameter", keeps_null=True))
 CASE_OF_OP = {
-    op: _case(record(kinds, noun="parameter", owner=f"for {op}", keeps_null=True)) for op, kinds in _KINDS_OF_OP.items()
+    op: _case(record(kinds, noun="parameter", owner=f"for {op}", keeps_null=True, hints=_hints_for_implied(op)))
+    for op, kinds in _KINDS_OF_OP.items()
 }
 FILE_KEYS = ("version", "defaults", "cases", "$schema")
 PRIVATE_PREFIXES = ("x-", ".", "_")

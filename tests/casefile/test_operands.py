@@ -33,6 +33,13 @@ def test_a_mistake_in_an_operand_is_named_with_its_place(refusal, text, place, w
     assert words in said
 
 
+@pytest.mark.parametrize("op", ["conv", "conv_transpose"])
+@pytest.mark.parametrize("key", ["kernel", "kernel_size", "ksize", "out_channels"])
+def test_a_parameter_that_the_weights_decide_is_refused_with_a_pointer_to_them(refusal, op, key):
+    said = refusal(CONV.replace("conv", op) + f"  params: {{{key}: 3}}")
+    assert f'c.yaml:4:12: unknown parameter "{key}" for {op}. It follows from the shape of the weights' in said
+
+
 def test_the_work_limit_counts_the_channels_of_a_convolution(refusal):
     text = "{id: a, op: conv, input: {shape: [1, 4096, 256, 256]}, weights: {shape: [4096, 4096, 3, 3]}}"
     assert "1,000,000,000,000" in refusal(text)
