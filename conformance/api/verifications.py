@@ -15,7 +15,7 @@ from conformance.operators import OPERATORS
 from conformance.operators.causes import kind_of
 from conformance.render import captured, explanation, text, weights
 from conformance.render.document import Block, Code, Heading, as_markdown, quoted
-from conformance.results.records import Finding, Result
+from conformance.results.records import PASSING, Finding, Result
 from conformance.results.store import Results
 from conformance.verifying import handover
 from conformance.verifying.cases import cases_for
@@ -79,7 +79,7 @@ class Verification:
 
     @property
     def _failures(self) -> list[Result]:
-        return [result for result in self.results if result.verdict not in ("match", "unsupported")]
+        return [result for result in self.results if result.verdict not in PASSING]
 
     @property
     def _headline(self) -> str:

@@ -59,8 +59,8 @@ def _forward_pass(framework: Framework, dialect: Dialect, plan: Plan, dtype: str
         *after,
         f"return x, {'indices' if plan.has_indices else None}, dtype",
     ]
-    on_tensors = _function(inner, _returning(plan, statements(framework, dialect, plan)), plan.operands)
-    return f"{dialect.decorator}\n{on_tensors}\n\n{_function(outer, lines, plan.operands)}"
+    on_tensors = _function_of_x(inner, returning(statements(framework, dialect, plan), _names(plan)), plan.operands)
+    return f"{dialect.decorator}\n{on_tensors}\n\n{_function_of_x(outer, lines, plan.operands)}"
 
 
 def _backward_pass(dialect: Dialect, plan: Plan, dtype: str) -> str:
@@ -80,11 +80,11 @@ def _backward_pass(dialect: Dialect, plan: Plan, dtype: str) -> str:
         *after,
         "return x, None, dtype, output",
     ]
-    return f"{_function('operator', on_tensors, plan.operands)}\n\n{_function('run', lines, plan.operands)}"
+    return f"{_function_of_x('operator', on_tensors, plan.operands)}\n\n{_function_of_x('run', lines, plan.operands)}"
 
 
 def _undoing(steps: Sequence[Glue], name: str) -> Iterator[Glue]:
-    """Of transposes, and of indices that add or drop axes of length 1."""
+    """The glue that undoes these steps on `name`. Each is a transpose, or an index that adds or drops axes of 1."""
     fields: dict[str, object]
     for glue in reversed(steps):
         if glue.idiom == "transpose":
@@ -108,11 +108,11 @@ def as_array(dialect: Dialect, tensor: str, dtype: str) -> str:
 
 def numpy_glue(plan: Plan) -> tuple[list[str], list[str]]:
     """The statements that a run executes in NumPy: before the plan's calls, and after them."""
-    return _glued((*plan.arranging, *plan.before), _IN_NUMPY), _glued(_on_both(plan), NUMPY_IDIOMS)
+    return _glued((*plan.arranging, *plan.before), _IN_NUMPY), _glued(_after_on_each_output(plan), NUMPY_IDIOMS)
 
 
 def gradient_glue(plan: Plan) -> tuple[list[str], list[str]]:
-    """The same, around the backward pass."""
+    """The statements that a run executes in NumPy before the backward pass, and after it."""
     before = _glued((*plan.arranging, *plan.before, *_undoing(plan.after, "dy")), _IN_NUMPY)
     return before, _glued(_undoing(plan.before, "x"), NUMPY_IDIOMS)
 
@@ -125,15 +125,15 @@ def as_tensor(dialect: Dialect, array: str, dtype: str) -> str:
 
 def ported(framework: Framework, dialect: Dialect, plan: Plan) -> str:
     """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the prelude."""
-    lines = _returning(plan, statements(framework, dialect, inlined(plan)))
-    return own_imports(framework, plan) + _function("ported", lines, plan.operands)
+    lines = returning(statements(framework, dialect, inlined(plan)), _names(plan))
+    return own_imports(framework, plan) + _function_of_x("ported", lines, plan.operands)
 
 
 def inlined(plan: Plan) -> Plan:
     """The plan with its transposes and reshapes done by the framework, as they are in a port."""
     first = (*plan.arranging, *plan.before)
     indexed = None if plan.indexed_step is None else plan.indexed_step + len(first)
-    steps = (*first, *plan.steps, *_on_both(plan))
+    steps = (*first, *plan.steps, *_after_on_each_output(plan))
     return replace(plan, steps=steps, before=(), after=(), arranging=(), indexed_step=indexed)
 
 
@@ -157,7 +157,7 @@ def statements(framework: Framework, dialect: Dialect, plan: Plan) -> list[str]:
             lines += _glued([step], idioms_of(dialect))
         elif isinstance(step, Routine):
             inner = Plan(step.name, step.steps, plan.meaning)
-            lines.append(_function(step.name, _returning(inner, statements(framework, dialect, inner))))
+            lines.append(_function_of_x(step.name, returning(statements(framework, dialect, inner), _names(inner))))
         elif plan.meaning and (api := framework.by_name[step.api]).loading:
             lines += _loaded(api, api.loading, dialect, _wrapped(framework, step))
         else:
@@ -213,7 +213,7 @@ def _names(plan: Plan) -> str:
     return "x, indices" if plan.has_indices else "x"
 
 
-def _on_both(plan: Plan) -> list[Glue]:
+def _after_on_each_output(plan: Plan) -> list[Glue]:
     names = _names(plan).split(", ")
     return [replace(glue, into=name, of=name) for glue in plan.after for name in names]
 
@@ -228,16 +228,17 @@ def _glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[str]:
     return [f"{step.into} = {spelt(step)}" for step in steps]
 
 
-def _returning(plan: Plan, lines: list[str]) -> list[str]:
-    last = f"{_names(plan)} = "
+def returning(lines: list[str], results: str) -> list[str]:
+    """The lines, ending in a `return` of the results. It takes the place of a last assignment to them."""
+    last = f"{results} = "
     if lines and lines[-1].startswith(last):
         return [*lines[:-1], f"return {lines[-1].removeprefix(last)}"]
-    return [*lines, f"return {_names(plan)}"]
+    return [*lines, f"return {results}"]
 
 
-def _function(name: str, lines: list[str], operands: Sequence[Operand] = ()) -> str:
-    return (
-        f"def {name}({', '.join(['x', *(operand.name for operand in operands)])}):\n"
-        + indent("\n".join(lines), "    ")
-        + "\n"
-    )
+def function(name: str, parameters: str, lines: list[str]) -> str:
+    return f"def {name}({parameters}):\n" + indent("\n".join(lines), "    ")
+
+
+def _function_of_x(name: str, lines: list[str], operands: Sequence[Operand] = ()) -> str:
+    return function(name, ", ".join(["x", *(operand.name for operand in operands)]), lines) + "\n"

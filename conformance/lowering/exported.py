@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
-from textwrap import indent
 
 import numpy as np
 
@@ -75,10 +74,10 @@ def definitions(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) 
     results = [dialect.to_float32.format(x="x") if narrowed else "x", *(["indices"] if plan.has_indices else [])]
     parts = [code.own_imports(framework, plan).strip()]
     if building:
-        parts.append(_function("build", operands, [*casts, *building, "return layer"]))
-    parts.append(_function("operator", operands, _returning([*casts, *applying], ", ".join(results))))
+        parts.append(code.function("build", operands, [*casts, *building, "return layer"]))
+    parts.append(code.function("operator", operands, code.returning([*casts, *applying], ", ".join(results))))
     if constant_names(plan):
-        parts.append(_function("function", ", ".join(input_names(plan)), [f"return operator({operands})"]))
+        parts.append(code.function("function", ", ".join(input_names(plan)), [f"return operator({operands})"]))
     else:
         parts[-1] = parts[-1].replace("def operator(", "def function(", 1)
     members = ", ".join(f'"{name}": {name}' for name in [*(["layer"] if building else []), *constant_names(plan)])
@@ -89,8 +88,8 @@ def definitions(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) 
 def _backward(plan: Plan) -> str:
     call = f"function({', '.join(input_names(plan))})"
     recording = [f"outputs[:] = {call if plan.has_indices else f'[{call}]'}", "return outputs[0]"]
-    lines = ["outputs = []", "", _function("recorded", "x", recording), "", "dx = gradient(recorded, x, dy)"]
-    return _function("backward", "function", [*lines, "return dx, *outputs"])
+    lines = ["outputs = []", "", code.function("recorded", "x", recording), "", "dx = gradient(recorded, x, dy)"]
+    return code.function("backward", "function", [*lines, "return dx, *outputs"])
 
 
 def _layer_apart(framework: Framework, dialect: Dialect, plan: Plan) -> tuple[list[str], list[str]]:
@@ -114,16 +113,6 @@ def _layer_apart(framework: Framework, dialect: Dialect, plan: Plan) -> tuple[li
         building, last = [f"layer = {expression.removesuffix(applied)}"], f"{names} = layer{applied}"
     after = code.statements(framework, dialect, plan)[len(through) :]
     return [*before, *building], [*before, last, *after]
-
-
-def _returning(lines: list[str], results: str) -> list[str]:
-    if lines and lines[-1].startswith(f"{results} = "):
-        return [*lines[:-1], f"return {lines[-1].removeprefix(f'{results} = ')}"]
-    return [*lines, f"return {results}"]
-
-
-def _function(name: str, parameters: str, lines: list[str]) -> str:
-    return f"def {name}({parameters}):\n" + indent("\n".join(lines), "    ")
 
 
 def arranged(plan: Plan, operands: Mapping[str, Array]) -> dict[str, Array]:

@@ -21,7 +21,7 @@ from conformance.lowering import code, exported
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
 from conformance.results.records import Blame
-from conformance.runner.session import DEFAULT_TIMEOUT, START_TIMEOUT, Observation, Request, Session
+from conformance.runner.session import DEFAULT_TIMEOUT, START_TIMEOUT, Observation, Request, Session, for_worker
 from conformance.runner.step_session import StepSession, exporter_session, runtime_session
 from conformance.runner.targets import Target
 
@@ -124,14 +124,9 @@ class RoutedSession(Session):
     def _try_exporter(self) -> None:
         """A first export may take a minute, which must not count against a call. It also tells the opset."""
         call = self._call(_TRIAL)
-        if self._running:
-            made = self._exported([call], START_TIMEOUT)
-            failure = made if isinstance(made, Observation) else None
-        else:
-            ran = self._converted([call], START_TIMEOUT)
-            failure = ran if isinstance(ran, Observation) else None
-        if failure:
-            why = failure.reason or failure.answers[0]
+        made = self._exported([call], START_TIMEOUT) if self._running else self._converted([call], START_TIMEOUT)
+        if isinstance(made, Observation):
+            why = made.reason or made.answers[0]
             raise RunError(f"{self.target.name} cannot start: {self.exporter.title} fails on x + x: {why}")
 
     def run(self, request: Request, *, clean: bool = False) -> Passage:
@@ -227,8 +222,7 @@ class RoutedSession(Session):
 
     def _call(self, request: Request) -> _Call:
         plan, dialect = request.plan, self.dialect
-        arrays = self.arranged(request)
-        operands = {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in arrays.items()}
+        operands = for_worker(self.arranged(request))
         source = [
             f"import numpy as np\n{dialect.imports.strip()}\n",
             *exported.conversions(self.exporter, dialect, plan),

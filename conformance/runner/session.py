@@ -273,7 +273,7 @@ class Session:
         return {
             "do": "forward",
             "source": code.program(self.framework, self.dialect, request.plan, dtype_name(operands["x"])),
-            "inputs": {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in operands.items()},
+            "inputs": for_worker(operands),
             "repeats": request.repeats,
             "symbolic": None if request.symbolic is None else list(request.symbolic),
             "conversions": conversions(self.dialect, dtype_name(operands["x"])),
@@ -368,6 +368,11 @@ def conversions(dialect: Dialect, dtype: str) -> str:
     array = code.as_array(dialect, "x", dtype)
     tensor = (dialect.to_shared_tensor or dialect.to_tensor).format(x="x")
     return f"def to_array(x):\n    return {array}\n\n\ndef to_shared_tensor(x):\n    return {tensor}\n"
+
+
+def for_worker(operands: Mapping[str, Array]) -> dict[str, Array]:
+    """With bfloat16 as float32, which holds it exactly: a worker's NumPy may not know bfloat16."""
+    return {name: a.astype("float32") if dtype_name(a) == "bfloat16" else a for name, a in operands.items()}
 
 
 def _printed(process: Process | None) -> str:
