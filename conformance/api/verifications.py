@@ -165,8 +165,9 @@ def verify(
 
 def _chosen(name: str, given: object, known: Sequence[str]) -> tuple[str, ...]:
     chosen = arguments.words(name, given)
-    for word in (word for word in chosen if word not in known):
-        raise BadInput(f'unknown {name} "{word}".{suggestion(word, known)} Known: {", ".join(known)}')
+    for word in chosen:
+        if word not in known:
+            raise BadInput(f'unknown {name} "{word}".{suggestion(word, known)} Known: {", ".join(known)}')
     return tuple(dict.fromkeys(chosen))
 
 

@@ -84,7 +84,17 @@ def native_case(id: str, call: Call, input: Input, others: Mapping[str, Input] |
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
         invalid = None if unsupported else str(error)
-        return Case(id, api.ops[0], input, None, invalid, call, unsupported=unsupported, others=named, **fields)
+        return Case(
+            id,
+            api.ops[0],
+            input,
+            operation=None,
+            invalid=invalid,
+            call=call,
+            unsupported=unsupported,
+            others=named,
+            **fields,
+        )
     input = replace(input, layout=operation.layout)
     case = neutral_case(id, operation, input, {**(others or {}), **named}, call=call, **fields)
     if api.loading and (misshapen := _why_misshapen(case, operation)):
@@ -105,7 +115,7 @@ def written_case(
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
         forward = {name: given for name, given in (others or {}).items() if name != DY.name}
-        return Case(id, op, input, None, str(error), params=params, others=forward, **fields)
+        return Case(id, op, input, operation=None, invalid=str(error), params=params, others=forward, **fields)
     case = neutral_case(id, operation, input, others, **fields)
     # Some APIs would read another meaning from such shapes.
     return replace(case, operation=None, params=params) if _why_misshapen(case, operation) else case

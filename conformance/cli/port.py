@@ -8,7 +8,7 @@ import click
 
 from conformance.cli import options, printing
 
-_FOR_A_CALL = {"shape": "--shape", "weights": "--weights", "dtype": "--dtype"}
+_FOR_A_CALL = ("shape", "weights", "dtype")
 
 
 def _shape(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, ...] | None:
@@ -105,8 +105,9 @@ def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -
     from conformance.render import screen
     from conformance.render.document import print_to
 
-    for option in (option for name, option in _FOR_A_CALL.items() if name in given):
-        raise click.UsageError(f"{option} is for a call. A case file gives each case's own.")
+    for name in _FOR_A_CALL:
+        if name in given:
+            raise click.UsageError(f"--{name} is for a call. A case file gives each case's own.")
     with screen.progress_bars() as progress:
         model = port_file(path, progress=progress, **given)
     if form == "json":

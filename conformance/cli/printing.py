@@ -25,10 +25,14 @@ def write(out: Path, content: str) -> None:
 
 
 def summary(results: Results, out: Path) -> None:
-    """Of a run or a gate whose page is in `out`."""
+    """Prints the summary of a run or a gate, and the path of its page in `out`."""
     from conformance.gate import reports
     from conformance.render import against, screen, terminal
 
-    show = against.show if results.against else reports.show if reports.applies(results) else terminal.summary
-    show(results, screen.console())
+    if results.against:
+        against.show(results, screen.console())
+    elif reports.applies(results):
+        reports.show(results, screen.console())
+    else:
+        terminal.summary(results, screen.console())
     click.echo(f"\nReport: {click.format_filename(out / 'index.html')}")

@@ -18,6 +18,7 @@ def counting(shape: Shape, dtype: str) -> Array:
     return np.resize(np.arange(1, _LARGEST + 1).astype(numpy_dtype(dtype)), math.prod(shape)).reshape(shape)
 
 
+# Programs hold this function's source, and do not import the types. That is why they are quoted.
 def fitted(dy: "Array", shape: "Shape") -> "Array":
     """dy for an output of this shape: cropped, or extended with zeros, at the end of each axis."""
     if dy.shape == shape:

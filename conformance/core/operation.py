@@ -44,7 +44,7 @@ class Operation(ABC):
     has_channels: ClassVar[bool]
     """Whether the input is a batch axis, a channel axis and 1 to 3 spatial axes. Otherwise the layout means nothing."""
     has_windows: ClassVar[bool]
-    """Otherwise an output is a copy of one cell at most."""
+    """Whether an output is made from a window of cells. Otherwise it is a copy of one cell at most."""
 
     rank: int
     """Axes of the input, `missing_axes` included."""
@@ -57,11 +57,13 @@ class Operation(ABC):
     @classmethod
     def of(cls, params: Mapping[str, Any], rank: int, layout: str = FIRST) -> Self:
         """Fills in defaults and spells lists out. Raises `InvalidCase` where the parameters do not fit the rank."""
-        for name in (name for name in params if name not in cls.parameters):
-            raise InvalidCase(f'unknown parameter "{name}" for {cls.op}.{suggestion(name, cls.parameters)}')
+        for name in params:
+            if name not in cls.parameters:
+                raise InvalidCase(f'unknown parameter "{name}" for {cls.op}.{suggestion(name, cls.parameters)}')
         given = {name: params.get(name, param.default) for name, param in cls.parameters.items()}
-        for name in (name for name, value in given.items() if value is REQUIRED):
-            raise InvalidCase(f"{cls.op} needs {name}")
+        for name, value in given.items():
+            if value is REQUIRED:
+                raise InvalidCase(f"{cls.op} needs {name}")
         if cls.has_channels and not 3 <= rank <= 5:
             raise InvalidCase(
                 f"{cls.op} needs a batch axis, a channel axis and 1 to 3 spatial axes, but the input has {rank}"
@@ -87,11 +89,11 @@ class Operation(ABC):
         return {name: param.spelt(getattr(self, name)) for name, param in self.parameters.items() if param.in_cases}
 
     def in_case_terms(self, shape: Shape) -> Self:
-        """The same at this shape, with no help from the parameters that only native calls have."""
+        """An operation that is equal at this shape, and needs none of the parameters that only native calls have."""
         return self
 
     def options(self) -> dict[str, Any]:
-        """Likewise, but only those that have a default of their own and depart from it."""
+        """The parameters that have a default of their own and depart from it, as a case file spells them."""
         return {
             name: param.spelt(value)
             for name, param in self.parameters.items()

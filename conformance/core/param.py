@@ -11,7 +11,14 @@ import numpy as np
 from conformance.core.dtypes import Pairs, Shape
 from conformance.core.errors import InvalidCase, suggestion
 
-REQUIRED: Any = type("Required", (), {"__repr__": lambda self: "REQUIRED"})()
+
+class _Required:
+    def __repr__(self) -> str:
+        return "REQUIRED"
+
+
+REQUIRED: Any = _Required()
+"""Stands in place of the default of a parameter that has none."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,9 @@ class Param:
         """A canonical value as a case file spells it."""
         if isinstance(value, tuple):
             return [list(entry) if isinstance(entry, tuple) else entry for entry in value]
-        return value or False if self.spelling == "word_or_flag" else value
+        if self.spelling == "word_or_flag" and not value:
+            return False
+        return value
 
     @property
     def has_default(self) -> bool:
@@ -149,10 +158,11 @@ def smaller_counts(count: int | None) -> list[int]:
 
 
 def narrower_pairs(pair: tuple[int, int]) -> list[tuple[int, int]]:
-    (begin, end), nearer = pair, [width - int(np.sign(width)) for width in pair]
-    return list(
-        dict.fromkeys([(0, 0), (0, end), (begin, 0), (nearer[0], nearer[1]), (nearer[0], end), (begin, nearer[1])])
-    )
+    """For shrinking: the pair with either width or both at 0, or one step nearer to 0."""
+    begin, end = pair
+    less_begin, less_end = (width - int(np.sign(width)) for width in pair)
+    pairs = [(0, 0), (0, end), (begin, 0), (less_begin, less_end), (less_begin, end), (begin, less_end)]
+    return list(dict.fromkeys(pairs))
 
 
 def misread_pairs(pairs: Pairs) -> Iterator[Pairs]:

@@ -14,7 +14,7 @@ Block: TypeAlias = tuple[slice, ...]
 
 @dataclass(frozen=True, slots=True)
 class Sliding:
-    """Evenly spaced windows on one axis. The defaults leave the axis alone."""
+    """`length` evenly spaced windows on an axis of `size` cells. The defaults leave the axis alone."""
 
     size: int
     length: int
@@ -36,6 +36,8 @@ class Sliding:
 
 @dataclass(frozen=True, slots=True)
 class Adaptive:
+    """`length` windows that together cover an axis of `size` cells."""
+
     size: int
     length: int
 
@@ -62,7 +64,7 @@ def windows(axis: Sliding | Adaptive) -> Windows:
     if isinstance(axis, Adaptive):
         start = position * axis.size // max(axis.length, 1)
         count = -(-(position + 1) * axis.size // max(axis.length, 1)) - start
-        return Windows(start, count, 1, count, count, start)
+        return Windows(start, count, step=1, padded=count, full=count, origin=start)
     origin = position * axis.stride - axis.begin
 
     def cells_before(limit: int) -> Array:
@@ -72,5 +74,10 @@ def windows(axis: Sliding | Adaptive) -> Windows:
     count = cells_before(axis.size) - skipped
     start = np.where(count > 0, origin + skipped * axis.dilation, 0)
     return Windows(
-        start, count, axis.dilation, cells_before(axis.size + axis.end), np.full_like(count, axis.kernel), origin
+        start,
+        count,
+        step=axis.dilation,
+        padded=cells_before(axis.size + axis.end),
+        full=np.full_like(count, axis.kernel),
+        origin=origin,
     )

@@ -63,6 +63,7 @@ def _variants(operation: Operation, shape: Shape) -> Iterator[Operation]:
 
 
 Arrangement = tuple[Operation, Shape, tuple[Glue, ...], tuple[Glue, ...]]
+"""The operation and the shape that a call is given, with the glue before that call and after it."""
 
 
 def _arrangements(api: Api, operation: Operation, shape: Shape, reshape: bool) -> Iterator[Arrangement]:
@@ -101,7 +102,8 @@ def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]
     """Glue that gives the input all its axes, and glue that takes from the output those that it should lack."""
     dropped = operation.dropped_axes
     before = (_index(["None"] * operation.missing_axes),) if operation.missing_axes else ()
-    return before, (_index(["0" if axis in dropped else ":" for axis in range(max(dropped) + 1)]),) if dropped else ()
+    after = (_index(["0" if axis in dropped else ":" for axis in range(max(dropped) + 1)]),) if dropped else ()
+    return before, after
 
 
 def _with_axes(operation: Operation, extra: int) -> Operation:

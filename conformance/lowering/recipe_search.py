@@ -24,9 +24,12 @@ Works: TypeAlias = Callable[[Plan, Need], bool]
 
 @dataclass(frozen=True)
 class _Open:
+    """A part of a plan that is still to be found."""
+
     needs: tuple[Need, ...]
     """One need, at each of the shapes that the code must serve."""
     first_recipe: int
+    """Only recipes from this place in `RECIPES` on may rewrite it, so the search ends."""
 
 
 _Part: TypeAlias = _Open | Plan | Glue | Definition
@@ -62,6 +65,10 @@ def port_plans(
 def _search(
     framework: Framework, apis: Sequence[Api], need: Need, also: Sequence[Shape], works: Works
 ) -> Iterator[Plan]:
+    """Best first. A candidate is its parts, with the numbers of the recipes `used` to reach them.
+
+    Its last open part gives way to a single call, or to a recipe's parts, until none is open.
+    """
     operation = need.operation
     try:
         results = [operation.validate(shape, need.dtype, need.conventions) for shape in (need.shape, *also)]
@@ -75,7 +82,8 @@ def _search(
 
     def push(used: tuple[int, ...], parts: tuple[_Part, ...]) -> None:
         is_recipe = any(RECIPES[number].name for number in used)
-        heapq.heappush(queue, ((is_recipe, sum(map(_length, parts)), len(used)), used, next(order), parts))
+        cost = (is_recipe, sum(map(_length, parts)), len(used))
+        heapq.heappush(queue, (cost, used, next(order), parts))
 
     def meet(needs: tuple[Need, ...]) -> list[Plan]:
         key = needs[0], tuple(need.shape for need in needs)
@@ -162,7 +170,15 @@ def _assembled(used: Sequence[int], parts: Sequence[_Part], operation: Operation
         scopes[0], after = scopes[0][:-1], ()
     alongside = (operand.name for operand in operation.operator.operands if operand.moves is None)
     arranging = tuple(replace(glue, into=name, of=name) for name in alongside for glue in before)
-    plan = Plan(f"recipe:{name}", tuple(scopes[0]), operation, before, after, indexed, arranging)
+    plan = Plan(
+        f"recipe:{name}",
+        tuple(scopes[0]),
+        operation,
+        before=before,
+        after=after,
+        indexed_step=indexed,
+        arranging=arranging,
+    )
     return plan if name else replace(plan, api=plan.calls[0].api)
 
 

@@ -26,7 +26,8 @@ def natural_rank(api: Api) -> int:
 def samples(op: str, rank: int, layout: str, channels: int = 1) -> tuple[Shape, list[Mapping[str, Any]]]:
     """A small shape, and the operator's sample parameters for it."""
     sizes = (*[4] * (rank - 3), 5)
-    shape = (4,) * rank if rank < 3 else (1, channels, *sizes) if layout == FIRST else (1, *sizes, channels)
+    batched = (1, channels, *sizes) if layout == FIRST else (1, *sizes, channels)
+    shape = batched if rank >= 3 else (4,) * rank
     return shape, list(OPERATORS[op].samples(shape, layout))
 
 

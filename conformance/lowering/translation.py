@@ -87,7 +87,9 @@ def always_written(api: Api) -> set[str]:
 def _draft(api: Api, shape: Shape, dtype: str, layout: str) -> Draft:
     if not api.takes_rank(len(shape)):
         raise InvalidCase(f"{api.name} does not take an input of {len(shape)} axes")
-    rank = len(shape) if not api.has_channels else api.spatial + 2 if api.spatial else max(len(shape), 3)
+    rank = len(shape)
+    if api.has_channels:
+        rank = api.spatial + 2 if api.spatial else max(rank, 3)
     return Draft(shape, dtype, rank, api.spatial or max(rank - 2, 0), {"op": api.ops[0], "layout": layout, **api.fixed})
 
 

@@ -1,4 +1,4 @@
-"""Records of what a target is: its versions, and the signatures of its APIs."""
+"""What a target is: its versions and the signatures of its APIs, as records and as the lines that `doctor` prints."""
 
 import ast
 import contextlib
@@ -31,24 +31,31 @@ def cpu_name() -> str:
 
 def reference_record() -> Target:
     return Target(
-        "reference", "reference", __version__, "cpu", "eager", np.__version__, cpu_name(), platform.python_version()
+        name="reference",
+        framework="reference",
+        version=__version__,
+        device="cpu",
+        mode="eager",
+        numpy=np.__version__,
+        cpu=cpu_name(),
+        python=platform.python_version(),
     )
 
 
 def target_record(session: Session) -> Target:
     facts, options = session.facts, session.options
     return Target(
-        session.target.name,
-        session.framework.name,
-        facts["version"],
-        options.device,
-        options.mode,
-        facts["numpy"],
-        cpu_name(),
-        facts["python"],
-        options.opset,
-        facts["faults"],
-        [api.name for api in session.framework.apis if api.name not in session.signatures],
+        name=session.target.name,
+        framework=session.framework.name,
+        version=facts["version"],
+        device=options.device,
+        mode=options.mode,
+        numpy=facts["numpy"],
+        cpu=cpu_name(),
+        python=facts["python"],
+        opset=options.opset,
+        faults=facts["faults"],
+        lacks=[api.name for api in session.framework.apis if api.name not in session.signatures],
         route=session.target.route.name if session.target.route else "",
         packages=facts.get("packages", {}),
     )

@@ -27,6 +27,8 @@ IN_BACKWARD_PASS = "in the backward pass: "
 """Starts the text of an error that the forward call does not raise."""
 START_TIMEOUT = 600.0
 _GROWTH_BYTES = 600 << 20
+_UNMEASURED = 1 << 62
+"""A first peak that marks a child as used, and that no later one can exceed."""
 _CALLS_AHEAD, _BYTES_AHEAD = 32, 4096
 _REMEMBERED_CALLS, _REMEMBERED_BYTES = 6000, 128 << 20
 _GUARDED_BYTES = 64 << 20
@@ -85,6 +87,7 @@ class Request(NamedTuple):
         return sum(array.nbytes for array in self.operands.values())
 
     def is_same(self, other: "Request") -> bool:
+        """The plan and the operands must be the very same objects. The fields after those two need only be equal."""
         return self.plan is other.plan and self.operands is other.operands and self[2:] == other[2:]
 
 
@@ -118,6 +121,7 @@ class Session:
         self._process: Process | None = None
         self._channel: wire.Channel | None = None
         self._first_peak: int | None = None
+        """The child's peak memory after its first call, in bytes. None while it is fresh."""
         self._aborted = False
         self._known_good: Request | None = None
         """On a GPU, the smallest call that has given an output."""
@@ -197,7 +201,7 @@ class Session:
         except (Died, TimeoutError) as error:
             raise RunError(f"{self.target.name}: the worker {self._last_words(error)}") from None
         finally:
-            self._first_peak = self._first_peak or 1 << 62
+            self._first_peak = self._first_peak or _UNMEASURED
 
     def refresh(self) -> None:
         """Make the next call the first of a new child."""
@@ -340,7 +344,7 @@ class Session:
         return f"{ending(status) if isinstance(error, Died) else 'hung'}\n{_printed(process)[-1500:]}".strip()
 
     def _end_child(self, *, died: bool = False) -> int:
-        """The status with which it died, if it did."""
+        """Ends the child, or the whole worker where nothing forks. Returns the status that it died with, if it did."""
         process, channel = self._process, self._channel
         self._unanswered.clear()
         self._history, self._history_bytes = [], 0

@@ -171,7 +171,7 @@ def identical(one: dict[str, Any], other: dict[str, Any]) -> bool:
     return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one if key != "forward")
 
 
-def watched(driver: Driver, program: dict[str, Any], places: set[str]) -> Callable[..., Any]:
+def noting_device(driver: Driver, program: dict[str, Any], places: set[str]) -> Callable[..., Any]:
     """The program's operator, which now adds where it ran to `places`."""
     operator, to_array = program["operator"], program["to_array"]
 
@@ -256,7 +256,7 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     execute(request["conversions"], program)
     places: set[str] = set()
     if request["watch_device"]:
-        program["operator"] = watched(driver, program, places)
+        program["operator"] = noting_device(driver, program, places)
     probe = InputProbe(driver, program, inputs)
     with contextlib.nullcontext() if request["litter"] is None else memory["littered"](request["litter"]):
         each = attempts(probe, request)
