@@ -136,6 +136,7 @@ def require_values(records: Results, required: set[str]) -> None:
 
 
 def passes(records: Results, *, strict: bool) -> bool:
+    """A missed expectation always fails a run. A difference does only if `strict`."""
     if overview.missed_expectations(records):
         return False
     if against := records.runs[0].against:

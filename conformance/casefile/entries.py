@@ -105,7 +105,7 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
 
 
 def _operand_mistakes(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each with the key that it lies at."""
+    """A message for each operand that is missing or not taken, with the key to report it at."""
     call = settings.get("call")
     if call is None and "op" not in settings:
         return

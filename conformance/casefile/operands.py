@@ -1,4 +1,4 @@
-"""A case's tensors: its `input`, and its `weights` or `indices`."""
+"""A case's tensors: its `input`, and its `weights`, `indices` or `dy`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -110,7 +110,7 @@ def _entry(case: Case) -> dict[str, Any]:
 
 
 def _brief_params(case: Case) -> dict[str, Any]:
-    """Without those that are at their defaults."""
+    """The case's parameters, without those that are at their defaults."""
     if (operation := case.operation) is None:
         return _params(case)
     # By their text, so that a fill of -0.0 stays.
@@ -145,7 +145,7 @@ def _input(input: Input) -> dict[str, Any]:
 
 
 def _others(case: Case) -> dict[str, Input]:
-    """By their keys. A case that is written with `op` has them in the arrangement that case files have."""
+    """The further operands by key. For a case that is written with `op`, they are arranged as in case files."""
     operation, shape, found = case.operation, case.input.shape, {}
     for name, given in case.others.items():
         operand = OPERANDS[name]
@@ -188,7 +188,7 @@ def _plainest(value: Any) -> Any:
 
 
 def _digest(case: Case, params: Mapping[str, Any]) -> str:
-    """Of all that can change a verdict. Baselines hold it, so it can never change."""
+    """A hash of all that can change a verdict. Baselines hold it, so it can never change."""
     input = case.input
     # An unsupported call has parameters if its declaration could read them, and then a layout too.
     layout = case.operation.layout if case.operation else input.layout if case.unsupported and params else None

@@ -69,7 +69,7 @@ def command(out: Path, words: tuple[str, ...]) -> None:
 
 
 def _check_out(out: Path, words: tuple[str, ...]) -> None:
-    """Before the program runs, which may take long."""
+    """Refuses a bad --out before the program runs, which may take long."""
     if out.is_file() and any(os.path.isfile(word) and out.samefile(word) for word in words):  # noqa: PTH113
         raise BadInput(f"{out} is part of the command. Give --out another name")
     folder = next(parent for parent in out.absolute().parents if parent.exists())

@@ -70,7 +70,9 @@ def mark_failed(directory: Path) -> None:
 
 def withdraw_reports(directory: Path) -> None:
     """Gives an earlier gate's reports the ending `.earlier`, so that CI cannot take them for those of this run."""
-    for report in (directory / name for name in _REPORTS) if _has_our_junit(directory) else ():
+    if not _has_our_junit(directory):
+        return
+    for report in (directory / name for name in _REPORTS):
         with suppress(OSError):
             if _beside(report, "earlier").exists():
                 report.unlink()  # It only says that the last run failed.
@@ -84,7 +86,7 @@ def _has_our_junit(directory: Path) -> bool:
 
 
 def _holds(file: Path, pattern: bytes) -> bool:
-    """Near its start."""
+    """Whether the pattern is found near the start of the file."""
     with suppress(OSError):
         if file.is_file():
             with file.open("rb") as opened:

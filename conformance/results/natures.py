@@ -9,14 +9,14 @@ from conformance.results.records import Case, Nature, Result, Target
 from conformance.results.tensors import input_of
 
 FAULT_CAUSES = frozenset((*FACTS, "invents_values", "infers_other_shape", "not_adjoint"))
-_VERDICTS = ("differs", "unstable", "crash", "timeout")
+_VERDICTS_WITH_A_NATURE = ("differs", "unstable", "crash", "timeout")
 _COARSEST_ROUNDING = 2**-7
 """Twice what a detour through bfloat16 can do to a number."""
 
 
 def labelled(result: Result, case: Case | None, target: Target | None) -> Result:
     """The result with its nature, where it should have one and does not yet."""
-    if result.nature or result.verdict not in _VERDICTS:
+    if result.nature or result.verdict not in _VERDICTS_WITH_A_NATURE:
         return result
     if _is_fault(result, case):
         return msgspec.structs.replace(result, nature="fault")

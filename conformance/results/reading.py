@@ -46,7 +46,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, AnyRecord]]:
-    """Each with its line number."""
+    """The file's records, each with its line number."""
     previous: AnyRecord | None = None
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), b""), 1):
@@ -116,7 +116,8 @@ class _Merger:
 
     def read(self, path: Path) -> None:
         self._results.files.append(path)
-        self._results.superseded += [path] if is_superseded(path) else []
+        if is_superseded(path):
+            self._results.superseded.append(path)
         undeclared: dict[str, int] = {}
         for number, record in _records(path):
             try:

@@ -166,7 +166,7 @@ class RoutedSession(Session):
         return self.unrouted.evaluate(source, **arguments)
 
     def refresh(self) -> None:
-        """Of the worker that computes. The models stay as they were exported."""
+        """Replaces the child of the worker that computes. The models stay as they were exported."""
         (self._running or self._exporting).refresh()
 
     def abort(self) -> None:

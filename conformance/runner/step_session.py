@@ -14,6 +14,7 @@ from conformance.runner.session import START_TIMEOUT, Observation, Session
 from conformance.runner.targets import Target
 
 _LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
+"""As in `step_worker.py`, which only a worker can load."""
 
 
 class StepSession(Session):
@@ -33,7 +34,7 @@ class StepSession(Session):
         return Observation.of_error(value["error"]) if "error" in value else value
 
     def versions(self, step: Step) -> dict[str, str]:
-        """Of the step's packages, by their names."""
+        """The version of each of the step's packages, by the package's name."""
         modules = {module: wanted.split()[-1] for module, wanted in step.packages.items()}
         reply = self.call("versions", seconds=START_TIMEOUT, modules=modules)
         if isinstance(reply, Observation):
