@@ -10,7 +10,7 @@ from rich.text import Text
 from conformance.render import comparison, junit, overview, summary, terminal, text
 from conformance.render.additions import Addition
 from conformance.render.comparison import Comparison, Gap
-from conformance.render.document import Block, Code, Heading, as_markdown, quoted
+from conformance.render.document import Block, Bullets, Code, Heading, as_markdown, quoted
 from conformance.render.junit import JunitTest
 from conformance.render.screen import put, styled, verbatim
 from conformance.render.weights import Weight
@@ -33,8 +33,9 @@ class _Entry:
 
     @property
     def aligned(self) -> list[str]:
-        width = max(len(text.line(label, 24)) for label, _ in self.lines)
-        return [f"{text.line(label, 24):{width}}  {text.line(words)}" for label, words in self.lines]
+        lines = [(text.line(label, text.NAME_LENGTH), text.line(words)) for label, words in self.lines]
+        width = max(len(label) for label, _ in lines)
+        return [f"{label:{width}}  {words}" for label, words in lines]
 
 
 def _entry(one: Comparison, difference: Addition | Gap, earlier: Sequence[Addition | Gap]) -> _Entry:
@@ -124,12 +125,21 @@ def show(results: Results, console: Console) -> None:
 def markdown(results: Results) -> str:
     comparisons, view = comparison.compare(results, results.against), overview.arrange(results)
     blocks = summary.opening(results, view, comparison.headline(comparisons), overview.extent(results))
+    blocks += _missed_expectations(results)
     for one in comparisons:
         entries, rest = _entries(one, 1)
         blocks += [Heading(quoted(f"From {one.source} to {one.target}")), quoted(f"{text.capitalised(one.counts)}.")]
         blocks += _blocks(entries)
         blocks += [rest, quoted(_not_compared(one))]
     return as_markdown([*blocks, *map(quoted, overview.remarks(results))])
+
+
+def _missed_expectations(results: Results) -> list[Block]:
+    missed = overview.missed_expectations(results)
+    if not missed:
+        return []
+    shown = [quoted(f"{result.case}: {result.reason}") for result in missed[: summary.MAX_ROWS]]
+    return [Heading(Weight.EXPECTATION.heading), Bullets(shown), summary.more(len(missed) - len(shown), "case")]
 
 
 def _blocks(entries: list[_Entry]) -> Iterator[Block]:

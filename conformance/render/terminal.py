@@ -81,7 +81,7 @@ def _matrix(view: Overview, results: Results, console: Console) -> None:
     versions = {name: target.version.partition("+")[0] for name, target in results.targets.items()}
     columns = [
         [
-            Text(text.line(name, 32), "bold"),
+            Text(text.line(name, text.NAME_LENGTH), "bold"),
             Text(text.line(versions.get(name, ""), 14), "dim"),
             *(_score(view.tallies[op, name], "direct") for op in view.ops),
             _score(view.totals[name], "recipe"),

@@ -8,6 +8,8 @@ from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
 from conformance.results.records import Target
 
+NAME_LENGTH = 100
+"""A target's name is shown whole up to this length. Routes often differ only in their last step."""
 _SUSPECT = re.compile(r"[^\n\t -~]")
 
 

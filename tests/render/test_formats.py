@@ -17,7 +17,7 @@ from rich.console import Console
 from conformance.cli import main
 from conformance.gate import reports
 from conformance.render import against, explanation, junit, summary, terminal
-from conformance.results.records import Finding
+from conformance.results.records import Finding, Run
 from conformance.results.store import Results
 from conformance.sweep.bug_report import bug_report
 
@@ -193,3 +193,25 @@ def test_hostile_text_stays_text_against_a_target():
     assert "html_block" not in {token.type for token in tokens}
     (suite,) = junitparser.JUnitXml.fromstring(against.junit_xml(results).encode())
     assert (suite.tests, suite.failures) == (4, 2)
+
+
+def pair_of(source, target, *more):
+    """One case, to which the two targets give other answers."""
+    wrong = samples.result("a", target, "differs", ["ceil_divides_by_kernel"], api="pool", output=samples.tensor(2.0))
+    run = Run(1, "0.1.0", targets=[source, target], against=source)
+    right = samples.result("a", source, output=samples.tensor(1.0))
+    return Results([run, samples.target(source), samples.target(target), samples.case("a"), right, wrong, *more])
+
+
+def test_targets_whose_long_names_differ_only_at_the_end_are_named_in_full():
+    names = [f"tensorflow+tf2onnx+onnxruntime-{version}" for version in ("1.20.0", "1.21.0")]
+    results = pair_of(*names)
+    for shown in (printed(against.show, results), against.markdown(results)):
+        assert re.findall(r"(?m)^ *(tensorflow\S+)  +\S+\.pool\(x\)$", shown) == names
+    assert re.search(rf"(?m)^ +{re.escape(names[0])} +{re.escape(names[1])}$", printed(terminal.summary, results))
+
+
+def test_every_format_against_a_target_shows_an_expectation_that_the_reference_misses():
+    results = pair_of("alpha", "beta", samples.result("a", "reference", "differs", reason="expected 7, got 1"))
+    for shown in (printed(against.show, results), against.markdown(results), against.junit_xml(results)):
+        assert "expected 7, got 1" in shown
