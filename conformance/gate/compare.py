@@ -172,6 +172,15 @@ def _refusals_now_unsupported(old: Baseline, new: Baseline, target: str) -> Iter
         yield _change("noted", target, f"calls that it refused before now count as unsupported ({count:,})")
 
 
+def framework_lacked(old: Baseline, key: Key) -> bool:
+    """Whether the call did not run because the framework lacked it, and not because we had yet to declare it."""
+    target, _, api = key
+    was = old.entry(key)
+    if _ran(was):
+        return False
+    return api in old.targets[target].lacks or (was is not None and api in old.signatures[target])
+
+
 def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> Iterator[Change]:
     """The calls for one case that are no longer made, and those that are made now."""
     before, after = old.results[target].get(case, {}), new.results[target].get(case, {})
@@ -194,7 +203,7 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
                 "missing", target, summary, case=case, api=api, old=was.verdict, new="not run", comment=was.reason
             )
     for api in gained:
-        if api in old.targets[target].lacks or (api in before and api in old.signatures[target]):
+        if framework_lacked(old, (target, case, api)):
             summary = "runs a call that it did not have"
             yield _change("new", target, summary, case=case, api=api, old="not run", new=after[api].verdict)
         # An API that only we have added is noted once, and not again for each case.

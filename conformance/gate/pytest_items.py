@@ -13,7 +13,7 @@ from conformance.casefile.case import Case
 from conformance.casefile.load import SUFFIXES, load_cases
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import BadInput, RunError
-from conformance.gate import compare
+from conformance.gate import compare, old_baselines
 from conformance.gate.baseline import MATCH, Baseline, Entry, baseline_of
 from conformance.gate.baseline_file import read_baseline
 from conformance.gate.repeats import repeated
@@ -112,7 +112,7 @@ class CaseTest(pytest.Item):
         results = judge.results(Subject(self.case), plans(judge.session, self.case))
         run = Results([describe.target_record(judge.session), case_record(self.case), reference, *results])
         new = baseline_of(run)
-        old = _expected(self.suite.baseline, new)
+        old = _expected(self.suite.baseline, new, run)
         repeats = repeated(
             compare.moved(old, new), old, list(self.suite.cases.values()), [self.target], self.suite.settings
         )
@@ -132,13 +132,18 @@ class CaseTest(pytest.Item):
         return self.path, int(self.case.origin.rpartition(":")[2]) - 1, self.name
 
 
-def _expected(stored: Baseline | None, new: Baseline) -> Baseline:
+def _expected(stored: Baseline | None, new: Baseline, run: Results) -> Baseline:
     """`new` as it should be: what the baseline holds for this very case, and otherwise a match."""
     [(case, digest)], [target] = new.cases.items(), new.targets
-    if stored and stored.cases.get(case) == digest and case in stored.results.get(target, {}):
-        entries = (((target, case, api), entry) for api, entry in stored.results[target][case].items())
-        return msgspec.structs.replace(new.with_entries(entries), revision=stored.revision)
-    return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
+    if not stored or stored.cases.get(case) != digest or case not in stored.results.get(target, {}):
+        return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
+    entries = {(target, case, api): entry for api, entry in stored.results[target][case].items()}
+    is_redefined = old_baselines.is_old(stored) and case in old_baselines.redefined_cases(run)
+    for key, now in new.entries():
+        # The baseline excuses no fault of a call that the framework has gained since.
+        if now.verdict not in PASSING and compare.framework_lacked(stored, key) and not is_redefined:
+            entries[key] = MATCH
+    return msgspec.structs.replace(new.with_entries(entries.items()), revision=stored.revision)
 
 
 def _excuse(entry: Entry) -> str:

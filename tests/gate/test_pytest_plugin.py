@@ -65,3 +65,15 @@ def test_a_mistake_in_a_case_file_is_a_collection_error_with_its_line(folder):
     (folder / "cases/layers.yaml").write_text(CASES.replace("kernel: 3", "kernal: 3"))
     done, _ = run_pytest(folder, "--conformance", "cases")
     assert done.returncode == 2 and "layers.yaml:2:" in done.stdout and "Traceback" not in done.stdout
+
+
+def test_a_call_that_was_unsupported_at_the_baseline_must_now_be_right(folder):
+    conformance("baseline", "cases", "--baseline", "baseline.toml", cwd=folder)
+    baseline = folder / "baseline.toml"
+    without_a_kernel, count = re.subn(r'(?m)^(fake\.tail\..* = )"match"$', r'\1"unsupported"', baseline.read_text())
+    assert count == 1
+    baseline.write_text(without_a_kernel)
+    arguments = ("--conformance", "cases", "--conformance-baseline=baseline.toml", "-k", "tail")
+    done, outcomes = run_pytest(folder, *arguments, fault="keeps_window")
+    assert outcomes == {"tail[fake]": "FAILED"} and "keeps a last ceil window" in done.stdout
+    assert run_pytest(folder, *arguments)[1] == {"tail[fake]": "PASSED"}
