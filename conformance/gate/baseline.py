@@ -73,7 +73,7 @@ class Entry(_Table, frozen=True):
 
     @property
     def against_reference(self) -> "Entry":
-        """For a route that matches: as its framework's own would be."""
+        """The entry as judged by the reference: a route that matches its framework's wrong answer then differs."""
         return msgspec.structs.replace(self, verdict="differs") if self.verdict == "match" and self.dtype else self
 
 
@@ -132,9 +132,17 @@ MATCH, ERRATIC = Entry("match"), Entry("erratic")
 def baseline_of(run: Results) -> Baseline:
     targets = {
         name: Environment(
-            t.framework, t.version, t.device, t.mode, t.cpu, t.opset, sorted(t.lacks), t.route, t.packages
+            framework=target.framework,
+            version=target.version,
+            device=target.device,
+            mode=target.mode,
+            cpu=target.cpu,
+            opset=target.opset,
+            lacks=sorted(target.lacks),
+            route=target.route,
+            packages=target.packages,
         )
-        for name, t in run.targets.items()
+        for name, target in run.targets.items()
         if name != REFERENCE
     }
     signatures = {

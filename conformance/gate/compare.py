@@ -23,13 +23,13 @@ def _change(kind: ChangeKind, target: str, summary: str, **details: Any) -> Chan
 
 
 def require_targets(old: Baseline, names: Iterable[str], advice: str = "Name each target with -t") -> None:
-    """A target that was left out would otherwise pass without having run."""
+    """Raises unless `names` has every target of `old`. One that was left out would pass without having run."""
     if absent := sorted(old.targets.keys() - set(names)):
         raise RunError(f"the new run lacks {', '.join(absent)}, which it must be compared on. {advice}")
 
 
 def require_compared(run: Results) -> None:
-    """A run that is unfinished, or has a target without an answer, is neither a pass nor a baseline."""
+    """Raises if the run is unfinished or has a target without an answer: that is neither a pass nor a baseline."""
     if run.unfinished:
         raise RunError(f"{run.unfinished}, so nothing can be concluded from it")
     if names := [change.target for change in idle(run)]:
@@ -47,7 +47,7 @@ def idle(run: Results) -> list[Change]:
 
 
 def missed_expectations(results: Iterable[Result]) -> list[Change]:
-    """These are the case file's mistakes, so they fail whatever is allowed."""
+    """A change for each `expect` that the reference misses. It is the case's mistake, so it cannot be allowed."""
     return [
         _change("regressed", REFERENCE, "does not give what the case expects", case=r.case, api=r.api, new=r.reason)
         for r in results
@@ -87,8 +87,9 @@ def changes(
     allowed: Collection[str] = (),
     refresh: str = "conformance baseline",
 ) -> list[Change]:
-    """`run` is what `new` was made from, if anything. A change that one of its `repeats` undoes is only noted.
+    """Every change from `old` to `new`. Those of an `allowed` kind do not fail the gate.
 
+    `run` is what `new` was made from, if anything. A change that one of its `repeats` undoes is only noted.
     `refresh` is the command that would bring `old` up to date.
     """
     require_targets(old, new.targets)
@@ -215,7 +216,8 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
 def _behaviour_change(
     old: Baseline, key: Key, now: Entry, repeats: Repeats, result: Result | None, reference: Result | None
 ) -> Change:
-    (target, case, api), was, again = key, old.entry(key), repeats.entries.get(key, ())
+    target, case, api = key
+    was, again = old.entry(key), repeats.entries.get(key, ())
     assert was
     kind = direction(was, now)
     summary = wording.summary(kind, was, now, reference)

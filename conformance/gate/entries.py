@@ -107,7 +107,7 @@ def _near(one: Number, other: Number, bound: float) -> bool:
 
 
 def direction(old: Entry, new: Entry) -> ChangeKind:
-    """For entries that do not show the same behaviour."""
+    """The kind of change between two entries that do not show the same behaviour."""
     if old.verdict == "erratic":
         return "noted"
     if _distance(new) > _distance(old) or not set(new.facts) <= set(old.facts):

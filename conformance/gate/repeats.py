@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -49,7 +50,10 @@ class Repeats:
 def repeated(
     keys: Sequence[Key], old: Baseline | None, cases: Sequence[Case], targets: Sequence[Target], settings: Settings
 ) -> Repeats:
-    """Each answer is also held to the old entry's prediction, cell by cell. A target with no key is not started."""
+    """Runs the calls that `keys` name `ROUNDS` more times. A target with no key is not started.
+
+    Each answer is also held to the old entry's prediction, cell by cell.
+    """
     by_id = {case.id: case for case in cases}
     entries: dict[Key, list[Entry]] = {key: [] for key in sorted(keys)}
     departures: dict[Key, Departure] = {}
@@ -65,10 +69,11 @@ def repeated(
         # Where a fresh child costs an import, the entries of one round share a process.
         judgement = judge.judge(case, plan, clean=session.forks)
         entry = entry_of(judge.record(case, judgement))
-        if was and prediction(was) and judgement.trial and (held := _held(judgement.trial, prediction(was))):
-            if isinstance(held, Departure):
-                departures[key] = held
-            else:
+        if was and prediction(was) and judgement.trial:
+            outcome = _against_prediction(judgement.trial, prediction(was))
+            if isinstance(outcome, Departure):
+                departures[key] = outcome
+            elif outcome == "as predicted":
                 entry = replace(entry, causes=was.causes)
         entries[key].append(entry)
 
@@ -90,18 +95,18 @@ def _plan(session: Session, case: Case, api: str) -> Plan | None:
     return next((plan for plan in planning.plans(session, case) if isinstance(plan, Plan) and plan.api == api), None)
 
 
-def _held(trial: Trial, causes: Sequence[str]) -> Departure | bool:
-    """True if the causes predict the answer. Otherwise where they do not, or False if no cell can say that."""
+def _against_prediction(trial: Trial, causes: Sequence[str]) -> Departure | Literal["as predicted", "incomparable"]:
+    """Where the answer leaves the one that the causes predict. Answers of two shapes are incomparable."""
     try:
         supposed = trial.under(Hypothesis.named(causes, trial.problem.operation))
         predicted = supposed.problem.answer()
     except InvalidCase:
-        return False
+        return "incomparable"
     if not same_shape(predicted, trial.actual):
-        return False
+        return "incomparable"
     evidence = disagreement(supposed.problem, predicted, trial.actual, supposed.allowance)
     if evidence is None or not evidence.cells:
-        return True
+        return "as predicted"
     first = evidence.cells[0]
     right = getattr(trial.problem.answer(), first.of)
     exists = right.ndim == len(first.at) and all(i < size for i, size in zip(first.at, right.shape, strict=True))

@@ -108,7 +108,7 @@ def _left_out(groups: list[ChangeGroup], shown: int) -> int:
 
 
 def write_summaries(results: Results, out: Path) -> None:
-    """Those that CI systems read. The page is written with the results."""
+    """Writes the JUnit and Markdown files that CI systems read. The page is written with the results."""
     brief = markdown(results)
     replace_atomically(out / "junit.xml", junit_xml(results))
     replace_atomically(out / "summary.md", brief)
