@@ -44,7 +44,7 @@ def plan_for(api: Declared, case: Case) -> Plan | None:
 
 
 def cases_for(api: Declared, scope: Scope, count: int, seed: int) -> list[tuple[Case, Plan]]:
-    """`count` is the number of random ones."""
+    """Distinct small cases that the function can be called on, each with its call. `count` of them are random."""
     seen: set[tuple[object, ...]] = set()
 
     def served(cases: Iterator[Case]) -> Iterator[tuple[Case, Plan]]:
@@ -76,7 +76,7 @@ def _case(name: str, op: str, params: Mapping[str, Any], given: Input) -> Iterat
 
 
 def _samples(scope: Scope) -> Iterator[Case]:
-    """On negative numbers too, which alone show what a max starts from or pads with."""
+    """The operator's samples. On negative numbers too, which alone show what a max starts from or pads with."""
     numbers = itertools.count(1)
     for fill, dtype, layout in itertools.product(("random", "negative"), scope.dtypes, (FIRST, LAST)):
         shape, every = samples(scope.op, scope.rank, layout, channels=2)
@@ -90,7 +90,7 @@ def _library() -> list[Case]:
 
 
 def _built_in(scope: Scope) -> Iterator[Case]:
-    """Their neutral meaning, on their own numbers."""
+    """The built-in cases that are in scope, without their native calls and expectations."""
     for case in _library():
         operation, given = case.operation, case.input
         if not (operation and case.op == scope.op and len(given.shape) == scope.rank == operation.rank):
@@ -115,7 +115,7 @@ def _drawn(api: Declared, scope: Scope, layouts: list[str], tries: int, seed: in
 
 
 def _draw_shape(rng: random.Random, rank: int, layout: str) -> tuple[Shape, range]:
-    """Now and then with an axis that is longer than a vector register or a tile."""
+    """A shape and its spatial axes. Now and then one axis is longer than a vector register or a tile."""
     spatial = range(rank) if rank < 3 else range(2, rank) if layout == FIRST else range(1, rank - 1)
     sizes = [rng.randint(1, 9 if rank < 5 else 5) if axis in spatial else rng.randint(1, 2) for axis in range(rank)]
     if rank >= 3:
@@ -143,7 +143,7 @@ def _draw_params(rng: random.Random, api: Declared, scope: Scope, given: Input, 
 
 
 def _can_spell(api: Declared, kind: type[Operation], params: Mapping[str, Any], given: Input) -> bool:
-    """Whatever the scope: a window that does not fit may yet be given padding."""
+    """Ignores the scope, as a window that does not fit may yet be given padding."""
     with suppress(InvalidCase):
         operation = kind.of(params, len(given.shape), given.layout)
         spellings = itertools.chain([operation], operation.equivalents(given.shape))

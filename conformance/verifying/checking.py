@@ -35,7 +35,7 @@ _Judged = tuple[Case, Judgement]
 
 
 def check(session: Session, cases: Sequence[tuple[Case, Plan]], like: tuple[Framework, Api] | None) -> Results:
-    """It stops early once the function has hung, or failed often."""
+    """Judges the function on the cases. It stops early once the function has hung, or failed often."""
     judge, recorder = InformedJudge(session), Recorder(Results())
     judged = _judged(judge, cases)
     judged = _with_shared_refusals(judged, *like) if like else judged
@@ -88,7 +88,7 @@ def _result(judge: Judge, case: Case, judgement: Judgement) -> Result:
 
 
 def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list[Finding]:
-    """Two causes together are no finding where each is one alone."""
+    """A finding for each fault, unless each of its causes already shows in a simpler fault."""
     faults = list(by_fault(records.results, records.cases).values())
     causes = [set(kind_of(members[0].causes)) for members in faults]
     findings = []

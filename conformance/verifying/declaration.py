@@ -1,6 +1,7 @@
 """A user's function as an API: a known one, cut down to the parameters that the function's signature names."""
 
 import inspect
+import itertools
 import keyword
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -86,7 +87,7 @@ class Declared(Api):
         return super().call(defaults | {name: value for name, value in values.items() if name in self.named})
 
     def can_spell(self, operation: Operation, shape: Shape, dtype: str) -> bool:
-        """With the parameters that it names, whether or not the call is in scope."""
+        """Whether the parameters that it names can express the operation, in scope or not."""
         try:
             call = lower(self._unlimited, operation, shape, dtype)
             return lift(self, call, shape, dtype).comparable() == operation.comparable()
@@ -164,7 +165,7 @@ def declare(function: Callable[..., Any], model: Api, scope: Scope, *, is_neutra
 
 
 def _takes_constants(api: Api) -> bool:
-    """Such as `jax.lax.max`."""
+    """Whether an argument is one of the framework's own objects, such as `jax.lax.max`."""
     options = (option for kind in api.parameters.values() for option in getattr(kind, "options", ()))
     return any(isinstance(option, Symbol) for option in options)
 
@@ -174,8 +175,7 @@ def _read_signature(
 ) -> tuple[list[str], list[str], list[str]]:
     """The model's parameters that it names, those of them that it must be given, and its other parameters."""
     name, kinds = name_of(function), model.parameters
-    operands = [key for key, kind in kinds.items() if isinstance(kind, _OPERAND_KINDS)]
-    leading = [key for place, key in enumerate(kinds) if operands[place : place + 1] == [key]]
+    leading = list(itertools.takewhile(lambda key: isinstance(kinds[key], _OPERAND_KINDS), kinds))
     needed = [key for key, kind in kinds.items() if kind.default is REQUIRED]
     example = f"such as {name}({', '.join(needed)})"
     try:

@@ -18,7 +18,7 @@ _GIVEN = json.loads(os.environ["CONFORMANCE_FUNCTION"])
 
 
 def opset() -> None:
-    """The first hook to be called."""
+    """A function has no opset. This hook is called first, so it takes on the caller's directory and imports."""
     os.chdir(_GIVEN["directory"])
     sys.path[:] = _GIVEN["path"]
     for name in _GIVEN.get("imports", ()):
@@ -57,7 +57,7 @@ def _giving_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def message(error: Exception) -> str:
-    """With the innermost line that is neither ours nor an installed library's."""
+    """The error's text, with the innermost line that is neither ours nor an installed library's."""
     if str(error) == "'tuple' object has no attribute 'dtype'":
         return "it returned a tuple, and must return the output alone"
     frames = traceback.extract_tb(error.__traceback__)

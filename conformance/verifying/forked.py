@@ -12,7 +12,6 @@ import traceback
 import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import IO, NoReturn
 
 from conformance.runner.process import GUARD_FILE, Guard, Process
@@ -79,10 +78,11 @@ class _Child:
     def wait(self, timeout: float | None = None) -> int:
         started = time.monotonic()
         while self._status is None:
-            self._status = 0  # Where the caller ignores SIGCHLD, no status is kept.
-            with suppress(ChildProcessError):
+            try:
                 ended, status = os.waitpid(self._pid, 0 if timeout is None else os.WNOHANG)
                 self._status = os.waitstatus_to_exitcode(status) if ended else None
+            except ChildProcessError:
+                self._status = 0  # Where the caller ignores SIGCHLD, no status is kept.
             if self._status is None and timeout is not None:
                 if time.monotonic() - started > timeout:
                     raise subprocess.TimeoutExpired("guard", timeout)
