@@ -14,7 +14,7 @@ from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
 from conformance.render import text
 
-_NEVER_NEWS = {"input", "op", "layout", "weights", "numbering", "in_channels", "out_channels"}
+_NOT_WORTH_MENTION = {"input", "op", "layout", "weights", "numbering", "in_channels", "out_channels"}
 """What follows from the tensors, or from the choice of the API."""
 
 
@@ -51,25 +51,31 @@ def changes(case: Case, plan: Plan, labels: tuple[str, str]) -> list[str]:
     """Sentences for the arguments that the port adds, changes or drops. `labels` are the source's and the target's."""
     assert case.call
     source = catalog.find_api(case.call.api)[1]
-    theirs = _said(source, case.call)
+    in_source = _said(source, case.call)
     main = next((call for call in plan.calls if case.op in catalog.find_api(call.api)[1].ops), None)
     target = catalog.find_api(main.api)[1] if main else None
-    ours = _said(target, as_users_write(target, main)) if target and main else {}
-    sentences = list(_added_or_changed(source, theirs, target, ours, labels)) if target and plan.via == "direct" else []
+    in_port = _said(target, as_users_write(target, main)) if target and main else {}
+    sentences = (
+        list(_added_or_changed(source, in_source, target, in_port, labels)) if target and plan.via == "direct" else []
+    )
     kept = (
         {meant for name in target.bind(main) for meant in target.all_parameters[name].means}
         if target and main
         else set()
     )
-    dropped = {name: value for name, value in theirs.items() if kept.isdisjoint(source.all_parameters[name].means)}
+    dropped = {name: value for name, value in in_source.items() if kept.isdisjoint(source.all_parameters[name].means)}
     if plan.via == "recipe":
-        moved = [name for name in theirs if name in dropped or not _is_kept(source, name, theirs[name], target, ours)]
+        moved = [
+            name
+            for name in in_source
+            if name in dropped or not _is_kept(source, name, in_source[name], target, in_port)
+        ]
         moved = [
             name
             for name in moved
-            if source.all_parameters[name].means and theirs[name] != source.all_parameters[name].default
+            if source.all_parameters[name].means and in_source[name] != source.all_parameters[name].default
         ]
-        what = f", so the lines around it see to {_spelt(theirs, moved)}" if moved and main else ""
+        what = f", so the lines around it see to {_spelt(in_source, moved)}" if moved and main else ""
         sentences.append(f"No single {labels[1]} call gives these numbers at every size{what}.")
         dropped = {name: value for name, value in dropped.items() if name not in moved}
     idle = [name for name in dropped if not source.all_parameters[name].means]
@@ -89,46 +95,46 @@ def _is_restated(kind: Parameter, case: Case, plan: Plan) -> bool:
 
 def _said(api: Api, call: Call) -> dict[str, Any]:
     kinds = api.all_parameters
-    return {name: value for name, value in api.bind(call).items() if _NEVER_NEWS.isdisjoint(kinds[name].means)}
+    return {name: value for name, value in api.bind(call).items() if _NOT_WORTH_MENTION.isdisjoint(kinds[name].means)}
 
 
 def _counterparts(kind: Parameter, api: Api) -> list[str]:
     return [name for name, other in api.all_parameters.items() if set(other.means) & set(kind.means)]
 
 
-def _is_kept(source: Api, name: str, value: Any, target: Api | None, ours: Mapping[str, Any]) -> bool:
-    others = _counterparts(source.all_parameters[name], target) if target else []
-    return any(_uniform(ours[other]) == _uniform(value) for other in others if other in ours)
+def _is_kept(api: Api, name: str, value: Any, other_api: Api | None, other_arguments: Mapping[str, Any]) -> bool:
+    """Whether the other call gives the same value to a counterpart of this parameter."""
+    others = _counterparts(api.all_parameters[name], other_api) if other_api else []
+    return any(_uniform(other_arguments[other]) == _uniform(value) for other in others if other in other_arguments)
 
 
 def _added_or_changed(
-    source: Api, theirs: Mapping[str, Any], target: Api, ours: Mapping[str, Any], labels: tuple[str, str]
+    source: Api, in_source: Mapping[str, Any], target: Api, in_port: Mapping[str, Any], labels: tuple[str, str]
 ) -> Iterator[str]:
-    for name, value in ours.items():
+    for name, value in in_port.items():
         kind, argument = target.all_parameters[name], f"{name}={literal(value)}"
         others = _counterparts(kind, source)
-        if not kind.means or value == kind.default or _is_kept(target, name, value, source, theirs):
+        if not kind.means or value == kind.default or _is_kept(target, name, value, source, in_source):
             continue
-        given = [other for other in others if other in theirs]
-        if given and all(_is_kept(source, other, theirs[other], target, ours) for other in given):
-            yield f"Added {argument}: {labels[1]} needs it to give {_spelt(theirs, given)} its meaning."
+        given = [other for other in others if other in in_source]
+        if given and all(_is_kept(source, other, in_source[other], target, in_port) for other in given):
+            yield f"Added {argument}: {labels[1]} needs it to give {_spelt(in_source, given)} its meaning."
         elif given:
-            yield f"{_spelt(theirs, given)} became {argument}: that is how {labels[1]} says it."
+            yield f"{_spelt(in_source, given)} became {argument}: that is how {labels[1]} says it."
         else:
             defaults = [_default(other, source.all_parameters[other]) for other in others]
-            if defaults == [_default(name, kind)] or _default_alike(
-                [source.all_parameters[one] for one in others], kind
-            ):
+            counterparts = [source.all_parameters[other] for other in others]
+            if defaults == [_default(name, kind)] or _default_alike(counterparts, kind):
                 continue
             usual = f"defaults to {text.listed(defaults)}" if defaults else "implies it"
             own = "has no default" if kind.default is REQUIRED else f"defaults to {_default(name, kind)}"
             yield f"Added {argument}: {labels[0]} {usual}, and {labels[1]} {own}."
 
 
-def _default_alike(theirs: Sequence[Parameter], ours: Parameter) -> bool:
+def _default_alike(in_source: Sequence[Parameter], in_port: Parameter) -> bool:
     """Whether both defaults stand for the same thing, such as the kernel size."""
-    meanings = [kind.default is not REQUIRED and kind.explain(kind.default) for kind in (*theirs, ours)]
-    return len(theirs) == 1 and bool(meanings[0]) and meanings[0] == meanings[1]
+    meanings = [kind.default is not REQUIRED and kind.explain(kind.default) for kind in (*in_source, in_port)]
+    return len(in_source) == 1 and bool(meanings[0]) and meanings[0] == meanings[1]
 
 
 def _default(name: str, kind: Parameter) -> str:

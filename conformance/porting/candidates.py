@@ -29,7 +29,10 @@ def best_plans(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -
 
     `apis` are those that may be called, the preferred ones first. Each plan is tried as `form` writes it.
     """
-    search, plans, served, conceded = _Search(verifier, apis, form), list[Plan](), list[Shape](), 0
+    search = _Search(verifier, apis, form)
+    plans: list[Plan] = []
+    served: list[Shape] = []
+    conceded = 0
     for shape in verifier.source.required:
         if plans and verifier.holds(form.runnable(plans[-1]), shape):
             served.append(shape)
@@ -37,8 +40,10 @@ def best_plans(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -
             plans.append(better)
             served.append(shape)
             verifier.expect(form.runnable(better), verifier.source.required)
-        elif not plans or (conceded := conceded + 1) == _MOST_CONCESSIONS:
-            break
+        else:
+            conceded += 1
+            if not plans or conceded == _MOST_CONCESSIONS:
+                break
     return plans
 
 

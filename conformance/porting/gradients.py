@@ -21,7 +21,7 @@ _MOST_SHAPES = 4
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GradientCheck:
     verdict: Gradient
     sentence: str
 
@@ -33,7 +33,7 @@ def some_shapes(source: Source, holding: Sequence[Shape]) -> list[Shape]:
     return kept[:_MOST_SHAPES]
 
 
-def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str) -> Comparison:
+def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str) -> GradientCheck:
     """Stops at the first difference. `label` is the source's."""
     source, session = verifier.source, verifier.differentiating
     label = label if source.live else "the definition"
@@ -52,15 +52,15 @@ def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str)
             if isinstance(error := seen.reason or seen.answers[0], str) and error.endswith(code.NO_GRADIENT):
                 return _unchecked(f"{session.framework.label} has none for this code")
             if not reproduces(seen.output, sample):
-                return Comparison("differs", _difference(name, sample, seen, label))
+                return GradientCheck("differs", _difference(name, sample, seen, label))
     count = f"{len(compared)} shapes" if len(compared) > 1 else spelt_shapes(compared)
     ties = ", with ties and zeros too" if len(source.gradients(compared[0])) > 1 else ""
     when = "" if session is verifier.session else " before the export"
-    return Comparison("agrees", f"The gradient{when} agrees at {count}{ties}.")
+    return GradientCheck("agrees", f"The gradient{when} agrees at {count}{ties}.")
 
 
-def _unchecked(why: str) -> Comparison:
-    return Comparison("unchecked", f"The gradient was not checked: {why}.")
+def _unchecked(why: str) -> GradientCheck:
+    return GradientCheck("unchecked", f"The gradient was not checked: {why}.")
 
 
 def _difference(name: str, sample: Trial, seen: Observation, label: str) -> str:

@@ -27,10 +27,8 @@ def as_graph(session: Session, case: Case, plan: Plan) -> Written:
     sizes = "shape" if reads_shape else str([None] * len(shape))
     # Each parameter of the builder, with its default and with what `ported` passes.
     parameters = {"shape": (str(shape), "x.shape")} if reads_shape else {}
-    inputs, lines = (
-        ["x"],
-        [idioms["graph_start"], "x = " + idioms["graph_input"].format(name="x", dtype=dtype, shape=sizes)],
-    )
+    inputs = ["x"]
+    lines = [idioms["graph_start"], "x = " + idioms["graph_input"].format(name="x", dtype=dtype, shape=sizes)]
     for operand in plan.operands:
         name, own_shape = operand.name, case.others[operand.name].shape if operand.moves else sizes
         declared = idioms["graph_input"].format(name=name, dtype=operand.dtype or dtype, shape=own_shape)

@@ -42,6 +42,7 @@ class Limit:
 
 
 def _run_of(numbered: tuple[int, int]) -> int:
+    """Equal for consecutive numbers at consecutive places."""
     return numbered[1] - numbered[0]
 
 

@@ -20,8 +20,8 @@ _NAME_LENGTH = 60
 
 
 @dataclass
-class _Entry:
-    """The cases that have one call and one port."""
+class _Builder:
+    """One function of the module, with the cases that share its call and its port."""
 
     written: Written | None
     ports: list[CasePort] = field(default_factory=list)
@@ -29,13 +29,13 @@ class _Entry:
 
 
 def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) -> str:
-    """A layer that is not verified raises when it is built, so that it cannot be used by mistake."""
-    entries: dict[object, _Entry] = {}
+    """The module's source. A layer that is not verified raises when it is built, so it cannot be used by mistake."""
+    builders: dict[object, _Builder] = {}
     for port, written in ported:
         usable = written if port.verified else None
         key = port.call, usable, port.reason, port.holds_for, tuple(port.notes)
-        entries.setdefault(key, _Entry(usable)).ports.append(port)
-    layers = [entry.written for entry in entries.values() if entry.written]
+        builders.setdefault(key, _Builder(usable)).ports.append(port)
+    layers = [builder.written for builder in builders.values() if builder.written]
     imports = sorted({line for layer in layers for line in layer.imports})
     shared = list(dict.fromkeys(definition for layer in layers for definition in layer.shared))
     loaders = _loader_names(layers)
@@ -52,11 +52,11 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) 
     notes = [port.notes for port, _ in ported if port.verified]
     common = [note for note in notes[0] if all(note in own for own in notes)] if len(notes) > 1 else []
     definitions = ["\n".join(imports), "\n".join(commented(common)), *shared]
-    for entry in entries.values():
-        entry.name = _new_name(entry.ports[0], taken)
-        definitions += _definitions(entry, common)
+    for builder in builders.values():
+        builder.name = _new_name(builder.ports[0], taken)
+        definitions += _definitions(builder, common)
     definitions += [f"def {name}{loader}" for loader, name in loaders.items()]
-    definitions.append(_tables(list(entries.values()), loaders))
+    definitions.append(_tables(list(builders.values()), loaders))
     wide = any(port.dtype.endswith("64") for port, _ in ported)
     source = with_header(session, headers, paragraphs(definitions), wide=wide)
     return f"{_docstring([port for port, _ in ported], bool(loaders))}\n\n{source}"
@@ -74,27 +74,28 @@ def _new_name(port: CasePort, taken: set[str]) -> str:
     stem = name = stem if stem[:1].isalpha() else f"layer_{stem}".rstrip("_")
     number = 1
     while name in taken or class_name(name) in taken:
-        name = f"{stem}_{(number := number + 1)}"
+        number += 1
+        name = f"{stem}_{number}"
     taken.update((name, class_name(name)))
     return name
 
 
-def _definitions(entry: _Entry, common: Sequence[str]) -> list[str]:
-    comments = [remark for remark in _remarks(entry) if remark not in common]
-    if entry.written:
-        return entry.written.builder(entry.name, comments)
-    port = entry.ports[0]
+def _definitions(builder: _Builder, common: Sequence[str]) -> list[str]:
+    comments = [remark for remark in _remarks(builder) if remark not in common]
+    if builder.written:
+        return builder.written.builder(builder.name, comments)
+    port = builder.ports[0]
     reason = "no layer gives its numbers: port the call alone for a function" if port.verified else port.reason
     return [
-        f"def {entry.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
+        f"def {builder.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
     ]
 
 
-def _remarks(entry: _Entry) -> Iterator[str]:
-    port = entry.ports[0]
-    places = text.listed(dict.fromkeys(place for one in entry.ports for place in one.origin), 3)
+def _remarks(builder: _Builder) -> Iterator[str]:
+    port = builder.ports[0]
+    places = text.listed(dict.fromkeys(place for one in builder.ports for place in one.origin), 3)
     yield f"{places or port.case}: {port.call.removesuffix('(x)')}"
-    if entry.written is None:
+    if builder.written is None:
         return
     yield from port.changes
     if port.conventions:
@@ -104,26 +105,26 @@ def _remarks(entry: _Entry) -> Iterator[str]:
         yield f"Not {trap.call.removesuffix('(x)')}: {trap.why}."
     if port.holds_for != ALL:
         yield holding(port.holds_for)
-    if port.weights and not entry.written.loader:
+    if port.weights and not builder.written.loader:
         yield port.weights
     if port.gradient == "differs":
         yield f"Still differs: {port.gradient_note}"
     yield from filter(None, (*port.notes, *port.settings, differs_with(port)))
 
 
-def _tables(entries: Sequence[_Entry], loaders: dict[str, str]) -> str:
+def _tables(builders: Sequence[_Builder], loaders: dict[str, str]) -> str:
     """By the names in the model. The case's id serves where there is none, or where a name has several ports."""
     owners: dict[str, set[str]] = {}
-    for entry in entries:
-        for name in (name for port in entry.ports for name in (*port.layers, port.case)):
-            owners.setdefault(name, set()).add(entry.name)
-    keyed: dict[str, _Entry] = {}
-    for entry in entries:
-        for port in entry.ports:
+    for builder in builders:
+        for name in (name for port in builder.ports for name in (*port.layers, port.case)):
+            owners.setdefault(name, set()).add(builder.name)
+    keyed: dict[str, _Builder] = {}
+    for builder in builders:
+        for port in builder.ports:
             clear = [name for name in port.layers if len(owners[name]) == 1]
-            keyed |= dict.fromkeys(clear if clear and len(clear) == len(port.layers) else [*clear, port.case], entry)
+            keyed |= dict.fromkeys(clear if clear and len(clear) == len(port.layers) else [*clear, port.case], builder)
     loading = {key: loaders[one.written.loader] for key, one in keyed.items() if one.written and one.written.loader}
-    tables = {"LAYERS": {key: entry.name for key, entry in keyed.items()}, "LOADERS": loading}
+    tables = {"LAYERS": {key: builder.name for key, builder in keyed.items()}, "LOADERS": loading}
     return "\n\n".join(
         f"{title} = {{\n{block(f'{key!r}: {name},' for key, name in table.items())}\n}}"
         for title, table in tables.items()

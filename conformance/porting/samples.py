@@ -63,7 +63,7 @@ def special_inputs(shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
     specials = floats if dtype in FLOATS else {f"the lowest {dtype}": low, f"the highest {dtype}": high}
     draw = materialise(Input(shape, "int32", fill="ties", seed=1))
     for name, number in specials.items():
-        for chosen in (draw == 0, draw != 0, draw == draw):
+        for chosen in (draw == 0, draw != 0, np.ones(shape, bool)):
             x = materialise(Input(shape, dtype))
             x[chosen] = number
             yield name, x

@@ -15,7 +15,7 @@ from conformance.porting.arguments import changes
 from conformance.porting.candidates import best_plans
 from conformance.porting.differences import still_differs
 from conformance.porting.forms import FUNCTION, Form, forms, with_header
-from conformance.porting.gradients import Comparison, compare, some_shapes
+from conformance.porting.gradients import GradientCheck, compare, some_shapes
 from conformance.porting.limits import spelt_shapes
 from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import Port, Shorter
@@ -62,8 +62,9 @@ def search(
     layer: bool = False,
     gradients: bool = False,
 ) -> Found:
-    """With `within`, such as `tf.keras`, the port keeps to that package's APIs for every operator that it has.
+    """Finds and verifies code that gives the answers of `source` on `session`, which is the target's.
 
+    With `within`, such as `tf.keras`, the port keeps to that package's APIs for every operator that it has.
     `unprepared` is as in `Sides`. With `layer`, the port is the target's own kind of layer. With `gradients`, it
     is verified only if its gradient is the source's at every shape at which its output is.
     """
@@ -128,23 +129,24 @@ def _apis_within(session: Session, package: str) -> list[Api]:
     return [*inside, *(api for api in session.apis if served.isdisjoint(api.ops))]
 
 
-class _Choice(NamedTuple):
+class _ChosenCode(NamedTuple):
     form: Form
     plans: list[Plan]
-    backward: Comparison | None = None
+    backward: GradientCheck | None = None
     passed_over: Sequence[str] = ()
     """A sentence about shorter code that has the source's output, but not its gradient."""
 
 
 def _chosen(
     verifier: Verifier, best: Callable[[Verifier], tuple[Form, list[Plan]]], label: str, *, gradients: bool
-) -> _Choice:
+) -> _ChosenCode:
     """The best code; or other code that serves as many sizes, if only that has the source's gradient."""
     form, plans = best(verifier)
     if not plans or verifier.source.failure:
-        return _Choice(form, plans)
+        return _ChosenCode(form, plans)
     runnable = form.runnable(plans[-1])
-    first = _Choice(form, plans, backward := _gradient(verifier, runnable, label, everywhere=gradients))
+    backward = _gradient(verifier, runnable, label, everywhere=gradients)
+    first = _ChosenCode(form, plans, backward)
     if backward.verdict != "differs":
         return first
     other_form, others = best(Verifier(verifier.session, verifier.source, gradients=True))
@@ -153,13 +155,13 @@ def _chosen(
     other = other_form.runnable(others[-1])
     if verifier.text(other) == verifier.text(runnable):
         unsteady = f"{backward.sentence} It agreed on another try, so it varies from run to run."
-        return first._replace(backward=Comparison("differs", unsteady))
+        return first._replace(backward=GradientCheck("differs", unsteady))
     if verifier.first_failure(other, _served(verifier, runnable)):
         return first
     if (mended := _gradient(verifier, other, label, everywhere=gradients)).verdict != "agrees":
         return first
     lacking = f"{plans[-1].api.removeprefix('recipe:')} gives the same output, but was passed over. {backward.sentence}"
-    return _Choice(other_form, others, mended, [lacking.replace("The port ", "It ")])
+    return _ChosenCode(other_form, others, mended, [lacking.replace("The port ", "It ")])
 
 
 def _best(
@@ -198,7 +200,7 @@ def _served(verifier: Verifier, plan: Plan) -> list[Shape]:
     return [shape for shape in verifier.source.required if verifier.holds(plan, shape)]
 
 
-def _gradient(verifier: Verifier, plan: Plan, label: str, *, everywhere: bool) -> Comparison:
+def _gradient(verifier: Verifier, plan: Plan, label: str, *, everywhere: bool) -> GradientCheck:
     served = _served(verifier, plan)
     return compare(verifier, plan, served if everywhere else some_shapes(verifier.source, served), label)
 

@@ -17,9 +17,8 @@ from conformance.runner.session import Request, Session
 def unprepared_failure(plan: Plan, prepared: Session, unprepared: Session, source: Source) -> str:
     """The first difference that it makes on finite input to run the plan as users do, or else the empty string."""
     samples = [sample for shape in source.required for sample in source.at(shape)]
-    for sample, what in _changes(plan, prepared, unprepared, samples):
-        return f"at {spelt_shapes([sample.problem.x.shape])}, {what}"
-    return ""
+    changes = _changes(plan, prepared, unprepared, samples)
+    return next((f"at {spelt_shapes([sample.problem.x.shape])}, {what}" for sample, what in changes), "")
 
 
 def dependence(who: str, plan: Plan, prepared: Session, unprepared: Session, source: Source) -> list[str]:

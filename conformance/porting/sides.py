@@ -109,15 +109,15 @@ def unprepared(target: Target) -> Target | None:
 def started(
     origins: Sequence[Target], target: Target, timeout: float, *, plain_origins: bool = True
 ) -> Iterator[Sides]:
-    """Every session's framework is imported side by side. Without `plain_origins`, the sources start only once."""
+    """Starts every session in parallel. Without `plain_origins`, the sources get no unprepared session."""
     sessions = {one: Session(one, timeout) for one in (target, *origins)}
-    doubled = [one for one in (sessions if plain_origins else [target]) if not _exports(one)]
+    also_unprepared = [one for one in (sessions if plain_origins else [target]) if not _exports(one)]
     borrowed: dict[Target, Session] = {}
     if isinstance(routed := sessions[target], RoutedSession) and (own := without_route(target)) in sessions:
         borrowed[own] = routed.unrouted  # Which the route starts and closes.
     every = [session for one, session in sessions.items() if one not in borrowed]
     sessions |= borrowed
-    plain = {sessions[one]: Session(other, timeout) for one in doubled if (other := unprepared(one))}
+    plain = {sessions[one]: Session(other, timeout) for one in also_unprepared if (other := unprepared(one))}
     every += plain.values()
     with contextlib.ExitStack() as stack:
         for session in every:

@@ -21,7 +21,7 @@ from conformance.porting.samples import finite_problems, gradient_inputs, gradie
 from conformance.porting.sizes import Sizes
 from conformance.runner.session import Request, Session
 
-_MOST_RIDDLES = 3
+_MOST_UNEXPLAINED = 3
 """Shapes that nothing explains, after which no other hypothesis is looked for."""
 
 
@@ -212,7 +212,7 @@ def _steady_answer(session: Session, plan: Plan, problem: Problem) -> Output:
 def _account(samples: dict[Shape, list[Trial]]) -> dict[Shape, Hypothesis]:
     """Keeps a hypothesis until a shape contradicts it, then takes the first that fits all the shapes so far."""
     given = next(iter(samples.values()))
-    hypothesis, explained, riddles = next(fitting(*given), None), dict[Shape, Hypothesis](), 0
+    hypothesis, explained, unexplained = next(fitting(*given), None), dict[Shape, Hypothesis](), 0
     seen: list[Trial] = []
     for shape, found in samples.items():
         if hypothesis is None:
@@ -220,9 +220,9 @@ def _account(samples: dict[Shape, list[Trial]]) -> dict[Shape, Hypothesis]:
         if found[0].problem.operation != given[0].problem.operation:
             continue
         if not all(one.fits(hypothesis) for one in found):
-            better = _first_fitting([*found, *seen]) if riddles < _MOST_RIDDLES else None
+            better = _first_fitting([*found, *seen]) if unexplained < _MOST_UNEXPLAINED else None
             if better is None:
-                riddles += 1
+                unexplained += 1
                 continue
             hypothesis = better
         explained[shape] = hypothesis

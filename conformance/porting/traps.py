@@ -50,21 +50,24 @@ class Attempts(NamedTuple):
 
 
 def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> Attempts:
-    """`port` is right at the usual sizes. Leaving out an argument that it had to add is a trap too."""
+    """Runs the obvious translations, and `port` without each argument that it had to add.
+
+    `port` is right at the usual sizes. `label` is the source's.
+    """
     case, found = _without_defaults(verifier.source.case), dict[Plan, Trap]()
     some_hold = False
     for plan in [verifier.unchanged] if verifier.unchanged else _obvious(case, verifier.session, apis):
         if port and _is_the_port(plan, port):
             some_hold = True
             continue
-        trap = _sprung(verifier, plan, label)
+        trap = _as_trap(verifier, plan, label)
         some_hold = some_hold or (not trap and verifier.holds(_runnable(plan, case), case.input.shape))
         if trap and all(trap.why != known.why for known in found.values()):
             found[plan] = trap
     for name, value in added_arguments(case, port).items() if port else ():
         assert port
         without = _without(case, port, name)
-        if trap := _sprung(verifier, without, label):
+        if trap := _as_trap(verifier, without, label):
             plan = next((plan for plan in found if _errs_likewise(plan, without, port)), without)
             trap = found.get(plan, trap)
             found[plan] = structs.replace(trap, needs=[*trap.needs, f"{name}={literal(value)}"])
@@ -73,12 +76,12 @@ def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str
 
 
 def _is_the_port(plan: Plan, port: Plan) -> bool:
-    """Then it has been run already."""
+    """Whether the two are the same code, which has then been run already."""
     return inlined(plan).steps == inlined(port).steps
 
 
 def _without_defaults(case: Case) -> Case:
-    """`capture` and `import` spell out settings that the model's author may have left to their defaults."""
+    """Drops keywords that are at their defaults: `capture` and `import` spell out what the author may not have."""
     assert case.call
     kinds, arguments = catalog.find_api(case.call.api)[1].parameters, case.call.arguments
     said = tuple(
@@ -113,7 +116,7 @@ def added_arguments(case: Case, plan: Plan) -> dict[str, Any]:
 
 
 def _always_meant(operation: Operation) -> set[str]:
-    """Nobody would leave these to a default, even where the source API implies them."""
+    """The parameters that nobody would leave to a default, even where the source API implies them."""
     essential = (name for name, param in operation.parameters.items() if param.essential)
     return {"input", "op", "layout", "keepdims", *essential}
 
@@ -138,7 +141,7 @@ def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
     return replace(plan, steps=(call,), meaning=meaning)
 
 
-def _sprung(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
+def _as_trap(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
     """The plan as a trap, if it fails at a usual size."""
     session, source = verifier.session, verifier.source
     holds_at, fails_at = list[list[int]](), list[list[int]]()
@@ -167,11 +170,12 @@ def _other_bias(case: Case, plan: Plan) -> Trap | None:
     layers = [(catalog.find_api(call.api)[1], call) for call in (case.call, plan.calls[0])]
     if not all(api.loading for api, _ in layers):
         return None
-    ours, theirs = (api.has_bias(call) for api, call in layers)
-    if ours == theirs:
+    source_has_one, plan_has_one = (api.has_bias(call) for api, call in layers)
+    if source_has_one == plan_has_one:
         return None
-    why = "it has no bias, and the source has one" if ours else "it has a bias, and the source has none"
-    return Trap(str(plan.calls[0]), why, f"{_THE_BIAS} is {'lost' if ours else 'extra'}", [list(case.input.shape)], [])
+    why = "it has no bias, and the source has one" if source_has_one else "it has a bias, and the source has none"
+    outcome = f"{_THE_BIAS} is {'lost' if source_has_one else 'extra'}"
+    return Trap(str(plan.calls[0]), why, outcome, fails_at=[list(case.input.shape)], holds_at=[])
 
 
 def _runnable(plan: Plan, case: Case) -> Plan:
@@ -180,13 +184,13 @@ def _runnable(plan: Plan, case: Case) -> Plan:
 
 
 def _lacks_kernel(session: Session, answer: Output | str) -> bool:
-    """That is this device's lack, and no fault of the translation."""
+    """Whether the error says that this device has no kernel, which is no fault of the translation."""
     pattern = session.framework.no_kernel
     return bool(pattern and isinstance(answer, str) and re.search(pattern, answer))
 
 
 def _only_wider(session: Session, answer: Output | str, sample: Trial) -> bool:
-    """A worker switches 64 bits on where a framework must be told to. A user's program would not widen the answer."""
+    """Whether the answer is right but in float64. A worker switches 64 bits on, and a user's program would not."""
     if isinstance(answer, str) or "setup_64_bit" not in session.dialect.idioms or answer.values.dtype != "float64":
         return False
     return reproduces(answer._replace(values=answer.values.astype(sample.actual.values.dtype)), sample)
@@ -224,7 +228,7 @@ def _short(api: Api) -> str:
 
 
 def _without_flags(operation: Operation) -> Operation:
-    """But with those that say how its weights are stored."""
+    """With every flag off, except the one that says how its weights are stored."""
     flags = (name for name, param in operation.parameters.items() if param.spelling == "flag")
     return operation.but(**{name: False for name in flags if name != "mirrored"})
 

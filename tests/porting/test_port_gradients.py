@@ -6,7 +6,7 @@ from porting.random_ports import run_code
 
 from conformance.porting import search
 from conformance.porting.call import pasted_case
-from conformance.porting.gradients import Comparison
+from conformance.porting.gradients import GradientCheck
 from conformance.porting.report import terminal
 from conformance.porting.search import port
 
@@ -60,7 +60,7 @@ def test_a_gradient_that_differs_is_listed_with_its_cause_and_fails_only_where_i
 
 def test_a_gradient_that_is_wrong_only_once_is_not_said_to_agree(ported, monkeypatch):
     """As TVM's max pool was seen to be."""
-    faults, compare = [Comparison("differs", "It differs.")], search.compare
+    faults, compare = [GradientCheck("differs", "It differs.")], search.compare
     monkeypatch.setattr(search, "compare", lambda *arguments: faults.pop() if faults else compare(*arguments))
     found = ported("torch.nn.functional.avg_pool1d(x, 2)", "torch")
     assert found.gradient == "differs"
