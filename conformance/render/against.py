@@ -18,13 +18,13 @@ from conformance.results.pairs import Pairing
 from conformance.results.records import Case
 from conformance.results.store import Results
 
-_ENTRIES = 12
+_EXCERPTS = 12
 """Shown in full, and shared among the targets."""
-_LEAST_ENTRIES = 2
+_LEAST_EXCERPTS = 2
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Excerpt:
     """One difference: a sentence, and labelled lines that show it."""
 
     heading: str
@@ -38,17 +38,17 @@ class _Entry:
         return [f"{label:{width}}  {words}" for label, words in lines]
 
 
-def _entry(one: Comparison, difference: Addition | Gap, earlier: Sequence[Addition | Gap]) -> _Entry:
+def _excerpt(one: Comparison, difference: Addition | Gap, earlier: Sequence[Addition | Gap]) -> _Excerpt:
     if isinstance(difference, Addition):
         example, cases = difference.example, text.counted(len(difference.cases), "case")
-        return _Entry(
+        return _Excerpt(
             overview.ADDITIONS,
             f"{text.listed(difference.ops, 3)}: {one.target} needs {difference.in_general} ({cases})",
             [_case(example.case), (one.source, example.call), ("write", comparison.written(example.result))],
         )
     cases = text.counted(len(difference.pairings), "case")
     is_repeat = any(isinstance(other, Gap) and other.example is difference.example for other in earlier)
-    return _Entry(
+    return _Excerpt(
         difference.weight.heading if difference.is_silent else "Refused",
         f"{difference.op}: {difference.who} {difference.sentence} ({cases})",
         [("case", f"{difference.example.case.id}, shown above")] if is_repeat else list(_lines(one, difference)),
@@ -74,14 +74,14 @@ def _lines(one: Comparison, gap: Gap) -> Iterator[tuple[str, str]]:
         yield "to port", command
 
 
-def _entries(one: Comparison, among: int) -> tuple[list[_Entry], str]:
+def _excerpts(one: Comparison, among: int) -> tuple[list[_Excerpt], str]:
     """Faults, then defaults, then other differences on ordinary calls; and a sentence about the rest."""
     pressing = [gap for gap in one.gaps if gap.is_pressing]
     faults = [gap for gap in pressing if gap.weight == Weight.FAULT]
     others = [gap for gap in pressing if gap.weight != Weight.FAULT]
     rarer = [gap for gap in one.gaps if not gap.is_pressing and gap.name != "unsupported"]
     # Each kind gets its share of the room, so that many of one cannot hide the others.
-    room = max(_ENTRIES // among, _LEAST_ENTRIES)
+    room = max(_EXCERPTS // among, _LEAST_EXCERPTS)
     first_faults = faults[: max(room // 4, room - len(one.additions) - len(others), 1)]
     first_additions = one.additions[: max(room // 3, room - len(first_faults) - len(others), 1)]
     first_others = others[: max(room - len(first_faults) - len(first_additions), 1)]
@@ -91,8 +91,8 @@ def _entries(one: Comparison, among: int) -> tuple[list[_Entry], str]:
         shown, rarer = [*shown, *rarer], []
     rest = {"more of these kinds": unshown, "on rare calls or input": len(rarer)}
     left_out = text.listed(f"{count:,} {words}" for words, count in rest.items() if count)
-    entries = [_entry(one, difference, shown[:place]) for place, difference in enumerate(shown)]
-    return entries, left_out and f"The HTML report has {left_out}."
+    excerpts = [_excerpt(one, difference, shown[:place]) for place, difference in enumerate(shown)]
+    return excerpts, left_out and f"The HTML report has {left_out}."
 
 
 def _not_compared(one: Comparison) -> str:
@@ -110,13 +110,15 @@ def show(results: Results, console: Console) -> None:
         if len(comparisons) > 1:
             console.print()
             put(console, Text.assemble(styled(one.headline, "bold underline"), (f" ({one.counts})", "dim")))
-        (entries, rest), heading = _entries(one, len(comparisons)), ""
-        for entry in entries:
+        excerpts, rest = _excerpts(one, among=len(comparisons))
+        heading = ""
+        for excerpt in excerpts:
             console.print()
-            if entry.heading != heading:
-                put(console, Text(heading := entry.heading, "bold red"))
-            put(console, styled(entry.words), indent=2)
-            for (label, _), line in zip(entry.lines, entry.aligned, strict=True):
+            if excerpt.heading != heading:
+                heading = excerpt.heading
+                put(console, Text(heading, "bold red"))
+            put(console, styled(excerpt.words), indent=2)
+            for (label, _), line in zip(excerpt.lines, excerpt.aligned, strict=True):
                 verbatim(console, f"    {line}", "green" if label in ("write", "to port") else "")
         terminal.remarks([rest, _not_compared(one)], console)
     terminal.remarks(overview.remarks(results), console)
@@ -127,9 +129,9 @@ def markdown(results: Results) -> str:
     blocks = summary.opening(results, view, comparison.headline(comparisons), overview.extent(results))
     blocks += _missed_expectations(results)
     for one in comparisons:
-        entries, rest = _entries(one, 1)
+        excerpts, rest = _excerpts(one, among=1)
         blocks += [Heading(quoted(f"From {one.source} to {one.target}")), quoted(f"{text.capitalised(one.counts)}.")]
-        blocks += _blocks(entries)
+        blocks += _blocks(excerpts)
         blocks += [rest, quoted(_not_compared(one))]
     return as_markdown([*blocks, *map(quoted, overview.remarks(results))])
 
@@ -142,11 +144,11 @@ def _missed_expectations(results: Results) -> list[Block]:
     return [Heading(Weight.EXPECTATION.heading), Bullets(shown), summary.more(len(missed) - len(shown), "case")]
 
 
-def _blocks(entries: list[_Entry]) -> Iterator[Block]:
-    for heading, members in groupby(entries, lambda entry: entry.heading):
+def _blocks(excerpts: list[_Excerpt]) -> Iterator[Block]:
+    for heading, members in groupby(excerpts, lambda excerpt: excerpt.heading):
         yield Heading(heading, 3)
-        for entry in members:
-            yield from (quoted(entry.words, kind="sentence"), Code("\n".join(entry.aligned), "text"))
+        for excerpt in members:
+            yield from (quoted(excerpt.words, kind="sentence"), Code("\n".join(excerpt.aligned), "text"))
 
 
 def junit_xml(results: Results) -> str:

@@ -118,7 +118,7 @@ class Comparison:
 
     @property
     def counts(self) -> str:
-        """Every case is in one of them."""
+        """Such as "3 the same, 1 not compared". Every case is counted once."""
         helped = {name for addition in self.additions for name in addition.cases}
         with_help = sum(p.case.id in helped and p.agrees is True and not p.fails for p in self.pairings)
         parts = {
@@ -143,7 +143,7 @@ class Comparison:
 
 
 def compare(results: Results, source: str, answers: Answers | None = None) -> list[Comparison]:
-    """With each other target."""
+    """A comparison of `source` with each other target."""
     answers, comparisons = answers or Answers(results), []
     frameworks = {name: target.framework for name, target in results.targets.items()}
     for target in (name for name in results.target_names if name != source):

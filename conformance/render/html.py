@@ -57,7 +57,7 @@ def breakable(name: str) -> Markup:
 
 
 def page(results: Results, template: str | jinja2.Template = "report.html", **variables: object) -> str:
-    """Another `template` extends `report.html`, and gets the `variables` too."""
+    """The report's HTML. Another `template` must extend `report.html`, and is given the `variables` too."""
     view = overview.arrange(results)
     anchors = _anchors(view)
     tags = Counter(tag for case in results.cases.values() for tag in case.tags)
