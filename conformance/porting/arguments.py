@@ -67,13 +67,10 @@ def changes(case: Case, plan: Plan, labels: tuple[str, str]) -> list[str]:
     if plan.via == "recipe":
         moved = [
             name
-            for name in in_source
-            if name in dropped or not _is_kept(source, name, in_source[name], target, in_port)
-        ]
-        moved = [
-            name
-            for name in moved
-            if source.all_parameters[name].means and in_source[name] != source.all_parameters[name].default
+            for name, value in in_source.items()
+            if source.all_parameters[name].means
+            and value != source.all_parameters[name].default
+            and (name in dropped or not _is_kept(source, name, value, target, in_port))
         ]
         what = f", so the lines around it see to {_spelt(in_source, moved)}" if moved and main else ""
         sentences.append(f"No single {labels[1]} call gives these numbers at every size{what}.")
@@ -131,10 +128,10 @@ def _added_or_changed(
             yield f"Added {argument}: {labels[0]} {usual}, and {labels[1]} {own}."
 
 
-def _default_alike(in_source: Sequence[Parameter], in_port: Parameter) -> bool:
+def _default_alike(counterparts: Sequence[Parameter], own: Parameter) -> bool:
     """Whether both defaults stand for the same thing, such as the kernel size."""
-    meanings = [kind.default is not REQUIRED and kind.explain(kind.default) for kind in (*in_source, in_port)]
-    return len(in_source) == 1 and bool(meanings[0]) and meanings[0] == meanings[1]
+    meanings = [kind.default is not REQUIRED and kind.explain(kind.default) for kind in (*counterparts, own)]
+    return len(counterparts) == 1 and bool(meanings[0]) and meanings[0] == meanings[1]
 
 
 def _default(name: str, kind: Parameter) -> str:

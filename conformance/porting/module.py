@@ -20,8 +20,8 @@ _NAME_LENGTH = 60
 
 
 @dataclass
-class _Builder:
-    """One function of the module, with the cases that share its call and its port."""
+class _PortGroup:
+    """The cases that have one call and one port, and so share a function of the module."""
 
     written: Written | None
     ports: list[CasePort] = field(default_factory=list)
@@ -30,12 +30,12 @@ class _Builder:
 
 def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) -> str:
     """The module's source. A layer that is not verified raises when it is built, so it cannot be used by mistake."""
-    builders: dict[object, _Builder] = {}
+    groups: dict[object, _PortGroup] = {}
     for port, written in ported:
         usable = written if port.verified else None
         key = port.call, usable, port.reason, port.holds_for, tuple(port.notes)
-        builders.setdefault(key, _Builder(usable)).ports.append(port)
-    layers = [builder.written for builder in builders.values() if builder.written]
+        groups.setdefault(key, _PortGroup(usable)).ports.append(port)
+    layers = [group.written for group in groups.values() if group.written]
     imports = sorted({line for layer in layers for line in layer.imports})
     shared = list(dict.fromkeys(definition for layer in layers for definition in layer.shared))
     loaders = _loader_names(layers)
@@ -52,11 +52,11 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) 
     notes = [port.notes for port, _ in ported if port.verified]
     common = [note for note in notes[0] if all(note in own for own in notes)] if len(notes) > 1 else []
     definitions = ["\n".join(imports), "\n".join(commented(common)), *shared]
-    for builder in builders.values():
-        builder.name = _new_name(builder.ports[0], taken)
-        definitions += _definitions(builder, common)
+    for group in groups.values():
+        group.name = _new_name(group.ports[0], taken)
+        definitions += _definitions(group, common)
     definitions += [f"def {name}{loader}" for loader, name in loaders.items()]
-    definitions.append(_tables(list(builders.values()), loaders))
+    definitions.append(_tables(list(groups.values()), loaders))
     wide = any(port.dtype.endswith("64") for port, _ in ported)
     source = with_header(session, headers, paragraphs(definitions), wide=wide)
     return f"{_docstring([port for port, _ in ported], bool(loaders))}\n\n{source}"
@@ -80,22 +80,22 @@ def _new_name(port: CasePort, taken: set[str]) -> str:
     return name
 
 
-def _definitions(builder: _Builder, common: Sequence[str]) -> list[str]:
-    comments = [remark for remark in _remarks(builder) if remark not in common]
-    if builder.written:
-        return builder.written.builder(builder.name, comments)
-    port = builder.ports[0]
+def _definitions(group: _PortGroup, common: Sequence[str]) -> list[str]:
+    comments = [remark for remark in _remarks(group) if remark not in common]
+    if group.written:
+        return group.written.builder(group.name, comments)
+    port = group.ports[0]
     reason = "no layer gives its numbers: port the call alone for a function" if port.verified else port.reason
     return [
-        f"def {builder.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
+        f"def {group.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
     ]
 
 
-def _remarks(builder: _Builder) -> Iterator[str]:
-    port = builder.ports[0]
-    places = text.listed(dict.fromkeys(place for one in builder.ports for place in one.origin), 3)
+def _remarks(group: _PortGroup) -> Iterator[str]:
+    port = group.ports[0]
+    places = text.listed(dict.fromkeys(place for one in group.ports for place in one.origin), 3)
     yield f"{places or port.case}: {port.call.removesuffix('(x)')}"
-    if builder.written is None:
+    if group.written is None:
         return
     yield from port.changes
     if port.conventions:
@@ -105,26 +105,26 @@ def _remarks(builder: _Builder) -> Iterator[str]:
         yield f"Not {trap.call.removesuffix('(x)')}: {trap.why}."
     if port.holds_for != ALL:
         yield holding(port.holds_for)
-    if port.weights and not builder.written.loader:
+    if port.weights and not group.written.loader:
         yield port.weights
     if port.gradient == "differs":
         yield f"Still differs: {port.gradient_note}"
     yield from filter(None, (*port.notes, *port.settings, differs_with(port)))
 
 
-def _tables(builders: Sequence[_Builder], loaders: dict[str, str]) -> str:
+def _tables(groups: Sequence[_PortGroup], loaders: dict[str, str]) -> str:
     """By the names in the model. The case's id serves where there is none, or where a name has several ports."""
     owners: dict[str, set[str]] = {}
-    for builder in builders:
-        for name in (name for port in builder.ports for name in (*port.layers, port.case)):
-            owners.setdefault(name, set()).add(builder.name)
-    keyed: dict[str, _Builder] = {}
-    for builder in builders:
-        for port in builder.ports:
+    for group in groups:
+        for name in (name for port in group.ports for name in (*port.layers, port.case)):
+            owners.setdefault(name, set()).add(group.name)
+    keyed: dict[str, _PortGroup] = {}
+    for group in groups:
+        for port in group.ports:
             clear = [name for name in port.layers if len(owners[name]) == 1]
-            keyed |= dict.fromkeys(clear if clear and len(clear) == len(port.layers) else [*clear, port.case], builder)
+            keyed |= dict.fromkeys(clear if clear and len(clear) == len(port.layers) else [*clear, port.case], group)
     loading = {key: loaders[one.written.loader] for key, one in keyed.items() if one.written and one.written.loader}
-    tables = {"LAYERS": {key: builder.name for key, builder in keyed.items()}, "LOADERS": loading}
+    tables = {"LAYERS": {key: group.name for key, group in keyed.items()}, "LOADERS": loading}
     return "\n\n".join(
         f"{title} = {{\n{block(f'{key!r}: {name},' for key, name in table.items())}\n}}"
         for title, table in tables.items()
