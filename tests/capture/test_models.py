@@ -87,3 +87,9 @@ def test_a_model_prints_what_it_prints_alone_and_its_cases_run(tmp_path, name):
     assert ran.returncode == 0, ran.stderr
     answered = [one for one in records(tmp_path, "result") if one["target"] == target and "output" in one]
     assert {(one["case"], one["call"]) for one in answered} == {(case.id, str(case.call)) for case in cases}
+
+
+def test_settings_that_are_numpy_numbers_sizes_or_changed_lists_are_not_taken_for_a_repeat(tmp_path):
+    _, cases = captured(tmp_path, "torch_settings.py")
+    lengths = [case.operation.output_shape(case.input.shape)[2:] for case in cases]
+    assert lengths == [(6, 6), (4, 4), (3, 3), (2, 2), (3, 3), (4, 4), (11, 11), (4, 11)]

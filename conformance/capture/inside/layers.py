@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import enum
 import types
 from typing import Any
 
@@ -12,7 +13,6 @@ from .places import line_of
 from .recorder import Plan, Positional, Recorder, reason_for
 
 _BUILT_WITH = "_conformance_built_with"
-_SETTING_TYPES = PLAIN | {tuple, list}
 
 
 class LayerWatcher(FunctionWatcher):
@@ -88,4 +88,15 @@ def _setting_names(recorder: Recorder, api: Plan) -> list[str]:
 
 
 def _settings(layer: Any, names: list[str]) -> list[Any]:
-    return [value if type(value) in _SETTING_TYPES else None for value in map(vars(layer).get, names)]
+    return [value if type(value) in PLAIN else _snapshot(value) for value in map(vars(layer).get, names)]
+
+
+def _snapshot(value: Any) -> Any:
+    """A copy to compare with the setting at a later call. None for a tensor or any other object, which is not read."""
+    if isinstance(value, (tuple, list)):
+        return tuple(value)
+    if isinstance(value, enum.Enum):
+        return value
+    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+        return value.tolist()
+    return None
