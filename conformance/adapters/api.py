@@ -76,7 +76,9 @@ class Api:
     def takes_rank(self, rank: int) -> bool:
         if self.ranks is not None:
             return rank in self.ranks
-        return rank == self.spatial + 2 if self.spatial else not self.has_channels or 3 <= rank <= 5
+        if self.spatial:
+            return rank == self.spatial + 2
+        return not self.has_channels or 3 <= rank <= 5
 
     def serves_rank(self, rank: int) -> bool:
         """Whether it computes operations of this rank, which an unbatched input of that many axes is not."""

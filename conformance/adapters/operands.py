@@ -25,7 +25,7 @@ class Weights(Parameter):
     """
     _: KW_ONLY
     infers_groups: bool = False
-    """The input has so many times the weights' input channels."""
+    """The API has no `groups`: it is the input's channels over the weights' input channels."""
 
     @property
     def means(self) -> tuple[str, ...]:
@@ -40,7 +40,8 @@ class Weights(Parameter):
         require(isinstance(value, Symbol) and value.name == self.symbol, self.symbol)
         require(value.shape is not None, "given a shape")
         require(len(value.shape) == draft.rank, f"{self.form}, with {draft.rank} axes and not {len(value.shape)}")
-        order, [operand] = draft.neutral.setdefault("weight_order", self.order), OPERATORS[draft.neutral["op"]].operands
+        order = draft.neutral.setdefault("weight_order", self.order)
+        [operand] = OPERATORS[draft.neutral["op"]].operands
         if order == DEPTHWISE:
             draft.neutral["groups"] = draft.channels
         elif self.infers_groups:

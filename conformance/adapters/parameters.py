@@ -41,7 +41,9 @@ class Draft:
 
     def spatial_part(self, entries: Sequence[Any]) -> list[Any]:
         """Of a list for the spatial axes, or for all axes."""
-        return list(entries if len(entries) != self.rank else entries[2:] if self.layout == FIRST else entries[1:-1])
+        if len(entries) != self.rank:
+            return list(entries)
+        return list(entries[2:] if self.layout == FIRST else entries[1:-1])
 
     def per_axis(self, name: str, default: int) -> list[int]:
         """A parameter that has been read, such as `stride`, with a whole number for each spatial axis."""

@@ -58,7 +58,10 @@ class Captured:
 
     @property
     def missed_lines(self) -> list[str]:
-        return [f"Not recorded: {', '.join(places)}{': ' * bool(places)}{what}" for what, places in self.missed.items()]
+        return [
+            f"Not recorded: {', '.join(places)}: {what}" if places else f"Not recorded: {what}"
+            for what, places in self.missed.items()
+        ]
 
     @property
     def text(self) -> str:

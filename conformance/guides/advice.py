@@ -92,7 +92,7 @@ def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others:
         found = [reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(plan))]
     if plan and all(reason.topic != WEIGHTS for reason in found):
         found = [*found, *weights(pair, plan, comparison)]
-    return Ported(comparison, found, found, plan, holds_for)
+    return Ported(comparison=comparison, reasons=found, news=found, plan=plan, holds_for=holds_for)
 
 
 def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan | None, str]:
@@ -115,10 +115,10 @@ def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan 
 def port_with_its_gradient(pair: Pair, ported: Ported) -> Plan | None:
     """Code that gives the source's gradient too, at every size."""
     verifier = _verifier(pair, ported.case, gradients=True)
-    for plan in _searched(pair, verifier)[-1:]:
-        tidy = with_weights_first(_tidied(pair.target, plan, ported.case))
-        return next(filter(verifier.holds_everywhere, (tidy, plan)), None)
-    return None
+    if not (plans := _searched(pair, verifier)):
+        return None
+    tidy = with_weights_first(_tidied(pair.target, plans[-1], ported.case))
+    return next(filter(verifier.holds_everywhere, (tidy, plans[-1])), None)
 
 
 def _verifier(pair: Pair, case: Case, turn: Turn | None = None, *, gradients: bool = False) -> Verifier:

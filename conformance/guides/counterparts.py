@@ -31,12 +31,18 @@ def candidates(source: Api, framework: Framework, runs: Callable[[Api], bool]) -
         if api.serves_rank(natural_rank(source)) and (not api.spatial or api.spatial == (source.spatial or api.spatial))
         if api.modes is None or framework.modes[0] in api.modes
     ]
+    if not related:
+        return []
     spelt = {api: _spelt(source, api) for api in related}
-    most = max(map(len, spelt.values()), default=0)
+    most = max(map(len, spelt.values()))
+
+    def spells_enough(api: Api) -> bool:
+        """More than half as many of the source's usual calls as the API that spells the most."""
+        return 2 * len(spelt[api]) > most
 
     def merit(api: Api) -> tuple[object, ...]:
         return (
-            2 * len(spelt[api]) > most,
+            spells_enough(api),
             sum(map(_chooses_a_word, spelt[api])),
             _stem(api) == _stem(source),
             _style(api) == _style(source),
@@ -46,8 +52,8 @@ def candidates(source: Api, framework: Framework, runs: Callable[[Api], bool]) -
         )
 
     ranked = sorted([api for api in related if spelt[api]] or related, key=merit, reverse=True)
-    best, *others = [api for api in ranked if runs(api)] or ranked or [source]
-    return [best, *(api for api in others if merit(api)[0])] if related else []
+    best, *others = [api for api in ranked if runs(api)] or ranked
+    return [best, *filter(spells_enough, others)]
 
 
 def _stem(api: Api) -> str:
@@ -58,7 +64,9 @@ def _stem(api: Api) -> str:
 
 
 def _style(api: Api) -> str:
-    return "function" if api.applied is None else "primitive" if api.applied_by_position else "layer"
+    if api.applied is None:
+        return "function"
+    return "primitive" if api.applied_by_position else "layer"
 
 
 @cache

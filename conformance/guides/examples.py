@@ -108,7 +108,9 @@ def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Se
         calls=meeting,
         input=numbers.spelt(case.input.shape),
         source=source or Snippet(call=str(case.call), script="", printed=None),
-        target=_snippet(pair.target, {"x": numbers.spelt(shape), **further}, cure, view, mistake, wrong, remark),
+        target=_snippet(
+            pair.target, {"x": numbers.spelt(shape), **further}, cure, view, mistake=mistake, wrong=wrong, remark=remark
+        ),
     )
 
 
@@ -143,7 +145,7 @@ def gradient_example(pair: Pair, ported: Ported, sentence: str, meeting: int) ->
 
 def _gradient_snippet(side: MeasuredApi, operands: Mapping[str, str], plan: Plan, view: "_View", note: str) -> Snippet:
     dialect = side.runs.session.dialect
-    *body, last = [*side.runs.statements(plan), "return x"]
+    body, last = side.runs.statements(plan), "return x"
     if body[-1].startswith("x = "):
         last = f"return {body.pop().removeprefix('x = ')}"
     parameters = ", ".join(["x", *(f"{name}={name}" for name in operands if name not in ("x", "dy"))])
@@ -279,6 +281,7 @@ def _snippet(
     operands: Mapping[str, str],
     plan: Plan,
     view: _View,
+    *,
     mistake: Plan | None = None,
     wrong: Output | Failure | None = None,
     remark: str = "",

@@ -40,7 +40,7 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
     if page.others:
         blocks += [
             Heading(f"Also in {page.sides[1].framework}"),
-            text.listed((f"`{api}`" for api in page.others), 99) + ".",
+            text.listed((f"`{api}`" for api in page.others), limit=len(page.others)) + ".",
         ]
     return [*blocks, *_rarely(told)]
 

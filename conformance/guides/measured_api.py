@@ -64,14 +64,7 @@ class MeasuredApi:
 
     @cached_property
     def described(self) -> Described:
-        side, session = self.side, self.runs.session if self.is_installed else None
-        defaults = [
-            Default(
-                p.name, p.default, kind.explain(side.default(p.name)) if kind else "", p.origin, self._confirmed(p.name)
-            )
-            for p in side.signature
-            if p.default is not None and (not (kind := side.kind(p.name)) or kind.means)
-        ]
+        session = self.runs.session if self.is_installed else None
         return Described(
             api=self.api.name,
             framework=self.framework.label,
@@ -80,7 +73,7 @@ class MeasuredApi:
             signature=self.signature,
             sentence=self._sentence(),
             inputs=list(self.api.applied or ()),
-            defaults=defaults,
+            defaults=list(self._defaults()),
             drift=self._drift,
             prelude=code.prelude(code.as_pasted(session.dialect)) if session else "",
             faults=session.facts["faults"] if session else [],
@@ -98,6 +91,19 @@ class MeasuredApi:
         if len(line) <= _SIGNATURE_WIDTH:
             return line
         return "\n".join([f"{self.api.name}(", *(f"    {word}," for word in words), f"){applied}"])
+
+    def _defaults(self) -> Iterator[Default]:
+        """Of every parameter but those that are declared to have no bearing on the result."""
+        for parameter in self.side.signature:
+            kind = self.side.kind(parameter.name)
+            if parameter.default is not None and (kind is None or kind.means):
+                yield Default(
+                    name=parameter.name,
+                    value=parameter.default,
+                    meaning=kind.explain(self.side.default(parameter.name)) if kind else "",
+                    origin=parameter.origin,
+                    confirmed=self._confirmed(parameter.name),
+                )
 
     def _sentence(self) -> str:
         api = self.api
@@ -123,7 +129,9 @@ class MeasuredApi:
         if not identical(left_out, given):
             return False
         found = self.runs.judged(Plan.of(omitted.call, omitted.operation), omitted)
-        return True if found.verdict == "match" else not found.hypothesis.as_if if found.hypothesis else None
+        if found.verdict == "match":
+            return True
+        return not found.hypothesis.as_if if found.hypothesis else None
 
     def _with_and_without(self, name: str) -> Iterator[tuple[Case, Case]]:
         """Calls that leave the argument out and that pass its default: those that depend on it, if any do."""

@@ -131,7 +131,13 @@ def table(
         pairing = _Pairing(source, target, left, right, ran)
         rows.append(pairing.row(agreed(pairing.meant), notes(pairing.meant)))
     labels = [source.framework.label, target.framework.label]
-    return Mapping(source.api.name, target.api.name, rows, labels, source.live and target.live)
+    return Mapping(
+        source=source.api.name,
+        target=target.api.name,
+        rows=rows,
+        frameworks=labels,
+        verified=source.live and target.live,
+    )
 
 
 def displaced(source: Side, target: Side) -> dict[str, str]:
@@ -197,7 +203,7 @@ class _Pairing:
             words = self._two_sided(found, agreed, notes)
         else:
             found, words = ["source_only" if self.left else "target_only"], self._one_sided(notes)
-        return Row(self.left, self.right, defaults, found, words)
+        return Row(source=self.left, target=self.right, defaults=defaults, differences=found, text=words)
 
     def _differences(self) -> Iterator[str]:
         source, target, left, right = self.source, self.target, self.left, self.right

@@ -126,7 +126,7 @@ def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]
                 weights = _weights_shape(shapes[1:]) if "w" in call.symbols else None
                 shape = _input_shape(call, shapes[0], weights)
                 dtype = scope.dtypes.get(source) or declared.dtypes.get(source, "float32")
-                yield Layer(node_name(node), str(call), shape, dtype, opset, weights)
+                yield Layer(node_name(node), str(call), shape, dtype, opset=opset, weights=weights)
             except _Unconvertible as error:
                 yield Skipped(node_name(node), str(error))
 

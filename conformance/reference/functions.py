@@ -184,7 +184,7 @@ def vjp(function: Callable[..., Any], x: ArrayLike, *operands: ArrayLike, dy: Ar
 
 
 def _operand(operand: Operand, given: Any, x: Array) -> Array:
-    """On the input's device, and in the dtype that it must have, if no number changes by that."""
+    """On the input's device, and in the dtype that it must have. Floats are rounded to it; integers must fit."""
     array, dtype = array_module(x).asarray(given), x.dtype if operand.dtype is None else np.dtype(operand.dtype)
     if array.dtype == dtype:
         return cast(Array, array)
@@ -210,20 +210,22 @@ def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any,
 def _problem(
     op: str, x: Any, layout: str, conventions: Iterable[str], others: Sequence[Any], params: Mapping[str, Any]
 ) -> Problem:
-    x, names = (
-        x if on_gpu(x) else np.asarray(x),
-        frozenset([conventions] if isinstance(conventions, str) else conventions),
-    )
+    x = x if on_gpu(x) else np.asarray(x)
     each = zip(OPERATORS[op].operands, others, strict=True)
     operands = {operand.name: _operand(operand, given, x) for operand, given in each}
     shapes = {name: array.shape for name, array in operands.items()}
-    for name in names.difference(known := computable_conventions() if names else ()):
-        raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
+    names = frozenset([conventions] if isinstance(conventions, str) else conventions)
+    for name in names:
+        if name not in (known := computable_conventions()):
+            raise ValueError(f'unknown convention "{name}".{suggestion(name, known)}')
     return Problem(_resolved(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names)
 
 
 def _resolved(*arguments: Any) -> Operation:
-    """Remembered, as reading parameters takes longer than a small pool. Pickles tell 1 from True."""
+    """`resolve`, cached, as reading parameters takes longer than a small pool.
+
+    The key is a pickle, because lists cannot be hashed, and because 1 and True must not share an entry.
+    """
     try:
         pickled = pickle.dumps(arguments)
     except (pickle.PicklingError, TypeError, AttributeError):  # `resolve` says what is wrong with such a parameter.

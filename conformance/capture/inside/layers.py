@@ -34,7 +34,7 @@ class LayerWatcher(FunctionWatcher):
             return REPEAT
         self._check_class(type(layer))
         arguments = self._from_attributes(layer) if recorder.plan["reads_attributes"] else self._as_built(layer)
-        return self._new(f"({arguments}){bracketed(applied, signature)}", tensors, frame, key, layer, state)
+        return self._new(f"({arguments}){bracketed(applied, signature)}", tensors, frame, key, layer=layer, state=state)
 
     def _check_class(self, kind: type) -> None:
         for subclass in kind.__mro__[: kind.__mro__.index(self._kind)]:

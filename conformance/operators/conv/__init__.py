@@ -30,7 +30,8 @@ def _geometries() -> list[dict[str, Any]]:
 
 def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
     """Each doubles the channels, so that the two channel axes of its weights can be told apart."""
-    channels, (plain, padded, strided_same, strided, same, *rarer) = shape[1 if layout == FIRST else -1], _geometries()
+    channels = shape[1 if layout == FIRST else -1]
+    plain, padded, strided_same, strided, same, *rarer = _geometries()
     depthwise = (geometry | {"groups": channels} for geometry in (plain, same, strided_same))
     dilated = {"kernel": 3, "dilation": 2, "padding": 2}
     every = (plain, padded, same, strided, strided_same, dilated, *rarer, *depthwise)

@@ -22,7 +22,8 @@ def define_conv(conv: Conv, problem: Problem) -> Output:
         if same and "same_ignores_stride" in conventions:
             begin = math.ceil(Fraction(extent - 1, 2))
             end, length = extent - 1 - begin, math.ceil(Fraction(size, stride))
-            length += size == 0 and stride > 1 and "oversized_kernel_pools" in conventions
+            if size == 0 and stride > 1 and "oversized_kernel_pools" in conventions:
+                length += 1
         elif same:
             length = math.ceil(Fraction(size, stride))
             needed = (length - 1) * stride + extent - size

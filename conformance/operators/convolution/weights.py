@@ -45,7 +45,12 @@ def _implied(plain_order: str, given: Shape, rank: int, params: Mapping[str, Any
         )
     order, groups = params.get("weight_order", plain_order), params.get("groups")
     sizes = dict(zip(_letters(order, rank - 2), given, strict=True))
-    times = sizes["I"] if order == DEPTHWISE else max(groups or 1, 1) if plain_order[1] == "O" else 1
+    if order == DEPTHWISE:
+        times = sizes["I"]
+    elif plain_order == "IOK":  # A transposed convolution's weights hold the output channels of one group.
+        times = max(groups or 1, 1)
+    else:
+        times = 1
     return {"kernel": [sizes[str(axis)] for axis in range(rank - 2)], "out_channels": sizes["O"] * times}
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from conformance.core.dtypes import FLOATS, finite_range, lowest
 from conformance.core.operator import Gradient, Operator
-from conformance.core.param import Param
+from conformance.core.param import Draw, Param
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool import slips
@@ -18,6 +18,12 @@ from conformance.operators.pooling.rounding import most_payments
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START
+
+
+def _draw_indices(draw: Draw) -> list[Any]:
+    first = draw.sometimes(NUMBERINGS, 7)
+    return [*first, *NUMBERINGS] if first else []
+
 
 INDICES = Param(
     name="indices",
@@ -31,7 +37,7 @@ INDICES = Param(
     simpler=lambda value: [None],
     others=lambda pool, shape: NUMBERINGS if pool.indices else (),
     levels=lambda bound: (),
-    draw=lambda draw: (first := draw.sometimes(NUMBERINGS, 7)) and [*first, *NUMBERINGS],
+    draw=_draw_indices,
 )
 
 

@@ -47,10 +47,12 @@ def _maximum(cells: list[Any], padded: int, dtype: Any, conventions: Set[str]) -
 
 def _index(pool: Pooling, shape: Shape, place: tuple[int, ...]) -> int:
     spatial = list(pool.spatial_axes)
-    if pool.numbering == "tensor_transposed":
-        order = [0, pool.channel_axis, *spatial[::-1]]
-    else:
-        order = spatial if pool.numbering == "plane" else list(range(pool.numbering == "image", len(shape)))
+    order = {
+        "plane": spatial,
+        "image": list(range(1, len(shape))),
+        "tensor": list(range(len(shape))),
+        "tensor_transposed": [0, pool.channel_axis, *spatial[::-1]],
+    }[pool.numbering or "tensor"]
     index = 0
     for axis in order:
         index = index * shape[axis] + place[axis]

@@ -74,9 +74,12 @@ class MaxUnpool(SpatialOperation):
     @property
     def counted_axes(self) -> list[int]:
         """The axes of the output that an index counts through, the slowest first."""
-        if self.numbering == "tensor_transposed":
-            return [0, self.channel_axis, *reversed(self.axes)]
-        return list(self.axes if self.numbering == "plane" else range(self.numbering == "image", self.rank))
+        return {
+            "plane": list(self.axes),
+            "image": list(range(1, self.rank)),
+            "tensor": list(range(self.rank)),
+            "tensor_transposed": [0, self.channel_axis, *reversed(self.axes)],
+        }[self.numbering]
 
     @property
     def moving_axes(self) -> Sequence[int]:

@@ -81,7 +81,7 @@ class Pad(Operation):
 
     def larger_shape(self, shape: Shape) -> Shape:
         # An axis that is padded more widely than it is long stays so, as that is often the point.
-        return tuple(size + (size > max(*pair, 0)) for size, pair in zip(shape, self.pads, strict=True))
+        return tuple(size + 1 if size > max(*pair, 0) else size for size, pair in zip(shape, self.pads, strict=True))
 
     def equivalents(self, shape: Shape) -> Iterator[Self]:
         # A pad means the same in both layouts, but an API that pads only spatial axes needs to be told one.

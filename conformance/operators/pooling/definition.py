@@ -101,8 +101,9 @@ def _sliding_windows(pool: SlidingPooling, entry: int, size: int, conventions: S
         length = (math.trunc(steps) if "oversized_kernel_pools" in conventions else math.floor(steps)) + 1
         if length < 0:
             raise InvalidCase("the output length is negative")
-        if ceil_mode and length and (length - 1) * stride - begin >= size:
-            length -= "ceil_keeps_empty_window" not in conventions
+        last_starts_beyond = length > 0 and (length - 1) * stride - begin >= size
+        if ceil_mode and last_starts_beyond and "ceil_keeps_empty_window" not in conventions:
+            length -= 1
     if "divisor_mirrors_begin_padding" in conventions:
         end = max(begin, 0)
     found = []

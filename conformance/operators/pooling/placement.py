@@ -40,7 +40,8 @@ def place(axis: Sliding, padding: str | tuple[int, int], rules: Placement, *, ce
         end = max(total - begin, 0)
     room = size + begin + end - axis.extent
     if same and rules.same_covers(axis) == axis.extent:
-        length += rounds_up and size > 0 and room > (length - 1) * stride
+        if rounds_up and size > 0 and room > (length - 1) * stride:
+            length += 1
     else:
         length = rules.divide(room + (stride - 1 if rounds_up else 0), stride) + 1
         if length < 0:

@@ -24,7 +24,7 @@ def _draw_padding(draw: Draw) -> list[Any]:
     uneven = [(draw.rng.randint(0, half), draw.rng.randint(0, half)) for half in halves]
     paddings = ["same", uneven, [begin for begin, _ in uneven], halves, draw.per_axis(0, 1, 2, 3), "same_lower"]
     first = draw.sometimes(paddings, 11)
-    return first and first + draw.rng.sample(paddings, 2)
+    return first + draw.rng.sample(paddings, 2) if first else []
 
 
 KERNEL = Param(
