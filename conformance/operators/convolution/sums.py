@@ -18,7 +18,7 @@ from conformance.operators.convolution.weights import plain_weights
 
 def forward(conv: Convolution, problem: Problem) -> Output:
     y = array_module(problem.x).zeros(problem.output_shape(), problem.x.dtype)
-    grouped = _grouped(conv, y, conv.groups)
+    grouped = _grouped(conv, y)
     for products in _parts(conv, problem, [range(length) for length in grouped.shape[1:-2]]):
         for place, sums in products.pieces():
             grouped[place] = rounded_once(sums, y)
@@ -26,9 +26,9 @@ def forward(conv: Convolution, problem: Problem) -> Output:
 
 
 def _backward(conv: Convolution, problem: Problem, dy: Array) -> Array:
-    dx, paying = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy, conv.groups)
+    dx, paying = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy)
     for products in _parts(conv, problem, [range(length) for length in paying.shape[1:-2]]):
-        products.pay(paying, _grouped(conv, dx, conv.groups))
+        products.pay(paying, _grouped(conv, dx))
     return rounded_once(dx, problem.x)
 
 
@@ -68,16 +68,16 @@ def _parts(conv: Convolution, problem: Problem, outputs: list[range]) -> Iterato
     w = plain_weights(conv, shape, problem.operands["w"])
     w = w.reshape(conv.groups, len(w) // conv.groups, *w.shape[1:])
     channels = (1, 2) if conv.parameters["weight_order"].default == "OIK" else (2, 1)
-    x, w = _grouped(conv, problem.x, conv.groups), w.transpose(0, channels[0], *range(3, w.ndim), channels[1])
+    x, w = _grouped(conv, problem.x), w.transpose(0, channels[0], *range(3, w.ndim), channels[1])
     each = zip(conv.sliding(shape, problem.conventions), outputs, strict=True)
     for axes in itertools.product(*(conv.taps(axis, wanted, steps) for axis, wanted in each)):
         yield Products(x, w, axes, conv.pads_with_zeros)
 
 
-def _grouped(conv: Convolution, tensor: Array, groups: int) -> Array:
+def _grouped(conv: Convolution, tensor: Array) -> Array:
     """A view as `[batch, *lengths, groups, channels]`."""
     last = tensor[(None,) * conv.missing_axes].transpose(0, *conv.axes, conv.channel_axis)
-    return last.reshape(*last.shape[:-1], groups, last.shape[-1] // groups)
+    return last.reshape(*last.shape[:-1], conv.groups, last.shape[-1] // conv.groups)
 
 
 def _counted_from(axis: Taps, first: int) -> Taps:

@@ -1,7 +1,6 @@
 """The conventions that move sliding windows, whatever is made of them."""
 
 import math
-import sys
 from collections.abc import Callable
 from functools import reduce
 from typing import cast
@@ -12,7 +11,7 @@ from conformance.core.convention import Convention, Witness
 from conformance.core.dtypes import Array
 from conformance.core.problem import Problem
 from conformance.core.windows import Sliding, windows
-from conformance.kernels.compute import on_gpu
+from conformance.kernels.products import array_module
 from conformance.kernels.task import in_order
 from conformance.operators.pooling import Pooling
 from conformance.operators.pooling.sliding import SlidingPooling
@@ -41,11 +40,11 @@ def may_have_empty_window(pool: Pooling, problem: Problem) -> bool:
 
 
 def on_any_axis(pool: SlidingPooling, problem: Problem, holds: Callable[[Sliding, Array], Array]) -> Array:
-    """For each output: whether it holds, along some axis, of where the window starts."""
+    """For each output: whether `holds(axis, start)` is true of its window along some axis."""
     every = pool.geometry(problem.x.shape, problem.conventions)
     each = [holds(axis, windows(axis).origin) for axis in every if isinstance(axis, Sliding)]
     found = reduce(np.logical_or.outer, each).reshape(problem.output_shape())
-    return cast(Array, sys.modules["cupy"].asarray(found) if on_gpu(problem.x) else found)
+    return cast(Array, array_module(problem.x).asarray(found))
 
 
 CEIL_KEEPS_EMPTY_WINDOW = Convention(

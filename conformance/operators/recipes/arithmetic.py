@@ -18,6 +18,7 @@ from conformance.operators.recipes.pieces import (
     Need,
     Piece,
     Recipes,
+    along,
     constant,
     scalar,
     update,
@@ -40,14 +41,10 @@ def widened(need: Need) -> Recipes:
         ]
 
 
-def _is_wide_float(need: Need) -> bool:
-    return need.dtype in ("float32", "float64")
-
-
 def lp_through_average(need: Need) -> Recipes:
     operation, p = need.operation, need.operation.p
     # Other roots have an exponent that is itself rounded.
-    if not _is_wide_float(need) or p == math.inf or (need.exact and p not in (1, 2)):
+    if not need.is_wide_float or p == math.inf or (need.exact and p not in (1, 2)):
         return
     signed = "lp_without_abs" in need.conventions or p % 2 == 0
     average = need.by(AvgPool).without("lp_without_abs", "lp_scales_to_kernel", "lp_nan_is_zero")
@@ -74,7 +71,7 @@ def lp_through_max(need: Need) -> Recipes:
 def rescaled_average(need: Need) -> Recipes:
     """For a source that applies its divisor to a finished average."""
     operation = need.operation
-    if "divisor_rescales_average" in need.conventions and operation.divisor and _is_wide_float(need):
+    if "divisor_rescales_average" in need.conventions and operation.divisor and need.is_wide_float:
         factor = scalar(f"({math.prod(operation.kernel)} / {operation.divisor})", need.dtype)
         yield [need.but(divisor=None).without("divisor_rescales_average"), update("x", "multiply", y=factor)]
 
@@ -98,14 +95,14 @@ def _by_whole_windows(need: Need) -> Iterator[tuple[Need, int]]:
 def divisor_correction(need: Need) -> Recipes:
     """Pools with a divisor that the API has, and multiplies it away."""
     operation = need.operation
-    if not _is_wide_float(need):
+    if not need.is_wide_float:
         return
     tables = counts(need) if operation.divisor is None else []
     if "empty_average_is_nan" not in need.conventions:
         tables = [table.clip(1) for table in tables]
     factors = [str(operation.divisor or math.prod(int(table[0]) for table in tables))]
     if any(len(set(table.tolist())) > 1 for table in tables):
-        shapes = [(-1, *[1] * (operation.rank - 1 - axis)) for axis in operation.axes]
+        shapes = [along(axis, operation.rank) for axis in operation.axes]
         factors = [
             f"np.reshape({table.tolist()}, {shape})" if len(set(table.tolist())) > 1 else str(table[0])
             for table, shape in zip(tables, shapes, strict=True)
@@ -127,7 +124,7 @@ def divide_by_coverage(need: Need) -> Recipes:
     operation = need.operation
     if need.exact or operation.count_include_pad or operation.divisor is not None:
         return
-    if _is_wide_float(need) and ("empty_average_is_nan" in need.conventions or not need.has_empty_window):
+    if need.is_wide_float and ("empty_average_is_nan" in need.conventions or not need.has_empty_window):
         of_input, of_ones = (Glue("apply", {"name": "pool"}, of=of) for of in ("x", Glue("ones_like")))
         for inner, _ in _by_whole_windows(need):
             yield [Definition("pool"), inner, END, Glue("divide", {"y": of_ones}, of=of_input)]

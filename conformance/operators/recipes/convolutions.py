@@ -11,6 +11,7 @@ from conformance.operators.recipes.pieces import (
     Need,
     Piece,
     Recipes,
+    along,
     constant,
     let,
     per_axis_names,
@@ -90,7 +91,7 @@ def spread_kernel(need: Need) -> Recipes:
     for entry, (extent, gap) in enumerate(zip(operation.extents, operation.dilation, strict=True)):
         if gap > 1:
             axis = names.index(str(entry))
-            kept = f"(np.arange({extent}) % {gap} == 0).reshape({_along(axis, len(names))})"
+            kept = f"(np.arange({extent}) % {gap} == 0).reshape({along(axis, len(names))})"
             steps.append(take("w", constant(f"np.arange({extent}) // {gap}"), axis, into="w"))
             steps.append(update("w", "multiply", y=constant(kept, need.dtype)))
     yield [*steps, need.but(kernel=operation.extents, dilation=(1,) * len(operation.kernel))]
@@ -103,7 +104,7 @@ def merge_groups(need: Need) -> Recipes:
         return
     ins, outs = operation.in_channels(need.shape), operation.out_channels
     group_of = {
-        name: f"np.arange({count}).reshape({_along(names.index(name), len(names))}) // {count // operation.groups}"
+        name: f"np.arange({count}).reshape({along(names.index(name), len(names))}) // {count // operation.groups}"
         for name, count in (("I", ins), ("O", outs))
     }
     yield [
@@ -112,8 +113,3 @@ def merge_groups(need: Need) -> Recipes:
         update("w", "multiply", y=constant("same_group", need.dtype)),
         need.but(groups=1),
     ]
-
-
-def _along(axis: int, rank: int) -> tuple[int, ...]:
-    """The shape that lays a vector along one axis."""
-    return (-1, *[1] * (rank - 1 - axis))

@@ -17,6 +17,7 @@ from conformance.operators.recipes.pieces import (
     Need,
     Piece,
     Recipes,
+    along,
     constant,
     let,
     looked_up,
@@ -78,7 +79,7 @@ def reduce_axes(need: Need) -> Recipes:
     if need.exact or operation.numbering or not set(operation.output_size) <= {1, None}:
         return
     axes = list(_moving_axes(need))
-    if not axes or (averages and need.dtype not in ("float32", "float64")):
+    if not axes or (averages and not need.is_wide_float):
         return
     how = "sum" if averages else "max"
     # One axis at a time would not split a tie's gradient evenly.
@@ -98,7 +99,7 @@ def reduce_windows(need: Need) -> Recipes:
     operation, averages = need.operation, isinstance(need.operation, AvgPool | AdaptiveAvgPool)
     if need.exact or not _is_unpadded(need) or operation.numbering:
         return
-    if averages and need.dtype not in ("float32", "float64"):
+    if averages and not need.is_wide_float:
         return
     axes, uneven = _moving_axes(need), isinstance(operation, AdaptiveAvgPool)
     steps: list[Piece] = [let("size", "tuple(x.shape)")]
@@ -110,7 +111,7 @@ def reduce_windows(need: Need) -> Recipes:
             Glue("sum" if averages else "max", {"axis": axis + 1}, of=take("x", constant(f"cells{axis}"), axis))
         )
         if uneven:
-            shape = (-1, *[1] * (operation.rank - 1 - axis))
+            shape = along(axis, operation.rank)
             steps.append(update("x", "divide", y=constant(f"(stop - start).reshape({shape})", need.dtype)))
     if isinstance(operation, AvgPool) and (divisor := operation.divisor or math.prod(operation.kernel)) != 1:
         steps.append(update("x", "divide", y=scalar(divisor, need.dtype)))

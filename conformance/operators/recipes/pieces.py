@@ -80,6 +80,10 @@ class Need:
     def divisor(self) -> int | None:
         return getattr(self.operation, "divisor", None)
 
+    @property
+    def is_wide_float(self) -> bool:
+        return self.dtype in ("float32", "float64")
+
     def without(self, *conventions: str) -> "Need":
         return replace(self, conventions=self.conventions.difference(conventions))
 
@@ -169,6 +173,11 @@ def sliced(slices: dict[int, str], name: str = "x") -> Glue:
 def looked_up(table: str) -> Glue:
     """Replaces each index by that entry of a NumPy array, counted in row-major order."""
     return take(constant(f"{table}.ravel()"), "indices", 0, into="indices")
+
+
+def along(axis: int, rank: int) -> Shape:
+    """The shape that lays a vector along one axis."""
+    return (-1, *[1] * (rank - 1 - axis))
 
 
 def spatial_shape(operation: Operation) -> str:
