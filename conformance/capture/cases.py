@@ -27,7 +27,7 @@ class _Started(msgspec.Struct, tag="started"):
     pass
 
 
-class _Call(msgspec.Struct, tag="call"):
+class _LoggedCall(msgspec.Struct, tag="call"):
     api: str
     arguments: str
     """As source, with their brackets."""
@@ -79,13 +79,13 @@ def capture(command: Sequence[str]) -> Captured:
     with tempfile.TemporaryDirectory(prefix="conformance-capture-", ignore_cleanup_errors=True) as folder:
         log = plan.prepare(Path(folder))
         captured = Captured(program.run(command, Path(folder)))
-        alike: dict[Layer, list[_Call]] = {}
+        alike: dict[Layer, list[_LoggedCall]] = {}
         for line in _lines(log):
             captured.watched = True
             if isinstance(line, _Missed):
                 undeclared = f"{line.api} is not a catalogued API.{out_of_scope(line.api)}"
                 captured.miss(line.api, line.reason or undeclared, line.origin)
-            elif isinstance(line, _Call):
+            elif isinstance(line, _LoggedCall):
                 try:
                     alike.setdefault(_layer(line), []).append(line)
                 except (BadInput, InvalidCase) as error:
@@ -101,15 +101,15 @@ def capture(command: Sequence[str]) -> Captured:
     return captured
 
 
-def _lines(log: Path) -> Iterator[_Started | _Call | _Missed]:
+def _lines(log: Path) -> Iterator[_Started | _LoggedCall | _Missed]:
     for line in log.read_bytes().splitlines():
         try:
-            yield msgspec.json.decode(line, type=_Started | _Call | _Missed)
+            yield msgspec.json.decode(line, type=_Started | _LoggedCall | _Missed)
         except msgspec.DecodeError:
             yield _Missed("", "a call could not be written down, as when the disk is full", None)
 
 
-def _layer(seen: _Call) -> Layer:
+def _layer(seen: _LoggedCall) -> Layer:
     framework, api = catalog.find_api(seen.api)
     arguments = api.bind(parse_call(seen.api + seen.arguments))
     if api.applied is not None and framework.capturing and framework.capturing.reads_attributes:
@@ -135,12 +135,12 @@ def _without_defaults(api: Api, arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if not is_default(name, value)}
 
 
-def _with_open_sizes_merged(alike: Mapping[Layer, list[_Call]]) -> dict[Layer, list[_Call]]:
+def _with_open_sizes_merged(alike: Mapping[Layer, list[_LoggedCall]]) -> dict[Layer, list[_LoggedCall]]:
     """A traced call with open sizes adds nothing where the same call was also made with sizes that fit them."""
     shapes: dict[Layer, list[PartialShape]] = {}
     for layer in (layer for layer in alike if None not in layer.shape):
         shapes.setdefault(msgspec.structs.replace(layer, shape=()), []).append(layer.shape)
-    merged: dict[Layer, list[_Call]] = {}
+    merged: dict[Layer, list[_LoggedCall]] = {}
     for layer, calls in alike.items():
         known = shapes.get(msgspec.structs.replace(layer, shape=()), []) if None in layer.shape else []
         shape = next((shape for shape in known if filled_in(layer.shape, shape) == shape), layer.shape)
@@ -148,7 +148,7 @@ def _with_open_sizes_merged(alike: Mapping[Layer, list[_Call]]) -> dict[Layer, l
     return merged
 
 
-def _naming(calls: Sequence[_Call], taken: set[str]) -> dict[str, Any]:
+def _naming(calls: Sequence[_LoggedCall], taken: set[str]) -> dict[str, Any]:
     """The id is `MODEL/LAYER`. The program's file stands in for a model, and the API for a layer."""
     is_layer = catalog.find_api(calls[0].api)[1].applied is not None
     first = next((call for call in calls if call.layer), calls[0])

@@ -7,7 +7,7 @@ import msgspec
 from rich.console import Console
 
 from conformance.guides.index import families, file_stem, index_blocks
-from conformance.guides.layout import page_blocks
+from conformance.guides.page_blocks import page_blocks
 from conformance.guides.records import Guide, Page
 from conformance.render import document, screen
 from conformance.results.files import replace_atomically

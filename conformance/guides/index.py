@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from conformance.guides import wording
 from conformance.guides.counterparts import family
-from conformance.guides.layout import gradient_differences, measured_on, with_traps_of_their_own
+from conformance.guides.page_blocks import gradient_differences, measured_on, with_traps_of_their_own
 from conformance.guides.records import Guide, Page, Pitfall
 from conformance.lowering import catalog
 from conformance.render import text

@@ -29,22 +29,22 @@ _FUNCTIONS = {
 }
 
 
-class _Tensor(NamedTuple):
+class _KerasTensor(NamedTuple):
     shape: PartialShape | None = None
     dtype: str = "float32"
 
 
-Walk = Generator[Layer | Skipped, None, list[_Tensor]]
+Walk = Generator[Layer | Skipped, None, list[_KerasTensor]]
 """Yields what it finds, and returns what it knows of the outputs."""
 
 
-class _Source(NamedTuple):
+class _Producer(NamedTuple):
     """Where a tensor of a functional model comes from."""
 
     layer: str
     call: int
     output: int
-    recorded: _Tensor | None = None
+    recorded: _KerasTensor | None = None
     """What Keras 3 knew of it when the model was built."""
 
 
@@ -61,7 +61,7 @@ def read_keras(path: Path, shapes: Sequence[Shape]) -> list[Reading]:
         model = json.loads(data, object_hook=_restore_tuple)
         inputs = _inputs(model)
         return [
-            Reading(given, list(_walk(model, "", [_Tensor(given.get(name)) for name in inputs])))
+            Reading(given, list(_walk(model, "", [_KerasTensor(given.get(name)) for name in inputs])))
             for given in assignments(inputs, shapes)
         ]
     except (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
@@ -88,37 +88,37 @@ def _built_for(layer: Mapping[str, Any]) -> PartialShape | None:
     return _single_shape(declared or (layer.get("build_config") or {}).get("input_shape"))
 
 
-def _sources(value: Any) -> Iterator[_Source]:
+def _sources(value: Any) -> Iterator[_Producer]:
     """The tensors in a call's arguments, or in a model's inputs or outputs, in the order that Keras flattens them."""
     if isinstance(value, dict) and value.get("class_name") == "__keras_tensor__":
         config = value["config"]
         layer, call, output = config.get("keras_history") or ("", 0, 0)
-        yield _Source(layer, call, output, _Tensor(_single_shape(config["shape"]), str(config["dtype"])))
+        yield _Producer(layer, call, output, _KerasTensor(_single_shape(config["shape"]), str(config["dtype"])))
     elif isinstance(value, dict):
         for key in sorted(value):
             yield from _sources(value[key])
     elif isinstance(value, list | tuple) and [type(part) for part in value[:3]] == [str, int, int]:
-        yield _Source(*value[:3])
+        yield _Producer(*value[:3])
     elif isinstance(value, list | tuple):
         for part in value:
             yield from _sources(part)
 
 
-def _walk_graph(config: Mapping[str, Any], name: str, inputs: Sequence[_Tensor]) -> Walk:
+def _walk_graph(config: Mapping[str, Any], name: str, inputs: Sequence[_KerasTensor]) -> Walk:
     """A functional model: each call to each layer, once the tensors that it takes are known."""
     layers = {layer.get("name") or layer["config"]["name"]: layer for layer in config["layers"]}
     fed = dict(zip((source.layer for source in _sources(config["input_layers"])), inputs, strict=False))
     nodes = {key: layer.get("inbound_nodes") or [{}] for key, layer in layers.items()}
-    outputs: dict[tuple[str, int], list[_Tensor]] = {}
+    outputs: dict[tuple[str, int], list[_KerasTensor]] = {}
 
-    def call_of(source: _Source) -> tuple[str, int]:
+    def call_of(source: _Producer) -> tuple[str, int]:
         # Outside a Keras 3 tensor's history, the building of a nested functional model counts as its first call.
         offset = source.recorded is None and "input_layers" in layers[source.layer]["config"]
         return source.layer, max(source.call - offset, 0)
 
-    def tensor_of(source: _Source) -> _Tensor:
+    def tensor_of(source: _Producer) -> _KerasTensor:
         made = outputs.get(call_of(source), [])
-        derived = made[source.output] if source.output < len(made) else _Tensor()
+        derived = made[source.output] if source.output < len(made) else _KerasTensor()
         recorded = source.recorded or derived
         return recorded._replace(shape=filled_in(recorded.shape, derived.shape))
 
@@ -152,14 +152,14 @@ def _dtype(config: Mapping[str, Any]) -> str:
 
 
 def _walk(
-    layer: Mapping[str, Any], name: str, inputs: Sequence[_Tensor], keywords: Mapping[str, Any] | None = None
+    layer: Mapping[str, Any], name: str, inputs: Sequence[_KerasTensor], keywords: Mapping[str, Any] | None = None
 ) -> Walk:
     """One call to a layer or model."""
     kind, config = layer["class_name"], layer["config"]
     built_in = (layer.get("module") or "").partition(".")[0] in ("keras", "tf_keras")
-    tensor = inputs[0] if inputs else _Tensor()
+    tensor = inputs[0] if inputs else _KerasTensor()
     if kind == "InputLayer":
-        return [_Tensor(filled_in(tensor.shape, _built_for(layer)), _dtype(config))]
+        return [_KerasTensor(filled_in(tensor.shape, _built_for(layer)), _dtype(config))]
     if "input_layers" in config:
         return (yield from _walk_graph(config, name, inputs))
     # A shared layer was built for its first call alone.
@@ -196,7 +196,7 @@ def _walk(
     if built_in and tensor.shape:
         others = [other.shape for other in inputs[1:]]
         shape = after_merge(kind, config, [tensor.shape, *others]) or after_layer(kind, config, tensor.shape)
-    return [_Tensor(shape, _dtype(config) if "dtype" in config else tensor.dtype)]
+    return [_KerasTensor(shape, _dtype(config) if "dtype" in config else tensor.dtype)]
 
 
 def _has_padding(kind: str, config: Mapping[str, Any]) -> bool:

@@ -55,7 +55,7 @@ class _Inliner:
         if depth > _NESTING or self._nodes > _NODES:
             sys.exit(f"its functions are nested over {_NESTING} deep, or stand for over {_NODES:,} nodes")
         values = dict(zip(function.output, node.output, strict=False))
-        call = _Call(
+        call = _FunctionCall(
             name=node_name(node),
             prefix=f"call{next(self._calls)}::",
             values=dict.fromkeys(function.input, "")
@@ -71,7 +71,7 @@ class _Inliner:
 
 
 @dataclass(frozen=True)
-class _Call:
+class _FunctionCall:
     name: str
     prefix: str
     """Keeps the function's own values apart from all others."""

@@ -165,7 +165,7 @@ class _Differentiated:
 
 
 @dataclass(frozen=True)
-class _Gradient:
+class _GradientResult:
     """Stands for that call's output, on which nothing more can be done."""
 
     dx: Array
@@ -178,7 +178,7 @@ def vjp(function: Callable[..., Any], x: ArrayLike, *operands: ArrayLike, dy: Ar
     """
     result = function(_Differentiated(x, dy), *operands, **params)
     gradient = result[0] if isinstance(result, tuple) else result
-    if not isinstance(gradient, _Gradient):
+    if not isinstance(gradient, _GradientResult):
         raise TypeError(f"vjp takes a function of conformance.reference, not {function!r}")
     return gradient.dx
 
@@ -203,7 +203,7 @@ def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any,
     dy, shape = _operand(DY, x.dy, problem.x), problem.output_shape()
     if dy.shape != shape:
         raise InvalidCase(f"dy must have the output's shape {list(shape)}, not {list(dy.shape)}")
-    gradient = _Gradient(problem.backward(dy).answer().values)
+    gradient = _GradientResult(problem.backward(dy).answer().values)
     return (gradient, None) if "indices" in problem.operation.outputs else gradient
 
 

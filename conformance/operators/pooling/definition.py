@@ -22,7 +22,7 @@ from conformance.operators.pooling.sliding import SlidingPooling
 
 
 @dataclass(frozen=True)
-class _Side:
+class _Span:
     """A window along one axis."""
 
     cells: list[int]
@@ -45,7 +45,7 @@ class Contents:
 def each_window(pool: Pooling, problem: Problem, reduce: Callable[[Contents], tuple[Any, int]]) -> Output:
     """`reduce` gives a window's value and its index."""
     x = problem.x.reshape((1,) * pool.missing_axes + problem.x.shape)
-    per_axis = [[_Side([cell]) for cell in range(size)] for size in x.shape]
+    per_axis = [[_Span([cell]) for cell in range(size)] for size in x.shape]
     for entry, axis in enumerate(pool.axes):
         if isinstance(pool, SlidingPooling):
             per_axis[axis] = _sliding_windows(
@@ -54,27 +54,27 @@ def each_window(pool: Pooling, problem: Problem, reduce: Callable[[Contents], tu
         elif isinstance(pool, AdaptivePooling):
             per_axis[axis] = _adaptive_windows(x.shape[axis], pool.output_size[entry])
     numbers, values, indices = x.astype(np.int64 if is_integer(x.dtype) else np.float64), [], []
-    for sides in itertools.product(*per_axis):
-        places = list(itertools.product(*(side.cells for side in sides)))
-        padded = math.prod(len(side.cells) + side.padding for side in sides)
-        full = math.prod(len(side.cells) + side.padding + side.overhang for side in sides)
+    for spans in itertools.product(*per_axis):
+        places = list(itertools.product(*(span.cells for span in spans)))
+        padded = math.prod(len(span.cells) + span.padding for span in spans)
+        full = math.prod(len(span.cells) + span.padding + span.overhang for span in spans)
         value, index = reduce(Contents(places, [numbers.item(place) for place in places], padded, full))
         values.append(stored(value, x.dtype))
         indices.append(index)
-    shape = [len(sides) for axis, sides in enumerate(per_axis) if axis not in pool.dropped_axes]
+    shape = [len(spans) for axis, spans in enumerate(per_axis) if axis not in pool.dropped_axes]
     numbered = np.array(indices, np.int64).reshape(shape) if pool.numbering else None
     return Output(np.array(values, numbers.dtype).astype(x.dtype).reshape(shape), numbered)
 
 
-def _adaptive_windows(size: int, length: int | None) -> list[_Side]:
+def _adaptive_windows(size: int, length: int | None) -> list[_Span]:
     length = size if length is None else length
     if length < 0:
         raise InvalidCase("the output size is negative")
     bounds = [(Fraction(i * size, length), Fraction((i + 1) * size, length)) for i in range(length)]
-    return [_Side(list(range(math.floor(low), math.ceil(high)))) for low, high in bounds]
+    return [_Span(list(range(math.floor(low), math.ceil(high)))) for low, high in bounds]
 
 
-def _sliding_windows(pool: SlidingPooling, entry: int, size: int, conventions: Set[str]) -> list[_Side]:
+def _sliding_windows(pool: SlidingPooling, entry: int, size: int, conventions: Set[str]) -> list[_Span]:
     kernel, stride, dilation = pool.kernel[entry], pool.stride[entry], pool.dilation[entry]
     if kernel < 1 or stride < 1 or dilation < 1:
         raise InvalidCase("a kernel, stride or dilation is below 1")
@@ -111,7 +111,7 @@ def _sliding_windows(pool: SlidingPooling, entry: int, size: int, conventions: S
         taps = [i * stride - begin + j * dilation for j in range(kernel)]
         cells = [tap for tap in taps if 0 <= tap < size]
         overhang = sum(tap >= size + end for tap in taps)
-        found.append(_Side(cells, kernel - len(cells) - overhang, overhang))
+        found.append(_Span(cells, kernel - len(cells) - overhang, overhang))
     return found
 
 

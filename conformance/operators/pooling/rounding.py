@@ -26,26 +26,26 @@ def _is_pooled(axis: Sliding | Adaptive) -> bool:
     return isinstance(axis, Adaptive) or (axis.length, axis.kernel, axis.stride, axis.begin) != (axis.size, 1, 1, 0)
 
 
-class _Runs(NamedTuple):
-    """Some windows of one axis, each as a run of neighbours once the cells that they cover are put in `order`."""
+class _Stretches(NamedTuple):
+    """Some windows of one axis, each as a stretch of neighbours once the cells that they cover are put in `order`."""
 
     covered: slice
     order: Array
     edges: Array
-    """Each run's start, then its stop."""
+    """Each stretch's start, then its stop."""
     empty: Array
 
 
 @lru_cache(maxsize=256)
-def _runs(axis: Sliding | Adaptive, first: int, last: int) -> _Runs:
+def _stretches(axis: Sliding | Adaptive, first: int, last: int) -> _Stretches:
     table = windows(axis)
     start, count = table.start[first:last], table.count[first:last]
     low = int(start.min(where=count > 0, initial=axis.size - 1))
     high = min(max(int((start + count * table.step).max()), low + 1), axis.size)
     order = np.argsort(np.arange(high - low) % table.step, kind="stable")
     begins = np.argsort(order)[np.maximum(start - low, 0)]
-    # The cell after the last only lets a run stop there.
-    return _Runs(
+    # The cell after the last only lets a stretch stop there.
+    return _Stretches(
         slice(low, high), np.append(order, 0), np.c_[begins, begins + count].ravel(), np.flatnonzero(count == 0)
     )
 
@@ -55,17 +55,17 @@ def magnitudes(axes: Sequence[Sliding | Adaptive], x: Array, block: Block, scale
     if not x.size:
         return np.zeros([part.stop - part.start for part in block])
     pooled = {
-        number: _runs(axis, part.start, part.stop)
+        number: _stretches(axis, part.start, part.stop)
         for number, (axis, part) in enumerate(zip(axes, block, strict=True))
         if _is_pooled(axis)
     }
     covered = tuple(pooled[number].covered if number in pooled else part for number, part in enumerate(block))
     total: Array = np.abs(x[covered], dtype="float64") * scale
     total[~np.isfinite(total)] = 0
-    for number, runs in pooled.items():
+    for number, stretches in pooled.items():
         before = (slice(None),) * number
-        total = np.add.reduceat(total.take(runs.order, number), runs.edges, number)[*before, ::2]
-        total.swapaxes(0, number)[runs.empty] = 0
+        total = np.add.reduceat(total.take(stretches.order, number), stretches.edges, number)[*before, ::2]
+        total.swapaxes(0, number)[stretches.empty] = 0
     return total
 
 

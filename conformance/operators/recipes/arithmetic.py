@@ -11,7 +11,7 @@ from conformance.operators.max_pool import MaxPool
 from conformance.operators.recipes.geometry import counts, floor_paddings
 from conformance.operators.recipes.pieces import (
     END,
-    MIRRORED,
+    MIRRORED_END,
     OVERSIZED,
     Definition,
     Glue,
@@ -78,7 +78,7 @@ def rescaled_average(need: Need) -> Recipes:
 
 def _by_whole_windows(need: Need) -> Iterator[tuple[Need, int]]:
     """Averages of the same windows that divide each by one number, and that number."""
-    inner = need.without("empty_average_is_nan", "ceil_divides_by_kernel", MIRRORED)
+    inner = need.without("empty_average_is_nan", "ceil_divides_by_kernel", MIRRORED_END)
     if need.operation.divisor != 1:
         yield inner.but(divisor=1, count_include_pad=False), 1
     # Undoing a division rounds twice more than the agreement rule allows for.

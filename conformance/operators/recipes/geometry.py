@@ -9,7 +9,7 @@ from conformance.operators.adaptive_max_pool import AdaptiveMaxPool
 from conformance.operators.avg_pool import AvgPool
 from conformance.operators.max_pool import MaxPool
 from conformance.operators.recipes.pieces import (
-    MIRRORED,
+    MIRRORED_END,
     OVERSIZED,
     SHAPING,
     STAND_IN,
@@ -27,7 +27,7 @@ from conformance.operators.recipes.pieces import (
 
 def floor_paddings(need: Need) -> Iterator[Pairs]:
     """Paddings with which rounding down gives the same windows: one for any size, then the least for this size."""
-    axes = need.without(MIRRORED).sliding
+    axes = need.without(MIRRORED_END).sliding
     if any(axis.begin < 0 for axis in axes):
         return
     least = [axis.overreach for axis in axes]
@@ -39,7 +39,7 @@ def floor_paddings(need: Need) -> Iterator[Pairs]:
 
 def _floor_ends(need: Need) -> list[int]:
     """For each axis, the end padding that stands for `ceil_mode` at any size."""
-    axes = need.without(MIRRORED).sliding
+    axes = need.without(MIRRORED_END).sliding
     if not getattr(need.operation, "ceil_mode", False) or need.operation.pads_same:
         return [axis.end for axis in axes]
     if "ceil_keeps_empty_window" in need.conventions:
@@ -105,7 +105,7 @@ def fit_kernel(need: Need) -> Recipes:
     if need.exact or OVERSIZED not in need.conventions or operation.pads_same or max(operation.dilation) > 1:
         return
     names, lets = per_axis_names("kernel", operation), []
-    for name, number, axis in zip(names, operation.axes, need.without(MIRRORED).sliding, strict=True):
+    for name, number, axis in zip(names, operation.axes, need.without(MIRRORED_END).sliding, strict=True):
         padding = f" + {axis.begin + axis.end}" if axis.begin + axis.end else ""
         lets.append(let(name, f"min(x.shape[{number}]{padding}, {axis.kernel})"))
     inner = need.without(OVERSIZED).but(kernel=tuple(range(STAND_IN, STAND_IN + len(names))))

@@ -22,8 +22,11 @@ from conformance.core.windows import Adaptive, Sliding, Windows, windows
 from conformance.operators.convolution import Convolution
 from conformance.operators.pad.operation import Pad
 
-MIRRORED, OVERSIZED = "divisor_mirrors_begin_padding", "oversized_kernel_pools"
-SHAPING = frozenset({"ceil_keeps_empty_window", "same_ignores_dilation", "same_pads_negatively", MIRRORED, OVERSIZED})
+MIRRORED_END = "divisor_mirrors_begin_padding"
+OVERSIZED = "oversized_kernel_pools"
+SHAPING = frozenset(
+    {"ceil_keeps_empty_window", "same_ignores_dilation", "same_pads_negatively", MIRRORED_END, OVERSIZED}
+)
 """The conventions that move windows or padding, and that explicit padding replaces."""
 STAND_IN = 1_000_003
 """The first of the numbers that stand for expressions while a call is lowered."""
