@@ -15,7 +15,7 @@ _WITNESS_SECONDS = 0.3
 
 
 def run(command: Sequence[str], folder: Path) -> int:
-    """Its exit status, which is 128 and the signal's number if one ended it."""
+    """Returns its exit status, which is 128 plus the signal's number if one ended it."""
     search_path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     received: list[int] = []
     with ExitStack() as stack:
@@ -38,7 +38,10 @@ def run(command: Sequence[str], folder: Path) -> int:
 
 
 def _witness() -> subprocess.Popen[bytes]:
-    """Dies of a signal that is sent to the whole process group, as Ctrl-C is. The program must not get that twice."""
+    """An idle child whose death shows that a signal went to the whole process group, as Ctrl-C does.
+
+    The program has then had that signal already, so it is not passed on.
+    """
     waiting = "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); sys.stdin.read()"
     return subprocess.Popen(
         [sys.executable, "-I", "-S", "-c", waiting], stdin=subprocess.PIPE, stderr=subprocess.DEVNULL

@@ -30,10 +30,12 @@ SIZES = range(calls.SMALLEST_SIZE, 65)
 
 @dataclass(frozen=True, eq=False)
 class Ported:
+    """One row: a usual call, why the target's differs, and the code to write for it."""
+
     comparison: Comparison
     reasons: Sequence[Reason]
     news: Sequence[Reason]
-    """Those that no earlier row has."""
+    """The reasons that no earlier row has."""
     plan: Plan | None
     holds_for: str
 
@@ -47,7 +49,7 @@ class Ported:
 
     @property
     def is_one_call(self) -> bool:
-        """To the page's own API."""
+        """Whether the port is a single call to the page's own API."""
         return self.plan is not None and self.plan in (self.comparison.literal, self.comparison.equivalent)
 
 
@@ -81,7 +83,7 @@ def _mark(reason: Reason) -> object:
 
 
 def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others: Sequence[Comparison]) -> Ported:
-    """With those of the reasons that bear on the port, and any that verifying it brings to light."""
+    """The call's row, with the reasons that bear on its port, and any that verifying it brings to light."""
     verifier = _verifier(pair, comparison.case)
     plan, holds_for = _port(pair, comparison, verifier)
     if comparison.literal and not comparison.failing and plan is not comparison.literal:

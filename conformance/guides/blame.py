@@ -39,7 +39,10 @@ def _kind_of(case: Case, kind: Parameter, value: Any) -> str:
 
 
 def blamed(case: Case, fine: Sequence[Case]) -> tuple[str, str]:
-    """The argument that sets the call apart from those that went well, and words for how. None, if none went well."""
+    """The argument that sets the call apart from those that went well, and words for how.
+
+    The words are empty if no call went well.
+    """
     known = {feature for other in fine for feature in features(other)}
     kinds, values = calls.api_of(case).all_parameters, calls.given(case)
     mine = [

@@ -1,4 +1,4 @@
-"""Mapping pages and guides by name: the two functions that the command and other programs call."""
+"""Builds a mapping page or a guide from names, and starts the frameworks that this takes."""
 
 import contextlib
 from collections.abc import Callable, Sequence

@@ -43,6 +43,8 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Pair:
+    """The two APIs of a page. Across this package, `ours` is the source's and `theirs` the target's."""
+
     source: MeasuredApi
     target: MeasuredApi
 

@@ -129,7 +129,7 @@ def _reference(number: int | None) -> str:
 def _examples(
     pair: Pair, ported: Sequence[Ported], comparisons: Sequence[Comparison]
 ) -> tuple[list[Example], dict[object, int]]:
-    """With the number of the example that shows each topic, and each port."""
+    """The page's examples, and for each topic and each row the number of the example that shows it."""
     examples: list[Example] = []
     shown_in: dict[object, int] = {}
     lessons: set[object] = set()

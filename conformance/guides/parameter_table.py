@@ -21,7 +21,7 @@ from conformance.operators import PARAMS
 from conformance.render import text
 from conformance.results.records import Mapping, Parameter, Row
 
-# The contract's vocabulary, in the order in which a row lists it.
+# Results files store these words. A row lists them in this order.
 DIFFERENCES = (
     "renamed",
     "default_differs",

@@ -199,7 +199,7 @@ def _glue(pair: Pair, comparison: Comparison) -> Iterator[Reason]:
 
 
 def weights(pair: Pair, plan: Plan, comparison: Comparison) -> Iterator[Reason]:
-    """If the plan rearranges them."""
+    """The reason about the weights, if the plan rearranges them."""
     if moves := weight_moves(plan):
         kinds = {glue.idiom for glue in moves}
         does = ["stores the weights' axes in another order"] if kinds - {"flip"} else []

@@ -1,1 +1,4 @@
-"""Turns the pooling and padding layers of an ONNX or Keras model into cases. Start at `cases.import_model`."""
+"""Turns the pooling, padding and convolution layers of an ONNX or Keras model into cases.
+
+Start at `cases.import_model`.
+"""

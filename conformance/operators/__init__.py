@@ -1,7 +1,8 @@
 """The operators, a folder each; `max_pool` is a good one to read first. Importing this package registers them.
 
 `pooling` holds what the five pools share, `convolution` what the two convolutions share, and `recipes` the ways in
-which one operator is made from others.
+which one operator is made from others. A `slips` module holds the conventions that are mistakes of hand-written
+kernels, where a `conventions` module holds what frameworks do.
 """
 
 from collections.abc import Mapping

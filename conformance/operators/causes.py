@@ -21,12 +21,12 @@ FACTS = ("reads_outside_input", "modifies_input", "depends_on_earlier_call")
 
 
 def computable_conventions() -> list[str]:
-    """Those that a case may ask for."""
+    """The names of the conventions that a case may ask for."""
     return [name for name, convention in CONVENTIONS.items() if not (convention.excuse or convention.is_slip)]
 
 
 def may_be_stray(causes: Iterable[str]) -> bool:
-    """Whether stray memory fits one of them too: any index, or the zeros of a fresh page."""
+    """Whether reading stray memory could look like one of these causes: it gives any index, or a fresh page's zeros."""
     names = list(causes)
     known = (CONVENTIONS[name] for name in names if name in CONVENTIONS)
     return "as_if mode=constant" in names or any(one.only_indices or one.is_slip for one in known)

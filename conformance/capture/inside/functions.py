@@ -17,6 +17,7 @@ _MOST_CALLS = 2000
 """Different ones to one API from one place. A program whose sizes keep changing must not fill the memory."""
 
 REPEAT = object()
+"""What `before` returns for a call that needs no line in the log."""
 
 
 class _New(NamedTuple):

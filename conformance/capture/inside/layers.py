@@ -37,6 +37,7 @@ class LayerWatcher(FunctionWatcher):
         return self._new(f"({arguments}){bracketed(applied, signature)}", tensors, frame, key, layer=layer, state=state)
 
     def _check_class(self, kind: type) -> None:
+        """Raises if a subclass overrides a method that the layer's computation calls, as it may then mean anything."""
         for subclass in kind.__mro__[: kind.__mro__.index(self._kind)]:
             for name in self._uses.intersection(vars(subclass)):
                 if isinstance(vars(subclass)[name], types.FunctionType) and hasattr(self._kind, name):

@@ -5,7 +5,7 @@ from conformance.operators.conv_transpose.operation import ConvTranspose
 
 
 def _leaves_gaps(conv: ConvTranspose) -> bool:
-    """With or without its dilation."""
+    """Whether a kernel is shorter than its stride. The dilation is left out, as a convention may drop it."""
     return any(kernel < stride for kernel, stride in zip(conv.kernel, conv.stride, strict=True))
 
 

@@ -18,7 +18,7 @@ from conformance.operators.spatial import SpatialOperation
 
 @dataclass(frozen=True, kw_only=True)
 class Convolution(SpatialOperation):
-    """It holds the weights' shape and arrangement, as `kernel`, `out_channels`, `weight_order` and `mirrored`."""
+    """The weights' shape and arrangement are held as `kernel`, `out_channels`, `weight_order` and `mirrored`."""
 
     has_windows = True
     pads_with_zeros: ClassVar[bool]

@@ -19,7 +19,7 @@ Meeting = tuple[int, int, int | None]
 def each_product(
     conv: Convolution, problem: Problem, meetings: Callable[[int, int], tuple[int, Iterable[Meeting]]]
 ) -> Output:
-    """`meetings` takes an entry of the per-axis lists and that axis's size. It gives the length too."""
+    """Sums weight times cell for each output. `meetings(entry, size)` gives one axis's output length and meetings."""
     x = np.moveaxis(problem.x.reshape((1,) * conv.missing_axes + problem.x.shape), conv.channel_axis, 1)
     (batch, ins), outs, groups = x.shape[:2], conv.out_channels, conv.groups
     if groups < 1 or ins % groups or outs % groups or min(*conv.kernel, *conv.stride, *conv.dilation) < 1:

@@ -31,7 +31,7 @@ def _zeros_in_overhang(pool: SlidingPooling, problem: Problem, output: Output) -
 
 
 def _last_of_ties(pool: Pooling, problem: Problem, output: Output) -> Output:
-    """Ranks have no ties, and a stable sort ranks the later of two equal cells higher."""
+    """Pools the cells' ranks, which have no ties: a stable sort ranks the later of two equal cells higher."""
     assert output.indices is not None
     x = problem.x.astype("float64") if problem.dtype in FLOATS else problem.x
     ranks = x.ravel().argsort(kind="stable").argsort().reshape(x.shape)

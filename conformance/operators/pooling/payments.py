@@ -1,4 +1,7 @@
-"""For conventions of the backward pass: which windows pay, and which cells they reach."""
+"""What the conventions of the backward pass share.
+
+A window "pays" its output's gradient to input cells: a max to its winner, an average to all of its cells.
+"""
 
 from collections.abc import Callable
 

@@ -14,7 +14,7 @@ from conformance.operators.pooling import Pooling
 
 
 def per_window(column: str, axes: Sequence[Sliding | Adaptive], block: Block) -> Array:
-    """The product of the axes' window tables, in a shape that broadcasts to the block's."""
+    """The product of one column of the axes' window tables, in a shape that broadcasts to the block's."""
     product = np.ones((1,) * len(axes), np.int64)
     for number, (axis, part) in enumerate(zip(axes, block, strict=True)):
         if _is_pooled(axis):

@@ -21,7 +21,7 @@ def gives_floats_alone(pool: Pooling, problem: Problem) -> bool:
 
 
 def pooled_over(cells: Cells, pool: Pooling, problem: Problem, output: Output, divisor: int | None = None) -> Output:
-    """Maxima and sums can both be taken one axis at a time."""
+    """The pool's answer if its windows held these `cells`. Maxima and sums can both be taken one axis at a time."""
     is_average = pool.divisor_of(1, 1) is not None
     combine, start = (np.add, 0) if is_average else (np.maximum, -np.inf)
     y = problem.x.astype("float64").reshape(pool.full_shape(problem.x.shape))

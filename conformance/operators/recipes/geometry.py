@@ -86,7 +86,7 @@ def skip_cells(need: Need) -> Recipes:
 
 
 def skip_cells_by_size(need: Need) -> Recipes:
-    """The same, by as many cells as the input's size leaves over."""
+    """Like `skip_cells`, but the code works out from the input's size how many cells to skip."""
     operation = need.operation
     if need.exact or "same_pads_negatively" not in need.conventions or "indices" in operation.outputs:
         return

@@ -98,7 +98,7 @@ class Need:
         return replace(self, operation=pad, conventions=NONE)
 
     def padding_by(self, pads: Sequence[Widths], value: float = 0) -> "Need":
-        """Likewise, with widths that may be known only once the code runs."""
+        """Like `padding`, with widths that may be known only once the code runs."""
         sources = tuple(width for pair in pads for width in pair if isinstance(width, str))
 
         def number(width: int | str) -> int:
