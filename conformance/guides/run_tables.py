@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from conformance.adapters.api import Api
 from conformance.guides.parameter_table import Side, table
 from conformance.lowering import catalog
 from conformance.lowering.sampling import natural_rank
@@ -33,7 +34,7 @@ def _pairs(results: Results) -> list[tuple[Side, Side]]:
                 rank = natural_rank(api) if api.has_channels else 0
                 for op in api.ops:
                     sides[op, rank].setdefault(framework.name, side)
-    pairs = {}
+    pairs: dict[tuple[Api, Api], tuple[Side, Side]] = {}
     for by_framework in sides.values():
         first, *others = by_framework.values()
         pairs |= {(first.api, other.api): (first, other) for other in others}
