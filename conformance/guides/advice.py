@@ -30,10 +30,12 @@ SIZES = range(calls.SMALLEST_SIZE, 65)
 
 @dataclass(frozen=True, eq=False)
 class Ported:
+    """One row: a usual call, why the target's differs, and the code to write for it."""
+
     comparison: Comparison
     reasons: Sequence[Reason]
     news: Sequence[Reason]
-    """Those that no earlier row has."""
+    """The reasons that no earlier row has."""
     plan: Plan | None
     holds_for: str
 
@@ -47,7 +49,7 @@ class Ported:
 
     @property
     def is_one_call(self) -> bool:
-        """To the page's own API."""
+        """Whether the port is a single call to the page's own API."""
         return self.plan is not None and self.plan in (self.comparison.literal, self.comparison.equivalent)
 
 
@@ -81,7 +83,7 @@ def _mark(reason: Reason) -> object:
 
 
 def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others: Sequence[Comparison]) -> Ported:
-    """With those of the reasons that bear on the port, and any that verifying it brings to light."""
+    """The call's row, with the reasons that bear on its port, and any that verifying it brings to light."""
     verifier = _verifier(pair, comparison.case)
     plan, holds_for = _port(pair, comparison, verifier)
     if comparison.literal and not comparison.failing and plan is not comparison.literal:
@@ -92,7 +94,7 @@ def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others:
         found = [reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(plan))]
     if plan and all(reason.topic != WEIGHTS for reason in found):
         found = [*found, *weights(pair, plan, comparison)]
-    return Ported(comparison, found, found, plan, holds_for)
+    return Ported(comparison=comparison, reasons=found, news=found, plan=plan, holds_for=holds_for)
 
 
 def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan | None, str]:
@@ -115,10 +117,10 @@ def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan 
 def port_with_its_gradient(pair: Pair, ported: Ported) -> Plan | None:
     """Code that gives the source's gradient too, at every size."""
     verifier = _verifier(pair, ported.case, gradients=True)
-    for plan in _searched(pair, verifier)[-1:]:
-        tidy = with_weights_first(_tidied(pair.target, plan, ported.case))
-        return next(filter(verifier.holds_everywhere, (tidy, plan)), None)
-    return None
+    if not (plans := _searched(pair, verifier)):
+        return None
+    tidy = with_weights_first(_tidied(pair.target, plans[-1], ported.case))
+    return next(filter(verifier.holds_everywhere, (tidy, plans[-1])), None)
 
 
 def _verifier(pair: Pair, case: Case, turn: Turn | None = None, *, gradients: bool = False) -> Verifier:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from conformance.core.dtypes import FLOATS, finite_range, lowest
 from conformance.core.operator import Gradient, Operator
-from conformance.core.param import Param
+from conformance.core.param import Draw, Param
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool import slips
@@ -18,6 +18,12 @@ from conformance.operators.pooling.rounding import most_payments
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START
+
+
+def _draw_indices(draw: Draw) -> list[Any]:
+    first = draw.sometimes(NUMBERINGS, 7)
+    return [*first, *NUMBERINGS] if first else []
+
 
 INDICES = Param(
     name="indices",
@@ -31,7 +37,7 @@ INDICES = Param(
     simpler=lambda value: [None],
     others=lambda pool, shape: NUMBERINGS if pool.indices else (),
     levels=lambda bound: (),
-    draw=lambda draw: (first := draw.sometimes(NUMBERINGS, 7)) and [*first, *NUMBERINGS],
+    draw=_draw_indices,
 )
 
 
@@ -59,11 +65,23 @@ OPERATOR = Operator(
     is_linear=False,
     constants=_starting_values,
     conventions=(
-        *(shared.CEIL_KEEPS_EMPTY_WINDOW, shared.OVERSIZED_KERNEL_POOLS, shared.SAME_IGNORES_DILATION),
-        *(*own.NAN_RULES, own.MAX_STARTS_FINITE, own.MAX_PADS_WITH_ZERO, *own.FLOORS, own.PADDING_CLEARS_NAN),
-        *(shared.SAME_PADS_NEGATIVELY, shared.SAME_ROUNDS_UP, *own.IN_SOME_WINDOWS),
+        shared.CEIL_KEEPS_EMPTY_WINDOW,
+        shared.OVERSIZED_KERNEL_POOLS,
+        shared.SAME_IGNORES_DILATION,
+        *own.NAN_RULES,
+        own.MAX_STARTS_FINITE,
+        own.MAX_PADS_WITH_ZERO,
+        *own.FLOORS,
+        own.PADDING_CLEARS_NAN,
+        shared.SAME_PADS_NEGATIVELY,
+        shared.SAME_ROUNDS_UP,
+        *own.IN_SOME_WINDOWS,
         *GRADIENT_RULES,
-        *(slips.OVERHANG_IS_ZERO, *slips.STARTING_VALUES, *slips.RENUMBERINGS, slips.LAST_TIED_INDEX, *AT_THE_START),
+        slips.OVERHANG_IS_ZERO,
+        *slips.STARTING_VALUES,
+        *slips.RENUMBERINGS,
+        slips.LAST_TIED_INDEX,
+        *AT_THE_START,
     ),
     samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "indices", NUMBERINGS),
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "indices", NUMBERINGS),

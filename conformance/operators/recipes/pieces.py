@@ -22,8 +22,11 @@ from conformance.core.windows import Adaptive, Sliding, Windows, windows
 from conformance.operators.convolution import Convolution
 from conformance.operators.pad.operation import Pad
 
-MIRRORED, OVERSIZED = "divisor_mirrors_begin_padding", "oversized_kernel_pools"
-SHAPING = frozenset({"ceil_keeps_empty_window", "same_ignores_dilation", "same_pads_negatively", MIRRORED, OVERSIZED})
+MIRRORED_END = "divisor_mirrors_begin_padding"
+OVERSIZED = "oversized_kernel_pools"
+SHAPING = frozenset(
+    {"ceil_keeps_empty_window", "same_ignores_dilation", "same_pads_negatively", MIRRORED_END, OVERSIZED}
+)
 """The conventions that move windows or padding, and that explicit padding replaces."""
 STAND_IN = 1_000_003
 """The first of the numbers that stand for expressions while a call is lowered."""
@@ -80,6 +83,10 @@ class Need:
     def divisor(self) -> int | None:
         return getattr(self.operation, "divisor", None)
 
+    @property
+    def is_wide_float(self) -> bool:
+        return self.dtype in ("float32", "float64")
+
     def without(self, *conventions: str) -> "Need":
         return replace(self, conventions=self.conventions.difference(conventions))
 
@@ -91,7 +98,7 @@ class Need:
         return replace(self, operation=pad, conventions=NONE)
 
     def padding_by(self, pads: Sequence[Widths], value: float = 0) -> "Need":
-        """Likewise, with widths that may be known only once the code runs."""
+        """Like `padding`, with widths that may be known only once the code runs."""
         sources = tuple(width for pair in pads for width in pair if isinstance(width, str))
 
         def number(width: int | str) -> int:
@@ -169,6 +176,11 @@ def sliced(slices: dict[int, str], name: str = "x") -> Glue:
 def looked_up(table: str) -> Glue:
     """Replaces each index by that entry of a NumPy array, counted in row-major order."""
     return take(constant(f"{table}.ravel()"), "indices", 0, into="indices")
+
+
+def along(axis: int, rank: int) -> Shape:
+    """The shape that lays a vector along one axis."""
+    return (-1, *[1] * (rank - 1 - axis))
 
 
 def spatial_shape(operation: Operation) -> str:
