@@ -18,16 +18,17 @@ TIES = ("first", "last", "split", "all")
 BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
 """What an average divides by."""
 
-# The departures that the kernels can compute, as bits of `PoolTask.flags`.
-NAN_IGNORED, NAN_FIRST_ONLY, NAN_RESTARTS_MAX, LAST_NAN_INDEX, MAX_PADS_WITH_ZERO, MAX_STARTS_FINITE = (
-    1,
-    2,
-    4,
-    8,
-    16,
-    32,
-)
-EMPTY_AVERAGE_IS_NAN, NARROW_ACCUMULATOR, LP_WITHOUT_ABS, LP_SCALES_TO_KERNEL = 64, 128, 256, 512
+# The conventions that the kernels can compute, as bits of `PoolTask.flags`.
+NAN_IGNORED = 1 << 0
+NAN_FIRST_ONLY = 1 << 1
+NAN_RESTARTS_MAX = 1 << 2
+LAST_NAN_INDEX = 1 << 3
+MAX_PADS_WITH_ZERO = 1 << 4
+MAX_STARTS_FINITE = 1 << 5
+EMPTY_AVERAGE_IS_NAN = 1 << 6
+NARROW_ACCUMULATOR = 1 << 7
+LP_WITHOUT_ABS = 1 << 8
+LP_SCALES_TO_KERNEL = 1 << 9
 
 POWER_BITS = 900
 """A power between 2**-900 and 2**900 can be summed in float64 with neither overflow nor a loss to underflow."""
@@ -37,7 +38,9 @@ class Axis(NamedTuple):
     """The windows along one axis, as plain numbers. A kernel of 0 marks adaptive windows of uneven sizes."""
 
     size: int
+    """Of the input."""
     length: int
+    """Of the output."""
     kernel: int
     stride: int
     dilation: int = 1
@@ -62,7 +65,8 @@ class Axis(NamedTuple):
         return self.stride or -(-self.size // self.length)
 
 
-ABSENT = Axis(1, 1, 1, 1)
+ABSENT = Axis(size=1, length=1, kernel=1, stride=1)
+"""Stands in for an axis that the input lacks."""
 
 
 class Planes(NamedTuple):
@@ -104,7 +108,7 @@ class Task:
 
     @property
     def cells(self) -> int:
-        """Of the input and the output."""
+        """How many the input and the output hold together."""
         return math.prod(self.shape) + math.prod(self.output_shape)
 
     @property
@@ -118,13 +122,14 @@ class PoolTask(Task):
     axes: tuple[Axis, ...]
     channel_axis: int
     in_order: bool
-    """Only a kernel will do that takes any window, cell by cell in row-major order."""
+    """Whether the task needs a kernel that reads each window cell by cell, in row-major order."""
     flags: int = 0
     numbering: str | None = None
     divides_by: int = BY_CELLS
     divisor: int = 1
-    """The one that was asked for, or else the kernel's cells."""
+    """The divisor that was asked for, or else the number of cells in the kernel."""
     p: float = 0.0
+    """The order of a norm, and 0 for a max or an average."""
     ties: Literal["first", "last", "split", "all"] = "first"
     """Which of a window's equal maxima the backward pass pays. It changes no forward answer."""
 
@@ -145,7 +150,7 @@ class PoolTask(Task):
     def unscaled_limit(self) -> float:
         """A norm first divides by its window's largest magnitude, if that is above this or below its reciprocal.
 
-        Infinite where no number of the dtype is.
+        Infinite where no number of the dtype is small enough to need that.
         """
         if self.p <= 1 or self.flags & NARROW_ACCUMULATOR:
             return math.inf
@@ -241,7 +246,7 @@ class PadTask(Task):
 
     @property
     def padded_axes(self) -> tuple[tuple[PadAxis, ...], int]:
-        """The axes without the trailing ones that stay as they are, and the elements in those."""
+        """The axes up to the last one that is padded or cropped, and the product of the sizes after it."""
         axes, width = list(self.axes), 1
         while axes and axes[-1] == PadAxis.kept_whole(axes[-1].size):
             width *= axes.pop().size

@@ -7,10 +7,22 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.kernels import task as departs
 from conformance.kernels.cpu.elements import load_float, load_integer, round_float
 from conformance.kernels.cpu.jit import Kernel, part
-from conformance.kernels.task import ABSENT, BY_CELLS, BY_PADDED, Axis, PoolTask
+from conformance.kernels.task import (
+    ABSENT,
+    BY_CELLS,
+    BY_PADDED,
+    LAST_NAN_INDEX,
+    LP_WITHOUT_ABS,
+    MAX_PADS_WITH_ZERO,
+    NAN_FIRST_ONLY,
+    NAN_IGNORED,
+    NAN_RESTARTS_MAX,
+    NARROW_ACCUMULATOR,
+    Axis,
+    PoolTask,
+)
 
 RANK = 5
 SIZE, LENGTH, KERNEL, STRIDE, DILATION, BEGIN, END, PITCH, STEP = range(9)
@@ -98,13 +110,13 @@ def _replaces(value: float, best: float, found: bool, first: bool, flags: int) -
     """Whether a cell takes over the running maximum."""
     if value == value and best == best:
         return value > best or (value == best and not found)
-    if flags & departs.NAN_IGNORED:
+    if flags & NAN_IGNORED:
         return False
-    if flags & departs.NAN_FIRST_ONLY:
+    if flags & NAN_FIRST_ONLY:
         return first
-    if flags & departs.NAN_RESTARTS_MAX:
+    if flags & NAN_RESTARTS_MAX:
         return True
-    return value != value and (best == best or flags & departs.LAST_NAN_INDEX != 0)
+    return value != value and (best == best or flags & LAST_NAN_INDEX != 0)
 
 
 @part
@@ -138,7 +150,7 @@ def _winner_by(load: Kernel) -> Kernel:
             if _replaces(value, best, winner >= 0, cell == 0, flags):
                 best, winner = value, cursor[0]
             cursor = advance(axes, counts, cursor)
-        if flags & departs.MAX_PADS_WITH_ZERO and padded > cells and best < 0:
+        if flags & MAX_PADS_WITH_ZERO and padded > cells and best < 0:
             best, winner = 0, -1
         return best, winner
 
@@ -160,9 +172,9 @@ def float_total(x: Array, kind: int, axes: Array, found: Any, flags: int, p: flo
     for _cell in range(cells):
         term = load_float(x, cursor[0], kind)
         if p:
-            term = (term if flags & departs.LP_WITHOUT_ABS else abs(term)) / scale
+            term = (term if flags & LP_WITHOUT_ABS else abs(term)) / scale
             term = term * term if p == 2 else term**p
-        if flags & departs.NARROW_ACCUMULATOR:
+        if flags & NARROW_ACCUMULATOR:
             total = round_float(total + round_float(term, kind), kind)
         else:
             total += term

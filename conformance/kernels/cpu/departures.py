@@ -6,7 +6,6 @@ Each merges a running state with one more cell, so a walk must take a window's c
 import math
 
 from conformance.core.dtypes import FLOATS
-from conformance.kernels import task as departs
 from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, power, rounded, widened
 from conformance.kernels.cpu.reductions import (
     INFINITY,
@@ -19,6 +18,18 @@ from conformance.kernels.cpu.reductions import (
     root,
 )
 from conformance.kernels.cpu.vectors import F64, I32, I64, Number, State, Value, select, splat
+from conformance.kernels.task import (
+    EMPTY_AVERAGE_IS_NAN,
+    LAST_NAN_INDEX,
+    LP_SCALES_TO_KERNEL,
+    LP_WITHOUT_ABS,
+    MAX_PADS_WITH_ZERO,
+    MAX_STARTS_FINITE,
+    NAN_FIRST_ONLY,
+    NAN_IGNORED,
+    NAN_RESTARTS_MAX,
+    NARROW_ACCUMULATOR,
+)
 
 
 def reduction(rule: Rule, p: Value, kernel_cells: Number) -> Reduction:
@@ -40,7 +51,7 @@ def _maximum(rule: Rule) -> Reduction:
 
     def empty(lanes: int) -> State:
         key, position = plain.empty(lanes)
-        return key + 1 if floating and flags & departs.MAX_STARTS_FINITE else key, position, splat(-1, I32, lanes)
+        return key + 1 if floating and flags & MAX_STARTS_FINITE else key, position, splat(-1, I32, lanes)
 
     def merge(state: State, cell: State) -> State:
         (best, winner, tied), (key, position) = state, cell
@@ -58,7 +69,7 @@ def _maximum(rule: Rule) -> Reduction:
         best, winner, tied = state
         if rule.ties in ("split", "all"):
             winner = select(tied > 1, 0 - tied, winner)
-        if flags & departs.MAX_PADS_WITH_ZERO:
+        if flags & MAX_PADS_WITH_ZERO:
             zero = plain.from_cells(splat(0, STORED_AS[rule.dtype], best.lanes), winner)[0]
             padding_wins = (_count(tally.padded, best.lanes) > tally.cells) & (best < zero)
             best, winner = select(padding_wins, zero, best), select(padding_wins, NO_CELL, winner)
@@ -69,18 +80,18 @@ def _maximum(rule: Rule) -> Reduction:
 
 def _nan_replaces(flags: int, is_nan: Value, was_nan: Value, is_first: Value) -> Value:
     """Whether a cell takes over, where it or the running maximum is NaN."""
-    if flags & departs.NAN_IGNORED:
+    if flags & NAN_IGNORED:
         return is_nan & ~is_nan
-    if flags & departs.NAN_FIRST_ONLY:
+    if flags & NAN_FIRST_ONLY:
         return is_first
-    if flags & departs.NAN_RESTARTS_MAX:
+    if flags & NAN_RESTARTS_MAX:
         return is_nan | was_nan
-    return is_nan if flags & departs.LAST_NAN_INDEX else ~was_nan
+    return is_nan if flags & LAST_NAN_INDEX else ~was_nan
 
 
 def _sum(rule: Rule, p: Value, kernel_cells: Number) -> Reduction:
     dtype, flags, largest = rule.dtype, rule.flags, rule.p == math.inf
-    narrow = flags & departs.NARROW_ACCUMULATOR and not largest
+    narrow = flags & NARROW_ACCUMULATOR and not largest
 
     def kept(value: Value) -> Value:
         return rounded(value, dtype) if narrow and dtype in FLOATS else value
@@ -89,7 +100,7 @@ def _sum(rule: Rule, p: Value, kernel_cells: Number) -> Reduction:
         cell = widened(cells, dtype)
         if rule.name == "average":
             return (cell,)
-        cell = cell if flags & departs.LP_WITHOUT_ABS else cell.apply("fabs")
+        cell = cell if flags & LP_WITHOUT_ABS else cell.apply("fabs")
         return (cell if largest else kept(power(cell, rule.p or p)),)
 
     def finish(state: State, tally: Tally) -> State:
@@ -98,10 +109,10 @@ def _sum(rule: Rule, p: Value, kernel_cells: Number) -> Reduction:
             # An integer sum wraps to the same number whether it does so at each step or once.
             total = tally.divide(rounded(total, dtype) if narrow and dtype not in FLOATS else total)
         elif not largest:
-            if flags & departs.LP_SCALES_TO_KERNEL:
+            if flags & LP_SCALES_TO_KERNEL:
                 total *= _count(kernel_cells, lanes).to(F64) / _count(tally.padded, lanes).to(F64)
             total = root(total, rule, p)
-        of_none = math.nan if flags & departs.EMPTY_AVERAGE_IS_NAN and dtype in FLOATS else 0.0
+        of_none = math.nan if flags & EMPTY_AVERAGE_IS_NAN and dtype in FLOATS else 0.0
         return (narrowed(select(_count(tally.cells, lanes) > 0, total, of_none), dtype),)
 
     return Reduction(

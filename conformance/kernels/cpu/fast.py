@@ -6,7 +6,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from conformance.kernels import task as departs
 from conformance.kernels.cpu import departures, reductions, walks
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
 from conformance.kernels.cpu.frame import Frame, Setup
@@ -16,7 +15,7 @@ from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
 from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
 from conformance.kernels.cpu.vectors import F64, I32, I64
-from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, Axis, Planes, PoolTask
+from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, LP_WITHOUT_ABS, Axis, Planes, PoolTask
 
 SPAN_CELLS = 32
 SHORT_PLANE_CELLS = 512
@@ -132,7 +131,7 @@ def _suits(task: PoolTask, planes: Planes, rule: Rule) -> bool:
         if width.kernel > 2 * width.size + CONSTANT_UP_TO:
             return False
     if rule.is_long:
-        signed_power = rule.flags & departs.LP_WITHOUT_ABS and task.p.is_integer()
+        signed_power = rule.flags & LP_WITHOUT_ABS and task.p.is_integer()
         return 1 / LARGEST_P <= task.p <= LARGEST_P and not signed_power
     if rule.name == "average":
         cells = math.prod(axis.extent for axis in planes.axes)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.kernels import task as departs
 from conformance.kernels.cpu import elements
 from conformance.kernels.cpu.cells import (
     NO_ROW,
@@ -27,7 +26,13 @@ from conformance.kernels.cpu.cells import (
 from conformance.kernels.cpu.elements import load_integer, store_float, store_integer, write
 from conformance.kernels.cpu.jit import FLOAT, INT, LIST, SOURCE, TABLE, TARGET, Kernel, compiled, part
 from conformance.kernels.cpu.threads import spread
-from conformance.kernels.task import PoolTask
+from conformance.kernels.task import (
+    EMPTY_AVERAGE_IS_NAN,
+    LP_SCALES_TO_KERNEL,
+    LP_WITHOUT_ABS,
+    NARROW_ACCUMULATOR,
+    PoolTask,
+)
 
 
 def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
@@ -80,7 +85,7 @@ def _float_sum() -> Kernel:
         divides_by: int, divisor: int, p: float, unscaled_limit: float,
     ) -> None:  # fmt: skip
         """An average where `p` is 0, else an Lp norm. `divisor` is the case's, or else the kernel's cells."""
-        row, signed = NO_ROW, flags & departs.LP_WITHOUT_ABS != 0
+        row, signed = NO_ROW, flags & LP_WITHOUT_ABS != 0
         for output in range(first, last):
             found = window(axes, output, row)
             origin, counts, cells, padded, row = found
@@ -89,9 +94,9 @@ def _float_sum() -> Kernel:
                 continue
             result, scale = float_total(x, kind, axes, found, flags, p, unscaled_limit)
             if not cells:
-                result = math.nan if flags & departs.EMPTY_AVERAGE_IS_NAN else 0.0
+                result = math.nan if flags & EMPTY_AVERAGE_IS_NAN else 0.0
             elif p:
-                result *= divisor / padded if flags & departs.LP_SCALES_TO_KERNEL else 1.0
+                result *= divisor / padded if flags & LP_SCALES_TO_KERNEL else 1.0
                 result = scale * root(result, p)
             else:
                 result /= denominator(divides_by, cells, padded, divisor)
@@ -134,7 +139,7 @@ def _integer_sum() -> Kernel:
                 added = np.uint64(low) + np.uint64(term)
                 high, low = high + (term >> 63) + (added < np.uint64(low)), np.int64(added)  # type: ignore[assignment]
                 cursor = advance(axes, counts, cursor)
-            if flags & departs.NARROW_ACCUMULATOR:
+            if flags & NARROW_ACCUMULATOR:
                 low = elements.wrap_integer(low, kind)
                 high = low >> 63
             by = denominator(divides_by, cells, padded, divisor) if cells else 1

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from conformance.core.dtypes import Array
-from conformance.kernels import task as departs
 from conformance.kernels.cpu import elements, padding
 from conformance.kernels.cpu.cells import (
     NO_ROW,
@@ -27,7 +26,7 @@ from conformance.kernels.cpu.cells import (
 from conformance.kernels.cpu.elements import load_float, store_float
 from conformance.kernels.cpu.jit import FLOAT, INT, SOURCE, SUMS, TABLE, TARGET, Kernel, compiled, part
 from conformance.kernels.cpu.threads import spread, spread_groups
-from conformance.kernels.task import PAD_MODES, TIES, PadAxis, PadTask, PoolTask
+from conformance.kernels.task import LP_SCALES_TO_KERNEL, LP_WITHOUT_ABS, PAD_MODES, TIES, PadAxis, PadTask, PoolTask
 
 FIRST, LAST, SPLIT = (TIES.index(rule) for rule in ("first", "last", "split"))
 _PAD_CELL_NS, _ROUNDING_NS = 10, 1
@@ -45,7 +44,7 @@ def backward(task: PoolTask | PadTask, x: Array, dy: Array, dx: Array) -> None:
         axes, time = table(task.axes), 2 * nanoseconds(task)
         if task.reduction == "average":
             kernel, rest = _average(), (task.divides_by, task.divisor)
-        elif task.reduction == "max" or (task.p == math.inf and task.flags & departs.LP_WITHOUT_ABS):
+        elif task.reduction == "max" or (task.p == math.inf and task.flags & LP_WITHOUT_ABS):
             kernel, rest = _maximum(), (task.flags, task.start, TIES.index(task.ties))
         elif task.p == math.inf:
             kernel, rest = _largest_magnitude(), (TIES.index(task.ties),)
@@ -161,12 +160,12 @@ def _norm() -> Kernel:
         x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int,
         flags: int, kernel_cells: int, p: float, unscaled_limit: float,
     ) -> None:  # fmt: skip
-        row, signed = NO_ROW, flags & departs.LP_WITHOUT_ABS != 0
+        row, signed = NO_ROW, flags & LP_WITHOUT_ABS != 0
         for output in range(first, last):
             found = window(axes, output, row)
             origin, counts, cells, padded, row = found
             total, scale = float_total(x, kind, axes, found, flags, p, unscaled_limit)
-            weight = kernel_cells / padded if flags & departs.LP_SCALES_TO_KERNEL else 1.0
+            weight = kernel_cells / padded if flags & LP_SCALES_TO_KERNEL else 1.0
             # The norm is `scale * norm`, which may overflow where the ratio of a cell to it does not.
             norm, amount = root(total * weight, p), load_float(dy, output, kind) * weight
             cursor = (origin, 0, 0, 0, 0)
