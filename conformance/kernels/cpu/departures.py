@@ -12,7 +12,7 @@ from conformance.kernels.cpu.reductions import (
     NO_CELL,
     Reduction,
     Rule,
-    Tally,
+    WindowTally,
     first_maximum,
     larger_or_nan,
     root,
@@ -65,7 +65,7 @@ def _maximum(rule: Rule) -> Reduction:
         tied = select(same, counted + 1, select(replaces, 1, counted))
         return select(replaces, key, best), select(replaces, position, winner), tied
 
-    def finish(state: State, tally: Tally) -> State:
+    def finish(state: State, tally: WindowTally) -> State:
         best, winner, tied = state
         if rule.ties in ("split", "all"):
             winner = select(tied > 1, 0 - tied, winner)
@@ -103,7 +103,7 @@ def _sum(rule: Rule, p: Value, kernel_cells: Number) -> Reduction:
         cell = cell if flags & LP_WITHOUT_ABS else cell.apply("fabs")
         return (cell if largest else kept(power(cell, rule.p or p)),)
 
-    def finish(state: State, tally: Tally) -> State:
+    def finish(state: State, tally: WindowTally) -> State:
         total, lanes = state[0], state[0].lanes
         if rule.name == "average":
             # An integer sum wraps to the same number whether it does so at each step or once.

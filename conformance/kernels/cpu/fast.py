@@ -8,7 +8,7 @@ import numpy as np
 
 from conformance.kernels.cpu import departures, reductions, walks
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
-from conformance.kernels.cpu.frame import Frame, Setup
+from conformance.kernels.cpu.frame import Frame, PoolSetup
 from conformance.kernels.cpu.reductions import NO_CELL, Rule
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
@@ -33,7 +33,10 @@ CELLS_PER_NS = 32
 
 @dataclass(frozen=True)
 class PoolForm:
-    """None in an axis, or as the channels, is a run-time number. The tensors are x, the values and the indices."""
+    """What is compiled into a forward kernel, whose tensors are x, the values and the indices.
+
+    None, in an axis or as the channels, stands for a number that arrives at run time.
+    """
 
     walk: str
     rule: Rule
@@ -43,8 +46,8 @@ class PoolForm:
     for_backward: bool
 
     def emit(self, piece: Piece) -> None:
-        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(Setup._fields)))
-        axes, setup, rule = [axis.completed(numbers) for axis in self.axes], Setup._make(numbers), self.rule
+        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(PoolSetup._fields)))
+        axes, setup, rule = [axis.completed(numbers) for axis in self.axes], PoolSetup._make(numbers), self.rule
         setup = setup._replace(channels=self.channels or setup.channels)
         scratch, p = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes), setup.p_bits.bits_as(F64)
         x, values = (tensor.after(0, STORED_AS[rule.dtype]) for tensor in piece.tensors[:2])
@@ -92,11 +95,20 @@ def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
     if not _suits(task, planes, rule) or max(walk.pitch * walk.slots, walk.line_cells) > BUFFER_CELLS:
         return None
     outer, axes, channels, numbers_channels, period = planes
-    *part_bytes, scratch_bytes = scratch_sizes(walk.pitch * walk.slots, walk.line_cells)
-    setup = Setup(
-        outer, channels, task.divisor, np.float64(task.p).view(np.int64), walk.tile, walk.pitch, walk.slots,
-        channels * numbers_channels, period, *part_bytes,
-    )  # fmt: skip
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(walk.pitch * walk.slots, walk.line_cells)
+    setup = PoolSetup(
+        outer=outer,
+        channels=channels,
+        divisor=task.divisor,
+        p_bits=np.float64(task.p).view(np.int64),
+        tile=walk.tile,
+        pitch=walk.pitch,
+        slots=walk.slots,
+        index_scale=channels * numbers_channels,
+        index_period=period,
+        buffer_bytes=buffer_bytes,
+        line_bytes=line_bytes,
+    )
     form = PoolForm(
         walk=walk.name,
         rule=rule,
@@ -115,7 +127,12 @@ def _rule(task: PoolTask, for_backward: bool) -> Rule:
     name = "argmax" if task.numbering or for_backward else task.reduction
     has_own_code = task.p in (*range(1, CONSTANT_UP_TO + 1), math.inf) or (task.p == 0.5 and not task.flags)
     return Rule(
-        name, task.dtype_name, task.p if has_own_code else None, task.in_order or ties != "first", task.flags, ties
+        name=name,
+        dtype=task.dtype_name,
+        p=task.p if has_own_code else None,
+        in_order=task.in_order or ties != "first",
+        flags=task.flags,
+        ties=ties,
     )
 
 
@@ -177,4 +194,4 @@ def _walk(planes: Planes, rule: Rule) -> _Walk:
     pitch = rounded_up((tile * stride + extent) * channels + beyond + lanes, lanes)
     slots = min(height.length, max(BAND_VECTORS * lanes // pitch, 1))
     items = planes.outer * depth.length * -(-height.length // slots) * -(-width.length // tile)
-    return _Walk("rows", items, tile * channels, tile, pitch, slots)
+    return _Walk("rows", items, tile * channels, tile=tile, pitch=pitch, slots=slots)

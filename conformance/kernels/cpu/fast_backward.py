@@ -9,7 +9,7 @@ import numpy as np
 from conformance.kernels.cpu import fast, one_pass, payments
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
 from conformance.kernels.cpu.frame import UNROLLED_TAPS
-from conformance.kernels.cpu.payers import LANES, WIDE, Payers, Setup
+from conformance.kernels.cpu.payers import LANES, WIDE, BackwardSetup, Payers
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import Piece, VectorPlan
@@ -24,7 +24,7 @@ CELLS_PER_NS = 16
 
 @dataclass(frozen=True)
 class BackwardForm:
-    """As `Payers` describes them, the tensors are dy, the winners, the maxima, x and dx."""
+    """What is compiled into a backward kernel. Its tensors are dy, the winners, the maxima, x and dx: see `Payers`."""
 
     dtype: str
     pays: str
@@ -33,7 +33,7 @@ class BackwardForm:
     one_channel: bool
     phase: int | None
     finds_winners: bool = False
-    """Otherwise they are given."""
+    """Whether the kernel finds a max's winners itself, or is given them."""
 
     @property
     def walk(self) -> str:
@@ -42,8 +42,8 @@ class BackwardForm:
         return "channels" if not self.one_channel else "runs" if self.phase is None else "phases"
 
     def emit(self, piece: Piece) -> None:
-        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(Setup._fields)))
-        axes, setup = [axis.completed(numbers) for axis in self.axes], Setup._make(numbers)
+        numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(BackwardSetup._fields)))
+        axes, setup = [axis.completed(numbers) for axis in self.axes], BackwardSetup._make(numbers)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
         dy, winners, maxima, x, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors)
         payers = Payers(
@@ -85,8 +85,19 @@ def plan(task: PoolTask) -> VectorPlan | None:
         if by_phase or tile == 1:
             return None
         tile //= 2
-    *part_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, payers, channels))
-    setup = Setup(planes.outer, channels, task.divisor, tile, pitch, ring, slots, margin, *part_bytes)
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, payers, channels))
+    setup = BackwardSetup(
+        outer=planes.outer,
+        channels=channels,
+        divisor=task.divisor,
+        tile=tile,
+        pitch=pitch,
+        ring=ring,
+        slots=slots,
+        margin=margin,
+        buffer_bytes=buffer_bytes,
+        line_bytes=line_bytes,
+    )
     pays = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
     tracks = tuple(map(Track.constants, planes.axes))
     form = BackwardForm(
@@ -117,10 +128,29 @@ def one_pass_plan(task: PoolTask) -> VectorPlan | None:
     line_cells = max(height.kernel * width.size, width.length) * channels
     if max(pitch * slots, line_cells) > BUFFER_CELLS:
         return None
-    *part_bytes, scratch_bytes = scratch_sizes(pitch * slots, line_cells)
-    setup = Setup(planes.outer, channels, 1, width.size, pitch, slots, slots, margin, *part_bytes)
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(pitch * slots, line_cells)
+    setup = BackwardSetup(
+        outer=planes.outer,
+        channels=channels,
+        divisor=1,
+        tile=width.size,
+        pitch=pitch,
+        ring=slots,
+        slots=slots,
+        margin=margin,
+        buffer_bytes=buffer_bytes,
+        line_bytes=line_bytes,
+    )
     tracks, phase = tuple(map(Track.constants, planes.axes)), width.begin % width.stride
-    form = BackwardForm(task.dtype_name, "winner", BY_CELLS, tracks, channels == 1, phase, finds_winners=True)
+    form = BackwardForm(
+        dtype=task.dtype_name,
+        pays="winner",
+        divides_by=BY_CELLS,
+        axes=tracks,
+        one_channel=channels == 1,
+        phase=phase,
+        finds_winners=True,
+    )
     numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
     items = planes.outer * one_pass.groups(height)
     return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
@@ -141,7 +171,7 @@ def _suits(task: PoolTask) -> bool:
 
 
 def _most_payers(axis: Axis, cells: int) -> int:
-    """No more windows reach over so many neighbouring cells."""
+    """The most windows that can reach over a run of `cells` neighbouring cells."""
     if axis.kernel:
         return min((cells + axis.extent - 2) // axis.stride + 1, axis.length)
     return min(cells * axis.length // axis.size + 2, axis.length)

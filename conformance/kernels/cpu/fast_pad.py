@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from conformance.kernels.cpu.pad_rows import TILE_CELLS, Run, pad_rows
+from conformance.kernels.cpu.pad_rows import TILE_CELLS, CellRun, pad_rows
 from conformance.kernels.cpu.processor import VECTOR_BYTES
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop
@@ -21,7 +21,7 @@ from conformance.kernels.task import PadTask
 BYTES_PER_NS = 64
 
 
-class Setup(NamedTuple):
+class PadSetup(NamedTuple):
     """The numbers that arrive at run time. After them come the runs, and the source of each row."""
 
     elements: Number
@@ -42,19 +42,19 @@ class PadForm:
 
     itemsize: int
     one_element: bool
-    """Whether a cell is known to hold no more."""
+    """Whether a cell is known to hold just one element."""
     walk: str = "pad"
 
     def emit(self, piece: Piece) -> None:
-        setup = Setup._make(map(piece.numbers.load, range(len(Setup._fields))))
+        setup = PadSetup._make(map(piece.numbers.load, range(len(PadSetup._fields))))
         setup = setup._replace(width=1) if self.one_element else setup
         runs = piece.numbers.after(len(setup))
-        sources, element = runs.after(len(Run._fields) * setup.runs), ir.IntType(8 * self.itemsize)
+        sources, element = runs.after(len(CellRun._fields) * setup.runs), ir.IntType(8 * self.itemsize)
         x, output = (tensor.after(0, element) for tensor in piece.tensors[:2])
         stream = Stream(output, Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes))
 
         def position_of(item: Value) -> Number:
-            return (item // setup.runs * setup.length + Run.at(runs, item % setup.runs).output) * setup.width
+            return (item // setup.runs * setup.length + CellRun.at(runs, item % setup.runs).output) * setup.width
 
         stream.seek(position_of(piece.first), position_of(piece.last))
         first_row = piece.first // setup.runs
@@ -63,7 +63,7 @@ class PadForm:
             group, row = odometer.take()
             source = sources.load(row)
             for position in loop(larger(piece.first - number, 0), smaller(piece.last - number, setup.runs)):
-                run = Run.at(runs, position)
+                run = CellRun.at(runs, position)
                 for fills in branch((source < 0) | (run.source < 0)):
                     if fills:
                         for at in loop(0, run.cells * setup.width, lanes):
@@ -73,7 +73,7 @@ class PadForm:
                         self._copy_run(stream.here(), x, start, run, setup)
                 stream.advance(run.cells * setup.width)
 
-    def _copy_run(self, target: Memory, x: Memory, start: Value, run: Run, setup: Setup) -> None:
+    def _copy_run(self, target: Memory, x: Memory, start: Value, run: CellRun, setup: PadSetup) -> None:
         def copy(to: Number, source: Value, count: Value) -> None:
             lanes = VECTOR_BYTES // self.itemsize
             for at in loop(0, count, lanes):
@@ -99,15 +99,23 @@ def plan(task: PadTask) -> VectorPlan | None:
         return None
     most, itemsize = TILE_CELLS // view.width, task.dtype.itemsize
     runs = [
-        Run(run.output + at, run.source + at * run.slope, min(run.cells - at, most), run.slope)
+        CellRun(run.output + at, run.source + at * run.slope, min(run.cells - at, most), run.slope)
         for run in view.runs
         for at in range(0, run.cells, most)
     ]
-    *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
-    setup = Setup(
-        math.prod(task.shape), view.rows, len(view.sources), view.axis.size, view.axis.length, view.width, len(runs),
-        task.fill.view(f"i{itemsize}").item(), *part_bytes,
-    )  # fmt: skip
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
+    setup = PadSetup(
+        elements=math.prod(task.shape),
+        rows=view.rows,
+        output_rows=len(view.sources),
+        size=view.axis.size,
+        length=view.axis.length,
+        width=view.width,
+        runs=len(runs),
+        fill_bits=task.fill.view(f"i{itemsize}").item(),
+        buffer_bytes=buffer_bytes,
+        line_bytes=line_bytes,
+    )
     numbers = np.concatenate([np.array(setup), np.ravel(runs), view.sources])
     items, nanoseconds = view.groups * len(view.sources) * len(runs), task.cells * itemsize // BYTES_PER_NS
     return VectorPlan(PadForm(itemsize, view.width == 1), numbers, items, scratch_bytes, nanoseconds)

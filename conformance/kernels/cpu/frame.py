@@ -8,7 +8,7 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from conformance.kernels.cpu.arithmetic import divider
-from conformance.kernels.cpu.reductions import NO_CELL, Reduction, Rule, Tally
+from conformance.kernels.cpu.reductions import NO_CELL, Reduction, Rule, WindowTally
 from conformance.kernels.cpu.scratch import Scratch
 from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat
 from conformance.kernels.cpu.streams import Stream
@@ -30,7 +30,7 @@ from conformance.kernels.cpu.vectors import (
 UNROLLED_TAPS = 27
 
 
-class Setup(NamedTuple):
+class PoolSetup(NamedTuple):
     """The numbers that arrive at run time, after the axes."""
 
     outer: Number
@@ -62,7 +62,7 @@ class Frame:
     first: Value
     last: Value
     axes: Sequence[Track]
-    setup: Setup
+    setup: PoolSetup
     rule: Rule
     reduction: Reduction
     divides_by: int
@@ -96,9 +96,11 @@ class Frame:
             outer, level, line = odometer.take()
             yield outer, level, line, larger(self.first - row * length, 0), smaller(self.last - row * length, length)
 
-    def tally(self, windows: Sequence[AxisWindow]) -> Tally:
+    def tally(self, windows: Sequence[AxisWindow]) -> WindowTally:
         divide = divider(cells_counted(windows, self.divides_by, self.setup.divisor), self.rule.dtype)
-        return Tally(divide, math.prod(each.cells for each in windows), math.prod(each.padded for each in windows))
+        return WindowTally(
+            divide, math.prod(each.cells for each in windows), math.prod(each.padded for each in windows)
+        )
 
     def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
         """The outputs' window on each axis. A small constant kernel yields twice: whole, to unroll, and clipped."""
@@ -164,7 +166,7 @@ class Frame:
         cells = self.x.load(outer * self.plane * self.setup.channels + first + offset, lanes)
         return self.reduction.from_cells(cells, splat(first).to(I32) + iota(I32, lanes) + splat(offset).to(I32))
 
-    def store(self, at: Number, state: State, tally: Tally, outer: Value, along_channels: bool = False) -> None:
+    def store(self, at: Number, state: State, tally: WindowTally, outer: Value, along_channels: bool = False) -> None:
         """Stores outputs, `at` elements after those that the streams have advanced over."""
         value, *winner = self.reduction.finish(state, tally)
         if self.values:

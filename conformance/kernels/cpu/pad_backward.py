@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, widened
-from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, Run, pad_rows
+from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, CellRun, pad_rows
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop, vector_loop
 from conformance.kernels.cpu.streams import Stream
@@ -20,7 +20,7 @@ LANES = 8
 CELLS_PER_NS = 8
 
 
-class Setup(NamedTuple):
+class PadBackwardSetup(NamedTuple):
     """The numbers that arrive at run time. After them come the runs, each row's first payer, and the payers."""
 
     rows: Number
@@ -43,9 +43,9 @@ class PadBackwardForm:
     walk: str = "pad"
 
     def emit(self, piece: Piece) -> None:
-        setup = Setup._make(map(piece.numbers.load, range(len(Setup._fields))))
+        setup = PadBackwardSetup._make(map(piece.numbers.load, range(len(PadBackwardSetup._fields))))
         runs = piece.numbers.after(len(setup))
-        first_payers = runs.after(len(Run._fields) * setup.runs)
+        first_payers = runs.after(len(CellRun._fields) * setup.runs)
         payers = first_payers.after(setup.rows + 1)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
         dy, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors[:2])
@@ -59,14 +59,14 @@ class PadBackwardForm:
             for payer in loop(first_payers.load(row), first_payers.load(row + 1)):
                 paying = dy.after((group * setup.output_rows + payers.load(payer)) * setup.length * setup.width)
                 for number in loop(0, setup.runs):
-                    self._add_run(sums, paying, _clipped(Run.at(runs, number), left, right), setup.width)
+                    self._add_run(sums, paying, _clipped(CellRun.at(runs, number), left, right), setup.width)
             stream.seek(((group * setup.rows + row) * setup.size + left) * setup.width, 0)
             for at in loop(0, (right - left) * setup.width, LANES):
                 stream.here().store(at, narrowed(sums.load(at, LANES), self.dtype))
                 sums.store(at, splat(0.0, F64, LANES))
             stream.advance((right - left) * setup.width)
 
-    def _add_run(self, sums: Memory, dy: Memory, run: Run, width: Value) -> None:
+    def _add_run(self, sums: Memory, dy: Memory, run: CellRun, width: Value) -> None:
         def add(output: Value, source: Value, count: Value) -> None:
             for at, lanes in vector_loop(count, (LANES,), slack=0):
                 paid = widened(dy.load(output + at, lanes), self.dtype)
@@ -80,13 +80,13 @@ class PadBackwardForm:
                     add((run.output + cell) * width, (run.source + cell * run.slope) * width, width)
 
 
-def _clipped(run: Run, left: Value, right: Value) -> Run:
-    """The part whose sources lie in a tile, with those counted from its start. It may have fewer than no cells."""
+def _clipped(run: CellRun, left: Value, right: Value) -> CellRun:
+    """The part whose sources lie in a tile, with those counted from its start. Its `cells` may be negative."""
     skipped = larger(select(run.slope > 0, left - run.source, run.source - (right - 1)), 0)
     stop = smaller(select(run.slope > 0, right - run.source, run.source - left + 1), run.cells)
     level_cells = select((run.source >= left) & (run.source < right), run.cells, 0)
     cells = select(run.slope.equals(0), level_cells, stop - skipped)
-    return Run(run.output + skipped, run.source + skipped * run.slope - left, cells, run.slope)
+    return CellRun(run.output + skipped, run.source + skipped * run.slope - left, cells, run.slope)
 
 
 @lru_cache(maxsize=16)
@@ -98,10 +98,18 @@ def plan(task: PadTask) -> VectorPlan | None:
     first_payers = np.searchsorted(view.sources[payers], np.arange(view.rows + 1))
     runs = [run for run in view.runs if run.source != FILL]
     tile = min(view.axis.size, TILE_CELLS // view.width)
-    *part_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
-    setup = Setup(
-        view.rows, len(payers), view.axis.size, view.axis.length, view.width, tile, len(runs), *part_bytes,
-    )  # fmt: skip
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
+    setup = PadBackwardSetup(
+        rows=view.rows,
+        output_rows=len(payers),
+        size=view.axis.size,
+        length=view.axis.length,
+        width=view.width,
+        tile=tile,
+        runs=len(runs),
+        buffer_bytes=buffer_bytes,
+        line_bytes=line_bytes,
+    )
     numbers = np.concatenate([np.array(setup), np.array(runs, np.int64).ravel(), first_payers, payers])
     items = view.groups * view.rows * -(-view.axis.size // tile)
     return VectorPlan(PadBackwardForm(task.dtype_name), numbers, items, scratch_bytes, task.cells // CELLS_PER_NS)

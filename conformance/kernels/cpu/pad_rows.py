@@ -18,7 +18,7 @@ MOST_RUNS = 1024
 FILL = -1
 
 
-class Run(NamedTuple):
+class CellRun(NamedTuple):
     """Neighbouring output cells along an axis, whose sources lie `slope` apart: 1, 0 or -1."""
 
     output: Number
@@ -28,7 +28,7 @@ class Run(NamedTuple):
     slope: Number
 
     @classmethod
-    def at(cls, table: Memory, position: Number) -> "Run":
+    def at(cls, table: Memory, position: Number) -> "CellRun":
         return cls._make(table.load(len(cls._fields) * position + field) for field in range(len(cls._fields)))
 
 
@@ -41,7 +41,7 @@ class PadRows(NamedTuple):
     """For each row of a group of the output: its input row, or `FILL`."""
     axis: PadAxis
     """The one along the rows."""
-    runs: list[Run]
+    runs: list[CellRun]
     width: int
     """The elements in a cell, along trailing axes that stay as they are."""
 
@@ -64,7 +64,7 @@ def pad_rows(task: PadTask) -> PadRows | None:
     return PadRows(groups, rows, sources, inner, runs[-1], width)
 
 
-def _runs(axis: PadAxis, mode: str) -> Iterator[Run]:
+def _runs(axis: PadAxis, mode: str) -> Iterator[CellRun]:
     """In the order of the outputs."""
     output, kept = 0, axis.kept
     while output < axis.length:
@@ -78,5 +78,7 @@ def _runs(axis: PadAxis, mode: str) -> Iterator[Run]:
             phase = cell % period
             mirrored = period - phase - (mode == "symmetric")
             source, cells, slope = (phase, kept - phase, 1) if phase < kept else (mirrored, period - phase, -1)
-        yield Run(output, FILL if mode == "constant" and not slope else axis.first + source, min(cells, left), slope)
+        yield CellRun(
+            output, FILL if mode == "constant" and not slope else axis.first + source, min(cells, left), slope
+        )
         output += cells

@@ -32,7 +32,7 @@ WIDE = VECTOR_BYTES
 UNROLLED_PAYERS = 9
 
 
-class Setup(NamedTuple):
+class BackwardSetup(NamedTuple):
     """The numbers that arrive at run time, after the axes."""
 
     outer: Number
@@ -64,7 +64,7 @@ class Payers:
     dx: Stream
     scratch: Scratch
     axes: Sequence[Track]
-    setup: Setup
+    setup: BackwardSetup
     dtype: str
     pays: str
     """`average`, `winner`, or for ties `split` or `all`."""

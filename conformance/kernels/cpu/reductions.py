@@ -55,7 +55,7 @@ class Rule(NamedTuple):
         return VECTOR_BYTES // (size if "max" in self.name else 8)
 
 
-class Tally(NamedTuple):
+class WindowTally(NamedTuple):
     """What is known of a window beside its state. Only a walk that goes in order gives the counts."""
 
     divide: Callable[[Value], Value]
@@ -71,7 +71,7 @@ class Reduction:
     from_cells: Callable[[Value, Value], State]
     """The state of single cells, given with their positions in the plane."""
     merge: Callable[[State, State], State]
-    finish: Callable[[State, Tally], State]
+    finish: Callable[[State, WindowTally], State]
     """The value, followed by the winner's position if there is one."""
     extend: Callable[[State, State], State] | None = None
     """A quicker merge, where neither state is empty and the second's cells come later."""
@@ -96,7 +96,7 @@ def _filled(number: float, element: Any) -> Callable[[int], State]:
     return lambda lanes: (splat(number, element, lanes),)
 
 
-def _sum(term: Callable[[Value], Value], finish: Callable[[Value, Tally], Value], dtype: str) -> Reduction:
+def _sum(term: Callable[[Value], Value], finish: Callable[[Value, WindowTally], Value], dtype: str) -> Reduction:
     return Reduction(
         # -0 is the sum that changes nothing, so the compiler drops the first addition.
         empty=_filled(-0.0, F64),
@@ -113,7 +113,7 @@ def _average(dtype: str, one: Value) -> Reduction:
 
 
 def _norm(rule: Rule, p: Value) -> Reduction:
-    def finish(total: Value, _: Tally) -> Value:
+    def finish(total: Value, _: WindowTally) -> Value:
         return root(total + 0.0, rule, p)
 
     return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), finish, rule.dtype)

@@ -54,7 +54,7 @@ class Piece(NamedTuple):
     last: Value
 
 
-class Form(Hashable, Protocol):
+class KernelForm(Hashable, Protocol):
     """Everything that a compiled kernel depends on, as a frozen dataclass."""
 
     def emit(self, piece: Piece) -> None: ...
@@ -62,7 +62,7 @@ class Form(Hashable, Protocol):
 
 @dataclass(frozen=True, eq=False)
 class VectorPlan:
-    form: Form
+    form: KernelForm
     numbers: Array
     items: int
     scratch_bytes: int
@@ -199,7 +199,7 @@ def _watcher() -> Kernel:
     return compiled(watch, "board", LIST, INT)
 
 
-def _piece_function(form: Form, module: Any) -> Any:
+def _piece_function(form: KernelForm, module: Any) -> Any:
     function = ir.Function(module, _PIECE, module.get_unique_name("piece"))
     function.linkage = "internal"
     with emitting(ir.IRBuilder(function.append_basic_block("entry"))):
@@ -216,7 +216,7 @@ def _piece_function(form: Form, module: Any) -> Any:
 
 
 @cache
-def _kernel(form: Form) -> Kernel:
+def _kernel(form: KernelForm) -> Kernel:
     def emit(context: Any, code: Any, _: Any, given: Any) -> None:
         words = [
             value if kind == INT else code.ptrtoint(context.make_array(kind)(context, code, value).data, I64)

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from conformance.kernels.cpu.arithmetic import undivided
 from conformance.kernels.cpu.frame import Frame, box
 from conformance.kernels.cpu.processor import VECTOR_BYTES
-from conformance.kernels.cpu.reductions import LEAST_LANES, Rule, Tally
+from conformance.kernels.cpu.reductions import LEAST_LANES, Rule, WindowTally
 from conformance.kernels.cpu.scratch import Buffer
 from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat, stepping, vector_loop
 from conformance.kernels.cpu.tracks import AxisWindow, Odometer, RowDivider, cells_counted
@@ -57,7 +57,7 @@ def rows(frame: Frame) -> None:
                     divider.begin_row(cells_counted([depth.window(level), height.window(top + slot)], frame.divides_by))
                 frame.seek(((row + slot) * width.length + column) * channels, stop)
                 for at, state in _reduce_row(frame, buffer, slot * pitch, columns, edges):
-                    frame.store(at, state, Tally(divider.at(at) if divider else undivided), outer)
+                    frame.store(at, state, WindowTally(divider.at(at) if divider else undivided), outer)
                 frame.advance(columns * channels)
 
 

@@ -62,7 +62,7 @@ class BackwardPlan:
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _KernelChoice:
     kernel: str
     threads: int
     numbers: list[int]
@@ -127,11 +127,11 @@ def _specialisation(task: PoolTask | PadTask, aligned: bool) -> tuple[bool, int]
     return constant, VECTOR_BYTES // task.dtype.itemsize if aligned and constant else 1
 
 
-def _is_narrow(choice: _Choice, constant: bool) -> bool:
+def _is_narrow(choice: _KernelChoice, constant: bool) -> bool:
     return constant and choice.reach < NARROW_INDEX
 
 
-def _source(task: PoolTask | PadTask, choice: _Choice, constant: bool, *definitions: str) -> str:
+def _source(task: PoolTask | PadTask, choice: _KernelChoice, constant: bool, *definitions: str) -> str:
     index = "int" if _is_narrow(choice, constant) else "long long"
     element, digits, total = _ELEMENTS[task.dtype_name]
     if task.dtype_name == "int32" and index == "int":
@@ -158,7 +158,7 @@ def _text(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
+def _pad(task: PadTask, constant: bool, vector: int) -> _KernelChoice:
     axes, width = task.padded_axes
     channels = math.gcd(width, vector)
     if width > channels:
@@ -171,15 +171,15 @@ def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
     constants = {mode.upper(): number for number, mode in enumerate(PAD_MODES)}
     constants |= {"RANK": len(axes), "PIXELS": pixels, "CHANNELS": channels}
     reach = max(count, math.prod(task.shape), *(abs(number) for axis in axes for number in axis))
-    return _Choice("gather", -(-count // pixels), numbers, constants, reach)
+    return _KernelChoice("gather", -(-count // pixels), numbers, constants, reach)
 
 
-def _general_pool(task: PoolTask) -> _Choice:
+def _general_pool(task: PoolTask) -> _KernelChoice:
     absent = 5 - len(task.shape)
     return _pool_over(task, [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0])
 
 
-def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
+def _pool(task: PoolTask, constant: bool, vector: int) -> _KernelChoice:
     if not constant or task.in_order or task.numbering == "tensor_transposed" or not (planes := task.planes):
         return _general_pool(task)
     axes = [Axis(planes.outer, planes.outer, 1, 1), *planes.axes, Axis(planes.channels, planes.channels, 1, 1)]
@@ -198,7 +198,7 @@ def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
     return general
 
 
-def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _Choice:
+def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _KernelChoice:
     """The general kernel, on this view of the input."""
     outputs = math.prod(task.output_shape)
     constants = {name: number for name, number in vars(tasks).items() if name.isupper() and isinstance(number, int)}
@@ -207,7 +207,7 @@ def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _Choic
     rules = [task.flags, task.divides_by, task.divisor, *float_bits]
     numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
     kernel = "general_maximum" if task.reduction == "max" else "general_sum"
-    return _Choice(kernel, outputs, numbers, constants, max(outputs, _reach(axes)))
+    return _KernelChoice(kernel, outputs, numbers, constants, max(outputs, _reach(axes)))
 
 
 def _reach(axes: list[Axis]) -> int:
