@@ -37,7 +37,7 @@ _TURNS, _LEAST_TURNS = 8, 3
 @dataclass
 class Timing:
     agrees: bool
-    """With the reference on the CPU."""
+    """Whether the answer agrees with the reference's on the CPU."""
     samples: list[float] = field(default_factory=list)
     """The seconds that each call took."""
 
@@ -59,9 +59,9 @@ class Measurement:
     bytes_moved: int
     """What the reference's inputs and outputs hold."""
     copy: Timing
-    """Of a copy that moves as many."""
+    """The timing of a plain copy that moves as many bytes."""
     peers: dict[str, Timing] = field(default_factory=dict)
-    """Those that could run it."""
+    """The peers that could run it, by name."""
 
     @property
     def ratio(self) -> float | None:
@@ -74,7 +74,7 @@ class Measurement:
 class Benchmark:
     rows: list[Measurement]
     versions: dict[str, str]
-    """Of the peers."""
+    """Each peer's version, by its name."""
     threads: int
 
     @property
@@ -123,7 +123,7 @@ def benchmark(
 def _measure(
     workload: Workload, ours: Session, others: Sequence[Session], seconds: float, refusals: dict[str, str]
 ) -> Measurement:
-    """Adds to `refusals` why a peer could not run it."""
+    """Times one workload on every target. Adds to `refusals` why a peer could not run it."""
     operands = workload.operands()
     loaded = _load(ours, workload, operands)
     if isinstance(loaded, str):

@@ -41,8 +41,7 @@ def table(result: Benchmark, device: str) -> str:
 def _milliseconds(timing: Timing | None) -> str:
     if timing is None:
         return "-"
-    return (
-        f"{timing.seconds * 1e3:.{3 if timing.seconds < 1e-3 else 2}f} ±{timing.spread:.0%}"
-        if timing.agrees
-        else "differs"
-    )
+    if not timing.agrees:
+        return "differs"
+    decimals = 3 if timing.seconds < 1e-3 else 2
+    return f"{timing.seconds * 1e3:.{decimals}f} ±{timing.spread:.0%}"

@@ -63,6 +63,8 @@ def load_operator(framework: str, api: str, x: Any, device: str, threads: int, d
 
     # An input arrives as a mapped file, whose small pages would slow whichever framework reads it in place.
     x = np.array(x)
+    # `run` converts to and from the framework's tensors, which must not be timed. Standing in for the `operator` that
+    # it calls gets hold of those tensors.
     program["operator"] = lambda tensor: operator(kept(tensor))
     try:
         values, indices, _ = program["run"](x)

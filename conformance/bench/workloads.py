@@ -11,6 +11,7 @@ from conformance.core.operation import FIRST, LAST, Operation
 from conformance.operators import resolve
 
 GPU_BATCHES = 32
+"""On a GPU, each workload's batch is this many times as large."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from conformance.core.windows import Block
 from conformance.kernels.compute import converted, on_gpu
 
 _PIECE_CELLS = 1 << 20
-"""In the gathered windows, in the weights and in the sums. With their copies and tables, that is under 128 MiB."""
+"""The most cells in a piece's windows, its weights or its sums. With copies and tables, a piece stays under 128 MiB."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Products:
 
     def pieces(self) -> Iterator[tuple[Block, Array]]:
         """Each piece's place in an output of `[batch, *lengths, groups, out]`, and its sums."""
+        # A 0 in a gap would make NaN of a weight that is not finite. Taken one tap at a time, gaps can be left out.
         one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
         for place, terms in self._tiled(one_tap=one_tap):
             with np.errstate(all="ignore"):
@@ -67,7 +68,9 @@ class Products:
     def pay(self, dy: Array, dx: Array) -> None:
         """The transpose: adds `w * dy` to each cell that a tap meets. `dx` holds float64, and is shaped like `x`."""
         xp = array_module(dy)
-        for place, terms in self._tiled(one_tap=False) if dx.size else ():
+        if not dx.size:
+            return
+        for place, terms in self._tiled(one_tap=False):
             paying = self._widened(dy[place])
             (*lengths, groups, outs), count = paying.shape, len(self.axes)
             for at, w, axes in terms:
@@ -122,7 +125,7 @@ def array_module(array: Array) -> Any:
 
 
 def rounded_once(sums: Array, like: Array) -> Array:
-    """In the dtype of `like`. Integers wrap."""
+    """The sums in the dtype of `like`. Integers wrap."""
     if on_gpu(sums):
         return converted(sums, like.dtype)
     with np.errstate(all="ignore"):
@@ -181,6 +184,6 @@ def _as_slice(positions: range) -> slice:
 
 
 def _all_finite(array: Array) -> bool:
-    """Or else so large that its sum overflows, which only costs time."""
+    """Also false for finite numbers whose sum overflows, which only costs the caller time."""
     with np.errstate(all="ignore"):
         return math.isfinite(array.sum(dtype="float64"))

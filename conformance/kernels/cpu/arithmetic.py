@@ -70,7 +70,7 @@ def rounded(value: Value, dtype: str) -> Value:
 
 
 def reciprocal(denominator: Value) -> tuple[Value, Value]:
-    """In two parts, good to about 103 bits. Both have one sign, which keeps infinities."""
+    """1 / denominator as a sum of two floats, good to about 103 bits. Both have one sign, which keeps infinities."""
     high = ((splat(1.0, F64, denominator.lanes) / denominator).bits_as(I64) - 1).bits_as(F64)
     return high, (0.0 - high).apply("fma", denominator, 1.0) * high
 

@@ -29,6 +29,7 @@ SIZE, LENGTH, KERNEL, STRIDE, DILATION, BEGIN, END, PITCH, STEP = range(9)
 """The columns of `axes`: an `Axis`, then the distance in the flat input between neighbours, and between taps."""
 _CELL_NS, _POWER_NS = 3, 20
 NO_ROW = (-(2**62), 0, (0, 0, 0, 0), 0, 0)
+"""The `row` for a first call of `window`. It lies so far back that the call works out a new one."""
 
 
 def nanoseconds(task: PoolTask) -> int:

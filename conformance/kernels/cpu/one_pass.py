@@ -19,10 +19,11 @@ from conformance.kernels.cpu.walks import quickest_order
 from conformance.kernels.task import Axis
 
 OVERRUN = 128
-"""No vector reads further beyond a row: it is more than 16 lanes of the largest stride, and two kernels."""
+"""A bound on how far a vector reads beyond a row. It exceeds 16 lanes of the largest stride, plus two kernels."""
 
 
 def groups(axis: Axis | Track) -> Number:
+    """How many runs of `stride` cells cover the axis and its leading padding."""
     return (axis.size + axis.begin + axis.stride - 1) // axis.stride
 
 

@@ -1,4 +1,4 @@
-"""What the processor that the kernels are compiled for can do. `NUMBA_CPU_FEATURES` names another than this one."""
+"""What the processor that the kernels are compiled for can do. `NUMBA_CPU_FEATURES` overrides the host's."""
 
 from numba.core import codegen, config
 

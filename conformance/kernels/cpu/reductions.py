@@ -15,6 +15,7 @@ from conformance.kernels.cpu.processor import VECTOR_BYTES
 from conformance.kernels.cpu.vectors import F64, I16, I32, I64, Number, State, Value, larger, select, splat
 
 NO_CELL = 2**31 - 1
+"""The winner's position in a window that has none."""
 LEAST_LANES = 8
 
 # The integer type of a float's bits, and the bits of infinity.

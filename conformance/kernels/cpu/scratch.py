@@ -8,7 +8,7 @@ from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.vectors import Number, State
 
 BUFFER_CELLS = 1 << 17
-"""No buffer holds more."""
+"""The most cells in a buffer."""
 _BUFFERS, _LINES, _CELL_BYTES = 3, 7, 8
 _OVERRUN_CELLS = 512
 
@@ -48,7 +48,7 @@ class Scratch:
         return self._line_bytes // _CELL_BYTES
 
     def buffer(self, like: State) -> Buffer:
-        """A kernel has only one."""
+        """Every call gives the same memory, so a kernel may ask only once."""
         assert len(like) <= _BUFFERS
         return Buffer(tuple(self._memory.after(i * self._buffer_bytes, part.element) for i, part in enumerate(like)))
 

@@ -1,1 +1,1 @@
-"""The CUDA kernels, run through CuPy."""
+"""The CUDA kernels, run through CuPy. `plan` chooses one and writes its source, and `launch` runs it."""

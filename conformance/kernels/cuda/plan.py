@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from conformance.kernels import task as tasks
+from conformance.kernels import task as task_module
 from conformance.kernels.task import (
     ABSENT,
+    LP_WITHOUT_ABS,
     PAD_MODES,
     TIES,
     Axis,
@@ -27,8 +28,11 @@ CONSTANT_WORK = 1 << 20
 NARROW_INDEX = 1 << 29
 """Below this, positions and the sums of a few of them fit 32 bits."""
 TEAM_CELLS = 32
+"""From this width on, a window may get a whole warp."""
 TILE_ROWS = 8
+"""The most rows of outputs that one thread makes."""
 TILE_STATES = 32
+"""The most outputs that one thread should keep in registers."""
 TILE_LOADS = 384
 """The most loads that a tile may unroll."""
 
@@ -68,12 +72,15 @@ class _KernelChoice:
     numbers: list[int]
     constants: dict[str, int]
     reach: int
-    """No position that the kernel works out is larger."""
+    """A bound on the positions that the kernel works out."""
 
 
 @lru_cache(maxsize=256)
 def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
-    """`aligned` says that the input starts at a multiple of `VECTOR_BYTES`, as the outputs must. They are not empty."""
+    """The forward launch, for outputs that are not empty and start at a multiple of `VECTOR_BYTES`.
+
+    `aligned` says whether the input starts at one too.
+    """
     constant, vector = _specialisation(task, aligned)
     choice = _pool(task, constant, vector) if isinstance(task, PoolTask) else _pad(task, constant, vector)
     source = _source(task, choice, constant, f"#define {choice.kernel}_chosen")
@@ -82,7 +89,7 @@ def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
 
 @lru_cache(maxsize=256)
 def backward_plan(task: PoolTask | PadTask, aligned: bool) -> BackwardPlan:
-    """Here `aligned` speaks of dy. Neither it nor the input is empty."""
+    """The backward launches, where neither x nor dy is empty. `aligned` is as for `plan`, but of dy."""
     constant, vector = _specialisation(task, aligned)
     cells, outputs = math.prod(task.shape), math.prod(task.output_shape)
     if isinstance(task, PadTask):
@@ -117,7 +124,7 @@ def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:
         return "Share", 8
     if task.reduction == "norm" and task.p < math.inf:
         return "Slope", 24
-    magnitudes = task.reduction == "norm" and not task.flags & tasks.LP_WITHOUT_ABS
+    magnitudes = task.reduction == "norm" and not task.flags & LP_WITHOUT_ABS
     return f"Winner<{int(magnitudes)}>", index_bytes * (2 if task.ties_share else 1)
 
 
@@ -201,7 +208,8 @@ def _pool(task: PoolTask, constant: bool, vector: int) -> _KernelChoice:
 def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _KernelChoice:
     """The general kernel, on this view of the input."""
     outputs = math.prod(task.output_shape)
-    constants = {name: number for name, number in vars(tasks).items() if name.isupper() and isinstance(number, int)}
+    # The CUDA source knows the flags and the ways to divide by the names that they have in `task`.
+    constants = {name: value for name, value in vars(task_module).items() if name.isupper() and isinstance(value, int)}
     constants["INDEXED"] = int(bool(task.numbering))
     float_bits = np.array([task.p, task.unscaled_limit]).view(np.int64).tolist()
     rules = [task.flags, task.divides_by, task.divisor, *float_bits]
