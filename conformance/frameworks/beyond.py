@@ -6,6 +6,7 @@ from typing import Any
 from conformance.adapters import literal
 
 Beyond = Callable[[Mapping[str, Any], tuple[int, ...], str], str | None]
+"""Takes a call's arguments and its input's shape and dtype. Gives what is out of scope in them, or None."""
 
 
 def when(name: str, holds: Callable[[Any], object]) -> Beyond:
@@ -22,7 +23,7 @@ def one_of(name: str, *values: Any) -> Beyond:
 
 
 def many_axes(arguments: Mapping[str, Any], shape: tuple[int, ...], dtype: str) -> str | None:
-    """For a pool that is defined at any rank."""
+    """The rule that more than three spatial axes are out of scope, for an API that takes any rank."""
     return f"an input of {len(shape)} axes" if len(shape) > 5 else None
 
 

@@ -28,6 +28,7 @@ Parameters = dict[str, Parameter]
 Shape = tuple[int, ...]
 
 INT_FIRST: Any = ("int", "spatial", "single")
+"""`PerAxis.forms` for an API that is written with one integer where that will do."""
 GROUPS = Number("groups", default=1)
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
@@ -47,7 +48,7 @@ class InChannels(Parameter):
 
 @dataclass(frozen=True)
 class Unwritten(Choice):
-    """Read, but always left at its default: another parameter says the same, or glue does more surely."""
+    """Read, but never written: another parameter says the same, or rearranging the operands is more reliable."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return self.default
@@ -99,9 +100,9 @@ class UnpooledSize(Parameter):
 def read_lengths(value: Any, draft: Draft, form: str) -> list[int]:
     """The spatial part of an output's shape, which may also have the other axes."""
     require(whole_numbers(value) and len(value) in (draft.spatial, len(draft.shape)), form)
-    return (
-        list(value) if len(value) == draft.spatial else draft.spatial_part([1] * (draft.rank - len(value)) + [*value])
-    )
+    if len(value) == draft.spatial:
+        return list(value)
+    return draft.spatial_part([1] * (draft.rank - len(value)) + [*value])
 
 
 def extents(draft: Draft) -> list[int]:
@@ -221,7 +222,7 @@ def like_torch(module: str, n: int, loading: Loading, placement: Parameters) -> 
 
 
 def unpooling(function: str, layer: str, n: int, first: str) -> Iterator[Api]:
-    """As PyTorch has it."""
+    """A max unpooling as PyTorch declares it. `first` is the name of the input's parameter."""
     operands: Parameters = {first: Input(), "indices": Indices()}
     size: Parameters = {"output_size": UnpooledSize()}
     more: dict[str, Any] = {"spatial": n, "ranks": (n + 1, n + 2), "limits": [size_near_default]}

@@ -32,7 +32,7 @@ TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge"
 
 @dataclass(frozen=True)
 class TypedFill(Number):
-    """A fill value that the API takes as a tensor of the input's dtype, so that it cannot be given one that is not."""
+    """A fill value that the API takes as a tensor of the input's dtype, so it must be a number that the dtype holds."""
 
     neutral: str = "value"
     wrap: str = field(default="np.array({}, x.dtype)", kw_only=True)
@@ -46,7 +46,7 @@ class TypedFill(Number):
 
 @dataclass(frozen=True)
 class DataFormat(Choice):
-    """A layout for an API that takes several ranks: of names such as NCW and NCHW, the input's is written."""
+    """A layout for an API that takes several ranks: of NCW, NCHW and so on, it writes the one of the input's rank."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         fitting = (name for name in self.options if name is None or len(name) == draft.rank)
@@ -107,8 +107,7 @@ def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
 
 def operands_by_position(call: Call) -> tuple[list[Any], dict[str, Any]]:
     """A call's positional arguments, with the operands that it passes by keyword, and its other keywords."""
-    named = sorted(
-        (value for _, value in call.arguments.keywords if isinstance(value, Symbol)), key=lambda one: one != X
-    )
+    operands = [value for _, value in call.arguments.keywords if isinstance(value, Symbol)]
+    input_first = sorted(operands, key=lambda operand: operand != X)
     keywords = {name: value for name, value in call.arguments.keywords if not isinstance(value, Symbol)}
-    return [*call.arguments.positional, *named], keywords
+    return [*call.arguments.positional, *input_first], keywords

@@ -91,6 +91,7 @@ class SpreadPadding(Widths):
         if isinstance(value, str) or draft.neutral.get("widths_crop"):
             super().lift(value, draft)
             return
+        # `Widths` stores nothing for widths that are all 0, and here those crop too.
         draft.neutral["padding"] = [(0, 0)] * draft.rank
         super().lift(value, draft)
         draft.neutral["padding"] = _other_side(draft.spatial_part(draft.neutral["padding"]), draft)
@@ -114,6 +115,7 @@ class _WidthsCrop(Parameter):
 
 
 def _other_side(pairs: Any, draft: Draft) -> list[tuple[int, int]]:
+    """Turns widths that pad the spread-out input into widths that crop the output, or the other way round."""
     return [(extent - 1 - begin, extent - 1 - end) for extent, (begin, end) in zip(extents(draft), pairs, strict=True)]
 
 
@@ -127,13 +129,13 @@ class Ones(Parameter):
         require(value in (None, 1) or (whole_numbers(value) and set(value) == {1}), self.form)
 
 
-def dilates(value: Any) -> bool:
+def any_above_one(value: Any) -> bool:
     entries = value if isinstance(value, list | tuple) else [value]
     return whole_numbers(entries) and max(entries, default=1) > 1
 
 
 def _other_axes(arguments: Mapping[str, Any], shape: Shape, dtype: str) -> str | None:
-    """Any order of the axes is a layout."""
+    """JAX takes the axes in any order, and our operators only with channels first or last."""
     given = arguments["dimension_numbers"]
     is_valid = isinstance(given, list | tuple) and [len(set(str(one))) for one in given] == [len(shape)] * 3
     return f"dimension_numbers={given!r}" if is_valid and _reading(given, len(shape)) is None else None
@@ -156,7 +158,7 @@ APIS = [
             **_PRECISION,
             "out_sharding": NotInvolved(),
         },
-        beyond=[*_BEYOND, _other_axes, when("lhs_dilation", dilates), when("batch_group_count", dilates)],
+        beyond=[*_BEYOND, _other_axes, when("lhs_dilation", any_above_one), when("batch_group_count", any_above_one)],
     ),
     Api("jax.lax.conv", "conv", _START | _PRECISION, beyond=_BEYOND),
     Api(

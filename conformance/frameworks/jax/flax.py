@@ -22,7 +22,7 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import many_axes, one_of, when
 from conformance.frameworks.convolving import GROUPS, InChannels, Parameters, Shape, extents
-from conformance.frameworks.jax.convolution import PAIRS, Ones, SpreadPadding, TransposeKernel, dilates
+from conformance.frameworks.jax.convolution import PAIRS, Ones, SpreadPadding, TransposeKernel, any_above_one
 from conformance.frameworks.spellings import LAST
 
 RNGS = Symbol("rngs")
@@ -73,14 +73,14 @@ class _Padding(Widths):
 
 @dataclass(frozen=True)
 class _Rngs(Parameter):
-    """The first weights are drawn from it, and then replaced."""
+    """The generator from which an `nnx` layer draws its initial weights, which we then replace."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return RNGS
 
 
 def _other_batch_axes(window: str) -> Any:
-    """Flax takes any number of them, and we take one."""
+    """Flax takes any number of batch axes, and our operators exactly one. `window` names the kernel's parameter."""
 
     def rule(arguments: Mapping[str, Any], shape: Shape, dtype: str) -> str | None:
         given = arguments[window]
@@ -90,10 +90,10 @@ def _other_batch_axes(window: str) -> Any:
     return rule
 
 
-def _unset(*names: str, **defaults: str) -> Parameters:
-    return {name: NotInvolved() for name in names} | {
-        name: NotInvolved(default=Symbol(text)) for name, text in defaults.items()
-    }
+def _not_involved(*names: str, **defaults: str) -> Parameters:
+    """Those in `names` default to None, and those in `defaults` to the object that is named."""
+    with_defaults = {name: NotInvolved(default=Symbol(text)) for name, text in defaults.items()}
+    return {name: NotInvolved() for name in names} | with_defaults
 
 
 def _pools(module: str) -> Iterator[Api]:
@@ -117,10 +117,10 @@ def _layer(module: str, name: str, op: str, strides: Any, own: Parameters, *beyo
     sizes: Parameters = {"features": Number("out_channels")}
     if module == "nnx":
         sizes = {"in_features": InChannels(), "out_features": Number("out_channels")}
-        own = {**own, **_unset("preferred_element_type"), "rngs": _Rngs(wrap="flax.nnx.Rngs(0)")}
+        own = {**own, **_not_involved("preferred_element_type"), "rngs": _Rngs(wrap="flax.nnx.Rngs(0)")}
         own = {name: replace(kind, keyword_only=True) for name, kind in own.items()}
     else:
-        own = own | (_unset("name") if op == "conv" else _unset("preferred_element_type", "name"))
+        own = own | (_not_involved("name") if op == "conv" else _not_involved("preferred_element_type", "name"))
     window = {
         "kernel_size": _KernelSize("kernel", forms=("spatial",)),
         "strides": PerAxis("stride", forms=_FORMS, default=strides, none_means=1),
@@ -139,8 +139,8 @@ def _layer(module: str, name: str, op: str, strides: Any, own: Parameters, *beyo
 def _convolutions(module: str) -> Iterator[Api]:
     variables: Parameters = {
         "use_bias": Flag("bias", default=True),
-        **_unset("mask", "dtype", param_dtype="float32"),
-        **_unset("precision", kernel_init="init", bias_init="zeros"),
+        **_not_involved("mask", "dtype", param_dtype="float32"),
+        **_not_involved("precision", kernel_init="init", bias_init="zeros"),
     }
     forward: Parameters = {
         "padding": _Padding("padding", _SPELLINGS, words=_WORDS | {"CAUSAL": "causal"}, default="SAME"),
@@ -148,7 +148,7 @@ def _convolutions(module: str) -> Iterator[Api]:
         "kernel_dilation": PerAxis("dilation", forms=_FORMS, default=1, none_means=1),
         "feature_group_count": GROUPS,
     }
-    yield _layer(module, "Conv", "conv", 1, forward | variables, when("input_dilation", dilates))
+    yield _layer(module, "Conv", "conv", 1, forward | variables, when("input_dilation", any_above_one))
     transposed: Parameters = {
         "padding": SpreadPadding("padding", _SPELLINGS, words={"VALID": "valid", "SAME": "same"}, default="SAME"),
         "kernel_dilation": PerAxis("dilation", forms=_FORMS, default=None, none_means=1),

@@ -44,7 +44,7 @@ _EAGER = ("pynative",)
 
 
 @dataclass(frozen=True)
-class _PadMode(Choice):
+class _ConvPadMode(Choice):
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         if (
             meaning.op == "conv_transpose"
@@ -71,7 +71,7 @@ _FORMATS = {
 
 def _pad_mode(default: str) -> Parameters:
     options: dict[str, dict[str, str]] = {"valid": {"padding": "valid"}, "same": {"padding": "same"}, "pad": {}}
-    return {"pad_mode": _PadMode(options, default=default)}
+    return {"pad_mode": _ConvPadMode(options, default=default)}
 
 
 def _output_padding_needs_pad(arguments: Mapping[str, Any], meaning: Meaning, shape: Shape) -> str | None:

@@ -42,7 +42,7 @@ _ARGMAX_TYPE: Parameters = {"argmax_type": NotInvolved(default=Symbol("mindspore
 
 
 @dataclass(frozen=True)
-class PadMode(Choice):
+class _PoolPadMode(Choice):
     """`valid`, `same`, or `pad`, which hands over to the widths and alone allows dilation, indices and ceil mode."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
@@ -67,20 +67,20 @@ class OptionalFlag(Flag):
 def _pad_mode(default: str = "valid", *, explicit: bool = True) -> Parameters:
     options = {default: {"padding": "valid"}, "same": {"padding": "same"}}
     if explicit:
-        return {"pad_mode": PadMode(options | {"pad": {}}, any_case=True, default=default)}
+        return {"pad_mode": _PoolPadMode(options | {"pad": {}}, any_case=True, default=default)}
     return {"pad_mode": Choice(options, any_case=True, default=default)}
 
 
 def needs_pad_mode(*names: str) -> Rule:
     def rule(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
-        used = [name for name in names if _departs(arguments[name], 1 if name == "dilation" else 0)]
+        used = [name for name in names if _differs_from(arguments[name], 1 if name == "dilation" else 0)]
         return f"{used[0]} needs pad_mode='pad'" if used and arguments["pad_mode"].lower() != "pad" else None
 
     return rule
 
 
-def _departs(value: Any, idle: int) -> bool:
-    return any(entry not in (idle, None) for entry in (value if isinstance(value, list | tuple) else [value]))
+def _differs_from(value: Any, default: int) -> bool:
+    return any(entry not in (default, None) for entry in (value if isinstance(value, list | tuple) else [value]))
 
 
 def _plain_when_channels_last(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:

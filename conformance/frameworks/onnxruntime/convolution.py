@@ -32,8 +32,8 @@ class _KernelShape(Parameter):
 
 
 @dataclass(frozen=True)
-class _OutputShape(Parameter):
-    """It replaces `pads`. SAME stands for one too, so output padding does not lengthen that."""
+class _OutputLengths(Parameter):
+    """`output_shape`, which overrides `pads`. SAME fixes the lengths too, so output padding adds nothing to them."""
 
     turn = 4
     means = ("padding", "output_padding")
@@ -90,7 +90,7 @@ APIS = [
         "IOK",
         [output_padding_below("stride", "dilation")],
         output_padding=per_axis("output_padding", default=None, none_means=0),
-        output_shape=_OutputShape(default=None),
+        output_shape=_OutputLengths(default=None),
     ),
     Api(
         "onnx.MaxUnpool",

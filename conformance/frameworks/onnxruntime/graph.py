@@ -74,7 +74,7 @@ def run_model(model, **inputs):
 
 
 def graph_idioms(eager: Mapping[str, str], opset: int, settings: str, provider: str) -> dict[str, str]:
-    """Those of `eager` that are nodes already, and nodes for those that NumPy does there."""
+    """The idioms for building a graph: those of `eager`, with nodes in place of the ones that use NumPy."""
     backwards = "*(np.array([bound] * len({axes}), 'int64') for bound in (-1, -2**62)), np.array({axes}, 'int64')"
     return {name: text.replace("run_node(", "graph.node(") for name, text in eager.items()} | {
         "transpose": "graph.node('Transpose', {x}, perm={axes})",

@@ -22,7 +22,8 @@ from conformance.frameworks.convolving import GROUPS, steps
 from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, LAST, NUMPY_MODES
 
 _KERNEL = PerAxis("kernel", forms=("spatial", "int", "full"))
-_PADDING = [Spelling("int"), Spelling("symmetric"), Spelling("pairs"), Spelling("pairs", "all")]
+_SPATIAL_PADDING = [Spelling("int"), Spelling("symmetric"), Spelling("pairs")]
+_PADDING = [*_SPATIAL_PADDING, Spelling("pairs", "all")]
 _WORDS = ("valid", "same", "same_lower")
 _WINDOW = {
     "kernel": _KERNEL,
@@ -61,7 +62,9 @@ _APIS = [
         "conv",
         w=Weights("OIK"),
         **steps("stride", "dilation"),
-        padding=Widths("padding", _PADDING[:3], words={word: word for word in (*_WORDS, "causal")}, default="valid"),
+        padding=Widths(
+            "padding", _SPATIAL_PADDING, words={word: word for word in (*_WORDS, "causal")}, default="valid"
+        ),
         padding_mode=Choice.of("padding_mode", NUMPY_MODES, default="constant"),
         groups=GROUPS,
     ),
@@ -69,7 +72,7 @@ _APIS = [
         "conv_transpose",
         w=Weights("IOK"),
         **steps("stride", "dilation"),
-        padding=Widths("padding", _PADDING[:3], words={word: word for word in _WORDS}, default="valid"),
+        padding=Widths("padding", _SPATIAL_PADDING, words={word: word for word in _WORDS}, default="valid"),
         **steps("output_padding"),
         groups=GROUPS,
     ),

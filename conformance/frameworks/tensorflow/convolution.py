@@ -38,7 +38,7 @@ class _TransposedAlgorithm(Choice):
 
 @dataclass(frozen=True)
 class _OutputShape(Parameter):
-    """Any that the forward convolution maps to the input's shape."""
+    """`output_shape`, which may be any shape that the forward convolution maps to the input's."""
 
     turn = 4
     means = ("output_padding",)
@@ -51,11 +51,8 @@ class _OutputShape(Parameter):
             [value[0], value[1 if draft.layout == FIRST else -1]] == ends,
             f"{self.form}, with batch and channels {ends}",
         )
-        lengths, strides, is_same = (
-            draft.spatial_part(value),
-            draft.per_axis("stride", 1),
-            draft.neutral["padding"] == "same",
-        )
+        lengths, strides = draft.spatial_part(value), draft.per_axis("stride", 1)
+        is_same = draft.neutral["padding"] == "same"
         longest = [size * stride for size, stride in zip(draft.sizes, strides, strict=True)]
         shortest = (
             [most - stride + 1 for most, stride in zip(longest, strides, strict=True)] if is_same else uncropped(draft)

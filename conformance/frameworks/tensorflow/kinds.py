@@ -17,7 +17,7 @@ def data_format(rank: int) -> Choice:
     return Choice.of("layout", {name: FORMAT_LAYOUTS[name] for name in FORMATS[rank]}, default=FORMATS[rank][0])
 
 
-def _named(meaning: Meaning) -> Meaning:
+def _zeros_as_valid(meaning: Meaning) -> Meaning:
     unpadded = not isinstance(meaning.padding, str) and not any(map(any, meaning.padding))
     return meaning.but(padding="valid") if unpadded else meaning
 
@@ -27,7 +27,7 @@ class Algorithm(Choice):
     """A padding algorithm. With "EXPLICIT", another parameter holds the widths."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        return super().lower(_named(meaning), draft)
+        return super().lower(_zeros_as_valid(meaning), draft)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class PoolPadding(Widths):
             super().lift(value, draft)
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        return super().lower(_named(meaning), draft)
+        return super().lower(_zeros_as_valid(meaning), draft)
 
     def explain(self, value: Any) -> str:
         return "no explicit padding" if value == [] else ""

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 
 _tracing_state = torch._C._get_tracing_state
+_ORDINARY = (torch.Tensor, torch.nn.Parameter)
 _FUNCTION_GUARDS = {
     "func_defaults_manager": "__defaults__",
     "func_kwdefaults_manager": "__kwdefaults__",
@@ -51,6 +52,7 @@ def introduce(functions: Iterable[tuple[Any, Any]]) -> None:
 
 
 def _unseen(read: Any) -> Any:
+    """Calls `read` where neither the tracer nor a `__torch_function__` can record it."""
     state = _tracing_state()
     torch._C._set_tracing_state(None)
     try:
@@ -67,9 +69,6 @@ def describe(tensor: Any) -> tuple[tuple[Any, ...], Any]:
         raise TypeError
     shape, dtype = _unseen(lambda: (tensor.shape, tensor.dtype))
     return tuple(size if type(size) is int else size.node.hint for size in shape), dtype
-
-
-_ORDINARY = (torch.Tensor, torch.nn.Parameter)
 
 
 def plain(value: Any) -> Any:

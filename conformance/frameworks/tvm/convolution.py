@@ -40,6 +40,7 @@ class _OutDtype(Parameter):
 
 
 def _kernel_layouts(rank: int, *orders: str) -> dict[str, str]:
+    """TVM's names, such as OIHW, for our orders of the weights, such as OIK."""
     return {order.replace("K", "DHW"[-rank:]): order for order in orders}
 
 
@@ -78,8 +79,8 @@ def _relax(rank: int) -> Iterator[Api]:
 
 
 def _topi() -> Iterator[Api]:
-    stride, dilation = PerAxis("stride", forms=_FORMS[:2]), PerAxis("dilation", forms=_FORMS[:2])
-    padding = Widths("padding", _SPELLINGS[1:] + _SPELLINGS[:1], words=_WORDS)
+    stride, dilation = PerAxis("stride", forms=("spatial", "int")), PerAxis("dilation", forms=("spatial", "int"))
+    padding = Widths("padding", [Spelling("begins_ends"), Spelling("int"), Spelling("symmetric")], words=_WORDS)
     start: Parameters = {
         "Input": Input(),
         "Filter": Weights("OIK"),

@@ -15,7 +15,7 @@ def layout(rank: int) -> Choice:
 
 
 def other_layout(rank: int) -> Beyond:
-    """Any order of the axes is a layout, and channels or the batch may be split, as in NCHW16c."""
+    """The rule for layouts beyond our two: TVM takes the axes in any order, and split ones as in NCHW16c."""
     usual = list(layout(rank).options)
 
     def rule(arguments: Mapping[str, Any], shape: tuple[int, ...], dtype: str) -> str | None:

@@ -25,7 +25,7 @@ _ADAPTIVE = {"max": "adaptive_max_pool", "avg": "adaptive_avg_pool"}
 
 
 @dataclass(frozen=True)
-class _Side(Parameter):
+class _PadSide(Parameter):
     """`pad_before` (0), which also stands for an omitted `pad_after` (1)."""
 
     side: int
@@ -46,7 +46,7 @@ class _Side(Parameter):
 
 
 @dataclass(frozen=True)
-class _OutputSize(PerAxis):
+class _RequiredOutputSize(PerAxis):
     def lift(self, value: Any, draft: Draft) -> None:
         require(isinstance(value, list | tuple) and None not in value, self.form)
         super().lift(value, draft)
@@ -71,7 +71,7 @@ def _pool(rank: int) -> Api:
 
 
 def _adaptive(name: str, rank: int, **fixed: Any) -> Api:
-    size = {} if fixed else {"output_size": _OutputSize("output_size", forms=("spatial",))}
+    size = {} if fixed else {"output_size": _RequiredOutputSize("output_size", forms=("spatial",))}
     parameters = {"data": Input(), **size, "pool_type": Choice.of("op", _ADAPTIVE), "layout": layout(rank)}
     return Api(
         f"tvm.topi.nn.{name}",
@@ -84,7 +84,7 @@ def _adaptive(name: str, rank: int, **fixed: Any) -> Api:
 
 
 def _pad(function: str, own: dict[str, Parameter], **fixed: Any) -> Api:
-    parameters = {"data": Input(), "pad_before": _Side(0), "pad_after": _Side(1, default=None), **own}
+    parameters = {"data": Input(), "pad_before": _PadSide(0), "pad_after": _PadSide(1, default=None), **own}
     return Api(f"tvm.topi.nn.{function}", "pad", parameters, fixed=fixed)
 
 
