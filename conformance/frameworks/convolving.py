@@ -17,21 +17,19 @@ from conformance.adapters import (
     Number,
     Parameter,
     PerAxis,
-    Spelling,
     Weights,
     Widths,
     require,
 )
 from conformance.frameworks.beyond import whole_numbers
+from conformance.frameworks.spellings import SYMMETRIC, Parameters
 
-Parameters = dict[str, Parameter]
 Shape = tuple[int, ...]
 
 INT_FIRST: Any = ("int", "spatial", "single")
 """`PerAxis.forms` for an API that is written with one integer where that will do."""
 GROUPS = Number("groups", default=1)
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
-SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.adapters import Call, Choice, Draft, Meaning, Number, Spelling, Symbol, Widths, X, require
+from conformance.adapters import Call, Choice, Draft, Meaning, Number, Parameter, Spelling, Symbol, Widths, X, require
 
+Parameters = dict[str, Parameter]
 Rule = Callable[[Mapping[str, Any], Meaning], str | None]
 
 FIRST, LAST = "channels_first", "channels_last"
@@ -28,6 +29,7 @@ NO_TF32 = {"NVIDIA_TF32_OVERRIDE": "0"}
 """By default, cuDNN and cuBLAS may keep only 10 bits of each float32 that a convolution multiplies."""
 NUMPY_MODES = {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}
 TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import many_axes, when, whole_numbers
-from conformance.frameworks.convolving import GROUPS, Parameters, Shape, Unwritten, extents, leaves_gaps
-from conformance.frameworks.spellings import FIRST, LAST
+from conformance.frameworks.convolving import GROUPS, Shape, Unwritten, extents, leaves_gaps
+from conformance.frameworks.spellings import FIRST, LAST, Parameters
 
 PAIRS = [Spelling("pairs")]
 _WORDS = {"VALID": "valid", "SAME": "same"}

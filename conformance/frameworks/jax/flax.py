@@ -21,9 +21,9 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import many_axes, one_of, when
-from conformance.frameworks.convolving import GROUPS, InChannels, Parameters, Shape, extents
+from conformance.frameworks.convolving import GROUPS, InChannels, Shape, extents
 from conformance.frameworks.jax.convolution import PAIRS, Ones, SpreadPadding, TransposeKernel, any_above_one
-from conformance.frameworks.spellings import LAST
+from conformance.frameworks.spellings import LAST, Parameters
 
 RNGS = Symbol("rngs")
 _WORDS = {"VALID": "valid", "SAME": "same", "SAME_LOWER": "same_lower"}

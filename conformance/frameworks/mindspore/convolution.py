@@ -21,9 +21,7 @@ from conformance.adapters import (
 )
 from conformance.frameworks.convolving import (
     GROUPS,
-    SYMMETRIC,
     InChannels,
-    Parameters,
     Shape,
     leaves_gaps,
     like_torch,
@@ -33,7 +31,7 @@ from conformance.frameworks.convolving import (
 )
 from conformance.frameworks.mindspore.forms import function, layer
 from conformance.frameworks.mindspore.pooling import needs_pad_mode
-from conformance.frameworks.spellings import FIRST, LAST
+from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Parameters
 
 _ZERO_BIAS = "layer.bias = mindspore.Parameter(mindspore.ops.zeros(layer.bias.shape, w.dtype))"
 _LOADING = Loading("layer.weight = mindspore.Parameter(w)", _ZERO_BIAS)

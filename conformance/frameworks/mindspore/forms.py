@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from conformance.adapters import Api, Input, Parameter
-
-Parameters = dict[str, Parameter]
+from conformance.adapters import Api, Input
+from conformance.frameworks.spellings import Parameters
 
 
 def function(name: str, op: str, first: str, parameters: Parameters, **more: Any) -> Api:

@@ -6,12 +6,13 @@ from typing import Any
 
 from conformance.adapters import Api, Choice, Draft, Meaning, NotInvolved, Number, Parameter, Spelling, Widths, require
 from conformance.frameworks import beyond
-from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
+from conformance.frameworks.mindspore.forms import function, layer, primitive
 from conformance.frameworks.spellings import (
     NUMPY_MODES,
     NUMPY_WIDTHS,
     TORCH_MODES,
     LastAxisFirst,
+    Parameters,
     Rule,
     TypedFill,
     fill_needs_constant,

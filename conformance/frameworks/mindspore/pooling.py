@@ -19,8 +19,8 @@ from conformance.adapters import (
     Widths,
 )
 from conformance.frameworks.beyond import NEGATIVE_NORM
-from conformance.frameworks.mindspore.forms import Parameters, function, layer, primitive
-from conformance.frameworks.spellings import FIRST, LAST, Rule, sizes_given
+from conformance.frameworks.mindspore.forms import function, layer, primitive
+from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Parameters, Rule, sizes_given
 
 Forms = tuple[Literal["int", "spatial", "single"], ...]
 
@@ -28,7 +28,6 @@ _INT: Forms = ("int",)
 _TUPLE: Forms = ("int", "spatial")
 _ANY: Forms = ("int", "spatial", "single")
 
-_SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 _BOTH_SIDES = Widths("padding", [Spelling("int"), Spelling("flat")], default=0)
 _DILATION: Parameters = {"dilation": PerAxis("dilation", forms=_ANY, default=1)}
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}
@@ -111,18 +110,18 @@ def _batched_or_not(n: int) -> dict[str, Any]:
 
 
 def _functions() -> Iterator[Api]:
-    window = _tiling_window() | {"padding": _SYMMETRIC} | _DILATION
+    window = _tiling_window() | {"padding": SYMMETRIC} | _DILATION
     yield function("ops.max_pool2d", "max_pool", "x", window | _RETURN_INDICES | _CEIL_MODE, spatial=2)
     yield function("ops.max_pool3d", "max_pool", "x", window | _CEIL_MODE | _RETURN_INDICES, spatial=3)
     for n in (1, 2, 3):
-        parameters = _unit_window(_TUPLE) | {"padding": _SYMMETRIC if n == 1 else _BOTH_SIDES}
+        parameters = _unit_window(_TUPLE) | {"padding": SYMMETRIC if n == 1 else _BOTH_SIDES}
         parameters |= _CEIL_MODE | _INCLUDE_PAD | (_DIVISOR_OR_ZERO if n > 1 else {})
         yield function(f"ops.avg_pool{n}d", "avg_pool", "input_x", parameters, spatial=n)
 
 
 def _layers(n: int) -> Iterator[Api]:
     window = _unit_window(_INT if n == 1 else _ANY, none_means="kernel" if n == 3 else None)
-    window |= _pad_mode() | {"padding": _SYMMETRIC}
+    window |= _pad_mode() | {"padding": SYMMETRIC}
     data_format, rules = (_FORMAT_2D, [_plain_when_channels_last]) if n == 2 else ({}, [])
     yield layer(
         f"nn.MaxPool{n}d",
@@ -191,7 +190,7 @@ def _windowed_primitives() -> Iterator[Api]:
         "max_pool",
         "x",
         _tiling_window(stride="strides")
-        | {"pads": _SYMMETRIC, "dilation": PerAxis("dilation", forms=_TUPLE, default=(1, 1))}
+        | {"pads": SYMMETRIC, "dilation": PerAxis("dilation", forms=_TUPLE, default=(1, 1))}
         | _CEIL_MODE
         | _ARGMAX_TYPE,
         spatial=2,
@@ -204,7 +203,7 @@ def _windowed_primitives() -> Iterator[Api]:
         {
             "ksize": PerAxis("kernel", forms=_TUPLE),
             "strides": PerAxis("stride", forms=_TUPLE),
-            "pads": Widths("padding", _SYMMETRIC.spellings),
+            "pads": Widths("padding", SYMMETRIC.spellings),
             "dilation": PerAxis("dilation", forms=_TUPLE, default=(1, 1, 1)),
         }
         | _CEIL_MODE
@@ -234,7 +233,7 @@ def _mint(n: int) -> Iterator[Api]:
         yield function(f"mint.nn.functional.{name}{n}d", op, "input", parameters, **_batched_or_not(n))
         yield layer(f"mint.nn.{layer_name}{n}d", op, "input", parameters, **_batched_or_not(n))
 
-    average = _tiling_window() | {"padding": _SYMMETRIC} | _CEIL_MODE | _INCLUDE_PAD
+    average = _tiling_window() | {"padding": SYMMETRIC} | _CEIL_MODE | _INCLUDE_PAD
     yield from both("avg_pool", "AvgPool", "avg_pool", average | (_DIVISOR_OR_NONE if n > 1 else {}))
     yield from both("adaptive_avg_pool", "AdaptiveAvgPool", "adaptive_avg_pool", _output_size(n))
     if n < 3:
@@ -242,7 +241,7 @@ def _mint(n: int) -> Iterator[Api]:
 
 
 def _mint_max_pool() -> Iterator[Api]:
-    spacing = {"padding": _SYMMETRIC} | _DILATION
+    spacing = {"padding": SYMMETRIC} | _DILATION
     parameters = _tiling_window() | spacing | _CEIL_MODE | _RETURN_INDICES
     yield function("mint.nn.functional.max_pool2d", "max_pool", "input", parameters, **_batched_or_not(2))
     parameters = _tiling_window(_ANY, kernel=1) | spacing | _RETURN_INDICES | _CEIL_MODE

@@ -16,16 +16,13 @@ from conformance.adapters import (
     Number,
     Parameter,
     PerAxis,
-    Spelling,
     Weights,
-    Widths,
 )
 from conformance.frameworks.convolving import (
     GROUPS,
     INT_FIRST,
     PADDING_MODES,
     InChannels,
-    Parameters,
     Shape,
     TransposedSize,
     UnpooledSize,
@@ -35,8 +32,8 @@ from conformance.frameworks.convolving import (
     steps,
     unpool_window,
 )
-from conformance.frameworks.paddle.formats import FORMATS, data_format
-from conformance.frameworks.spellings import FIRST
+from conformance.frameworks.paddle.formats import FORMATS, PADDING, data_format
+from conformance.frameworks.spellings import FIRST, Parameters
 
 _LOADING = Loading(
     "layer.to(dtype=w.dtype)\nlayer.weight.set_value(w)", "layer.bias.set_value(paddle.zeros_like(layer.bias))"
@@ -47,14 +44,6 @@ _SIZES: Parameters = {
     "out_channels": Number("out_channels"),
     "kernel_size": PerAxis("kernel", forms=INT_FIRST),
 }
-_PADDING = Widths(
-    "padding",
-    [Spelling("int"), Spelling("symmetric"), Spelling("flat"), Spelling("pairs", "all")],
-    words={"VALID": "valid", "SAME": "same"},
-    any_case=True,
-    container=list,
-    default=0,
-)
 
 
 @dataclass(frozen=True)
@@ -91,7 +80,7 @@ def _size_or_padding(arguments: Mapping[str, Any], meaning: Meaning) -> str | No
 
 
 def _convolutions(n: int) -> Iterator[Api]:
-    window = {**steps("stride"), "padding": _PADDING, **steps("dilation"), "groups": GROUPS}
+    window = {**steps("stride"), "padding": PADDING, **steps("dilation"), "groups": GROUPS}
     operands = {"x": Input(aliases=("input",)), "weight": Weights("OIK"), "bias": NotInvolved()}
     layout: Parameters = {"data_format": data_format(n)}
     yield Api(f"paddle.nn.functional.conv{n}d", "conv", operands | window | layout | _NAME, spatial=n)
@@ -120,7 +109,7 @@ def _transposed(n: int) -> Iterator[Api]:
         last: Parameters = (
             {"groups": GROUPS, **steps("dilation")} if groups_first else {**steps("dilation"), "groups": GROUPS}
         )
-        return {**steps("stride"), "padding": _PADDING, **steps("output_padding"), **last}
+        return {**steps("stride"), "padding": PADDING, **steps("output_padding"), **last}
 
     size: Parameters = {"output_size": TransposedSize()}
     layout: Parameters = {"data_format": data_format(n)}

@@ -13,28 +13,15 @@ from conformance.adapters import (
     Number,
     Parameter,
     PerAxis,
-    Spelling,
-    Widths,
 )
-from conformance.frameworks.paddle.formats import data_format
+from conformance.frameworks.paddle.formats import PADDING, data_format
 from conformance.frameworks.spellings import sizes_given
 
 _CEIL_MODE = Flag("ceil_mode", default=False)
 _DIVISOR = Number("divisor", default=None, unset=(None,))
 _KERNEL = PerAxis("kernel", container=list)
 _STRIDE = PerAxis("stride", container=list, default=None, none_means="kernel")
-_WINDOW = {
-    "kernel_size": _KERNEL,
-    "stride": _STRIDE,
-    "padding": Widths(
-        "padding",
-        [Spelling("int"), Spelling("symmetric"), Spelling("flat"), Spelling("pairs", "all")],
-        words={"VALID": "valid", "SAME": "same"},
-        any_case=True,
-        container=list,
-        default=0,
-    ),
-}
+_WINDOW = {"kernel_size": _KERNEL, "stride": _STRIDE, "padding": PADDING}
 
 
 def _spatial_padding(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
@@ -104,9 +91,7 @@ def _families(*, layers: bool) -> Iterator[Api]:
 
 def _pytorch_compatible(rank: int) -> Api:
     parameters = {
-        "kernel_size": _KERNEL,
-        "stride": _STRIDE,
-        "padding": _WINDOW["padding"],
+        **_WINDOW,
         "ceil_mode": _CEIL_MODE,
         "count_include_pad": Flag("count_include_pad", default=True),
         **({"divisor_override": _DIVISOR} if rank > 1 else {}),

@@ -17,8 +17,8 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import many_axes, when, whole_numbers
-from conformance.frameworks.convolving import Parameters, crop_to, uncropped
-from conformance.frameworks.spellings import FIRST, LAST
+from conformance.frameworks.convolving import crop_to, uncropped
+from conformance.frameworks.spellings import FIRST, LAST, Parameters
 from conformance.frameworks.tensorflow.kinds import ALGORITHMS, Algorithm, PoolPadding, data_format
 from conformance.frameworks.tensorflow.nn import ANY_FORMAT, format_fits
 

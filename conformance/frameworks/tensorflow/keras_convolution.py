@@ -20,7 +20,8 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import when
-from conformance.frameworks.convolving import GROUPS, Parameters, crop_to, extents, leaves_gaps, output_padding_below
+from conformance.frameworks.convolving import GROUPS, crop_to, extents, leaves_gaps, output_padding_below
+from conformance.frameworks.spellings import Parameters
 from conformance.frameworks.tensorflow.keras import FORMAT, layer
 from conformance.frameworks.tensorflow.kinds import Algorithm
 

@@ -1,7 +1,8 @@
 """Convolution and unpooling in PyTorch."""
 
 from conformance.adapters import Loading, NotInvolved
-from conformance.frameworks.convolving import Parameters, like_torch
+from conformance.frameworks.convolving import like_torch
+from conformance.frameworks.spellings import Parameters
 
 _LOADING = Loading("layer.to(w).weight.data = w", "torch.nn.init.zeros_(layer.bias)")
 _PLACEMENT: Parameters = {"device": NotInvolved(), "dtype": NotInvolved()}

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from conformance.adapters import Api, Flag, Input, NotInvolved, Number, Parameter, PerAxis, Spelling, Widths
+from conformance.adapters import Api, Flag, Input, NotInvolved, Number, PerAxis
 from conformance.frameworks.beyond import NEGATIVE_NORM
-from conformance.frameworks.spellings import sizes_given
+from conformance.frameworks.spellings import SYMMETRIC, Parameters, sizes_given
 
-Parameters = dict[str, Parameter]
 Forms = tuple[Literal["int", "spatial", "single"], ...]
 
 _ANY: Forms = ("int", "spatial", "single")
-_PADDING = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}
 _RETURN_INDICES: Parameters = {"return_indices": Flag("indices", on="plane", default=False)}
 _ALWAYS_INDEXED: Parameters = {"return_indices": NotInvolved(default=False)}
@@ -34,7 +32,7 @@ def _window(kernel_forms: Forms = _ANY) -> Parameters:
 
 
 def _max_pool(n: int) -> Iterator[Api]:
-    window = _window() | {"padding": _PADDING, "dilation": PerAxis("dilation", forms=_ANY, default=1)}
+    window = _window() | {"padding": SYMMETRIC, "dilation": PerAxis("dilation", forms=_ANY, default=1)}
     yield _function(f"max_pool{n}d", "max_pool", n, window | _CEIL_MODE | _RETURN_INDICES)
     yield _layer(f"MaxPool{n}d", "max_pool", n, window | _RETURN_INDICES | _CEIL_MODE)
     indexed = window | _CEIL_MODE | _ALWAYS_INDEXED
@@ -42,7 +40,7 @@ def _max_pool(n: int) -> Iterator[Api]:
 
 
 def _avg_pool(n: int) -> Iterator[Api]:
-    parameters = _window() | {"padding": _PADDING} | _CEIL_MODE
+    parameters = _window() | {"padding": SYMMETRIC} | _CEIL_MODE
     parameters["count_include_pad"] = Flag("count_include_pad", default=True)
     if n > 1:
         parameters["divisor_override"] = Number("divisor", default=None, unset=(None,))

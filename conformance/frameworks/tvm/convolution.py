@@ -18,7 +18,8 @@ from conformance.adapters import (
     Widths,
     require,
 )
-from conformance.frameworks.convolving import GROUPS, Parameters, Unwritten, output_padding_below
+from conformance.frameworks.convolving import GROUPS, Unwritten, output_padding_below
+from conformance.frameworks.spellings import Parameters
 from conformance.frameworks.tvm.layouts import layout
 from conformance.frameworks.tvm.relax import SameLayout
 
