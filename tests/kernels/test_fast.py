@@ -124,6 +124,13 @@ def test_a_power_is_as_precise_at_every_magnitude(p):
     assert walks == {"rows"}
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("p", "dtype"), [(7, "float32"), (40, "float16")])
+def test_a_norm_warns_of_no_overflow_where_none_happens(p, dtype):
+    x, operation = np.array([[[0, 2, -3, 0]]], dtype), resolve("lp_pool", {"kernel": 2, "p": p}, 3)
+    assert vectorised(random.Random(0), set())(operation, x).values.tolist() == [[[2, 3]]]
+
+
 @pytest.mark.parametrize(
     ("op", "params", "dtype", "layout", "departures"),
     [

@@ -67,7 +67,8 @@ def _needed_scaling(task: PoolTask, x: Array, norms: Array) -> bool:
     """Whether a power may have left float64's range in the fast kernels, which do not scale."""
     if math.inf in (task.p, limit := task.unscaled_limit):
         return False
-    if not norms.max() <= limit:
+    # As a Python float, since NumPy would cast the limit to the norms' dtype, where it may overflow.
+    if not float(norms.max()) <= limit:
         return True
     # A norm of 0 may be a true one.
     return bool(norms.min() < 1 / limit and np.any(x, where=(x > -1 / limit) & (x < 1 / limit)))
