@@ -192,3 +192,15 @@ def test_graph_mode_compiles_functions_layers_and_primitives():
         # Only the compiler selects kernels ahead of running, so this message shows that it was used.
         plan, x = without_crops(FRAMEWORK.by_name["mindspore.mint.nn.functional.avg_pool2d"])[0]
         assert "Kernel select failed" in observe(graph, plan, x).answers[0]
+
+
+@pytest.mark.parametrize("mode", FRAMEWORK.modes)
+def test_a_reshape_takes_a_tuple_or_a_list_as_it_is_written(mode):
+    with Session(parse_target(f"mindspore:mode={mode}")) as session:
+        reshape = session.dialect.idioms["reshape"]
+        assert reshape.format(x="w", shape=(3, 2)) == "mindspore.ops.reshape(w, (3, 2))"
+        steps = [f"x = {reshape.format(x='x', shape=shape)}" for shape in ((3, 1, 2), [-1], "[*size[:1], -1]")]
+        lines = ["size = x.shape", *steps, "return x"]
+        function = f"{session.dialect.decorator}\ndef reshaped(x):\n    " + "\n    ".join(lines)
+        main = "def main():\n    return reshaped(mindspore.Tensor(np.arange(6.0).reshape(2, 1, 3))).asnumpy().tolist()"
+        assert session.evaluate(f"{function}\n{main}") == [[0, 1, 2], [3, 4, 5]]

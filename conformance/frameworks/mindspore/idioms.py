@@ -4,7 +4,7 @@ from conformance.frameworks.spellings import OPERATOR_IDIOMS
 
 IDIOMS = OPERATOR_IDIOMS | {
     "transpose": "mindspore.ops.transpose({x}, {axes})",
-    "reshape": "mindspore.ops.reshape({x}, tuple({shape}))",
+    "reshape": "mindspore.ops.reshape({x}, {shape})",
     "flip": "mindspore.ops.flip({x}, {axes})",
     "cast": "{x}.astype(mindspore.{dtype})",
     "constant": "mindspore.Tensor({values}, mindspore.{dtype})",
