@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from conformance.adapters import Call, Choice, Draft, Meaning, Number, Spelling, Symbol, Widths, X, require
+from conformance.adapters import Call, Choice, Draft, Meaning, Number, Parameter, Spelling, Symbol, Widths, X, require
 
+Parameters = dict[str, Parameter]
 Rule = Callable[[Mapping[str, Any], Meaning], str | None]
 
 FIRST, LAST = "channels_first", "channels_last"
@@ -28,11 +29,12 @@ NO_TF32 = {"NVIDIA_TF32_OVERRIDE": "0"}
 """By default, cuDNN and cuBLAS may keep only 10 bits of each float32 that a convolution multiplies."""
 NUMPY_MODES = {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}
 TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
 
 
 @dataclass(frozen=True)
 class TypedFill(Number):
-    """A fill value that the API takes as a tensor of the input's dtype, so that it cannot be given one that is not."""
+    """A fill value that the API takes as a tensor of the input's dtype, so it must be a number that the dtype holds."""
 
     neutral: str = "value"
     wrap: str = field(default="np.array({}, x.dtype)", kw_only=True)
@@ -46,7 +48,7 @@ class TypedFill(Number):
 
 @dataclass(frozen=True)
 class DataFormat(Choice):
-    """A layout for an API that takes several ranks: of names such as NCW and NCHW, the input's is written."""
+    """A layout for an API that takes several ranks: of NCW, NCHW and so on, it writes the one of the input's rank."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         fitting = (name for name in self.options if name is None or len(name) == draft.rank)
@@ -107,8 +109,7 @@ def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
 
 def operands_by_position(call: Call) -> tuple[list[Any], dict[str, Any]]:
     """A call's positional arguments, with the operands that it passes by keyword, and its other keywords."""
-    named = sorted(
-        (value for _, value in call.arguments.keywords if isinstance(value, Symbol)), key=lambda one: one != X
-    )
+    operands = [value for _, value in call.arguments.keywords if isinstance(value, Symbol)]
+    input_first = sorted(operands, key=lambda operand: operand != X)
     keywords = {name: value for name, value in call.arguments.keywords if not isinstance(value, Symbol)}
-    return [*call.arguments.positional, *named], keywords
+    return [*call.arguments.positional, *input_first], keywords

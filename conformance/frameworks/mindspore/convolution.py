@@ -21,9 +21,7 @@ from conformance.adapters import (
 )
 from conformance.frameworks.convolving import (
     GROUPS,
-    SYMMETRIC,
     InChannels,
-    Parameters,
     Shape,
     leaves_gaps,
     like_torch,
@@ -33,7 +31,7 @@ from conformance.frameworks.convolving import (
 )
 from conformance.frameworks.mindspore.forms import function, layer
 from conformance.frameworks.mindspore.pooling import needs_pad_mode
-from conformance.frameworks.spellings import FIRST, LAST
+from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Parameters
 
 _ZERO_BIAS = "layer.bias = mindspore.Parameter(mindspore.ops.zeros(layer.bias.shape, w.dtype))"
 _LOADING = Loading("layer.weight = mindspore.Parameter(w)", _ZERO_BIAS)
@@ -44,7 +42,7 @@ _EAGER = ("pynative",)
 
 
 @dataclass(frozen=True)
-class _PadMode(Choice):
+class _ConvPadMode(Choice):
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         if (
             meaning.op == "conv_transpose"
@@ -71,7 +69,7 @@ _FORMATS = {
 
 def _pad_mode(default: str) -> Parameters:
     options: dict[str, dict[str, str]] = {"valid": {"padding": "valid"}, "same": {"padding": "same"}, "pad": {}}
-    return {"pad_mode": _PadMode(options, default=default)}
+    return {"pad_mode": _ConvPadMode(options, default=default)}
 
 
 def _output_padding_needs_pad(arguments: Mapping[str, Any], meaning: Meaning, shape: Shape) -> str | None:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from conformance.kernels import task as tasks
+from conformance.kernels import task as task_module
 from conformance.kernels.task import (
     ABSENT,
+    LP_WITHOUT_ABS,
     PAD_MODES,
     TIES,
     Axis,
@@ -27,8 +28,11 @@ CONSTANT_WORK = 1 << 20
 NARROW_INDEX = 1 << 29
 """Below this, positions and the sums of a few of them fit 32 bits."""
 TEAM_CELLS = 32
+"""From this width on, a window may get a whole warp."""
 TILE_ROWS = 8
+"""The most rows of outputs that one thread makes."""
 TILE_STATES = 32
+"""The most outputs that one thread should keep in registers."""
 TILE_LOADS = 384
 """The most loads that a tile may unroll."""
 
@@ -62,18 +66,21 @@ class BackwardPlan:
 
 
 @dataclass(frozen=True)
-class _Choice:
+class _KernelChoice:
     kernel: str
     threads: int
     numbers: list[int]
     constants: dict[str, int]
     reach: int
-    """No position that the kernel works out is larger."""
+    """A bound on the positions that the kernel works out."""
 
 
 @lru_cache(maxsize=256)
 def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
-    """`aligned` says that the input starts at a multiple of `VECTOR_BYTES`, as the outputs must. They are not empty."""
+    """The forward launch, for outputs that are not empty and start at a multiple of `VECTOR_BYTES`.
+
+    `aligned` says whether the input starts at one too.
+    """
     constant, vector = _specialisation(task, aligned)
     choice = _pool(task, constant, vector) if isinstance(task, PoolTask) else _pad(task, constant, vector)
     source = _source(task, choice, constant, f"#define {choice.kernel}_chosen")
@@ -82,7 +89,7 @@ def plan(task: PoolTask | PadTask, aligned: bool) -> Launch:
 
 @lru_cache(maxsize=256)
 def backward_plan(task: PoolTask | PadTask, aligned: bool) -> BackwardPlan:
-    """Here `aligned` speaks of dy. Neither it nor the input is empty."""
+    """The backward launches, where neither x nor dy is empty. `aligned` is as for `plan`, but of dy."""
     constant, vector = _specialisation(task, aligned)
     cells, outputs = math.prod(task.shape), math.prod(task.output_shape)
     if isinstance(task, PadTask):
@@ -117,7 +124,7 @@ def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:
         return "Share", 8
     if task.reduction == "norm" and task.p < math.inf:
         return "Slope", 24
-    magnitudes = task.reduction == "norm" and not task.flags & tasks.LP_WITHOUT_ABS
+    magnitudes = task.reduction == "norm" and not task.flags & LP_WITHOUT_ABS
     return f"Winner<{int(magnitudes)}>", index_bytes * (2 if task.ties_share else 1)
 
 
@@ -127,11 +134,11 @@ def _specialisation(task: PoolTask | PadTask, aligned: bool) -> tuple[bool, int]
     return constant, VECTOR_BYTES // task.dtype.itemsize if aligned and constant else 1
 
 
-def _is_narrow(choice: _Choice, constant: bool) -> bool:
+def _is_narrow(choice: _KernelChoice, constant: bool) -> bool:
     return constant and choice.reach < NARROW_INDEX
 
 
-def _source(task: PoolTask | PadTask, choice: _Choice, constant: bool, *definitions: str) -> str:
+def _source(task: PoolTask | PadTask, choice: _KernelChoice, constant: bool, *definitions: str) -> str:
     index = "int" if _is_narrow(choice, constant) else "long long"
     element, digits, total = _ELEMENTS[task.dtype_name]
     if task.dtype_name == "int32" and index == "int":
@@ -158,7 +165,7 @@ def _text(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
+def _pad(task: PadTask, constant: bool, vector: int) -> _KernelChoice:
     axes, width = task.padded_axes
     channels = math.gcd(width, vector)
     if width > channels:
@@ -171,15 +178,15 @@ def _pad(task: PadTask, constant: bool, vector: int) -> _Choice:
     constants = {mode.upper(): number for number, mode in enumerate(PAD_MODES)}
     constants |= {"RANK": len(axes), "PIXELS": pixels, "CHANNELS": channels}
     reach = max(count, math.prod(task.shape), *(abs(number) for axis in axes for number in axis))
-    return _Choice("gather", -(-count // pixels), numbers, constants, reach)
+    return _KernelChoice("gather", -(-count // pixels), numbers, constants, reach)
 
 
-def _general_pool(task: PoolTask) -> _Choice:
+def _general_pool(task: PoolTask) -> _KernelChoice:
     absent = 5 - len(task.shape)
     return _pool_over(task, [*[ABSENT] * absent, *task.axes], [*[0] * absent, *task.index_weights, 0])
 
 
-def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
+def _pool(task: PoolTask, constant: bool, vector: int) -> _KernelChoice:
     if not constant or task.in_order or task.numbering == "tensor_transposed" or not (planes := task.planes):
         return _general_pool(task)
     axes = [Axis(planes.outer, planes.outer, 1, 1), *planes.axes, Axis(planes.channels, planes.channels, 1, 1)]
@@ -198,16 +205,17 @@ def _pool(task: PoolTask, constant: bool, vector: int) -> _Choice:
     return general
 
 
-def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _Choice:
+def _pool_over(task: PoolTask, axes: list[Axis], numbering: list[int]) -> _KernelChoice:
     """The general kernel, on this view of the input."""
     outputs = math.prod(task.output_shape)
-    constants = {name: number for name, number in vars(tasks).items() if name.isupper() and isinstance(number, int)}
+    # The CUDA source knows the flags and the ways to divide by the names that they have in `task`.
+    constants = {name: value for name, value in vars(task_module).items() if name.isupper() and isinstance(value, int)}
     constants["INDEXED"] = int(bool(task.numbering))
     float_bits = np.array([task.p, task.unscaled_limit]).view(np.int64).tolist()
     rules = [task.flags, task.divides_by, task.divisor, *float_bits]
     numbers = [*(number for axis in axes for number in axis), *numbering, *rules]
     kernel = "general_maximum" if task.reduction == "max" else "general_sum"
-    return _Choice(kernel, outputs, numbers, constants, max(outputs, _reach(axes)))
+    return _KernelChoice(kernel, outputs, numbers, constants, max(outputs, _reach(axes)))
 
 
 def _reach(axes: list[Axis]) -> int:
