@@ -7,8 +7,6 @@ Each raises `BadInput` for a wrong argument or file, and `RunError` if the work 
 import importlib
 from typing import TYPE_CHECKING
 
-from conformance.core.errors import BadInput, RunError
-
 __version__ = "0.1.0"
 __all__ = [
     "BadInput",
@@ -27,10 +25,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "mappings": ("Mapping", "mapping"),
-    "ports": ("ModelPort", "Port", "port", "port_model"),
-    "runs": ("Run", "run"),
-    "verifications": ("Verification", "verify"),
+    "api.mappings": ("Mapping", "mapping"),
+    "api.ports": ("ModelPort", "Port", "port", "port_model"),
+    "api.runs": ("Run", "run"),
+    "api.verifications": ("Verification", "verify"),
+    "core.errors": ("BadInput", "RunError"),
 }
 
 if TYPE_CHECKING:
@@ -38,13 +37,14 @@ if TYPE_CHECKING:
     from conformance.api.ports import ModelPort, Port, port, port_model
     from conformance.api.runs import Run, run
     from conformance.api.verifications import Verification, verify
+    from conformance.core.errors import BadInput, RunError
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads a function when it is first used, so that importing the package stays quick."""
+        """Loads a name when it is first used, so that importing the package stays quick."""
         for module, names in _HOMES.items():
             if name in names:
-                return getattr(importlib.import_module(f"conformance.api.{module}"), name)
+                return getattr(importlib.import_module(f"conformance.{module}"), name)
         if name in ("adapters", "reference"):
             return importlib.import_module(f"conformance.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

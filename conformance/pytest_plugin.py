@@ -4,7 +4,7 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("conformance", "pooling and padding conformance")
+    group = parser.getgroup("conformance", "conformance of pooling, padding and convolution")
     group.addoption(
         "--conformance",
         action="store_true",

@@ -1,9 +1,10 @@
 """Arguments and options that several commands share."""
 
+import math
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import click
 
@@ -27,6 +28,19 @@ targets = click.option(
 gradients = click.option("--gradients", is_flag=True, help="Also check the backward pass of each valid call on floats.")
 
 
+class Seconds(click.FloatRange):
+    """A time above zero. A plain range lets `nan` through, as it is neither too small nor too large."""
+
+    def __init__(self, longest: float) -> None:
+        super().__init__(0, longest, min_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = float(super().convert(value, param, ctx))
+        if math.isnan(seconds):
+            self.fail(f"{value} is not a number of seconds.", param, ctx)
+        return seconds
+
+
 def _limiting_the_reference(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
     context.with_resource(limited(seconds))
     return seconds
@@ -35,7 +49,7 @@ def _limiting_the_reference(context: click.Context, parameter: click.Parameter, 
 def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
     return click.option(
         "--timeout",
-        type=click.FloatRange(0, 86400, min_open=True),
+        type=Seconds(86400),
         default=seconds,
         show_default=True,
         metavar="S",

@@ -13,7 +13,7 @@ from conformance.results.records import Result
 @options.targets
 @click.option(
     "--budget",
-    type=click.FloatRange(0, 1e7, min_open=True),
+    type=options.Seconds(1e7),
     default=120,
     show_default=True,
     metavar="SECONDS",

@@ -42,10 +42,10 @@ def _pairs(results: Results) -> list[tuple[Side, Side]]:
 
 
 def _matched(results: Results) -> dict[str, dict[str, bool]]:
-    """By API, then by valid case: whether it gave the reference's answer on every target that gave an answer."""
+    """By API, then by valid case: whether it gave the reference's answer on every target that did not refuse it."""
     matched: dict[str, dict[str, bool]] = defaultdict(dict)
     for result in results.results:
-        if result.output and not results.cases[result.case].invalid:
+        if result.verdict not in ("unsupported", "rejected") and not results.cases[result.case].invalid:
             cases = matched[result.api]
             cases[result.case] = cases.get(result.case, True) and result.verdict == "match" and not result.causes
     return matched

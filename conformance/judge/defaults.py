@@ -110,7 +110,10 @@ class Defaults:
         if case.call and case.call.api == plan.api:
             states = list(dict.fromkeys([*states, *_spelt_sizes(api, call, meaning)]))
         reshaped = x.ndim != len(case.input.shape)
-        return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped)
+        weights = next(
+            (list(symbol.shape) for symbol in call.symbols.values() if symbol.name == "w" and symbol.shape), None
+        )
+        return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped, weights=weights)
 
     def _is_heeded(self, subject: Subject, plan: Plan, parameter: str, without: Call) -> bool:
         """Asked once for each API and choice of words, as one may count explicit padding and never that of `same`."""

@@ -228,6 +228,9 @@ def _shorter(verifier: Verifier, form: Form, plainest: Plan, chosen: Plan) -> Sh
     if _length(plainest) >= _length(chosen):
         return None
     holds_for = verifier.coverage(form.runnable(plainest)).holds_for
+    if holds_for == "all":
+        # It was passed over for something other than its sizes, so it is no shorter way to the same answers.
+        return None
     return Shorter(_standing_alone(verifier, form, plainest), plainest.api, holds_for, _steps(verifier, form, plainest))
 
 

@@ -137,6 +137,7 @@ class Comparison:
         given, call = input_of(pairing.case), pairing.source.call
         shape = _in_other_layout(pairing.case, given.shape) if pairing.source.transposed else given.shape
         words = ["--from", source, "--to", target, "--shape", ",".join(map(str, shape))]
+        words += ["--weights", ",".join(map(str, pairing.source.weights))] if pairing.source.weights else []
         words += [] if given.dtype == "float32" else ["--dtype", given.dtype]
         quoted = shlex.quote(call) if re.search(r'["$`\\!]', call) else f'"{call}"'
         return f"conformance port {quoted} {shlex.join(words)}"

@@ -153,6 +153,8 @@ class Result(Record, frozen=True):
     """For some of those: the optional arguments, such as `exclusive=False`, without which the answer is another."""
     reshaped: bool = False
     """The call is given the input with further axes of length 1. Examined along with `states`."""
+    weights: list[int] | None = None
+    """The shape of the weights that the call is given as an argument. Examined along with `states`."""
     blame: Blame | None = None
     """The step of a route at which it departs from the framework's own answer."""
     exported: list[str] = []

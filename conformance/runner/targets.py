@@ -54,7 +54,8 @@ def parse_target(text: str) -> Target:
     for setting in filter(None, (parts["settings"] or "").split(",")):
         key, _, value = (part.strip() for part in setting.partition("="))
         if key not in _KEYS:
-            raise BadInput(f'target "{text}": unknown key "{key}".{suggestion(key, _KEYS) or f" Keys: {_KEYS}"}')
+            hint = suggestion(key, _KEYS) or f" Keys: {', '.join(_KEYS)}."
+            raise BadInput(f'target "{text}": unknown key "{key}".{hint}')
         if not value or key in settings:
             raise BadInput(f'target "{text}": {key} needs one value')
         settings[key] = value

@@ -52,6 +52,20 @@ def test_the_port_command_that_the_summary_offers_works(held):
     assert done.returncode == 0, done.stderr
 
 
+def test_the_port_command_for_a_convolution_gives_the_shape_of_its_weights(tmp_path):
+    case = """
+      id: short-kernel
+      call: "jax.lax.conv_transpose(x, w, (3,), 'VALID')"
+      input: {shape: [1, 4, 2]}
+      weights: {shape: [2, 2, 3]}
+    """
+    summary = run(tmp_path, f"cases:\n    -{case}", "-ttorch", "--against", "jax")[0].stdout
+    command = shlex.split(re.search(r"to port +conformance (.*)", summary)[1])
+    assert command[-2:] == ["--weights", "2,2,3"]
+    done = conformance(*command)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_stored_run_can_be_held_to_another_target_or_to_the_reference(held):
     def report(*arguments):
         return conformance("report", "out", *arguments, cwd=held[0])

@@ -116,3 +116,10 @@ def test_help_groups_the_commands_by_what_people_come_for():
     listed = {lines[0]: [line.split()[0] for line in lines[1:]] for lines in map(str.splitlines, sections)}
     assert listed["Gate an upgrade:"] == ["baseline", "check", "diff"]
     assert "port" in listed["Port a model:"]
+
+
+@pytest.mark.parametrize(("command", "option"), [("run", "--timeout"), ("sweep", "--budget")])
+def test_a_time_that_is_not_a_number_is_refused(command, option):
+    done = conformance(command, option, "nan")
+    assert done.returncode == 2
+    assert "nan is not a number of seconds" in done.stderr

@@ -19,7 +19,8 @@ def words_for_the_kernel(verdicts):
     ]
     for name, verdict in verdicts.items():
         framework = name.partition(":")[0]
-        api, output = APIS[framework], Tensor(shape=[1, 1, 1, 1], dtype="float32")
+        api = APIS[framework]
+        output = Tensor(shape=[1, 1, 1, 1], dtype="float32") if verdict in ("match", "differs") else None
         records += [
             Target(name=name, framework=framework, version="", device="cpu", mode="", numpy="", cpu=""),
             Signature(target=name, api=api, parameters=declared_parameters(catalog.find_api(api)[1])),
@@ -36,3 +37,8 @@ def test_arguments_that_gave_the_same_answers_everywhere_need_no_remark():
 @pytest.mark.parametrize(("first", "second"), [("differs", "match"), ("match", "differs")])
 def test_a_match_on_one_target_does_not_hide_a_difference_on_another(first, second):
     assert words_for_the_kernel({"torch": first, "torch:cuda": second, "paddle": "match"}) == "Same meaning"
+
+
+@pytest.mark.parametrize("failure", ["crash", "timeout"])
+def test_a_match_on_one_target_does_not_hide_that_another_gave_no_answer(failure):
+    assert words_for_the_kernel({"torch": "match", "torch:cuda": failure, "paddle": "match"}) == "Same meaning"

@@ -93,7 +93,7 @@ def _other_batch_axes(window: str) -> Any:
 def _not_involved(*names: str, **defaults: str) -> Parameters:
     """Those in `names` default to None, and those in `defaults` to the object that is named."""
     with_defaults = {name: NotInvolved(default=Symbol(text)) for name, text in defaults.items()}
-    return {name: NotInvolved() for name in names} | with_defaults
+    return {**{name: NotInvolved() for name in names}, **with_defaults}
 
 
 def _pools(module: str) -> Iterator[Api]:
