@@ -1,130 +1,146 @@
-"""Writes reports/findings.md by running each file of cases/found on its own framework."""
+"""Writes reports/findings.md, and a bug report for each fault, by running each file of cases/found on its own target.
 
-import math
-import subprocess
-import sys
-import tempfile
-from collections import Counter
+A file is named for its target: `paddle.yaml`, or for a route `torch+onnx+tvm.yaml`.
+"""
+
+import shutil
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from conformance.casefile.case import Case
+from conformance.casefile.load import load_cases
+from conformance.casefile.spelling import case_record
+from conformance.judge import planning
+from conformance.judge.examples import example
+from conformance.judge.judge import Judge
 from conformance.lowering import catalog
-from conformance.render import overview, text
+from conformance.lowering.plan import Plan
+from conformance.render import overview
+from conformance.render.markdown import code, escape
 from conformance.results.files import replace_atomically
-from conformance.results.parts import Cell
-from conformance.results.reading import read_results
-from conformance.results.records import Case, Result, Target, Tensor
+from conformance.results.findings import build_finding
+from conformance.results.natures import labelled
+from conformance.results.records import Finding, Result, Target
+from conformance.runner import describe
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
+from conformance.sweep.bug_report import bug_report
 
 ROOT = Path(__file__).resolve().parents[1]
-HEADINGS = {
-    "fault": "Faults",
-    "contradiction": "Contradictions of its documentation",
-    "convention": "Conventions",
-    "unknown": "Other differences",
-}
+REPORTS = ROOT / "reports/findings"
 INTRODUCTION = """\
 # Findings
 
-`conformance sweep` found these differences. Their calls, some with plainer numbers, are kept in
-[cases/found](../cases/found), and `make findings` ran them to write this page. "Expected" is the answer under
-[our definition](../docs/operators.md), from which a framework is free to differ. Refusals are left out.
+These are the faults that sweeps and the built-in cases have found in frameworks and exporters. Each link leads to a bug
+report with the smallest call, both answers, and a script that needs nothing of ours. A fault that several APIs share is
+listed once. No maintainer has confirmed them.
 
-Each is listed under the [nature](../docs/reports.md#natures) that `conformance run` gives it. The contradictions and
-the notes are model-labelled, from the documentation in the installed packages. No maintainer has confirmed them. One
-call stands for each finding, and sibling APIs often share it."""
+The calls are kept in [cases/found](../cases/found), and `make findings` runs them to write these pages. The sentences
+and the contradictions are model-labelled, from the documentation in the installed packages."""
+SECTIONS = {
+    "fault": (
+        "Faults",
+        "It dies, hangs, varies, touches memory that is not its own, or contradicts its own shape or forward pass.",
+    ),
+    "contradiction": ("Contradictions", "Its own documentation promises another answer."),
+    "route": ("Changed by a route", "The framework is right, and an exporter, a compiler or a runtime is not."),
+    "unknown": ("Other differences", "It departs from our definition by no known rule, and its manual is silent."),
+}
 
 
 @dataclass(frozen=True)
 class Entry:
     case: Case
-    expected: Tensor | None
+    target: Target
     result: Result
+    finding: Finding
 
     @property
     def kind(self) -> str:
-        return self.result.nature or "unknown"
+        return "route" if self.result.blame else self.result.nature or "unknown"
 
     @property
-    def may_vary(self) -> bool:
-        return self.kind == "fault" and "infers_other_shape" not in self.result.causes
+    def where(self) -> str:
+        route = self.target.name.partition("+")[2]
+        return f"{catalog.framework(self.target.framework).label} {self.target.version.partition('+')[0]}" + (
+            route and f", `{route}`"
+        )
 
 
-def measured(path: Path) -> tuple[Target, list[Entry]]:
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "conformance", "run", str(path), "-t", path.stem, "--out", out]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        run = read_results([Path(out)])
-    results = {(result.case, result.target): result for result in run.results}
-    entries = [
-        Entry(case, results[case.id, "reference"].output, results[case.id, path.stem]) for case in run.cases.values()
-    ]
-    return run.targets[path.stem], entries
+def measured(path: Path) -> Iterator[Entry]:
+    with Session(parse_target(path.stem.replace("+", ":route=", 1))) as session:
+        judge, target = Judge(session), describe.target_record(session)
+        for case in load_cases([path]):
+            plan = next(plan for plan in planning.plans(session, case) if isinstance(plan, Plan))
+            judgement, stored = judge.judge(case, plan, clean=True), case_record(case)
+            if judgement.verdict in ("match", "unsupported"):
+                print(f"{case.id} did not show this time, and is left out")
+                continue
+            result = labelled(judge.record(case, judgement), stored, target)
+            finding = build_finding([result], {case.id: stored}, example(judge, case, judgement))
+            yield Entry(case, target, result, finding)
 
 
-def numbers(values: list[Cell], digits: int) -> str:
-    return f"`{text.clipped(', '.join(text.number(n, digits) for n in values), 120)}`"
+def page(entries: list[Entry]) -> Iterator[str]:
+    yield f"{INTRODUCTION}\n"
+    yield from counts(entries)
+    for kind in ("fault", "contradiction", "route"):
+        yield from section(kind, entries)
+    yield from conventions([entry for entry in entries if entry.kind == "convention"])
+    yield from section("unknown", entries)
 
 
-def shown(tensor: Tensor, digits: int) -> str:
-    parts = [f"{tensor.dtype} {text.shape(tensor.shape)}"]
-    if tensor.values:
-        parts.append(numbers(tensor.values, digits))
-    if tensor.indices:
-        parts.append(f"at {numbers([*tensor.indices], digits)}")
-    return " ".join(parts)
+def counts(entries: list[Entry]) -> Iterator[str]:
+    titles = [title for title, _ in SECTIONS.values()]
+    links = [f"[{title}](#{title.lower().replace(' ', '-')})" for title in titles]
+    yield f"| | {' | '.join(links)} |"
+    yield "|---|" + "--:|" * len(titles)
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[catalog.framework(entry.target.framework).label].append(entry)
+    for label, members in (*groups.items(), ("**All**", entries)):
+        counted = Counter(entry.kind for entry in members)
+        yield f"| {label} | {' | '.join(str(counted[kind]) for kind in SECTIONS)} |"
 
 
-def actual(entry: Entry, digits: int) -> str:
-    result = entry.result
-    if entry.may_vary and result.output:
-        # The numbers themselves would change the page on every run.
-        return f"{result.output.dtype} {text.shape(result.output.shape)}, with stray or varying numbers"
-    if result.output and result.evidence and result.evidence.inferred_shape:
-        return f"{shown(result.output, digits)}, declared as {text.shape(result.evidence.inferred_shape)}"
-    return shown(result.output, digits) if result.output else text.line(result.reason, 200)
+def section(kind: str, entries: list[Entry]) -> Iterator[str]:
+    title, meaning = SECTIONS[kind]
+    yield f"\n## {title}\n\n{meaning}\n\n| Where | API | What happens |\n|---|---|---|"
+    for entry in entries:
+        if entry.kind == kind:
+            yield f"| {entry.where} | [{code(entry.result.api)}](findings/{entry.case.id}.md) | {what_happens(entry)} |"
 
 
-def described(entry: Entry) -> Iterator[str]:
-    case, expected, result = entry.case, entry.expected, entry.result
-    pairs = zip((expected and expected.values) or [], (result.output and result.output.values) or [], strict=False)
-    digits = 6 if entry.may_vary else text.digits_apart(pairs, 6)
-    shape = case.input["shape"]
-    cells = np.array(case.input["values"], object).reshape(math.prod(shape)).tolist() if "values" in case.input else []
-    fill = f", fill `{case.input['fill']}`" if "fill" in case.input and 0 not in shape else ""
-    causes = f" (`{'`, `'.join(result.causes)}`)" * bool(result.causes)
-    cause = (
-        "none: this version agrees" if result.verdict == "match" else overview.sentence(result.verdict, result.causes)
-    )
-    yield f"#### {case.id}\n\n```python\n{case.call}\n```\n"
-    yield f"- Input: {shown(Tensor(shape, case.input['dtype'], cells), digits)}{fill}"
-    yield f"- Expected: {shown(expected, digits) if expected else f'an error, as {case.invalid}'}"
-    yield f"- Actual: {actual(entry, digits)}"
-    yield f"- Cause: {cause}{causes}"
-    if result.contradicts:
-        yield f"- Contradicts: {result.contradicts}"
-    yield f"\n{case.note}\n"
+def what_happens(entry: Entry) -> str:
+    """A note opens with the framework and its version, which the table has already."""
+    sentence = entry.case.note.split(" ", 2)[2]
+    return escape(sentence[0].upper() + sentence[1:])
 
 
-def page(runs: list[tuple[Target, list[Entry]]]) -> Iterator[str]:
-    titles = [f"{catalog.framework(target.framework).label} {target.version}" for target, _ in runs]
-    yield f"{INTRODUCTION}\n\n| Framework | Faults | Contradictions | Conventions | Others |\n|---|--:|--:|--:|--:|"
-    for title, (_, entries) in zip(titles, runs, strict=True):
-        counts = Counter(entry.kind for entry in entries)
-        anchor = title.lower().replace(" ", "-").replace(".", "").replace("+", "")
-        yield f"| [{title}](#{anchor}) | {' | '.join(str(counts[kind]) for kind in HEADINGS)} |"
-    yield ""
-    for title, (target, entries) in zip(titles, runs, strict=True):
-        yield f"## {title}\n\nRun with: {text.setting(target)}, NumPy {target.numpy}.\n"
-        for kind, heading in HEADINGS.items():
-            if own := [entry for entry in entries if entry.kind == kind]:
-                yield f"### {heading}\n"
-                for entry in own:
-                    yield from described(entry)
+def conventions(entries: list[Entry]) -> Iterator[str]:
+    yield "\n## Conventions\n\nThese are choices, not faults. They still change a ported model's numbers.\n"
+    yield "| A framework that | Causes | Seen in |\n|---|---|---|"
+    rows = defaultdict(list)
+    for entry in entries:
+        causes = entry.result.causes
+        said = entry.case.note.split(" ", 2)[2].rstrip(".")
+        sentence = said if "accepts_invalid" in causes else overview.sentence(entry.result.verdict, causes)
+        rows[", ".join(map(code, causes)), sentence].append(code(entry.result.api))
+    for (causes, sentence), apis in sorted(rows.items()):
+        yield f"| {escape(sentence)} | {causes} | {', '.join(dict.fromkeys(apis))} |"
+
+
+def main() -> None:
+    entries = [entry for path in sorted((ROOT / "cases/found").glob("*.yaml")) for entry in measured(path)]
+    shutil.rmtree(REPORTS, ignore_errors=True)
+    for entry in entries:
+        if entry.kind != "convention":
+            report = bug_report(entry.finding, entry.target, summary=what_happens(entry))
+            replace_atomically(REPORTS / f"{entry.case.id}.md", report)
+    replace_atomically(ROOT / "reports/findings.md", "\n".join(page(entries)) + "\n")
 
 
 if __name__ == "__main__":
-    measurements = [measured(path) for path in sorted((ROOT / "cases/found").glob("*.yaml"))]
-    replace_atomically(ROOT / "reports/findings.md", "\n".join(page(measurements)))
+    main()

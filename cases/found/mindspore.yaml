@@ -124,3 +124,15 @@ cases:
     input: {values: [1, 2]}
     tags: [unexplained]
     note: "mindspore 2.10.0 neither crops nor refuses a negative width."
+  - id: found-mindspore-reflect-gradient
+    call: "mindspore.numpy.pad(x, (0, 1), 'reflect')"
+    input: {values: [1, 2]}
+    dy: true
+    tags: [fault]
+    note: "mindspore 2.10.0 pays a cell nothing for its reflection in the padding."
+  - id: found-mindspore-divisor-gradient
+    call: "mindspore.ops.avg_pool2d(x, kernel_size=3, stride=2, padding=1, count_include_pad=False, divisor_override=5)"
+    input: {values: [[[[1, 2], [3, 4]]]]}
+    dy: true
+    tags: [fault]
+    note: "mindspore 2.10.0 uses divisor_override going forward, and another divisor going back."

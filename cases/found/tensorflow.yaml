@@ -66,3 +66,21 @@ cases:
     input: {dtype: int32, values: [[[-1, 2, 3]]]}
     tags: [convention]
     note: "tensorflow 2.22.0 averages integers in float32."
+  - id: found-tensorflow-near-tie-is-paid
+    call: "tf.nn.max_pool3d(x, (1, 1, 2), 1, 'VALID')"
+    input: {values: [[[[[1], [1.0000001]]]]]}
+    dy: true
+    tags: [fault]
+    note: "tensorflow 2.22.0 pays the gradient of a 3-D max to a cell that is just below the maximum too."
+  - id: found-tensorflow-adaptive-max-gradient-varies
+    call: "tf.keras.layers.AdaptiveMaxPooling2D(1)(x)"
+    input: {shape: [2, 5, 7, 4]}
+    dy: true
+    tags: [fault]
+    note: "tensorflow 2.22.0 leaves cells of the gradient unwritten in an adaptive max pool."
+  - id: found-tensorflow-gradient-of-no-window
+    call: "tf.nn.max_pool1d(x, 2, 2, 'VALID')"
+    input: {values: [[[1]]]}
+    dy: true
+    tags: [fault]
+    note: "tensorflow 2.22.0 returns stray memory as the gradient of a max pool that has no output."

@@ -63,3 +63,9 @@ cases:
     input: {dtype: int64, values: [1]}
     tags: [convention]
     note: "tvm 0.27.0.post1 rounds the fill to float64."
+  - id: found-tvm-ceil-average-gradient
+    call: "tvm.relax.op.nn.avg_pool2d(x, (1, 2), (1, 2), (0, 0, 0, 0), ceil_mode=True, count_include_pad=True)"
+    input: {values: [[[[1, 2, 3]]]]}
+    dy: true
+    tags: [fault]
+    note: "tvm 0.27.0.post1 divides a last ceil window by one number going forward, and by another going back."

@@ -130,11 +130,11 @@ def test_every_sweep_tries_a_word_that_the_api_does_not_define():
     assert case.invalid
 
 
-def test_the_page_of_findings_lists_every_found_case_under_one_kind():
+def test_the_page_of_findings_links_a_report_for_every_found_case_but_the_conventions():
     cases = load_cases([ROOT / "cases/found"])
-    headings = re.findall(r"^#### (.+)", (ROOT / "reports/findings.md").read_text(), re.MULTILINE)
-    assert sorted(headings) == sorted(case.id for case in cases)
-    assert {case.tags for case in cases} == {("fault",), ("contradicts-docs",), ("convention",), ("unexplained",)}
+    linked = re.findall(r"\]\(findings/(.+?)\.md\)", (ROOT / "reports/findings.md").read_text())
+    assert sorted(linked) == sorted(case.id for case in cases if case.tags != ("convention",))
+    assert sorted(linked) == sorted(path.stem for path in (ROOT / "reports/findings").iterdir())
 
 
 def test_the_grid_is_complete_up_to_the_bound_that_it_claims():

@@ -1,0 +1,8 @@
+# Right without the route `onnx+onnxruntime`, and wrong through it. The notes are model-labelled.
+version: 1
+cases:
+  - id: found-mindspore-export-drops-padding
+    call: "mindspore.nn.MaxPool3d((1, 1, 2), 1, pad_mode='pad', padding=(0, 0, 1))(x)"
+    input: {values: [[[[[1, 2]]]]]}
+    tags: [route]
+    note: "mindspore 2.10.0 exports a 3-D max pool with other padding than it has."
