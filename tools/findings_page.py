@@ -1,6 +1,7 @@
 """Writes reports/findings.md, and a bug report for each fault, by running each file of cases/found on its own target.
 
-A file is named for its target: `paddle.yaml`, or for a route `torch+onnx+tvm.yaml`.
+A file is named for its target: `paddle.yaml`, or for a route `torch+onnx+tvm.yaml`. A case's first tag is its nature.
+One that is also tagged `repeat` is another symptom of a fault that is listed already, and is left out.
 """
 
 import shutil
@@ -18,7 +19,8 @@ from conformance.judge.judge import Judge
 from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
 from conformance.render import overview
-from conformance.render.markdown import code, escape
+from conformance.render.markdown import code
+from conformance.render.text import capitalised
 from conformance.results.files import replace_atomically
 from conformance.results.findings import build_finding
 from conformance.results.natures import labelled
@@ -63,16 +65,16 @@ class Entry:
 
     @property
     def where(self) -> str:
+        """A note opens with the package that is at fault and its version. On a route, that may be no framework."""
+        package, version, _ = self.case.note.split(" ", 2)
         route = self.target.name.partition("+")[2]
-        return f"{catalog.framework(self.target.framework).label} {self.target.version.partition('+')[0]}" + (
-            route and f", `{route}`"
-        )
+        return f"{package} {version.partition('+')[0]}" + (route and f", on the route `{route}`")
 
 
 def measured(path: Path) -> Iterator[Entry]:
     with Session(parse_target(path.stem.replace("+", ":route=", 1))) as session:
         judge, target = Judge(session), describe.target_record(session)
-        for case in load_cases([path]):
+        for case in (case for case in load_cases([path]) if "repeat" not in case.tags):
             plan = next(plan for plan in planning.plans(session, case) if isinstance(plan, Plan))
             judgement, stored = judge.judge(case, plan, clean=True), case_record(case)
             if judgement.verdict in ("match", "unsupported"):
@@ -114,9 +116,8 @@ def section(kind: str, entries: list[Entry]) -> Iterator[str]:
 
 
 def what_happens(entry: Entry) -> str:
-    """A note opens with the framework and its version, which the table has already."""
-    sentence = entry.case.note.split(" ", 2)[2]
-    return escape(sentence[0].upper() + sentence[1:])
+    """The rest of the note. Notes are ours, and are written in Markdown."""
+    return capitalised(entry.case.note.split(" ", 2)[2])
 
 
 def conventions(entries: list[Entry]) -> Iterator[str]:
@@ -129,7 +130,7 @@ def conventions(entries: list[Entry]) -> Iterator[str]:
         sentence = said if "accepts_invalid" in causes else overview.sentence(entry.result.verdict, causes)
         rows[", ".join(map(code, causes)), sentence].append(code(entry.result.api))
     for (causes, sentence), apis in sorted(rows.items()):
-        yield f"| {escape(sentence)} | {causes} | {', '.join(dict.fromkeys(apis))} |"
+        yield f"| {sentence} | {causes} | {', '.join(dict.fromkeys(apis))} |"
 
 
 def main() -> None:

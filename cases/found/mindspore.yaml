@@ -25,7 +25,7 @@ cases:
     call: "mindspore.nn.AvgPool2d(kernel_size=(1, 3), stride=1, pad_mode='same', count_include_pad=True)(x)"
     input: {values: [[[[3]]]]}
     tags: [contradicts-docs]
-    note: "mindspore 2.10.0 leaves `same` padding out of the divisor. The docstring says that `same` pads with zeros, and that count_include_pad counts them."
+    note: "mindspore 2.10.0 leaves `same` padding out of the divisor. The docstring says that `same` pads, and that count_include_pad counts the padding."
   - id: found-mindspore-lp-scales-short-window
     call: "mindspore.ops.lp_pool2d(x, norm_type=1, kernel_size=(1, 3), stride=(1, 3), ceil_mode=True)"
     input: {values: [[[[1, 2, 3, 4, 5]]]]}
@@ -55,8 +55,8 @@ cases:
     call: "mindspore.ops.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"
     input: {dtype: int8, values: [[[1]]]}
     expect: {error: true}
-    tags: [contradicts-docs]
-    note: "mindspore 2.10.0 takes integers and returns float32. The docstring promises the input's dtype."
+    tags: [convention]
+    note: "mindspore 2.10.0 takes integers and returns float32."
   - id: found-mindspore-nan-in-first-cell-only
     call: "mindspore.nn.AdaptiveMaxPool2d(output_size=1)(x)"
     input: {values: [[[[1], [.nan]]]]}

@@ -9,17 +9,17 @@ cases:
   - id: found-onnxruntime-same-with-ceil-and-dilation
     call: "onnx.MaxPool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', ceil_mode=1, dilations=[1, 2], strides=[1, 2])"
     input: {values: [[[[1, 2, 3]]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 gives the right shape from the wrong windows. The schema pads for the dilated kernel, by one cell on each side here."
   - id: found-onnxruntime-same-average-loses-last-cell
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', count_include_pad=1, dilations=[1, 2], strides=[1, 3])"
     input: {values: [[[[1, 2, 3]]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 leaves the window's last cell out. By the schema nothing is padded here, and the window holds the first and the last cell."
   - id: found-onnxruntime-same-average-drops-padding
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', count_include_pad=1, dilations=[1, 2], strides=[1, 2])"
     input: {values: [[[[1, 2]]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 does not count the padding of a dilated window. The schema pads one cell here, and count_include_pad counts it."
   - id: found-onnxruntime-oversized-kernel
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], count_include_pad=0, strides=[1, 2])"
@@ -49,7 +49,7 @@ cases:
   - id: found-onnxruntime-same-skips-cells
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', count_include_pad=0, dilations=[1, 2], strides=[3, 1])"
     input: {values: [[[[1, 2], [3, 4], [5, 6]]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 skips the first row, as the schema's formula allows negative padding. The dilated axis is also too short."
   - id: found-onnxruntime-sum-overflow
     call: "onnx.AveragePool(x, kernel_shape=[2], count_include_pad=0, strides=[1])"
@@ -86,5 +86,5 @@ cases:
   - id: found-onnxruntime-minus-infinity-depends-on-place
     call: "onnx.MaxPool(x, kernel_shape=[1, 2], auto_pad='SAME_LOWER', strides=[1, 1])"
     input: {values: [[[[-.inf, -.inf]]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 gives -inf for one window of -inf, and the lowest finite number for the other. The schema promises the maximum of the values."

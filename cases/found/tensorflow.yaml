@@ -59,7 +59,7 @@ cases:
   - id: found-tensorflow-keras-casts-float16
     call: "tf.keras.layers.AdaptiveMaxPooling1D(output_size=1)(x)"
     input: {dtype: float16, values: [[[-.inf]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, repeat]
     note: "tensorflow 2.22.0 casts to float32, and then gives that dtype's lowest finite number for -inf."
   - id: found-tensorflow-keras-averages-integers
     call: "tf.keras.layers.GlobalAveragePooling1D(data_format='channels_first', keepdims=True)(x)"

@@ -100,13 +100,6 @@ PROMISES: dict[str, list[Promise]] = {
             "says that an infinite p gives the maximum",
             when=lambda case, result: case.op == "lp_pool" and case.params.get("p") in ("inf", math.inf),
         ),
-        Promise(
-            "the docstring of mindspore.ops.lp_pool1d",
-            "promises the input's dtype",
-            when=lambda case, result: (
-                case.op == "lp_pool" and result.output is not None and result.output.dtype != input_of(case).dtype
-            ),
-        ),
     ],
     "onnxruntime": [
         Promise(

@@ -33,7 +33,9 @@ def bug_report(finding: Finding, target: Target, summary: str = "") -> str:
 
 def _side(example: Example, side: str) -> list[str]:
     tensor = getattr(example, side)
-    error = fenced(text.clipped(example.reason, 4000), "text") if side == "actual" and example.reason else ""
+    # Where an invalid call was answered, the reason is ours, and stands under "Expected".
+    is_theirs = side == "actual" and example.reason not in ("", example.case.invalid)
+    error = fenced(text.clipped(example.reason, 4000), "text") if is_theirs else ""
     if tensor is None:
         if side == "expected":
             return [escape(f"An error: {example.case.invalid}" if example.case.invalid else "An answer.")]

@@ -130,10 +130,10 @@ def test_every_sweep_tries_a_word_that_the_api_does_not_define():
     assert case.invalid
 
 
-def test_the_page_of_findings_links_a_report_for_every_found_case_but_the_conventions():
+def test_the_page_of_findings_links_a_report_for_every_found_case_but_conventions_and_repeats():
     cases = load_cases([ROOT / "cases/found"])
     linked = re.findall(r"\]\(findings/(.+?)\.md\)", (ROOT / "reports/findings.md").read_text())
-    assert sorted(linked) == sorted(case.id for case in cases if case.tags != ("convention",))
+    assert sorted(linked) == sorted(case.id for case in cases if not {"convention", "repeat"} & set(case.tags))
     assert sorted(linked) == sorted(path.stem for path in (ROOT / "reports/findings").iterdir())
 
 
