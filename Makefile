@@ -9,12 +9,12 @@ NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_gene
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
 
-.PHONY: programs report test lint accept lowest gpu guides findings routes
+.PHONY: programs bytecode report test lint accept lowest gpu guides findings routes
 
 report: .venv/.report
 	$(BIN)/conformance run cases
 
-test: programs .venv/.test .venv-onnxruntime-1.17/.ready
+test: programs bytecode .venv-onnxruntime-1.17/.ready
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.test
@@ -23,9 +23,9 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-accept: programs lowest .venv-actionlint/.ready .venv/.test \
+accept: programs bytecode lowest .venv-actionlint/.ready \
 		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
-	$(BIN)/pytest -m "accept and not gpu"
+	$(BIN)/pytest -n 2 --dist loadfile -m "accept and not gpu"
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/capture_overhead.py
@@ -52,6 +52,10 @@ findings: .venv/.test
 
 routes: .venv/.test
 	$(BIN)/python tools/routes_page.py
+
+# The tests start the command hundreds of times, and each start would compile it where Python writes no bytecode.
+bytecode: .venv/.test
+	$(BIN)/python -m compileall -q conformance
 
 # For the tests of the pages, of TensorFlow's C++ API and torch.compile, and of installing from git.
 programs:

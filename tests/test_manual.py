@@ -19,6 +19,7 @@ def commands(page):
     return [shlex.split(line)[1:] for block in blocks for line in block.splitlines() if line.startswith("conformance ")]
 
 
+@pytest.mark.accept
 def test_the_sweep_in_the_manual_works(tmp_path):
     done = conformance(*commands("docs/sweep.md")[0], cwd=tmp_path)
     assert done.returncode == 0, done.stderr

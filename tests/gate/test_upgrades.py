@@ -86,6 +86,7 @@ def test_the_manuals_workflow_is_valid(tmp_path, checker):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.accept
 def test_the_manuals_commands_take_a_user_to_passing_gates(tmp_path):
     (tmp_path / "layers.yaml").write_text(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[0])
     printed = {}

@@ -127,6 +127,7 @@ def test_paddle_reads_a_list_over_every_axis_in_the_other_order(measured):
     assert ["first axis first" in pitfall.sentence for pitfall in found.pitfalls] == [True]
 
 
+@pytest.mark.accept
 def test_mindspores_convolution_pads_by_default_and_has_no_bias(measured):
     found = measured(*CONVOLUTION)
     assert found.summary.startswith("The same arguments give other numbers where `padding` is left out.")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import yaml
 from fakes.harness import ROOT, conformance, environment, records
@@ -48,8 +49,8 @@ def test_a_framework_does_what_the_note_says(results, case):
     if verdict:
         assert result["verdict"] == verdict
     elif said == "returns values that are not in the input":
-        assert result["verdict"] in ("differs", "unstable")
-        assert result["causes"] == ["invents_values"]
+        assert (result["verdict"], result["causes"]) == ("differs", ["reads_outside_input"])
+        assert not set(result["output"]["values"]) <= set(np.ravel(case["input"]["values"]))
     else:
         numbers, _, causes = said.partition("; causes: ")
         assert result["verdict"] == "differs"

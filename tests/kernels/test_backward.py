@@ -66,10 +66,12 @@ def test_the_backward_pass_agrees_with_finite_differences(op):
 
 
 @pytest.mark.parametrize("op", ["max_pool", "adaptive_max_pool"])
-def test_a_max_pays_the_cell_that_its_index_names_under_every_convention(op):
+def test_a_max_pays_the_cell_that_its_index_names_under_every_forward_convention(op):
     rng = random.Random(op)
     for operation, x, conventions, dy in valid_cases(op, 300):
         x, operation = draw_input(rng, x.shape, "float64"), operation.but(indices="tensor")
+        # A rule about the gradient alone, such as a tie rule, is just what makes it depart from the indices.
+        conventions -= {each.name for each in operation.operator.conventions if each.of == "gradient"}
         indices = compute(operation, x, conventions).indices
         expected = np.bincount(indices[indices >= 0], dy[indices >= 0], x.size).reshape(x.shape)
         np.testing.assert_array_equal(backward(operation, x, dy, conventions), expected, str(operation))

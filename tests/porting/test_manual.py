@@ -35,11 +35,14 @@ def assert_shows(printed, shown):
 CALLS = dict(re.findall(r'```sh\n(conformance port ".*)\n```\n\n```python\n([^`]*)```', PAGE))
 
 
-@pytest.mark.parametrize("command", CALLS)
+@pytest.mark.parametrize(
+    "command", [pytest.param(one, marks=pytest.mark.accept) if at else one for at, one in enumerate(CALLS)]
+)
 def test_a_call_of_the_manual_prints_what_is_shown(command, tmp_path):
     assert_shows(shell(command, tmp_path), CALLS[command])
 
 
+@pytest.mark.accept
 def test_the_example_model_has_pytorchs_outputs_and_gradients_in_paddle_and_mindspore_at_other_sizes(tmp_path):
     shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
     script = "".join(re.findall(r"```sh\n(.*?)```", (EXAMPLE / "README.md").read_text(), re.S))

@@ -77,7 +77,9 @@ def assert_ports(sessions, found, text, to, shapes):
         assert_equal(run_code(sessions(to), found.code, x), source_answer(sessions, text, x), found.code)
 
 
-@pytest.mark.parametrize("to", TO_TENSOR)
+@pytest.mark.parametrize(
+    "to", [to if to == "paddle" else pytest.param(to, marks=pytest.mark.accept) for to in TO_TENSOR]
+)
 def test_the_printed_code_of_each_trap_and_of_the_removed_call_is_right_in_a_process_of_its_own(
     to, sessions, ported, tmp_path
 ):
@@ -330,6 +332,7 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
         np.testing.assert_allclose(seen.output.values, expected, rtol=1e-6, err_msg=glue.idiom)
 
 
+@pytest.mark.accept
 def test_a_random_call_of_each_framework_ports_to_every_other(sessions):
     tally, short = port_all_pairs(sessions, seed=0, calls=1)
     assert (tally["ports"], tally["verified"]) == (42, 42), short

@@ -112,17 +112,13 @@ def test_a_layer_that_is_not_verified_raises_and_stops_no_other_and_names_stay_t
     assert_equal(answer, [np.float32([[[2, 4]]])], source)
 
 
-@pytest.mark.parametrize("step", [12, pytest.param(1, marks=pytest.mark.accept)], ids=["some", "all"])
-def test_of_efficientnets_layers_just_the_stride_2_convolutions_are_flagged(step, tmp_path):
-    """Every strided layer is ported, and of the others one in `step`."""
-    done = conformance("capture", "--out", "all.yaml", "--", sys.executable, "-c", EFFICIENTNET, cwd=tmp_path)
+@pytest.mark.accept
+def test_of_efficientnets_layers_just_the_stride_2_convolutions_are_flagged(tmp_path):
+    done = conformance("capture", "--out", "layers.yaml", "--", sys.executable, "-c", EFFICIENTNET, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    head, *cases = (tmp_path / "all.yaml").read_text().split("  - id:")
-    kept = [case for number, case in enumerate(cases) if "strides=(2, 2)" in case or number % step == 0]
-    (tmp_path / "layers.yaml").write_text("  - id:".join([head, *kept]))
     done = conformance("port", "layers.yaml", "--to=torch", "--layout=channels_first", "--format=json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     ports = json.loads(done.stdout)["ports"]
-    assert len(ports) == len(kept) > len(STRIDED)
+    assert len(ports) == (tmp_path / "layers.yaml").read_text().count("  - id:") > len(STRIDED)
     assert {name for port in ports if port["obvious"] == "wrong" for name in port["layers"]} == STRIDED
     assert all(port["holds_for"] == "all" and "def ported_layer" in port["layer"] for port in ports)

@@ -391,6 +391,7 @@ def huge_run():
     yield End(100_000)
 
 
+@pytest.mark.accept
 def test_100_000_results_fit_in_10_mb_and_can_all_be_found(show, tmp_path):
     page = show(huge_run())
     assert (tmp_path / "index.html").stat().st_size < 10_000_000

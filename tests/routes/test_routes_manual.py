@@ -22,6 +22,7 @@ print(onnx.reference.ReferenceEvaluator("ported.onnx").run(None, {"x": x.numpy()
 """
 
 
+@pytest.mark.accept
 def test_the_commands_lead_from_a_program_to_a_verdict_on_its_export(tmp_path):
     (tmp_path / "model.py").write_text(FILES["model.py"])
     printed = ""

@@ -8,7 +8,8 @@ import psutil
 import pytest
 from fakes.harness import COMMAND, conformance, environment
 
-HOURS = "{id: hours, op: lp_pool, params: {p: 3, kernel: 1000, stride: 1}, input: {shape: [1, 1, 1998, 1998]}}"
+# Only the general kernel takes so large a p.
+HOURS = "{id: hours, op: lp_pool, params: {p: 2000, kernel: 1000, stride: 1}, input: {shape: [1, 1, 1998, 1998]}}"
 
 
 @pytest.mark.parametrize(("sent", "target"), [(signal.SIGINT, "reference"), (signal.SIGTERM, "onnxruntime")])

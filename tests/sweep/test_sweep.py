@@ -107,6 +107,7 @@ def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
     assert not records(tmp_path, "end")
 
 
+@pytest.mark.accept
 def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path, monkeypatch):
     made = calls_made(start("subtle:mode=planted", 3, tmp_path / "local"))
     monkeypatch.setenv("PYTHONPATH", str(FAKES))

@@ -41,7 +41,7 @@ def family(api):
 
 
 def erratic(record):
-    return record["verdict"] == "unstable" or "invents_values" in record["causes"]
+    return record["verdict"] == "unstable" or bool({"invents_values", "reads_outside_input"} & set(record["causes"]))
 
 
 def rediscovered(case, result, findings, examples):

@@ -160,6 +160,17 @@ APIS = [
         },
         beyond=[*_BEYOND, _other_axes, when("lhs_dilation", any_above_one), when("batch_group_count", any_above_one)],
     ),
+    Api(
+        "jax.lax.conv_with_general_padding",
+        "conv",
+        {
+            **_START,
+            "lhs_dilation": Ones(),
+            "rhs_dilation": PerAxis("dilation", forms=("spatial",), none_means=1),
+            **_PRECISION,
+        },
+        beyond=[*_BEYOND, when("lhs_dilation", any_above_one)],
+    ),
     Api("jax.lax.conv", "conv", _START | _PRECISION, beyond=_BEYOND),
     Api(
         "jax.lax.conv_transpose",
