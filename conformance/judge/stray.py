@@ -17,13 +17,15 @@ def answer_among_guards(session: Session, request: Request, alike: Alike) -> Out
     """The answer with `GUARD` around the input, if it follows the guard values and nothing else."""
     if not session.can_guard(request):
         return None
-    answers = []
-    for guard in (GUARD, _OTHER_GUARD, GUARD):
-        if (answer := session.run(request._replace(repeats=1, symbolic=None, guard=guard)).output) is None:
-            return None
-        answers.append(answer)
-    first, other, again = answers
-    return first if alike(first, again) and not alike(first, other) else None
+
+    def among(guard: int) -> Output | None:
+        # In a fresh child: a call that varies because it damages its process may hang when it is repeated there.
+        return session.run(request._replace(repeats=1, symbolic=None, guard=guard), clean=True).output
+
+    if (first := among(GUARD)) is None or (other := among(_OTHER_GUARD)) is None or alike(first, other):
+        return None
+    again = among(GUARD)
+    return first if again is not None and alike(first, again) else None
 
 
 def follows_unused_memory(session: Session, request: Request, answer: Output, alike: Alike) -> bool:

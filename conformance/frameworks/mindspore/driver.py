@@ -39,6 +39,9 @@ def device_of(tensor: Any) -> str:
 
 
 def warm_up() -> list[str]:
+    if mindspore.get_context("device_target") == "CPU":
+        # The test for stray memory fills all that is allocated, which takes seconds with the usual pool of gigabytes.
+        mindspore.runtime.set_memory(init_size="0.05GB", increase_size="0.05GB")
     # The graph compiler looks a function's globals up in the module that the function names, not in the function.
     SCOPE["__name__"] = "program"
     sys.modules["program"] = types.ModuleType("program")
