@@ -48,10 +48,18 @@ def program(framework: Framework, dialect: Dialect, plan: Plan, dtype: str) -> s
     return own_imports(framework, plan) + "\n\n\n".join(source.strip() for source in functions) + "\n"
 
 
+def needs_64_bits(source: str, *dtypes: str) -> bool:
+    """Whether this code, on inputs of these dtypes, computes in 64 bits. A framework may have to be told so."""
+    return "'float64'" in source or any(dtype.endswith("64") for dtype in dtypes)
+
+
 def _forward_pass(framework: Framework, dialect: Dialect, plan: Plan, dtype: str, inner: str, outer: str) -> str:
     """The function `inner` on tensors, and `outer` on NumPy arrays."""
     before, after = numpy_glue(plan)
+    on_tensors = _function_of_x(inner, returning(statements(framework, dialect, plan), _names(plan)), plan.operands)
+    width = "setup_64_bit" if needs_64_bits(on_tensors, dtype) else "setup_32_bit"
     lines = [
+        *([dialect.idioms[width]] if width in dialect.idioms else []),
         *before,
         f"{_names(plan)} = {inner}({_as_tensors(dialect, plan, dtype)})",
         f"x, dtype = {as_array(dialect, 'x', dtype)}, x.dtype",
@@ -59,7 +67,6 @@ def _forward_pass(framework: Framework, dialect: Dialect, plan: Plan, dtype: str
         *after,
         f"return x, {'indices' if plan.has_indices else None}, dtype",
     ]
-    on_tensors = _function_of_x(inner, returning(statements(framework, dialect, plan), _names(plan)), plan.operands)
     return f"{dialect.decorator}\n{on_tensors}\n\n{_function_of_x(outer, lines, plan.operands)}"
 
 

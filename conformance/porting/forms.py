@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from conformance.adapters.api import Api
 from conformance.casefile.case import Case
+from conformance.lowering import code
 from conformance.lowering.exported import with_imports_once
 from conformance.lowering.plan import Plan
 from conformance.porting.graphs import as_graph
@@ -50,12 +51,12 @@ def forms(session: Session, case: Case, apis: Sequence[Api], *, layer: bool) -> 
     return []
 
 
-def with_header(session: Session, headers: Iterable[str], definitions: str, *, wide: bool) -> str:
+def with_header(session: Session, headers: Iterable[str], definitions: str, dtypes: Iterable[str]) -> str:
     """A file that stands alone. It has none of the harness's preparations, and runs wherever its input lies.
 
-    `wide` is whether it computes in 64 bits, which a framework may have to be told.
+    `dtypes` are those of its inputs.
     """
-    setup = session.dialect.idioms.get("setup_64_bit", "") if wide or "'float64'" in definitions else ""
+    setup = session.dialect.idioms.get("setup_64_bit", "") if code.needs_64_bits(definitions, *dtypes) else ""
     head = with_imports_once("\n".join(header.strip() for header in dict.fromkeys(headers))).strip()
     lines = definitions.splitlines()
     imports = list(itertools.takewhile(lambda line: line.startswith("import "), lines))

@@ -57,8 +57,7 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) 
         definitions += _definitions(group, common)
     definitions += [f"def {name}{loader}" for loader, name in loaders.items()]
     definitions.append(_tables(list(groups.values()), loaders))
-    wide = any(port.dtype.endswith("64") for port, _ in ported)
-    source = with_header(session, headers, paragraphs(definitions), wide=wide)
+    source = with_header(session, headers, paragraphs(definitions), [port.dtype for port, _ in ported])
     return f"{_docstring([port for port, _ in ported], bool(loaders))}\n\n{source}"
 
 

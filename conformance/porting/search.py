@@ -259,4 +259,4 @@ def _standing_alone(verifier: Verifier, form: Form, plan: Plan, comments: Sequen
 
 
 def _with_header(verifier: Verifier, header: str, definitions: str) -> str:
-    return with_header(verifier.session, [header], definitions, wide=verifier.source.case.input.dtype.endswith("64"))
+    return with_header(verifier.session, [header], definitions, [verifier.source.case.input.dtype])

@@ -155,7 +155,7 @@ def _as_trap(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
         seen = verifier.observe(runnable, sample)
         if not reproduces(seen.output, sample):
             answer = seen.output or seen.reason or str(seen.answers[0])
-            if _lacks_kernel(session, answer) or _only_wider(session, answer, sample):
+            if _lacks_kernel(session, answer):
                 return None
             why = _why(plan, sample, answer, source, (label, label_of(session)))
             return Trap(
@@ -187,13 +187,6 @@ def _lacks_kernel(session: Session, answer: Output | str) -> bool:
     """Whether the error says that this device has no kernel, which is no fault of the translation."""
     pattern = session.framework.no_kernel
     return bool(pattern and isinstance(answer, str) and re.search(pattern, answer))
-
-
-def _only_wider(session: Session, answer: Output | str, sample: Trial) -> bool:
-    """Whether the answer is right but in float64. A worker switches 64 bits on, and a user's program would not."""
-    if isinstance(answer, str) or "setup_64_bit" not in session.dialect.idioms or answer.values.dtype != "float64":
-        return False
-    return reproduces(answer._replace(values=answer.values.astype(sample.actual.values.dtype)), sample)
 
 
 def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Plan]:

@@ -31,6 +31,15 @@ def test_every_public_pooling_and_padding_function_is_declared_or_excluded(sessi
     assert public_callables(session, modules, EXCLUDED, "import flax.linen, flax.nnx") == set(FRAMEWORK.by_name)
 
 
+def test_64_bits_are_switched_on_only_for_a_call_that_needs_them(session):
+    """With them, Flax divides by float64 counts, and so widens a float32 average."""
+    call = "flax.linen.avg_pool(x, (2,), count_include_pad=False)"
+    for dtype in ("float64", "float32", "float64"):
+        x = np.array([[[1], [2]]], dtype)
+        values = as_written(session, call, x).output.values
+        assert (values.dtype, values.tolist()) == (dtype, [[[1.5]]])
+
+
 def test_jax_works_without_flax(tmp_path, monkeypatch):
     (tmp_path / "flax.py").write_text("raise ModuleNotFoundError(name='flax')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

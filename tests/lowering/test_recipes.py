@@ -73,7 +73,11 @@ def test_every_recipe_is_exact_on_apis_that_follow_the_definition():
     """The reference is those APIs. It borrows JAX's idioms, which are NumPy's under another name."""
     reference, jax = catalog.framework("reference"), catalog.framework("jax")
     target = parse_target("reference")
-    idioms = {name: text.replace("jax.numpy", "np") for name, text in jax.dialect(target.options).idioms.items()}
+    idioms = {
+        name: text.replace("jax.numpy", "np")
+        for name, text in jax.dialect(target.options).idioms.items()
+        if "setup" not in name
+    }
     framework = replace(reference, dialect=lambda options: replace(reference.dialect(options), idioms=idioms))
     rng, used = random.Random(0), set()
     with Session(replace(target, framework=framework)) as session:

@@ -18,8 +18,7 @@ def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import jax",
         environment={} if platform == "cpu" else {**NO_TF32, "JAX_DEFAULT_MATMUL_PRECISION": "highest"},
-        setup='jax.config.update("jax_enable_x64", True)\n'
-        f'jax.config.update("jax_default_device", jax.devices("{platform}")[{int(number or 0)}])',
+        setup=f'jax.config.update("jax_default_device", jax.devices("{platform}")[{int(number or 0)}])',
         decorator="@jax.jit" if options.mode == "jit" else "",
         to_tensor="jax.device_put({x})",
         # NumPy does these casts, as JAX would compile each for every shape.

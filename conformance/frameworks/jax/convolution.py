@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from conformance.adapters import (
+    REQUIRED,
     Api,
     Draft,
     Input,
@@ -127,6 +128,9 @@ class Ones(Parameter):
 
     def lift(self, value: Any, draft: Draft) -> None:
         require(value in (None, 1) or (whole_numbers(value) and set(value) == {1}), self.form)
+
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return None if self.default is REQUIRED else self.default
 
 
 def any_above_one(value: Any) -> bool:

@@ -19,6 +19,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "nan_to_zero": "jax.numpy.where(jax.numpy.isnan({x}), 0, {x})",
     "abs": "jax.numpy.abs({x})",
     "setup_64_bit": 'jax.config.update("jax_enable_x64", True)',
+    "setup_32_bit": 'jax.config.update("jax_enable_x64", False)',
     "layer_package": "flax.nnx",
     "layer_base": "flax.nnx.Module",
     "layer_method": "__call__",

@@ -9,7 +9,8 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     power, add, multiply, divide, floor_divide, remainder {x} {y}
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
 
-`setup_64_bit` is a statement that a port needs before it can compute in float64 or int64.
+`setup_64_bit` is a statement that a program needs before it can compute in float64 or int64. `setup_32_bit` undoes
+it, so that every other call is made as users make it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
