@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from conformance.adapters.api import Api
-from conformance.adapters.call import Arguments, Call
+from conformance.adapters.call import Arguments, Call, Symbol
 from conformance.adapters.parameters import Choice, Draft, Flag, Number, Parameter, widen
 from conformance.adapters.widths import Widths
 from conformance.core.dtypes import Shape
@@ -98,8 +98,15 @@ def _by_position(api: Api, given: Mapping[str, Any]) -> Arguments:
     leading = [name for name, kind in api.parameters.items() if not kind.keyword_only and not kind.removed]
     while leading and leading[-1] not in given:
         leading.pop()
-    values = (given.get(name, api.parameters[name].default) for name in leading)
-    positional = tuple(itertools.takewhile(lambda value: value is not REQUIRED, values))
+
+    def can_be_written(name: str) -> bool:
+        """A default that is an object, such as an initialiser, has a name in a signature but no spelling in a call."""
+        default = api.parameters[name].default
+        return name in given or not (default is REQUIRED or isinstance(default, Symbol))
+
+    positional = tuple(
+        given.get(name, api.parameters[name].default) for name in itertools.takewhile(can_be_written, leading)
+    )
     rest = (name for name in api.parameters if name in given and name not in leading[: len(positional)])
     return Arguments(positional, tuple((name, given[name]) for name in rest))
 

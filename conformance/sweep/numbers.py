@@ -10,9 +10,12 @@ from conformance.core.dtypes import FLOATS, Shape, finite_range, numpy_dtype
 from conformance.sweep.pairs import Combination
 
 
-def drawn_input(row: Combination, rng: random.Random, shape: Shape, dtype: str) -> Input:
+def drawn_input(row: Combination, rng: random.Random, shape: Shape, dtype: str, *, weighted: bool) -> Input:
+    """With `weighted`, no huge floats: where products overflow, each order of summing has its own answer."""
     numbers = row.pick("numbers", ("random", "random", "negative", "ties", "specials", "nan", "-inf", "extreme"))
     seed = rng.randrange(1 << 16)
+    if numbers == "extreme" and weighted and dtype in FLOATS:
+        numbers = "random"
     if numbers in ("nan", "-inf") and dtype not in FLOATS:
         numbers = "extreme"
     if numbers not in ("nan", "-inf", "extreme"):

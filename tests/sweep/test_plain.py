@@ -7,6 +7,7 @@ import pytest
 from fakes.harness import ROOT, environment, records
 
 from conformance.lowering import catalog
+from conformance.sweep.calls import drawn
 from conformance.sweep.plain import plain_cases
 
 
@@ -43,3 +44,17 @@ def test_plain_calls_are_valid_and_have_every_documented_form_of_paddles_padding
     forms = ("'SAME'", "'same'", "'VALID'", "1", "[1, 1]", "[0, 1, 0, 1]", "[[0, 0], [0, 0], [1, 0], [1, 0]]")
     assert [form for form in forms if f"padding={form}" not in written] == []
     assert "padding='SAME', return_mask=True, ceil_mode=True" in written
+
+
+def test_a_call_by_position_names_no_default_that_is_an_object():
+    """Flax's are initialisers and dtypes, whose names mean nothing in the worker."""
+    cases = plain_cases(catalog.find_api("flax.linen.ConvTranspose")[1])
+    assert any(len(case.call.arguments.positional) > 4 for case in cases)
+    assert {name for case in cases for name in case.call.symbols} == {"x"}
+
+
+def test_no_drawn_call_keeps_the_reference_busy_for_seconds():
+    api = catalog.find_api("torch.nn.functional.conv_transpose3d")[1]
+    cases = [case for number in range(100) if (case := drawn(api, 0, number)) and case.operation and not case.invalid]
+    reads = [case.operation.reads(case.input.shape, case.operation.output_shape(case.input.shape)) for case in cases]
+    assert 10**5 < max(reads) < 10**7

@@ -99,6 +99,8 @@ def shows(finding, outcome):
     if "infers_other_shape" in finding["causes"]:
         declared = [parts[1] for parts in printed if parts[0] == "declared"]
         return bool(declared) and declared[0] not in (example["expected"]["shape"], printed[0][1])
+    if "but also raises" in example.get("reason", "") and outcome["error"]:
+        return outcome["error"].split(":")[0] in example["reason"]
     if erratic(finding):
         return not all(is_answer(answer, example["expected"]) for answer in printed)
     return bool(printed) and is_answer(printed[0], example["actual"])
