@@ -136,3 +136,38 @@ cases:
     dy: true
     tags: [fault]
     note: "mindspore 2.10.0 uses divisor_override going forward, and another divisor going back."
+  - id: found-mindspore-transposed-valid-too-long
+    call: "mindspore.nn.Conv1dTranspose(1, 1, 1, 2, pad_mode='valid')(x)"
+    input: {values: [[[1, 2]]]}
+    tags: [contradicts-docs]
+    note: "mindspore 2.10.0 adds zeros after an unpadded transposed convolution. The docstring's formula for `valid` gives a shorter output."
+  - id: found-mindspore-output-padding-is-zeros
+    call: "mindspore.nn.Conv2dTranspose(1, 1, (1, 3), (1, 2), 'pad', (0, 0, 1, 1), output_padding=(0, 1))(x)"
+    input: {values: [[[[1, 2]]]]}
+    tags: [convention]
+    note: "mindspore 2.10.0 fills output_padding with zeros."
+  - id: found-mindspore-unpool-index-outside
+    call: "mindspore.ops.max_unpool1d(x, indices, kernel_size=1, stride=1)"
+    input: {values: [[[1, 2]]]}
+    indices: {values: [[[0, 4]]]}
+    expect: {error: true}
+    tags: [fault]
+    note: "mindspore 2.10.0 returns an answer when an index lies outside the output, and raises the error only later."
+  - id: found-mindspore-edge-gradient-varies
+    call: "mindspore.numpy.pad(x, ((0, 0), (0, 0), (0, 0), (2, 0)), 'edge')"
+    input: {values: [[[[1]]]]}
+    dy: true
+    tags: [fault]
+    note: "mindspore 2.10.0 gives other gradients when the same edge pad is repeated."
+  - id: found-mindspore-ceil-average-gradient-varies
+    call: "mindspore.nn.AvgPool1d(kernel_size=2, stride=2, ceil_mode=True, count_include_pad=False)(x)"
+    input: {values: [[[1, 2, 3]]]}
+    dy: true
+    tags: [fault]
+    note: "mindspore 2.10.0 returns a wrong gradient for a ceil average that leaves padding out, and then raises \"Unknown Error!\"."
+  - id: found-mindspore-gradient-of-no-window
+    call: "mindspore.ops.MaxPoolWithArgmax(kernel_size=(1, 2), strides=1)(x)"
+    input: {values: [[[[1]]]]}
+    dy: true
+    tags: [fault, repeat]
+    note: "mindspore 2.10.0 returns a gradient for a max pool that has no output, and raises an error only later."

@@ -11,3 +11,34 @@ cases:
     input: {values: [[[[1, 2, 3, 4, 5]]]]}
     tags: [route]
     note: "onnx 1.24.0 gets a max pool with SAME_LOWER wrong, in its reference evaluator."
+  - id: found-onnx-evaluator-mixes-pads
+    call: "onnx.MaxPool(x, kernel_shape=[2, 2], pads=[0, 0, 1, 1])"
+    input: {values: [[[[1, 2], [3, 4]]]]}
+    tags: [route]
+    note: "onnx 1.24.0 puts a max pool's pads on the wrong sides when every stride is 1, in its reference evaluator."
+  - id: found-onnx-evaluator-window-of-padding
+    call: "onnx.MaxPool(x, kernel_shape=[1, 1], pads=[0, 1, 0, 0], strides=[1, 2])"
+    input: {values: [[[[1]]]]}
+    tags: [route]
+    note: "onnx 1.24.0 gives 0 for a max of only padding, in its reference evaluator."
+  - id: found-onnx-evaluator-average-skips-nan
+    call: "onnx.AveragePool(x, kernel_shape=[2])"
+    input: {values: [[[.nan, 2]]]}
+    tags: [route]
+    note: "onnx 1.24.0 leaves NaN out of an average, in its reference evaluator."
+  - id: found-onnx-evaluator-lp-skips-nan
+    call: "onnx.LpPool(x, kernel_shape=[1, 2], p=2)"
+    input: {values: [[[[1, .nan]]]]}
+    tags: [route, repeat]
+    note: "onnx 1.24.0 leaves NaN out of a norm, and scales the rest up, in its reference evaluator."
+  - id: found-onnx-evaluator-indices-by-plane
+    call: "onnx.MaxPool(x, kernel_shape=[1], outputs=2)"
+    input: {values: [[[1], [2]]]}
+    tags: [route]
+    note: "onnx 1.24.0 numbers indices within a channel and not within the tensor, in its reference evaluator."
+  - id: found-onnx-evaluator-transposed-same-shifted
+    call: "onnx.ConvTranspose(x, w, auto_pad='SAME_UPPER', strides=[2])"
+    input: {values: [[[1, 2]]]}
+    weights: {values: [[[1]]]}
+    tags: [route]
+    note: "onnx 1.24.0 shifts a transposed SAME whose kernel is shorter than its stride, in its reference evaluator."

@@ -88,3 +88,25 @@ cases:
     input: {values: [[[[-.inf, -.inf]]]]}
     tags: [contradicts-docs, repeat]
     note: "onnxruntime 1.32.0 gives -inf for one window of -inf, and the lowest finite number for the other. The schema promises the maximum of the values."
+  - id: found-onnxruntime-empty-output-crashes
+    call: "onnx.AveragePool(x, kernel_shape=[3, 1], strides=[2, 1])"
+    input: {shape: [1, 8, 1, 1]}
+    tags: [fault]
+    note: "onnxruntime 1.32.0 kills the process when a pool of eight channels has no output."
+  - id: found-onnxruntime-transposed-same-declared-shape
+    call: "onnx.ConvTranspose(x, w, strides=[2], auto_pad='SAME_UPPER', output_padding=[1])"
+    input: {values: [[[1, 2]]]}
+    weights: {values: [[[1, 2, 3]]]}
+    tags: [fault]
+    note: "onnxruntime 1.32.0 computes input times stride for a transposed SAME with output_padding, but onnx's shape inference declares one cell more."
+  - id: found-onnxruntime-transposed-same-too-short
+    call: "onnx.ConvTranspose(x, w, auto_pad='SAME_UPPER', strides=[2])"
+    input: {values: [[[1, 2]]]}
+    weights: {values: [[[1]]]}
+    tags: [contradicts-docs]
+    note: "onnxruntime 1.32.0 gives too few outputs for a transposed SAME whose kernel is shorter than its stride. The schema promises input times stride."
+  - id: found-onnxruntime-valid-rounds-up
+    call: "onnx.MaxPool(x, kernel_shape=[2], auto_pad='VALID', ceil_mode=1, strides=[2])"
+    input: {values: [[[1, 2, 3]]]}
+    tags: [contradicts-docs]
+    note: "onnxruntime 1.32.0 adds a window that does not fit when VALID meets ceil_mode. The schema's formula for that pair gives no such window."

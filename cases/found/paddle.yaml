@@ -148,3 +148,33 @@ cases:
     expect: {error: true}
     tags: [convention]
     note: "paddle 3.3.1 takes a kernel of 0."
+  - id: found-paddle-conv3d-of-no-output
+    call: "paddle.nn.functional.conv3d(x, w, data_format='NDHWC')"
+    input: {values: [[[[[1]]]]]}
+    weights: {values: [[[[[1, 2]]]]]}
+    tags: [fault]
+    note: "paddle 3.3.1 kills the process when a 3-D convolution has no output."
+  - id: found-paddle-same-drops-dilation
+    call: "paddle.nn.functional.conv1d(x, w, padding='SAME', dilation=2)"
+    input: {values: [[[1, 2, 3]]]}
+    weights: {values: [[[1, 10]]]}
+    tags: [contradicts-docs]
+    note: "paddle 3.3.1 ignores the dilation when the padding is `same`. The docstring offers both, with no such exception."
+  - id: found-paddle-transposed-same-crops
+    call: "paddle.nn.functional.conv1d_transpose(x, w, stride=2, padding='SAME')"
+    input: {values: [[[1]]]}
+    weights: {values: [[[1, 2]]]}
+    tags: [convention]
+    note: "paddle 3.3.1 crops a transposed `same` by what a forward one would pad."
+  - id: found-paddle-gradient-of-no-winner-crashes
+    call: "paddle.nn.functional.adaptive_max_pool2d(x, 1)"
+    input: {values: [[[[.nan]]]]}
+    dy: true
+    tags: [fault]
+    note: "paddle 3.3.1 kills the process in the backward pass of a max that no cell wins."
+  - id: found-paddle-gradient-leaks-into-channel
+    call: "paddle.nn.functional.adaptive_max_pool1d(x, 1)"
+    input: {values: [[[1], [.nan]]]}
+    dy: true
+    tags: [fault, repeat]
+    note: "paddle 3.3.1 pays the gradient of a max that no cell wins to the channel before it."

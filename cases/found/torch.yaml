@@ -63,3 +63,16 @@ cases:
     input: {shape: [1, 1, 0]}
     tags: [convention]
     note: "torch 2.13.0+cpu averages an empty axis to NaN."
+  - id: found-torch-gradient-of-empty-reflection
+    call: "torch.nn.ReflectionPad3d((0, 0, 0, 0, 0, -1))(x)"
+    input: {values: [[[[[1]]]]]}
+    dy: true
+    tags: [fault]
+    note: "torch 2.13.0+cpu returns stray memory as the gradient of a 3-D reflection that is cropped to nothing."
+  - id: found-torch-unpool-pays-overwritten-cell
+    call: "torch.nn.functional.max_unpool1d(x, indices, 1)"
+    input: {values: [[[1, 2]]]}
+    indices: {values: [[[0, 0]]]}
+    dy: true
+    tags: [fault]
+    note: "torch 2.13.0+cpu pays both of two cells that have one index, although only one reaches the output."

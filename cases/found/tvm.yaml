@@ -69,3 +69,9 @@ cases:
     dy: true
     tags: [fault]
     note: "tvm 0.27.0.post1 divides a last ceil window by one number going forward, and by another going back."
+  - id: found-tvm-same-ignores-stride
+    call: "tvm.topi.nn.conv2d_nchw(x, w, (1, 2), 'SAME', (1, 1))"
+    input: {values: [[[[1, 2, 3, 4]]]]}
+    weights: {values: [[[[1, 2, 3]]]]}
+    tags: [convention]
+    note: "tvm 0.27.0.post1 pads `same` as for a stride of 1."

@@ -5,7 +5,7 @@ import click
 _SECONDS = 0.4
 
 
-@click.command("bench")
+@click.command("bench", short_help="Time the reference kernels beside the frameworks.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="Where to run.")
 @click.option(
     "-t",

@@ -100,8 +100,24 @@ PROMISES: dict[str, list[Promise]] = {
             "says that an infinite p gives the maximum",
             when=lambda case, result: case.op == "lp_pool" and case.params.get("p") in ("inf", math.inf),
         ),
+        Promise(
+            "the docstring of mindspore.nn.Conv1dTranspose",
+            "gives the length for 'valid' as (length - 1) * stride plus the kernel's extent",
+            causes=("valid_fills_stride",),
+        ),
     ],
     "onnxruntime": [
+        Promise(
+            "the ONNX schema of ConvTranspose",
+            "says that SAME gives an output of input times stride",
+            causes=("same_stops_short",),
+        ),
+        Promise(
+            "the ONNX schema of MaxPool and AveragePool",
+            "gives VALID the same length with ceil_mode as without",
+            causes=("as_if ceil_mode=true",),
+            when=lambda case, result: "auto_pad='VALID'" in result.call,
+        ),
         Promise(
             "the ONNX schema of MaxPool and AveragePool",
             "pads SAME for the dilated kernel",
@@ -131,6 +147,11 @@ PROMISES: dict[str, list[Promise]] = {
         ),
     ],
     "paddle": [
+        Promise(
+            "the docstring of paddle.nn.functional.conv1d",
+            "offers a dilation, with no exception for 'same' padding",
+            causes=("same_drops_dilation",),
+        ),
         Promise(
             "the docstring of paddle.nn.functional.avg_pool2d",
             "allows a width of padding for each side, and excludes padding only with exclusive=True",
