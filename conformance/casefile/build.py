@@ -143,6 +143,15 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
     return neutral_case(case.id, operation, given, others, tolerance=case.tolerance, opset=case.opset)
 
 
+def why_not_writable(case: Case) -> str | None:
+    """Why a case file cannot leave the case's further operands to be generated, as the case does."""
+    for name, given in case.others.items():
+        operation = case.operation if given.is_generated and not case.invalid else None
+        if operation and (reason := OPERANDS[name].why_not_generated(operation, case.input.shape)):
+            return f"{reason}. Give {OPERANDS[name].key}"
+    return None
+
+
 def implying_shapes(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
     """Those of the operands' shapes that are part of what a call means."""
     return {name: shape for name, shape in shapes.items() if OPERANDS[name].implies and shape}

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from conformance.casefile import arrays, symbols
-from conformance.casefile.build import implying_shapes, native_case, written_case
+from conformance.casefile.build import implying_shapes, native_case, why_not_writable, written_case
 from conformance.casefile.case import Case, Expect, Input, Tolerance
 from conformance.casefile.document import Mistakes, Node, blaming, child, mistake
 from conformance.casefile.model import CASE, CASE_OF_OP
@@ -159,10 +159,8 @@ def _case(
             case = written_case(case_id, settings["op"], settings.get("params", {}), input, others, **fields)
     except BadInput as error:
         raise mistake(_culprit(node, str(error)), str(error)) from None
-    for name, given in case.others.items():
-        operation = case.operation if given.is_generated and not case.invalid else None
-        if operation and (reason := OPERANDS[name].why_not_generated(operation, input.shape)):
-            raise mistake(_culprit(node, reason), f"{reason}. Give {OPERANDS[name].key}")
+    if reason := why_not_writable(case):
+        raise mistake(_culprit(node, reason), reason)
     has_channels = OPERATORS[case.op].parameters.has_channels
     if has_channels and settings["input"].get("layout", case.input.layout) != case.input.layout:
         message = f"the layout is {input.layout}, but the call reads its input as {case.input.layout}"

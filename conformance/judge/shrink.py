@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from conformance.casefile.build import on_input
+from conformance.casefile.build import on_input, why_not_writable
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise, operands_of
 from conformance.core.problem import Problem
@@ -44,7 +44,7 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
 
     def planned(candidate: Case) -> Plan | None:
         is_alike = (bool(candidate.invalid), candidate.is_gradient) == (bool(case.invalid), case.is_gradient)
-        plan = planning.replanned(session, name, candidate) if is_alike else None
+        plan = planning.replanned(session, name, candidate) if is_alike and not why_not_writable(candidate) else None
         return plan if plan and no_more_glue(plan) else None
 
     def no_more_glue(plan: Plan) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from conformance.adapters.api import Api
-from conformance.casefile.build import gradient_of
+from conformance.casefile.build import gradient_of, why_not_writable
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
 from conformance.judge.judge import Judge, error_kind
@@ -55,7 +55,7 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     api = judge.session.framework.by_name[unit.api]
     place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
     refusals = Counter[str]()
-    cases, gradient = _plain_cases(api, unit) if unit.plain else _cases(api, unit), None
+    cases, gradient = unit_cases(api, unit), None
     for number in itertools.count():
         if (case := gradient or next(cases, None)) is None:
             break
@@ -99,6 +99,12 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
 
 def plain_units(api: Api) -> int:
     return math.ceil(len(plain_cases(api)) / PLAIN_CALLS)
+
+
+def unit_cases(api: Api, unit: Unit) -> Iterator[Case]:
+    """Only such as a finding can be written from."""
+    cases = _plain_cases(api, unit) if unit.plain else _cases(api, unit)
+    return (case for case in cases if not why_not_writable(case))
 
 
 def _plain_cases(api: Api, unit: Unit) -> Iterator[Case]:

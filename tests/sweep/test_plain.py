@@ -2,13 +2,17 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from fakes.harness import ROOT, environment, records
 
+from conformance.casefile.load import load_cases
+from conformance.casefile.spelling import dump_cases
 from conformance.lowering import catalog
 from conformance.sweep.calls import drawn
 from conformance.sweep.plain import plain_cases
+from conformance.sweep.units import Unit, unit_cases
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +62,12 @@ def test_no_drawn_call_keeps_the_reference_busy_for_seconds():
     cases = [case for number in range(100) if (case := drawn(api, 0, number)) and case.operation and not case.invalid]
     reads = [case.operation.reads(case.input.shape, case.operation.output_shape(case.input.shape)) for case in cases]
     assert 10**5 < max(reads) < 10**7
+
+
+def test_the_unpooling_calls_of_a_sweep_load_again_from_a_case_file(tmp_path):
+    api = catalog.find_api("torch.nn.MaxUnpool1d")[1]
+    cases = [case for number in range(6) for case in unit_cases(api, Unit(api.name, 0, number)) if not case.invalid]
+    (tmp_path / "cases.yaml").write_text(dump_cases([replace(case, id=f"c{at}") for at, case in enumerate(cases)]))
+    assert (
+        [str(case.call) for case in load_cases([tmp_path / "cases.yaml"])] == [str(case.call) for case in cases] != []
+    )
