@@ -59,7 +59,7 @@ def test_an_installed_wheel_runs_its_own_cases_and_says_how_to_add_a_framework(p
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_with_dependencies_resolved_it_runs_captures_and_verifies(tmp_path, source):
     venv.create(tmp_path / "venv", symlinks=True, with_pip=True)
-    programs, url = tmp_path / "venv/bin", f"git+{ROOT.as_uri()}"
+    programs, url = tmp_path / "venv/bin", f"git+file://localhost{ROOT}"
     if source == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)
         url = next(tmp_path.glob("*.whl")).as_uri()
@@ -71,5 +71,6 @@ def test_with_dependencies_resolved_it_runs_captures_and_verifies(tmp_path, sour
     printed("conformance", "capture", "--out", "layers.yaml", "--", sys.executable, ROOT / "examples/exported_model.py")
     printed("conformance", "run", "layers.yaml")
     results = records(tmp_path / "reports/latest", "result")
-    assert [result["verdict"] for result in results if result["target"] == "onnxruntime"] == ["match", "match"]
+    # The second layer has a divisor, which ONNX's AveragePool lacks.
+    assert [result["verdict"] for result in results if result["target"] == "onnxruntime"] == ["match", "unsupported"]
     assert "ceil_overhang_is_zero" in printed("python", ROOT / "examples/own_kernel.py")

@@ -11,3 +11,31 @@ cases:
     input: {values: [[[[1, 2]]]]}
     tags: [route]
     note: "paddle2onnx 2.1.0 writes stray memory as the fill of a pad whose value is an integer."
+  - id: found-paddle2onnx-ceil-window
+    call: "paddle.nn.functional.max_pool2d(x, (1, 2), (1, 2), (0, 1), ceil_mode=True)"
+    input: {values: [[[[1, 2, 3]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 loses the last ceil window that Paddle keeps in the padding."
+  - id: found-paddle2onnx-lp-dies
+    call: "paddle.nn.functional.lp_pool2d(x, 2, (1, 2))"
+    input: {values: [[[[3, 4]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 kills the process, and raises no error, on an operator that it cannot export."
+  - id: found-paddle2onnx-dilated-same-dies
+    call: "paddle.nn.functional.conv2d(x, w, padding='SAME', dilation=(1, 2))"
+    input: {values: [[[[1, 2, 3]]]]}
+    weights: {values: [[[[1, 10]]]]}
+    tags: [route, repeat]
+    note: "paddle2onnx 2.1.0 kills the process on a dilated `same` convolution."
+  - id: found-paddle2onnx-transposed-same
+    call: "paddle.nn.functional.conv2d_transpose(x, w, stride=(1, 2), padding='SAME')"
+    input: {values: [[[[1, 2, 3]]]]}
+    weights: {values: [[[[1, 10, 100]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 exports a transposed `same` with other padding than it has."
+  - id: found-paddle2onnx-unpool-dies
+    call: "paddle.nn.functional.max_unpool2d(x, indices, (1, 2))"
+    input: {values: [[[[1]]]]}
+    indices: {values: [[[[1]]]]}
+    tags: [route, repeat]
+    note: "paddle2onnx 2.1.0 kills the process on an unpooling."
