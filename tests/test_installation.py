@@ -29,9 +29,8 @@ def python(tmp_path):
     return tmp_path / "venv/bin/python"
 
 
-@pytest.mark.parametrize(
-    "source", [str(ROOT), pytest.param(f"git+{ROOT.as_uri()}", marks=pytest.mark.accept)], ids=["checkout", "git"]
-)
+@pytest.mark.accept
+@pytest.mark.parametrize("source", [str(ROOT), f"git+{ROOT.as_uri()}"], ids=["checkout", "git"])
 def test_an_installed_wheel_runs_its_own_cases_and_says_how_to_add_a_framework(python, tmp_path, source):
     pip, offline = [sys.executable, "-m", "pip", "--quiet"], ["--no-deps", "--no-index"]
     subprocess.run([*pip, "wheel", *offline, "--no-build-isolation", "--wheel-dir", tmp_path, source], check=True)

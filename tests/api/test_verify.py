@@ -194,6 +194,7 @@ def test_a_c_kernel_behind_ctypes_is_seen_to_read_past_its_input(tmp_path):
     assert "reads_outside_input" in conformance.verify(pool, op="max_pool", spatial=1, cases=0).causes
 
 
+@pytest.mark.accept
 def test_a_wrapper_of_pytorch_passes_like_its_api_after_the_caller_has_used_threads():
     done = script("""
         import torch, conformance

@@ -34,6 +34,7 @@ def test_a_gpu_gets_32_times_the_batch():
     assert sum(workload.backward for workload in on_gpu) == 4
 
 
+@pytest.mark.accept
 def test_every_default_peer_is_timed_and_agrees_with_the_reference():
     backward = [number for number, workload in enumerate(workloads("cpu")) if workload.backward]
     result = benchmark(

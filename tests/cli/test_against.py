@@ -52,6 +52,7 @@ def test_the_port_command_that_the_summary_offers_works(held):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.accept
 def test_the_port_command_for_a_convolution_gives_the_shape_of_its_weights(tmp_path):
     case = """
       id: short-kernel

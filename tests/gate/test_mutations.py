@@ -76,6 +76,7 @@ def assert_each_fails(folder, cases):
     assert sorted(change["case"] for change in changes if change["fails"]) == sorted(case["id"] for case in cases)
 
 
+@pytest.mark.accept
 def test_each_kind_of_change_fails_on_each_kind_of_entry_and_rounding_does_not(tmp_path):
     assert_each_fails(tmp_path, planted(seed=1, dtypes_each=1))
     assert check(tmp_path, ROUNDS_OTHERWISE="1") == (0, [])

@@ -47,6 +47,7 @@ def test_there_is_a_test_for_each_case_and_target(folder):
     assert "keeps a last ceil window" in done.stdout and "fakelib.max_pool1d(x" in done.stdout
 
 
+@pytest.mark.accept
 def test_baseline_entries_are_strict_expected_failures(folder):
     conformance("baseline", "cases", "--baseline", "baseline.toml", cwd=folder, FAKE_FAULT="keeps_window")
     arguments = ("--conformance", "cases", "--conformance-baseline=baseline.toml", "-k", "tail")

@@ -87,6 +87,7 @@ def test_an_example_shows_the_difference_and_its_cure(measured):
     assert "# not the same\n# [[1. 1.]\n#  [1. 1.]]" in example.target.script
 
 
+@pytest.mark.accept
 def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(measured):
     found = measured(*MAXIMUM)
     rows = by_names(found.rows)
@@ -304,6 +305,7 @@ def test_on_a_phone_the_tables_show_what_matters_and_an_example_can_be_copied(me
         assert tab.evaluate("navigator.clipboard.readText()") == found.differences[0].target.script
 
 
+@pytest.mark.accept
 def test_the_command_prints_json_writes_html_and_suggests_a_name(tmp_path):
     pair = ("torch.nn.MaxPool1d", "onnx.MaxPool")
     printed = json.loads(conformance("map", *pair, "--format", "json").stdout)

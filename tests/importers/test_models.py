@@ -246,6 +246,7 @@ def test_the_command_never_overwrites_the_model(keras_models):
     assert zipfile.is_zipfile(model)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(
     ("models", "name", "target", "differences"),
     [

@@ -121,7 +121,7 @@ cases:
         ("torch", [0, 1, 0, 0], [], None),
         ("tensorflow", [0, 1, 1, 1], ["ties_all"], "convention"),
         ("paddle", ["nan", "nan", 0, 1], ["zero_norm_pays_nan"], "convention"),
-        ("tvm", [0.5, 0.5, 1, 1, 1.5], ["not_adjoint"], "fault"),
+        pytest.param("tvm", [0.5, 0.5, 1, 1, 1.5], ["not_adjoint"], "fault", marks=pytest.mark.accept),
         ("mindspore", [1, 2], ["not_adjoint"], "fault"),
         ("jax", [4, 2], [], None),
     ],

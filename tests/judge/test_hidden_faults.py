@@ -69,6 +69,7 @@ def test_an_input_too_large_to_be_copied_is_seen_to_be_overwritten(tmp_path):
     assert (results["a", "fake"]["verdict"], results["a", "fake"]["causes"]) == ("differs", ["modifies_input"])
 
 
+@pytest.mark.accept
 def test_tvms_reflect_pad_of_one_cell_reads_beside_its_input(tmp_path):
     case = """{id: a, call: "tvm.relax.op.nn.pad(x, pad_width=[1, 1], pad_mode='reflect')", input: {values: [5]}}"""
     result = run(tmp_path, case, "-ttvm")[1]["a", "tvm"]

@@ -77,9 +77,8 @@ def assert_ports(sessions, found, text, to, shapes):
         assert_equal(run_code(sessions(to), found.code, x), source_answer(sessions, text, x), found.code)
 
 
-@pytest.mark.parametrize(
-    "to", [to if to == "paddle" else pytest.param(to, marks=pytest.mark.accept) for to in TO_TENSOR]
-)
+@pytest.mark.accept
+@pytest.mark.parametrize("to", TO_TENSOR)
 def test_the_printed_code_of_each_trap_and_of_the_removed_call_is_right_in_a_process_of_its_own(
     to, sessions, ported, tmp_path
 ):

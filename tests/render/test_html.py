@@ -115,6 +115,7 @@ def view_at(page, fragment):
     return page.evaluate(VIEW)
 
 
+@pytest.mark.accept
 @pytest.mark.parametrize(
     "link",
     [

@@ -101,6 +101,7 @@ def test_a_call_that_differs_in_a_shared_model_is_judged_by_its_own(tmp_path):
     assert results["ceil"]["reason"] == "differed in a model of many calls, but not in one of its own"
 
 
+@pytest.mark.accept
 def test_a_route_is_held_to_its_frameworks_quirk(tmp_path):
     printed, results = run(tmp_path, FAKE_FAULT="ignores_ceil")
     assert (results["ceil"]["verdict"], results["ceil"]["output"]["values"]) == ("match", [2, 4])
@@ -109,6 +110,7 @@ def test_a_route_is_held_to_its_frameworks_quirk(tmp_path):
     assert (outcomes(results)["ceil"], results["ceil"]["causes"]) == (("differs", "export"), ["follows_definition"])
 
 
+@pytest.mark.accept
 def test_a_route_may_answer_an_invalid_case_only_if_its_framework_does(tmp_path):
     cases = CASES + "  - {id: invalid, call: 'fakelib.max_pool1d(x, 2, 0)', expect: {error: true}}"
     assert outcomes(run(tmp_path, cases=cases, FAKE_FAULT="lenient")[1])["invalid"] == ("match", None)
@@ -135,6 +137,7 @@ def check(folder, baseline, **env):
     return done.returncode, [(change["kind"], change["summary"]) for change in records(folder / "out", "change")]
 
 
+@pytest.mark.accept
 def test_the_gate_notes_a_harmless_upgrade_of_either_step(tmp_path, baseline):
     status, changes = check(tmp_path, baseline, TOY_EXPORTER_VERSION="2.0", TOY_RUNTIME_VERSION="3.0")
     assert (status, changes) == (
@@ -149,6 +152,7 @@ def test_the_gate_fails_a_regression_and_names_its_step(tmp_path, baseline):
     assert summary.endswith("(blame: runtime)")
 
 
+@pytest.mark.accept
 def test_the_gate_fails_when_a_route_follows_its_framework_to_another_answer(tmp_path, baseline):
     status, [(kind, summary)] = check(tmp_path, baseline, FAKE_FAULT="ignores_ceil")
     assert (status, kind) == (1, "changed")
@@ -157,6 +161,7 @@ def test_the_gate_fails_when_a_route_follows_its_framework_to_another_answer(tmp
     assert check(tmp_path, tmp_path / "new.toml", FAKE_FAULT="ignores_ceil") == (0, [])
 
 
+@pytest.mark.accept
 def test_a_sweep_finds_the_routes_fault_and_not_the_frameworks(tmp_path):
     faults = {"TOY_RUNTIME": "drops_ceil", "FAKE_FAULT": "error"}
     done = conformance(tmp_path, "sweep", ROUTE, "--budget", 8, "--out", "out", **faults)

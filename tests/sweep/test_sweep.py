@@ -75,11 +75,13 @@ def test_findings_are_native_cases_that_give_the_same_verdicts_again(planted, tm
     assert {path.stem for path in (planted / "findings").iterdir()} == {f["id"] for f in records(planted, "finding")}
 
 
+@pytest.mark.accept
 def test_a_correct_framework_gives_no_finding(tmp_path):
     assert calls_made(start("subtle", 16, tmp_path)) > 1000
     assert not records(tmp_path, "finding")
 
 
+@pytest.mark.accept
 def test_a_baseline_hides_known_faults(planted, tmp_path):
     known = tmp_path / "known.toml"
     assert (
