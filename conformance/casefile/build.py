@@ -144,7 +144,7 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
 
 
 def why_not_writable(case: Case) -> str | None:
-    """Why a case file cannot leave the case's further operands to be generated, as the case does."""
+    """Why a case file would refuse this case: it leaves an operand to be generated, and no numbers can be."""
     for name, given in case.others.items():
         operation = case.operation if given.is_generated and not case.invalid else None
         if operation and (reason := OPERANDS[name].why_not_generated(operation, case.input.shape)):

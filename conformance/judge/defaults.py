@@ -110,9 +110,8 @@ class Defaults:
         if case.call and case.call.api == plan.api:
             states = list(dict.fromkeys([*states, *_spelt_sizes(api, call, meaning)]))
         reshaped = x.ndim != len(case.input.shape)
-        weights = next(
-            (list(symbol.shape) for symbol in call.symbols.values() if symbol.name == "w" and symbol.shape), None
-        )
+        w = call.symbols.get("w")
+        weights = list(w.shape) if w and w.shape else None
         return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped, weights=weights)
 
     def _is_heeded(self, subject: Subject, plan: Plan, parameter: str, without: Call) -> bool:

@@ -57,9 +57,9 @@ def _forward_pass(framework: Framework, dialect: Dialect, plan: Plan, dtype: str
     """The function `inner` on tensors, and `outer` on NumPy arrays."""
     before, after = numpy_glue(plan)
     on_tensors = _function_of_x(inner, returning(statements(framework, dialect, plan), _names(plan)), plan.operands)
-    width = "setup_64_bit" if needs_64_bits(on_tensors, dtype) else "setup_32_bit"
+    setup = "setup_64_bit" if needs_64_bits(on_tensors, dtype) else "setup_32_bit"
     lines = [
-        *([dialect.idioms[width]] if width in dialect.idioms else []),
+        *([dialect.idioms[setup]] if setup in dialect.idioms else []),
         *before,
         f"{_names(plan)} = {inner}({_as_tensors(dialect, plan, dtype)})",
         f"x, dtype = {as_array(dialect, 'x', dtype)}, x.dtype",

@@ -25,7 +25,7 @@ from conformance.sweep.pairs import PLACES, Combination
 _TRIES = 4
 _MOST_CELLS = 20_000
 _MOST_READS = 5_000_000
-"""A call that takes the reference seconds costs a sweep hundreds of others."""
+"""A larger call keeps the reference busy for as long as hundreds of ordinary ones would."""
 
 
 def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
@@ -119,10 +119,8 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
     if row.share("mistake", [True], 16) and (fallible := [one for one in every if one.impossible is not None]):
         wrong = rng.choice(fallible)
         keep_first(wrong.name, [wrong.impossible])
-    call, is_weighted = (
-        _tampered(api, call, shape, dtype, row, rng),
-        any(one.is_learned for one in plain.operator.operands),
-    )
+    call = _tampered(api, call, shape, dtype, row, rng)
+    is_weighted = any(operand.is_learned for operand in plain.operator.operands)
     case = native_case("sweep", call, drawn_input(row, rng, shape, dtype, weighted=is_weighted))
     operation = None if case.invalid else case.operation
     if operation and operation.reads(shape, operation.output_shape(shape)) > _MOST_READS:
