@@ -213,7 +213,8 @@ def _output_planes(
 
 
 def described(tensor: Tensor) -> str:
-    return f"{tensor.dtype} {text.shape(tensor.shape)}"
+    indices = "" if tensor.indices_shape is None else f", with indices of shape {text.shape(tensor.indices_shape)}"
+    return f"{tensor.dtype} {text.shape(tensor.shape)}{indices}"
 
 
 def contrast(example: Example) -> str:
@@ -225,6 +226,8 @@ def contrast(example: Example) -> str:
         return f"gives {described(actual)}, expected an error" if example.case.invalid else ""
     if actual.shape != expected.shape:
         return f"gives shape {text.shape(actual.shape)}, expected {text.shape(expected.shape)}"
+    if actual.indices_shape is not None:
+        return f"gives indices of shape {text.shape(actual.indices_shape)}, expected {text.shape(expected.shape)}"
     if actual.dtype != expected.dtype:
         return f"gives {actual.dtype}, expected {expected.dtype}"
     for cell in wrong_cells(example)[:1]:

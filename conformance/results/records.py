@@ -32,6 +32,8 @@ class Tensor(Part, frozen=True):
     """Flat, and present up to 256 elements."""
     indices: list[int] | None = None
     indices_dtype: str | None = None
+    indices_shape: list[int] | None = None
+    """Present only where it is not the shape of the values."""
 
 
 class Run(Record, frozen=True):

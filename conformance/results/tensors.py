@@ -34,6 +34,7 @@ def tensor(output: Output) -> Tensor:
         values=cells(values) if values.size <= MAX_CELLS else None,
         indices=None if few_indices is None else [int(index) for index in few_indices],
         indices_dtype=None if indices is None else dtype_name(indices),
+        indices_shape=None if indices is None or indices.shape == values.shape else list(indices.shape),
     )
 
 

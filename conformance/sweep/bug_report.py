@@ -14,10 +14,12 @@ def bug_report(finding: Finding, target: Target, summary: str = "") -> str:
     if finding.blame:
         blocks.append(f"It happens on the route {code(target.route)}, and the {finding.blame} is to blame.")
     if finding.condition:
-        blocks.append(f"Seen {escape(finding.condition)}.")
+        blocks.append(f"Seen {prose(finding.condition)}.")
     if others := [code(other) for other in finding.apis if other != api]:
         blocks.append(f"The same happens with {text.listed(others)}.")
-    versions = {target.framework: f"{target.version} ({text.setting(target)})", "NumPy": target.numpy}
+    # Where a route takes ONNX's calls to another runtime, the version is that runtime's.
+    versioned = target.name if target.route and not target.has_exporter else target.framework
+    versions = {versioned: f"{target.version} ({text.setting(target)})", "NumPy": target.numpy}
     versions |= {"Python": target.python, "CPU": target.cpu}
     blocks += [
         "## Versions",

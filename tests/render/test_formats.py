@@ -215,3 +215,10 @@ def test_every_format_against_a_target_shows_an_expectation_that_the_reference_m
     results = pair_of("alpha", "beta", samples.result("a", "reference", "differs", reason="expected 7, got 1"))
     for shown in (printed(against.show, results), against.markdown(results), against.junit_xml(results)):
         assert "expected 7, got 1" in shown
+
+
+def test_a_bug_report_names_the_runtime_whose_version_it_gives():
+    target = msgspec.structs.replace(samples.target("onnxruntime", "2026.5"), name="onnx+openvino", route="openvino")
+    source = bug_report(samples.finding(), target)
+    assert "- onnx+openvino: 2026.5" in source
+    assert "onnxruntime: " not in source

@@ -1,8 +1,11 @@
+import numpy as np
 from msgspec.structs import replace
 from render import samples
 
+from conformance.core.problem import Output
 from conformance.render import grids
 from conformance.results.records import Tensor, Window
+from conformance.results.tensors import tensor
 
 
 def words(plane):
@@ -77,3 +80,14 @@ def test_an_output_too_large_to_record_shows_where_it_is_wrong():
     (plane,) = grids.wrong_map(replace(samples.overhang(), expected=large, actual=large, wrong=[10_099, 10_199]))
     assert plane.label == "[0, 1, 0:32, 68:100]"
     assert [(i, j) for i, row in enumerate(plane.rows) for j, b in enumerate(row) if b.marked] == [(0, 31), (1, 31)]
+
+
+def test_indices_of_another_shape_than_their_values_are_said_to_be():
+    values, indices = np.ones((1, 1, 2), "float32"), np.arange(2)
+    right, wrong = (tensor(Output(values, indices.reshape(shape))) for shape in ((1, 1, 2), (1, 2, 1)))
+    example = replace(samples.overhang(), expected=right, actual=wrong, wrong=[])
+    assert grids.contrast(example) == "gives indices of shape [1, 2, 1], expected [1, 1, 2]"
+    assert [grids.described(side) for side in (right, wrong)] == [
+        "float32 [1, 1, 2]",
+        "float32 [1, 1, 2], with indices of shape [1, 2, 1]",
+    ]
