@@ -73,6 +73,8 @@ class Param:
     """For the sweep's grid: every value, or entry, up to a bound, with the largest last."""
     draw: Callable[[Draw], Iterable[Any]]
     """For the sweep's random calls: values to try in turn, until the API can spell one."""
+    hardest: Callable[[str], Iterable[Any]] = lambda dtype: ()
+    """For the sweep's first round: values of a dtype that a detour through another type would change."""
     impossible: Any = None
     """A value that makes a case invalid, if there is one."""
     once_invalid: tuple[Any, ...] = ()

@@ -69,8 +69,17 @@ def points_at(op: str, bound: int) -> Iterator[Point]:
 
 def word_points(op: str, bound: int) -> Iterator[Point]:
     """Each word of a parameter such as `mode`, with the largest entries of the bound."""
+    for param in OPERATORS[op].parameters.parameters.values():
+        if param.spelling == "word":
+            yield from ((op, 2, {**_largest_entries(op, bound), param.name: word}) for word in param.words)
+
+
+def hardest_points(op: str, dtype: str) -> Iterator[Point]:
+    """The smallest geometry, with each number that is hardest to keep exact in this dtype."""
+    for param in OPERATORS[op].parameters.parameters.values():
+        yield from ((op, 2, {**_largest_entries(op, 1), param.name: value}) for value in param.hardest(dtype))
+
+
+def _largest_entries(op: str, bound: int) -> dict[str, Any]:
     params = OPERATORS[op].parameters.parameters.values()
-    largest = {param.name: list(param.levels(bound))[-1] for param in params if param.is_per_axis}
-    return (
-        (op, 2, {**largest, param.name: word}) for param in params if param.spelling == "word" for word in param.words
-    )
+    return {param.name: list(param.levels(bound))[-1] for param in params if param.is_per_axis}

@@ -20,7 +20,7 @@ from conformance.lowering.plan import Plan
 from conformance.render import text
 from conformance.results.findings import build_finding, finding_id
 from conformance.results.records import Example, Finding, Result
-from conformance.sweep.siblings import shows_the_same
+from conformance.sweep.siblings import behaves_as_if, shows_the_same
 from conformance.sweep.suspects import Fault, Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import essential, traits
 
@@ -37,7 +37,7 @@ class Confirmed:
     example: Example
     faults: frozenset[Fault]
     condition: frozenset[str] | None
-    """For a fault known only by its symptom: the smallest case's traits."""
+    """For a fault known only by its symptom: the traits that the call had, and that shrinking could not take away."""
     shared: dict[str, bool | None]
     """By API, for those that have been asked: whether it shows the same on the smallest case, if it can spell that."""
 
@@ -117,17 +117,33 @@ class Ledger:
             self._on_finding(found)
 
     def _earlier(self, found: Confirmed, fault: Fault, by_symptom: bool) -> Confirmed | None:
-        """An API for fewer axes cannot be asked about a sibling's case, so the sibling is asked about its case."""
         key = Key(fault, found.condition, found.result.api) if by_symptom else Key(fault)
         for known in self._confirmed:
-            is_open = known.may_cover(key) and known.shared.get(key.api) is None
-            if known.covers(key) or (is_open and self._shares(found, known.result.api)):
+            if known.may_cover(key) and (not by_symptom or self._are_one(known, found)):
+                return known
+            if fault[0] == "unexplained" and self._is_consequence(known, found):
                 return known
         return None
 
+    def _are_one(self, known: Confirmed, found: Confirmed) -> bool:
+        """If the new API cannot spell the known case, those that have the known fault are asked about the new one."""
+        api = found.result.api
+        if self._shares(known, api) or known.shared[api] is not None:
+            return bool(known.shared[api])
+        return any(self._shares(found, other) for other, has_it in known.shared.items() if has_it)
+
+    def _is_consequence(self, known: Confirmed, found: Confirmed) -> bool:
+        """An API that swaps one setting for another may meet a second fault there, and then no one cause fits."""
+        hypothesis = known.judgement.hypothesis
+        if not hypothesis or not hypothesis.as_if or known.case.op != found.case.op:
+            return False
+        return self._shares(known, found.result.api) and behaves_as_if(
+            self._judge, found.case, found.judgement, hypothesis.as_if
+        )
+
     def _confirm(self, case: Case) -> Confirmed | None:
         judge, name = self._judge, self._judge.session.target.name
-        judgement = self._as_written(case)
+        judgement, at_first = self._as_written(case), traits(case)
         wanted = {fault for fault, _ in faults(case, judgement)}
         if not wanted:
             return None
@@ -141,7 +157,8 @@ class Ledger:
         if {fault for fault, _ in faults(small, again)} == wanted:
             case, judgement = small, again
         case, judgement = self._tamed(case, wanted) or (case, judgement)
-        condition = traits(case) if any(by_symptom for _, by_symptom in faults(case, judgement)) else None
+        is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
+        condition = traits(case) & at_first if is_by_symptom else None
         api = judgement.plan.api
         place = [] if condition is None else [api, *sorted(condition)]
         label = "-".join(cause.partition("=")[0].replace(" ", "_") for cause in judgement.causes) or judgement.verdict

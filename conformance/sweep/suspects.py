@@ -60,7 +60,9 @@ def _faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
     if judgement.verdict == "rejected" and _SLIP.search(judgement.reason):
         return [(("slip", error_kind(judgement.reason)), False)]
     if judgement.verdict == "rejected":
-        return [(("rejected", op.removeprefix("adaptive_")), False)]
+        # A framework refuses what its manual rules out. What a route cannot carry is written down nowhere.
+        refused = op.removeprefix("adaptive_") if judgement.blame else judgement.is_of_backward_pass
+        return [(("rejected", refused), False)]
     if "accepts_invalid" in judgement.causes:
         return [(("accepts_invalid", _mistake(case)), False)]
     if judgement.hypothesis:

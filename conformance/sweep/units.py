@@ -14,7 +14,7 @@ from conformance.core.dtypes import DTYPES
 from conformance.judge.judge import Judge, error_kind
 from conformance.judge.planning import adapted
 from conformance.lowering.plan import Plan
-from conformance.lowering.sampling import word_points
+from conformance.lowering.sampling import hardest_points, word_points
 from conformance.sweep import calls, grid
 from conformance.sweep.plain import plain_cases
 from conformance.sweep.suspects import Key, Suspect, Suspects, faults, merge
@@ -115,6 +115,8 @@ def _cases(api: Api, unit: Unit) -> Iterator[Case]:
     """Some drawn calls and some of the grid, so that a short sweep has had both."""
     if unit.number == 0:
         yield from calls.misworded(api)
+        for op, dtype in itertools.product(api.ops, DTYPES):
+            yield from filter(None, (calls.at_point(api, point, dtype) for point in hardest_points(op, dtype)))
     if unit.number <= len(DTYPES):
         # First the widest pads, which the grid reaches last. Then every mode in every dtype, as each is its own kernel.
         width, dtype = (1, DTYPES[unit.number - 1]) if unit.number else (grid.LARGEST_BOUND, "float32")

@@ -71,3 +71,9 @@ def test_the_unpooling_calls_of_a_sweep_load_again_from_a_case_file(tmp_path):
     assert (
         [str(case.call) for case in load_cases([tmp_path / "cases.yaml"])] == [str(case.call) for case in cases] != []
     )
+
+
+def test_the_first_round_tries_a_fill_that_float64_cannot_hold():
+    api = catalog.find_api("torch.nn.functional.pad")[1]
+    cases = (case for case in unit_cases(api, Unit(api.name, 0, 0)) if case.input.dtype == "int64" and case.operation)
+    assert any(float(case.operation.value) != case.operation.value for case in cases)

@@ -29,6 +29,9 @@ def _draw_pads(draw: Draw) -> list[Any]:
     return options
 
 
+_HARDEST_VALUES = {"float64": [0.1], "int32": [2**24 + 3], "int64": [2**53 + 3]}
+
+
 def _draw_value(draw: Draw) -> list[Any]:
     inexact = [math.inf, math.nan, 0.1] if draw.dtype in FLOATS else [2**53 + 3] * 3 if draw.dtype == "int64" else []
     return [draw.pick((0, 0, 7, 7, *finite_range(draw.dtype), *inexact))]
@@ -72,6 +75,7 @@ VALUE = Param(
     others=lambda pad, shape: [0, int(pad.value)] if math.isfinite(pad.value) else [0],
     levels=lambda bound: (),
     draw=_draw_value,
+    hardest=lambda dtype: _HARDEST_VALUES.get(dtype, ()),
 )
 
 

@@ -1,0 +1,64 @@
+"""Which of Paddle's real faults the ledger files together."""
+
+import math
+
+import pytest
+
+from conformance.casefile.load import load_cases
+from conformance.judge.judge import Judge
+from conformance.lowering.plan import Plan
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
+from conformance.sweep.ledger import Ledger
+from conformance.sweep.suspects import Key, Suspect, faults
+from conformance.sweep.traits import traits
+
+F = "paddle.nn.functional"
+SAME = "padding='SAME', return_mask=True"
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with Session(parse_target("paddle")) as session:
+        yield Judge(session)
+
+
+@pytest.fixture
+def filed(judge, tmp_path):
+    """The APIs of each finding, after the calls have been examined one after the other."""
+
+    def examine(*calls):
+        entries = (
+            f'- {{id: c{n}, call: "{F}.{call}", input: {{shape: {shape}}}}}' for n, (call, shape) in enumerate(calls)
+        )
+        (tmp_path / "cases.yaml").write_text("\n".join(["version: 1", "cases:", *entries]))
+        ledger = Ledger(judge, lambda found: None)
+        for case in load_cases([tmp_path / "cases.yaml"]):
+            [(fault, by_symptom)] = faults(case, judge.judge(case, Plan.of(case.call, case.operation)))
+            key = Key(fault, traits(case), case.call.api) if by_symptom else Key(fault)
+            ledger.add({key: Suspect(traits(case), 1, {case.call.api}, [((0,), case)])})
+            ledger.examine(math.inf)
+        return [[api.removeprefix(f"{F}.") for api in finding.apis] for finding in ledger.findings()]
+
+    return examine
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_fault_of_every_rank_is_one_finding(filed, order):
+    calls = [(f"max_pool1d(x, 3, 2, {SAME})", [1, 1, 5]), (f"max_pool2d(x, 3, 2, {SAME})", [1, 1, 5, 5])]
+    [apis] = filed(*calls[::order])
+    assert sorted(apis) == ["max_pool1d", "max_pool2d"]
+
+
+def test_a_swapped_setting_that_runs_into_another_fault_is_nothing_new(filed):
+    """`SAME` is dropped, and then a window that does not fit is pooled."""
+    alone, together = (f"max_pool1d(x, 3, 2, {SAME})", [1, 1, 5]), (f"max_pool2d(x, 2, 2, {SAME})", [1, 1, 3, 1])
+    assert filed(alone, together) == [["max_pool1d", "max_pool2d"]]
+
+
+def test_two_faults_of_one_api_are_two_findings(filed):
+    swapped, empty = (
+        (f"max_pool1d(x, 3, 2, {SAME})", [1, 1, 5]),
+        ("max_pool1d(x, 1, 1, 1, return_mask=True)", [1, 1, 0]),
+    )
+    assert filed(swapped, empty) == [["max_pool1d"], ["max_pool1d"]]
