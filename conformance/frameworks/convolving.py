@@ -22,11 +22,11 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import whole_numbers
-from conformance.frameworks.spellings import SYMMETRIC, Parameters
+from conformance.frameworks.spellings import SYMMETRIC, Forms, Parameters
 
 Shape = tuple[int, ...]
 
-INT_FIRST: Any = ("int", "spatial", "single")
+INT_FIRST: Forms = ("int", "spatial", "single")
 """`PerAxis.forms` for an API that is written with one integer where that will do."""
 GROUPS = Number("groups", default=1)
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from conformance.adapters import Call, Choice, Draft, Meaning, Number, Parameter, Spelling, Symbol, Widths, X, require
 
 Parameters = dict[str, Parameter]
+Forms = tuple[Literal["int", "single", "spatial", "full"], ...]
+"""The ways in which an API takes a `PerAxis` argument. We write the first that fits."""
 Rule = Callable[[Mapping[str, Any], Meaning], str | None]
 
 FIRST, LAST = "channels_first", "channels_last"

@@ -23,7 +23,7 @@ from conformance.porting.settings import dependence, unprepared_failure
 from conformance.porting.sides import label_of, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.traps import Attempts, traps
-from conformance.porting.verifier import Coverage, Verifier
+from conformance.porting.verifier import ALL, Coverage, Verifier
 from conformance.porting.written import Written
 from conformance.runner.routed import RoutedSession
 from conformance.runner.session import Session
@@ -228,8 +228,8 @@ def _shorter(verifier: Verifier, form: Form, plainest: Plan, chosen: Plan) -> Sh
     if _length(plainest) >= _length(chosen):
         return None
     holds_for = verifier.coverage(form.runnable(plainest)).holds_for
-    if holds_for == "all":
-        # It was passed over for something other than its sizes, so it is no shorter way to the same answers.
+    if holds_for == ALL:
+        # It was passed over for its gradient, and not for its sizes, so it is no shorter way to the same answers.
         return None
     return Shorter(_standing_alone(verifier, form, plainest), plainest.api, holds_for, _steps(verifier, form, plainest))
 

@@ -36,7 +36,7 @@ def behaves_as_if(judge: Judge, case: Case, judgement: Judgement, setting: tuple
         return False
     changed = on_input(replace(case, call=None), materialise(case.input), operation.but(**{name: value}))
     plan = planning.replanned(judge.session, judgement.plan.api, changed)
-    output = plan and judge.judge(changed, plan, quick=True).output
+    output = judge.judge(changed, plan, quick=True).output if plan else None
     return output is not None and identical(output, judgement.output)
 
 

@@ -4,6 +4,7 @@ import functools
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -204,6 +205,20 @@ def test_code_that_reads_the_size_only_for_tiny_inputs_comes_with_a_shorter_one(
     assert shorter.holds_for == "Only where the height and the width are at least 3."
     x = numbers((1, 1, 3, 9))
     assert_equal(run_code(sessions("torch"), shorter.code, x), source_answer(sessions, text, x), shorter.code)
+
+
+def test_shorter_code_that_was_passed_over_although_it_holds_at_all_sizes_is_not_offered(sessions, monkeypatch):
+    """That happens where only the longer code has the gradient. Here the longer code is planted."""
+
+    def and_a_longer_plan(verifier, apis, form):
+        plan = best_plans(verifier, apis, form)[-1]
+        return [plan, replace(plan, steps=(*plan.steps, Glue("index", {"index": "..."})))]
+
+    monkeypatch.setattr("conformance.porting.search.best_plans", and_a_longer_plan)
+    framework, case = pasted_case(f"{TORCH}.pad(x, (1, 2))", EVEN, "float32")
+    found = port(framework, case, sessions("torch"), sessions("paddle"))
+    assert (found.verified, found.holds_for, found.shorter) == (True, "all", None)
+    assert "[...]" in found.code
 
 
 # Where the width is a multiple of 3, Paddle adds a window beyond the input, and averages it to NaN.

@@ -20,16 +20,16 @@ from conformance.adapters import (
     Widths,
     require,
 )
-from conformance.frameworks.beyond import many_axes, one_of, when
+from conformance.frameworks.beyond import Beyond, many_axes, one_of, when
 from conformance.frameworks.convolving import GROUPS, InChannels, Shape, extents
 from conformance.frameworks.jax.convolution import PAIRS, Ones, SpreadPadding, TransposeKernel, any_above_one
-from conformance.frameworks.spellings import LAST, Parameters
+from conformance.frameworks.spellings import LAST, Forms, Parameters
 
 RNGS = Symbol("rngs")
 _WORDS = {"VALID": "valid", "SAME": "same", "SAME_LOWER": "same_lower"}
 _MODES = {"REFLECT": "reflect", "CIRCULAR": "wrap"}
 _SPELLINGS = [*PAIRS, Spelling("int"), Spelling("symmetric")]
-_FORMS: Any = ("spatial", "int")
+_FORMS: Forms = ("spatial", "int")
 _LOADING = {
     "linen": Loading('layer = layer.clone(use_bias=False).bind({"params": {"kernel": w}})'),
     "nnx": Loading(
@@ -79,7 +79,7 @@ class _Rngs(Parameter):
         return RNGS
 
 
-def _other_batch_axes(window: str) -> Any:
+def _other_batch_axes(window: str) -> Beyond:
     """Flax takes any number of batch axes, and our operators exactly one. `window` names the kernel's parameter."""
 
     def rule(arguments: Mapping[str, Any], shape: Shape, dtype: str) -> str | None:
@@ -113,7 +113,7 @@ def _pools(module: str) -> Iterator[Api]:
     )
 
 
-def _layer(module: str, name: str, op: str, strides: Any, own: Parameters, *beyond: Any) -> Api:
+def _layer(module: str, name: str, op: str, strides: int | None, own: Parameters, *beyond: Beyond) -> Api:
     sizes: Parameters = {"features": Number("out_channels")}
     if module == "nnx":
         sizes = {"in_features": InChannels(), "out_features": Number("out_channels")}

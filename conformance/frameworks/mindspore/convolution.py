@@ -31,7 +31,7 @@ from conformance.frameworks.convolving import (
 )
 from conformance.frameworks.mindspore.forms import function, layer
 from conformance.frameworks.mindspore.pooling import needs_pad_mode
-from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Parameters
+from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Forms, Parameters
 
 _ZERO_BIAS = "layer.bias = mindspore.Parameter(mindspore.ops.zeros(layer.bias.shape, w.dtype))"
 _LOADING = Loading("layer.weight = mindspore.Parameter(w)", _ZERO_BIAS)
@@ -78,7 +78,7 @@ def _output_padding_needs_pad(arguments: Mapping[str, Any], meaning: Meaning, sh
 
 
 def _layers(n: int) -> Iterator[Api]:
-    forms: Any = ("int",) if n == 1 else ("int", "spatial")
+    forms: Forms = ("int",) if n == 1 else ("int", "spatial")
     start: Parameters = {
         "in_channels": InChannels(),
         "out_channels": Number("out_channels"),

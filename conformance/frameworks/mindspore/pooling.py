@@ -20,9 +20,7 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import NEGATIVE_NORM
 from conformance.frameworks.mindspore.forms import function, layer, primitive
-from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Parameters, Rule, sizes_given
-
-Forms = tuple[Literal["int", "spatial", "single"], ...]
+from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Forms, Parameters, Rule, sizes_given
 
 _INT: Forms = ("int",)
 _TUPLE: Forms = ("int", "spatial")

@@ -18,11 +18,11 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import many_axes, when, whole_numbers
 from conformance.frameworks.convolving import crop_to, uncropped
-from conformance.frameworks.spellings import FIRST, LAST, Parameters
+from conformance.frameworks.spellings import FIRST, LAST, Forms, Parameters
 from conformance.frameworks.tensorflow.kinds import ALGORITHMS, Algorithm, PoolPadding, data_format
 from conformance.frameworks.tensorflow.nn import ANY_FORMAT, format_fits
 
-_ANY: Any = ("spatial", "int", "single", "full")
+_ANY: Forms = ("spatial", "int", "single", "full")
 _EXPLICIT = PoolPadding("padding", [Spelling("pairs", "all")], words=ALGORITHMS, container=list)
 _FILTERS = Weights("KIO", infers_groups=True)
 _NAME: Parameters = {"name": NotInvolved()}
@@ -69,12 +69,12 @@ class _OutputShape(Parameter):
         return list(meaning.but(layout=draft.layout).output_shape(draft.shape))
 
 
-def _steps(neutral: str, forms: Any = _ANY, **more: Any) -> PerAxis:
+def _steps(neutral: str, forms: Forms = _ANY, **more: Any) -> PerAxis:
     return PerAxis(neutral, forms=forms, container=list, none_means=1, **more)
 
 
 def _conv(rank: int) -> Api:
-    forms: Any = ("full",) if rank == 3 else _ANY
+    forms: Forms = ("full",) if rank == 3 else _ANY
     return Api(
         f"tf.nn.conv{rank}d",
         "conv",

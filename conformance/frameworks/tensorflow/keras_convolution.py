@@ -21,11 +21,11 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import when
 from conformance.frameworks.convolving import GROUPS, crop_to, extents, leaves_gaps, output_padding_below
-from conformance.frameworks.spellings import Parameters
+from conformance.frameworks.spellings import Forms, Parameters
 from conformance.frameworks.tensorflow.keras import FORMAT, layer
 from conformance.frameworks.tensorflow.kinds import Algorithm
 
-_FORMS: Any = ("int", "spatial")
+_FORMS: Forms = ("int", "spatial")
 _WORDS = {"valid": "valid", "same": "same"}
 _AS_A_LAYER: dict[str, Any] = {
     "loading": Loading(

@@ -1,13 +1,11 @@
 """Pooling in PyTorch. Every form takes channels first, with or without the batch axis."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from conformance.adapters import Api, Flag, Input, NotInvolved, Number, PerAxis
 from conformance.frameworks.beyond import NEGATIVE_NORM
-from conformance.frameworks.spellings import SYMMETRIC, Parameters, sizes_given
-
-Forms = tuple[Literal["int", "spatial", "single"], ...]
+from conformance.frameworks.spellings import SYMMETRIC, Forms, Parameters, sizes_given
 
 _ANY: Forms = ("int", "spatial", "single")
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}

@@ -19,11 +19,11 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.convolving import GROUPS, Unwritten, output_padding_below
-from conformance.frameworks.spellings import Parameters
+from conformance.frameworks.spellings import Forms, Parameters
 from conformance.frameworks.tvm.layouts import layout
 from conformance.frameworks.tvm.relax import SameLayout
 
-_FORMS: Any = ("spatial", "int", "single")
+_FORMS: Forms = ("spatial", "int", "single")
 _SPELLINGS = [Spelling("symmetric"), Spelling("begins_ends"), Spelling("int")]
 _WORDS = {"VALID": "valid", "SAME": "same"}
 

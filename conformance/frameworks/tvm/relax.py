@@ -16,10 +16,10 @@ from conformance.adapters import (
     Widths,
     require,
 )
-from conformance.frameworks.spellings import TORCH_MODES
+from conformance.frameworks.spellings import TORCH_MODES, Forms
 from conformance.frameworks.tvm.layouts import layout, other_layout
 
-_FORMS: Any = ("spatial", "int", "single")
+_FORMS: Forms = ("spatial", "int", "single")
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def _draw_pads(draw: Draw) -> list[Any]:
     return options
 
 
-_HARDEST_VALUES = {"float64": [0.1], "int32": [2**24 + 3], "int64": [2**53 + 3]}
+_HARDEST_VALUES: dict[str, list[float]] = {"float64": [0.1], "int32": [2**24 + 3], "int64": [2**53 + 3]}
 
 
 def _draw_value(draw: Draw) -> list[Any]:
