@@ -121,7 +121,9 @@ def script(
     lines = [line for name in names for line in _spelt(name, operands[name])]
     is_spelt = all(operands[name].size <= _SPELT_CELLS for name in names)
     shown = "dtype, values.shape, values.tolist()" if is_spelt else "dtype, values.shape"
-    results = "values, indices, dtype, output" if plan.gradient else "values, indices, dtype"
+    # An unpooling has an operand named `indices`, which a second call needs again.
+    indices = "_" if "indices" in names else "indices"
+    results = f"values, {indices}, dtype, output" if plan.gradient else f"values, {indices}, dtype"
     has_indices = plan.has_indices and not plan.gradient
     calling = [
         f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",
