@@ -128,6 +128,8 @@ class Ledger:
     def _are_one(self, known: Confirmed, found: Confirmed) -> bool:
         """If the new API cannot spell the known case, those that have the known fault are asked about the new one."""
         api = found.result.api
+        if known.case.invalid and known.case.op == found.case.op:
+            return True  # An operator's APIs share their checks, and so lack the same ones.
         if self._shares(known, api) or known.shared[api] is not None:
             return bool(known.shared[api])
         return any(self._shares(found, other) for other, has_it in known.shared.items() if has_it)
