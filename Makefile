@@ -25,7 +25,7 @@ lint: .venv/.test
 
 accept: programs bytecode lowest .venv-actionlint/.ready \
 		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
-	$(BIN)/pytest -n 2 --dist loadfile -m "accept and not gpu"
+	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu"
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/capture_overhead.py
