@@ -16,7 +16,6 @@ from conformance.casefile.spelling import case_record
 from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge
-from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
 from conformance.render import overview
 from conformance.render.markdown import code
@@ -47,7 +46,10 @@ SECTIONS = {
         "It dies, hangs, varies, touches memory that is not its own, or contradicts its own shape or forward pass.",
     ),
     "contradiction": ("Contradictions", "Its own documentation promises another answer."),
-    "route": ("Changed by a route", "The framework is right, and an exporter, a compiler or a runtime is not."),
+    "route": (
+        "Changed by a route",
+        "An exporter, a compiler or a runtime changes the answer, or breaks on a valid call.",
+    ),
     "unknown": ("Other differences", "It departs from our definition by no known rule, and its manual is silent."),
 }
 
@@ -64,11 +66,15 @@ class Entry:
         return "route" if self.result.blame else self.result.nature or "unknown"
 
     @property
-    def where(self) -> str:
+    def package(self) -> str:
         """A note opens with the package that is at fault and its version. On a route, that may be no framework."""
         package, version, _ = self.case.note.split(" ", 2)
+        return f"{package} {version.partition('+')[0]}"
+
+    @property
+    def where(self) -> str:
         route = self.target.name.partition("+")[2]
-        return f"{package} {version.partition('+')[0]}" + (route and f", on the route `{route}`")
+        return self.package + (route and f", on the route `{route}`")
 
 
 def measured(path: Path) -> Iterator[Entry]:
@@ -97,12 +103,12 @@ def page(entries: list[Entry]) -> Iterator[str]:
 def counts(entries: list[Entry]) -> Iterator[str]:
     titles = [title for title, _ in SECTIONS.values()]
     links = [f"[{title}](#{title.lower().replace(' ', '-')})" for title in titles]
-    yield f"| | {' | '.join(links)} |"
+    yield f"| Package at fault | {' | '.join(links)} |"
     yield "|---|" + "--:|" * len(titles)
     groups = defaultdict(list)
     for entry in entries:
-        groups[catalog.framework(entry.target.framework).label].append(entry)
-    for label, members in (*groups.items(), ("**All**", entries)):
+        groups[entry.package].append(entry)
+    for label, members in (*sorted(groups.items()), ("**All**", entries)):
         counted = Counter(entry.kind for entry in members)
         yield f"| {label} | {' | '.join(str(counted[kind]) for kind in SECTIONS)} |"
 

@@ -1,4 +1,4 @@
-# Right without the route `evaluator`, and wrong through it. The notes are model-labelled.
+# ONNX's nodes that go wrong on the route `evaluator`. The notes are model-labelled.
 version: 1
 cases:
   - id: found-onnx-evaluator-counts-overhang
@@ -42,3 +42,14 @@ cases:
     weights: {values: [[[1]]]}
     tags: [route]
     note: "onnx 1.24.0 shifts a transposed SAME whose kernel is shorter than its stride, in its reference evaluator."
+  - id: found-onnx-evaluator-indices-by-output
+    call: "onnx.MaxPool(x, kernel_shape=[2, 2], outputs=2)"
+    input: {values: [[[[1, 2, 3, 4], [5, 6, 7, 8]]]]}
+    tags: [route]
+    note: "onnx 1.24.0 finds a max's place in its window by the output's shape, and not the kernel's, so that indices are wrong, in its reference evaluator."
+  - id: found-onnx-evaluator-grouped-transposed
+    call: "onnx.ConvTranspose(x, w, group=2)"
+    input: {values: [[[1], [2]]]}
+    weights: {values: [[[1], [2]], [[3], [4]]]}
+    tags: [route]
+    note: "onnx 1.24.0 fails in a reshape when a transposed convolution has several outputs in a group, in its reference evaluator."

@@ -1,4 +1,4 @@
-# Right without the route `openvino`, and wrong through it. The notes are model-labelled.
+# ONNX's nodes that go wrong on the route `openvino`. The notes are model-labelled.
 version: 1
 cases:
   - id: found-openvino-lp-ceil
@@ -13,3 +13,24 @@ cases:
     opset: 22
     tags: [route]
     note: "openvino 2026.5.1 keeps a last ceil window that starts in the padding, which the schema says to ignore."
+  - id: found-openvino-storage-order
+    call: "onnx.MaxPool(x, kernel_shape=[1, 1], storage_order=1, outputs=2)"
+    input: {values: [[[[1, 2, 3], [4, 5, 6]]]]}
+    tags: [route]
+    note: "openvino 2026.5.1 transposes the tensor of indices for storage_order=1, and leaves their numbers row-major."
+  - id: found-openvino-valid-ceil
+    call: "onnx.MaxPool(x, kernel_shape=[2], strides=[2], auto_pad='VALID', ceil_mode=1)"
+    input: {values: [[[1, 2, 3]]]}
+    tags: [route]
+    note: "openvino 2026.5.1 adds a window that does not fit when VALID meets ceil_mode. The schema's formula for that pair gives no such window."
+  - id: found-openvino-int64
+    call: "onnx.Pad(x, pads=[0, 1])"
+    input: {dtype: int64, values: [4294967297]}
+    tags: [route]
+    note: "openvino 2026.5.1 keeps only the low 32 bits of an int64, and still returns int64."
+  - id: found-openvino-transposed-same
+    call: "onnx.ConvTranspose(x, w, strides=[2], auto_pad='SAME_UPPER')"
+    input: {values: [[[1, 2]]]}
+    weights: {values: [[[1]]]}
+    tags: [route]
+    note: "openvino 2026.5.1 gives too few outputs for an imported transposed SAME whose kernel is shorter than its stride."

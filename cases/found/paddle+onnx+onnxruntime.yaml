@@ -10,7 +10,7 @@ cases:
     call: "paddle.nn.functional.pad(x, [1, 0, 0, 0], value=5)"
     input: {values: [[[[1, 2]]]]}
     tags: [route]
-    note: "paddle2onnx 2.1.0 writes stray memory as the fill of a pad whose value is an integer."
+    note: "paddle2onnx 2.1.0 writes stray memory as the fill of a constant pad."
   - id: found-paddle2onnx-ceil-window
     call: "paddle.nn.functional.max_pool2d(x, (1, 2), (1, 2), (0, 1), ceil_mode=True)"
     input: {values: [[[[1, 2, 3]]]]}
@@ -39,3 +39,24 @@ cases:
     indices: {values: [[[[1]]]]}
     tags: [route, repeat]
     note: "paddle2onnx 2.1.0 kills the process on an unpooling."
+  - id: found-paddle2onnx-wide-padding
+    call: "paddle.nn.functional.max_pool2d(x, (1, 2), 1, (0, 2))"
+    input: {values: [[[[-1, -2]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 pads a max pool with zeros, which can win, when the padding is as wide as the kernel."
+  - id: found-paddle2onnx-output-size
+    call: "paddle.nn.functional.conv2d_transpose(x, w, stride=(1, 2), output_size=[1, 4])"
+    input: {values: [[[[1, 2]]]]}
+    weights: {values: [[[[1]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 ignores the output_size of a transposed convolution."
+  - id: found-paddle2onnx-no-mask
+    call: "paddle.nn.functional.max_pool2d(x, (1, 2), return_mask=True)"
+    input: {values: [[[[1, 2]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 writes an invalid model, in which no node gives the indices of a max pool."
+  - id: found-paddle2onnx-float64
+    call: "paddle.nn.functional.max_pool2d(x, 1)"
+    input: {dtype: float64, values: [[[[0.1]]]]}
+    tags: [route]
+    note: "paddle2onnx 2.1.0 pools float64 as float32, and still returns float64."

@@ -171,7 +171,7 @@ cases:
     input: {values: [[[[.nan]]]]}
     dy: true
     tags: [fault]
-    note: "paddle 3.3.1 kills the process in the backward pass of a max that no cell wins."
+    note: "paddle 3.3.1 corrupts the heap in the backward pass of a max that no cell wins, and then dies or hangs."
   - id: found-paddle-gradient-leaks-into-channel
     call: "paddle.nn.functional.adaptive_max_pool1d(x, 1)"
     input: {values: [[[1], [.nan]]]}

@@ -76,11 +76,11 @@ cases:
     call: "tf.keras.layers.AdaptiveMaxPooling2D(1)(x)"
     input: {shape: [2, 5, 7, 4]}
     dy: true
-    tags: [fault]
+    tags: [fault, repeat]
     note: "tensorflow 2.22.0 leaves cells of the gradient unwritten in an adaptive max pool."
   - id: found-tensorflow-gradient-of-no-window
     call: "tf.nn.max_pool1d(x, 2, 2, 'VALID')"
     input: {values: [[[1]]]}
     dy: true
     tags: [fault]
-    note: "tensorflow 2.22.0 returns stray memory as the gradient of a max pool that has no output."
+    note: "tensorflow 2.22.0 returns stray memory as the gradient of a max pool that has no output. Keras's adaptive max pool to one cell makes such a call."

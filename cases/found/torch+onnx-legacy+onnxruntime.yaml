@@ -6,3 +6,13 @@ cases:
     input: {values: [[[[1, 2], [3, 6]]]]}
     tags: [route]
     note: "torch 2.13.0 drops divisor_override in its TorchScript exporter too."
+  - id: found-torch-legacy-export-circular-crop
+    call: "torch.nn.functional.pad(x, (-1, 0), 'circular')"
+    input: {values: [[[1, 2, 3]]]}
+    tags: [route]
+    note: "torch 2.13.0 exports a circular pad that crops only the start as a slice of nothing."
+  - id: found-torch-legacy-export-unbatched-adaptive
+    call: "torch.nn.functional.adaptive_avg_pool2d(x, 1)"
+    input: {values: [[[1, 2], [3, 4]]]}
+    tags: [route]
+    note: "torch 2.13.0 exports an adaptive pool of an unbatched input so that it leaves the first spatial axis alone."

@@ -6,3 +6,13 @@ cases:
     input: {values: [[[[3, 6, 9, 12]]]]}
     tags: [route]
     note: "openvino 2026.5.1 counts the ceil overhang in an average, and PyTorch does not."
+  - id: found-openvino-frontend-circular-crop
+    call: "torch.nn.functional.pad(x, (-1, 1), 'circular')"
+    input: {values: [[[1, 2, 3]]]}
+    tags: [route]
+    note: "openvino 2026.5.1 drops the input itself from a circular pad that crops only the start."
+  - id: found-openvino-frontend-int32-fill
+    call: "torch.nn.functional.pad(x, (0, 1), value=16777217)"
+    input: {dtype: int32, values: [1]}
+    tags: [route]
+    note: "openvino 2026.5.1 rounds an int32 fill value through float32."

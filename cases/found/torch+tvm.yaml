@@ -11,3 +11,9 @@ cases:
     input: {values: [[[[1, 2, 3, 4]]]]}
     tags: [route]
     note: "tvm 0.27.0.post1 gives wrong indices for a max pool from PyTorch."
+  - id: found-tvm-frontend-conv-dtype
+    call: "torch.nn.functional.conv1d(x, w)"
+    input: {dtype: float64, values: [[[0.1]]]}
+    weights: {values: [[[1]]]}
+    tags: [route]
+    note: "tvm 0.27.0.post1 gives float32 for a convolution from PyTorch, whatever its dtype."

@@ -6,6 +6,7 @@ Usage: run_scripts.py SCRIPTS.json OUTCOMES.json
 import ast
 import json
 import os
+import runpy
 import signal
 import sys
 from pathlib import Path
@@ -28,12 +29,17 @@ def outcome(script):
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         signal.alarm(SECONDS)
+        # Paddle's own handler allocates, and so hangs where a broken heap was the reason to abort.
+        signal.signal(signal.SIGABRT, signal.SIG_DFL)
 
         def send(**message):
             os.write(writer, json.dumps(message, default=str).encode() + b"\n")
 
         try:
-            exec(script, {"__name__": "__main__", "print": lambda *parts: send(printed=parts)})
+            # From a file, as MindSpore's compiler reads a function's source.
+            path = Path(f"script_{os.getpid()}.py").resolve()
+            path.write_text(script)
+            runpy.run_path(str(path), {"print": lambda *parts: send(printed=parts)}, "__main__")
         except Exception as error:
             send(error=f"{type(error).__name__}: {error}")
         finally:
