@@ -33,7 +33,9 @@ class Coverage:
     apis: int = 0
     """APIs that answered a valid call."""
     idle: int = 0
-    """APIs that answered none, or had no time to."""
+    """APIs that were called, and answered none."""
+    unreached: int = 0
+    """APIs for which the time ran out before their first call."""
     unexamined: int = 0
     """Suspects for which the time ran out."""
 
@@ -60,11 +62,14 @@ def search(
     """Fills in `coverage` as it goes. A number of `rounds` fixes the work, whatever the speed of the machine."""
     apis = {api.name: api for api in judge.session.apis}
     answered, finished = dict.fromkeys(apis, 0), dict.fromkeys(apis, 0)
+    reached = set[str]()
 
     def outcomes(units: Sequence[Unit], until: float) -> Iterator[Outcome]:
         for outcome in execute(units, until):
             ledger.add(outcome.suspects)
             coverage.calls += outcome.calls
+            if outcome.calls or outcome.complete:
+                reached.add(outcome.unit.api)
             coverage.apis += bool(outcome.answered and not answered[outcome.unit.api])
             answered[outcome.unit.api] += outcome.answered
             yield outcome
@@ -96,7 +101,7 @@ def search(
         if coverage.rounds.bit_count() == 1 or coverage.rounds % 32 == 0:
             ledger.examine(deadline)
     ledger.examine(deadline)
-    coverage.idle = len(apis) - coverage.apis
+    coverage.idle, coverage.unreached = len(reached) - coverage.apis, len(apis) - len(reached)
     coverage.unexamined = len({(key.fault, key.traits) for key, _, _ in ledger.pending()})
 
 

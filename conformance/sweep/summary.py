@@ -32,9 +32,11 @@ def _extent(coverage: Coverage) -> str:
     complete = ", ".join(f"up to {bound} on {apis} of the APIs" for bound, apis in bounds if bound)
     paired = f"complete on {coverage.paired} of the APIs" if coverage.paired else "only sampled"
     idle = f", of which {coverage.idle} answered none" if coverage.idle else ""
+    unreached = f"\n  The time ran out before {coverage.unreached} more of the APIs were called: raise --budget."
     unexamined = f"\n  The time ran out on {coverage.unexamined} suspects." if coverage.unexamined else ""
     return (
         f"{coverage.calls:,} calls to {coverage.apis + coverage.idle} APIs{idle}."
+        f"{unreached if coverage.unreached else ''}"
         f"\n  Plain options and spellings were complete on {coverage.plain} of the APIs."
         f"\n  Single-axis geometries were {f'complete {complete}' if complete else 'only sampled'}."
         f"\n  Pairs of options were {paired}.{unexamined}"

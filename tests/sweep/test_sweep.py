@@ -13,8 +13,15 @@ from distributed import Client, LocalCluster
 from fakes.harness import COMMAND, ROOT, conformance, environment, records
 
 from conformance.casefile.load import load_cases
+from conformance.judge.judge import Judge
 from conformance.lowering import catalog
+from conformance.runner.session import Session
+from conformance.runner.targets import parse_target
 from conformance.sweep import calls, grid, pairs
+from conformance.sweep.ledger import Ledger
+from conformance.sweep.search import Coverage, search
+from conformance.sweep.summary import summary_lines
+from conformance.sweep.units import Outcome
 
 FAKES = ROOT / "tests/fakes"
 PLANTED = {
@@ -166,3 +173,16 @@ def test_drawn_calls_pair_every_dtype_layout_and_channel_count_with_ceil_mode():
     ]
     counts = [len({(option[i], option[j]) for option in options}) for i, j in itertools.combinations(range(4), 2)]
     assert counts == [8 * 2] * 3 + [2 * 2] * 3
+
+
+def test_apis_that_the_time_never_reached_are_not_said_to_have_answered_nothing():
+    def only_the_first(units, deadline):
+        return [Outcome(unit, calls=1, answered=1) if unit.api == first else Outcome(unit) for unit in units]
+
+    with Session(parse_target("reference")) as session:
+        judge, coverage, first = Judge(session), Coverage(), session.apis[0].name
+        search(judge, Ledger(judge, print), only_the_first, 0, time.monotonic() + 600, coverage, rounds=0)
+        others = len(session.apis) - 1
+    [summary] = summary_lines({"reference": coverage}, [])
+    assert "answered none" not in summary
+    assert f"The time ran out before {others} more of the APIs were called" in summary
