@@ -18,13 +18,14 @@ def answer_among_guards(session: Session, request: Request, alike: Alike) -> Out
     if not session.can_guard(request):
         return None
 
-    def among(guard: int) -> Output | None:
+    def among(guard: int, litter: int | None = None) -> Output | None:
         # In a fresh child: a call that varies because it damages its process may hang when it is repeated there.
-        return session.run(request._replace(repeats=1, symbolic=None, guard=guard), clean=True).output
+        return session.run(request._replace(repeats=1, symbolic=None, guard=guard, litter=litter), clean=True).output
 
     if (first := among(GUARD)) is None or (other := among(_OTHER_GUARD)) is None or alike(first, other):
         return None
-    again = among(GUARD)
+    # An output that is never written may differ and then agree by chance, but not once unused memory is littered.
+    again = among(GUARD, _LITTER)
     return first if again is not None and alike(first, again) else None
 
 

@@ -282,7 +282,8 @@ def caption(example: Example) -> str:
         ending = " The definition has no such output."
     else:
         ending = f" The definition divides by {window.divisor}." if window.divisor else ""
-    return f"The window of {output} holds {'' if inside else 'only '}{text.listed(parts)}.{ending}"
+    held = f"{'' if inside else 'only '}{text.listed(parts)}" if parts else "no cells"
+    return f"The window of {output} holds {held}.{ending}"
 
 
 def divisor(example: Example) -> int | None:

@@ -21,8 +21,8 @@ def guarded(x: np.ndarray, guard: int) -> np.ndarray:
     """A copy of `x` in the middle of a buffer that is full of `guard`."""
     buffer = np.full(x.size + 8192, guard % 100 if x.itemsize == 1 else guard, x.dtype)
     # Frameworks share only memory that is aligned to 64 bytes.
-    start = 4096 + -buffer.ctypes.data % 64 // x.itemsize
-    inside = buffer[start : start + x.size].reshape(x.shape)
+    offset = 4096 * x.itemsize + -buffer.ctypes.data % 64
+    inside = np.ndarray(x.shape, x.dtype, buffer, offset)
     inside[...] = x
     return inside
 

@@ -19,6 +19,7 @@ FAULTS = (
     *("error", "broken", "doomed", "lenient", "keeps_window", "ignores_ceil", "garbage", "varies"),
     *("varies_by_process", "zero_first", "widens", "divides_first", "divisor_off_by_one"),
     *("overwrites", "reads_beside", "uninitialised", "stale_cache", "through_float16", "negated_float16"),
+    "uninitialised_and_beside",
 )
 PARAMETERS = {
     "x": Input(),

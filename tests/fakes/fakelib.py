@@ -85,6 +85,8 @@ def max_pool1d(x, kernel, stride, padding=0, ceil_mode=False):
         y[0, 0, 0] = max(y[0, 0, 0], ctypes.c_float.from_address(x.ctypes.data - 4).value)
     if kernel == 3 and FAULT == "uninitialised":
         y[0, 0, 0] = np.empty(1 << 24, y.dtype)[1 << 23]
+    if kernel == 3 and FAULT == "uninitialised_and_beside":
+        y[0, 0, 0] = np.empty(1 << 24, y.dtype)[1 << 23] + ctypes.c_float.from_address(x.ctypes.data - 4).value
     if kernel == 3 and FAULT.endswith("_float16"):
         y = y.astype("float16").astype(y.dtype) * (-1 if FAULT == "negated_float16" else 1)
     if FAULT == "zero_first":

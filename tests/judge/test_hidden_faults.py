@@ -63,6 +63,11 @@ def test_a_script_shows_the_input_before_and_after(judged):
     assert after.endswith("0.0]]]") and not before.endswith(" 0.0]]]") and before != after
 
 
+def test_an_answer_that_follows_unused_memory_too_is_not_put_down_to_the_guards(tmp_path):
+    _, results = run(tmp_path, CASES, "-kculprit", "-tfake:mode=uninitialised_and_beside")
+    assert results["culprit", "fake"]["verdict"] == "unstable"
+
+
 def test_an_input_too_large_to_be_copied_is_seen_to_be_overwritten(tmp_path):
     case = "{id: a, op: max_pool, input: {shape: [1, 400000, 3]}, params: {kernel: 3}}"
     _, results = run(tmp_path, case, "-tfake:mode=overwrites")

@@ -24,6 +24,12 @@ def test_a_window_is_drawn_over_padding_and_beyond():
     )
 
 
+def test_a_window_over_no_channels_holds_no_cells():
+    window = Window([0, 0, 0], [[0, 0], [0, 0], [0, 0]], [[0], [], [0]])
+    example = replace(samples.overhang(), input=samples.tensor(shape=[1, 0, 1]), window=window)
+    assert grids.caption(example) == "The window of output [0, 0, 0] holds no cells."
+
+
 def test_a_window_that_the_definition_drops_has_no_divisor():
     example = replace(samples.overhang(), expected=samples.tensor(1.5))
     assert grids.divisor(example) is None
