@@ -90,9 +90,10 @@ cases:
     note: "onnxruntime 1.32.0 gives -inf for one window of -inf, and the lowest finite number for the other. The schema promises the maximum of the values."
   - id: found-onnxruntime-empty-output-crashes
     call: "onnx.AveragePool(x, kernel_shape=[3, 1], strides=[2, 1])"
-    input: {shape: [1, 8, 1, 1]}
+    # The channels must fill whole vectors: 8 are enough with AVX2, but not with AVX-512.
+    input: {shape: [1, 16, 1, 1]}
     tags: [fault]
-    note: "onnxruntime 1.32.0 kills the process when a pool of eight channels has no output."
+    note: "onnxruntime 1.32.0 kills the process when a pool of 16 channels has no output."
   - id: found-onnxruntime-transposed-same-declared-shape
     call: "onnx.ConvTranspose(x, w, strides=[2], auto_pad='SAME_UPPER', output_padding=[1])"
     input: {values: [[[1, 2]]]}
