@@ -35,10 +35,14 @@ def drawn(op, count):
             continue
 
 
-def loss(problem, x, dy):
-    """Cells that hold a fill or no input cell are the same for every x, and need not be finite."""
-    y = problem.on(np.asarray(x)).defined_answer().values
-    return np.where(np.isfinite(y), y, 0) * dy
+def rise(problem, start, end, dy):
+    """How much the outputs, weighted by dy, grow between two inputs. Subtracting first keeps a max's rise exact.
+
+    Cells that hold a fill or no input cell are the same for every x, and need not be finite.
+    """
+    outputs = (problem.on(np.asarray(x)).defined_answer().values for x in (start, end))
+    before, after = (np.where(np.isfinite(y), y, 0) for y in outputs)
+    return ((after - before) * dy).sum()
 
 
 @pytest.mark.parametrize("count", COUNTS)
@@ -49,7 +53,7 @@ def test_the_gradient_of_an_affine_operator_is_its_transpose(op, count, monkeypa
         monkeypatch.setattr(products, "_PIECE_CELLS", rng.choice((1 << 20, 60)))
         x, dx = problem.x, problem.backward(dy).answer().values
         assert (dx.shape, dx.dtype) == (x.shape, x.dtype)
-        forward = (loss(problem, x, dy) - loss(problem, np.zeros_like(x), dy)).sum()
+        forward = rise(problem, np.zeros_like(x), x, dy)
         assert forward == pytest.approx((x * dx).sum(), rel=1e-9, abs=1e-9 * np.abs(x * dx).sum()), problem
         paid[bool(dx.any())] += 1
     assert paid[True] > count / 4
@@ -62,7 +66,7 @@ def test_away_from_ties_a_gradient_is_the_finite_difference(op, count):
     for problem, dy in drawn(op, count):
         x, dx = problem.x, problem.backward(dy).answer().values
         step = numbers.uniform(-1e-5, 1e-5, x.shape)
-        change = (loss(problem, x + step, dy) - loss(problem, x - step, dy)).sum() / 2
+        change = rise(problem, x - step, x + step, dy) / 2
         assert change == pytest.approx((step * dx).sum(), abs=1e-4 * np.abs(step * dx).sum()), problem
         paid[bool(dx.any())] += 1
     assert paid[True] > count / 4
