@@ -5,6 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet -c constraints.txt
 FRAMEWORKS := tensorflow-cpu,mindspore,paddle,tvm,onnxruntime
 ROUTES := torch-onnx,tensorflow-onnx,litert,openvino
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
+SWEEP_TESTS := tests/sweep/test_sweep_accept.py
 NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
 	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
@@ -23,9 +24,11 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# A sweep's budget is wall time, so the sweeps get a core each. Other tests start several jobs, and would starve them.
 accept: programs bytecode lowest .venv-actionlint/.ready \
 		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
-	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu"
+	$(BIN)/pytest -n 2 --dist loadgroup -m accept -rP $(SWEEP_TESTS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu" --ignore $(SWEEP_TESTS)
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/capture_overhead.py

@@ -13,7 +13,10 @@ from conformance.sweep.traits import traits
 pytestmark = pytest.mark.accept
 
 OBSERVED = ROOT / "cases/observed.yaml"
-FRAMEWORKS = [name for name in catalog.BUILT_IN if name != "reference"]
+# A framework's tests share one sweep, so they go to one worker.
+FRAMEWORKS = [
+    pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in catalog.BUILT_IN if name != "reference"
+]
 
 
 @pytest.fixture(scope="module", params=FRAMEWORKS)
