@@ -98,6 +98,18 @@ def _index(entries: Sequence[str]) -> Glue:
     return Glue("index", {"index": ", ".join(entries)})
 
 
+def shape_after(before: Sequence[Glue], shape: Shape) -> Shape:
+    """The shape that a direct plan's call is given. Its glue only transposes, or adds a run of axes of length 1."""
+    for glue in before:
+        if glue.idiom == "transpose":
+            shape = tuple(shape[axis] for axis in glue.fields["axes"])
+        else:
+            entries = glue.fields["index"].split(", ")
+            at = entries.index("None")
+            shape = (*shape[:at], *[1] * entries.count("None"), *shape[at:])
+    return shape
+
+
 def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:
     """Glue that gives the input all its axes, and glue that takes from the output those that it should lack."""
     dropped = operation.dropped_axes

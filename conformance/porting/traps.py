@@ -20,6 +20,7 @@ from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.lowering import catalog
 from conformance.lowering.code import inlined
+from conformance.lowering.direct import shape_after
 from conformance.lowering.plan import Plan
 from conformance.lowering.single_calls import uses_default_layout
 from conformance.lowering.translation import lift
@@ -128,15 +129,16 @@ def _without(case: Case, plan: Plan, name: str) -> Plan:
 
 
 def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
-    """Another call between the plan's transposes. One that its API does not define has no meaning."""
-    assert case.operation and plan.meaning
-    shape, meaning = case.operation.full_shape(case.input.shape) if plan.before else case.input.shape, None
-    for glue in plan.before:
-        shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
+    """Another call within the plan's glue. One that its API does not define has no meaning."""
+    assert plan.meaning
+    shape, meaning = shape_after(plan.before, case.input.shape), None
     with contextlib.suppress(InvalidCase):
         old, new = (lift(api, one, shape, case.input.dtype) for one in (plan.calls[0], call))
         if new.op == old.op:
             changes = {name: getattr(new, name) for name in new.parameters if getattr(new, name) != getattr(old, name)}
+            # The call may be for more spatial axes than the meaning has. Those that the glue added come first.
+            added = new.rank - plan.meaning.rank
+            changes |= {name: entries[added:] for name, entries in new.lists().items() if name in changes}
             meaning = plan.meaning.but(**changes)
     return replace(plan, steps=(call,), meaning=meaning)
 

@@ -19,6 +19,7 @@ from conformance.operators.pooling import NUMBERINGS
 from conformance.porting.call import pasted_case
 from conformance.porting.search import search
 from conformance.porting.source import measure
+from conformance.runner.session import Request
 
 FRAMEWORKS = ("tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime")
 OPS = (
@@ -151,14 +152,20 @@ def _meets(size, condition):
     return any(int(low) <= size <= int(high or low) for low, high in re.findall(r"(\d+)(?: to (\d+))?", condition))
 
 
-def accepted_answer(session, call, x):
-    """What the source gives, or None where it refuses the input, dies of it or gives no cells."""
+def reads_beside_its_input(session, case, x):
+    request = Request(Plan.of(case.call, case.operation), {"x": x}, repeats=1)
+    one, other = (session.run(request._replace(guard=guard)).output for guard in (777, -555))
+    return bool(one and other) and not np.array_equal(one.values, other.values, equal_nan=True)
+
+
+def accepted_answer(session, case, x):
+    """What the source gives, or None where it refuses the input, dies of it, gives no cells or has no steady answer."""
     try:
-        answer = run_code(session, source_code(session, call), x)
+        answer = run_code(session, source_code(session, case.call), x)
     except RunError:
         session.refresh()
         return None
-    return answer if answer[0].size else None
+    return answer if answer[0].size and not reads_beside_its_input(session, case, x) else None
 
 
 def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, targets=FRAMEWORKS, untried=2):
@@ -189,7 +196,7 @@ def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, t
                     continue
                 for size in (shape, *untried_shapes(random.Random(seed), found, case.operation, untried)):
                     x = (numbers.standard_normal(size) * (3 if "float" in dtype else 30)).astype(dtype)
-                    if expected := accepted_answer(origin, case.call, x):
+                    if expected := accepted_answer(origin, case, x):
                         tally["runs at untried sizes"] += size != shape
                         note = f"{text} {size} {found.holds_for}\n{found.code}"
                         assert_equal(run_code(sessions(other), found.code, x), expected, note)

@@ -11,6 +11,8 @@ import pytest
 from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port_all_pairs, run_code, source_code
 from shorthands import define, observe
 
+from conformance.judge.planning import lowered
+from conformance.lowering import catalog
 from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
@@ -19,6 +21,7 @@ from conformance.porting.search import port
 from conformance.porting.settings import dependence
 from conformance.porting.sides import unprepared
 from conformance.porting.source import measure
+from conformance.porting.traps import _without
 from conformance.porting.verifier import Verifier
 from conformance.runner.session import Session
 from conformance.runner.targets import parse_target
@@ -193,7 +196,7 @@ def test_a_port_for_all_sizes_is_right_at_each_size_that_the_source_accepts(text
     framework, case = pasted_case(text, (1, 4, 60, 60), "float32")
     assert found.holds_for == "all"
     inputs = (numbers((1, 2, height, (7 * height) % 67 + 1)) for height in range(1, 68))
-    answers = [(x, answer) for x in inputs if (answer := accepted_answer(sessions(framework.name), case.call, x))]
+    answers = [(x, answer) for x in inputs if (answer := accepted_answer(sessions(framework.name), case, x))]
     assert answers
     for x, answer in answers:
         assert_equal(run_code(sessions(to), found.code, x), answer, f"{x.shape}\n{found.code}")
@@ -261,6 +264,23 @@ def test_a_trap_names_the_argument_that_the_port_had_to_add(text, to, needs, por
     found = ported(text, to, (1, 8, 8, 8))
     assert [argument for trap in found.traps for argument in trap.needs] == ([needs] if needs else [])
     assert not needs or needs in found.code
+
+
+SUM_OF_THREE = "jax.lax.reduce_window(x, 0.0, jax.lax.add, (1, 3, 1), (1, 1, 1), 'VALID')"
+"""Only 2-D averages take a divisor, so this needs an added axis. For PyTorch's it needs a transpose too."""
+
+
+def test_a_port_may_both_add_an_axis_and_transpose(ported):
+    found = ported(SUM_OF_THREE, "torch", (1, 6, 3))
+    assert (found.verified, found.holds_for, found.api) == (True, "all", f"{TORCH}.avg_pool2d")
+
+
+@pytest.mark.parametrize("name", [f"{TORCH}.avg_pool2d", "paddle.nn.functional.avg_pool2d"])
+def test_what_a_call_for_more_axes_means_without_an_argument_is_said_in_the_sources_axes(name):
+    _, case = pasted_case(SUM_OF_THREE, (1, 6, 3), "float32")
+    plan = next(lowered(catalog.find_api(name)[1], case, reshape=True))
+    # Both APIs default the stride to the kernel.
+    assert _without(case, plan, "stride").meaning == plan.meaning.but(stride=(3,))
 
 
 def test_a_layer_is_ported_to_the_targets_own_layer_where_one_is_enough(ported):
