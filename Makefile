@@ -24,16 +24,17 @@ lint: .venv/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The shortest steps come first, so that they fail early.
 # A sweep's budget is wall time, so the sweeps get a core each. Other tests start several jobs, and would starve them.
 accept: programs bytecode lowest .venv-actionlint/.ready \
 		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
-	$(BIN)/pytest -n 2 --dist loadgroup -m accept -rP $(SWEEP_TESTS)
-	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu" --ignore $(SWEEP_TESTS)
 	$(BIN)/python tools/tie_rules.py --check
-	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/capture_overhead.py
 	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/conformance bench
+	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/pytest -n 2 --dist loadgroup -m accept -rP $(SWEEP_TESTS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu" --ignore $(SWEEP_TESTS)
 
 # Left out are a test that needs PyTorch, and two that need a recent ONNX Runtime: for opset 22 and ceil windows.
 lowest: .venv-lowest/.ready

@@ -13,6 +13,8 @@ from conformance import reference
 
 LIMIT = 5
 REPEATS = 9
+TURNS = 3
+"""The two take turns, so that one slow spell of the machine decides neither's time."""
 
 
 def layers() -> Iterator[tuple[int, int, int, int, int]]:
@@ -51,7 +53,8 @@ def main() -> int:
         ours = partial(reference.conv, x, w, **options)
         theirs = partial(torch.nn.functional.conv2d, *(torch.from_numpy(a).double() for a in (x, w)), **options)
         np.testing.assert_allclose(ours(), theirs().numpy(), rtol=1e-6, atol=1e-9)
-        own, peer = seconds(ours), seconds(theirs)
+        turns = [(seconds(ours), seconds(theirs)) for _ in range(TURNS)]
+        own, peer = map(statistics.median, zip(*turns, strict=True))
         ratios.append(own / peer)
         print(f"{ins:5} {outs:5} {kernel:6} {stride:6} {side:5} {own * 1e3:8.2f} {peer * 1e3:9.2f} {own / peer:6.2f}")
     print(f"Median {statistics.median(ratios):.2f}, highest {max(ratios):.2f}, limit {LIMIT}")
