@@ -14,7 +14,7 @@ from conformance import reference
 LIMIT = 5
 REPEATS = 9
 TURNS = 3
-"""The two take turns, so that one slow spell of the machine decides neither's time."""
+"""The reference and PyTorch take turns, so that one slow spell of the machine decides neither's time."""
 
 
 def layers() -> Iterator[tuple[int, int, int, int, int]]:

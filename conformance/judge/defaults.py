@@ -13,7 +13,7 @@ import numpy as np
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, literal
 from conformance.casefile.case import Case
-from conformance.core.dtypes import Array, Shape
+from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
@@ -22,6 +22,7 @@ from conformance.judge import planning
 from conformance.judge.agreement import agrees, alike
 from conformance.judge.subject import Subject
 from conformance.lowering import catalog
+from conformance.lowering.direct import as_given
 from conformance.lowering.plan import Plan
 from conformance.lowering.translation import lift
 from conformance.results.records import TRANSPOSES, Result
@@ -88,7 +89,7 @@ class Defaults:
         """`matters` remembers, for this case, whether the reference tells two operations apart."""
         case, call, api = subject.case, plan.calls[0], self._session.framework.by_name[plan.api]
         assert case.operation and plan.meaning
-        x = _as_given(plan, subject.operands["x"])
+        x = as_given(plan, subject.operands["x"])
         meaning = lift(api, call, x.shape, case.input.dtype)
         # An equivalent, such as explicit widths for `same`, is a translation and no matter of defaults.
         wanted, spelt = case.operation.comparable(), plan.meaning.comparable()
@@ -145,16 +146,6 @@ def _statements(api: Api, call: Call, meaning: Operation, shape: Shape, dtype: s
         if instead.comparable() != meaning.comparable():
             is_alone = instead.but(**{parameter: getattr(meaning, parameter)}).comparable() == meaning.comparable()
             yield replace(statement, without=without, instead=instead) if is_alone else statement
-
-
-def _as_given(plan: Plan, x: Array) -> Array:
-    """A view of the input as the plan's call receives it."""
-    for glue in plan.before:
-        if glue.idiom == "transpose":
-            x = x.transpose(glue.fields["axes"])
-        else:
-            x = x[tuple(None if entry == "None" else slice(None) for entry in glue.fields["index"].split(", "))]
-    return x
 
 
 def _changes_answer(problem: Problem, other: Problem) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.lowering.plan import Plan
@@ -98,16 +98,14 @@ def _index(entries: Sequence[str]) -> Glue:
     return Glue("index", {"index": ", ".join(entries)})
 
 
-def shape_after(before: Sequence[Glue], shape: Shape) -> Shape:
-    """The shape that a direct plan's call is given. Its glue only transposes, or adds a run of axes of length 1."""
-    for glue in before:
+def as_given(plan: Plan, x: Array) -> Array:
+    """A view of the input as the plan's call receives it."""
+    for glue in plan.before:
         if glue.idiom == "transpose":
-            shape = tuple(shape[axis] for axis in glue.fields["axes"])
+            x = x.transpose(glue.fields["axes"])
         else:
-            entries = glue.fields["index"].split(", ")
-            at = entries.index("None")
-            shape = (*shape[:at], *[1] * entries.count("None"), *shape[at:])
-    return shape
+            x = x[tuple(None if entry == "None" else slice(None) for entry in glue.fields["index"].split(", "))]
+    return x
 
 
 def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:
