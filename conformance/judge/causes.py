@@ -135,7 +135,8 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
         yield from (Hypothesis(as_if=other) for other in _other_values(first.operation, first.x.shape))
     if first.dtype in ("float16", "bfloat16", "float64") and not is_exact(first, first.dtype):
         wide = (chosen for chosen in sets if not any(CONVENTIONS[name].narrows_sums for name in chosen))
-        yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in wide)
+        # A float64 sum can overflow and be rounded through float32 too. In 16 bits, narrow sums account for both.
+        yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in (sets if first.dtype == "float64" else wide))
     loose = [
         Hypothesis(chosen, excuses=allowed)
         for size in (1, 2)

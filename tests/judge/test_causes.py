@@ -105,3 +105,14 @@ def test_no_hypothesis_holds_two_rules_of_which_one_silences_the_other():
     rules = {"nan_ignored", "nan_first_only", "nan_restarts_max", "some_maxima_lose_nan"}
     tried = [rules.intersection(one.causes) for one in hypotheses(problem(operation, np.float32([[[1, NAN, 2]]])))]
     assert set(map(frozenset, tried)) == {frozenset(), *(frozenset([rule]) for rule in rules)}
+
+
+@pytest.mark.parametrize(
+    ("second", "causes"),
+    [(0.1, ["narrow_accumulator"]), (float(np.float32(0.1)), ["narrow_accumulator", "narrow_rounding"]), (0.11, None)],
+)
+def test_a_float64_norm_may_overflow_in_one_window_and_be_rounded_to_float32_in_another(second, causes):
+    """The norm of one cell is that cell, and the square of 1e308 is beyond float64."""
+    asked = problem(resolve("lp_pool", {"kernel": 1}, 3, "channels_first"), np.array([[[1e308, 0.1]]]))
+    best = next(fitting(Trial(asked, Output(np.array([[[np.inf, second]]])))), None)
+    assert (best and best.causes) == causes
