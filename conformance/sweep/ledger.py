@@ -14,7 +14,7 @@ from conformance.casefile.fills import materialise
 from conformance.casefile.spelling import case_record
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge, Judgement
-from conformance.judge.planning import adapted
+from conformance.judge.planning import adapted, replanned
 from conformance.judge.shrink import shrink
 from conformance.lowering.plan import Plan
 from conformance.render import text
@@ -128,8 +128,8 @@ class Ledger:
     def _are_one(self, known: Confirmed, found: Confirmed) -> bool:
         """If the new API cannot spell the known case, those that have the known fault are asked about the new one."""
         api = found.result.api
-        if known.case.invalid and known.case.op == found.case.op:
-            return True  # An operator's APIs share their checks, and so lack the same ones.
+        if known.case.invalid:
+            return True  # The same mistake with the same symptom: APIs share their checks, and so lack the same ones.
         if self._shares(known, api) or known.shared[api] is not None:
             return bool(known.shared[api])
         return any(self._shares(found, other) for other, has_it in known.shared.items() if has_it)
@@ -159,6 +159,7 @@ class Ledger:
         if {fault for fault, _ in faults(small, again)} == wanted:
             case, judgement = small, again
         case, judgement = self._tamed(case, wanted) or (case, judgement)
+        case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)
         is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
         condition = traits(case) & at_first if is_by_symptom else None
         api = judgement.plan.api
@@ -183,9 +184,23 @@ class Ledger:
         tame = np.where(np.isfinite(x.astype("float64")), np.abs(x), np.ones_like(x))
         if tame.tobytes() == x.tobytes():
             return None
-        other = on_input(case, tame)
-        judgement = self._as_written(other)
-        return (other, judgement) if {fault for fault, _ in faults(other, judgement)} == wanted else None
+        return self._showing(on_input(case, tame), wanted)
+
+    def _in_constant_mode(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
+        """An invalid pad in the default mode, if it then shows the same faults.
+
+        Shrinking keeps the mode, since each is a kernel of its own. But the modes share their checks.
+        """
+        operation = case.operation
+        if not (case.invalid and case.call and operation and "mode" in operation.options()):
+            return None
+        neutral = on_input(replace(case, call=None), materialise(case.input), operation.but(mode="constant"))
+        plan = replanned(self._judge.session, case.call.api, neutral)
+        return self._showing(native_case(case.id, plan.calls[0], case.input), wanted) if plan else None
+
+    def _showing(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
+        judgement = self._as_written(case)
+        return (case, judgement) if {fault for fault, _ in faults(case, judgement)} == wanted else None
 
     def _as_written(self, case: Case) -> Judgement:
         assert case.call

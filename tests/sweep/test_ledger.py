@@ -27,9 +27,11 @@ def judge():
 def filed(judge, tmp_path):
     """The APIs of each finding, after the calls have been examined one after the other."""
 
-    def examine(*calls):
+    def examine(*calls, invalid=False):
+        expect = ", expect: {error: true}" if invalid else ""
         entries = (
-            f'- {{id: c{n}, call: "{F}.{call}", input: {{shape: {shape}}}}}' for n, (call, shape) in enumerate(calls)
+            f'- {{id: c{n}, call: "{F}.{call}", input: {{shape: {shape}}}{expect}}}'
+            for n, (call, shape) in enumerate(calls)
         )
         (tmp_path / "cases.yaml").write_text("\n".join(["version: 1", "cases:", *entries]))
         ledger = Ledger(judge, lambda found: None)
@@ -62,3 +64,20 @@ def test_two_faults_of_one_api_are_two_findings(filed):
         ("max_pool1d(x, 1, 1, 1, return_mask=True)", [1, 1, 0]),
     )
     assert filed(swapped, empty) == [["max_pool1d"], ["max_pool1d"]]
+
+
+def test_one_mistake_that_kills_two_operators_is_one_finding(filed):
+    calls = [(f"adaptive_{kind}_pool2d(x, -1)", [1, 1, 1, 1]) for kind in ("avg", "max")]
+    assert filed(*calls, invalid=True) == [["adaptive_avg_pool2d", "adaptive_max_pool2d"]]
+
+
+def test_two_mistakes_that_kill_the_process_are_two_findings(filed):
+    calls = [("adaptive_max_pool2d(x, -1)", [1, 1, 1, 1]), ("zeropad2d(x, [-2, 0, -2, 0])", [1, 1, 1, 1])]
+    assert filed(*calls, invalid=True) == [["adaptive_max_pool2d"], ["zeropad2d"]]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_check_that_every_pad_mode_lacks_is_one_finding(filed, order):
+    calls = [("pad(x, [-2, 0, -2, 0], 'circular')", [1, 1, 1, 1]), ("zeropad2d(x, [-2, 0, -2, 0])", [1, 1, 1, 1])]
+    [apis] = filed(*calls[::order], invalid=True)
+    assert sorted(apis) == ["pad", "zeropad2d"]
