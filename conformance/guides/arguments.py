@@ -11,9 +11,10 @@ from conformance.casefile.case import Case
 from conformance.core.param import REQUIRED
 from conformance.guides import calls, wording
 from conformance.guides.blame import blamed, conventions, spoken
-from conformance.guides.comparison import Comparison, Pair, inner_shape
+from conformance.guides.comparison import Comparison, Pair
 from conformance.guides.reason import LAYOUT, Reason, harm_of
 from conformance.guides.spelling import flattened, is_essential, meaning_of, without
+from conformance.lowering.direct import shape_as_given
 from conformance.operators import PARAMS
 from conformance.render import text
 
@@ -106,7 +107,7 @@ def unsaid(pair: Pair, comparison: Comparison, name: str, others: Sequence[Compa
         when = ""
     if pair.is_needless(plan, mistake, comparison.cases):
         # By the declaration it makes no difference, and yet it does.
-        meaning = meaning_of(target.api, mistake.calls[0], inner_shape(plan, case))
+        meaning = meaning_of(target.api, mistake.calls[0], shape_as_given(plan, case.input.shape))
         judged = replace(mistake, meaning=meaning and meaning.but(layout=case.operation.layout))
         cause = conventions(pair, judged, case) or f"{theirs} gives other numbers"
         topic, names = f"`{suspect}` without {spelt}", pair.source.means(suspect)

@@ -9,7 +9,6 @@ from conformance.adapters.call import Call, Symbol
 from conformance.adapters.parameters import PerAxis
 from conformance.casefile.case import Case
 from conformance.casefile.fills import problem_of
-from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output
 from conformance.guides import calls
@@ -19,7 +18,7 @@ from conformance.guides.spelling import idiomatic, is_essential, meaning_of, mea
 from conformance.judge.agreement import alike
 from conformance.judge.causes import Hypothesis
 from conformance.judge.planning import lowered
-from conformance.lowering.direct import restoring
+from conformance.lowering.direct import restoring, shape_as_given
 from conformance.lowering.plan import Plan
 
 
@@ -97,13 +96,13 @@ class Pair:
     def respelt(self, plan: Plan, values: Mapping[str, Any], case: Case) -> Plan:
         """The target's single call with other arguments, which need not be defined."""
         call = written(self.target.api, values)
-        meaning = meaning_of(self.target.api, call, inner_shape(plan, case))
+        meaning = meaning_of(self.target.api, call, shape_as_given(plan, case.input.shape))
         indexed = plan.indexed_step if meaning is None else Plan.of(call, meaning).indexed_step
         return as_a_guess(replace(plan, steps=(call,), indexed_step=indexed))
 
     def is_needless(self, plan: Plan, shorter: Plan, cases: Sequence[Case]) -> bool:
         """Whether, by the declaration, the target's shorter call means what the other does."""
-        shapes = (inner_shape(plan, case) for case in cases)
+        shapes = (shape_as_given(plan, case.input.shape) for case in cases)
         return all(means_the_same(self.target.api, plan.calls[0], shorter.calls[0], shape) for shape in shapes)
 
     def _literal(self, cases: Sequence[Case]) -> tuple[Plan | None, Plan | None]:
@@ -141,10 +140,11 @@ class Pair:
     def _tidied(self, plan: Plan, cases: Sequence[Case]) -> Plan:
         api, runs = self.target.api, self.target.runs
         answers = [runs.answer(plan, case) for case in cases]
+        shape = shape_as_given(plan, cases[0].input.shape)
 
         def serves(call: Call) -> bool:
             other = as_a_guess(replace(plan, steps=(call,)))
-            new, old = (meaning_of(api, one, inner_shape(plan, cases[0])) for one in (call, plan.calls[0]))
+            new, old = (meaning_of(api, one, shape) for one in (call, plan.calls[0]))
             if not new or not old or new.op != old.op or new.outputs != old.outputs:
                 return False
             before, after = old.comparable().params(), new.comparable().params()
@@ -210,15 +210,6 @@ def _dropping_in_place(plan: Plan) -> Plan:
     if not meaning or meaning.keepdims or [glue.idiom for glue in plan.after] != ["transpose", "index"]:
         return plan
     return replace(plan, after=restoring(meaning.but(layout=meaning.other_layout))[1])
-
-
-def inner_shape(plan: Plan, case: Case) -> Shape:
-    """The shape that a single call is given, after the transpose before it."""
-    assert case.operation
-    shape = case.operation.full_shape(case.input.shape) if plan.before else case.input.shape
-    for glue in plan.before:
-        shape = tuple(shape[axis] for axis in glue.fields.get("axes", range(len(shape))))
-    return shape
 
 
 def _same(case: Case, one: Output | Failure, other: Output | Failure, hypothesis: Hypothesis | None = None) -> bool:

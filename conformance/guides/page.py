@@ -10,7 +10,7 @@ from conformance.core.operand import Move, moved
 from conformance.guides import calls, wording
 from conformance.guides.advice import Ported, ported_calls, usual_comparisons
 from conformance.guides.cells import as_a_function, in_a_cell, weight_moves, without_transposes, wrote
-from conformance.guides.comparison import Comparison, Pair, inner_shape, literal_plans
+from conformance.guides.comparison import Comparison, Pair, literal_plans
 from conformance.guides.examples import example
 from conformance.guides.gradients import gradients
 from conformance.guides.measured_api import MeasuredApi
@@ -21,6 +21,7 @@ from conformance.guides.records import Advice, Example, Headline, Page, Pitfall,
 from conformance.guides.runs import Runs
 from conformance.guides.spelling import meaning_of
 from conformance.guides.summary import cure, verdict
+from conformance.lowering.direct import shape_as_given
 from conformance.lowering.plan import Plan
 from conformance.porting.verifier import ALL
 from conformance.render import text
@@ -235,7 +236,9 @@ def _is_rewritten(pair: Pair, plan: Plan, case: Case) -> bool:
     assert case.operation
     if "kernel" not in case.operation.parameters or len((without_transposes(plan) or plan).steps) != 1:
         return False
-    meaning = meaning_of(pair.target.api, plan.calls[0], inner_shape(plan, case)) if _calls_it(pair, plan) else None
+    if not _calls_it(pair, plan):
+        return False
+    meaning = meaning_of(pair.target.api, plan.calls[0], shape_as_given(plan, case.input.shape))
     names = (name for name in ("padding", "ceil_mode") if name in case.operation.parameters)
     return bool(meaning) and any(getattr(meaning, name, None) != getattr(case.operation, name) for name in names)
 

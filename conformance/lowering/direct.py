@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
@@ -106,6 +108,11 @@ def as_given(plan: Plan, x: Array) -> Array:
         else:
             x = x[tuple(None if entry == "None" else slice(None) for entry in glue.fields["index"].split(", "))]
     return x
+
+
+def shape_as_given(plan: Plan, shape: Shape) -> Shape:
+    """The shape in which the plan's call receives an input of this shape."""
+    return as_given(plan, np.broadcast_to(0, shape)).shape
 
 
 def restoring(operation: Operation) -> tuple[tuple[Glue, ...], tuple[Glue, ...]]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 from msgspec import structs
 
 from conformance.adapters.api import Api
@@ -21,7 +20,7 @@ from conformance.judge.causes import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.lowering import catalog
 from conformance.lowering.code import inlined
-from conformance.lowering.direct import as_given
+from conformance.lowering.direct import shape_as_given
 from conformance.lowering.plan import Plan
 from conformance.lowering.single_calls import uses_default_layout
 from conformance.lowering.translation import lift
@@ -132,7 +131,7 @@ def _without(case: Case, plan: Plan, name: str) -> Plan:
 def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
     """Another call within the plan's glue. One that its API does not define has no meaning."""
     assert plan.meaning
-    shape, meaning = as_given(plan, np.broadcast_to(0, case.input.shape)).shape, None
+    shape, meaning = shape_as_given(plan, case.input.shape), None
     with contextlib.suppress(InvalidCase):
         old, new = (lift(api, one, shape, case.input.dtype) for one in (plan.calls[0], call))
         if new.op == old.op:
