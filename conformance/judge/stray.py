@@ -7,7 +7,7 @@ from conformance.runner.session import Request, Session
 
 GUARD, _OTHER_GUARD = 777, -555
 """One would win a max and the other lose it. Both are exact in float16."""
-_LITTER = 0x55
+LITTER = 0x55
 """Makes a large positive number in every dtype."""
 
 Alike = Callable[[Output, Output], bool]
@@ -25,11 +25,11 @@ def answer_among_guards(session: Session, request: Request, alike: Alike) -> Out
     if (first := among(GUARD)) is None or (other := among(_OTHER_GUARD)) is None or alike(first, other):
         return None
     # An output that is never written may differ and then agree by chance, but not once unused memory is littered.
-    again = among(GUARD, _LITTER)
+    again = among(GUARD, LITTER)
     return first if again is not None and alike(first, again) else None
 
 
 def follows_unused_memory(session: Session, request: Request, answer: Output, alike: Alike) -> bool:
     """Whether a fresh child gives another answer, or none, once its unused memory is no longer zeros."""
-    littered = session.run(request._replace(repeats=1, symbolic=None, litter=_LITTER), clean=True).output
+    littered = session.run(request._replace(repeats=1, symbolic=None, litter=LITTER), clean=True).output
     return littered is None or not alike(answer, littered)

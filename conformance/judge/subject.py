@@ -10,7 +10,7 @@ from conformance.core.problem import Output, Problem
 from conformance.judge.agreement import agrees, alike, disagreement, identical
 from conformance.judge.bounds import Allowance
 from conformance.judge.causes import Hypothesis, applicable
-from conformance.judge.stray import GUARD
+from conformance.judge.stray import GUARD, LITTER
 from conformance.lowering.plan import Plan
 from conformance.operators.corrections import uncorrected_answer, was_invalid
 from conformance.results.changes import Evidence, Uncorrected
@@ -46,7 +46,9 @@ class Subject:
         """Static shapes are asked only of a valid call with nothing around it."""
         alone = plan.via == "direct" and not (plan.before or plan.after or plan.gradient or self.case.invalid)
         symbolic = self.case.input.symbolic_axes if alone else None
-        return Request(plan, self.operands, symbolic, case=self.case.id, watch_input=True, guard=GUARD)
+        # Gradients are added up, so one that starts from stray memory looks right whenever that holds tiny numbers.
+        litter = LITTER if plan.gradient else None
+        return Request(plan, self.operands, symbolic, case=self.case.id, watch_input=True, guard=GUARD, litter=litter)
 
     def disagreement(self, problem: Problem, actual: Output) -> Evidence | None:
         """A framework's APIs mostly share a kernel, and an answer that has just agreed need not be compared again."""

@@ -79,7 +79,7 @@ class Request(NamedTuple):
     guard: int | None = None
     """A number to put around the inputs in the last repeat, where the framework can be handed that memory."""
     litter: int | None = None
-    """A byte to fill unused memory with."""
+    """A byte other than 0 to fill unused memory with in the last repeat."""
 
     @property
     def size(self) -> int:

@@ -236,15 +236,17 @@ class InputProbe:
 
 
 def attempts(probe: InputProbe, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The first is watched and the last is guarded, if the request says so."""
+    """The first is watched, and the last is guarded and finds memory littered, if the request says so."""
     answer: dict[str, Any] = {}
     for number in range(1, request["repeats"] + 1):
-        if request["guard"] is not None and number == request["repeats"] and "error" not in answer:
-            answer = probe.guarded(request["guard"])
-        elif request["watch_input"] and number == 1:
-            answer = probe.watched()
-        else:
-            answer = attempt(probe.driver, probe.program, probe.inputs)
+        is_last = number == request["repeats"] and "error" not in answer
+        with memory["littered"](request["litter"]) if is_last and request["litter"] else contextlib.nullcontext():
+            if is_last and request["guard"] is not None:
+                answer = probe.guarded(request["guard"])
+            elif request["watch_input"] and number == 1:
+                answer = probe.watched()
+            else:
+                answer = attempt(probe.driver, probe.program, probe.inputs)
         yield answer
         if probe.modified and any(array.nbytes > wire["MAPPED_BYTES"] for array in probe.inputs.values()):
             return  # So large an input is not copied for each attempt, and is now spoilt.
@@ -258,11 +260,10 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     if request["watch_device"]:
         program["operator"] = noting_device(driver, program, places)
     probe = InputProbe(driver, program, inputs)
-    with contextlib.nullcontext() if request["litter"] is None else memory["littered"](request["litter"]):
-        each = attempts(probe, request)
-        first = next(each)
-        # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
-        answers = [first, *itertools.islice((answer for answer in each if not identical(first, answer)), 1)]
+    each = attempts(probe, request)
+    first = next(each)
+    # One departure is enough, and a call that has begun to drift may go on to hang, as MindSpore's crops do.
+    answers = [first, *itertools.islice((answer for answer in each if not identical(first, answer)), 1)]
     reply: dict[str, Any] = {"answers": answers, "modified": probe.modified}
     if request["symbolic"] is not None and "error" not in answers[0]:
         program["others"] = [array for name, array in inputs.items() if name != "x"]

@@ -71,6 +71,8 @@ def judged(call, fill="random", forward=(), backward=(), scale=1, change="dx"):
         # dy is extended with a zero for the further window.
         (MAX, {"forward": KEEPS, "backward": KEEPS}, ("match", [], False)),
         (MAX, {"backward": ["ties_last"], "fill": 5}, ("differs", ["ties_last"], True)),
+        # So large a block is new from the system, and holds zeros unless it is littered.
+        (MAX, {"change": "dx + np.empty(1 << 24, 'float32')[-1]"}, ("unstable", [], True)),
         (MAX, {"change": "None"}, ("unsupported", [], False)),
         (MAX, {"change": "dx.nothing"}, ("rejected", [], True)),
     ],
