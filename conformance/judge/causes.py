@@ -134,9 +134,10 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     if first.x.size:
         yield from (Hypothesis(as_if=other) for other in _other_values(first.operation, first.x.shape))
     if first.dtype in ("float16", "bfloat16", "float64") and not is_exact(first, first.dtype):
-        wide = (chosen for chosen in sets if not any(CONVENTIONS[name].narrows_sums for name in chosen))
-        # A float64 sum can overflow and be rounded through float32 too. In 16 bits, narrow sums account for both.
-        yield from (Hypothesis(chosen, narrow_rounding=True) for chosen in (sets if first.dtype == "float64" else wide))
+        for chosen in sets:
+            # A sum that is kept in 16 bits is rounded in them already. One kept in float64 is not rounded to float32.
+            if first.dtype == "float64" or not any(CONVENTIONS[name].narrows_sums for name in chosen):
+                yield Hypothesis(chosen, narrow_rounding=True)
     loose = [
         Hypothesis(chosen, excuses=allowed)
         for size in (1, 2)

@@ -46,7 +46,7 @@ class Subject:
         """Static shapes are asked only of a valid call with nothing around it."""
         alone = plan.via == "direct" and not (plan.before or plan.after or plan.gradient or self.case.invalid)
         symbolic = self.case.input.symbolic_axes if alone else None
-        # Gradients are added up, so one that starts from stray memory looks right whenever that holds tiny numbers.
+        # A backward pass adds into a buffer. If it never zeroed that buffer, tiny leftovers would hide in the rounding.
         litter = LITTER if plan.gradient else None
         return Request(plan, self.operands, symbolic, case=self.case.id, watch_input=True, guard=GUARD, litter=litter)
 

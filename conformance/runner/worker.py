@@ -239,9 +239,9 @@ def attempts(probe: InputProbe, request: dict[str, Any]) -> Iterator[dict[str, A
     """The first is watched, and the last is guarded and finds memory littered, if the request says so."""
     answer: dict[str, Any] = {}
     for number in range(1, request["repeats"] + 1):
-        is_last = number == request["repeats"] and "error" not in answer
-        with memory["littered"](request["litter"]) if is_last and request["litter"] else contextlib.nullcontext():
-            if is_last and request["guard"] is not None:
+        probing = number == request["repeats"] and "error" not in answer
+        with memory["littered"](request["litter"]) if probing and request["litter"] else contextlib.nullcontext():
+            if probing and request["guard"] is not None:
                 answer = probe.guarded(request["guard"])
             elif request["watch_input"] and number == 1:
                 answer = probe.watched()

@@ -155,9 +155,7 @@ class Ledger:
         smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
         small = native_case(case.id, shrunk.plan.calls[0], smaller.input)
         small = with_dy(small) if case.is_gradient and small.operation and not small.invalid else small
-        again = self._as_written(small)
-        if {fault for fault, _ in faults(small, again)} == wanted:
-            case, judgement = small, again
+        case, judgement = self._showing(small, wanted) or (case, judgement)
         case, judgement = self._tamed(case, wanted) or (case, judgement)
         case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)
         is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
@@ -199,6 +197,7 @@ class Ledger:
         return self._showing(native_case(case.id, plan.calls[0], case.input), wanted) if plan else None
 
     def _showing(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
+        """The case with its judgement, if it shows just these faults."""
         judgement = self._as_written(case)
         return (case, judgement) if {fault for fault, _ in faults(case, judgement)} == wanted else None
 
