@@ -6,8 +6,8 @@ FRAMEWORKS := tensorflow-cpu,mindspore,paddle,tvm,onnxruntime
 ROUTES := torch-onnx,tensorflow-onnx,litert,openvino
 GUIDES := tensorflow-to-mindspore torch-to-mindspore torch-to-paddle paddle-to-mindspore
 SWEEP_TESTS := tests/sweep/test_sweep_accept.py
-NEED_NO_LARGE_FRAMEWORK := tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
-	tests/render/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
+NEED_NO_LARGE_FRAMEWORK := tests/comparing tests/results tests/reference tests/kernels/test_general.py tests/casefile/test_load.py \
+	tests/report/test_formats.py tests/gate/test_baseline.py tests/gate/test_commands.py tests/cli/test_run.py \
 	tests/importers/test_onnx_runtime.py
 
 .PHONY: programs bytecode report test lint accept lowest gpu guides findings routes

@@ -7,7 +7,7 @@ Each raises `BadInput` for a wrong argument or file, and `RunError` if the work 
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadInput",
     "Mapping",

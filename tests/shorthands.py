@@ -1,7 +1,7 @@
 """Short ways to call the package on a single input."""
 
 from conformance.core.problem import Problem
-from conformance.runner.session import Request
+from conformance.workers.replies import Request
 
 
 def problem(operation, x, conventions=()):
@@ -20,6 +20,6 @@ def task_for(operation, shape, dtype, conventions):
     return operation.operator.forward.task(operation, tuple(shape), dtype, frozenset(conventions))
 
 
-def observe(session, plan, x, *, clean=False, **options):
-    operands = problem(plan.meaning, x).operands if plan.meaning else {"x": x}
-    return session.run(Request(plan, operands, **options), clean=clean)
+def observe(session, program, x, *, clean=False, **options):
+    operands = problem(program.meaning, x).operands if program.meaning else {"x": x}
+    return session.run(Request(program, operands, **options, afresh=clean))

@@ -15,19 +15,19 @@ from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import case_record
 from conformance.judge import planning
 from conformance.judge.examples import example
-from conformance.judge.judge import Judge
-from conformance.lowering.plan import Plan
-from conformance.render import overview
-from conformance.render.markdown import code
-from conformance.render.text import capitalised
+from conformance.judge.routed import judge_for
+from conformance.programs.program import Program
+from conformance.report import overview
+from conformance.report.markdown import code
+from conformance.report.text import capitalised
 from conformance.results.files import replace_atomically
 from conformance.results.findings import build_finding
 from conformance.results.natures import labelled
-from conformance.results.records import Finding, Result, Target
-from conformance.runner import describe
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.results.records import Finding, Result, TargetRecord
 from conformance.sweep.bug_report import bug_report
+from conformance.workers import describe
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 ROOT = Path(__file__).resolve().parents[1]
 REPORTS = ROOT / "reports/findings"
@@ -57,7 +57,7 @@ SECTIONS = {
 @dataclass(frozen=True)
 class Entry:
     case: Case
-    target: Target
+    target: TargetRecord
     result: Result
     finding: Finding
 
@@ -78,11 +78,11 @@ class Entry:
 
 
 def measured(path: Path) -> Iterator[Entry]:
-    with Session(parse_target(path.stem.replace("+", ":route=", 1))) as session:
-        judge, target = Judge(session), describe.target_record(session)
+    with session_for(parse_target(path.stem.replace("+", ":route=", 1))) as session:
+        judge, target = judge_for(session), describe.target_record(session)
         for case in (case for case in load_cases([path]) if "repeat" not in case.tags):
-            plan = next(plan for plan in planning.plans(session, case) if isinstance(plan, Plan))
-            judgement, stored = judge.judge(case, plan, clean=True), case_record(case)
+            program = next(program for program in planning.programs_for(session, case) if isinstance(program, Program))
+            judgement, stored = judge.judge(case, program, clean=True), case_record(case)
             if judgement.verdict in ("match", "unsupported"):
                 print(f"{case.id} did not show this time, and is left out")
                 continue

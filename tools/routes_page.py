@@ -5,13 +5,13 @@ from pathlib import Path
 
 from conformance.casefile.load import load_cases
 from conformance.judge.run import Settings, run_cases
-from conformance.render import text
-from conformance.render.screen import progress_bars
+from conformance.report import text
+from conformance.report.screen import progress_bars
 from conformance.results.files import replace_atomically
 from conformance.results.recorder import recording
 from conformance.results.records import Result
 from conformance.results.store import Results
-from conformance.runner.targets import parse_target
+from conformance.workers.targets import parse_target
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "reports/routes.md"

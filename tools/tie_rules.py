@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from conformance.lowering import catalog
+from conformance.programs import catalog
 from conformance.results.reading import read_results
 from conformance.results.records import Result
 from conformance.results.store import Results
@@ -59,7 +59,9 @@ def rows(results: Results) -> Iterator[str]:
 
 
 def main() -> int:
-    table = "\n".join(["| Framework | Tied cells that are paid | APIs |", "|---|---|---|", *rows(measured())])
+    table = "\n".join(
+        ["| Framework | Of tied cells, the gradient goes to | APIs |", "|---|---|---|", *rows(measured())]
+    )
     old = PAGE.read_text("utf-8")
     new = TABLE.sub(lambda _: f"{table}\n\n", old)
     if "--check" in sys.argv:

@@ -85,7 +85,7 @@ class Framework:
     environment: Mapping[str, str] = field(default_factory=dict)
     """For workers only: logging, telemetry, memory."""
     driver: Path | None = None
-    """A stand-alone file of optional hooks; see `conformance.runner.worker.Driver`."""
+    """A stand-alone file of optional hooks; see `conformance.workers.worker.Driver`."""
     capturing: Capturing | None = None
     """Lets `conformance capture` record a program's calls to these APIs."""
     forks: bool = True

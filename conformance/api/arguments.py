@@ -1,72 +1,85 @@
-"""Arguments as people pass them from Python. The command line's are checked by its parser."""
+"""The types of arguments. The command line's parser and the Python functions both convert with them."""
 
 import contextlib
+import math
 import os
+import re
 import signal
 import threading
 from collections.abc import Iterable, Iterator
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from conformance.core.dtypes import Shape
+import click
+
 from conformance.core.errors import BadInput, InvalidCase, RunError
 from conformance.core.interruption import limited
 
-_LONGEST_TIMEOUT = 86400
+
+class Seconds(click.FloatRange):
+    """A time above zero. A plain range lets `nan` through, as it is neither too small nor too large."""
+
+    def __init__(self, longest: float) -> None:
+        super().__init__(0, longest, min_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = float(super().convert(value, param, ctx))
+        if math.isnan(seconds):
+            self.fail(f"{value} is not a number of seconds.", param, ctx)
+        return seconds
 
 
-def wrong(name: str, wanted: str, value: object) -> BadInput:
-    return BadInput(f"{name} must be {wanted}, not {repr(value)[:200]}")
+def _shape(text: str) -> tuple[int, ...]:
+    sizes = re.split(r"\s*[,x]\s*", text.strip().strip("()[]").strip().removesuffix(","))
+    if not all(re.fullmatch(r"[0-9]{1,18}", size) and int(size) for size in sizes):
+        raise click.BadParameter(f"{text!r} is not a list of sizes from 1 up, such as 1,3,8,8")
+    return tuple(map(int, sizes))
 
 
-def word(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise wrong(name, "a string", value)
-    return value
+def _sizes(text: str) -> range:
+    ends = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:\.\.\s*([0-9]{1,18})\s*)?", text)
+    if not ends or not 1 <= int(ends[1]) <= int(ends[2] or ends[1]):
+        raise click.BadParameter(f"{text!r} is not a range of sizes from 1 up, the smaller first, such as 200..520")
+    return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
 
 
-def _items(value: Any) -> list[Any]:
+TIMEOUT = Seconds(86400)
+COUNT, COUNT_FROM_0 = click.IntRange(1), click.IntRange(0)
+SHAPE, SIZES = click.types.FuncParamType(_shape), click.types.FuncParamType(_sizes)
+
+
+def converted(name: str, value: object, kind: click.ParamType[Any]) -> Any:
+    """A Python function's argument, as if it had been typed on the command line. None stays None."""
+    try:
+        return None if value is None else kind.convert(_typed(value), None, None)
+    except click.BadParameter as error:
+        raise BadInput(f"{name}: {error.message}") from None
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, range) and value.step == 1:
+        return f"{value.start}..{value.stop - 1}"
+    return ",".join(words(value))
+
+
+def _items(value: object) -> list[Any]:
     """One thing stands for a list of it."""
-    if value is None:
-        return []
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | bytes) else [value]
 
 
-def words(name: str, value: object) -> list[str]:
-    items = _items(value)
-    if not all(isinstance(item, str) for item in items):
-        raise wrong(name, "a string or a list of strings", value)
-    return items
+def words(value: object) -> list[str]:
+    return [] if value is None else list(map(str, _items(value)))
 
 
-def path(name: str, value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or "\0" in os.fspath(value):
-        raise wrong(name, "a path", value)
-    return Path(value).expanduser()
+def path(value: object) -> Path:
+    return Path(os.fsdecode(value) if isinstance(value, os.PathLike | bytes) else str(value)).expanduser()
 
 
-def paths(name: str, value: object) -> list[Path]:
+def paths(value: object) -> list[Path]:
     """An empty list, as from a glob that found nothing, must not stand for the built-in cases."""
-    items = _items(value)
-    if value is not None and not items:
-        raise BadInput(f"{name} is empty. Leave it out to run the built-in cases")
-    return [path(name, item) for item in items]
-
-
-def whole(name: str, value: object, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise wrong(name, f"a whole number from {least} up", value)
-    return int(value)
-
-
-def shape(name: str, value: object) -> Shape | None:
-    if value is None:
-        return None
-    with contextlib.suppress(BadInput):
-        if sizes := tuple(whole(name, size) for size in _items(value)):
-            return sizes
-    raise wrong(name, "a tuple of sizes from 1 up, such as (1, 3, 8, 8)", value)
+    if not (items := _items(value)):
+        raise BadInput("paths is empty. Leave it out to run the built-in cases")
+    return [] if value is None else list(map(path, items))
 
 
 @contextlib.contextmanager
@@ -75,12 +88,10 @@ def as_a_library(timeout: object) -> Iterator[float]:
 
     Only the two public errors leave the block, and the caller gets its SIGTERM handler back.
     """
-    if isinstance(timeout, bool) or not isinstance(timeout, Real) or not 0 < float(timeout) <= _LONGEST_TIMEOUT:
-        raise wrong("timeout", f"a number of seconds, above 0 and at most {_LONGEST_TIMEOUT}", timeout)
-    handler = signal.getsignal(signal.SIGTERM)
+    seconds, handler = converted("timeout", str(timeout), TIMEOUT), signal.getsignal(signal.SIGTERM)
     try:
-        with limited(float(timeout)):
-            yield float(timeout)
+        with limited(seconds):
+            yield seconds
     except InvalidCase as error:
         raise BadInput(str(error)) from None
     except OSError as error:

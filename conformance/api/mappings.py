@@ -7,8 +7,8 @@ from msgspec.structs import asdict
 from conformance.api import arguments
 from conformance.guides import builder, formats
 from conformance.guides.records import Page
-from conformance.render import captured, text
-from conformance.runner.session import DEFAULT_TIMEOUT
+from conformance.report import text, web
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
 
 
 class Mapping(Page, frozen=True, kw_only=True):
@@ -22,7 +22,7 @@ class Mapping(Page, frozen=True, kw_only=True):
         return formats.content(self, "terminal").rstrip()
 
     def _repr_html_(self) -> str:
-        return captured.for_notebook(formats.content(self, "markdown"))
+        return web.for_notebook(formats.blocks_of(self))
 
 
 def mapping(
@@ -32,6 +32,6 @@ def mapping(
 
     `targets` choose the two frameworks' interpreters and modes, and are spelt as for `-t`.
     """
-    names = arguments.word("source", source), arguments.word("target", target)
+    names = str(source), str(target)
     with arguments.as_a_library(timeout) as seconds:
-        return Mapping(**asdict(builder.mapping(*names, targets=arguments.words("targets", targets), timeout=seconds)))
+        return Mapping(**asdict(builder.mapping(*names, targets=arguments.words(targets), timeout=seconds)))

@@ -11,12 +11,12 @@ from conformance.porting import records, table
 from conformance.porting.entry import names_a_file, port_call, port_file
 from conformance.porting.report import terminal
 from conformance.porting.verifier import ALL
-from conformance.render import captured, markdown, text
-from conformance.render.document import as_markdown, print_to
-from conformance.runner.session import DEFAULT_TIMEOUT
+from conformance.report import screen, text, web
+from conformance.report.document import Code
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
 
 
-class Port(records.Port, frozen=True, kw_only=True):
+class Port(records.PortRecord, frozen=True, kw_only=True):
     """What `conformance port` prints, with the fields of its JSON form: `code`, `verified`, `holds_for`, ..."""
 
     def __repr__(self) -> str:
@@ -29,10 +29,10 @@ class Port(records.Port, frozen=True, kw_only=True):
         return terminal(self).rstrip()
 
     def _repr_html_(self) -> str:
-        return captured.for_notebook(markdown.fenced(str(self), "python"))
+        return web.for_notebook([Code(str(self))])
 
 
-class ModelPort(records.ModelPort, frozen=True):
+class ModelPort(records.ModelPortRecord, frozen=True):
     """A port for each case of a file, as `ports`, and the source of a module that builds them all, as `module`."""
 
     def __repr__(self) -> str:
@@ -40,10 +40,10 @@ class ModelPort(records.ModelPort, frozen=True):
         return f"<ModelPort to {self.ports[0].target}: {usable:,} of {text.counted(len(self.ports), 'layer')} verified>"
 
     def __str__(self) -> str:
-        return captured.printed(lambda console: print_to(console, table.document(self.ports)))
+        return screen.as_text(table.document(self.ports))
 
     def _repr_html_(self) -> str:
-        return captured.for_notebook(as_markdown(table.document(self.ports)))
+        return web.for_notebook(table.document(self.ports))
 
 
 def port(
@@ -68,21 +68,21 @@ def port(
     must serve, and `layout` is the port's. `layer` asks for the target's own kind of layer, and `gradients` for code
     whose gradient agrees too. Finding no code is no error: see `verified` and `reason`.
     """
-    if isinstance(call, os.PathLike) or names_a_file(arguments.word("call", call)):
+    if isinstance(call, os.PathLike) or names_a_file(str(call)):
         raise BadInput(f"{call} names a file, and not a call. Give it to conformance.port_model")
     with arguments.as_a_library(timeout) as seconds:
         found = port_call(
-            call,
-            to=arguments.word("to", to),
-            shape=arguments.shape("shape", shape),
-            weights=arguments.shape("weights", weights),
-            source=None if source is None else arguments.word("source", source),
-            dtype=arguments.word("dtype", dtype),
-            sizes=_sizes(sizes),
-            layout=None if layout is None else arguments.word("layout", layout),
+            str(call),
+            to=str(to),
+            shape=arguments.converted("shape", shape, arguments.SHAPE),
+            weights=arguments.converted("weights", weights, arguments.SHAPE),
+            source=None if source is None else str(source),
+            dtype=str(dtype),
+            sizes=arguments.converted("sizes", sizes, arguments.SIZES),
+            layout=None if layout is None else str(layout),
             layer=bool(layer),
             gradients=bool(gradients),
-            targets=arguments.words("targets", targets),
+            targets=arguments.words(targets),
             timeout=seconds,
         )
     return Port(**asdict(found))
@@ -104,18 +104,12 @@ def port_model(
     """
     with arguments.as_a_library(timeout) as seconds:
         found = port_file(
-            arguments.path("path", path),
-            to=arguments.word("to", to),
-            sizes=_sizes(sizes),
-            layout=None if layout is None else arguments.word("layout", layout),
+            arguments.path(path),
+            to=str(to),
+            sizes=arguments.converted("sizes", sizes, arguments.SIZES),
+            layout=None if layout is None else str(layout),
             gradients=bool(gradients),
-            targets=arguments.words("targets", targets),
+            targets=arguments.words(targets),
             timeout=seconds,
         )
     return ModelPort(**asdict(found))
-
-
-def _sizes(sizes: object) -> range | None:
-    if sizes is None or (isinstance(sizes, range) and sizes and sizes.start > 0 and sizes.step == 1):
-        return sizes
-    raise arguments.wrong("sizes", "a range of sizes from 1 up, such as range(200, 521)", sizes)

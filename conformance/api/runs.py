@@ -3,24 +3,23 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from conformance.api import arguments
 from conformance.casefile.load import load_cases
 from conformance.casefile.shards import selection_digest, shard_of
+from conformance.comparing.pairs import pair_records
 from conformance.guides.run_tables import tables_of_run
+from conformance.judge.against import fails_against, require_pairs, with_source
 from conformance.judge.run import Settings, require_comparisons, run_cases
-from conformance.judge.yardstick import fails_against, require_pairs, with_yardstick
-from conformance.render import against as held_to
-from conformance.render import captured, comparison, html, overview, summary, terminal, text
+from conformance.report import against as held_to
+from conformance.report import brief, comparison, html, overview, screen, summary, text, web
 from conformance.results.changes import Invocation
-from conformance.results.pairs import pair_records
 from conformance.results.recorder import preparing, recording
 from conformance.results.records import PASSING, Finding, Pair, Result
 from conformance.results.store import Results
-from conformance.runner.session import DEFAULT_TIMEOUT
-from conformance.runner.targets import choose_targets
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
+from conformance.workers.targets import choose_targets
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,10 +57,13 @@ class Run:
         return f"<Run: {text.line(headline, 100)} ({overview.extent(records)})>"
 
     def __str__(self) -> str:
-        return captured.printed(partial(held_to.show if self._records.against else terminal.summary, self._records))
+        records = self._records
+        return screen.as_text(
+            held_to.document(records, on_one_screen=True) if records.against else brief.document(records)
+        )
 
     def _repr_html_(self) -> str:
-        return captured.for_notebook((held_to.markdown if self._records.against else summary.markdown)(self._records))
+        return web.for_notebook((held_to if self._records.against else summary).document(self._records))
 
 
 def run(
@@ -84,13 +86,13 @@ def run(
     """
     with arguments.as_a_library(timeout) as seconds:
         records, required = recorded_run(
-            arguments.paths("paths", paths),
-            arguments.words("targets", targets),
-            against="" if against is None else arguments.word("against", against),
-            keywords=[arguments.word("keyword", keyword)],
+            arguments.paths(paths),
+            arguments.words(targets),
+            against="" if against is None else str(against),
+            keywords=[str(keyword)],
             gradients=bool(gradients),
-            out=None if out is None else arguments.path("out", out),
-            settings=Settings(seconds, None if jobs is None else arguments.whole("jobs", jobs)),
+            out=None if out is None else arguments.path(out),
+            settings=Settings(seconds, arguments.converted("jobs", jobs, arguments.COUNT)),
         )
     require_values(records, required)
     return Run(records)
@@ -111,7 +113,7 @@ def recorded_run(
     with preparing(out):
         chosen = choose_targets(targets)
         if against:
-            chosen, against = with_yardstick(chosen, against)
+            chosen, against = with_source(chosen, against)
         cases = load_cases(paths, *keywords, gradients=gradients)
     given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
     names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal, get_args
+
+import click
 
 from conformance.adapters.api import Api
 from conformance.api import arguments
 from conformance.core.dtypes import DTYPES
 from conformance.core.errors import BadInput, suggestion
-from conformance.lowering import catalog
-from conformance.lowering.sampling import natural_rank
 from conformance.operators import OPERATORS
-from conformance.operators.causes import kind_of
-from conformance.render import captured, explanation, text, weights
-from conformance.render.document import Block, Code, Heading, as_markdown, quoted
+from conformance.operators.causes import kind_of, read_causes
+from conformance.programs import catalog
+from conformance.programs.sampling import natural_rank
+from conformance.report import explanation, screen, text, web, weights
+from conformance.report.document import Block, Heading, quoted, together
 from conformance.results.records import PASSING, Finding, Result
 from conformance.results.store import Results
 from conformance.verifying import handover
@@ -68,14 +69,10 @@ class Verification:
         return f"<Verification: {self._headline}{causes}>"
 
     def __str__(self) -> str:
-        parts = (f"{title}\n\n{picture}" for title, picture in self._pictures())
-        return "\n\n".join(["\n".join([f"{self._headline}.", *self._remarks()]), *parts])
+        return screen.as_text(list(self._document()))
 
     def _repr_html_(self) -> str:
-        blocks: list[Block] = [Heading(quoted(self._headline), 3), *map(quoted, self._remarks())]
-        for title, picture in self._pictures():
-            blocks += [Heading(quoted(title), 4), Code(picture, "text")]
-        return captured.for_notebook(as_markdown(blocks))
+        return web.for_notebook(list(self._document()))
 
     @property
     def _failures(self) -> list[Result]:
@@ -101,18 +98,19 @@ class Verification:
         if self._api.ignored:
             yield f"Never passed, as they are no parameters of {self._op}: {', '.join(self._api.ignored)}."
 
-    def _pictures(self) -> Iterator[tuple[str, str]]:
+    def _document(self) -> Iterator[Block]:
+        yield together(Heading(quoted(f"{self._headline}."), 3), *map(quoted, self._remarks()))
         for number, finding in enumerate(self.findings, 1):
             assert finding.example
             failure = "gives a wrong answer" if finding.verdict == "differs" else weights.sentence(finding.verdict, [])
             title = f"{number}. In {text.counted(finding.count, 'case')} it {failure}. The smallest:"
-            yield title, captured.printed(partial(explanation.show_example, finding.example, finding.causes))
+            yield from (Heading(quoted(title), 4), *explanation.example_blocks(finding.example, finding.causes))
 
 
 def _names(result: Result) -> tuple[str, ...]:
     if result.verdict == "differs":
-        return kind_of(result.causes) or (weights.UNEXPLAINED,)
-    return (result.verdict, *kind_of(result.causes))
+        return kind_of(read_causes(result.causes)) or (weights.UNEXPLAINED,)
+    return (result.verdict, *kind_of(read_causes(result.causes)))
 
 
 def verify(
@@ -140,31 +138,36 @@ def verify(
     ones. One call may take `timeout` seconds. `start` chooses between a copy of this process and a new one.
     """
     if not callable(function):
-        raise arguments.wrong("function", "callable", function)
+        raise BadInput(f"function must be callable, not {repr(function)[:200]}")
     if (op is None) == (like is None):
         raise BadInput('give either op, such as op="max_pool", or like, such as like="torch.nn.functional.max_pool2d"')
-    _chosen("start", arguments.word("start", start), get_args(handover.Start))
+    _chosen("start", str(start), get_args(handover.Start))
     if like is None:
-        origin, model = None, neutral_api(*_chosen("op", arguments.word("op", op), list(OPERATORS)))
+        origin, model = None, neutral_api(*_chosen("op", str(op), list(OPERATORS)))
     else:
-        origin = catalog.find_api(arguments.word("like", like))
+        origin = catalog.find_api(str(like))
         model = origin[1]
     if len(model.ops) > 1:
         raise BadInput(f"{model.name} computes {text.listed(model.ops)}. Give `like` an API for one of them")
     if not (chosen_dtypes := _chosen("dtype", dtypes, DTYPES)):
-        raise arguments.wrong("dtypes", "one dtype or more", dtypes)
+        raise BadInput("dtypes is empty")
     scope = Scope(model.ops[0], _rank(model, spatial), chosen_dtypes, frozenset(_chosen("kind", include, UNUSUAL)))
     with arguments.as_a_library(timeout) as seconds:
         api = declare(function, model, scope, is_neutral=like is None)
-        planned = cases_for(api, scope, arguments.whole("cases", cases, 0), arguments.whole("seed", seed, 0))
+        planned = cases_for(
+            api,
+            scope,
+            arguments.converted("cases", str(cases), arguments.COUNT_FROM_0),
+            arguments.converted("seed", str(seed), arguments.COUNT_FROM_0),
+        )
         if not planned:
             raise BadInput(f"{api.name} can be given no case of {scope.op} in {', '.join(scope.dtypes)}")
-        with handover.session_for(function, api, start, seconds) as session:
+        with handover.started_session(function, api, start, seconds) as session:
             return Verification(api, like or scope.op, check(session, planned, origin), len(planned))
 
 
 def _chosen(name: str, given: object, known: Sequence[str]) -> tuple[str, ...]:
-    chosen = arguments.words(name, given)
+    chosen = arguments.words(given)
     for word in chosen:
         if word not in known:
             raise BadInput(f'unknown {name} "{word}".{suggestion(word, known)} Known: {", ".join(known)}')
@@ -174,8 +177,7 @@ def _chosen(name: str, given: object, known: Sequence[str]) -> tuple[str, ...]:
 def _rank(model: Api, spatial: int | None) -> int:
     if spatial is None:
         return natural_rank(model)
-    if arguments.whole("spatial", spatial) > 3:
-        raise arguments.wrong("spatial", "1, 2 or 3", spatial)
+    spatial = int(arguments.converted("spatial", spatial, click.IntRange(1, 3)))
     if not model.serves_rank(spatial + 2):
         raise BadInput(f"{model.name} does not take an input of {spatial} spatial axes. Leave `spatial` out")
-    return int(spatial) + 2
+    return spatial + 2

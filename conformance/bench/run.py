@@ -9,20 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from conformance.bench.workloads import Workload
+from conformance.comparing.answers import agrees
 from conformance.core.dtypes import Array
 from conformance.core.errors import BadInput, RunError
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
-from conformance.judge.agreement import agrees
 from conformance.kernels.cpu.threads import thread_count
-from conformance.lowering import catalog, code
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.recipe_search import recipe_plans
-from conformance.lowering.translation import Unspellable
 from conformance.operators import PARAMS
-from conformance.runner.session import Session
-from conformance.runner.targets import Target, parse_target
+from conformance.programs import catalog
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.recipe_search import recipe_programs
+from conformance.programs.translation import Unspellable
+from conformance.workers.direct import DirectSession
+from conformance.workers.session import Session
+from conformance.workers.supervisor import DEFAULT_TIMEOUT, Supervisor
+from conformance.workers.targets import Target, parse_target
 
 _PEERS = {
     "cpu": ("onnxruntime", "tensorflow:mode=onednn", "torch", "jax:mode=jit"),
@@ -150,18 +152,19 @@ def _measure(
 def _started(target: Target, device: str) -> Session:
     environment = {**target.framework.environment, **dict.fromkeys(_THREAD_SETTINGS, str(thread_count()))}
     framework = replace(target.framework, environment=environment)
-    session = Session(replace(target, framework=framework, options=replace(target.options, device=device)))
+    if target.exporter:
+        raise BadInput(f"{target.name} has an exporter. A peer is a framework or a runtime by itself")
+    timed = replace(target, framework=framework, options=replace(target.options, device=device))
     # A peer is timed with its own default for idle threads.
-    session.tuning.clear()
-    return session
+    return DirectSession(Supervisor(timed, DEFAULT_TIMEOUT, tuning={}))
 
 
 def _load(session: Session, workload: Workload, operands: Mapping[str, Array]) -> tuple[Timing, int] | str:
     """Readies the first spelling that runs. Gives an empty timing and the bytes moved, or the reason why none ran."""
     reason = "no API computes it"
-    for operation, plan in _plans(session, workload):
-        source = code.program(session.framework, session.dialect, code.inlined(plan), workload.dtype)
-        reply = _ask(session, "load_operator", source, framework=session.framework.name, api=plan.api, **operands)
+    for operation, program in _programs(session, workload):
+        source = session.printer.runnable(program.inlined(), workload.dtype)
+        reply = _ask(session, "load_operator", source, framework=session.framework.name, api=program.api, **operands)
         if "error" not in reply:
             problem, actual = Problem(operation, operands), Output(reply["values"], reply["indices"])
             read = [operands["dy"]] if workload.backward and operation.operator.is_linear else operands.values()
@@ -171,24 +174,26 @@ def _load(session: Session, workload: Workload, operands: Mapping[str, Array]) -
     return reason
 
 
-def _plans(session: Session, workload: Workload) -> Iterator[tuple[Operation, Plan]]:
+def _programs(session: Session, workload: Workload) -> Iterator[tuple[Operation, Program]]:
     """Single calls, which may number indices in their own way, then calls between transposes, then recipes."""
     operation, tensor = workload.operation, (workload.shape, workload.dtype)
     numberings = PARAMS["indices"].words if "indices" in operation.outputs else ()
     variants = [operation.but(indices=name) for name in numberings] or [operation]
-    direct: list[tuple[Operation, Plan]] = []
+    direct: list[tuple[Operation, Program]] = []
     for variant, api in itertools.product(variants, session.apis):
         with contextlib.suppress(Unspellable):
-            direct += [(variant, plan) for plan in direct_plans(api, variant, *tensor)]
-    yield from [(variant, plan) for variant, plan in direct if not plan.before][:_ATTEMPTS]
+            direct += [(variant, program) for program in direct_programs(api, variant, *tensor)]
+    yield from [(variant, program) for variant, program in direct if not program.before][:_ATTEMPTS]
     # ONNX Runtime's transposes and recipes would run in NumPy, between sessions.
     if session.framework.name != "onnxruntime":
-        yield from [(variant, plan) for variant, plan in direct if plan.before][:_ATTEMPTS]
-        for plan in itertools.islice(recipe_plans(session.framework, session.apis, operation, *tensor), _ATTEMPTS):
-            yield operation, plan
+        yield from [(variant, program) for variant, program in direct if program.before][:_ATTEMPTS]
+        for program in itertools.islice(
+            recipe_programs(session.framework, session.apis, operation, *tensor), _ATTEMPTS
+        ):
+            yield operation, program
 
 
-def _ask(session: Session, task: str, program: str = "", **arguments: Any) -> Any:
+def _ask(session: Session, task: str, operator: str = "", **arguments: Any) -> Any:
     """Calls the function of `timer` that is named `task`."""
-    source = f"{Path(__file__).with_name('timer.py').read_text('utf-8')}\n{program}"
+    source = f"{Path(__file__).with_name('timer.py').read_text('utf-8')}\n{operator}"
     return session.evaluate(source, task=task, device=session.options.device, threads=thread_count(), **arguments)

@@ -17,8 +17,8 @@ from conformance.core.scope import out_of_scope
 from conformance.importers.entries import entry_of, new_id, printable, why_unreadable
 from conformance.importers.geometry import geometric_call
 from conformance.importers.layer import Layer, PartialShape, filled_in
-from conformance.lowering import catalog
-from conformance.lowering.translation import always_written
+from conformance.programs import catalog
+from conformance.programs.translation import always_written
 
 _Origin = tuple[str, int] | None
 

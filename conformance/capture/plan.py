@@ -9,7 +9,7 @@ from typing import Any
 from conformance.adapters import REQUIRED, Api, Capturing, Framework, NotInvolved, Parameter, X
 from conformance.capture.inside.installing import LOG, PLAN
 from conformance.core.scope import PADDED_NAME
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 _INSIDE = Path(__file__).with_name("inside")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.adapters.call import Call
 from conformance.casefile import limits
-from conformance.casefile.case import GENERATED, Case, Input
+from conformance.casefile.case import GENERATED, Case, CaseInput
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.dy import DY
@@ -17,15 +17,15 @@ from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.core.problem import why_misshapen
-from conformance.lowering import catalog
-from conformance.lowering.translation import lift
 from conformance.operators import OPERANDS, resolve
+from conformance.programs import catalog
+from conformance.programs.translation import lift
 
 GRADIENT_SUFFIX = "[gradient]"
 
 
 def neutral_case(
-    id: str, operation: Operation, input: Input, others: Mapping[str, Input] | None = None, **fields: Any
+    id: str, operation: Operation, input: CaseInput, others: Mapping[str, CaseInput] | None = None, **fields: Any
 ) -> Case:
     """`fields` are those of `Case`. Raises `BadInput` beyond a limit; an impossible value only sets `invalid`.
 
@@ -48,7 +48,7 @@ def neutral_case(
     return with_dy(case, others[DY.name]) if others and DY.name in others else case
 
 
-def with_dy(case: Case, dy: Input | None = None) -> Case:
+def with_dy(case: Case, dy: CaseInput | None = None) -> Case:
     """A valid case, asking for its gradient. Raises `BadInput` where it has none, or `dy` does not fit."""
     assert case.operation
     if case.input.dtype not in FLOATS:
@@ -66,10 +66,12 @@ def gradient_of(case: Case) -> Case | None:
     """The case that `--gradients` adds for this one, if any."""
     if case.operation is None or case.invalid or case.is_gradient or case.input.dtype not in FLOATS:
         return None
-    return with_dy(replace(case, id=case.id + GRADIENT_SUFFIX, expect=None, warning=""))
+    return with_dy(replace(case, id=case.id + GRADIENT_SUFFIX, expect=None))
 
 
-def native_case(id: str, call: Call, input: Input, others: Mapping[str, Input] | None = None, **fields: Any) -> Case:
+def native_case(
+    id: str, call: Call, input: CaseInput, others: Mapping[str, CaseInput] | None = None, **fields: Any
+) -> Case:
     """Like `neutral_case`, with the meaning and the layout that the API's declaration gives to the call."""
     _, api = catalog.find_api(call.api)
     call = call.with_shapes(implying_shapes({name: given.shape for name, given in (others or {}).items()}))
@@ -106,7 +108,12 @@ def native_case(id: str, call: Call, input: Input, others: Mapping[str, Input] |
 
 
 def written_case(
-    id: str, op: str, params: Mapping[str, Any], input: Input, others: Mapping[str, Input] | None = None, **fields: Any
+    id: str,
+    op: str,
+    params: Mapping[str, Any],
+    input: CaseInput,
+    others: Mapping[str, CaseInput] | None = None,
+    **fields: Any,
 ) -> Case:
     """Like `neutral_case`, from parameters and operands that may not fit the input."""
     shapes = {name: given.shape for name, given in (others or {}).items()}
@@ -128,7 +135,9 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
     """
     operation = operation or case.operation
     layout = operation.layout if operation else case.input.layout
-    given = Input(x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes)
+    given = CaseInput(
+        x.shape, x.dtype.name, layout, values=np.array(x, order="C"), symbolic_axes=case.input.symbolic_axes
+    )
     others = {
         name: other
         for name, other in (case.others if keep_operands else {}).items()
@@ -136,7 +145,7 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
         and (operation is None or other.shape == OPERANDS[name].shape(operation, x.shape))
     }
     if case.is_gradient and given.dtype in FLOATS:
-        others.setdefault(DY.name, Input((), given.dtype, fill=GENERATED))
+        others.setdefault(DY.name, CaseInput((), given.dtype, fill=GENERATED))
     if case.call:
         return native_case(case.id, case.call, given, others, tolerance=case.tolerance, opset=case.opset)
     assert operation
@@ -157,8 +166,8 @@ def implying_shapes(shapes: Mapping[str, Shape]) -> dict[str, Shape]:
     return {name: shape for name, shape in shapes.items() if OPERANDS[name].implies and shape}
 
 
-def _completed(operand: Operand, given: Input | None, input: Input, fitting: Shape) -> Input:
-    given = given or Input((), operand.dtype or input.dtype, fill=GENERATED)
+def _completed(operand: Operand, given: CaseInput | None, input: CaseInput, fitting: Shape) -> CaseInput:
+    given = given or CaseInput((), operand.dtype or input.dtype, fill=GENERATED)
     if not given.shape and given.values is None and given.file is None:
         given = replace(given, shape=tuple(max(length, 0) for length in fitting))
     limits.check_tensor(f"tensor of {operand.key}", given.shape, given.dtype)

@@ -12,8 +12,8 @@ from conformance.adapters.framework import Framework
 from conformance.casefile import limits
 from conformance.core.dy import DY
 from conformance.core.errors import BadInput, suggestion
-from conformance.lowering import catalog
 from conformance.operators import OPERANDS
+from conformance.programs import catalog
 
 _NOT_FINITE = {
     f"{module}.{name}": float(name)

@@ -8,13 +8,14 @@ from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
 from conformance.core.dy import DY
 from conformance.core.operation import FIRST, Operation
+from conformance.core.tolerance import Tolerance
 
 GENERATED = "generated"
 """The default fill of a further operand: numbers that suit the case's operation."""
 
 
 @dataclass(frozen=True)
-class Input:
+class CaseInput:
     """Exactly one of `values`, `file` and `fill` gives the numbers."""
 
     shape: Shape
@@ -41,16 +42,10 @@ class Expect:
 
 
 @dataclass(frozen=True)
-class Tolerance:
-    rtol: float = 0.0
-    atol: float = 0.0
-
-
-@dataclass(frozen=True)
 class Case:
     id: str
     op: str
-    input: Input
+    input: CaseInput
     operation: Operation | None
     """The neutral meaning. None where there is none: a call that its API does not define, a list of a wrong length."""
     invalid: str | None = None
@@ -73,9 +68,9 @@ class Case:
     """The names that the layers which make the call have in the user's model."""
     unsupported: str | None = None
     """Why a call that its API defines has no `operation`. It is not invalid, and runs nowhere."""
-    warning: str = ""
-    """What the file says that no longer holds, and was set aside."""
-    others: Mapping[str, Input] = field(default_factory=dict)
+    assumptions: tuple[str, ...] = ()
+    """For a pasted call: a sentence for each thing that the user left open, and that we chose."""
+    others: Mapping[str, CaseInput] = field(default_factory=dict)
     """The operands beside the input, arranged as the operation says."""
 
     @property
@@ -84,6 +79,6 @@ class Case:
         return DY.name in self.others
 
     @property
-    def operands(self) -> dict[str, Input]:
+    def operands(self) -> dict[str, CaseInput]:
         """By the operator's names for them. `input` is `x`."""
         return {"x": self.input, **self.others}

@@ -90,12 +90,19 @@ def _read_bytes(path: Path) -> bytearray:
     return data
 
 
+class _Decoder(yaml.reader.Reader):
+    """Decodes as YAML prescribes, and ends the text with a NUL."""
+
+    def check_printable(self, data: str) -> None:
+        """Left to the parser, whose error can be given a line."""
+
+
 def _read_text(path: Path) -> str:
-    data = _read_bytes(path)
+    data = bytes(_read_bytes(path))
     try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        at = _end_of(error.object[: error.start].decode(error.encoding, "replace").removeprefix("\ufeff"))
+        text: str = _Decoder(data).prefix(len(data) + 1)[:-1].removeprefix("\ufeff")
+    except yaml.reader.ReaderError as error:
+        at = _end_of(data[: error.position].decode(error.encoding, "replace").removeprefix("\ufeff"))
         raise Mistakes((at, "this is not UTF-8 or UTF-16 text. Save the file as UTF-8")) from None
     # Text copied from a web page has no-break spaces, which YAML does not take for indentation.
     text = text.replace("\N{NO-BREAK SPACE}", " ")

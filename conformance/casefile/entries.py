@@ -7,7 +7,7 @@ from typing import Any
 
 from conformance.casefile import arrays, symbols
 from conformance.casefile.build import implying_shapes, native_case, why_not_writable, written_case
-from conformance.casefile.case import Case, Expect, Input, Tolerance
+from conformance.casefile.case import Case, CaseInput, Expect
 from conformance.casefile.document import Mistakes, Node, blaming, child, mistake
 from conformance.casefile.model import CASE, CASE_OF_OP
 from conformance.casefile.operands import FileContext, read_input, read_others
@@ -16,9 +16,10 @@ from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST
 from conformance.core.param import REQUIRED
-from conformance.lowering import catalog
-from conformance.lowering.translation import lift
+from conformance.core.tolerance import Tolerance
 from conformance.operators import OPERANDS, OPERATORS, resolve
+from conformance.programs import catalog
+from conformance.programs.translation import lift
 
 
 def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = "") -> list[Case]:
@@ -36,25 +37,12 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
         case = _case(node, settings, case_id, input, read_others(node, settings, input, sizes, source), origin)
         if "expect" in settings:
             case = replace(case, expect=_expect(node, settings["expect"], case, sizes, source))
-        if case.expect and case.expect.error and (outdated := _why_no_longer_invalid(case)):
-            warning = f'"{case.id}" expects an error, but is valid: {outdated}. Remove its expect'
-            case = replace(case, expect=None, warning=warning)
         if case.invalid and not suffix and not (case.expect and case.expect.error):
             reason = case.invalid if case.invalid.endswith((".", "?")) else f"{case.invalid}."
             hint = "" if reason.endswith("?") else " If it is invalid on purpose, add expect: {error: true}"
             raise mistake(_culprit(node, case.invalid), reason + hint)
         cases.append(case)
     return cases
-
-
-def _why_no_longer_invalid(case: Case) -> str | None:
-    """Files that were written for an earlier release must keep passing."""
-    if case.invalid or case.operation is None:
-        return case.unsupported
-    for name, param in case.operation.parameters.items():
-        if (value := getattr(case.operation, name)) in param.once_invalid:
-            return f"{name}={value} is now defined"
-    return None
 
 
 def _culprit(node: Node, message: str) -> Node:
@@ -125,7 +113,7 @@ def _output_at(node: Node, settings: Mapping[str, Any], source: FileContext, siz
         return None
     try:
         shape, dtype = symbols.concrete(given["shape"], sizes), given.get("dtype", "float32")
-        others = read_others(node, settings, Input(shape, dtype), sizes, source)
+        others = read_others(node, settings, CaseInput(shape, dtype), sizes, source)
         shapes = implying_shapes({name: other.shape for name, other in others.items()})
         if call:
             operation = lift(catalog.find_api(call.api)[1], call.with_shapes(shapes), shape, dtype)
@@ -138,7 +126,12 @@ def _output_at(node: Node, settings: Mapping[str, Any], source: FileContext, siz
 
 
 def _case(
-    node: Node, settings: Mapping[str, Any], case_id: str, input: Input, others: Mapping[str, Input], origin: str
+    node: Node,
+    settings: Mapping[str, Any],
+    case_id: str,
+    input: CaseInput,
+    others: Mapping[str, CaseInput],
+    origin: str,
 ) -> Case:
     fields = {
         "conventions": frozenset(settings.get("conventions", ())),

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from conformance.casefile.arrays import read_npy
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import FLOATS, Array, finite_range, numpy_dtype
 from conformance.core.dy import DY, counting
 from conformance.core.problem import Problem
@@ -25,7 +25,7 @@ _MULTIPLIERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93)
 _FORMATS = {"float16": (10, 15, 4), "bfloat16": (7, 127, 6), "float32": (23, 127, 6), "float64": (52, 1023, 2)}
 
 
-def materialise(input: Input) -> Array:
+def materialise(input: CaseInput) -> Array:
     """A new, contiguous array."""
     dtype = numpy_dtype(input.dtype)
     if input.values is not None:

@@ -1,6 +1,5 @@
 """Finds case files and reads them, reporting all their mistakes together."""
 
-import logging
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -57,11 +56,7 @@ def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -
         _add_cases(file, cases)
     if any(file.mistakes for file in files):
         raise BadInput(_report(files))
-    selected = _selected(cases, keywords or [""], gradients=gradients)
-    for case in [case for case in selected if case.warning][:_MISTAKES_SHOWN]:
-        place = case.origin if case.origin.isprintable() else ascii(case.origin)
-        logging.getLogger("conformance").warning("Warning: %s: %s", place, case.warning)
-    return selected
+    return _selected(cases, keywords or [""], gradients=gradients)
 
 
 def _with_gradients(cases: dict[str, Case]) -> Iterator[Case]:

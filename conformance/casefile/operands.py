@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from conformance.casefile import arrays, limits, symbols
-from conformance.casefile.case import GENERATED, Input
+from conformance.casefile.case import GENERATED, CaseInput
 from conformance.casefile.document import Node, blaming, child, mistake
 from conformance.core.dtypes import DTYPES, Array, Shape
 from conformance.core.errors import BadInput
@@ -30,7 +30,7 @@ class FileContext:
         return self.tensors[key][1]
 
 
-def read_input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, source: FileContext) -> Input:
+def read_input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, source: FileContext) -> CaseInput:
     tensor = _tensor(node, "input", given, sizes, source)
     axes = {axis for axis, size in enumerate(given.get("shape", ())) if not isinstance(size, int)}
     axes.update(given.get("symbolic_axes", ()))
@@ -40,8 +40,8 @@ def read_input(node: Node, given: Mapping[str, Any], sizes: symbols.Sizes, sourc
 
 
 def read_others(
-    node: Node, settings: Mapping[str, Any], input: Input, sizes: symbols.Sizes, source: FileContext
-) -> dict[str, Input]:
+    node: Node, settings: Mapping[str, Any], input: CaseInput, sizes: symbols.Sizes, source: FileContext
+) -> dict[str, CaseInput]:
     """The further operands that the case gives, by their names in calls."""
     others = {}
     for operand in (operand for operand in OPERANDS.values() if operand.key in settings):
@@ -52,7 +52,7 @@ def read_others(
     return others
 
 
-def _tensor(node: Node, key: str, given: Mapping[str, Any], sizes: symbols.Sizes, source: FileContext) -> Input:
+def _tensor(node: Node, key: str, given: Mapping[str, Any], sizes: symbols.Sizes, source: FileContext) -> CaseInput:
     dtype, fill, values, file = given.get("dtype", "float32"), given.get("fill", "random"), None, None
     with blaming(node, key, "shape"):
         shape = symbols.concrete(given.get("shape", ()), sizes)
@@ -70,7 +70,7 @@ def _tensor(node: Node, key: str, given: Mapping[str, Any], sizes: symbols.Sizes
             shape, dtype = _stored(file, shape if "shape" in given else None, given.get("dtype"))
     elif (fill == "negative" and dtype == "uint8") or not (isinstance(fill, str) or arrays.holds(dtype, fill)):
         raise mistake(child(node, key, "fill"), f"{dtype} cannot hold the fill {fill}")
-    return Input(shape, dtype, fill=fill, seed=given.get("seed", 0), values=values, file=file)
+    return CaseInput(shape, dtype, fill=fill, seed=given.get("seed", 0), values=values, file=file)
 
 
 def _beside(name: str, folder: Path | None, key: str) -> Path:

@@ -11,24 +11,24 @@ import numpy as np
 import yaml
 
 from conformance.adapters.call import Call, literal
-from conformance.casefile.case import GENERATED, Case, Expect, Input
+from conformance.casefile.case import GENERATED, Case, CaseInput, Expect
 from conformance.casefile.fills import SEEDED, materialise
 from conformance.casefile.model import FORMAT
 from conformance.core.dtypes import FLOATS, Array
 from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase
 from conformance.core.operand import moved
-from conformance.lowering import catalog
 from conformance.operators import OPERANDS
+from conformance.programs import catalog
 from conformance.results import records
 from conformance.results.tensors import cell, cells
 
 _NESTED_CELLS = 256
 
 
-def case_record(case: Case) -> records.Case:
+def case_record(case: Case) -> records.CaseRecord:
     params = _params(case)
-    return records.Case(
+    return records.CaseRecord(
         id=case.id,
         op=case.op,
         params=params,
@@ -90,7 +90,7 @@ def _entry(case: Case) -> dict[str, Any]:
         others |= {key: replace(others[key], shape=input.shape) for key in following}
         if case.is_gradient:
             others[DY.key] = replace(others[DY.key], shape=case.operation.with_all_axes().output_shape(input.shape))
-    usual = {"dtype": "float32", "layout": input.layout if case.call else Input.layout, "fill": "random", "seed": 0}
+    usual = {"dtype": "float32", "layout": input.layout if case.call else CaseInput.layout, "fill": "random", "seed": 0}
     entry = {
         "id": case.id,
         **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
@@ -131,7 +131,7 @@ def _strict(value: Any) -> Any:
     return list(map(_strict, value)) if isinstance(value, (list, tuple)) else cell(value)
 
 
-def _input(input: Input) -> dict[str, Any]:
+def _input(input: CaseInput) -> dict[str, Any]:
     spelt: dict[str, Any] = {"shape": list(input.shape), "dtype": input.dtype, "layout": input.layout}
     if input.values is not None:
         spelt["values"] = _values(materialise(input))
@@ -144,7 +144,7 @@ def _input(input: Input) -> dict[str, Any]:
     return spelt | {"symbolic_axes": list(input.symbolic_axes)} if input.symbolic_axes else spelt
 
 
-def _others(case: Case) -> dict[str, Input]:
+def _others(case: Case) -> dict[str, CaseInput]:
     """The further operands by key. For a case that is written with `op`, they are arranged as in case files."""
     operation, shape, found = case.operation, case.input.shape, {}
     for name, given in case.others.items():
@@ -158,11 +158,11 @@ def _others(case: Case) -> dict[str, Input]:
     return found
 
 
-def _operand(given: Input) -> dict[str, Any]:
+def _operand(given: CaseInput) -> dict[str, Any]:
     return {key: value for key, value in _input(given).items() if key not in ("dtype", "layout") and value != GENERATED}
 
 
-def _written_out(given: Input) -> Input:
+def _written_out(given: CaseInput) -> CaseInput:
     return replace(given, values=materialise(given), file=None) if given.file else given
 
 
@@ -223,7 +223,7 @@ def _as_lists(value: Any) -> Any:
     return [_as_lists(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _numbers(input: Input) -> Any:
+def _numbers(input: CaseInput) -> Any:
     if input.values is None and input.file is None:
         return [cell(_plainest(input.fill)), input.seed if input.fill in SEEDED else 0]
     array = materialise(input).reshape(-1)

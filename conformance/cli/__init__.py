@@ -72,7 +72,7 @@ class _Commands(click.Group):
 
 
 def _fail(message: str, code: int) -> None:
-    from conformance.render.text import visible
+    from conformance.report.text import visible
 
     click.echo(f"Error: {visible(message)}", err=True)
     raise click.exceptions.Exit(code)

@@ -27,7 +27,7 @@ def command(
     """
     from conformance.gate.running import MissedExpectations, record_baseline
     from conformance.judge.run import Settings
-    from conformance.render import screen, text
+    from conformance.report import screen, text
 
     console = screen.console()
     try:

@@ -30,14 +30,15 @@ def command(device: str, targets: tuple[str, ...]) -> None:
     from rich.text import Text
 
     from conformance.bench.run import benchmark, choose_peers
-    from conformance.bench.table import table
+    from conformance.bench.table import document
     from conformance.bench.workloads import workloads
-    from conformance.render.text import line
+    from conformance.report.markdown import as_markdown
+    from conformance.report.text import line
 
     peers = choose_peers(targets, device)
     with Console(stderr=True).status("starting", refresh_per_second=1) as status:
         result = benchmark(list(workloads(device)), peers, device, _SECONDS, lambda now: status.update(Text(line(now))))
-    click.echo(table(result, device))
+    click.echo(as_markdown(document(result, device)), nl=False)
     for name, workload in result.disagreements:
         click.echo(
             line(f"{name} differs from the CPU reference on {workload.name}, {workload.operation.layout}"), err=True

@@ -38,7 +38,7 @@ def command(out: Path, words: tuple[str, ...]) -> None:
     """
     from conformance.capture.cases import capture
     from conformance.core.errors import RunError
-    from conformance.render import text
+    from conformance.report import text
 
     def tell(line: str) -> None:
         click.echo(text.line(line), err=True)

@@ -18,27 +18,23 @@ def command(targets: tuple[str, ...]) -> None:
     Example:
       conformance doctor -t paddle:python=.venv-old/bin/python
     """
-    from concurrent.futures import ThreadPoolExecutor
-
     from conformance import __version__
-    from conformance.core.machine import cores
-    from conformance.lowering import catalog
-    from conformance.render.text import visible
-    from conformance.runner.describe import health, route_lines
-    from conformance.runner.targets import choose_targets
+    from conformance.programs import catalog
+    from conformance.report.document import Block, Code, together
+    from conformance.report.screen import show
+    from conformance.workers.describe import health, route_lines
+    from conformance.workers.targets import choose_targets
+    from conformance.workers.together import side_by_side
 
-    chosen = choose_targets(targets)
-    click.echo(f"conformance {__version__}")
-    all_well = True
-    with ThreadPoolExecutor(cores()) as pool:
-        for well, lines in pool.map(health, chosen):
-            click.echo(visible("\n    ".join(lines)))
-            all_well &= well
+    examined = side_by_side(health, choose_targets(targets))
+    lines = [f"conformance {__version__}", *("\n    ".join(said) for _, said in examined)]
     for name, framework in catalog.frameworks().items():
         if not targets and not catalog.is_installed(framework):
-            click.echo(f"{name}: not installed. Add it with: pip install {framework.install or framework.module}")
+            lines.append(f"{name}: not installed. Add it with: pip install {framework.install or framework.module}")
+    blocks: list[Block] = [Code("\n".join(lines), "text")]
     if not targets:
-        click.echo("\nRoutes, for -t FRAMEWORK:route=ROUTE. Name one to start it.")
-        click.echo(visible("\n".join(route_lines())))
-    if not all_well:
+        title = "Routes, for -t FRAMEWORK:route=ROUTE. Name one to start it."
+        blocks.append(together(title, Code("\n".join(route_lines()), "text")))
+    show(blocks)
+    if not all(is_well for is_well, _ in examined):
         raise click.exceptions.Exit(3)

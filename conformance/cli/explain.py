@@ -42,10 +42,10 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
     from conformance.operators import OPERANDS
-    from conformance.render import explanation, text
-    from conformance.render.screen import console
+    from conformance.report import explanation, text
+    from conformance.report.screen import show
     from conformance.results.tensors import tensor
-    from conformance.runner.targets import choose_targets
+    from conformance.workers.targets import choose_targets
 
     chosen, cases = choose_targets(targets), load_cases(paths, keyword)
     case = next((case for case in cases if case.id == keyword), cases[0])
@@ -57,6 +57,6 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
         OPERANDS[name].key if name in OPERANDS else "input": tensor(Output(array))
         for name, array in operands_of(case).items()
     }
-    explanation.show(case_record(case), operands, reference, explained, console())
+    show(explanation.document(case_record(case), operands, reference, explained))
     if reference.verdict != "match":
         raise click.exceptions.Exit(1)

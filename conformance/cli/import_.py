@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from conformance.api import arguments
 from conformance.cli import options, printing
 from conformance.core.errors import BadInput
 
@@ -15,11 +16,11 @@ from conformance.core.errors import BadInput
     "--shape",
     "shapes",
     multiple=True,
-    callback=lambda context, parameter, texts: [options.shape_of(text) for text in texts],
+    type=arguments.SHAPE,
     metavar="1,3,299,299",
     help="An input's shape, where the model leaves sizes open. Repeat it for further inputs, or further sizes.",
 )
-def command(model: Path, out: Path, shapes: list[tuple[int, ...]]) -> None:
+def command(model: Path, out: Path, shapes: tuple[tuple[int, ...], ...]) -> None:
     """Turn a model's pooling, padding and convolution layers into a case file.
 
     MODEL is an .onnx or a .keras file. Each layer becomes a native call with its real input shape, and layers that
@@ -30,7 +31,7 @@ def command(model: Path, out: Path, shapes: list[tuple[int, ...]]) -> None:
       conformance import resnet50.onnx --out cases/resnet50.yaml
     """
     from conformance.importers.cases import import_model
-    from conformance.render import text
+    from conformance.report import text
 
     def tell(words: str) -> None:
         click.echo(text.line(words), err=True)

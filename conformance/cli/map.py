@@ -31,7 +31,7 @@ def command(source: str, target: str, form: str, out: Path | None, targets: tupl
     """
     from conformance.guides import formats
     from conformance.guides.builder import mapping_or_guide
-    from conformance.render.screen import progress_bars
+    from conformance.report.screen import progress_bars
 
     with progress_bars() as advance:
         found = mapping_or_guide(source, target, targets=targets, timeout=timeout, progress=advance)

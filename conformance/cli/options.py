@@ -1,13 +1,12 @@
 """Arguments and options that several commands share."""
 
-import math
-import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 import click
 
+from conformance.api import arguments
 from conformance.core.errors import suggestion
 from conformance.core.interruption import limited
 from conformance.results.changes import ChangeKind
@@ -28,19 +27,6 @@ targets = click.option(
 gradients = click.option("--gradients", is_flag=True, help="Also check the backward pass of each valid call on floats.")
 
 
-class Seconds(click.FloatRange):
-    """A time above zero. A plain range lets `nan` through, as it is neither too small nor too large."""
-
-    def __init__(self, longest: float) -> None:
-        super().__init__(0, longest, min_open=True)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        seconds = float(super().convert(value, param, ctx))
-        if math.isnan(seconds):
-            self.fail(f"{value} is not a number of seconds.", param, ctx)
-        return seconds
-
-
 def _limiting_the_reference(context: click.Context, parameter: click.Parameter, seconds: float) -> float:
     context.with_resource(limited(seconds))
     return seconds
@@ -49,7 +35,7 @@ def _limiting_the_reference(context: click.Context, parameter: click.Parameter, 
 def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
     return click.option(
         "--timeout",
-        type=Seconds(86400),
+        type=arguments.TIMEOUT,
         default=seconds,
         show_default=True,
         metavar="S",
@@ -59,7 +45,7 @@ def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
 
 
 timeout = timeout_of(60.0)
-jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers at a time. Default: one per core.")
+jobs = click.option("--jobs", type=arguments.COUNT, metavar="N", help="Workers at a time. Default: one per core.")
 out = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -86,13 +72,6 @@ def out_file(what: str) -> Callable[[_Command], _Command]:
         metavar="FILE",
         help=f"Where the {what} goes. Default: standard output.",
     )
-
-
-def shape_of(text: str) -> tuple[int, ...]:
-    sizes = re.split(r"\s*[,x]\s*", text.strip().strip("()[]").strip().removesuffix(","))
-    if not all(re.fullmatch(r"[0-9]{1,18}", size) and int(size) for size in sizes):
-        raise click.BadParameter(f"{text!r} is not a list of sizes from 1 up, such as 1,3,8,8")
-    return tuple(map(int, sizes))
 
 
 def _kinds(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> frozenset[str]:

@@ -1,27 +1,14 @@
 """`conformance port`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 
+from conformance.api import arguments
 from conformance.cli import options, printing
 
 _FOR_A_CALL = ("shape", "weights", "dtype")
-
-
-def _shape(context: click.Context, parameter: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    return None if text is None else options.shape_of(text)
-
-
-def _sizes(context: click.Context, parameter: click.Parameter, text: str | None) -> range | None:
-    if text is None:
-        return None
-    ends = re.fullmatch(r"\s*([0-9]{1,18})\s*(?:\.\.\s*([0-9]{1,18})\s*)?", text)
-    if not ends or not 1 <= int(ends[1]) <= int(ends[2] or ends[1]):
-        raise click.BadParameter(f"{text!r} is not a range of sizes from 1 up, the smaller first, such as 200..520")
-    return range(int(ends[1]), int(ends[2] or ends[1]) + 1)
 
 
 def _module_file(context: click.Context, parameter: click.Parameter, out: Path | None) -> Path | None:
@@ -45,12 +32,16 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
     metavar="FRAMEWORK",
     help="The call's framework, where a name such as nn.MaxPool2d leaves it open.",
 )
-@click.option("--shape", callback=_shape, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small.")
-@click.option("--weights", callback=_shape, metavar="8,3,3,3", help="The shape of w, where the call does not imply it.")
+@click.option(
+    "--shape", type=arguments.SHAPE, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small."
+)
+@click.option(
+    "--weights", type=arguments.SHAPE, metavar="8,3,3,3", help="The shape of w, where the call does not imply it."
+)
 @click.option("--dtype", metavar="D", help="The input's. Default: float32.")
 @click.option(
     "--sizes",
-    callback=_sizes,
+    type=arguments.SIZES,
     metavar="200..520",
     help="The heights and widths that the code must serve. Default: all, or as many as can be.",
 )
@@ -102,8 +93,7 @@ def _port_call(call: str, out: Path | None, form: str, given: dict[str, Any]) ->
 def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -> bool:
     from conformance.porting.entry import port_file
     from conformance.porting.table import document
-    from conformance.render import screen
-    from conformance.render.document import print_to
+    from conformance.report import screen
 
     for name in _FOR_A_CALL:
         if name in given:
@@ -113,7 +103,8 @@ def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -
     if form == "json":
         click.echo(printing.as_json({"ports": model.ports}), nl=False)
     else:
-        print_to(screen.console(), document(model.ports))
+        screen.show(document(model.ports))
+        click.echo()
     if out:
         printing.write(out, model.module)
     if form != "json":

@@ -27,12 +27,10 @@ def write(out: Path, content: str) -> None:
 def summary(results: Results, out: Path) -> None:
     """Prints the summary of a run or a gate, and the path of its page in `out`."""
     from conformance.gate import reports
-    from conformance.render import against, screen, terminal
+    from conformance.report import against, brief, screen
 
     if results.against:
-        against.show(results, screen.console())
-    elif reports.applies(results):
-        reports.show(results, screen.console())
+        screen.show(against.document(results, on_one_screen=True))
     else:
-        terminal.summary(results, screen.console())
+        screen.show((reports.on_one_screen if reports.applies(results) else brief.document)(results))
     click.echo(f"\nReport: {click.format_filename(out / 'index.html')}")

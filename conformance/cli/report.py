@@ -39,24 +39,26 @@ def command(paths: tuple[Path, ...], form: str | None, against: str, out: Path) 
       conformance report reports/latest --against torch --out from-torch.html
     """
     from conformance.gate import reports
-    from conformance.render import against as held_to
-    from conformance.render import html, junit, summary
+    from conformance.report import against as held_to
+    from conformance.report import html, junit, summary
+    from conformance.report.document import Block
+    from conformance.report.markdown import as_markdown
     from conformance.results.reading import read_results
 
     results = read_results(paths)
     if out.is_file() and any(out.samefile(file) for file in results.files):
         raise BadInput(f"{out} holds the results. Give --out another name")
-    renderers: dict[str, Callable[[Results], str]]
-    if yardstick := against or results.against:
-        results.hold_to(yardstick)
+    if source := against or results.against:
+        results.hold_to(source)
+    page: Callable[[Results], str] = html.page
+    document: Callable[[Results], list[Block]] = summary.document
+    junit_xml: Callable[[Results], str] = junit.document
     if results.against:
-        renderers = {"html": html.page, "markdown": held_to.markdown, "junit": held_to.junit_xml}
+        document, junit_xml = held_to.document, held_to.junit_xml
     elif reports.applies(results):
-        renderers = {"html": reports.page, "markdown": reports.markdown, "junit": reports.junit_xml}
-    else:
-        renderers = {"html": html.page, "markdown": summary.markdown, "junit": junit.document}
-    render = renderers[form or _BY_SUFFIX.get(out.suffix.lower(), "html")]
-    printing.write(out, render(results))
+        page, document, junit_xml = reports.page, reports.document, reports.junit_xml
+    renderers = {"html": page, "markdown": lambda results: as_markdown(document(results)), "junit": junit_xml}
+    printing.write(out, renderers[form or _BY_SUFFIX.get(out.suffix.lower(), "html")](results))
     # An interrupted run has already failed by itself, but only here can anyone notice that a shard is absent.
     if results.missing_shards:
         raise RunError(f"{results.unfinished}. The report is marked as unfinished")

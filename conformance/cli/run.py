@@ -60,7 +60,7 @@ def command(
     """
     from conformance.api.runs import passes, recorded_run, require_values
     from conformance.judge.run import Settings
-    from conformance.render import screen
+    from conformance.report import screen
 
     with screen.progress_bars() as advance:
         settings = Settings(timeout, jobs, progress=advance)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from conformance.api import arguments
 from conformance.cli import options
 from conformance.core.errors import BadInput, RunError
 from conformance.results.records import Result
@@ -13,7 +14,7 @@ from conformance.results.records import Result
 @options.targets
 @click.option(
     "--budget",
-    type=options.Seconds(1e7),
+    type=arguments.Seconds(1e7),
     default=120,
     show_default=True,
     metavar="SECONDS",
@@ -45,12 +46,13 @@ def command(
     """
     from conformance.gate.baseline import is_known
     from conformance.gate.baseline_file import read_baseline
-    from conformance.render import html, text
-    from conformance.render.screen import console, progress_bars
+    from conformance.report import html, text
+    from conformance.report.document import Code
+    from conformance.report.screen import progress_bars, show
     from conformance.results.recorder import preparing, recording
-    from conformance.runner.targets import choose_targets
     from conformance.sweep.run import Sweep, SweepSettings
-    from conformance.sweep.summary import summary_lines
+    from conformance.sweep.summary import document
+    from conformance.workers.targets import choose_targets
 
     with preparing(out):
         chosen, known = choose_targets(targets), read_baseline(baseline) if baseline else None
@@ -67,10 +69,8 @@ def command(
         )
         sweep = Sweep(settings, out, recorder)
         sweep.run(chosen)
-    lines = list(summary_lines(sweep.coverage, recorder.results.findings))
-    if baseline:
-        lines.append(f"{text.counted(sweep.hidden, 'finding')} hidden by the baseline")
-    for line in (*lines, "", f"Report: {out / 'index.html'}", f"Cases: {out / 'findings.yaml'}"):
-        console().print(text.visible(line), soft_wrap=True)
+    hidden = f"{text.counted(sweep.hidden, 'finding')} hidden by the baseline" if baseline else ""
+    files = Code(f"Report: {out / 'index.html'}\nCases: {out / 'findings.yaml'}", "text")
+    show([*document(sweep.coverage, recorder.results.findings), hidden, files])
     if idle := [name for name, coverage in sweep.coverage.items() if not coverage.apis]:
         raise RunError(f"no value was compared for {', '.join(idle)}. Is the budget long enough for it to start?")

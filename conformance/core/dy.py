@@ -14,7 +14,7 @@ _LARGEST = 97
 
 
 def counting(shape: Shape, dtype: str) -> Array:
-    """1, 2, 3 and so on, so that a cell's gradient shows which outputs paid it."""
+    """1, 2, 3 and so on, so that a cell's gradient shows which outputs it came from."""
     return np.resize(np.arange(1, _LARGEST + 1).astype(numpy_dtype(dtype)), math.prod(shape)).reshape(shape)
 
 

@@ -77,8 +77,6 @@ class Param:
     """For the sweep's first round: values of a dtype that a detour through another type would change."""
     impossible: Any = None
     """A value that makes a case invalid, if there is one."""
-    once_invalid: tuple[Any, ...] = ()
-    """Values that an earlier release called invalid. A stored case that expects an error for one only warns."""
     in_cases: bool = True
     """False for one that only native calls spell: a case leaves it to an operand's shape, or to its default."""
 

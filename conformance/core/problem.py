@@ -59,8 +59,8 @@ class Problem:
         return Problem(self.operation, {**self.operands, DY.name: dy}, self.conventions)
 
     @cached_property
-    def payments(self) -> Array:
-        """For each cell of a gradient: the sum of the magnitudes of what it is paid."""
+    def gradient_magnitudes(self) -> Array:
+        """For each cell of a gradient: the sum of the magnitudes of the terms that make it up."""
         wide = "float64" if self.dtype == "float64" else "float32"
         operands = {
             name: array.astype(wide) if name == "x" else abs(array.astype(wide))
@@ -112,7 +112,9 @@ class Problem:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
         self.output_shape()
         if self.is_gradient:
-            return self._amended(Output(self.operator.gradient.compute(self.operation, self.forward, self._paying())))
+            return self._amended(
+                Output(self.operator.gradient.compute(self.operation, self.forward, self._effective_dy()))
+            )
         return self._amended(self.operator.forward(self.operation, self))
 
     def defined_answer(self) -> Output:
@@ -120,8 +122,8 @@ class Problem:
         assert not self.is_gradient
         return self._amended(self.operator.definition(self.operation, self))
 
-    def _paying(self) -> Array:
-        """`dy` for the forward pass as it is. An output that a convention overwrites pays nothing."""
+    def _effective_dy(self) -> Array:
+        """`dy` for the forward pass as it is. An output that a convention overwrites has no gradient."""
         forward, followed = self.forward, self.operation.followed(self.conventions)
         dy = fitted(self.operands[DY.name], forward.output_shape())
         if overwriting := {known.name for known in followed if known.amend and known.of == "output"}:

@@ -7,7 +7,15 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from conformance.operators.causes import FACTS, kind_of
+from conformance.operators.causes import (
+    ACCEPTS_INVALID,
+    INVENTS_VALUES,
+    OTHER_CAUSES,
+    OTHER_DTYPE,
+    Cause,
+    kind_of,
+    read_causes,
+)
 from conformance.results import records
 from conformance.results.changes import AFTER_ANOTHER_CALL, REVISION, Evidence
 from conformance.results.parts import Cell
@@ -47,7 +55,7 @@ class Entry(_Table, frozen=True):
     reason: str = ""
     """Why it is accepted, as a person wrote it."""
     causes: list[str] = []
-    """Where they predict every cell, they also stand for the answer: see `entries.prediction`."""
+    """Where they predict every cell, they also stand for the answer: see `comparing.recorded`."""
     facts: list[str] = []
     """Those of the causes that are seen and not inferred, and so are compared."""
     after: list[tuple[str, str]] = []
@@ -70,6 +78,10 @@ class Entry(_Table, frozen=True):
     digest: str | None = None
     sums: tuple[Number, Number] | None = None
     probe: str | None = None
+
+    @property
+    def has_wrong_values(self) -> bool:
+        return self.verdict == "differs" and not self.right_values
 
     @property
     def against_reference(self) -> "Entry":
@@ -107,7 +119,13 @@ class Baseline(msgspec.Struct, frozen=True):
     results: dict[str, dict[str, dict[str, Entry]]]
     """By target, then case, then API. The reference has none, as it is what the others are measured against."""
     revision: int = REVISION
-    """Of the reference and the probes that measured it."""
+    """Of the reference and the probes that measured it. The next three are not stored: see `revisions.migrated`."""
+    redefined: frozenset[str] = frozenset()
+    """The cases whose entries a change of ours has made incomparable."""
+    sketchy: frozenset[Key] = frozenset()
+    """The entries that hold less than is stored today."""
+    unprobed: frozenset[Cause] = frozenset()
+    """The faults that its probes could not see."""
 
     def entries(self) -> Iterator[tuple[Key, Entry]]:
         for target, cases in self.results.items():
@@ -157,17 +175,17 @@ def entry_of(result: records.Result) -> Entry:
     if _follows_a_quirk(result):
         own = entry_of(msgspec.structs.replace(result, verdict="differs", causes=result.quirks))
         return msgspec.structs.replace(own, verdict="match")
-    output, evidence, causes = result.output, result.evidence or Evidence(0), result.causes
-    # The first release kept no digest of invented numbers, as it did not ask whether they were steady.
-    if result.verdict == "unstable" or ("invents_values" in causes and not evidence.digest):
+    output, evidence, causes = result.output, result.evidence or Evidence(0), read_causes(result.causes)
+    # Invented numbers without a digest were not shown to be steady.
+    if result.verdict == "unstable" or (INVENTS_VALUES in causes and not evidence.digest):
         return ERRATIC
     if result.verdict != "differs":
         return MATCH if result.verdict == "match" else Entry(result.verdict)
     can_replay = len(result.after) <= _KEPT_CALLS and all(case for case, _ in result.after)
     entry = Entry(
         "differs",
-        causes=causes,
-        facts=[fact for fact in FACTS if fact in causes],
+        causes=result.causes,
+        facts=[name for name, cause in OTHER_CAUSES.items() if cause.is_fact and cause in causes],
         after=result.after if can_replay else [],
         shape=output.shape if output else None,
     )
@@ -176,10 +194,14 @@ def entry_of(result: records.Result) -> Entry:
         entry = msgspec.structs.replace(entry, inferred=inferred)
     if evidence.probe == AFTER_ANOTHER_CALL:
         return msgspec.structs.replace(entry, shape=evidence.expected_shape or entry.shape, right_values=True)
-    beside_the_answer = {"infers_other_shape", "modifies_input", "depends_on_earlier_call"}
-    if causes and beside_the_answer.issuperset(causes) and not evidence.count and evidence.expected_shape is None:
+    if (
+        causes
+        and all(cause.is_beside_answer for cause in causes)
+        and not evidence.count
+        and evidence.expected_shape is None
+    ):
         return msgspec.structs.replace(entry, right_values=True)
-    dtype, invalid = output.dtype if output else None, "accepts_invalid" in causes
+    dtype, invalid = output.dtype if output else None, ACCEPTS_INVALID in causes
     digits = 17 if dtype == "float64" else 9
     values = None if evidence.probe or (invalid and not evidence.digest) else few_values(output)
     return msgspec.structs.replace(
@@ -204,7 +226,8 @@ def _follows_a_quirk(result: records.Result) -> bool:
     if result.verdict != "match" or result.quirks is None or result.evidence is None:
         return False
     is_wrong = bool(result.evidence.count) or result.evidence.expected_shape is not None
-    return (is_wrong or "other_dtype" in result.quirks) and {*FACTS, "invents_values"}.isdisjoint(result.quirks)
+    quirks = read_causes(result.quirks)
+    return (is_wrong or OTHER_DTYPE in quirks) and not any(quirk.is_fact or quirk.is_garbage for quirk in quirks)
 
 
 def few_values(answer: records.Tensor | None) -> list[Cell] | None:
@@ -219,8 +242,8 @@ def _rounded(value: Cell, digits: int) -> Number:
     return short if math.isfinite(short) else value
 
 
-def _signature(parameters: list[records.Parameter]) -> StoredSignature:
-    def spelt(one: records.Parameter) -> str:
+def _signature(parameters: list[records.ParameterRecord]) -> StoredSignature:
+    def spelt(one: records.ParameterRecord) -> str:
         return one.name if one.default is None else f"{one.name}={_ADDRESS.sub('', one.default)}"
 
     by_position = [spelt(one) for one in parameters if not one.keyword_only]
@@ -232,9 +255,10 @@ def _signature(parameters: list[records.Parameter]) -> StoredSignature:
 def is_known(baseline: Baseline, target: str, api: str, verdict: str, causes: Iterable[str]) -> bool:
     """Whether the baseline already shows this kind of fault in this API, on any case."""
 
-    def fault(verdict: str, causes: Iterable[str]) -> tuple[str, set[str]]:
+    def fault(verdict: str, stored: Iterable[str]) -> tuple[str, set[str]]:
+        causes = read_causes(stored)
         # A read of stray memory gives one of these on one case and another on the next.
-        if verdict in ("crash", "unstable", "erratic") or "invents_values" in causes:
+        if verdict in ("crash", "unstable", "erratic") or INVENTS_VALUES in causes:
             return "erratic", set()
         return verdict, set(kind_of(causes) if verdict == "differs" else ())
 

@@ -1,6 +1,5 @@
 """A baseline as text: TOML, sorted, with one self-contained line for each entry, so that its diffs read well."""
 
-import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -97,13 +96,15 @@ def read_baseline(path: Path) -> Baseline:
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode("utf-8-sig")
         # Looked for before parsing, since a later format need not parse.
         if (found := _FORMAT_LINE.search(text)) and int(found[1]) > FORMAT:
             raise BadInput(f"{path}: this release reads baseline format {FORMAT}, not {found[1]}. Upgrade conformance")
         if re.search(r"^<{7} ", text, re.MULTILINE):
             raise ValueError("it holds an unresolved merge conflict")
         return _baseline(tomllib.loads(text))
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: {error}. TOML must be saved as UTF-8") from None
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)[:400]
         raise BadInput(f"{path} is damaged, or is not a baseline: {cause}") from None

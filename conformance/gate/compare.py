@@ -6,11 +6,20 @@ from typing import Any
 from msgspec.structs import replace
 
 from conformance.core.errors import RunError
-from conformance.gate import old_baselines, signatures, wording
+from conformance.gate import signatures, wording
 from conformance.gate.baseline import Baseline, Entry, Environment, Key
-from conformance.gate.entries import WITHOUT_STEADY_ANSWER, direction, may_be_garbage, same_behaviour, settled
+from conformance.gate.entries import (
+    WITHOUT_STEADY_ANSWER,
+    direction,
+    may_be_garbage,
+    newly_probed,
+    same_behaviour,
+    settled,
+)
 from conformance.gate.repeats import Repeats
-from conformance.render import routes, text
+from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL
+from conformance.programs.program import RECIPE
+from conformance.report import routes, text
 from conformance.results.changes import Change, ChangeKind
 from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
@@ -66,13 +75,17 @@ def _has_moved(was: Entry, now: Entry) -> bool:
 
 def _can_repeat(entry: Entry) -> bool:
     """A fault that needs an earlier call cannot show in a fresh process. The judge has replayed it already."""
-    return _ran(entry) and "depends_on_earlier_call" not in entry.facts
+    return _ran(entry) and DEPENDS_ON_EARLIER_CALL.name not in entry.facts
 
 
 def _earlier(old: Baseline, new: Baseline, key: Key) -> Entry | None:
-    """The old entry, unless its case has been edited since."""
     _, case, _ = key
-    return old.entry(key) if old.cases.get(case) == new.cases[case] else None
+    return old.entry(key) if _is_comparable(old, new, case) else None
+
+
+def _is_comparable(old: Baseline, new: Baseline, case: str) -> bool:
+    """Whether neither the user has edited the case since the baseline, nor we have redefined it."""
+    return old.cases.get(case) == new.cases[case] and case not in old.redefined
 
 
 def _ran(entry: Entry | None) -> bool:
@@ -96,7 +109,6 @@ def changes(
     run, repeats = run or Results(), repeats or Repeats()
     results = {(r.target, r.case, r.api): r for r in run.results}
     references = {r.case: r for r in run.results if r.target == REFERENCE}
-    redefined = old_baselines.redefined_cases(run) if old_baselines.is_old(old) else {}
     found = list(_case_changes(old, new))
     for target in sorted(new.targets):
         if target not in old.targets:
@@ -104,24 +116,24 @@ def changes(
             continue
         found += [*_environment_changes(old, new, target), *_api_changes(old, new, target)]
         found += _refusals_now_unsupported(old, new, target)
-        for case in sorted(case for case, digest in new.cases.items() if old.cases.get(case) == digest):
-            found += _excused(_coverage_changes(old, new, target, case), redefined.get(case))
+        for case in sorted(case for case in new.cases if _is_comparable(old, new, case)):
+            found += _coverage_changes(old, new, target, case)
             for api, now in sorted(new.results[target].get(case, {}).items()):
                 key = target, case, api
                 was = old.entry(key)
                 if was and _ran(was) and _ran(now) and not same_behaviour(was, now):
-                    found.append(_behaviour_change(old, key, now, repeats, results.get(key), references.get(case)))
+                    result, reference = results.get(key), references.get(case)
+                    found.append(_behaviour_change(old, key, now, repeats, result, reference, refresh))
     found = [replace(change, fails=False) if change.kind in allowed else change for change in found]
-    return [*found, *_shortcomings(old, refresh), *missed_expectations(references.values())]
+    return [*found, *_revision_notes(old, new, refresh), *missed_expectations(references.values())]
 
 
-def _excused(found: Iterable[Change], why: str | None) -> list[Change]:
-    return [replace(change, kind="noted", summary=why, fails=False) if why else change for change in found]
-
-
-def _shortcomings(old: Baseline, refresh: str) -> Iterator[Change]:
-    if count := sum(old_baselines.holds_too_little(old, entry) for _, entry in old.entries()):
-        what = f"holds too little of {text.counted(count, 'result')} to show every change"
+def _revision_notes(old: Baseline, new: Baseline, refresh: str) -> Iterator[Change]:
+    for case in sorted(case for case in old.redefined if case in old.cases and old.cases[case] == new.cases.get(case)):
+        why = "conformance has defined the case anew since the baseline, so it is not compared"
+        yield _change("noted", "", f"{why}. To record it anew: {refresh}", case=case)
+    if old.sketchy:
+        what = f"holds too little of {text.counted(len(old.sketchy), 'result')} to show every change"
         yield _change("noted", "", f"the baseline is from an earlier release, and {what}. To refresh it: {refresh}")
 
 
@@ -192,7 +204,7 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
     for api, was in sorted(before.items()):
         if not _ran(was) or _ran(after.get(api)) or _is_still_refused(was, after.get(api)):
             continue
-        if api.startswith("recipe:") and gained:
+        if api.startswith(RECIPE) and gained:
             yield _change("noted", target, "another call has taken the recipe's place", case=case, api=api)
         elif api not in after and api in new.signatures[target] and any(map(_ran, after.values())):
             # Had the framework dropped the call, it would be there as unsupported.
@@ -214,7 +226,7 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
 
 
 def _behaviour_change(
-    old: Baseline, key: Key, now: Entry, repeats: Repeats, result: Result | None, reference: Result | None
+    old: Baseline, key: Key, now: Entry, repeats: Repeats, result: Result | None, reference: Result | None, refresh: str
 ) -> Change:
     target, case, api = key
     was, again = old.entry(key), repeats.entries.get(key, ())
@@ -223,8 +235,8 @@ def _behaviour_change(
     summary = wording.summary(kind, was, now, reference)
     if result and result.blame:
         summary += f" ({routes.blame([result])})"
-    if old_baselines.is_old(old) and (why := old_baselines.our_doing(was, now, result)):
-        kind, summary = "noted", why
+    if why := newly_probed(was, now, old.unprobed):
+        kind, summary = "noted", f"{why}. To record it anew: {refresh}"
     elif any(same_behaviour(was, entry) for entry in again):
         kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
     elif was.verdict in WITHOUT_STEADY_ANSWER and settled([now, *again]).verdict == "erratic":
@@ -238,15 +250,16 @@ def _behaviour_change(
 def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
     """The entries to repeat before they are stored: those that have moved, and those that may not be steady."""
 
-    def in_doubt(was: Entry | None, now: Entry) -> bool:
+    def in_doubt(key: Key, now: Entry) -> bool:
+        was = _earlier(old, new, key) if old else None
         if old is None or was is None or not _ran(was):
             return now.verdict == "crash" or may_be_garbage(now)
-        if old_baselines.holds_too_little(old, was) and (was.verdict == "erratic" or may_be_garbage(now)):
+        if key in old.sketchy and (was.verdict == "erratic" or may_be_garbage(now)):
             return True
         return not same_behaviour(was, now)
 
     entries = ((key, now) for key, now in new.entries() if _can_repeat(now))
-    return [key for key, now in entries if in_doubt(_earlier(old, new, key) if old else None, now)]
+    return [key for key, now in entries if in_doubt(key, now)]
 
 
 def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
@@ -254,7 +267,7 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
 
     def stored(key: Key, now: Entry) -> Entry:
         target, seen = key[0], [now, *repeats.entries.get(key, ())]
-        if old and (was := _earlier(old, new, key)) and not old_baselines.holds_too_little(old, was):
+        if old and (was := _earlier(old, new, key)) and key not in old.sketchy:
             if any(same_behaviour(was, entry) for entry in seen):
                 return was
             # One calm run does not show that the same build has stopped reading stray memory.

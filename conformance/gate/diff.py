@@ -10,6 +10,7 @@ from conformance.core.errors import BadInput, RunError
 from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, baseline_of
 from conformance.gate.baseline_file import read_baseline
+from conformance.gate.revisions import migrated
 from conformance.results.files import replace_atomically, withdraw_reports
 from conformance.results.reading import read_results
 from conformance.results.recorder import preparing, recording
@@ -27,6 +28,7 @@ def diff(old: Path, new: Path, *, allowed: Collection[str], out: Path) -> Result
         with preparing(own):
             (before, old_run), (after, new_run) = _finished(old), _finished(new)
             compare.require_targets(before, after.targets, f"Give {new} the results of every target of {old}")
+        before = migrated(before, (new_run.cases or old_run.cases).values())
         is_baseline = not old_run.runs and old.is_file()
         given = replace(advice.invocation_of(new_run), baseline=str(old) if is_baseline else "")
         refresh = advice.accepting(given) or ("conformance run" if old_run.runs else "conformance baseline")

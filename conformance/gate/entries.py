@@ -1,20 +1,15 @@
 """Whether two baseline entries show the same behaviour, and which way it went if they do not."""
 
-import math
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from conformance.gate.baseline import ERRATIC, Entry, Number, StoredCell
-from conformance.judge.causes import predicts
-from conformance.operators.causes import FACTS, may_be_stray
+from conformance.comparing.recorded import RecordedAnswer, Summary, prediction_of, same_answer
+from conformance.gate.baseline import ERRATIC, MATCH, Entry
+from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, READS_OUTSIDE_INPUT, Cause, read_causes, sentence
 from conformance.results.changes import AMONG_GUARDS, ChangeKind
 
 WITHOUT_STEADY_ANSWER = ("crash", "timeout", "erratic")
-_FAR_OUT = 16
-"""A cell this many bounds from the reference is wrong however it is rounded."""
-_COUNT_SHARE = 1000
-"""Among many wrong cells, one in this many may lie so near its bound that rounding decides."""
 _RIGHT, _RIGHT_VALUES, _WRONG, _DIES = range(4)
 """Distances from the definition. A wrong answer is neither better nor worse than a refusal."""
 
@@ -26,47 +21,58 @@ def same_behaviour(old: Entry, new: Entry) -> bool:
         # A damaged heap hangs the allocator in one process and crashes it in the next.
         return old.verdict in WITHOUT_STEADY_ANSWER and new.verdict in WITHOUT_STEADY_ANSWER
     return old.verdict != "differs" or (
-        (old.inferred, old.facts) == (new.inferred, new.facts) and same_answer(old, new)
+        (old.inferred, old.facts) == (new.inferred, new.facts) and has_same_answer(old, new)
     )
 
 
-def same_answer(old: Entry, new: Entry) -> bool:
-    """The same bits, or else each cell within rounding of the same prediction."""
-    if _outline(old) != _outline(new):
-        return False
-    predicted_alike = bool(prediction(old)) and prediction(old) == prediction(new)
-    if old.digest and new.digest:
-        return old.digest == new.digest or (predicted_alike and old.sums is not None)
-    if old.invalid or new.invalid:
-        return True
-    # Without a digest, an equal sum is what shows that only our explanation has changed.
-    if old.sums and new.sums and old.sums[0] != new.sums[0]:
-        if prediction(new if old.digest else old) and not predicted_alike:
-            return False
-        if not _near(old.sums[0], new.sums[0], float(old.sums[1]) + float(new.sums[1])):
-            return False
-    return moved_cell(old, new) is None and not _count_moved(old, new)
+def has_same_answer(old: Entry, new: Entry) -> bool:
+    def circumstances(entry: Entry) -> tuple[object, ...]:
+        # Whether an answer looks right without guards is a matter of what lay beside the input.
+        return entry.right_values, None if entry.probe == AMONG_GUARDS else entry.probe
+
+    return circumstances(old) == circumstances(new) and same_answer(_recorded(old), _recorded(new))
 
 
-def _outline(entry: Entry) -> tuple[object, ...]:
-    # Whether an answer looks right without guards is a matter of what lay beside the input.
-    return entry.shape, entry.dtype, entry.right_values, None if entry.probe == AMONG_GUARDS else entry.probe
+def _recorded(entry: Entry) -> RecordedAnswer:
+    return RecordedAnswer(
+        shape=entry.shape,
+        dtype=entry.dtype,
+        prediction=prediction(entry),
+        digest=entry.digest,
+        rounds=entry.sums is not None,
+        summary=Summary(entry.wrong, entry.cells, entry.sums),
+    )
 
 
-def readings(entry: Entry) -> list[str]:
-    """The causes that concern the answer itself."""
-    return [cause for cause in entry.causes if cause not in FACTS and cause != "infers_other_shape"]
+def readings(entry: Entry) -> list[Cause]:
+    """The causes that are our reading of the answer itself."""
+    return [cause for cause in read_causes(entry.causes) if not (cause.is_fact or cause.is_beside_answer)]
 
 
-def prediction(entry: Entry) -> list[str]:
-    """The causes under which the reference gave every cell of the answer, up to rounding. Empty if there are none."""
-    return readings(entry) if predicts(readings(entry)) else []
+def prediction(entry: Entry) -> frozenset[Cause] | None:
+    return prediction_of(readings(entry))
 
 
 def may_be_garbage(entry: Entry) -> bool:
     """Whether nothing vouches for the numbers of a wrong answer."""
-    is_wrong = entry.verdict == "differs" and not entry.right_values
-    return is_wrong and (not prediction(entry) or may_be_stray(entry.causes))
+    return entry.has_wrong_values and (not prediction(entry) or any(one.may_be_stray for one in readings(entry)))
+
+
+def newly_probed(was: Entry, now: Entry, unprobed: frozenset[Cause]) -> str | None:
+    """Why the entry has changed, if it may be only that a probe which the baseline lacked now sees more."""
+    facts = read_causes(now.facts)
+    if READS_OUTSIDE_INPUT in unprobed and now.verdict == "erratic" and may_be_garbage(was):
+        return "a new probe shows that the wrong answer comes from stray memory"
+    if not facts or not unprobed.issuperset(facts):
+        return None
+    if READS_OUTSIDE_INPUT in facts:
+        unchanged = may_be_garbage(was) or (was.verdict == "match" and now.probe == AMONG_GUARDS)
+    else:
+        without = MATCH if now.right_values and now.inferred is None else replace(now, facts=[])
+        # The baseline may hold the answer that the earlier call brings about, and blame this call for it.
+        blamed = DEPENDS_ON_EARLIER_CALL in facts and now.right_values and was.verdict == "differs"
+        unchanged = blamed or same_behaviour(was, without)
+    return f"a new probe shows that it {sentence(facts)}" if unchanged else None
 
 
 def settled(seen: Sequence[Entry]) -> Entry:
@@ -86,24 +92,6 @@ def _without_bits(entry: Entry) -> Entry:
     if entry.invalid:
         return replace(entry, digest=None, values=None)
     return replace(entry, digest=None) if entry.sums else entry
-
-
-def moved_cell(old: Entry, new: Entry) -> tuple[StoredCell, StoredCell] | None:
-    """A cell that is wrong in both, and not in the same way. Each may have been rounded to its own side."""
-    pairs = ((a, b) for a in old.cells for b in new.cells if (a.of, a.at) == (b.of, b.at))
-    return next(((a, b) for a, b in pairs if not _near(a.actual, b.actual, float(a.bound) + float(b.bound))), None)
-
-
-def _count_moved(old: Entry, new: Entry) -> bool:
-    """On a large tensor, the sum's allowance for rounding can hide a few cells that the count shows."""
-    clear = all(not _near(c.actual, c.expected, _FAR_OUT * float(c.bound)) for c in (*old.cells, *new.cells))
-    return clear and abs(old.wrong - new.wrong) > max(old.wrong, new.wrong) // _COUNT_SHARE
-
-
-def _near(one: Number, other: Number, bound: float) -> bool:
-    if one == other or isinstance(one, str) or isinstance(other, str):
-        return one == other
-    return abs(one - other) <= bound or math.isnan(bound)
 
 
 def direction(old: Entry, new: Entry) -> ChangeKind:

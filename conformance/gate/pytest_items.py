@@ -13,22 +13,23 @@ from conformance.casefile.case import Case
 from conformance.casefile.load import SUFFIXES, load_cases
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import BadInput, RunError
-from conformance.gate import compare, old_baselines
+from conformance.gate import compare
 from conformance.gate.baseline import MATCH, Baseline, Entry, baseline_of
 from conformance.gate.baseline_file import read_baseline
 from conformance.gate.repeats import repeated
+from conformance.gate.revisions import migrated
+from conformance.judge.batches import results_of
 from conformance.judge.expectations import reference_result
 from conformance.judge.judge import Judge
-from conformance.judge.planning import plans
+from conformance.judge.routed import judge_for
 from conformance.judge.run import Settings
-from conformance.judge.subject import Subject
-from conformance.render import overview, text
+from conformance.report import overview, text
 from conformance.results.changes import Change
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
-from conformance.runner import describe
-from conformance.runner.session import Session
-from conformance.runner.targets import Target, choose_targets
+from conformance.workers import describe
+from conformance.workers.starting import session_for
+from conformance.workers.targets import Target, choose_targets
 
 _NAME_THEM = "Name each target with --conformance-target"
 
@@ -69,7 +70,9 @@ class Suite:
         """A target that cannot start is tried once, and fails each of its tests."""
         if target.name not in self._judges:
             try:
-                self._judges[target.name] = Judge(self._sessions.enter_context(Session(target, self.settings.timeout)))
+                self._judges[target.name] = judge_for(
+                    self._sessions.enter_context(session_for(target, self.settings.timeout))
+                )
             except RunError as error:
                 self._judges[target.name] = error
         if isinstance(found := self._judges[target.name], RunError):
@@ -109,7 +112,7 @@ class CaseTest(pytest.Item):
         if self.target is None:
             return
         judge = self.suite.judge(self.target)
-        results = judge.results(Subject(self.case), plans(judge.session, self.case))
+        [(_, _, results)] = results_of(judge, [self.case])
         run = Results([describe.target_record(judge.session), case_record(self.case), reference, *results])
         new = baseline_of(run)
         old = _expected(self.suite.baseline, new, run)
@@ -138,12 +141,12 @@ def _expected(stored: Baseline | None, new: Baseline, run: Results) -> Baseline:
     if not stored or stored.cases.get(case) != digest or case not in stored.results.get(target, {}):
         return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
     entries = {(target, case, api): entry for api, entry in stored.results[target][case].items()}
-    is_redefined = old_baselines.is_old(stored) and case in old_baselines.redefined_cases(run)
     for key, now in new.entries():
         # The baseline excuses no fault of a call that the framework has gained since.
-        if now.verdict not in PASSING and compare.framework_lacked(stored, key) and not is_redefined:
+        if now.verdict not in PASSING and compare.framework_lacked(stored, key):
             entries[key] = MATCH
-    return msgspec.structs.replace(new.with_entries(entries.items()), revision=stored.revision)
+    old = msgspec.structs.replace(new.with_entries(entries.items()), revision=stored.revision)
+    return migrated(old, run.cases.values())
 
 
 def _excuse(entry: Entry) -> str:

@@ -8,22 +8,26 @@ from typing import Literal
 from msgspec.structs import replace
 
 from conformance.casefile.case import Case
+from conformance.comparing.answers import compare, same_shape
 from conformance.core.errors import InvalidCase
 from conformance.gate.baseline import Baseline, Entry, Key, entry_of
 from conformance.gate.entries import prediction
 from conformance.judge import planning
-from conformance.judge.agreement import disagreement, same_shape
-from conformance.judge.causes import Hypothesis, Trial
+from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import Judge
+from conformance.judge.prepared import PreparedCase
+from conformance.judge.routed import judge_for
 from conformance.judge.run import Settings
-from conformance.judge.subject import Subject
-from conformance.lowering.plan import Plan
+from conformance.operators.causes import Cause
+from conformance.programs.program import Program
 from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
 from conformance.results.tensors import cells
-from conformance.runner.parallel import in_parallel
-from conformance.runner.session import Session
-from conformance.runner.targets import Target
+from conformance.workers.observing import Care
+from conformance.workers.session import Session
+from conformance.workers.starting import session_for
+from conformance.workers.targets import Target
+from conformance.workers.together import in_parallel
 
 ROUNDS = 2
 """Each has a worker of its own, since forked children all inherit one layout of memory."""
@@ -61,16 +65,17 @@ def repeated(
     def repeat(judge: Judge, key: Key) -> None:
         (_, case_id, api), session = key, judge.session
         case, was = by_id[case_id], old.entry(key) if old else None
-        if (plan := _plan(session, case, api)) is None:
+        if (program := _program(session, case, api)) is None:
             return
         if was and was.after:
-            calls = [(by_id[one], _plan(session, by_id[one], name)) for one, name in was.after if one in by_id]
-            judge.precede(case, plan, [Subject(one).request(its_plan) for one, its_plan in calls if its_plan])
+            calls = [(by_id[one], _program(session, by_id[one], name)) for one, name in was.after if one in by_id]
+            earlier = [PreparedCase(one).request(its_program) for one, its_program in calls if its_program]
+            judge.observer.precede(PreparedCase(case).request(program), earlier)
         # Where a fresh child costs an import, the entries of one round share a process.
-        judgement = judge.judge(case, plan, clean=session.forks)
+        judgement = judge.judge(case, program, Care.AFRESH if session.forks else Care.CONFIRMED)
         entry = entry_of(judge.record(case, judgement))
-        if was and prediction(was) and judgement.trial:
-            outcome = _against_prediction(judgement.trial, prediction(was))
+        if was and (causes := prediction(was)) and judgement.trial:
+            outcome = _against_prediction(judgement.trial, causes)
             if isinstance(outcome, Departure):
                 departures[key] = outcome
             elif outcome == "as predicted":
@@ -78,36 +83,43 @@ def repeated(
         entries[key].append(entry)
 
     def one_round(session: Session, own: Sequence[Key]) -> None:
-        judge = Judge(session)
+        judge = judge_for(session)
         for key in own:
             repeat(judge, key)
 
     tasks = []
     for target in targets:
         if own := [key for key in entries if key[0] == target.name]:
-            sessions = [Session(target, settings.timeout) for _ in range(ROUNDS)]
+            sessions = [session_for(target, settings.timeout) for _ in range(ROUNDS)]
             tasks += [(session, functools.partial(one_round, session, own)) for session in sessions]
     in_parallel(tasks, settings.jobs)
     return Repeats(entries, departures)
 
 
-def _plan(session: Session, case: Case, api: str) -> Plan | None:
-    return next((plan for plan in planning.plans(session, case) if isinstance(plan, Plan) and plan.api == api), None)
+def _program(session: Session, case: Case, api: str) -> Program | None:
+    return next(
+        (
+            program
+            for program in planning.programs_for(session, case)
+            if isinstance(program, Program) and program.api == api
+        ),
+        None,
+    )
 
 
-def _against_prediction(trial: Trial, causes: Sequence[str]) -> Departure | Literal["as predicted", "incomparable"]:
+def _against_prediction(trial: Trial, causes: frozenset[Cause]) -> Departure | Literal["as predicted", "incomparable"]:
     """Where the answer leaves the one that the causes predict. Answers of two shapes are incomparable."""
     try:
-        supposed = trial.under(Hypothesis.named(causes, trial.problem.operation))
+        supposed = trial.under(Hypothesis.of(causes, trial.problem.operation))
         predicted = supposed.problem.answer()
     except InvalidCase:
         return "incomparable"
     if not same_shape(predicted, trial.actual):
         return "incomparable"
-    evidence = disagreement(supposed.problem, predicted, trial.actual, supposed.allowance)
-    if evidence is None or not evidence.cells:
+    difference = compare(supposed.problem, predicted, trial.actual, supposed.allowance)
+    if difference is None or difference.only_in_dtype:
         return "as predicted"
-    first = evidence.cells[0]
+    first = next(difference.cells())
     right = getattr(trial.problem.answer(), first.of)
     exists = right.ndim == len(first.at) and all(i < size for i, size in zip(first.at, right.shape, strict=True))
-    return Departure(evidence.count, first, cells(right[*first.at, ...])[0] if exists else None)
+    return Departure(difference.count, first, cells(right[*first.at, ...])[0] if exists else None)

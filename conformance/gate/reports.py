@@ -9,23 +9,35 @@ from functools import partial
 from importlib import resources
 from pathlib import Path
 
-from rich.console import Console
-from rich.text import Text
-
 from conformance.core.errors import RunError
 from conformance.gate import advice
-from conformance.render import html, junit, overview, summary, terminal, text
-from conformance.render.document import Block, Code, Heading, Span, Table, as_html, as_markdown, in_brackets, quoted
-from conformance.render.junit import JunitTest
-from conformance.render.overview import shortfall
-from conformance.render.screen import put, put_pairs, styled
+from conformance.report import brief, html, junit, overview, summary, text
+from conformance.report.document import (
+    Block,
+    Code,
+    Heading,
+    Pairs,
+    Section,
+    Span,
+    Table,
+    Tone,
+    in_brackets,
+    quoted,
+    spaced,
+    together,
+    toned,
+)
+from conformance.report.junit import JunitTest
+from conformance.report.markdown import as_markdown
+from conformance.report.overview import shortfall
+from conformance.report.web import as_html
 from conformance.results.changes import Change
 from conformance.results.files import replace_atomically
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
 from conformance.results.tensors import input_of
 
-_KIND_STYLES = {"regressed": "red", "missing": "red", "fixed": "green", "noted": "dim"}
+_KIND_TONES: dict[str, Tone] = {"regressed": "bad", "missing": "bad", "fixed": "good", "noted": "quiet"}
 _COLUMNS = {"Case": "case", "API": "api", "Old": "old", "New": "new", "Reference": "reference", "Reason": "comment"}
 _WORST_FIRST = list(advice.MEANINGS)
 
@@ -109,12 +121,12 @@ def _left_out(groups: list[ChangeGroup], shown: int) -> int:
 
 def write_summaries(results: Results, out: Path) -> None:
     """Writes the JUnit and Markdown files that CI systems read. The page is written with the results."""
-    brief = markdown(results)
+    markdown = as_markdown(document(results))
     replace_atomically(out / "junit.xml", junit_xml(results))
-    replace_atomically(out / "summary.md", brief)
+    replace_atomically(out / "summary.md", markdown)
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(step_summary).open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(f"\n{brief}")
+            file.write(f"\n{markdown}")
 
 
 @contextmanager
@@ -153,9 +165,9 @@ def page(results: Results) -> str:
     )
 
 
-def markdown(results: Results) -> str:
+def document(results: Results) -> list[Block]:
     view, groups = overview.arrange(results), _groups(results)
-    blocks: list[Block] = [*summary.opening(results, view, _headline(results), _counts(results))]
+    blocks: list[Block] = [*summary.opening(results, _headline(results), _counts(results))]
     for words, command in _steps(results):
         blocks += [words, Code(command, "sh") if command else ""]
     for group in groups[: summary.MAX_GROUPS]:
@@ -169,37 +181,36 @@ def markdown(results: Results) -> str:
         blocks.append(summary.more(len(group.changes) - len(shown), "change"))
         if first.fails and (command := advice.explaining(advice.invocation_of(results), first)):
             blocks.append(Code(command, "sh"))
-    return as_markdown([*blocks, summary.more(_left_out(groups, summary.MAX_GROUPS), "change"), *summary.matrix(view)])
+    return [*blocks, summary.more(_left_out(groups, summary.MAX_GROUPS), "change"), *summary.matrix(view)]
 
 
-def show(results: Results, console: Console) -> None:
+def on_one_screen(results: Results) -> list[Block]:
     """Each group by its first change."""
-    headline = styled(_headline(results), "bold green" if _passes(results) else "bold red")
-    terminal.opening(results, headline, _counts(results), console)
-    groups = _groups(results)
-    for group in groups[: terminal.MAX_GROUPS]:
-        first = group.first
-        label = Text(group.label, f"bold {_KIND_STYLES.get(first.kind, 'yellow')}")
-        title = styled(f"{first.target}: {first.summary}" if first.target else first.summary)
-        causes = styled(f"({', '.join(first.causes)})", "cyan") if first.causes else Text()
-        console.print()
-        put(console, Text(" ").join([label, title, causes]))
-        rows = {"in": " on ".join(filter(None, (first.case, first.api)))}
-        if first.kind != "noted" or not first.case:
-            rows |= {"old": first.old, "new": first.new, "reference": first.reference, "reason": first.comment}
-        rows["also in"] = text.listed(group.places[1:], 4)
-        if pairs := [(Text(name), Text(text.line(value, 400))) for name, value in rows.items() if value]:
-            put_pairs(console, pairs, style="dim")
-    if rest := _left_out(groups, terminal.MAX_GROUPS):
-        console.print()
-        put(console, Text(f"The report has {text.counted(rest, 'more change')}.", "dim"))
+    headline, groups = toned(_headline(results), "good" if _passes(results) else "bad"), _groups(results)
+    blocks = [brief.opening(results, headline, _counts(results)), *map(_in_brief, groups[: brief.MAX_GROUPS])]
+    if rest := _left_out(groups, brief.MAX_GROUPS):
+        blocks.append(toned(f"The report has {text.counted(rest, 'more change')}.", "quiet"))
     failing = (group.first for group in groups if group.first.fails)
     look = next(filter(None, (advice.explaining(advice.invocation_of(results), change) for change in failing)), "")
     for words, command in [*([("To see the first case in full:", look)] if look else []), *_steps(results)]:
-        console.print()
-        put(console, Text(words))
-        if command:
-            console.print(Text(f"  {text.line(command, 4000)}", "cyan"), soft_wrap=True)
+        blocks.append(together(quoted(words), command and Code([Span(f"  {text.line(command, 4000)}", tone="name")])))
+    return blocks
+
+
+def _in_brief(group: ChangeGroup) -> Block:
+    first = group.first
+    title = spaced(
+        toned(group.label, _KIND_TONES.get(first.kind, "warning")),
+        quoted(f"{first.target}: {first.summary}" if first.target else first.summary),
+        toned(f"({', '.join(first.causes)})" if first.causes else "", "name"),
+    )
+    rows = {"in": " on ".join(filter(None, (first.case, first.api)))}
+    if first.kind != "noted" or not first.case:
+        rows |= {"old": first.old, "new": first.new, "reference": first.reference, "reason": first.comment}
+    rows["also in"] = text.listed(group.places[1:], 4)
+    return Section(
+        title, [Pairs([(toned(name, "quiet"), quoted(value, 400)) for name, value in rows.items() if value])]
+    )
 
 
 def junit_xml(results: Results) -> str:

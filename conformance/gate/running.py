@@ -9,20 +9,22 @@ from pathlib import Path
 from conformance.casefile.case import Case
 from conformance.casefile.load import load_cases
 from conformance.casefile.shards import selection_digest
+from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
 from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, Key, baseline_of
 from conformance.gate.baseline_file import baseline_text, read_baseline
 from conformance.gate.repeats import Repeats, repeated
+from conformance.gate.revisions import migrated
 from conformance.judge.run import Settings, run_cases
-from conformance.render import text
-from conformance.render.screen import progress_bars
+from conformance.report import text
+from conformance.report.screen import progress_bars
 from conformance.results.changes import Invocation
 from conformance.results.files import replace_atomically
 from conformance.results.recorder import preparing, recording
-from conformance.results.records import Mapping
+from conformance.results.records import MappingRecord
 from conformance.results.store import Results
-from conformance.runner.targets import Target, choose_targets
+from conformance.workers.targets import Target, choose_targets
 
 
 class MissedExpectations(Exception):
@@ -34,8 +36,9 @@ def record_baseline(
 ) -> list[str]:
     """Writes or updates `file` from the cases in `paths` on the named targets. Returns what to tell the user."""
     # An empty file is what `mktemp` or `touch` leaves, and holds nothing to lose.
-    old = read_baseline(file) if file.is_file() and file.stat().st_size else None
+    kept = read_baseline(file) if file.is_file() and file.stat().st_size else None
     targets, cases = choose_targets(names), load_cases(paths, gradients=gradients)
+    old = kept and migrated(kept, map(case_record, cases))
     if not targets and not names:
         raise RunError("no framework is installed, so there is nothing to record. See `conformance doctor`")
     with recording(None, "baseline", [target.name for target in targets]) as recorder, progress_bars() as advance:
@@ -70,13 +73,14 @@ def check(
     gradients: bool = False,
     allowed: Collection[str],
     out: Path,
-    mappings: Callable[[Results], Iterable[Mapping]],
+    mappings: Callable[[Results], Iterable[MappingRecord]],
 ) -> Results:
     """Runs the cases, and writes them to `out` with their changes since `file`. `mappings` adds tables to the page."""
     given = Invocation(list(map(str, paths)), list(names), str(file), gradients)
     with reports.failure_reported(out):
         with preparing(out):
             old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths, gradients=gradients)
+            old = migrated(old, map(case_record, cases))
             chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)
             compare.require_targets(old, chosen)
         with recording(out, "check", chosen, page=reports.page, selection=selection, invocation=given) as recorder:

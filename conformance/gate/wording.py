@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from conformance.gate.baseline import Entry, StoredCell, few_values
-from conformance.gate.entries import moved_cell, readings, same_answer
+from conformance.comparing.recorded import KeptCell, moved_cell
+from conformance.gate.baseline import Entry, few_values
+from conformance.gate.entries import has_same_answer, readings
 from conformance.gate.repeats import Departure
-from conformance.operators.causes import sentence
+from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, INFERS_OTHER_SHAPE, read_causes, sentence
 from conformance.results import records
-from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
 
-_SHAPE_CAUSE = "infers_other_shape"
 _WITHOUT_ANSWER = {
     "rejected": "raises",
     "crash": "crashes",
@@ -42,7 +41,7 @@ def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None 
     if old.verdict == "differs" and new.verdict == "differs":
         return _from_one_fault_to_another(old, new, right_shape)
     if old.verdict == "differs" and kind == "fixed":
-        mended = "no longer " + sentence(old.causes).replace("; ", "; no longer ") if old.causes else ""
+        mended = "; ".join(f"no longer {cause.sentence}" for cause in read_causes(old.causes))
         shape = "now gives the right shape" if _has_wrong_shape(old, right_shape) else ""
         return "; ".join(filter(None, (shape, mended))) or "now agrees with the reference"
     if old.verdict in ("crash", "timeout"):
@@ -59,8 +58,8 @@ def _doing(entry: Entry, right_shape: list[int] | None) -> str:
     if entry.verdict != "differs":
         return _WITHOUT_ANSWER.get(entry.verdict, "agrees with the reference")
     if _has_wrong_shape(entry, right_shape):
-        return f"gives a wrong shape{': ' + sentence(entry.causes) if entry.causes else ''}"
-    return sentence(entry.causes)
+        return f"gives a wrong shape{': ' + sentence(read_causes(entry.causes)) if entry.causes else ''}"
+    return sentence(read_causes(entry.causes))
 
 
 def _from_one_fault_to_another(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
@@ -74,8 +73,8 @@ def _mended(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[s
     if shape or values:
         yield f"now gives the right {'shape and values' if shape and values else 'shape' if shape else 'values'}"
     if old.inferred is not None and new.inferred is None:
-        yield f"no longer {sentence([_SHAPE_CAUSE])}"
-    yield from (f"no longer {sentence([fact])}" for fact in old.facts if fact not in new.facts)
+        yield f"no longer {INFERS_OTHER_SHAPE.sentence}"
+    yield from (f"no longer {sentence(read_causes([fact]))}" for fact in old.facts if fact not in new.facts)
 
 
 def _faults(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[str]:
@@ -83,13 +82,13 @@ def _faults(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[s
     if not new.right_values:
         yield _wrong_answer(old, new, right_shape)
     if new.inferred is not None:
-        yield f"{'now' if old.inferred != new.inferred else 'still'} {sentence([_SHAPE_CAUSE])}"
-    yield from (f"{'still' if fact in old.facts else 'now'} {sentence([fact])}" for fact in new.facts)
+        yield f"{'now' if old.inferred != new.inferred else 'still'} {INFERS_OTHER_SHAPE.sentence}"
+    yield from (f"{'still' if fact in old.facts else 'now'} {sentence(read_causes([fact]))}" for fact in new.facts)
 
 
 def _wrong_answer(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
     because = f": {sentence(readings(new))}" if readings(new) else ""
-    if same_answer(old, new):
+    if has_same_answer(old, new):
         return "still gives the same wrong answer"
     if old.shape != new.shape and (right_shape is None or _has_wrong_shape(new, right_shape)):
         return f"now gives {'another' if new.invalid else 'another, wrong'} shape{because}"
@@ -109,7 +108,7 @@ def sides(
     """
     cell = _telling_cell(old, new)
     expected = reference.output if reference else None
-    wrong = [entry for entry in (old, new) if entry.verdict == "differs" and not entry.right_values]
+    wrong = [entry for entry in (old, new) if entry.has_wrong_values]
     shapes = {tuple(side.shape or ()) for side in (*wrong, expected) if side}
     dtypes = {side.dtype for side in (*wrong, expected) if side}
     digits = 7 if cell is None or _number(cell.actual, 7) != _number(cell.expected, 7) else 17
@@ -141,7 +140,7 @@ def sides(
         else:
             words = answer(entry.shape, entry.dtype, _wrong_cells(entry, cell, digits))
         declared = "" if entry.inferred is None else f", declared as {_numbers(entry.inferred)}"
-        facts = error if "depends_on_earlier_call" in entry.facts and error else sentence(entry.facts)
+        facts = error if DEPENDS_ON_EARLIER_CALL.name in entry.facts and error else sentence(read_causes(entry.facts))
         return f"{words}{declared}{'; ' + facts if entry.facts else ''}"
 
     before, after = side(old), side(new, result.reason.strip() if result else "")
@@ -163,23 +162,23 @@ def _around(departure: Departure) -> Sequence[str]:
     return _at(cell, cell.expected, digits), changed, right
 
 
-def _telling_cell(old: Entry, new: Entry) -> StoredCell | None:
+def _telling_cell(old: Entry, new: Entry) -> KeptCell | None:
     """The first where the two answers are known to part, else the first wrong one."""
-    if moved := moved_cell(old, new):
-        return moved[1]
+    if moved := moved_cell(old.cells, new.cells):
+        return moved
     places = [(cell.of, cell.at) for cell in old.cells]
     fresh = (cell for cell in new.cells if (cell.of, cell.at) not in places)
     return next(fresh, None) or next(iter(old.cells), None)
 
 
-def _wrong_cells(entry: Entry, telling: StoredCell | None, digits: int) -> str:
+def _wrong_cells(entry: Entry, telling: KeptCell | None, digits: int) -> str:
     if telling is None or not entry.cells:
         return ""
     cell = next((c for c in entry.cells if (c.of, c.at) == (telling.of, telling.at)), entry.cells[0])
     return f"{_at(cell, cell.actual, digits)} ({entry.wrong:,} wrong)"
 
 
-def _at(cell: StoredCell | WrongCell, value: Cell, digits: int) -> str:
+def _at(cell: KeptCell, value: Cell, digits: int) -> str:
     return f"{'index ' if cell.of == 'indices' else ''}{_number(value, digits)} at {cell.at}"
 
 

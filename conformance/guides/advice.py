@@ -11,18 +11,19 @@ from conformance.core.operation import FIRST, LAST
 from conformance.guides import calls
 from conformance.guides.blame import features
 from conformance.guides.cells import with_weights_first, without_transposes
-from conformance.guides.comparison import Comparison, Pair
+from conformance.guides.comparison import ApiPair, CallComparison
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
 from conformance.guides.reasons import departure, reasons, weights
-from conformance.guides.spelling import idiomatic, meaning_of
-from conformance.lowering.plan import Plan, Routine, Step
-from conformance.lowering.sampling import natural_rank
 from conformance.operators.recipes.pieces import Glue
-from conformance.porting.candidates import best_plans
+from conformance.porting.choice import best_code
+from conformance.porting.forms import Form
 from conformance.porting.layouts import Turn, turn_to
 from conformance.porting.source import measure
+from conformance.porting.spelling import idiomatic, meaning_of
 from conformance.porting.verifier import ALL, Verifier
+from conformance.programs.program import Program, Routine, Step
+from conformance.programs.sampling import natural_rank
 
 SIZES = range(calls.SMALLEST_SIZE, 65)
 """Of each spatial axis, at which a port has to hold."""
@@ -32,11 +33,11 @@ SIZES = range(calls.SMALLEST_SIZE, 65)
 class Ported:
     """One row: a usual call, why the target's differs, and the code to write for it."""
 
-    comparison: Comparison
+    comparison: CallComparison
     reasons: Sequence[Reason]
     news: Sequence[Reason]
     """The reasons that no earlier row has."""
-    plan: Plan | None
+    program: Program | None
     holds_for: str
 
     @property
@@ -45,15 +46,15 @@ class Ported:
 
     @property
     def is_literal(self) -> bool:
-        return self.plan is not None and self.plan is self.comparison.literal
+        return self.program is not None and self.program is self.comparison.literal
 
     @property
     def is_one_call(self) -> bool:
         """Whether the port is a single call to the page's own API."""
-        return self.plan is not None and self.plan in (self.comparison.literal, self.comparison.equivalent)
+        return self.program is not None and self.program in (self.comparison.literal, self.comparison.equivalent)
 
 
-def usual_comparisons(pair: Pair) -> list[Comparison]:
+def usual_comparisons(pair: ApiPair) -> list[CallComparison]:
     found = []
     for case in calls.usual_calls(pair.source.api):
         shapes = calls.trial_shapes(len(case.input.shape), case.input.layout)
@@ -61,12 +62,14 @@ def usual_comparisons(pair: Pair) -> list[Comparison]:
     return list(filter(None, found))
 
 
-def ported_calls(pair: Pair, comparisons: Sequence[Comparison]) -> Iterator[Ported]:
+def ported_calls(pair: ApiPair, comparisons: Sequence[CallComparison]) -> Iterator[Ported]:
     """The calls that bring a new argument or a new difference."""
     seen: set[object] = set()
     for comparison in comparisons:
         found = reasons(pair, comparison, comparisons)
-        kinds = {(feature, comparison.equivalent is None) for feature in features(comparison.case) if feature[1]}
+        kinds = {
+            (feature, comparison.equivalent is None) for feature in features(comparison.case) if not feature.is_plain
+        }
         assert comparison.case.operation
         words = {entry for entry in comparison.case.operation.params().items() if isinstance(entry[1], str)}
         marks = {*features(comparison.case), *kinds, *words}
@@ -82,54 +85,58 @@ def _mark(reason: Reason) -> object:
     return (reason.topic, "silent") if reason.is_silent else reason.topic
 
 
-def port_of(pair: Pair, comparison: Comparison, found: Sequence[Reason], others: Sequence[Comparison]) -> Ported:
+def port_of(
+    pair: ApiPair, comparison: CallComparison, found: Sequence[Reason], others: Sequence[CallComparison]
+) -> Ported:
     """The call's row, with the reasons that bear on its port, and any that verifying it brings to light."""
     verifier = _verifier(pair, comparison.case)
-    plan, holds_for = _port(pair, comparison, verifier)
-    if comparison.literal and not comparison.failing and plan is not comparison.literal:
+    program, holds_for = _port(pair, comparison, verifier)
+    if comparison.literal and not comparison.failing and program is not comparison.literal:
         comparison = _with_a_failing_size(pair, comparison, verifier)
         found = [departure(pair, comparison, others), *found] if comparison.failing else found
-    if plan and all(call.api != pair.target.api.name for call in plan.calls):
+    if program and all(call.api != pair.target.api.name for call in program.calls):
         # How that API would have to be called is beside the point.
-        found = [reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(plan))]
-    if plan and all(reason.topic != WEIGHTS for reason in found):
-        found = [*found, *weights(pair, plan, comparison)]
-    return Ported(comparison=comparison, reasons=found, news=found, plan=plan, holds_for=holds_for)
+        found = [
+            reason for reason in found if not reason.cure or (reason.topic == LAYOUT and without_transposes(program))
+        ]
+    if program and all(reason.topic != WEIGHTS for reason in found):
+        found = [*found, *weights(pair, program, comparison)]
+    return Ported(comparison=comparison, reasons=found, news=found, program=program, holds_for=holds_for)
 
 
-def _port(pair: Pair, comparison: Comparison, verifier: Verifier) -> tuple[Plan | None, str]:
+def _port(pair: ApiPair, comparison: CallComparison, verifier: Verifier) -> tuple[Program | None, str]:
     """The call of the same meaning if it holds, then code around the page's API, then any code."""
     single = comparison.equivalent if comparison.failing else comparison.literal
     if single and verifier.holds_everywhere(single):
         return single, ALL
-    if (plan := _between_transposes(pair, comparison)) and verifier.holds_everywhere(plan):
-        return plan, ALL
-    plans = _searched(pair, verifier)
-    if not plans:
+    if (program := _between_transposes(pair, comparison)) and verifier.holds_everywhere(program):
+        return program, ALL
+    programs = _searched(pair, verifier)
+    if not programs:
         return None, ""
-    plan = with_weights_first(_tidied(pair.target, plans[-1], comparison.case))
-    for candidate in (plan, plans[-1]):
+    program = with_weights_first(_tidied(pair.target, programs[-1], comparison.case))
+    for candidate in (program, programs[-1]):
         if verifier.holds_everywhere(candidate):
             return candidate, ALL
-    return plans[-1], verifier.coverage(plans[-1]).holds_for
+    return programs[-1], verifier.coverage(programs[-1]).holds_for
 
 
-def port_with_its_gradient(pair: Pair, ported: Ported) -> Plan | None:
+def port_with_its_gradient(pair: ApiPair, ported: Ported) -> Program | None:
     """Code that gives the source's gradient too, at every size."""
     verifier = _verifier(pair, ported.case, gradients=True)
-    if not (plans := _searched(pair, verifier)):
+    if not (programs := _searched(pair, verifier)):
         return None
-    tidy = with_weights_first(_tidied(pair.target, plans[-1], ported.case))
-    return next(filter(verifier.holds_everywhere, (tidy, plans[-1])), None)
+    tidy = with_weights_first(_tidied(pair.target, programs[-1], ported.case))
+    return next(filter(verifier.holds_everywhere, (tidy, programs[-1])), None)
 
 
-def _verifier(pair: Pair, case: Case, turn: Turn | None = None, *, gradients: bool = False) -> Verifier:
+def _verifier(pair: ApiPair, case: Case, turn: Turn | None = None, *, gradients: bool = False) -> Verifier:
     origin = pair.source.runs.session if pair.source.is_installed else None
     source = measure(pair.source.framework, case, origin, sizes=SIZES, turn=turn)
     return Verifier(pair.target.runs.session, source, gradients=gradients)
 
 
-def _between_transposes(pair: Pair, comparison: Comparison) -> Plan | None:
+def _between_transposes(pair: ApiPair, comparison: CallComparison) -> Program | None:
     """Code that does all its work in the target's layout, where the plainest call has to be transposed."""
     case, plainest = comparison.case, pair.spelt(calls.usual_calls(pair.source.api)[:1])
     operation = case.operation
@@ -140,28 +147,26 @@ def _between_transposes(pair: Pair, comparison: Comparison) -> Plan | None:
         return None
     turn, _ = turn_to(operation.other_layout, pair.source.framework, case)
     verifier = _verifier(pair, case, turn)
-    if not turn or not (plans := _searched(pair, verifier)):
+    if not turn or not (programs := _searched(pair, verifier)):
         return None
-    inner = with_weights_first(_tidied(pair.target, plans[-1], verifier.source.case))
+    inner = with_weights_first(_tidied(pair.target, programs[-1], verifier.source.case))
     if inner.before or inner.after or not inner.meaning:
         return None
     there, back = (Glue("transpose", {"axes": axes}) for axes in (turn.there, turn.back))
     return replace(inner, meaning=inner.meaning.but(layout=operation.layout), before=(there,), after=(back,))
 
 
-def _searched(pair: Pair, verifier: Verifier) -> list[Plan]:
+def _searched(pair: ApiPair, verifier: Verifier) -> list[Program]:
     target = pair.target.api
     others = [api for api in pair.target.runs.session.apis if api is not target]
     others.sort(key=lambda api: (api.applied is None) != (target.applied is None) or api.applied_by_position)
     # A layer owns its weights, so padding in front of it serves better than a function in its place.
     beside = [api for api in others if not set(api.ops) & set(target.ops)]
-    plans = best_plans(verifier, [target, *beside]) if target.loading else []
-    if not plans or not verifier.holds_everywhere(plans[-1]):
-        plans = best_plans(verifier, [target, *others])
-    return plans
+    preferred = [(Form(None, is_optional=True), [target, *beside])] if target.loading else []
+    return best_code(verifier, preferred, [target, *others])[1]
 
 
-def _with_a_failing_size(pair: Pair, comparison: Comparison, verifier: Verifier) -> Comparison:
+def _with_a_failing_size(pair: ApiPair, comparison: CallComparison, verifier: Verifier) -> CallComparison:
     assert comparison.literal
     case = comparison.case
     shapes = verifier.coverage(comparison.literal).fails_at
@@ -170,10 +175,10 @@ def _with_a_failing_size(pair: Pair, comparison: Comparison, verifier: Verifier)
     return replace(comparison, cases=[*comparison.cases, *failing], failing=failing)
 
 
-def _tidied(side: MeasuredApi, plan: Plan, case: Case) -> Plan:
+def _tidied(side: MeasuredApi, program: Program, case: Case) -> Program:
     rank = len(case.input.shape)
     # A call that names its channels is defined only on an input that has so many, in whichever layout.
-    sizes = SIZES[-1], calls.channels(case) if plan.operands else SIZES[-1]
+    sizes = SIZES[-1], calls.channels(case) if program.operands else SIZES[-1]
 
     def means_exactly(api: Api, one: Call, other: Call) -> bool:
         axes = rank if api.takes_rank(rank) else natural_rank(api)
@@ -192,4 +197,4 @@ def _tidied(side: MeasuredApi, plan: Plan, case: Case) -> Plan:
         api = side.framework.by_name[step.api]
         return idiomatic(api, step, partial(means_exactly, api, step))
 
-    return replace(plan, steps=tuple(map(tidy, plan.steps)))
+    return replace(program, steps=tuple(map(tidy, program.steps)))

@@ -11,22 +11,23 @@ from conformance.casefile.case import Case
 from conformance.core.param import REQUIRED
 from conformance.guides import calls, wording
 from conformance.guides.blame import blamed, conventions, spoken
-from conformance.guides.comparison import Comparison, Pair
-from conformance.guides.reason import LAYOUT, Reason, harm_of
-from conformance.guides.spelling import flattened, is_essential, meaning_of, without
-from conformance.lowering.direct import shape_as_given
+from conformance.guides.comparison import ApiPair, CallComparison
+from conformance.guides.pitfalls import LAYOUT, Reason, harm_of
 from conformance.operators import PARAMS
-from conformance.render import text
+from conformance.porting.account import Argument, account
+from conformance.porting.spelling import flattened, is_essential, meaning_of, without
+from conformance.programs.direct import shape_as_given
+from conformance.report import text
 
 
-def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> Iterator[Reason]:
-    assert comparison.literal
-    api, said = pair.target.api, calls.meant(comparison.case)
-    values = api.bind(comparison.literal.calls[0])
+def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Iterator[Reason]:
+    assert comparison.literal and comparison.case.call
+    api, call = pair.target.api, comparison.literal.calls[0]
+    values, arguments = api.bind(call), account(api, call, pair.source.api, comparison.case.call)
     needed = {name: companion for name, companion in calls.companions(api).items() if name in values}
-    inferred = [name for name, value in values.items() if _is_inferred(pair, name, value)]
-    for name, value in values.items():
-        kind = api.all_parameters[name]
+    inferred = [argument.name for argument in arguments if _is_inferred(argument)]
+    for argument in arguments:
+        name, value, kind = argument.name, argument.value, argument.kind
         if dependent := next((one for one, companion in needed.items() if companion == (name, value)), None):
             mistake = pair.respelt(comparison.literal, without(values, name), comparison.case)
             yield Reason(
@@ -41,7 +42,7 @@ def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Compar
             )
         elif isinstance(value, Symbol) or not kind.means or name in inferred:
             continue
-        elif theirs := next((said[neutral] for neutral in kind.means if neutral in said), None):
+        elif theirs := argument.stands_for:
             yield from _moved(pair, theirs, name)
             yield from _respelt(pair, comparison, theirs, name)
         else:
@@ -53,7 +54,7 @@ def argument_reasons(pair: Pair, comparison: Comparison, others: Sequence[Compar
         yield Reason(topic=words, sentence=words, names=names, harm="none", cure=f"pass {listed}")
 
 
-def _moved(pair: Pair, old: str, new: str) -> Iterator[Reason]:
+def _moved(pair: ApiPair, old: str, new: str) -> Iterator[Reason]:
     """For an argument that one layer takes when it is built, and the other when it is called."""
     ours, theirs = pair.source.api.applied, pair.target.api.applied
     if ours is not None and theirs is not None and (old in ours) != (new in theirs):
@@ -65,49 +66,58 @@ def _moved(pair: Pair, old: str, new: str) -> Iterator[Reason]:
         )
 
 
-def _is_inferred(pair: Pair, name: str, value: Any) -> bool:
+def _is_inferred(argument: Argument) -> bool:
     """Whether the source works a number of the target's out for itself, as from the shapes of its operands."""
-    means = set(pair.target.means(name))
-    theirs = [set(kind.means) for kind in pair.source.api.all_parameters.values() if means & set(kind.means)]
-    if not means or isinstance(value, str | bool | Symbol | None):
+    means, theirs = set(argument.kind.means), [set(kind.means) for kind in argument.counterparts.values()]
+    if not means or isinstance(argument.value, str | bool | Symbol | None):
         return False
     if not theirs:
         return not means & {*PARAMS, "layout"}
     return all(means < other and any(not PARAMS[one].in_cases for one in other if one in PARAMS) for other in theirs)
 
 
-def unsaid(pair: Pair, comparison: Comparison, name: str, others: Sequence[Comparison]) -> Reason:
+def unsaid(pair: ApiPair, comparison: CallComparison, name: str, others: Sequence[CallComparison]) -> Reason:
     """For an argument of the target about which the source's call says nothing."""
-    case, plan, (ours, theirs), target = comparison.case, comparison.literal, pair.labels, pair.target
-    assert plan and case.operation
-    values, kind = target.api.bind(plan.calls[0]), target.api.all_parameters[name]
+    case, program, (ours, theirs), target = comparison.case, comparison.literal, pair.labels, pair.target
+    assert program and case.operation
+    values, kind = target.api.bind(program.calls[0]), target.api.all_parameters[name]
     neutral, spelt = kind.means[0], wording.argument(name, values[name])
     counterparts = pair.source.speaking_of(neutral)
     is_flag = neutral in wording.FLAG_EFFECTS
-    mistake = pair.respelt(plan, without(values, name), case)
+    mistake = pair.respelt(program, without(values, name), case)
     if (
         kind.default is REQUIRED
-        or mistake.has_indices != plan.has_indices
+        or mistake.has_indices != program.has_indices
         or not (counterparts or is_flag or neutral == "layout")
     ):
         words = f"{pair.target_name} needs {spelt}"
         if counterparts:
             words = f"{theirs} has no default for `{name}`"
         cure = f"pass `{name}`" if counterparts else f"add {spelt}"
-        return Reason(topic=words, sentence=words, names=kind.means, harm="none", cure=cure)
-    suspect, what = blamed(case, [other.case for other in others[:1] if other is not comparison])
+        kind_of_trap = "" if counterparts else f"needs {spelt}"
+        return Reason(topic=words, kind=kind_of_trap, sentence=words, names=kind.means, harm="none", cure=cure)
+    suspect, what, _ = blamed(case, [other.case for other in others[:1] if other is not comparison])
     when, cure = what and f"with {what}", f"add {spelt}"
     topic, names, beside = f"the default of `{name}`", kind.means, ""
     if neutral == "bias":
         does, does_not = (ours, theirs) if getattr(case.operation, neutral) else (theirs, ours)
         words = wording.flag_defaults(neutral, does, does_not)
         when = f"as only {does} adds a bias"
-        return Reason(topic=topic, sentence=words, names=names, harm="silent", cure=cure, when=when, can_be_shown=False)
+        return Reason(
+            topic=topic,
+            sentence=words,
+            names=names,
+            harm="silent",
+            cure=cure,
+            when=when,
+            can_be_shown=False,
+            is_of_a_default=True,
+        )
     if neutral in calls.native_flags(case.operation):
         when = ""
-    if pair.is_needless(plan, mistake, comparison.cases):
+    if pair.is_needless(program, mistake, comparison.cases):
         # By the declaration it makes no difference, and yet it does.
-        meaning = meaning_of(target.api, mistake.calls[0], shape_as_given(plan, case.input.shape))
+        meaning = meaning_of(target.api, mistake.calls[0], shape_as_given(program, case.input.shape))
         judged = replace(mistake, meaning=meaning and meaning.but(layout=case.operation.layout))
         cause = conventions(pair, judged, case) or f"{theirs} gives other numbers"
         topic, names = f"`{suspect}` without {spelt}", pair.source.means(suspect)
@@ -126,23 +136,31 @@ def unsaid(pair: Pair, comparison: Comparison, name: str, others: Sequence[Compa
         cure = cure if isinstance(values[name], str | bool) else f"pass `{name}`"
     harm = harm_of(pair, mistake, comparison)
     return Reason(
-        topic=topic, sentence=words, names=names, harm=harm, cure=cure, beside=beside, when=when, mistake=mistake
+        topic=topic,
+        sentence=words,
+        names=names,
+        harm=harm,
+        cure=cure,
+        beside=beside,
+        when=when,
+        mistake=mistake,
+        is_of_a_default=isinstance(values[name], str | bool),
     )
 
 
-def _respelt(pair: Pair, comparison: Comparison, old: str, new: str) -> Iterator[Reason]:
+def _respelt(pair: ApiPair, comparison: CallComparison, old: str, new: str) -> Iterator[Reason]:
     """For the source's argument `old`, which the target's `new` stands for."""
-    case, plan, api = comparison.case, comparison.literal, pair.target.api
-    assert plan and case.call
-    values, kind = api.bind(plan.calls[0]), api.all_parameters[new]
+    case, program, api = comparison.case, comparison.literal, pair.target.api
+    assert program and case.call
+    values, kind = api.bind(program.calls[0]), api.all_parameters[new]
     before, after = calls.given(case)[old], values[new]
     if before == after and not (isinstance(before, str) and old != new and "padding" in kind.means):
         if old != new and old in dict(case.call.arguments.keywords) and not is_essential(api, new):
             words = f"`{old}` is `{new}`"
             yield Reason(topic=words, sentence=words, names=(), harm="none", cure=f"write `{new}` for `{old}`")
         return
-    mistake = pair.respelt(plan, without(values, new) | {old if old in api.all_parameters else new: before}, case)
-    harm, when = harm_of(pair, mistake, comparison), f"with {spoken(case, old)}"
+    mistake = pair.respelt(program, without(values, new) | {old if old in api.all_parameters else new: before}, case)
+    harm, when, trap = harm_of(pair, mistake, comparison), f"with {spoken(case, old)}", ""
     if isinstance(before, str):
         if harm == "none" and old == new:
             return
@@ -152,7 +170,8 @@ def _respelt(pair: Pair, comparison: Comparison, old: str, new: str) -> Iterator
         topic = words = f"{wording.argument(old, before)} is {wording.argument(new, after)}"
         cure = f"write {wording.argument(new, after)} for {wording.argument(old, before)}"
     elif _as_lists(before) == _as_lists(after):
-        topic = words = f"{pair.target_name} takes {type(after).__name__}s, not {type(before).__name__}s"
+        trap = f"takes {type(after).__name__}s, not {type(before).__name__}s"
+        topic = words = f"{pair.target_name} {trap}"
         cure = f"write `{new}` with {type(after).__name__}s"
     elif isinstance(kind, Widths) and (spelling := _spelling(kind, after, case)):
         source_kind = pair.source.api.all_parameters[old]
@@ -168,10 +187,7 @@ def _respelt(pair: Pair, comparison: Comparison, old: str, new: str) -> Iterator
             cure, when = f"write the widths as {form}", "with a list of widths"
             if spelling.axes == "all" and any(other.order == "flat_reversed" for other in kind.spellings):
                 when = "where the widths cover every axis"
-                words, cure = (
-                    f"{when}, {words.replace('the widths', 'them')}",
-                    cure.replace("the widths", "such widths"),
-                )
+                words, cure = f"{when}, {pair.target_name} takes them as {form}", f"write such widths as {form}"
     else:
         if harm == "none":
             return
@@ -180,7 +196,9 @@ def _respelt(pair: Pair, comparison: Comparison, old: str, new: str) -> Iterator
             form = f"a list of {len(after)}"
         topic, words = f"the form of `{new}`", f"{wording.argument(old, before)} is {wording.argument(new, after)}"
         cure = f"write {'each size' if isinstance(kind, PerAxis) else f'`{new}`'} as {form}"
-    yield Reason(topic=topic, sentence=words, names=kind.means, harm=harm, cure=cure, when=when, mistake=mistake)
+    yield Reason(
+        topic=topic, kind=trap, sentence=words, names=kind.means, harm=harm, cure=cure, when=when, mistake=mistake
+    )
 
 
 def _sign(kind: Widths) -> str:

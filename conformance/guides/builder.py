@@ -15,9 +15,10 @@ from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.records import Guide, Page
 from conformance.guides.runs import Runs
-from conformance.lowering import catalog
-from conformance.runner.session import DEFAULT_TIMEOUT, Session
-from conformance.runner.targets import Target, choose_targets, parse_target
+from conformance.programs import catalog
+from conformance.workers.starting import session_for
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
+from conformance.workers.targets import Target, choose_targets, parse_target
 
 Progress = Callable[[str, int, int], None]
 """Is told a name, how many are done, and how many there are."""
@@ -27,7 +28,7 @@ def mapping(source: str, target: str, *, targets: Sequence[str] = (), timeout: f
     """The page for two APIs. `targets` are spelt as for `-t`."""
     sides = catalog.find_api(source), catalog.find_api(target)
     with GuideBuilder(choose_targets(targets), timeout) as builder:
-        return builder.page(*(builder.subject(*side) for side in sides))
+        return builder.page(*(builder.measured(*side) for side in sides))
 
 
 def mapping_or_guide(
@@ -51,29 +52,29 @@ class GuideBuilder(contextlib.ExitStack):
         super().__init__()
         self._targets, self._timeout = targets, timeout
         self._runs: dict[Target, Runs] = {}
-        self._subjects: dict[Api, MeasuredApi] = {}
+        self._measured: dict[Api, MeasuredApi] = {}
 
     def __enter__(self) -> Self:
         return self
 
-    def subject(self, framework: Framework, api: Api) -> MeasuredApi:
-        if api not in self._subjects:
+    def measured(self, framework: Framework, api: Api) -> MeasuredApi:
+        if api not in self._measured:
             target = self._target(framework, api)
-            self._subjects[api] = MeasuredApi(framework, api, self._started(target) if target else None)
-        return self._subjects[api]
+            self._measured[api] = MeasuredApi(framework, api, self._started(target) if target else None)
+        return self._measured[api]
 
     def page(self, source: MeasuredApi, target: MeasuredApi) -> Page:
         others = [api.name for api in self.counterparts(source.api, target.framework) if api is not target.api]
         return msgspec.structs.replace(page(source, target, self._variants), others=others)
 
     def counterparts(self, source: Api, framework: Framework) -> list[Api]:
-        return candidates(source, framework, lambda api: self.subject(framework, api).has_kernel)
+        return candidates(source, framework, lambda api: self.measured(framework, api).has_kernel)
 
     def guide(self, source: Framework, target: Framework, progress: Progress) -> Guide:
         pages, unmatched = [], []
         for done, api in enumerate(source.apis, 1):
             if found := self.counterparts(api, target):
-                pages.append(self.page(self.subject(source, api), self.subject(target, found[0])))
+                pages.append(self.page(self.measured(source, api), self.measured(target, found[0])))
             else:
                 unmatched.append(api.name)
             progress(f"{source.name} to {target.name}", done, len(source.apis))
@@ -91,7 +92,7 @@ class GuideBuilder(contextlib.ExitStack):
 
     def _started(self, target: Target) -> Runs:
         if target not in self._runs:
-            self._runs[target] = Runs(self.enter_context(Session(target, self._timeout)))
+            self._runs[target] = Runs(self.enter_context(session_for(target, self._timeout)))
         return self._runs[target]
 
     def _variants(self, side: MeasuredApi) -> list[Runs]:

@@ -11,14 +11,14 @@ from typing import Any
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.casefile.build import native_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import Shape
 from conformance.core.operation import FIRST, LAST, Operation
-from conformance.guides.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
-from conformance.lowering import catalog
-from conformance.lowering.sampling import dedicated, natural_rank, plainest_operation, samples
-from conformance.lowering.translation import Unspellable, lower
 from conformance.operators import OPERATORS, resolve
+from conformance.porting.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
+from conformance.programs import catalog
+from conformance.programs.sampling import dedicated, natural_rank, plainest_operation, samples
+from conformance.programs.translation import Unspellable, lower
 
 SMALLEST_SIZE = 6
 """Every usual window fits on an axis this long."""
@@ -101,7 +101,7 @@ def _spelt(
         operation = resolve(op, {**(dedicated(plain) if plain else {}), **params}, len(shapes[0]), layout)
         if call := _word_for_word(api, operation.but(layout=layout), shapes[0]):
             call = idiomatic(api, call, partial(_alike_at, api, shapes, call))
-            case = native_case("usual", call, Input(shapes[0]))
+            case = native_case("usual", call, CaseInput(shapes[0]))
             if not case.invalid:
                 yield replace(case, input=replace(case.input, layout=layout))
 
@@ -131,7 +131,7 @@ def narrowed(case: Case, every_sizes: Iterable[Sequence[int]]) -> Iterator[Case]
         shape = shaped(sizes, layout)
         with contextlib.suppress(Unspellable):
             call = lower(api, operation.but(**counts), shape, "float32")
-            small = native_case(case.id, idiomatic(api, call, partial(_alike_at, api, [shape], call)), Input(shape))
+            small = native_case(case.id, idiomatic(api, call, partial(_alike_at, api, [shape], call)), CaseInput(shape))
             if not small.invalid:
                 yield small
 
@@ -149,7 +149,7 @@ def _alike_at(api: Api, shapes: Sequence[Shape], one: Call, other: Call) -> bool
     return all(means_the_same(api, one, other, shape) for shape in shapes if meaning_of(api, one, shape))
 
 
-def on(case: Case, input: Input) -> Case:
+def on(case: Case, input: CaseInput) -> Case:
     """The same call on another input."""
     assert case.call
     moved = native_case(case.id, case.call, input)

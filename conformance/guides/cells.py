@@ -1,4 +1,4 @@
-"""A plan as the code in a table's cell, without what the page says once: transposes and the weights' arrangement."""
+"""A program as the code in a table's cell, without what the page says once: transposes and the weights' arrangement."""
 
 import ast
 from dataclasses import replace
@@ -6,75 +6,74 @@ from dataclasses import replace
 from conformance.casefile.case import Case
 from conformance.guides import wording
 from conformance.guides.measured_api import MeasuredApi
-from conformance.lowering import code
-from conformance.lowering.plan import Plan, Step
 from conformance.operators.recipes.pieces import Glue
+from conformance.programs.program import Program, Step
 
 _MOVES = ("transpose", "flip", "reshape")
 
 
-def weight_moves(plan: Plan) -> tuple[Glue, ...]:
+def weight_moves(program: Program) -> tuple[Glue, ...]:
     """The glue that rearranges an operand whose arrangement does not follow the input's."""
-    names = {operand.name for operand in plan.operands if operand.moves}
-    return tuple(glue for glue in plan.arranging if glue.into in names)
+    names = {operand.name for operand in program.operands if operand.moves}
+    return tuple(glue for glue in program.arranging if glue.into in names)
 
 
-def with_weights_first(plan: Plan) -> Plan:
+def with_weights_first(program: Program) -> Program:
     """A recipe with its weights rearranged before anything else, as those of a single call are."""
-    names = {operand.name for operand in plan.operands if operand.moves}
-    moves = [step for step in plan.steps if isinstance(step, Glue) and step.into in names]
+    names = {operand.name for operand in program.operands if operand.moves}
+    moves = [step for step in program.steps if isinstance(step, Glue) and step.into in names]
     if not moves or not all(glue.idiom in _MOVES for glue in moves):
-        return plan
-    steps = tuple(step for step in plan.steps if step not in moves)
-    return replace(plan, steps=steps, arranging=(*plan.arranging, *moves))
+        return program
+    steps = tuple(step for step in program.steps if step not in moves)
+    return replace(program, steps=steps, arranging=(*program.arranging, *moves))
 
 
-def without_transposes(plan: Plan) -> Plan | None:
-    """The plan on input in the other layout, if all that it does about the layout is to transpose and back."""
-    steps = (*plan.before, *plan.steps, *plan.after)
+def without_transposes(program: Program) -> Program | None:
+    """The program on input in the other layout, if all that it does about the layout is to transpose and back."""
+    steps = (*program.before, *program.steps, *program.after)
     transposes = [_transposes_x(step) for step in steps]
     if len(steps) < 3 or not (transposes[0] and transposes[-1]) or any(transposes[1:-1]):
         return None
-    if plan.arranging != weight_moves(plan):
+    if program.arranging != weight_moves(program):
         return None
-    indexed = None if plan.indexed_step is None else plan.indexed_step + len(plan.before) - 1
-    return replace(plan, steps=steps[1:-1], before=(), after=(), indexed_step=indexed)
+    indexed = None if program.indexed_step is None else program.indexed_step + len(program.before) - 1
+    return replace(program, steps=steps[1:-1], before=(), after=(), indexed_step=indexed)
 
 
 def _transposes_x(step: Step) -> bool:
     return isinstance(step, Glue) and step.idiom == "transpose" and step.into == "x"
 
 
-def in_a_cell(side: MeasuredApi, plan: Plan) -> str:
-    """One expression, with the page's own API under its short name. Empty if the plan does not fit in one.
+def in_a_cell(side: MeasuredApi, program: Program) -> str:
+    """One expression, with the page's own API under its short name. Empty if the program does not fit in one.
 
     A layer stands there without the statements that give it its weights.
     """
-    is_one_call = len(plan.steps) == 1 and len(plan.calls) == 1 and not (plan.before or plan.after)
-    others = tuple(glue for glue in plan.arranging if glue not in weight_moves(plan))
-    statements = side.runs.statements(replace(plan, meaning=None, arranging=others)) if side.is_installed else []
+    is_one_call = len(program.steps) == 1 and len(program.calls) == 1 and not (program.before or program.after)
+    others = tuple(glue for glue in program.arranging if glue not in weight_moves(program))
+    statements = side.runs.statements(replace(program, meaning=None, arranging=others)) if side.is_installed else []
     if is_one_call:
-        call = plan.calls[0]
+        call = program.calls[0]
         # The statement has what the framework needs around a literal, unless a function of ours stands for the API.
-        spelt = statements[0].partition(" = ")[2] if statements else ""
+        call = replace(call, applied=None) if str(call.applied) == "x" else call
+        spelt = side.runs.session.printer.expression(call) if side.is_installed else ""
         spelt = spelt if spelt.startswith(call.api) else str(call)
-        spelt = spelt.removesuffix("(x)") if call.applied else spelt
     else:
         spelt = _nested(statements)
     cell = f"`{spelt.replace(side.api.name + '(', side.name + '(')}`"
     return cell if spelt and (is_one_call or len(cell) <= wording.LONGEST_CODE) else ""
 
 
-def as_a_function(side: MeasuredApi, plan: Plan) -> str:
+def as_a_function(side: MeasuredApi, program: Program) -> str:
     """The whole port: its imports, and the definition of `ported`."""
-    return f"{side.described.prelude}\n\n{code.ported(side.framework, side.runs.session.dialect, plan)}"
+    return f"{side.described.prelude}\n\n{side.runs.session.printer.ported(program)}"
 
 
 def wrote(side: MeasuredApi, case: Case) -> str:
     """The source's call, with the shape of an operand that is part of what it means."""
     assert case.call
     shapes = [f", with `{name}` of {wording.sizes(one.shape)}" for name, one in case.call.symbols.items() if one.shape]
-    return in_a_cell(side, Plan.of(case.call, case.operation)) + "".join(shapes)
+    return in_a_cell(side, Program.of(case.call, case.operation)) + "".join(shapes)
 
 
 def _nested(statements: list[str]) -> str:

@@ -10,8 +10,8 @@ from conformance.adapters.parameters import Choice
 from conformance.casefile.case import Case
 from conformance.core.param import REQUIRED
 from conformance.guides import calls, wording
-from conformance.guides.comparison import literal_plans
-from conformance.lowering.sampling import natural_rank
+from conformance.guides.comparison import literal_programs
+from conformance.programs.sampling import natural_rank
 
 _ABBREVIATIONS = {"average": "avg", "pooling": "pool", "padding": "pad", "convolution": "conv"}
 _RANK = re.compile(r"[123](?=[dD](?![a-z]))")
@@ -71,7 +71,7 @@ def _style(api: Api) -> str:
 
 @cache
 def _spelt(source: Api, target: Api) -> list[Case]:
-    return [case for case in calls.usual_calls(source) if literal_plans(target, [case])]
+    return [case for case in calls.usual_calls(source) if literal_programs(target, [case])]
 
 
 def _chooses_a_word(case: Case) -> bool:

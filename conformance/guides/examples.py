@@ -5,12 +5,11 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from textwrap import indent
 
 import numpy as np
 
 from conformance.casefile.build import with_dy
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.casefile.fills import operands_of, problem_of
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import RunError
@@ -19,16 +18,17 @@ from conformance.core.problem import Output
 from conformance.guides import calls, wording
 from conformance.guides.advice import Ported, port_of
 from conformance.guides.cells import weight_moves, without_transposes
-from conformance.guides.comparison import Comparison, Pair
+from conformance.guides.comparison import ApiPair, CallComparison
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reason import LAYOUT, WEIGHTS, Reason, harm_of
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason, harm_of
 from conformance.guides.reasons import reasons
-from conformance.guides.records import Example, Snippet
+from conformance.guides.records import PageExample, Snippet
 from conformance.guides.runs import Failure
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
-from conformance.render import text
+from conformance.programs.printer import function, returning
+from conformance.programs.program import Program
+from conformance.programs.scripts import array_source, as_pasted, head
+from conformance.report import text
 
 _SIZES: dict[int, list[Shape]] = {
     1: [(size,) for size in range(4, 10)],
@@ -65,32 +65,34 @@ _ZEROS = _Numbers("np.zeros({shape}, 'float32')")
 _NEGATIVE = _Numbers(f"-{_COUNTING.source}")
 
 
-def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Sequence[Comparison]) -> Example | None:
+def example(
+    pair: ApiPair, ported: Ported, reason: Reason, meeting: int, others: Sequence[CallComparison]
+) -> PageExample | None:
     """None where no small input shows it. `meeting` is how many of the usual calls meet the difference."""
     errors = [other for other in ported.news if other.harm == "error" and other.topic not in (LAYOUT, WEIGHTS)]
     also_shown = errors[:1] if reason.topic == LAYOUT else []
-    if ported.plan and any(operand.implies for operand in ported.plan.operands):
+    if ported.program and any(operand.implies for operand in ported.program.operands):
         ported, reason = _narrowed(pair, ported, reason, others) or (ported, reason)
-    if reason.mistake and ported.plan and reason.mistake.has_indices != ported.plan.has_indices:
+    if reason.mistake and ported.program and reason.mistake.has_indices != ported.program.has_indices:
         reason = replace(reason, mistake=None)
     harm = harm_of(pair, reason.mistake, ported.comparison) if reason.mistake else "none"
     reason = replace(reason, harm=harm, mistake=None if harm == "none" else reason.mistake)
-    if ported.plan is None or not (found := _small_input(pair, ported, reason)):
+    if ported.program is None or not (found := _small_input(pair, ported, reason)):
         return None
     case, numbers = found
     assert case.call
-    shape, cure, mistake = case.input.shape, ported.plan, reason.mistake
+    shape, cure, mistake = case.input.shape, ported.program, reason.mistake
     wanted = pair.source.own_answer(case)
     wrong = pair.target.runs.answer(mistake, case) if mistake else None
     assert isinstance(wanted, Output)
     view = _View.of(wanted, wrong)
-    own = Plan.of(case.call, case.operation)
+    own = Program.of(case.call, case.operation)
     further = {name: _spelt(array) for name, array in operands_of(case).items() if name != "x"}
     source = (
         _snippet(pair.source, {"x": numbers.spelt(shape), **further}, own, view) if pair.source.is_installed else None
     )
     # With one channel a transpose moves no number, so an example about something else can start in the other layout.
-    bare = [plan and without_transposes(plan) for plan in (cure, mistake or cure)]
+    bare = [program and without_transposes(program) for program in (cure, mistake or cure)]
     remark = ""
     if reason.topic != LAYOUT and bare[0] and bare[1] and calls.channels(case) == 1 and not view.shape_only:
         cure, mistake, shape = bare[0], mistake and bare[1], _in_other_layout(case)
@@ -102,8 +104,9 @@ def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Se
         device = wording.device(pair.target.described.device)
         trap = f"by default {trap}, and on the {device} it refuses {wording.argument(name, values[name])}"
     sentences = [trap or reason.sentence, *(one.sentence for one in also_shown)]
-    return Example(
+    return PageExample(
         title=reason.title or reason.topic,
+        kind=reason.on_any_page,
         sentence=" ".join(f"{text.capitalised(words)}." for words in sentences if words),
         calls=meeting,
         input=numbers.spelt(case.input.shape),
@@ -114,10 +117,10 @@ def example(pair: Pair, ported: Ported, reason: Reason, meeting: int, others: Se
     )
 
 
-def gradient_example(pair: Pair, ported: Ported, sentence: str, meeting: int) -> Example | None:
+def gradient_example(pair: ApiPair, ported: Ported, sentence: str, meeting: int) -> PageExample | None:
     """The gradients of a call and of its port, on the smallest input where they differ."""
-    plan, usual = ported.plan, ported.case
-    assert plan and usual.call
+    program, usual = ported.program, ported.case
+    assert program and usual.call
     rank = len(usual.input.shape)
     every_sizes = _SIZES[rank - 2 if rank > 2 else rank]
     shapes = [calls.shaped(sizes, usual.input.layout, 1, n) for n in (1, 2) for sizes in every_sizes]
@@ -125,40 +128,42 @@ def gradient_example(pair: Pair, ported: Ported, sentence: str, meeting: int) ->
         forward = calls.on(usual, replace(usual.input, shape=shape, values=numbers.array(shape)))
         if forward.invalid or not isinstance(y := pair.source.own_answer(forward), Output) or not y.values.size:
             continue
-        if y.values.shape != problem_of(forward).output_shape() or not pair.agrees(plan, forward):
+        if y.values.shape != problem_of(forward).output_shape() or not pair.agrees(program, forward):
             continue
-        case = with_dy(forward, Input(y.values.shape, values=_COUNTING.array(y.values.shape)))
-        ours, theirs = pair.source.own_answer(case), pair.target.runs.answer(plan, case)
-        if isinstance(ours, Output) and isinstance(theirs, Output) and not pair.agrees(plan, case):
+        case = with_dy(forward, CaseInput(y.values.shape, values=_COUNTING.array(y.values.shape)))
+        ours, theirs = pair.source.own_answer(case), pair.target.runs.answer(program, case)
+        if isinstance(ours, Output) and isinstance(theirs, Output) and not pair.agrees(program, case):
             operands = {name: _spelt(array) for name, array in operands_of(case).items()}
             view = replace(_View.of(ours, theirs), shape_only=False)
-            return Example(
+            return PageExample(
                 title="the gradient",
                 sentence=f"{sentence}.",
                 calls=meeting,
                 input=operands["x"],
-                source=_gradient_snippet(pair.source, operands, Plan.of(usual.call, case.operation), view, ""),
-                target=_gradient_snippet(pair.target, operands, plan, view, "  # not the same"),
+                source=_gradient_snippet(pair.source, operands, Program.of(usual.call, case.operation), view, ""),
+                target=_gradient_snippet(pair.target, operands, program, view, "  # not the same"),
             )
     return None
 
 
-def _gradient_snippet(side: MeasuredApi, operands: Mapping[str, str], plan: Plan, view: "_View", note: str) -> Snippet:
+def _gradient_snippet(
+    side: MeasuredApi, operands: Mapping[str, str], program: Program, view: "_View", note: str
+) -> Snippet:
     dialect = side.runs.session.dialect
-    body, last = side.runs.statements(plan), "return x"
-    if body[-1].startswith("x = "):
-        last = f"return {body.pop().removeprefix('x = ')}"
-    parameters = ", ".join(["x", *(f"{name}={name}" for name in operands if name not in ("x", "dy"))])
+    parameters = ["x", *(f"{name}={name}" for name in operands if name not in ("x", "dy"))]
+    body = returning(side.runs.session.printer.statements(program.inlined()), ["x"])
     lines = [
         *(f"{name} = {dialect.to_tensor.format(x=numbers)}" for name, numbers in operands.items()),
-        f"\ndef forward({parameters}):\n" + indent("\n".join([*body, last]), "    "),
+        f"\n{function('forward', parameters, body)}",
         f"\n{dialect.gradient.strip()}\n",
         view.printing(side, "gradient(forward, x, dy)") + note,
     ]
-    return _executed(side, lines, plan)
+    return _executed(side, lines, program)
 
 
-def _narrowed(pair: Pair, ported: Ported, reason: Reason, others: Sequence[Comparison]) -> tuple[Ported, Reason] | None:
+def _narrowed(
+    pair: ApiPair, ported: Ported, reason: Reason, others: Sequence[CallComparison]
+) -> tuple[Ported, Reason] | None:
     """The same difference in a call for one channel. A call with weights may spell its channels and output sizes."""
     rank, layout = len(ported.case.input.shape), ported.case.input.layout
     for case in calls.narrowed(ported.case, (sizes for sizes in _SIZES[rank - 2] if len(set(sizes)) == 1)):
@@ -185,7 +190,7 @@ def _spelt(array: Array) -> str:
     known = (numbers for numbers in (_ONES, _ZEROS, _COUNTING) if np.array_equal(numbers.array(array.shape), array))
     if array.dtype == "float32" and (numbers := next(known, None)):
         return numbers.spelt(array.shape)
-    return f"np.array({array.tolist()}, '{array.dtype}')"
+    return array_source(array)
 
 
 def _in_other_layout(case: Case) -> Shape:
@@ -194,9 +199,9 @@ def _in_other_layout(case: Case) -> Shape:
     return tuple(case.input.shape[axis] for axis in there)
 
 
-def _small_input(pair: Pair, ported: Ported, reason: Reason) -> tuple[Case, _Numbers] | None:
+def _small_input(pair: ApiPair, ported: Ported, reason: Reason) -> tuple[Case, _Numbers] | None:
     """The first on which the mistake does the harm that it does on larger ones, and the port holds."""
-    assert ported.plan
+    assert ported.program
     fallback = None
     for case, numbers in _inputs(ported.case, reason):
         wanted = pair.source.own_answer(case)
@@ -209,7 +214,7 @@ def _small_input(pair: Pair, ported: Ported, reason: Reason) -> tuple[Case, _Num
             if is_error != (reason.harm == "error") or pair.agrees(reason.mistake, case):
                 continue
             is_blank = isinstance(wrong, Output) and not wrong.values.size
-        if pair.agrees(ported.plan, case):
+        if pair.agrees(ported.program, case):
             if _shows_windows(wanted, case) and not is_blank:
                 return case, numbers
             fallback = fallback or (case, numbers)
@@ -279,10 +284,10 @@ def _has_long_fractions(values: Array) -> bool:
 def _snippet(
     side: MeasuredApi,
     operands: Mapping[str, str],
-    plan: Plan,
+    program: Program,
     view: _View,
     *,
-    mistake: Plan | None = None,
+    mistake: Program | None = None,
     wrong: Output | Failure | None = None,
     remark: str = "",
 ) -> Snippet:
@@ -290,9 +295,9 @@ def _snippet(
     session, again = side.runs.session, list[str]()
     lines = [f"{name} = {session.dialect.to_tensor.format(x=numbers)}" for name, numbers in operands.items()]
     lines[0] += remark
-    if mistake and (moves := weight_moves(plan)) and moves == weight_moves(mistake):
-        lines += side.runs.statements(Plan(plan.api, moves, None))
-        plan, mistake = (_without(one, moves) for one in (plan, mistake))
+    if mistake and (moves := weight_moves(program)) and moves == weight_moves(mistake):
+        lines += side.runs.statements(Program(program.api, moves, None))
+        program, mistake = (_without(one, moves) for one in (program, mistake))
     elif mistake and mistake.arranging and isinstance(wrong, Output):
         # The mistake rearranges an operand in its own way, so the cure starts from a fresh one.
         again = lines[1:]
@@ -302,30 +307,31 @@ def _snippet(
     elif mistake:
         *before, last = _shown(side, mistake, view)
         lines += [*before, f"{last}  # not the same"]
-    lines += [*(["", *again] if mistake else []), *_shown(side, plan, view)]
-    return _executed(side, lines, plan, wrong.does if isinstance(wrong, Failure) else "")
+    lines += [*(["", *again] if mistake else []), *_shown(side, program, view)]
+    return _executed(side, lines, program, wrong.does if isinstance(wrong, Failure) else "")
 
 
-def _executed(side: MeasuredApi, lines: Sequence[str], plan: Plan, outcome: str = "") -> Snippet:
-    prelude = "\n".join([side.described.prelude.rstrip(), *code.api_imports(side.framework, plan), ""])
+def _executed(side: MeasuredApi, lines: Sequence[str], program: Program, outcome: str = "") -> Snippet:
+    session = side.runs.session
+    prelude = head(as_pasted(session.dialect), session.printer.api_imports(program))
     try:
-        printed: list[str] = side.runs.session.evaluate(_CAPTURE, script="\n".join([prelude, *lines]))
+        printed: list[str] = session.evaluate(_CAPTURE, script="\n".join([prelude, *lines]))
     except RunError as error:
         raise RunError(f"an example for {side.api.name} did not run: {error}") from None
     return Snippet(
-        call=str(plan.calls[0]) if plan.calls else "",
+        call=str(program.calls[0]) if program.calls else "",
         script="\n".join([prelude, *_with_output(lines, printed)]),
         printed=printed[-1],
         outcome=outcome,
     )
 
 
-def _without(plan: Plan, moves: Sequence[Glue]) -> Plan:
-    return replace(plan, arranging=tuple(glue for glue in plan.arranging if glue not in moves))
+def _without(program: Program, moves: Sequence[Glue]) -> Program:
+    return replace(program, arranging=tuple(glue for glue in program.arranging if glue not in moves))
 
 
-def _shown(side: MeasuredApi, plan: Plan, view: _View) -> list[str]:
-    return [*_into_y(side.runs.statements(plan)), view.printing(side, "y" if view.with_values else "indices")]
+def _shown(side: MeasuredApi, program: Program, view: _View) -> list[str]:
+    return [*_into_y(side.runs.statements(program)), view.printing(side, "y" if view.with_values else "indices")]
 
 
 def _with_output(lines: Sequence[str], printed: Sequence[str]) -> Iterator[str]:

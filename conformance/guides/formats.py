@@ -1,15 +1,13 @@
 """A page or a guide in each format, printed or in files."""
 
-import io
 from pathlib import Path
 
 import msgspec
-from rich.console import Console
 
 from conformance.guides.index import families, file_stem, index_blocks
 from conformance.guides.page_blocks import page_blocks
 from conformance.guides.records import Guide, Page
-from conformance.render import document, screen
+from conformance.report import document, markdown, screen, web
 from conformance.results.files import replace_atomically
 
 _ENDINGS = {"terminal": "txt", "markdown": "md", "html": "html", "json": "json"}
@@ -18,7 +16,7 @@ _ENDINGS = {"terminal": "txt", "markdown": "md", "html": "html", "json": "json"}
 def show(found: Page | Guide, form: str) -> None:
     """Of a guide, the index."""
     if form == "terminal":
-        document.print_to(screen.console(), _blocks(found))
+        screen.show(blocks_of(found))
     else:
         print(content(found, form), end="")
 
@@ -42,13 +40,11 @@ def guide_files(guide: Guide, form: str) -> dict[str, str]:
 def content(found: Page | Guide, form: str, siblings: list[Page] | None = None) -> str:
     if form == "json":
         return msgspec.json.format(msgspec.json.encode(found)).decode() + "\n"
-    blocks = _blocks(found, siblings)
+    blocks = blocks_of(found, siblings)
     if form == "terminal":
-        printed = io.StringIO()
-        document.print_to(Console(file=printed, width=120, color_system=None), blocks)
-        return printed.getvalue()
-    return document.as_markdown(blocks) if form == "markdown" else document.as_html(blocks)
+        return screen.as_text(blocks) + "\n"
+    return markdown.as_markdown(blocks) if form == "markdown" else web.as_html(blocks)
 
 
-def _blocks(found: Page | Guide, siblings: list[Page] | None = None) -> list[document.Block]:
+def blocks_of(found: Page | Guide, siblings: list[Page] | None = None) -> list[document.Block]:
     return page_blocks(found, siblings or ()) if isinstance(found, Page) else index_blocks(found)

@@ -10,25 +10,25 @@ from conformance.core.problem import Output
 from conformance.guides import calls, cells
 from conformance.guides.advice import Ported, port_with_its_gradient
 from conformance.guides.blame import conventions
-from conformance.guides.comparison import Pair
+from conformance.guides.comparison import ApiPair
 from conformance.guides.examples import gradient_example
 from conformance.guides.records import GradientDifference, Gradients
 from conformance.guides.runs import Failure
-from conformance.judge.causes import Trial
+from conformance.judge.hypotheses import Trial
 from conformance.porting.differences import parting
 from conformance.porting.verifier import ALL
-from conformance.render import text
+from conformance.report import text
 
 
-def gradients(pair: Pair, ported: Sequence[Ported]) -> Gradients:
+def gradients(pair: ApiPair, ported: Sequence[Ported]) -> Gradients:
     for side in (pair.source, pair.target):
         if not side.is_installed or not side.runs.session.dialect.gradient:
             return Gradients(not_compared=f"`{side.api.name}` cannot be differentiated here")
     compared, found = [], dict[str, list[tuple[Ported, Case]]]()
-    for row in (row for row in ported if row.plan):
+    for row in (row for row in ported if row.program):
         cases = [case for case in _trials(row) if isinstance(pair.source.own_answer(case), Output)]
         compared += [cells.wrote(pair.source, row.case)] if cases else []
-        if failing := next((case for case in cases if row.plan and not pair.agrees(row.plan, case)), None):
+        if failing := next((case for case in cases if row.program and not pair.agrees(row.program, case)), None):
             found.setdefault(_sentence(pair, row, failing), []).append((row, failing))
     if not compared:
         return Gradients(not_compared=f"{pair.labels[0]} has none for these calls")
@@ -43,23 +43,23 @@ def _trials(row: Ported) -> Iterator[Case]:
         yield from (with_dy(calls.on(case, replace(case.input, fill=fill))) for case in cases)
 
 
-def _sentence(pair: Pair, row: Ported, case: Case) -> str:
-    assert row.plan
-    answer = pair.target.runs.answer(row.plan, case)
+def _sentence(pair: ApiPair, row: Ported, case: Case) -> str:
+    assert row.program
+    answer = pair.target.runs.answer(row.program, case)
     if isinstance(answer, Failure):
         return f"{pair.labels[1]} {'gives no gradient' if answer.is_refusal else answer.does}"
     wanted = pair.source.own_answer(case)
     assert isinstance(wanted, Output)
-    of_a_call = conventions(pair, row.plan, case) if row.is_one_call else ""
-    of_any_code = parting(Trial(problem_of(case), wanted), answer, pair.labels[0]).strip(" .")
+    of_a_call = conventions(pair, row.program, case) if row.is_one_call else ""
+    of_any_code = ". ".join(parting(Trial(problem_of(case), wanted), answer, pair.labels[0]))
     where = "" if case.input.fill == "random" else " where cells are equal or zero"
     return of_a_call or of_any_code or f"the gradients differ{where}"
 
 
-def _difference(pair: Pair, sentence: str, places: Sequence[tuple[Ported, Case]]) -> GradientDifference:
+def _difference(pair: ApiPair, sentence: str, places: Sequence[tuple[Ported, Case]]) -> GradientDifference:
     row, case = places[0]
-    assert row.plan
-    answer = pair.target.runs.answer(row.plan, case)
+    assert row.program
+    answer = pair.target.runs.answer(row.program, case)
     sentence, mended = text.capitalised(sentence), port_with_its_gradient(pair, row)
     return GradientDifference(
         sentence=sentence,

@@ -7,9 +7,9 @@ from conformance.guides import wording
 from conformance.guides.counterparts import family
 from conformance.guides.page_blocks import gradient_differences, measured_on, with_traps_of_their_own
 from conformance.guides.records import Guide, Page, Pitfall
-from conformance.lowering import catalog
-from conformance.render import text
-from conformance.render.document import Block, Fold, Heading, Link, Prose, Strong, Table
+from conformance.programs import catalog
+from conformance.report import text
+from conformance.report.document import Block, Fold, Heading, Link, Prose, Strong, Table
 
 _FEW_TRAPS = 6
 _SEE_THE_PAGE = "Use the page's port"
@@ -71,9 +71,8 @@ def _traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
 
 
 def _kind(pitfall: Pitfall) -> tuple[str, str]:
-    """Equal for one trap on several APIs. A default may be wrong either way, so the value to write counts too."""
-    particulars = r"^.*?`\w+` (?=cannot express|has nothing like)| at some sizes| with `\w+\(.*"
-    return re.sub(particulars, "", pitfall.topic), pitfall.cure if "=" in pitfall.cure else ""
+    """Equal for one trap on several APIs. A default may be wrong either way, so the cure counts too."""
+    return pitfall.kind, pitfall.cure if pitfall.is_of_a_default else ""
 
 
 def _gradient_traps(groups: Sequence[Sequence[Page]]) -> list[list[Prose]]:
@@ -107,7 +106,7 @@ def _line(pages: Sequence[Page]) -> list[Prose]:
         _link(pages, lead.source),
         f"`{lead.target}`",
         shown,
-        re.sub(r"^(Example \d+ shows|The table says) .*", _SEE_THE_PAGE, lead.remedy) or "-",
+        _SEE_THE_PAGE if lead.remedy_is_a_port else lead.remedy or "-",
     ]
 
 

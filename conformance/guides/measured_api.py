@@ -9,18 +9,18 @@ from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.casefile.fills import problem_of
+from conformance.comparing.answers import identical
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output
 from conformance.guides import calls, wording
 from conformance.guides.parameter_table import Side
 from conformance.guides.records import Default, Described
 from conformance.guides.runs import Failure, Runs
-from conformance.guides.spelling import without
-from conformance.judge.agreement import identical
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
 from conformance.operators import OPERATORS
-from conformance.runner import describe
+from conformance.porting.spelling import without
+from conformance.programs.program import Program
+from conformance.programs.scripts import as_pasted, head
+from conformance.workers import describe
 
 _SIGNATURE_WIDTH = 100
 
@@ -53,7 +53,7 @@ class MeasuredApi:
         assert case.call
         if not self.is_installed:
             return problem_of(case).answer()
-        return self.runs.answer(Plan.of(case.call, case.operation), case)
+        return self.runs.answer(Program.of(case.call, case.operation), case)
 
     @cached_property
     def has_kernel(self) -> bool:
@@ -75,7 +75,7 @@ class MeasuredApi:
             inputs=list(self.api.applied or ()),
             defaults=list(self._defaults()),
             drift=self._drift,
-            prelude=code.prelude(code.as_pasted(session.dialect)) if session else "",
+            prelude=head(as_pasted(session.dialect)) if session else "",
             faults=session.facts["faults"] if session else [],
         )
 
@@ -128,7 +128,7 @@ class MeasuredApi:
             return None
         if not identical(left_out, given):
             return False
-        found = self.runs.judged(Plan.of(omitted.call, omitted.operation), omitted)
+        found = self.runs.judged(Program.of(omitted.call, omitted.operation), omitted)
         if found.verdict == "match":
             return True
         return not found.hypothesis.as_if if found.hypothesis else None

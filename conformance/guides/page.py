@@ -4,27 +4,31 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import asdict
 
+from conformance.adapters.call import Call
 from conformance.casefile.case import Case
 from conformance.core.operand import Move, moved
 from conformance.guides import calls, wording
 from conformance.guides.advice import Ported, ported_calls, usual_comparisons
 from conformance.guides.cells import as_a_function, in_a_cell, weight_moves, without_transposes, wrote
-from conformance.guides.comparison import Comparison, Pair, literal_plans
+from conformance.guides.comparison import ApiPair, CallComparison, literal_programs
+from conformance.guides.counterparts import family
+from conformance.guides.edge_cases import corner_comparisons, edge_cases, settings
 from conformance.guides.examples import example
 from conformance.guides.gradients import gradients
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.parameter_table import table
-from conformance.guides.rarities import corner_comparisons, rarities, settings
-from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
-from conformance.guides.records import Advice, Example, Headline, Page, Pitfall, Weights
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
+from conformance.guides.records import Advice, Headline, Page, PageExample, PageRow, Pitfall, WeightsAdvice
 from conformance.guides.runs import Runs
-from conformance.guides.spelling import meaning_of
 from conformance.guides.summary import cure, verdict
-from conformance.lowering.direct import shape_as_given
-from conformance.lowering.plan import Plan
+from conformance.porting.spelling import meaning_of
 from conformance.porting.verifier import ALL
-from conformance.render import text
+from conformance.programs import catalog
+from conformance.programs.direct import shape_as_given
+from conformance.programs.program import Program, Routine, Step
+from conformance.report import text
 from conformance.results.records import Row
 
 _FEW_EXAMPLES = 2
@@ -37,7 +41,7 @@ def page(
     source: MeasuredApi, target: MeasuredApi, variants: Callable[[MeasuredApi], Sequence[Runs]] = lambda side: ()
 ) -> Page:
     """`variants` gives a side's framework under other environment variables."""
-    pair = Pair(source, target)
+    pair = ApiPair(source, target)
     runnable = target.has_kernel and (source.has_kernel or bool(source.api.replaced_by))
     comparisons = usual_comparisons(pair) if runnable else []
     if not comparisons:
@@ -48,16 +52,30 @@ def page(
     corners = corner_comparisons(pair)
     agreed = _meant(comparisons, failing=False) | (_meant(corners, failing=False) - _meant(corners, failing=True))
 
-    def notes(meant: set[str]) -> list[str]:
+    def about(meant: set[str]) -> list[Reason]:
         found = sorted((one for one in reasons if meant & set(one.names)), key=lambda one: not one.is_silent)
-        found = [one for one in found if not any(other.sentence.startswith(one.sentence + ",") for other in found)]
-        measured = {reason.sentence: reason.sentence + _reference(shown_in.get(reason.topic)) for reason in found}
-        return list((measured | {one: one for one in _companions(target, meant) if one not in measured}).values())
+        return [one for one in found if all(other.extends != one.sentence for other in found)]
+
+    def notes(meant: set[str]) -> list[str]:
+        return list(dict.fromkeys([*(reason.sentence for reason in about(meant)), *_companions(target, meant)]))
+
+    def measured(row: Row) -> PageRow:
+        found = about(
+            {
+                meant
+                for side, names in ((source, row.source), (target, row.target))
+                for name in names
+                for meant in side.side.means(name)
+            }
+        )
+        shown = sorted({shown_in[reason.topic] for reason in found if reason.topic in shown_in})
+        return PageRow(**asdict(row), kinds=[reason.on_any_page for reason in found], examples=shown)
 
     rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes, ran=True).rows
-    summary, trouble, remedy = verdict(pair, ported, shown_in)
-    own = [(Plan.of(one.case.call, one.case.operation), one.case) for one in ported if one.case.call]
-    ports = [(one.plan, one.case) for one in ported if one.plan]
+    summary, trouble, remedy, remedy_is_a_port = verdict(pair, ported, shown_in)
+    rarities = edge_cases(pair, comparisons, corners, {reason.topic for reason in reasons})
+    own = [(Program.of(one.case.call, one.case.operation), one.case) for one in ported if one.case.call]
+    ports = [(one.program, one.case) for one in ported if one.program]
     return Page(
         source=source.api.name,
         target=target.api.name,
@@ -66,8 +84,9 @@ def page(
         summary=summary,
         trouble=trouble,
         remedy=remedy,
+        remedy_is_a_port=remedy_is_a_port,
         sides=(source.described, target.described),
-        rows=rows,
+        rows=list(map(measured, rows)),
         advice=[_advice(pair, one, ported[0], shown_in) for one in ported],
         around=_around(pair, ported),
         weights=_weights(pair, ported[0]),
@@ -75,12 +94,13 @@ def page(
         differences=examples,
         example=next(iter(examples), None),
         gradients=gradients(pair, ported),
-        rarities=rarities(pair, comparisons, corners, {reason.topic for reason in reasons}),
+        rarities=[rarity.sentence for rarity in rarities],
+        rarity_kinds=[rarity.kind for rarity in rarities],
         settings=[
             words
-            for side, plans in ((source, own), (target, ports))
+            for side, programs in ((source, own), (target, ports))
             if side.is_installed
-            for words in settings(side, variants(side), plans)
+            for words in settings(side, variants(side), programs)
         ],
         compared=len(comparisons),
         agreed=sum(not comparison.failing for comparison in comparisons),
@@ -88,16 +108,16 @@ def page(
     )
 
 
-def _meant(comparisons: Sequence[Comparison], *, failing: bool) -> set[str]:
+def _meant(comparisons: Sequence[CallComparison], *, failing: bool) -> set[str]:
     """The neutral names that the calls speak of, among those that failed or among the others."""
     return {neutral for one in comparisons if bool(one.failing) == failing for neutral in calls.meant(one.case)}
 
 
-def _declared_page(pair: Pair) -> Page:
+def _declared_page(pair: ApiPair) -> Page:
     source, target = pair.source, pair.target
     rows = table(source.side, target.side, lambda meant: False, lambda meant: _companions(target, meant)).rows
     cases = calls.usual_calls(source.api)
-    lost = [case for case in cases if not literal_plans(target.api, [case])]
+    lost = [case for case in cases if not literal_programs(target.api, [case])]
     if absent := [f"`{side.api.name}`" for side in (source, target) if not side.is_installed]:
         why = f"no installed framework has {' or '.join(absent)}"
     else:
@@ -113,7 +133,7 @@ def _declared_page(pair: Pair) -> Page:
         verified=False,
         summary=f"Unverified, and taken from the declarations: {why}.",
         sides=(source.described, target.described),
-        rows=rows,
+        rows=[PageRow(**asdict(row), kinds=[], examples=[]) for row in rows],
         unspellable=[str(case.call) for case in lost],
     )
 
@@ -123,18 +143,14 @@ def _companions(target: MeasuredApi, meant: set[str]) -> list[str]:
     return [wording.needs(name, other) for name, other in companions.items() if meant & set(kinds[name].means)]
 
 
-def _reference(number: int | None) -> str:
-    return f" (example {number})" if number else ""
-
-
 def _examples(
-    pair: Pair, ported: Sequence[Ported], comparisons: Sequence[Comparison]
-) -> tuple[list[Example], dict[object, int]]:
+    pair: ApiPair, ported: Sequence[Ported], comparisons: Sequence[CallComparison]
+) -> tuple[list[PageExample], dict[object, int]]:
     """The page's examples, and for each topic and each row the number of the example that shows it."""
-    examples: list[Example] = []
+    examples: list[PageExample] = []
     shown_in: dict[object, int] = {}
     lessons: set[object] = set()
-    long = [one for one in ported if one.plan and not _write(pair, one.plan, ported[0])]
+    long = [one for one in ported if one.program and not _write(pair, one.program, ported[0])]
     spare = _FEW_EXAMPLES - sum(
         one in long or any(reason.is_silent and reason.can_be_shown for reason in one.news) for one in ported
     )
@@ -167,55 +183,53 @@ def _worth_showing(ported: Sequence[Ported]) -> Iterator[tuple[Ported, Reason]]:
 
 
 def _is_short(ported: Ported) -> bool:
-    return ported.plan is not None and without_transposes(ported.plan) is not None
+    return ported.program is not None and without_transposes(ported.program) is not None
 
 
-def _around(pair: Pair, ported: Sequence[Ported]) -> list[str]:
+def _around(pair: ApiPair, ported: Sequence[Ported]) -> list[str]:
     """The transposes, where the plainest call needs them."""
-    plan = ported[0].plan
-    if plan is None or not without_transposes(plan):
+    program = ported[0].program
+    if program is None or not without_transposes(program):
         return []
-    statements = [line for line in pair.target.runs.statements(plan) if line.startswith("x = ")]
+    statements = [str(one) for one in pair.target.runs.session.printer.statements(program.inlined()) if one.into == "x"]
     return [statements[0], statements[-1]]
 
 
-def _weights(pair: Pair, first: Ported) -> Weights | None:
-    plan, loading = first.plan, pair.target.api.loading
-    if not plan or not (name := next((operand.name for operand in plan.operands if operand.moves), None)):
+def _weights(pair: ApiPair, first: Ported) -> WeightsAdvice | None:
+    program, loading = first.program, pair.target.api.loading
+    if not program or not (name := next((operand.name for operand in program.operands if operand.moves), None)):
         return None
-    moves, shape = weight_moves(plan), first.case.operands[name].shape
+    moves, shape = weight_moves(program), first.case.operands[name].shape
     steps = [Move(glue.idiom, *glue.fields.values()) for glue in moves]  # type: ignore[arg-type]
-    return Weights(
+    return WeightsAdvice(
         name=name,
         shapes=(list(shape), list(moved(np.empty(shape), steps).shape)),
-        arranging=pair.target.runs.statements(Plan(plan.api, moves, None)),
+        arranging=pair.target.runs.statements(Program(program.api, moves, None)),
         loading=loading.weights.splitlines() if loading else [],
     )
 
 
-def _write(pair: Pair, plan: Plan, first: Ported) -> str:
+def _write(pair: ApiPair, program: Program, first: Ported) -> str:
     """Empty if it does not fit a cell. The page tells the `first` row's transposes and weights once, for all rows."""
-    if weight_moves(plan) != (weight_moves(first.plan) if first.plan else ()):
+    if weight_moves(program) != (weight_moves(first.program) if first.program else ()):
         return ""
-    inner = without_transposes(plan)
-    write = in_a_cell(pair.target, inner or plan)
+    inner = without_transposes(program)
+    write = in_a_cell(pair.target, inner or program)
     if not write or bool(inner) == _is_short(first):
         return write
-    return (in_a_cell(pair.target, plan) or f"{write} between transposes") if inner else f"{write}, with no transposes"
+    return (
+        (in_a_cell(pair.target, program) or f"{write} between transposes") if inner else f"{write}, with no transposes"
+    )
 
 
-def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, int]) -> Advice:
-    case, plan, number = ported.case, ported.plan, shown_in.get(ported)
+def _advice(pair: ApiPair, ported: Ported, first: Ported, shown_in: dict[object, int]) -> Advice:
+    case, program, number = ported.case, ported.program, shown_in.get(ported)
     assert case.call
-    write = "No port was found"
-    if plan:
-        write = _write(pair, plan, first)
-        write = write or (f"As in example {number}" if number else "Several calls: ask `conformance port`")
-        if ported.holds_for != ALL:
-            write += ", at some sizes only"
+    in_cell = _write(pair, program, first) if program else ""
+    write = wording.to_write(in_cell, number, is_limited=ported.holds_for != ALL) if program else "No port was found"
     told_once = (WEIGHTS, LAYOUT) if _is_short(first) else (WEIGHTS,)
     told = [reason.sentence for reason in ported.news if reason.topic not in told_once]
-    if plan and not ported.is_literal and _is_rewritten(pair, plan, case):
+    if program and not ported.is_literal and _is_rewritten(pair, program, case):
         told.insert(1, "another kernel or stride may need another port")
     has_older = any(reason.topic not in told_once for reason in ported.reasons)
     return Advice(
@@ -224,43 +238,61 @@ def _advice(pair: Pair, ported: Ported, first: Ported, shown_in: dict[object, in
         why=wording.cell(told) or ("As in an earlier row" if has_older else "Same numbers"),
         call=str(case.call),
         shape=list(case.input.shape),
-        code=as_a_function(pair.target, plan) if plan else "",
+        code=as_a_function(pair.target, program) if program else "",
         holds_for=ported.holds_for,
         topics=[reason.topic for reason in ported.reasons],
         example=number,
+        is_in_example=bool(program and number and not in_cell),
+        kinds=[reason.on_any_page for reason in ported.reasons],
+        outline=_outline([case.call, *(program.inlined().steps if program else ())]),
     )
 
 
-def _is_rewritten(pair: Pair, plan: Plan, case: Case) -> bool:
+def _outline(steps: Sequence[Step]) -> list[str]:
+    words = []
+    for step in steps:
+        if isinstance(step, Call):
+            kinds = catalog.find_api(step.api)[1].all_parameters
+            keywords = [(name, value) for name, value in step.arguments.keywords if "layout" not in kinds[name].means]
+            values = (*step.arguments.positional, *(value for _, value in keywords))
+            words += [family(step.api), *dict(keywords), *(str(one) for one in values if isinstance(one, str | bool))]
+        else:
+            words += _outline(step.steps) if isinstance(step, Routine) else [step.idiom]
+    return words
+
+
+def _is_rewritten(pair: ApiPair, program: Program, case: Case) -> bool:
     """Whether one call serves by saying something else about the windows, which happens to come to the same."""
     assert case.operation
-    if "kernel" not in case.operation.parameters or len((without_transposes(plan) or plan).steps) != 1:
+    if "kernel" not in case.operation.parameters or len((without_transposes(program) or program).steps) != 1:
         return False
-    if not _calls_it(pair, plan):
+    if not _calls_it(pair, program):
         return False
-    meaning = meaning_of(pair.target.api, plan.calls[0], shape_as_given(plan, case.input.shape))
+    meaning = meaning_of(pair.target.api, program.calls[0], shape_as_given(program, case.input.shape))
     names = (name for name in ("padding", "ceil_mode") if name in case.operation.parameters)
     return bool(meaning) and any(getattr(meaning, name, None) != getattr(case.operation, name) for name in names)
 
 
-def _calls_it(pair: Pair, plan: Plan) -> bool:
-    return any(call.api == pair.target.api.name for call in plan.calls)
+def _calls_it(pair: ApiPair, program: Program) -> bool:
+    return any(call.api == pair.target.api.name for call in program.calls)
 
 
-def _pitfall(pair: Pair, reason: Reason, row: Ported) -> Pitfall:
+def _pitfall(pair: ApiPair, reason: Reason, row: Ported) -> Pitfall:
     sides = (pair.source.side, pair.target.side)
     names = [name for side in sides for name in side.parameters if side.means(name) & set(reason.names)]
     return Pitfall(
         topic=reason.topic,
+        kind=reason.on_any_page,
         sentence=text.capitalised(reason.trap or reason.sentence),
         cure=text.capitalised(cure(reason, row)),
+        is_of_a_default=reason.is_of_a_default,
         parameters=list(dict.fromkeys(names)),
     )
 
 
-def _headline(pair: Pair, rows: Sequence[Row], ported: Sequence[Ported]) -> Headline:
+def _headline(pair: ApiPair, rows: Sequence[Row], ported: Sequence[Ported]) -> Headline:
     if not any(one.comparison.literal for one in ported):
-        uses_it = any(_calls_it(pair, one.plan) for one in ported if one.plan)
+        uses_it = any(_calls_it(pair, one.program) for one in ported if one.program)
         return "needs_recipe" if uses_it else _without_a_call(pair)
     if not ported[0].is_literal or 2 * sum(one.is_literal for one in ported) <= len(ported):
         return "needs_recipe"
@@ -269,11 +301,11 @@ def _headline(pair: Pair, rows: Sequence[Row], ported: Sequence[Ported]) -> Head
     return _by_declaration(pair, rows)
 
 
-def _without_a_call(pair: Pair) -> Headline:
+def _without_a_call(pair: ApiPair) -> Headline:
     return "needs_recipe" if set(pair.source.api.ops) & set(pair.target.api.ops) else "no_equivalent"
 
 
-def _by_declaration(pair: Pair, rows: Sequence[Row]) -> Headline:
+def _by_declaration(pair: ApiPair, rows: Sequence[Row]) -> Headline:
     side, differences = pair.source.side, set()
     for row in rows:
         # The input's name matters only where it cannot be given by position.

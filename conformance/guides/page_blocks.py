@@ -1,17 +1,14 @@
 """A mapping page as a document: the verdict, what to write, the guides' table, examples, and what rarely matters."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from conformance.guides import wording
-from conformance.guides.counterparts import family
-from conformance.guides.records import Advice, Described, Example, GradientDifference, Page, Snippet
+from conformance.guides.records import Advice, Described, GradientDifference, Page, PageExample, PageRow, Snippet
 from conformance.porting.verifier import ALL
-from conformance.render import text
-from conformance.render.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
-from conformance.results.records import Row
+from conformance.report import text
+from conformance.report.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
 
 _CONFIRMED = {True: "confirmed", False: "contradicted", None: "not run"}
 _ORIGINS = {"signature": "the signature", "schema": "the schema", "documented": "the documentation"}
@@ -47,8 +44,8 @@ def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
 
 def with_traps_of_their_own(pages: Sequence[Page]) -> list[str]:
     """The names of the later forms that have a silent difference which the first has not."""
-    known = {family(pitfall.topic) for pitfall in pages[0].pitfalls}
-    worse = (page for page in pages[1:] if any(family(pitfall.topic) not in known for pitfall in page.pitfalls))
+    known = {pitfall.kind for pitfall in pages[0].pitfalls}
+    worse = (page for page in pages[1:] if any(pitfall.kind not in known for pitfall in page.pitfalls))
     return [f"`{wording.short_name(page.source)}`" for page in worse]
 
 
@@ -79,21 +76,23 @@ def _differences(page: Page) -> Iterator[Block]:
     yield f"Left at their defaults, and not compared: {'; '.join(lists)}." if lists else ""
 
 
-def parameter_table(page: Page, rows: Sequence[Row]) -> Table:
+def parameter_table(page: Page, rows: Sequence[PageRow]) -> Table:
     source, target = page.sides
     silent = {name for pitfall in page.pitfalls for name in pitfall.parameters}
     inputs = [
         row for row in rows if row.source and set(row.source) <= set(source.inputs) and not row.defaults["source"]
     ]
 
-    def cells(row: Row) -> list[Prose]:
+    def cells(row: PageRow) -> list[Prose]:
         with_defaults = "default_differs" in row.differences or row.differences in (["source_only"], ["target_only"])
         sides = ((row.source, row.defaults["source"]), (row.target, row.defaults["target"]))
         names = [
             ", ".join(f"`{n}={defaults[n]}`" if with_defaults and n in defaults else f"`{n}`" for n in listed) or "-"
             for listed, defaults in sides
         ]
-        return [*names, Strong(row.text) if silent & {*row.source, *row.target} else row.text]
+        cited = f". See example{'s' if row.examples[1:] else ''} {text.listed(map(str, row.examples))}"
+        words = row.text + (cited if row.examples else "")
+        return [*names, Strong(words) if silent & {*row.source, *row.target} else words]
 
     parameters = (row for row in rows if row not in inputs)
     body = [["Parameters" if n == 1 else "", f"Parameter {n}", *cells(row)] for n, row in enumerate(parameters, 1)]
@@ -140,7 +139,7 @@ def _weights(page: Page) -> str:
     return words + (f" A layer takes them with `{'; '.join(weights.loading)}`." if weights.loading else "")
 
 
-def _example(page: Page, name: str, example: Example, level: int) -> Iterator[Block]:
+def _example(page: Page, name: str, example: PageExample, level: int) -> Iterator[Block]:
     yield Heading(f"{name}: {example.title}", level)
     if example.sentence.lower() != example.title.lower() + ".":
         yield example.sentence
@@ -222,29 +221,32 @@ def _has_long_prelude(side: Described) -> bool:
 
 def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[list[Block], int]:
     """What sets it apart from the pages above it, and how many examples that takes."""
-    topics = {topic for other in told for row in other.advice for topic in _topics(row)}
-    ports = {_pattern(row) for other in told for row in other.advice}
-    advice = [row for row in page.advice if _topics(row) - topics or _pattern(row) not in ports]
-    needed = sorted({number for row in advice for number in _examples_for(page, row, _topics(row) - topics)})
+    kinds = {kind for other in told for row in other.advice for kind in row.kinds}
+    ports = [row.outline for other in told for row in other.advice]
+    # A port that is too long for its cell is always new.
+    advice = [row for row in page.advice if set(row.kinds) - kinds or row.is_in_example or row.outline not in ports]
+    needed = sorted({number for row in advice for number in _examples_for(page, row, set(row.kinds) - kinds)})
     numbers = {old: examples_above + new for new, old in enumerate(needed, 1)}
 
-    def renumbered(words: str) -> str:
-        words = re.sub(r" \(example (\d+)\)", lambda found: found[0] if int(found[1]) in numbers else "", words)
-        return re.sub(r"(?<=example )\d+", lambda found: str(numbers[int(found[0])]), words)
+    def renumbered(row: Advice) -> Advice:
+        if not (row.is_in_example and row.example):
+            return row
+        return replace(row, write=wording.to_write("", numbers[row.example], is_limited=row.holds_for != ALL))
 
     opening = page.summary
     if page.advice:
         opening = "As above, but for these calls:" if advice else f"As above: {_plainest(page)}."
     blocks: list[Block] = [Heading(f"`{page.source}` to `{page.target}`"), opening]
     if advice:
-        blocks += _advice_table([replace(row, write=renumbered(row.write)) for row in advice])
+        blocks += _advice_table(list(map(renumbered, advice)))
     if page.around:
         blocks.append("The transposes are `{}` and `{}`.".format(*page.around))
     if page.weights and told[0].weights and (page.weights.arranging or page.weights.loading != told[0].weights.loading):
         blocks.append(_weights(page))
     blocks.append(" ".join(_lacking(page, told[0])))
     known = {_gist(row) for other in told for row in other.rows}
-    if rows := [replace(row, text=renumbered(row.text)) for row in page.rows if _is_news(row, known)]:
+    news = (row for row in page.rows if _is_news(row, known))
+    if rows := [replace(row, examples=[numbers[old] for old in row.examples if old in numbers]) for row in news]:
         whole = parameter_table(page, rows)
         blocks.append(Table(whole.head[2:], [cells[2:] for cells in whole.rows], stacks=True))
     for old, new in numbers.items():
@@ -255,41 +257,23 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
     return blocks, len(numbers)
 
 
-def _examples_for(page: Page, row: Advice, new_topics: set[str]) -> list[int]:
+def _examples_for(page: Page, row: Advice, new_kinds: set[str]) -> list[int]:
     """Those that show what is new about the row, and the one that holds its port."""
-    about = [number for number, one in enumerate(page.differences, 1) if family(one.title) in new_topics]
-    return [*about, row.example] if row.example and (_cites(row) or (new_topics and not about)) else about
+    about = [number for number, one in enumerate(page.differences, 1) if one.kind in new_kinds]
+    return [*about, row.example] if row.example and (row.is_in_example or (new_kinds and not about)) else about
 
 
 def _plainest(page: Page) -> str:
     return f"for {page.advice[0].wrote}, write {page.advice[0].write}"
 
 
-def _topics(row: Advice) -> set[str]:
+def _is_news(row: PageRow, known: set[object]) -> bool:
+    return _gist(row) not in known and bool(row.differences or row.kinds) and "not_involved" not in row.differences
+
+
+def _gist(row: PageRow) -> object:
     """Equal for the forms of an API."""
-    return {family(topic) for topic in row.topics}
-
-
-def _cites(row: Advice) -> bool:
-    return f"example {row.example}" in row.write
-
-
-def _pattern(row: Advice) -> object:
-    """Equal for two rows that differ only in their numbers of axes. A port too long for its cell is always new."""
-    return (
-        row.code
-        if _cites(row)
-        else re.sub(r" x \d+|[^A-Za-z_=]|(?<=N)D?H?[WL]?(?=C')|(?<=NC)D?H?[WL]|None", "", row.wrote + row.write)
-    )
-
-
-def _is_news(row: Row, known: set[object]) -> bool:
-    return _gist(row) not in known and row.text != "-" and "not_involved" not in row.differences
-
-
-def _gist(row: Row) -> object:
-    words = re.sub(r" \(example \d+\)|\b[123](?=-?[dD])|(?<=[a-z])[123](?=[dD])|\bN[DHWLC]+\b", "", row.text)
-    return *row.source, *row.target, words
+    return *row.source, *row.target, *row.differences, *row.kinds
 
 
 def _lacking(page: Page, lead: Page) -> Iterator[str]:
@@ -315,19 +299,15 @@ def _rarely(pages: Sequence[Page]) -> Iterator[Block]:
         f"The installed `{side.api}` is not as we declare it: {one}." for side in lead.sides for one in side.drift
     ]
     for page in pages[1:]:
-        known = {_outcome(item) for other in pages[: pages.index(page)] for item in (*other.rarities, *other.settings)}
-        new = [item for item in (*page.rarities, *page.settings) if _outcome(item) not in known]
+        known = {kind for other in pages[: pages.index(page)] for kind in (*other.rarity_kinds, *other.settings)}
+        told = zip((*page.rarities, *page.settings), (*page.rarity_kinds, *page.settings), strict=True)
+        new = [item for item, kind in told if kind not in known]
         items += [f"`{wording.short_name(page.source)}` alone. {item}" for item in new]
     blocks: list[Block] = [Bullets(items)] if items else []
     if defaults := [row for side in lead.sides for row in _defaults(side)]:
         blocks.append(Table(["Framework", "Default", "Read from", "Run with and without it"], defaults))
     if blocks:
         yield Fold("Rarely matters", blocks)
-
-
-def _outcome(rarity: str) -> str:
-    """Without the call and the shape, which follow the number of axes."""
-    return re.sub(r"^For .* input, |(?<=[a-z])[123](?=[dD])", "", rarity)
 
 
 def _defaults(side: Described) -> Iterator[list[str]]:

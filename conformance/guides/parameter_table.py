@@ -16,10 +16,10 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.guides import wording
-from conformance.lowering.sampling import natural_rank
 from conformance.operators import PARAMS
-from conformance.render import text
-from conformance.results.records import Mapping, Parameter, Row
+from conformance.programs.sampling import natural_rank
+from conformance.report import text
+from conformance.results.records import MappingRecord, ParameterRecord, Row
 
 # Results files store these words. A row lists them in this order.
 DIFFERENCES = (
@@ -40,18 +40,18 @@ DIFFERENCES = (
 class Side:
     framework: Framework
     api: Api
-    signature: Sequence[Parameter]
+    signature: Sequence[ParameterRecord]
     """Of the function, or of a layer's constructor."""
     live: bool
     """Whether an installed version has the API."""
 
     @cached_property
-    def parameters(self) -> dict[str, Parameter]:
+    def parameters(self) -> dict[str, ParameterRecord]:
         """A layer's input comes first, as it does in a function, and the options of its call come last."""
         applied = (self.api.applied or {}).items()
-        inputs = [Parameter(name, origin="documented") for name, kind in applied if kind.default is REQUIRED]
+        inputs = [ParameterRecord(name, origin="documented") for name, kind in applied if kind.default is REQUIRED]
         options = [
-            Parameter(name, default=literal(kind.default), origin="documented")
+            ParameterRecord(name, default=literal(kind.default), origin="documented")
             for name, kind in applied
             if kind.default is not REQUIRED and kind.means
         ]
@@ -121,7 +121,7 @@ def table(
     notes: Callable[[set[str]], list[str]] = lambda meant: [],
     *,
     ran: bool = False,
-) -> Mapping:
+) -> MappingRecord:
     """Both functions take a row's neutral names: whether runs showed them to agree, and what else the runs showed.
 
     If the calls `ran`, the notes hold every default that made a difference.
@@ -131,7 +131,7 @@ def table(
         pairing = _Pairing(source, target, left, right, ran)
         rows.append(pairing.row(agreed(pairing.meant), notes(pairing.meant)))
     labels = [source.framework.label, target.framework.label]
-    return Mapping(
+    return MappingRecord(
         source=source.api.name,
         target=target.api.name,
         rows=rows,

@@ -10,17 +10,17 @@ from conformance.guides import calls, wording
 from conformance.guides.arguments import argument_reasons, unsaid
 from conformance.guides.blame import blamed, conventions, is_sometimes_fine, spoken
 from conformance.guides.cells import in_a_cell, weight_moves
-from conformance.guides.comparison import Comparison, Pair, as_a_guess
+from conformance.guides.comparison import ApiPair, CallComparison, as_a_guess
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.reason import LAYOUT, WEIGHTS, Reason, harm_in, harm_of
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason, harm_in, harm_of
 from conformance.guides.runs import Failure
-from conformance.guides.spelling import is_essential, without, written
 from conformance.judge.planning import lowered
-from conformance.lowering.plan import Plan
 from conformance.operators import PARAMS
+from conformance.porting.spelling import is_essential, without, written
+from conformance.programs.program import Program
 
 
-def reasons(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> list[Reason]:
+def reasons(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> list[Reason]:
     """The weightiest first. What the `others` of the page have and this call lacks shows what is to blame."""
     if comparison.literal is None:
         return [_unspellable(pair, comparison, others), *_beside_an_equivalent(pair, comparison, others)]
@@ -28,51 +28,53 @@ def reasons(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) ->
     return [departure(pair, comparison, others), *found] if comparison.failing else found
 
 
-def departure(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> Reason:
+def departure(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Reason:
     """For a call of the same meaning that does not give the source's answer."""
-    case, plan, (ours, theirs) = comparison.failing[0], comparison.literal, pair.labels
-    assert plan
+    case, program, (ours, theirs) = comparison.failing[0], comparison.literal, pair.labels
+    assert program
     fine = [one for other in others for one in other.cases if not any(one is bad for bad in other.failing)]
-    name, what = blamed(case, fine)
-    names, answer = pair.source.means(name), pair.target.runs.answer(plan, case)
+    name, what, _ = blamed(case, fine)
+    names, answer = pair.source.means(name), pair.target.runs.answer(program, case)
     takes_layout = any(other.literal and pair.names_a_layout(other.literal) and not other.failing for other in others)
-    if isinstance(answer, Failure) and answer.is_refusal and pair.names_a_layout(plan) and not takes_layout:
+    if isinstance(answer, Failure) and answer.is_refusal and pair.names_a_layout(program) and not takes_layout:
         names, what = ("layout",), _refused_layout(pair, case)
     if isinstance(answer, Failure):
-        call = in_a_cell(pair.target, replace(plan, before=(), after=()))
-        words = f"{theirs} {'refuses' if answer.is_refusal else f'{answer.does} with'} {what or call}"
+        call = in_a_cell(pair.target, replace(program, before=(), after=()))
+        fails = f"{theirs} {'refuses' if answer.is_refusal else f'{answer.does} with'}"
+        kind, words = f"{fails} {what}", f"{fails} {what or call}"
     else:
-        words = conventions(pair, plan, case) or f"{theirs} gives other numbers than {ours} {what and 'with'} {what}"
+        kind = words = (
+            conventions(pair, program, case) or f"{theirs} gives other numbers than {ours} {what and 'with'} {what}"
+        )
     sometimes = "at some sizes " if len(comparison.failing) < len(comparison.cases) else "in some calls "
     return Reason(
         topic=words.rstrip(),
+        kind=kind.rstrip(),
         title=what or "the plainest call",
         sentence=words.rstrip(),
         names=names,
         harm=harm_in(answer),
         when=what and f"{sometimes if is_sometimes_fine(case, name, what, fine) else ''}with {what}",
-        mistake=plan,
+        mistake=program,
     )
 
 
-def _refused_layout(pair: Pair, case: Case) -> str:
+def _refused_layout(pair: ApiPair, case: Case) -> str:
     device = wording.device(pair.target.runs.session.options.device)
     return f"{wording.layout_name(case.input.layout, len(case.input.shape))} on the {device}"
 
 
-def _unspellable(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> Reason:
+def _unspellable(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Reason:
     case = comparison.case
     if reason := _other_numbering(pair, comparison):
         return reason
-    name, what = blamed(case, [other.case for other in others if other.literal])
+    name, what, how = blamed(case, [other.case for other in others if other.literal])
     names = pair.source.means(name)
     if not what:
         words = "has no call of the same meaning"
-    elif what.endswith(" together"):
+    elif how == "with_another":
         words = f"cannot express {what}"
-    elif what.startswith("`") and (
-        isinstance(calls.given(case)[name], str) or not set(names) & pair.target.api.decides
-    ):
+    elif how == "by_itself" and (isinstance(calls.given(case)[name], str) or not set(names) & pair.target.api.decides):
         words = f"has nothing like {what}"
     elif isinstance(pair.source.api.all_parameters[name], Widths) and not _takes_widths(pair.target, names):
         words = "takes no padding widths"
@@ -80,13 +82,13 @@ def _unspellable(pair: Pair, comparison: Comparison, others: Sequence[Comparison
         what, names = f"{spoken(case, word)} with {what}", (*pair.source.means(word), *names)
         words = f"cannot express {what}"
     else:
-        words = f"cannot express {'this use of ' if what.startswith('`') else ''}{what}"
-    words = f"{pair.target_name} {words}"
-    reason = Reason(topic=words, title=what, sentence=words, names=names, harm="error", when=what and f"with {what}")
+        words = f"cannot express {'this use of ' if how == 'by_itself' else ''}{what}"
+    kind, words, when = words, f"{pair.target_name} {words}", what and f"with {what}"
+    reason = Reason(topic=words, kind=kind, title=what, sentence=words, names=names, harm="error", when=when)
     return _with_a_lure(pair, comparison, reason) or replace(reason, mistake=_left_out(pair, comparison, name))
 
 
-def _accomplice(pair: Pair, comparison: Comparison, suspect: str) -> str | None:
+def _accomplice(pair: ApiPair, comparison: CallComparison, suspect: str) -> str | None:
     """An argument with a word for its value, without which the target could express the call."""
     operation = comparison.case.operation
     assert operation
@@ -99,7 +101,7 @@ def _accomplice(pair: Pair, comparison: Comparison, suspect: str) -> str | None:
     return None
 
 
-def _other_numbering(pair: Pair, comparison: Comparison) -> Reason | None:
+def _other_numbering(pair: ApiPair, comparison: CallComparison) -> Reason | None:
     """For an operand such as indices, whose numbers mean something else to the target. One channel hides that."""
     case, (ours, theirs) = comparison.case, pair.labels
     for old, value in calls.given(case).items():
@@ -109,8 +111,8 @@ def _other_numbering(pair: Pair, comparison: Comparison) -> Reason | None:
         others = (other for other in pair.target.api.all_parameters.values() if other.means == kind.means)
         if form := next((other.form for other in others if other.form != kind.form), None):
             sizes = calls.spatial_sizes(case)
-            plans = (plan for one in calls.narrowed(case, [sizes]) for plan in lowered(pair.target.api, one))
-            mistake = next(plans, None)
+            programs = (program for one in calls.narrowed(case, [sizes]) for program in lowered(pair.target.api, one))
+            mistake = next(programs, None)
             return Reason(
                 topic=f"what `{old}` count",
                 sentence=f"{ours} takes `{old}` {kind.form}, and {theirs} {form}",
@@ -126,28 +128,29 @@ def _takes_widths(side: MeasuredApi, names: Sequence[str]) -> bool:
     return any(isinstance(kind, Widths) and set(names) & set(kind.means) for kind in side.api.all_parameters.values())
 
 
-def _with_a_lure(pair: Pair, comparison: Comparison, reason: Reason) -> Reason | None:
+def _with_a_lure(pair: ApiPair, comparison: CallComparison, reason: Reason) -> Reason | None:
     """Adds what people write in its place, if the target takes that and gives other numbers."""
     case = comparison.case
     assert case.operation
     for lookalike in case.operation.lookalikes(case.input.shape) if not comparison.equivalent else ():
-        plan = pair.spelt([replace(one, operation=lookalike) for one in comparison.cases])
-        if not plan or harm_of(pair, as_a_guess(plan), comparison) != "silent":
+        program = pair.spelt([replace(one, operation=lookalike) for one in comparison.cases])
+        if not program or harm_of(pair, as_a_guess(program), comparison) != "silent":
             continue
         changed = {name for name, value in lookalike.params().items() if case.operation.params()[name] != value}
-        values = pair.target.api.bind(plan.calls[0])
+        values = pair.target.api.bind(program.calls[0])
         arguments = [wording.argument(one, values[one]) for one in values if changed & set(pair.target.means(one))]
         if arguments:
             instead = " with ".join(arguments)
-            failing = [one for one in comparison.cases if not pair.agrees(as_a_guess(plan), one)]
+            failing = [one for one in comparison.cases if not pair.agrees(as_a_guess(program), one)]
             where = " at some sizes" if len(failing) < len(comparison.cases) else ""
             words = f"{reason.sentence}, and {instead} gives other numbers{where}"
-            title = f"{instead} is not the same"
-            return replace(reason, topic=words, title=title, sentence=words, mistake=as_a_guess(plan), is_lure=True)
+            kind, title = f"{reason.on_any_page}, and {instead} gives other numbers", f"{instead} is not the same"
+            lure = replace(reason, topic=words, kind=kind, title=title, sentence=words, extends=reason.sentence)
+            return replace(lure, mistake=as_a_guess(program), is_lure=True)
     return None
 
 
-def _left_out(pair: Pair, comparison: Comparison, name: str) -> Plan | None:
+def _left_out(pair: ApiPair, comparison: CallComparison, name: str) -> Program | None:
     """The target's call for the source's call without the argument."""
     api, case = pair.source.api, comparison.case
     if is_essential(api, name):
@@ -157,25 +160,27 @@ def _left_out(pair: Pair, comparison: Comparison, name: str) -> Plan | None:
     return as_a_guess(near.literal) if near and near.literal and not near.failing else None
 
 
-def _beside_an_equivalent(pair: Pair, comparison: Comparison, others: Sequence[Comparison]) -> Iterator[Reason]:
+def _beside_an_equivalent(
+    pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]
+) -> Iterator[Reason]:
     """Someone who finds the equivalent call may still trust a default."""
-    if plan := comparison.equivalent:
-        api, said, near = pair.target.api, calls.meant(comparison.case), replace(comparison, literal=plan)
+    if program := comparison.equivalent:
+        api, said, near = pair.target.api, calls.meant(comparison.case), replace(comparison, literal=program)
         yield from _glue(pair, near)
-        for name in api.bind(plan.calls[0]):
+        for name in api.bind(program.calls[0]):
             if any(PARAMS[n].always_written for n in api.all_parameters[name].means if n in PARAMS and n not in said):
                 yield unsaid(pair, near, name, others)
 
 
-def _glue(pair: Pair, comparison: Comparison) -> Iterator[Reason]:
-    plan, operation, theirs = comparison.literal, comparison.case.operation, pair.labels[1]
-    assert plan and operation
-    if plan.transposed:
+def _glue(pair: ApiPair, comparison: CallComparison) -> Iterator[Reason]:
+    program, operation, theirs = comparison.literal, comparison.case.operation, pair.labels[1]
+    assert program and operation
+    if program.transposed:
         layout = comparison.case.input.layout
         ours, other = (wording.layout_name(one, operation.rank) for one in (layout, calls.other_layout(layout)))
         refuses = f"{theirs} refuses {_refused_layout(pair, comparison.case)}"
-        mistake = as_a_guess(replace(plan, before=(), after=(), arranging=weight_moves(plan)))
-        back = any(glue.idiom == "transpose" for glue in plan.after)
+        mistake = as_a_guess(replace(program, before=(), after=(), arranging=weight_moves(program)))
+        back = any(glue.idiom == "transpose" for glue in program.after)
         yield Reason(
             topic=LAYOUT,
             title=f"{ours} input",
@@ -187,7 +192,7 @@ def _glue(pair: Pair, comparison: Comparison) -> Iterator[Reason]:
             when=f"on {ours} input",
             mistake=mistake,
         )
-    if not operation.keepdims and plan.after and "keepdims" not in pair.target.api.decides:
+    if not operation.keepdims and program.after and "keepdims" not in pair.target.api.decides:
         yield Reason(
             topic="the pooled axes",
             sentence=f"`{pair.source.name}` drops the pooled axes, and `{pair.target.name}` keeps them",
@@ -195,16 +200,16 @@ def _glue(pair: Pair, comparison: Comparison) -> Iterator[Reason]:
             harm="none",
             cure="drop the pooled axes",
         )
-    yield from weights(pair, plan, comparison)
+    yield from weights(pair, program, comparison)
 
 
-def weights(pair: Pair, plan: Plan, comparison: Comparison) -> Iterator[Reason]:
-    """The reason about the weights, if the plan rearranges them."""
-    if moves := weight_moves(plan):
+def weights(pair: ApiPair, program: Program, comparison: CallComparison) -> Iterator[Reason]:
+    """The reason about the weights, if the program rearranges them."""
+    if moves := weight_moves(program):
         kinds = {glue.idiom for glue in moves}
         does = ["stores the weights' axes in another order"] if kinds - {"flip"} else []
         does += ["mirrors the kernel"] if "flip" in kinds else []
-        mistake = replace(plan, arranging=tuple(glue for glue in plan.arranging if glue not in moves))
+        mistake = replace(program, arranging=tuple(glue for glue in program.arranging if glue not in moves))
         yield Reason(
             topic=WEIGHTS,
             sentence=f"{pair.labels[1]} {' and '.join(does)}",

@@ -58,6 +58,20 @@ class Advice(msgspec.Struct, frozen=True, kw_only=True):
     """What sets the two calls apart. Nothing, where the same arguments serve."""
     example: int | None = None
     """Counted from 1."""
+    is_in_example: bool = False
+    """Whether the port is too long for `write`, which points to the example."""
+    kinds: list[str] = []
+    """The topics, in words that are the same on every page."""
+    outline: list[str] = []
+    """The call and its port without their numbers: the same for the 1-D, 2-D and 3-D forms of an API."""
+
+
+class PageRow(Row, frozen=True, omit_defaults=False):
+    """A row of the table of parameters, with what running the two APIs added to it."""
+
+    kinds: list[str]
+    examples: list[int]
+    """The numbers of those that show its differences."""
 
 
 class Snippet(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,10 +83,11 @@ class Snippet(msgspec.Struct, frozen=True, kw_only=True):
     """What the mistaken call does in place of giving an answer."""
 
 
-class Example(msgspec.Struct, frozen=True, kw_only=True):
+class PageExample(msgspec.Struct, frozen=True, kw_only=True):
     """One small input through both APIs: the difference, then its cure."""
 
     title: str
+    kind: str = ""
     sentence: str
     calls: int
     """How many of the usual calls meet this difference."""
@@ -85,13 +100,16 @@ class Pitfall(msgspec.Struct, frozen=True, kw_only=True):
     """A difference that changes the answer to a usual call, and raises no error."""
 
     topic: str
+    kind: str
+    """The same for one trap on several pages."""
     sentence: str
     cure: str
+    is_of_a_default: bool = False
     parameters: list[str]
     """The two APIs' parameters that it concerns."""
 
 
-class Weights(msgspec.Struct, frozen=True, kw_only=True):
+class WeightsAdvice(msgspec.Struct, frozen=True, kw_only=True):
     """What every call in `advice` needs done with the source's weights."""
 
     name: str
@@ -108,7 +126,7 @@ class GradientDifference(msgspec.Struct, frozen=True, kw_only=True):
     wrote: list[str]
     """The rows of `advice` whose port has it."""
     is_silent: bool
-    example: Example | None
+    example: PageExample | None
     code: str = ""
     """For the first of those rows, a port that has the source's gradient too. Empty where none was found."""
     write: str = ""
@@ -137,18 +155,22 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     """In a few words, the worst that the same arguments give. Empty if they give the same numbers."""
     remedy: str = ""
     """The second half of the summary: what to do."""
+    remedy_is_a_port: bool = False
+    """Whether that takes more than an argument."""
     sides: tuple[Described, Described]
-    rows: list[Row]
+    rows: list[PageRow]
     advice: list[Advice] = []
     around: list[str] = []
     """The statements before and after each call in `advice`, where all of them need the same."""
-    weights: Weights | None = None
+    weights: WeightsAdvice | None = None
     pitfalls: list[Pitfall] = []
-    differences: list[Example] = []
-    example: Example | None = None
+    differences: list[PageExample] = []
+    example: PageExample | None = None
     """The first of `differences`."""
     gradients: Gradients | None = None
     rarities: list[str] = []
+    rarity_kinds: list[str] = []
+    """For each of those, words that are the same for the 1-D, 2-D and 3-D forms of an API."""
     settings: list[str] = []
     """How an answer depends on the environment."""
     others: list[str] = []

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from conformance.adapters.api import Api
 from conformance.guides.parameter_table import Side, table
-from conformance.lowering import catalog
-from conformance.lowering.sampling import natural_rank
-from conformance.results.records import Mapping
+from conformance.programs import catalog
+from conformance.programs.sampling import natural_rank
+from conformance.results.records import MappingRecord
 from conformance.results.store import Results
 
 
-def tables_of_run(results: Results) -> Iterator[Mapping]:
+def tables_of_run(results: Results) -> Iterator[MappingRecord]:
     """For each operator and rank that ran, from the first framework that has it to each of the others."""
     matched = _matched(results)
     for source, target in _pairs(results):

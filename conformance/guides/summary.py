@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from conformance.guides import wording
 from conformance.guides.advice import Ported
-from conformance.guides.comparison import Pair
+from conformance.guides.comparison import ApiPair
 from conformance.guides.parameter_table import displaced
-from conformance.guides.reason import LAYOUT, WEIGHTS, Reason
-from conformance.render import text
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
+from conformance.report import text
 
 _MOST_CURES = 3
 _LONGEST_REMEDY = 115
@@ -19,6 +19,7 @@ class Verdict(NamedTuple):
     summary: str
     trouble: str
     remedy: str
+    remedy_is_a_port: bool = False
 
 
 def cure(reason: Reason, row: Ported) -> str:
@@ -26,7 +27,7 @@ def cure(reason: Reason, row: Ported) -> str:
     return reason.cure if row.is_one_call or reason.topic in (LAYOUT, WEIGHTS) else ""
 
 
-def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]) -> Verdict:
+def verdict(pair: ApiPair, ported: Sequence[Ported], shown_in: Mapping[object, int]) -> Verdict:
     found = [(one, row) for row in ported for one in row.news]
     found.sort(key=lambda entry: (_HARMS.index(entry[0].harm), not entry[0].is_lure, not entry[0].can_be_shown))
     cures = _merged([reason for reason, row in found if cure(reason, row)])
@@ -52,9 +53,9 @@ def verdict(pair: Pair, ported: Sequence[Ported], shown_in: Mapping[object, int]
         more = next((f" For a call {one.when}, see example {number}." for one, number in lures if number), "")
         return Verdict(f"{opening} {remedy}.{more}", text.capitalised(trouble), remedy)
     way_out = f"Example {shown_in[row]} shows what to write" if row in shown_in else "The table says what to write"
-    rest = f" Also, {wording.series(cures[:2])}." if cures else ""
-    way_out = f"{way_out if row.plan else 'No port was found'}.{rest}"
-    return Verdict(f"{opening} {way_out}", text.capitalised(trouble), way_out.removesuffix("."))
+    rest = f". Also, {wording.series(cures[:2])}" if cures else ""
+    way_out = f"{way_out if row.program else 'No port was found'}{rest}"
+    return Verdict(f"{opening} {way_out}.", text.capitalised(trouble), way_out, remedy_is_a_port=bool(row.program))
 
 
 def _merged(reasons: Sequence[Reason]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from conformance.adapters.call import literal
 from conformance.adapters.widths import Spelling
 from conformance.core.operation import FIRST
-from conformance.render import text
+from conformance.report import text
 
 LONGEST_CELL = 160
 LONGEST_CODE = 135
@@ -32,6 +32,12 @@ def cell(clauses: Iterable[str], most: int = 3) -> str:
         if not kept or (len(kept) < most and len("; ".join([*kept, clause])) <= LONGEST_CELL):
             kept.append(clause)
     return text.capitalised("; ".join(kept))
+
+
+def to_write(code: str, example: int | None, *, is_limited: bool) -> str:
+    """The cell for a port. Without `code`, it is too long for one."""
+    elsewhere = f"As in example {example}" if example else "Several calls: ask `conformance port`"
+    return (code or elsewhere) + (", at some sizes only" if is_limited else "")
 
 
 def argument(name: str, value: Any) -> str:

@@ -18,7 +18,7 @@ from conformance.importers.geometry import geometric_call
 from conformance.importers.keras_shapes import after_call, after_layer, after_merge
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.sizes import assignments
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 _FUNCTIONS = {
     "MaxPool": "max_pool",

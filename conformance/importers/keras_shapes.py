@@ -7,8 +7,8 @@ from typing import Any
 from conformance.adapters.call import Call
 from conformance.core.errors import InvalidCase
 from conformance.importers.layer import PartialShape
-from conformance.lowering import catalog
-from conformance.lowering.translation import lift
+from conformance.programs import catalog
+from conformance.programs.translation import lift
 
 _KEEP_SHAPE = (
     *("Activation", "ActivityRegularization", "ELU", "GaussianNoise", "Identity", "Masking", "Rescaling", "Softmax"),

@@ -24,8 +24,8 @@ from conformance.core.scope import out_of_scope, sounds_padded
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.onnx_functions import inline_functions, node_name, subgraphs
 from conformance.importers.sizes import assignments
-from conformance.lowering import catalog
 from conformance.operators import OPERATORS
+from conformance.programs import catalog
 
 _STANDARD = ("", "ai.onnx")
 _CONSTANT_CELLS = 256

@@ -4,18 +4,17 @@ A small step `d` from `x` changes the sum of `y * dy` by the sum of `gradient * 
 than the step if the gradient is right, and in proportion to it if not.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from conformance.comparing.bounds import Allowance, bounds
 from conformance.core.dtypes import Array, unit_roundoff
 from conformance.core.dy import DY, fitted
 from conformance.core.problem import Problem
-from conformance.judge.bounds import Allowance, bounds
-from conformance.judge.causes import Trial
-from conformance.lowering.plan import Plan
-from conformance.runner.session import Session
+from conformance.judge.hypotheses import Trial
+from conformance.programs.program import Program
+from conformance.workers.session import Session
 
 _STEPS = (1 / 4, 1 / 8, 1 / 16)
 _SPREAD = 0.25
@@ -31,7 +30,7 @@ class _Change(NamedTuple):
     noise: float
 
 
-def contradiction(session: Session, plan: Plan, trial: Trial) -> str | None:
+def contradiction(session: Session, program: Program, trial: Trial) -> str | None:
     """The evidence in words, if the trial's gradient is shown not to be the derivative."""
     x = trial.problem.x.astype("float64")
     if trial.forward is None or not trial.forward.values.size or trial.actual.values.shape != x.shape:
@@ -42,7 +41,7 @@ def contradiction(session: Session, plan: Plan, trial: Trial) -> str | None:
     direction, changes = _direction(np.where(np.isfinite(x), x, 0)), []
     for step in _STEPS:
         with np.errstate(all="ignore"):
-            change = _change(session, plan, trial, (x + step * direction).astype(trial.problem.x.dtype))
+            change = _change(session, program, trial, (x + step * direction).astype(trial.problem.x.dtype))
         if change is None or abs(change.seen - change.predicted) <= change.noise:
             return None
         changes.append(change)
@@ -60,13 +59,13 @@ def _direction(x: Array) -> Array:
     return np.asarray(x * (shares / shares[-1])[ranks.reshape(x.shape)])
 
 
-def _change(session: Session, plan: Plan, trial: Trial, moved: Array) -> _Change | None:
+def _change(session: Session, program: Program, trial: Trial, moved: Array) -> _Change | None:
     """None where the forward pass gives no finite answer, or rounding has changed the order of the cells."""
     problem, before = trial.problem.forward, trial.forward
     assert before
     if len(np.unique(moved.astype("float64"))) != len(np.unique(problem.x.astype("float64"))):
         return None
-    after = session.output(replace(plan, gradient=False), problem.on(moved).operands)
+    after = session.output(program.forward, problem.on(moved).operands)
     if after is None or after.values.shape != before.values.shape:
         return None
     dy = fitted(trial.problem.operands[DY.name], after.values.shape).astype("float64")

@@ -16,32 +16,32 @@ from conformance.adapters.parameters import Input, NotInvolved
 from conformance.core.dtypes import DTYPES, Array, dtype_name
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge.causes import Hypothesis
-from conformance.judge.judge import Judgement
-from conformance.judge.subject import Subject
-from conformance.lowering import catalog
-from conformance.lowering.routes import runtimes
-from conformance.lowering.translation import lift
+from conformance.judge.hypotheses import Hypothesis
+from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
+from conformance.programs import catalog
+from conformance.programs.routes import runtimes
+from conformance.programs.translation import lift
 from conformance.results.records import Blame
-from conformance.runner.routed import Graph, Passage, RoutedSession
-from conformance.runner.session import Observation, Request
+from conformance.workers.replies import ExportedModel, Refusal, Reply, Request
+from conformance.workers.routed import RoutedSession
 
 
-class _Unreadable(Exception):
+class _UnreadableNode(Exception):
     """A node that our declarations and onnx's evaluator do not cover."""
 
 
-def assigned(session: RoutedSession, subject: Subject, judgement: Judgement, seen: Passage) -> Judgement:
+def assigned(session: RoutedSession, prepared: PreparedCase, judgement: Judgement) -> Judgement:
     """The judgement with its blame, and with a reason that names the step."""
     exporter, runtime, own = session.exporter, session.route.runtime, judgement.unrouted
     assert own
-    if seen.graph is None or runtime is None:
+    if judgement.model is None or runtime is None:
         return replace(judgement, blame="export", reason=_happened(f"the export ({exporter.title})", judgement))
     blame: Blame = "export"
     if own.output is None:
         why = f"{session.framework.label} refuses the call, and {exporter.title} exports it"
     else:
-        blame, why = _weighed(session, subject, judgement, seen.graph, own.output)
+        blame, why = _weighed(session, prepared, judgement, judgement.model, own.output)
     happened = _happened(f"the runtime ({runtime.title})", judgement)
     return replace(judgement, blame=blame, reason="\n".join(filter(None, (happened[:700], why))))
 
@@ -53,27 +53,27 @@ def _happened(step: str, judgement: Judgement) -> str:
 
 
 def _weighed(
-    session: RoutedSession, subject: Subject, judgement: Judgement, graph: Graph, wanted: Output
+    session: RoutedSession, prepared: PreparedCase, judgement: Judgement, model: ExportedModel, wanted: Output
 ) -> tuple[Blame, str]:
     """Who is to blame for what a runtime did with a model, and why. A failure may need no reason."""
-    plan, label, answered = judgement.plan, session.framework.label, judgement.output is not None
-    request = subject.request(plan)
+    program, label, answered = judgement.program, session.framework.label, judgement.output is not None
+    request = prepared.request(program)
     if judgement.probe is not None and judgement.trial:
-        request = Request(plan, judgement.trial.problem.operands)
+        request = Request(program, judgement.trial.problem.operands)
 
     def is_right(output: Output) -> bool:
         if judgement.probe is not None and judgement.trial:
             return replace(judgement.trial, actual=output).fits(Hypothesis())
-        return output.values.dtype == wanted.values.dtype and subject.alike(plan, wanted, output)
+        return output.values.dtype == wanted.values.dtype and prepared.alike(program, wanted, output)
 
-    checked = session.read_graph("check", graph)
-    if isinstance(checked, Observation) and not checked.failure:
-        return "export", f"the exported model is not valid ONNX: {str(checked.answers[0]).splitlines()[0][:250]}"
+    checked = session.read_graph("check", model)
+    if isinstance(checked, Reply) and checked.refusal:
+        return "export", f"the exported model is not valid ONNX: {checked.refusal.words.splitlines()[0][:250]}"
     try:
-        defined = _defined_answer(session, request, graph)
+        defined = _defined_answer(session, request, model)
     except InvalidCase as error:
         return "export", f"the exported model has no answer by ONNX's definition: {error}"
-    except _Unreadable:
+    except _UnreadableNode:
         return _by_other_runtimes(session, request, is_right, answered=answered)
     if not answered:
         return "runtime", ""
@@ -99,17 +99,17 @@ def _by_other_runtimes(
     return "export", "no other runtime could run the exported model, so this blame has no evidence"
 
 
-def _defined_answer(session: RoutedSession, request: Request, graph: Graph) -> Output:
+def _defined_answer(session: RoutedSession, request: Request, model: ExportedModel) -> Output:
     """The reference computes the nodes that we declare, and onnx's evaluator those between them."""
     declared = [api.name.removeprefix("onnx.") for api in catalog.framework("onnxruntime").apis]
     inputs, known = session.inputs(request), dict[str, list[Array]]()
     while True:
-        reply = session.read_graph("advance", graph, inputs=inputs, known=known, declared=declared)
-        if isinstance(reply, Observation):
-            raise _Unreadable
+        reply = session.read_graph("advance", model, inputs=inputs, known=known, declared=declared)
+        if isinstance(reply, Reply):
+            raise _UnreadableNode
         if "outputs" in reply:
-            if isinstance(output := session.output_of(request, reply["outputs"]), str):
-                raise InvalidCase(output)
+            if isinstance(output := session.output_of(request, reply["outputs"]), Refusal):
+                raise InvalidCase(output.words)
             return output
         known[reply["node"]["name"]] = [array for array in _problem(reply["node"]).answer() if array is not None]
 
@@ -130,13 +130,13 @@ def _problem(node: dict[str, Any]) -> Problem:
         elif not isinstance(kind, NotInvolved):
             arguments[name] = array.tolist() if array.size != 1 or name != "constant_value" else array.item()
         elif np.any(array):
-            raise _Unreadable
+            raise _UnreadableNode
     x = operands["x"]
     if dtype_name(x) not in DTYPES or not arguments.keys() <= api.parameters.keys():
-        raise _Unreadable
+        raise _UnreadableNode
     call = Call(api.name, Arguments((), tuple(arguments.items())))
     if api.why_unsupported(call, x.shape, dtype_name(x)):
-        raise _Unreadable
+        raise _UnreadableNode
     return Problem(lift(api, call, x.shape, dtype_name(x)), operands)
 
 

@@ -13,20 +13,20 @@ import numpy as np
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, literal
 from conformance.casefile.case import Case
+from conformance.comparing.answers import agrees, alike
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.core.problem import Problem
 from conformance.judge import planning
-from conformance.judge.agreement import agrees, alike
-from conformance.judge.subject import Subject
-from conformance.lowering import catalog
-from conformance.lowering.direct import as_given
-from conformance.lowering.plan import Plan
-from conformance.lowering.translation import lift
+from conformance.judge.prepared import PreparedCase
+from conformance.programs import catalog
+from conformance.programs.direct import as_given
+from conformance.programs.program import Program
+from conformance.programs.translation import lift
 from conformance.results.records import TRANSPOSES, Result
-from conformance.runner.session import Session
+from conformance.workers.session import Session
 
 
 @dataclass(frozen=True)
@@ -66,33 +66,33 @@ class Defaults:
         self._heeded: dict[tuple[str, ...], bool] = {}
 
     def examined(
-        self, subject: Subject, entries: Sequence[Plan | planning.Unsupported], results: Sequence[Result]
+        self, prepared: PreparedCase, entries: Sequence[Program | planning.Unsupported], results: Sequence[Result]
     ) -> list[Result]:
         """The results, with `states` and `needs` for each direct call that answered a valid case."""
-        plans = {entry.api: entry for entry in entries if isinstance(entry, Plan) and entry.via == "direct"}
+        programs = {entry.api: entry for entry in entries if isinstance(entry, Program) and entry.via == "direct"}
         matters: dict[tuple[Operation, Operation], bool] = {}
         examined = []
         for result in results:
-            plan = (
-                plans.get(result.api)
-                if result.output and not (subject.case.invalid or subject.case.is_gradient)
+            program = (
+                programs.get(result.api)
+                if result.output and not (prepared.case.invalid or prepared.case.is_gradient)
                 else None
             )
-            if plan and plan.transposed != result.transposed:
-                plan = planning.other_layout(self._session, subject.case, plan)
-            examined.append(self._examined(subject, plan, result, matters) if plan else result)
+            if program and program.transposed != result.transposed:
+                program = planning.other_layout(self._session, prepared.case, program)
+            examined.append(self._examined(prepared, program, result, matters) if program else result)
         return examined
 
     def _examined(
-        self, subject: Subject, plan: Plan, result: Result, matters: dict[tuple[Operation, Operation], bool]
+        self, prepared: PreparedCase, program: Program, result: Result, matters: dict[tuple[Operation, Operation], bool]
     ) -> Result:
         """`matters` remembers, for this case, whether the reference tells two operations apart."""
-        case, call, api = subject.case, plan.calls[0], self._session.framework.by_name[plan.api]
-        assert case.operation and plan.meaning
-        x = as_given(plan, subject.operands["x"])
+        case, call, api = prepared.case, program.calls[0], self._session.framework.by_name[program.api]
+        assert case.operation and program.meaning
+        x = as_given(program, prepared.operands["x"])
         meaning = lift(api, call, x.shape, case.input.dtype)
         # An equivalent, such as explicit widths for `same`, is a translation and no matter of defaults.
-        wanted, spelt = case.operation.comparable(), plan.meaning.comparable()
+        wanted, spelt = case.operation.comparable(), program.meaning.comparable()
         restated = [name for name in _open_parameters(wanted) if getattr(wanted, name) != getattr(spelt, name)]
         states, needs = list(restated), {}
         for statement in _statements(api, call, meaning, x.shape, case.input.dtype):
@@ -102,26 +102,26 @@ class Defaults:
             if statement.without is None or statement.instead is None:
                 continue
             if (key := (meaning, statement.instead)) not in matters:
-                operands = subject.operands | {"x": np.ascontiguousarray(x)}
+                operands = prepared.operands | {"x": np.ascontiguousarray(x)}
                 matters[key] = _changes_answer(Problem(meaning, operands), Problem(statement.instead, operands))
-            if matters[key] and self._is_heeded(subject, plan, statement.parameter, statement.without):
+            if matters[key] and self._is_heeded(prepared, program, statement.parameter, statement.without):
                 needs[statement.parameter] = statement.arguments
-        if plan.transposed and wanted.has_channels:
+        if program.transposed and wanted.has_channels:
             states, needs = list(dict.fromkeys([*states, "layout"])), needs | {"layout": TRANSPOSES}
-        if case.call and case.call.api == plan.api:
+        if case.call and case.call.api == program.api:
             states = list(dict.fromkeys([*states, *_spelt_sizes(api, call, meaning)]))
         reshaped = x.ndim != len(case.input.shape)
         w = call.symbols.get("w")
         weights = list(w.shape) if w and w.shape else None
         return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped, weights=weights)
 
-    def _is_heeded(self, subject: Subject, plan: Plan, parameter: str, without: Call) -> bool:
+    def _is_heeded(self, prepared: PreparedCase, program: Program, parameter: str, without: Call) -> bool:
         """Asked once for each API and choice of words, as one may count explicit padding and never that of `same`."""
         words = [value for _, value in without.arguments.keywords if isinstance(value, str)]
-        if (key := (plan.api, parameter, *words)) not in self._heeded:
-            given = self._session.output(plan, subject.operands)
-            omitted = self._session.output(replace(plan, steps=(without,)), subject.operands)
-            self._heeded[key] = not (given and omitted and alike(subject.problem(plan), given, omitted))
+        if (key := (program.api, parameter, *words)) not in self._heeded:
+            given = self._session.output(program, prepared.operands)
+            omitted = self._session.output(replace(program, steps=(without,)), prepared.operands)
+            self._heeded[key] = not (given and omitted and alike(prepared.problem(program), given, omitted))
         return self._heeded[key]
 
 

@@ -8,27 +8,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance.adapters.call import literal
 from conformance.casefile.build import on_input
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
 from conformance.casefile.spelling import case_record
+from conformance.comparing.answers import compare
+from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import Array, Shape
 from conformance.core.problem import Output, Problem
-from conformance.judge.agreement import wrong_mask
-from conformance.judge.bounds import Allowance
-from conformance.judge.judge import Judge, Judgement
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
 from conformance.judge.route_scripts import route_script
-from conformance.judge.stray import GUARD
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
-from conformance.results.records import WITHOUT_THE_ROUTE, Example, Window
+from conformance.operators.causes import MODIFIES_INPUT, NOT_ADJOINT, READS_OUTSIDE_INPUT, Cause, names_of
+from conformance.programs import scripts
+from conformance.programs.program import Program
+from conformance.programs.scripts import SPELT_CELLS, assigned
+from conformance.results.records import Example, Window
 from conformance.results.tensors import MAX_CELLS, tensor
-from conformance.runner.memory import guarded
-from conformance.runner.routed import RoutedSession
-from conformance.runner.session import Request, Session, conversions
+from conformance.workers.memory import guarded
+from conformance.workers.replies import Request
+from conformance.workers.routed import RoutedSession
+from conformance.workers.session import Session
+from conformance.workers.stray import GUARD
 
-_SPELT_CELLS = 4096
 _READABLE_CELLS = 24
 _AMONG_GUARDS = f"""\
 def operator(*tensors, plain=operator):
@@ -52,63 +54,65 @@ print("by finite differences of the forward pass:", differences.round(3).tolist(
 
 
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
-    session, plan, actual = judge.session, judgement.plan, judgement.output
+    session, program, actual = judge.session, judgement.program, judgement.output
     if judgement.probe is not None:
         probed = on_input(case, judgement.probe, keep_operands=False)
         case = replace(case, input=probed.input, others=probed.others, expect=None)
-        actual = session.output(plan, operands_of(case))
-    operands, wrong, first_wrong, window = operands_of(case), [], None, None
-    problem = Problem(plan.meaning, operands) if plan.meaning and not case.invalid else None
+        actual = session.output(program, operands_of(case))
+    operands, wrong, first_wrong, window = operands_of(case), list[int](), None, None
+    problem = Problem(program.meaning, operands) if program.meaning and not case.invalid else None
     expected = problem.answer() if problem else None
     if judgement.unrouted and judgement.probe is None:
         expected = judgement.unrouted.output
     if problem and expected and actual and actual.values.ndim == expected.values.ndim:
         allowance = Allowance(case.tolerance, exact_sums=judgement.probe is not None)
-        wrong = np.flatnonzero(wrong_mask(problem, expected, actual, allowance))[:MAX_CELLS].tolist()
+        difference = compare(problem, expected, actual, allowance)
+        wrong = np.flatnonzero(difference.mask)[:MAX_CELLS].tolist() if difference else []
         if wrong:
             first_wrong = tuple(map(int, np.unravel_index(wrong[0], actual.values.shape)))
             window = _window(problem, first_wrong)
-    declared = judgement.evidence and judgement.evidence.inferred_shape
-    source = script(
-        session,
-        plan,
-        operands,
-        expected,
-        at=first_wrong,
-        repeat=judgement.erratic and "reads_outside_input" not in judgement.causes,
-        declared=bool(declared),
-        causes=judgement.causes,
-        after=judgement.after,
-    )
-    if isinstance(session, RoutedSession) and not judgement.reason.startswith(WITHOUT_THE_ROUTE):
-        source = route_script(session, judgement, operands, _spelt)
+    declared = list(judgement.declared_shape or ())
+    if isinstance(session, RoutedSession) and not judgement.fails_without_route:
+        source = route_script(session, judgement, operands)
+    else:
+        source = script(
+            session,
+            program,
+            operands,
+            expected,
+            at=first_wrong,
+            repeat=judgement.erratic and READS_OUTSIDE_INPUT not in judgement.causes,
+            declared=bool(declared),
+            causes=judgement.causes,
+            after=judgement.after,
+        )
     return Example(
         case=case_record(case),
-        call=code.shown(session.framework, session.dialect, plan),
+        call=session.printer.one_line(program),
         input=tensor(Output(operands["x"])),
-        operands={operand.key: tensor(Output(operands[operand.name])) for operand in plan.operands},
+        operands={operand.key: tensor(Output(operands[operand.name])) for operand in program.operands},
         script=source,
         expected=expected and tensor(expected),
         actual=actual and tensor(actual),
         wrong=wrong,
         window=window,
         reason=f"declared before it ran: {declared}" if declared else judgement.reason[:1000],
-        causes=list(judgement.causes),
+        causes=names_of(judgement.causes),
         declared_shape=declared or None,
-        exported=list(judgement.exported),
+        exported=judgement.exported,
     )
 
 
 def script(
     session: Session,
-    plan: Plan,
+    program: Program,
     operands: Mapping[str, Array],
     expected: Output | None,
     *,
     at: Shape | None = None,
     repeat: bool = False,
     declared: bool = False,
-    causes: Sequence[str] = (),
+    causes: Sequence[Cause] = (),
     after: Sequence[Request] = (),
 ) -> str:
     """The program that the worker ran, with its operands, as a file that needs nothing of ours.
@@ -116,15 +120,15 @@ def script(
     Of an output that is too long to compare by eye, it also prints the wrong cell `at`. It first makes the calls
     that the fault comes `after`, and holds whatever probe it takes to see one of the `causes`.
     """
-    x, names = operands["x"], plan.inputs
+    x, names = operands["x"], program.inputs
     dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
-    lines = [line for name in names for line in _spelt(name, operands[name])]
-    is_spelt = all(operands[name].size <= _SPELT_CELLS for name in names)
+    lines = [line for name in names for line in assigned(name, operands[name])]
+    is_spelt = all(operands[name].size <= SPELT_CELLS for name in names)
     shown = "dtype, values.shape, values.tolist()" if is_spelt else "dtype, values.shape"
     # An unpooling has an operand named `indices`, which a second call needs again.
     indices = "_" if "indices" in names else "indices"
-    results = f"values, {indices}, dtype, output" if plan.gradient else f"values, {indices}, dtype"
-    has_indices = plan.has_indices and not plan.gradient
+    results = f"values, {indices}, dtype, output" if program.gradient else f"values, {indices}, dtype"
+    has_indices = program.has_indices and not program.gradient
     calling = [
         f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",
         f"print({shown}{', indices.tolist()' if has_indices else ''})",
@@ -145,44 +149,30 @@ def script(
             lines.append(f'print("the first wrong cell:", {cells})')
             lines.append(f"# expected: {' '.join(str(part[singled_out]) for part in known.values())}")
     lines += ["", session.dialect.declaring.replace("run(x)", f"run({', '.join(names)})")] if declared else []
-    if "not_adjoint" in causes and x.size <= MAX_CELLS:
+    if NOT_ADJOINT in causes and x.size <= MAX_CELLS:
         lines += ["", _BY_DIFFERENCES.format(others="".join(f", {name}" for name in names[1:-1]))]
     definitions = [
         *(_earlier_call(session, request) for request in after),
-        code.program(session.framework, session.dialect, plan, x.dtype.name),
+        session.printer.runnable(program, x.dtype.name),
     ]
-    probes = [inspect.getsource(guarded), _AMONG_GUARDS] if "reads_outside_input" in causes else []
-    probes += [_WATCHING] if "modifies_input" in causes else []
-    definitions += [conversions(session.dialect, x.dtype.name), *probes] if probes else []
-    return code.script(session.dialect, "\n\n".join(definitions), "\n".join(lines))
-
-
-def _spelt(name: str, array: Array) -> list[str]:
-    dtype = "float32" if array.dtype.name == "bfloat16" else array.dtype.name
-    if not array.size:
-        return [f"{name} = np.zeros({array.shape}, {dtype!r})"]
-    if array.size <= _SPELT_CELLS:
-        return [f"{name} = np.array({literal(array.astype(dtype).tolist())}, {dtype!r})"]
-    # Indices must stay in range.
-    low, high = (-100, 100) if name == "x" else (literal(float(array.min())), literal(float(array.max())))
-    return [
-        "# The case's own numbers are too many to write out.",
-        f"{name} = (np.random.RandomState(0).uniform({low}, {high}, {array.shape})).astype({dtype!r})",
-    ]
+    probes = [inspect.getsource(guarded), _AMONG_GUARDS] if READS_OUTSIDE_INPUT in causes else []
+    probes += [_WATCHING] if MODIFIES_INPUT in causes else []
+    definitions += [session.printer.conversions(x.dtype.name), *probes] if probes else []
+    return scripts.script(scripts.head(session.dialect), *definitions, "\n".join(lines))
 
 
 def _earlier_call(session: Session, request: Request) -> str:
-    plan, operands = request.plan, request.operands
-    program = code.program(session.framework, session.dialect, plan, operands["x"].dtype.name)
+    program, operands = request.program, request.operands
+    source = session.printer.runnable(program, operands["x"].dtype.name)
     lines = [
         "# Without this earlier call, the answer below is another.",
-        *(line for name in plan.inputs for line in _spelt(name, operands[name])),
+        *(line for name in program.inputs for line in assigned(name, operands[name])),
         "try:",
-        f"    run({', '.join(plan.inputs)})",
+        f"    run({', '.join(program.inputs)})",
         "except Exception as error:",
         "    print(error)",
     ]
-    return "\n".join([program, "", *lines, ""])
+    return "\n".join([source, "", *lines, ""])
 
 
 def _has_cell(output: Output, at: Shape | None) -> bool:

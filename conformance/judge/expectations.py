@@ -2,17 +2,16 @@
 
 from conformance.adapters.call import literal
 from conformance.casefile.case import Case
+from conformance.comparing.answers import compare
 from conformance.core.dy import DY
-from conformance.core.interruption import TooSlow
 from conformance.core.problem import Output
-from conformance.judge.agreement import wrong_cells
-from conformance.judge.subject import Subject
+from conformance.judge.prepared import PreparedCase
 from conformance.results.records import Result, Verdict
 
 
-def reference_result(case: Case, subject: Subject | None = None) -> Result:
-    """A `subject` of the case lends what it has computed already."""
-    subject = subject or Subject(case)
+def reference_result(case: Case, prepared: PreparedCase | None = None) -> Result:
+    """A `prepared` of the case lends what it has computed already."""
+    prepared = prepared or PreparedCase(case)
     operation, api = case.operation, f"conformance.reference.{case.op}"
     if case.unsupported:
         return Result(
@@ -31,10 +30,7 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
         if case.expect and not case.expect.error:
             missed = f"expect gives an answer, but the case is invalid: {case.invalid}"
     else:
-        try:
-            output, missed = subject.tensor(subject.expected), _missed(subject)
-        except TooSlow as error:
-            raise TooSlow(f"{case.id}: {error}") from None
+        output, missed = prepared.tensor(prepared.expected), _missed(prepared)
     verdict: Verdict = "differs" if missed else "match"
     reason = missed or case.invalid or ""
     return Result(
@@ -50,8 +46,8 @@ def reference_result(case: Case, subject: Subject | None = None) -> Result:
     )
 
 
-def _missed(subject: Subject) -> str:
-    case, output = subject.case, subject.expected
+def _missed(prepared: PreparedCase) -> str:
+    case, output = prepared.case, prepared.expected
     expect, shape = case.expect, output.values.shape
     if expect is None or case.operation is None:
         return ""
@@ -71,11 +67,8 @@ def _missed(subject: Subject) -> str:
         output.values if expect.values is None else expect.values.reshape(shape),
         output.indices if expect.indices is None else expect.indices.reshape(shape),
     )
-    for part, block, wrong, _ in wrong_cells(subject.problem(), output, written, subject.allowance):
-        at = tuple(
-            int(found[0]) + piece.start
-            for found, piece in zip(wrong.reshape(wrong.shape or 1).nonzero(), block, strict=False)
-        )
-        theirs, ours = getattr(written, part)[at], getattr(output, part)[at]
-        return f"expect.{part}{list(at)} is {theirs}, but the reference gives {ours}"
-    return ""
+    difference = compare(prepared.problem(), output, written, prepared.allowance)
+    if (first := next(difference.cells(), None) if difference else None) is None:
+        return ""
+    theirs, ours = (getattr(side, first.of)[tuple(first.at)] for side in (written, output))
+    return f"expect.{first.of}{first.at} is {theirs}, but the reference gives {ours}"

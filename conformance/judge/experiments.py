@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
+from conformance.comparing.answers import agrees
+from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.judge import adjoint, probes
-from conformance.judge.agreement import agrees
-from conformance.judge.bounds import Allowance
-from conformance.judge.causes import Hypothesis, Trial, fitting, hypotheses
-from conformance.lowering.plan import Plan
-from conformance.runner.session import Request, Session
+from conformance.judge.hypotheses import Hypothesis, Trial, fitting, hypotheses
+from conformance.programs.program import Program
+from conformance.workers.replies import Request
+from conformance.workers.session import Session
 
 LARGE_CELLS = 1 << 22
 """Above this, experiments are made on a corner of the input."""
@@ -25,16 +26,16 @@ _LARGE_WINDOW = 64
 
 @dataclass(frozen=True)
 class Experiments:
-    """Runs one plan on further inputs."""
+    """Runs one program on further inputs."""
 
     session: Session
-    plan: Plan
+    program: Program
 
     def explanation(self, trial: Trial, *, confirm: bool = True) -> Hypothesis | None:
         """The first hypothesis that fits the answer, and that another input does not refute."""
         x = trial.problem.x
         if x.size > LARGE_CELLS:
-            small = self._on(trial, probes.twin(trial.problem.operation, x)) if self.plan.via == "direct" else None
+            small = self._on(trial, probes.twin(trial.problem.operation, x)) if self.program.via == "direct" else None
             found = self.explanation(small, confirm=confirm) if small and small.problem.x.size <= LARGE_CELLS else None
             return found if found and all(part.fits(found) for part in _pieces(trial, found)) else None
         whole = next(fitting(trial), None)
@@ -52,14 +53,14 @@ class Experiments:
     def against_own_forward_pass(self, trial: Trial) -> str | None:
         """How a gradient is not the derivative of the framework's forward pass, if that can be shown."""
         x = trial.problem.x
-        if x.size > probes.TWIN_CELLS and self.plan.via == "direct":
+        if x.size > probes.TWIN_CELLS and self.program.via == "direct":
             x = probes.twin(trial.problem.operation, x)
         own = trial if x is trial.problem.x else self._on(trial, x)
-        if own and (shown := adjoint.contradiction(self.session, self.plan, own)):
+        if own and (shown := adjoint.contradiction(self.session, self.program, own)):
             return shown
         # Zeros, infinities and the like leave a step nothing to show.
-        plain = self._on(trial, materialise(Input(x.shape, x.dtype.name)))
-        found = adjoint.contradiction(self.session, self.plan, plain) if plain else None
+        plain = self._on(trial, materialise(CaseInput(x.shape, x.dtype.name)))
+        found = adjoint.contradiction(self.session, self.program, plain) if plain else None
         return found and f"on random numbers, {found}"
 
     def explanation_after_cast(self, trial: Trial, *, confirm: bool = True) -> Hypothesis | None:
@@ -76,7 +77,9 @@ class Experiments:
         problem = trial.problem
         rounds = problem.operator.is_linear and problem.dtype in FLOATS and not trial.allowance.tolerance
         exact = (
-            self._with_exact_sums(trial) if rounds and self.plan.via == "direct" and not self.plan.gradient else None
+            self._with_exact_sums(trial)
+            if rounds and self.program.via == "direct" and not self.program.gradient
+            else None
         )
         if exact is None:
             return None
@@ -93,15 +96,15 @@ class Experiments:
             problem.operation.output_shape(x.shape)
         except InvalidCase:
             return None
-        seen = self.session.run(Request(self.plan, problem.operands, repeats=1))
-        return seen.output and Trial(problem, seen.output, trial.allowance, seen.forward)
+        reply = self.session.run(Request(self.program, problem.operands, repeats=1))
+        return reply.output and Trial(problem, reply.output, trial.allowance, reply.forward)
 
     def _second(self, trial: Trial) -> Trial | None:
         x = trial.problem.x
         # A recipe's constants are worked out for one shape.
-        larger = [trial.problem.operation.larger_shape(x.shape)] if self.plan.via == "direct" else []
+        larger = [trial.problem.operation.larger_shape(x.shape)] if self.program.via == "direct" else []
         loose = replace(trial, allowance=replace(trial.allowance, exact_sums=False))
-        inputs = (probes.other_input(x, shape, keep_ties=self.plan.gradient) for shape in (*larger, x.shape))
+        inputs = (probes.other_input(x, shape, keep_ties=self.program.gradient) for shape in (*larger, x.shape))
         return next(filter(None, (self._on(loose, other) for other in inputs)), None)
 
     def _with_exact_sums(self, trial: Trial) -> Trial | None:

@@ -9,12 +9,12 @@ from conformance.adapters.api import Api
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.core.operation import Operation
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.recipe_search import recipe_plans
-from conformance.lowering.translation import Unspellable
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.recipe_search import recipe_programs
+from conformance.programs.translation import Unspellable
 from conformance.results.records import Result
-from conformance.runner.session import Session
+from conformance.workers.session import Session
 
 
 @dataclass(frozen=True)
@@ -35,23 +35,25 @@ class Unsupported:
         )
 
 
-def plans(session: Session, case: Case) -> list[Plan | Unsupported]:
+def programs_for(session: Session, case: Case) -> list[Program | Unsupported]:
     """One entry for each result that the target will have."""
     if case.is_gradient and not case.conventions and not session.dialect.gradient:
         own = case.call.api if case.call and case.call.api in session.framework.by_name else ""
         return [Unsupported(own, f"{session.target.name} computes no gradients")]
-    return [adapted(session, case, entry) if isinstance(entry, Plan) else entry for entry in _plans(session, case)]
+    return [
+        adapted(session, case, entry) if isinstance(entry, Program) else entry for entry in _programs(session, case)
+    ]
 
 
-def adapted(session: Session, case: Case, plan: Plan) -> Plan:
-    """The plan for the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
-    plan = replace(plan, gradient=True) if case.is_gradient else plan
+def adapted(session: Session, case: Case, program: Program) -> Program:
+    """For the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
+    program = replace(program, gradient=True) if case.is_gradient else program
     if case.opset and session.framework.has_opset and not session.target.options.opset:
-        return plan.at_opset(case.opset)
-    return plan
+        return program.at_opset(case.opset)
+    return program
 
 
-def _plans(session: Session, case: Case) -> list[Plan | Unsupported]:
+def _programs(session: Session, case: Case) -> list[Program | Unsupported]:
     framework, call = session.framework, case.call
     if case.conventions:
         return []
@@ -61,41 +63,45 @@ def _plans(session: Session, case: Case) -> list[Plan | Unsupported]:
     if call is None or call.api not in framework.by_name or not _offered(session, framework.by_name[call.api]):
         return _neutral(session, apis, case)
     if call.api in session.signatures:
-        return [Plan.of(call, case.operation)]
+        return [Program.of(call, case.operation)]
     successors = [framework.by_name[name] for name in framework.by_name[call.api].replaced_by]
-    beside = [plan for plan in _neutral(session, successors, case) if isinstance(plan, Plan)] if successors else []
-    names = " or ".join([plan.api for plan in beside] or [api.name for api in successors])
+    beside = (
+        [program for program in _neutral(session, successors, case) if isinstance(program, Program)]
+        if successors
+        else []
+    )
+    names = " or ".join([program.api for program in beside] or [api.name for api in successors])
     return [Unsupported(call.api, _absent(session, call.api) + (names and f"; use {names}")), *beside]
 
 
-def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Plan]:
+def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Program]:
     """The API's spellings of the case's neutral meaning, if it has any."""
     if case.operation:
         with contextlib.suppress(Unspellable):
-            yield from direct_plans(api, case.operation, case.input.shape, case.input.dtype, reshape=reshape)
+            yield from direct_programs(api, case.operation, case.input.shape, case.input.dtype, reshape=reshape)
 
 
-def replanned(session: Session, name: str, case: Case) -> Plan | None:
-    """The plan for a case on the API or recipe of that name."""
-    plan = _replanned(session, name, case)
-    return plan and adapted(session, case, plan)
+def replanned(session: Session, name: str, case: Case) -> Program | None:
+    """The program for a case on the API or recipe of that name."""
+    program = _replanned(session, name, case)
+    return program and adapted(session, case, program)
 
 
-def _replanned(session: Session, name: str, case: Case) -> Plan | None:
+def _replanned(session: Session, name: str, case: Case) -> Program | None:
     if case.call and case.call.api == name:
-        return Plan.of(case.call, case.operation)
+        return Program.of(case.call, case.operation)
     if name in session.framework.by_name:
         return next(lowered(session.framework.by_name[name], case, reshape=True), None)
-    return next((plan for plan in _recipes(session, session.apis, case) if plan.api == name), None)
+    return next((program for program in _recipes(session, session.apis, case) if program.api == name), None)
 
 
-def other_layout(session: Session, case: Case, plan: Plan) -> Plan | None:
+def other_layout(session: Session, case: Case, program: Program) -> Program | None:
     """The same API through transposes, for when it refuses the case's own layout. Never for a call as written."""
-    api = session.framework.by_name.get(plan.api)
-    if api is None or plan.transposed or (case.call and case.call.api == plan.api):
+    api = session.framework.by_name.get(program.api)
+    if api is None or program.transposed or (case.call and case.call.api == program.api):
         return None
     # A call in the API's default layout was refused for another reason, which a retry would only hide.
-    if not any("layout" in api.parameters[name].means for name, _ in plan.calls[0].arguments.keywords):
+    if not any("layout" in api.parameters[name].means for name, _ in program.calls[0].arguments.keywords):
         return None
     others = (other for other in lowered(api, case, reshape=True) if other.transposed)
     return next((adapted(session, case, other) for other in others), None)
@@ -109,28 +115,28 @@ def _absent(session: Session, name: str) -> str:
     return f"this version of {session.framework.label} has no {name}"
 
 
-def _recipes(session: Session, apis: Sequence[Api], case: Case) -> Iterator[Plan]:
+def _recipes(session: Session, apis: Sequence[Api], case: Case) -> Iterator[Program]:
     if case.operation and not case.invalid:
         present = [api for api in apis if api.name in session.signatures]
-        yield from recipe_plans(session.framework, present, case.operation, case.input.shape, case.input.dtype)
+        yield from recipe_programs(session.framework, present, case.operation, case.input.shape, case.input.dtype)
 
 
-def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | Unsupported]:
+def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Program | Unsupported]:
     if case.operation is None:
         return [Unsupported("", f"the case has no neutral meaning: {case.invalid}")]
-    operation, entries, reasons = case.operation, list[Plan | Unsupported](), []
+    operation, entries, reasons = case.operation, list[Program | Unsupported](), []
     text, rank, computing = repr(operation), operation.rank, [api for api in apis if case.op in api.ops]
     for reshape in (False, True):
         for api in computing:
             if reshape == api.serves_rank(rank):
                 continue
-            plan = _first_plan(api, operation, text, case.input.shape, case.input.dtype)
-            if isinstance(plan, str):
-                reasons += [] if reshape else [f"{api.name} {plan.removeprefix(api.name).lstrip(': ')}"]
+            program = _first_program(api, operation, text, case.input.shape, case.input.dtype)
+            if isinstance(program, str):
+                reasons += [] if reshape else [f"{api.name} {program.removeprefix(api.name).lstrip(': ')}"]
             else:
                 present = api.name in session.signatures
-                entries.append(plan if present else Unsupported(api.name, _absent(session, api.name)))
-        if any(isinstance(entry, Plan) for entry in entries):
+                entries.append(program if present else Unsupported(api.name, _absent(session, api.name)))
+        if any(isinstance(entry, Program) for entry in entries):
             return entries
     if recipe := next(_recipes(session, apis, case), None):
         return [*entries, recipe]
@@ -138,9 +144,9 @@ def _neutral(session: Session, apis: Sequence[Api], case: Case) -> list[Plan | U
 
 
 @lru_cache(maxsize=4096)
-def _first_plan(api: Api, operation: Operation, text: str, shape: Shape, dtype: str) -> Plan | str:
+def _first_program(api: Api, operation: Operation, text: str, shape: Shape, dtype: str) -> Program | str:
     """Or why there is none. The operation's `text` keeps 1 and 1.0 apart in the cache: they are not spelt alike."""
     try:
-        return next(direct_plans(api, operation, shape, dtype, reshape=True))
+        return next(direct_programs(api, operation, shape, dtype, reshape=True))
     except Unspellable as reason:
         return str(reason)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, finite_range
 from conformance.core.operation import Operation
@@ -16,7 +16,7 @@ _EXACT_SUM = 1 << 24
 
 def other_input(x: Array, shape: Shape, *, keep_ties: bool = False) -> Array:
     """New numbers, mixed with the NaNs, infinities and huge numbers of `x`, which a fault may need."""
-    fresh = materialise(Input(shape, x.dtype.name, seed=7919))
+    fresh = materialise(CaseInput(shape, x.dtype.name, seed=7919))
     if not x.size:
         return fresh
     if keep_ties and len(np.unique(x.astype("float64"))) < x.size:

@@ -14,24 +14,28 @@ from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
 from conformance.core.machine import cores
 from conformance.judge import planning
+from conformance.judge.batches import batches, results_of
 from conformance.judge.defaults import Defaults, stated_by
 from conformance.judge.examples import example
 from conformance.judge.expectations import reference_result
 from conformance.judge.experiments import LARGE_CELLS
-from conformance.judge.judge import Judge, Judgement
-from conformance.judge.scheduler import scheduled
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
+from conformance.judge.routed import judge_for
 from conformance.judge.shrink import shrink
-from conformance.judge.subject import Subject
 from conformance.results.findings import build_finding, by_fault, plainest
-from conformance.results.recorder import Recorder
+from conformance.results.recorder import ResultsRecorder
 from conformance.results.records import Example, Result
 from conformance.results.store import Results
 from conformance.results.tensors import MAX_CELLS
-from conformance.runner import describe
-from conformance.runner.parallel import in_parallel
-from conformance.runner.routed import RoutedSession
-from conformance.runner.session import DEFAULT_TIMEOUT, Session
-from conformance.runner.targets import Target
+from conformance.workers import describe
+from conformance.workers.observing import Care
+from conformance.workers.session import Session
+from conformance.workers.starting import session_for
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
+from conformance.workers.targets import Target
+from conformance.workers.together import in_parallel
 
 _EXPORTED_CASES_EACH, _MOST_EXPORTERS = 100, 4
 
@@ -56,7 +60,7 @@ class _Lane:
     done: int = 0
 
 
-def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Recorder, settings: Settings) -> None:
+def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: ResultsRecorder, settings: Settings) -> None:
     recorder.add(describe.reference_record())
     run = _Run(cases, recorder, settings, several_targets=len(targets) > 1)
     lanes = [
@@ -69,13 +73,15 @@ def run_cases(cases: Sequence[Case], targets: Sequence[Target], recorder: Record
 
 def _workers(target: Target, targets: int, cases: int, jobs: int | None) -> int:
     """Unless `jobs` says so, only many exports are worth importing a framework again for."""
-    if jobs is None and target.route and target.route.exporter:
+    if jobs is None and target.exporter:
         return max(min(cores() // targets, cases // _EXPORTED_CASES_EACH, _MOST_EXPORTERS), 1)
     return max(min((jobs or 1) // targets, cases), 1)
 
 
 class _Run:
-    def __init__(self, cases: Sequence[Case], recorder: Recorder, settings: Settings, *, several_targets: bool) -> None:
+    def __init__(
+        self, cases: Sequence[Case], recorder: ResultsRecorder, settings: Settings, *, several_targets: bool
+    ) -> None:
         self.cases, self.settings, self.recorder = cases, settings, recorder
         self._several_targets = several_targets
         self._lock, self._one_large_case = threading.RLock(), threading.Lock()
@@ -92,11 +98,11 @@ class _Run:
             self._listed.set()
         for case in itertools.takewhile(lambda _: not self._judging, self.cases):
             with self._room_for(case):
-                self._answer(Subject(case))
+                self._answer(PreparedCase(case))
 
-    def _answer(self, subject: Subject) -> None:
-        if (name := subject.case.id) in self._unanswered:
-            result = reference_result(subject.case, subject)
+    def _answer(self, prepared: PreparedCase) -> None:
+        if (name := prepared.case.id) in self._unanswered:
+            result = reference_result(prepared.case, prepared)
             with self._lock:
                 if name in self._unanswered:
                     self._unanswered.remove(name)
@@ -104,32 +110,31 @@ class _Run:
                     self.settings.progress("reference", len(self.cases) - len(self._unanswered), len(self.cases))
 
     def task(self, lane: _Lane, part: int, parts: int) -> tuple[Session, Callable[[], None]]:
-        session = Session(lane.target, self.settings.timeout)
+        session = session_for(lane.target, self.settings.timeout)
         return session, lambda: self._work(lane, session, self.cases[part::parts])
 
     def _work(self, lane: _Lane, session: Session, cases: Sequence[Case]) -> None:
         self._listed.wait()
-        judge, self._judging = Judge(session), True
-        defaults = Defaults(session.unrouted if isinstance(session, RoutedSession) else session)
+        judge, self._judging = judge_for(session), True
+        defaults = Defaults(session.unrouted)
         with self._lock:
             if not lane.described:
                 lane.described = True
                 self.recorder.add(describe.target_record(session))
                 for api in session.apis:
                     self.recorder.add(describe.signature_record(session, api))
-        for subject, entries in scheduled(session, cases):
-            with self._room_for(subject.case):
-                self._answer(subject)
-                results = judge.results(subject, entries)
-                # Defaults matter only where there is another call to hold this one against.
-                if self.settings.findings and (self._several_targets or subject.case.call):
-                    results = defaults.examined(subject, entries, results)
-            with self._lock:
-                for result in results:
-                    self.recorder.add(result)
-                    lane.results.append(result)
-                lane.done += 1
-                self.settings.progress(lane.target.name, lane.done, len(self.cases))
+        for batch in batches(cases):
+            with self._room_for(*batch):
+                for prepared, entries, results in results_of(judge, batch):
+                    self._answer(prepared)
+                    # Defaults matter only where there is another call to hold this one against.
+                    if self.settings.findings and (self._several_targets or prepared.case.call):
+                        results = defaults.examined(prepared, entries, results)
+                    with self._lock:
+                        self.recorder.add(*results)
+                        lane.results += results
+                        lane.done += 1
+                        self.settings.progress(lane.target.name, lane.done, len(self.cases))
         with self._lock:
             lane.workers -= 1
             last = lane.workers == 0
@@ -152,12 +157,12 @@ class _Run:
 
 
 def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None:
-    plan = planning.replanned(judge.session, result.api, case)
-    if plan is None:
+    program = planning.replanned(judge.session, result.api, case)
+    if program is None:
         return None
     if result.verdict == "timeout":
-        return example(judge, case, Judgement(plan, "timeout", reason=result.reason))
-    judgement = judge.judge(case, plan, quick=result.verdict == "rejected")
+        return example(judge, case, Judgement(program=program, verdict="timeout", reason=result.reason))
+    judgement = judge.judge(case, program, Care.GLANCE if result.verdict == "rejected" else Care.CONFIRMED)
     if judgement.verdict in ("match", "unsupported"):
         return None
     case, judgement = shrink(judge, case, judgement, calls=24)

@@ -9,61 +9,64 @@ from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise, operands_of
 from conformance.core.problem import Problem
 from conformance.judge import planning, probes
-from conformance.judge.causes import Hypothesis, Trial
 from conformance.judge.experiments import LARGE_CELLS
-from conformance.judge.judge import Judge, Judgement, error_kind
+from conformance.judge.hypotheses import Hypothesis, Trial
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
 from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
-from conformance.lowering.plan import Plan
-from conformance.operators.causes import kind_of
+from conformance.operators.causes import ACCEPTS_INVALID, READS_OUTSIDE_INPUT, kind_of, names_of
+from conformance.programs.program import Program
+from conformance.workers.observing import Care
+from conformance.workers.replies import error_kind
 
 _PREDICTIONS = 2000
 
 
 def fault(judgement: Judgement) -> tuple[object, ...]:
     """Equal for two judgements that show the same fault."""
-    if judgement.erratic and "reads_outside_input" not in judgement.causes:
+    if judgement.erratic and READS_OUTSIDE_INPUT not in judgement.causes:
         return ("crash" if judgement.verdict == "crash" else "erratic",)
     if judgement.verdict == "rejected":
         return ("rejected", error_kind(judgement.reason))
-    if "accepts_invalid" in judgement.causes:
-        return ("accepts_invalid", error_kind(judgement.reason))
-    evidence = judgement.evidence
-    if judgement.causes or evidence is None:
+    if ACCEPTS_INVALID in judgement.causes:
+        return (ACCEPTS_INVALID.name, error_kind(judgement.reason))
+    if judgement.causes or judgement.verdict != "differs":
         return (judgement.verdict, *kind_of(judgement.causes))
-    return (
-        "unexplained",
-        "shape" if evidence.expected_shape is not None else [cell.of for cell in evidence.cells[:1]] == ["indices"],
-    )
+    difference = judgement.difference
+    if difference and difference.in_shape:
+        return ("unexplained", "shape")
+    first = next(difference.cells(), None) if difference else None
+    return ("unexplained", first is not None and first.of == "indices")
 
 
 def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> tuple[Case, Judgement]:
     """Spends about `calls` calls on the framework. What it returns has been confirmed like any other verdict."""
     if judgement.verdict in ("match", "unsupported", "timeout") or judgement.after:
         return case, judgement
-    session, name, wanted = judge.session, judgement.plan.api, fault(judgement)
+    session, name, wanted = judge.session, judgement.program.api, fault(judgement)
 
-    def planned(candidate: Case) -> Plan | None:
+    def planned(candidate: Case) -> Program | None:
         is_alike = (bool(candidate.invalid), candidate.is_gradient) == (bool(case.invalid), case.is_gradient)
-        plan = planning.replanned(session, name, candidate) if is_alike and not why_not_writable(candidate) else None
-        return plan if plan and no_more_glue(plan) else None
+        program = planning.replanned(session, name, candidate) if is_alike and not why_not_writable(candidate) else None
+        return program if program and no_more_glue(program) else None
 
-    def no_more_glue(plan: Plan) -> bool:
-        return len(plan.before + plan.after) <= len(judgement.plan.before + judgement.plan.after)
+    def no_more_glue(program: Program) -> bool:
+        return len(program.before + program.after) <= len(judgement.program.before + judgement.program.after)
 
-    def shown(candidate: Case, *, quick: bool = True) -> Judgement | None:
-        plan = planned(candidate)
-        found = plan and judge.judge(candidate, plan, quick=quick)
+    def shown(candidate: Case, care: Care = Care.GLANCE) -> Judgement | None:
+        program = planned(candidate)
+        found = program and judge.judge(candidate, program, care)
         is_same = found and (fault(found), found.blame) == (wanted, judgement.blame)
-        return found if found and is_same and no_more_glue(found.plan) else None
+        return found if found and is_same and no_more_glue(found.program) else None
 
     def observed(candidate: Case) -> bool | None:
         return None if planned(candidate) is None else shown(candidate) is not None
 
     def predicted(candidate: Case) -> bool | None:
-        plan = planned(candidate)
-        if plan is None or plan.meaning is None or not judgement.hypothesis:
+        program = planned(candidate)
+        if program is None or program.meaning is None or not judgement.hypothesis:
             return None
-        problem = Problem(plan.meaning, operands_of(candidate))
+        problem = Problem(program.meaning, operands_of(candidate))
         if not judgement.hypothesis.shows(problem, problem.answer()):
             return False
         trial = Trial(problem, problem.under(conventions).answer())
@@ -81,11 +84,11 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
         start = neutral if case.call.api != name or shown(neutral) else start
     conventions = judgement.hypothesis.conventions if judgement.hypothesis else ()
     # Where conventions explain the fault, the reference can stand in for the framework until the last step.
-    searches = [(predicted, _PREDICTIONS)] if conventions and conventions == judgement.causes else []
+    searches = [(predicted, _PREDICTIONS)] if conventions and list(conventions) == names_of(judgement.causes) else []
     for holds, budget in (*searches, (observed, calls)):
         for smaller in reversed(descend(start, holds, budget)[-2:]):
             # The search took all kinds of garbage for one, but a finding says which it is.
-            if (found := shown(smaller, quick=False)) and kind_of(found.causes) == kind_of(judgement.causes):
+            if (found := shown(smaller, Care.CONFIRMED)) and kind_of(found.causes) == kind_of(judgement.causes):
                 return smaller, found
     return case, judgement
 

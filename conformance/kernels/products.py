@@ -65,23 +65,23 @@ class Products:
                 total = reduce(add, (self._sums(self.x[at], w, axes, skips_gaps=one_tap) for at, w, axes in terms))
             yield place, total
 
-    def pay(self, dy: Array, dx: Array) -> None:
+    def add_gradient(self, dy: Array, dx: Array) -> None:
         """The transpose: adds `w * dy` to each cell that a tap meets. `dx` holds float64, and is shaped like `x`."""
         xp = array_module(dy)
         if not dx.size:
             return
         for place, terms in self._tiled(one_tap=False):
-            paying = self._widened(dy[place])
-            (*lengths, groups, outs), count = paying.shape, len(self.axes)
+            block = self._widened(dy[place])
+            (*lengths, groups, outs), count = block.shape, len(self.axes)
             for at, w, axes in terms:
                 with np.errstate(all="ignore"):
-                    paid = paying.reshape(-1, groups, outs).transpose(1, 0, 2) @ self._widened(w).reshape(
+                    contributions = block.reshape(-1, groups, outs).transpose(1, 0, 2) @ self._widened(w).reshape(
                         groups, outs, -1
                     )
-                    paid = xp.moveaxis(paid.reshape(groups, *lengths, *w.shape[2:]), 0, 1 + 2 * count)
+                    contributions = xp.moveaxis(contributions.reshape(groups, *lengths, *w.shape[2:]), 0, 1 + 2 * count)
                     index, gaps = _sources(lengths[0], axes)
-                    paid[xp.asarray(gaps)] = 0
-                    xp.add.at(dx[at], tuple(map(xp.asarray, index)), paid)
+                    contributions[xp.asarray(gaps)] = 0
+                    xp.add.at(dx[at], tuple(map(xp.asarray, index)), contributions)
 
     def _tiled(self, *, one_tap: bool) -> Iterator[tuple[Block, Iterator["_Term"]]]:
         """Each piece's place in the output, and the parts of its sums."""

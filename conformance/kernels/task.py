@@ -131,14 +131,14 @@ class PoolTask(Task):
     p: float = 0.0
     """The order of a norm, and 0 for a max or an average."""
     ties: Literal["first", "last", "split", "all"] = "first"
-    """Which of a window's equal maxima the backward pass pays. It changes no forward answer."""
+    """Which of a window's equal maxima get its gradient. It changes no forward answer."""
 
     def __post_init__(self) -> None:
         _check_fits([self.divisor, *(a.kernel * a.dilation + a.stride + a.begin + a.end for a in self.axes)])
 
     @property
     def ties_share(self) -> bool:
-        """Whether several cells of a window may be paid for its maximum."""
+        """Whether several cells of a window may get the gradient of its maximum."""
         return self.ties in ("split", "all")
 
     @property

@@ -1,53 +1,168 @@
-"""The causes of a difference by name: the operators' conventions, and those that any operator can have."""
+"""The causes of a difference: the operators' conventions, another value of a parameter, and those of any operator.
 
+Code works with `Cause`. Results and baselines store its name, which `read_causes` alone turns back into one.
+"""
+
+import json
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
+from conformance.core.convention import Convention
 from conformance.operators import CONVENTIONS
 
+_AS_IF = "as_if "
+
+
+class Setting(NamedTuple):
+    """A value that a framework uses for a parameter, in place of the one that it was given."""
+
+    parameter: str
+    value: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Cause:
+    """Two are equal if their names are."""
+
+    name: str
+    sentence: str
+    """What a framework does; reads on from its name."""
+    _: KW_ONLY
+    convention: Convention | None = None
+    setting: Setting | None = None
+    predicts: bool = False
+    """The reference can follow it, and then gives every cell up to ordinary rounding."""
+    of_forward_pass: bool = False
+    """As the cause of a gradient, it is one that the call's output shows too."""
+    is_fact: bool = False
+    """It is seen, where other causes are our reading of the numbers."""
+    is_fault: bool = False
+    """No framework can mean it."""
+    is_beside_answer: bool = False
+    """It says nothing against the numbers that a fresh process gives."""
+    is_garbage: bool = False
+    """The numbers may be anything."""
+    may_be_stray: bool = False
+    """Reading stray memory could look like it: that gives any index, or a fresh page's zeros."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cause) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def topic(self) -> str:
+        """Its name without a parameter's value. Reports list differences under it."""
+        return f"{_AS_IF}{self.setting.parameter}" if self.setting else self.name
+
+    @property
+    def kind(self) -> str:
+        """Its name without a list, which follows each case's geometry. Equal for cases that show one behaviour."""
+        return self.topic if self.setting and isinstance(self.setting.value, list | tuple) else self.name
+
+
+OTHER_DTYPE = Cause("other_dtype", "returns another dtype", predicts=True, of_forward_pass=True)
+ACCEPTS_INVALID = Cause("accepts_invalid", "answers an invalid case")
+INVENTS_VALUES = Cause("invents_values", "returns numbers that are not in the input", is_fault=True, is_garbage=True)
+INFERS_OTHER_SHAPE = Cause(
+    "infers_other_shape", "declares another shape than it computes", is_fault=True, is_beside_answer=True
+)
+NARROW_ROUNDING = Cause("narrow_rounding", "sums in low precision: 16 bits for a 16-bit input, 32 for float64")
+READS_OUTSIDE_INPUT = Cause(
+    "reads_outside_input", "reads the memory beside its input", is_fact=True, is_fault=True, is_garbage=True
+)
+MODIFIES_INPUT = Cause("modifies_input", "overwrites its input", is_fact=True, is_fault=True, is_beside_answer=True)
+DEPENDS_ON_EARLIER_CALL = Cause(
+    "depends_on_earlier_call",
+    "gives a wrong answer after another call",
+    is_fact=True,
+    is_fault=True,
+    is_beside_answer=True,
+)
+FOLLOWS_DEFINITION = Cause(
+    "follows_definition", "gives the definition's answer, which the framework without the route does not"
+)
+NOT_ADJOINT = Cause(
+    "not_adjoint", "has a backward pass that is not the derivative of its own forward pass", is_fault=True
+)
 OTHER_CAUSES = {
-    "other_dtype": "returns another dtype",
-    "accepts_invalid": "answers an invalid case",
-    "invents_values": "returns numbers that are not in the input",
-    "infers_other_shape": "declares another shape than it computes",
-    "narrow_rounding": "sums in low precision: 16 bits for a 16-bit input, 32 for float64",
-    "reads_outside_input": "reads the memory beside its input",
-    "modifies_input": "overwrites its input",
-    "depends_on_earlier_call": "gives a wrong answer after another call",
-    "follows_definition": "gives the definition's answer, which the framework without the route does not",
-    "not_adjoint": "has a backward pass that is not the derivative of its own forward pass",
+    cause.name: cause
+    for cause in (
+        OTHER_DTYPE,
+        ACCEPTS_INVALID,
+        INVENTS_VALUES,
+        INFERS_OTHER_SHAPE,
+        NARROW_ROUNDING,
+        READS_OUTSIDE_INPUT,
+        MODIFIES_INPUT,
+        DEPENDS_ON_EARLIER_CALL,
+        FOLLOWS_DEFINITION,
+        NOT_ADJOINT,
+    )
 }
-FACTS = ("reads_outside_input", "modifies_input", "depends_on_earlier_call")
-"""The causes that are seen, where the others are our reading of the numbers."""
+
+
+def following(convention: Convention) -> Cause:
+    return Cause(
+        convention.name,
+        convention.sentence,
+        convention=convention,
+        predicts=not convention.excuse,
+        of_forward_pass=convention.of != "gradient",
+        may_be_stray=convention.only_indices or convention.is_slip,
+    )
+
+
+def as_if(parameter: str, value: Any) -> Cause:
+    spelt = f"{parameter}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+    return Cause(
+        f"{_AS_IF}{spelt}",
+        f"behaves as if {spelt}",
+        setting=Setting(parameter, value),
+        predicts=True,
+        of_forward_pass=True,
+        may_be_stray=(parameter, value) == ("mode", "constant"),
+    )
+
+
+def read_causes(stored: Iterable[str]) -> list[Cause]:
+    """From the names in a record. One from a later release stands for itself."""
+    return [following(CONVENTIONS[name]) if name in CONVENTIONS else _read_other(name) for name in stored]
+
+
+@lru_cache(maxsize=4096)
+def _read_other(name: str) -> Cause:
+    if not name.startswith(_AS_IF):
+        return OTHER_CAUSES.get(name) or Cause(name, name)
+    parameter, _, spelt = name.removeprefix(_AS_IF).partition("=")
+    try:
+        return as_if(parameter, json.loads(spelt))
+    except (ValueError, RecursionError):
+        return as_if(parameter, spelt)
+
+
+def names_of(causes: Iterable[Cause]) -> list[str]:
+    """As records store them."""
+    return [cause.name for cause in causes]
+
+
+def kind_of(causes: Iterable[Cause]) -> tuple[str, ...]:
+    return tuple(cause.kind for cause in causes)
+
+
+def predicts(causes: Iterable[Cause]) -> bool:
+    """Whether there are some, and they fix every cell up to ordinary rounding."""
+    each = [cause.predicts for cause in causes]
+    return bool(each) and all(each)
+
+
+def sentence(causes: Iterable[Cause]) -> str:
+    return "; ".join(cause.sentence for cause in causes) or "differs in a way that no known cause explains"
 
 
 def computable_conventions() -> list[str]:
     """The names of the conventions that a case may ask for."""
     return [name for name, convention in CONVENTIONS.items() if not (convention.excuse or convention.is_slip)]
-
-
-def may_be_stray(causes: Iterable[str]) -> bool:
-    """Whether reading stray memory could look like one of these causes: it gives any index, or a fresh page's zeros."""
-    names = list(causes)
-    known = (CONVENTIONS[name] for name in names if name in CONVENTIONS)
-    return "as_if mode=constant" in names or any(one.only_indices or one.is_slip for one in known)
-
-
-def is_of_forward_pass(cause: str) -> bool:
-    """Whether, as the cause of a gradient, it is one that the call's output shows too."""
-    return CONVENTIONS[cause].of != "gradient" if cause in CONVENTIONS else cause.startswith(("as_if ", "other_dtype"))
-
-
-def kind_of(causes: Iterable[str]) -> tuple[str, ...]:
-    """Without the lists in `as_if`, which follow each case's geometry. Equal for cases that show one behaviour."""
-    return tuple(cause.partition("=[")[0] for cause in causes)
-
-
-def sentence(causes: Iterable[str]) -> str:
-    """The causes in plain words. A name from a later release stands for itself."""
-    return "; ".join(map(_clause, causes)) or "differs in a way that no known cause explains"
-
-
-def _clause(cause: str) -> str:
-    if cause.startswith("as_if "):
-        return f"behaves as if {cause.removeprefix('as_if ')}"
-    return CONVENTIONS[cause].sentence if cause in CONVENTIONS else OTHER_CAUSES.get(cause, cause)

@@ -16,11 +16,11 @@ from conformance.adapters.parameters import Parameter
 from conformance.casefile import limits
 from conformance.casefile.build import native_case
 from conformance.casefile.calls import parse_call, syntax_tree
-from conformance.casefile.case import GENERATED, Case, Input
+from conformance.casefile.case import GENERATED, Case, CaseInput
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase
-from conformance.lowering import catalog
 from conformance.porting.guesses import fitting_shapes
+from conformance.programs import catalog
 
 _BEFORE_THE_CALL = re.compile(r"\s*(return\s+|[\w.]+(\s*,\s*[\w.]+)*\s*=(?!=))?")
 
@@ -44,7 +44,7 @@ def pasted_case(
     """Takes `out = F.max_pool2d(self.conv(out), 2)` and `nn.MaxPool2d(3, 2),` too. Nothing is evaluated.
 
     Shapes that are not given are assumed. So is the framework of a shorthand, if just one likely framework accepts
-    the call. The case's `warning` says so.
+    the call. The case's `assumptions` say so.
     """
     try:
         return _read(text, shape, dtype, within, weights)
@@ -60,7 +60,7 @@ def pasted_case(
             raise _Shorthand(shorthand.name, [owner for owner, _ in readings] or owners) from None
         ((framework, case),) = readings
         assumed = f"{shorthand.name} is taken to be {framework.label}'s. Name another framework with --from."
-        return framework, replace(case, warning=f"{assumed}\n{case.warning}".strip())
+        return framework, replace(case, assumptions=(assumed, *case.assumptions))
 
 
 def _read(
@@ -74,8 +74,8 @@ def _read(
     call = parse_call(text, within)
     framework, api = catalog.find_api(call.api)
     shape, weights, assumed = _completed(api, call, dtype, shape, weights)
-    others = {Weights.symbol: Input(weights, dtype, fill=GENERATED)} if weights else {}
-    case = native_case("port", call, Input(shape, dtype), others, warning=assumed)
+    others = {Weights.symbol: CaseInput(weights, dtype, fill=GENERATED)} if weights else {}
+    case = native_case("port", call, CaseInput(shape, dtype), others, assumptions=assumed)
     if weights and case.operation and Weights.symbol not in case.others:
         raise BadInput(f"{call.api} has no weights, so leave out --weights")
     if case.unsupported:
@@ -87,11 +87,11 @@ def _read(
 
 def _completed(
     api: Api, call: Call, dtype: str, shape: Shape | None, weights: Shape | None
-) -> tuple[Shape, Shape | None, str]:
-    """The input's shape, the weights', and a line for each of them that is assumed."""
+) -> tuple[Shape, Shape | None, tuple[str, ...]]:
+    """The input's shape, the weights', and a sentence for each of them that is assumed."""
     lacks_weights = Weights.symbol in call.symbols and weights is None
     if shape and not lacks_weights:
-        return shape, weights, ""
+        return shape, weights, ()
     form = next((f", {kind.form}" for kind in api.all_parameters.values() if isinstance(kind, Weights)), "")
     try:
         api.bind(call)
@@ -107,7 +107,7 @@ def _completed(
             f"The call does not say how large `w` is, so it is taken to be {list(fitting[1] or ())}. "
             f"Another kernel may need other code: name yours with --weights{form}."
         )
-    return *fitting, "\n".join(assumed)
+    return *fitting, tuple(assumed)
 
 
 def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:

@@ -8,15 +8,15 @@ from conformance.adapters.api import Api
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Problem
-from conformance.judge.causes import Trial, fitting
+from conformance.judge.hypotheses import Trial, fitting
 from conformance.judge.planning import lowered
-from conformance.lowering.plan import Plan
-from conformance.lowering.recipe_search import port_plans
 from conformance.operators import CONVENTIONS
 from conformance.operators.recipes.pieces import Need
 from conformance.porting.forms import FUNCTION, Form
 from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem
 from conformance.porting.verifier import Verifier
+from conformance.programs.program import Program
+from conformance.programs.recipe_search import port_programs
 
 _MOST_ATTEMPTS = 24
 """Whole candidates that are run in order to mend one failure."""
@@ -24,27 +24,27 @@ _MOST_CONCESSIONS = 2
 """Shapes that no code is found for, before the search stops trying to mend others."""
 
 
-def best_plans(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -> list[Plan]:
+def best_programs(verifier: Verifier, apis: Sequence[Api], form: Form = FUNCTION) -> list[Program]:
     """Each holds at more sizes than the one before, so the last is the port. Empty if none holds at the given shape.
 
-    `apis` are those that may be called, the preferred ones first. Each plan is tried as `form` writes it.
+    `apis` are those that may be called, the preferred ones first. Each program is tried as `form` writes it.
     """
     search = _Search(verifier, apis, form)
-    plans: list[Plan] = []
+    programs: list[Program] = []
     served: list[Shape] = []
     conceded = 0
     for shape in verifier.source.required:
-        if plans and verifier.holds(form.runnable(plans[-1]), shape):
+        if programs and verifier.holds(form.runnable(programs[-1]), shape):
             served.append(shape)
         elif better := search.serving(shape, served):
-            plans.append(better)
+            programs.append(better)
             served.append(shape)
             verifier.expect(form.runnable(better), verifier.source.required)
         else:
             conceded += 1
-            if not plans or conceded == _MOST_CONCESSIONS:
+            if not programs or conceded == _MOST_CONCESSIONS:
                 break
-    return plans
+    return programs
 
 
 class _Search:
@@ -54,32 +54,34 @@ class _Search:
         """The shapes at which earlier code failed. Candidates are built for these alone, which keeps that cheap."""
         self._worked: dict[tuple[str, Need, Shape], bool] = {}
 
-    def serving(self, shape: Shape, served: Sequence[Shape]) -> Plan | None:
+    def serving(self, shape: Shape, served: Sequence[Shape]) -> Program | None:
         """The shortest code that holds at the shape, and at those that are served already."""
         lessons, tried = [*self._lessons, shape], set[str]()
         candidates = self._candidates(lessons)
-        while len(tried) < _MOST_ATTEMPTS and (plan := next(candidates, None)):
-            if (text := self.verifier.text(plan)) in tried:
+        while len(tried) < _MOST_ATTEMPTS and (program := next(candidates, None)):
+            if (text := self.verifier.text(program)) in tried:
                 continue
             tried.add(text)
-            if not self.form.can_write(plan):
+            if not self.form.can_write(program):
                 continue
-            runnable = self.form.runnable(plan)
-            if not all(self.verifier.passes(runnable, self.verifier.samples(lesson)) for lesson in reversed(lessons)):
+            runnable = self.form.runnable(program)
+            if not all(
+                self.verifier.seems_to_hold(runnable, self.verifier.samples(lesson)) for lesson in reversed(lessons)
+            ):
                 continue
             failure = self.verifier.first_failure(runnable, [shape, *served])
             if failure is None:
                 self._lessons = lessons
-                return plan
+                return program
             if failure not in lessons:
                 lessons = [*lessons, failure]
                 candidates = self._candidates(lessons)
         return None
 
-    def _candidates(self, shapes: Sequence[Shape]) -> Iterator[Plan]:
+    def _candidates(self, shapes: Sequence[Shape]) -> Iterator[Program]:
         case, explained = self.source.case, self.source.explained
         # An API may share a quirk of the source that we have no name for.
-        literal = (plan for api in self.apis for plan in lowered(api, case))
+        literal = (program for api in self.apis for program in lowered(api, case))
         unchanged = self.verifier.unchanged
         first = [unchanged] if unchanged and any(api.name == unchanged.api for api in self.apis) else []
         if not all(shape in explained for shape in shapes):
@@ -88,18 +90,20 @@ class _Search:
         assert hypothesis
         supposed = hypothesis.supposing(self.source.given.problem)
         framework, dtype = self.verifier.session.framework, case.input.dtype
-        built = port_plans(framework, self.apis, supposed.operation, shapes, dtype, self._works, supposed.conventions)
+        built = port_programs(
+            framework, self.apis, supposed.operation, shapes, dtype, self._works, supposed.conventions
+        )
         if self.form.is_optional:
-            built = itertools.takewhile(lambda plan: plan.via == "direct", built)
+            built = itertools.takewhile(lambda program: program.via == "direct", built)
         return itertools.chain(first, built, literal)
 
-    def _works(self, plan: Plan, need: Need) -> bool:
-        key = self.verifier.text(plan), need, need.shape
+    def _works(self, program: Program, need: Need) -> bool:
+        key = self.verifier.text(program), need, need.shape
         if key not in self._worked:
             problems = self._problems(need)
             samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
             try:
-                self._worked[key] = self.verifier.passes(plan, samples)
+                self._worked[key] = self.verifier.seems_to_hold(program, samples)
             except InvalidCase:
                 self._worked[key] = False
         return self._worked[key]

@@ -9,14 +9,14 @@ from conformance.casefile.load import load_cases
 from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, suggestion
 from conformance.core.scope import out_of_scope
-from conformance.lowering import catalog
 from conformance.porting.call import pasted_case
 from conformance.porting.layouts import read_layout
 from conformance.porting.model import Wishes, port_case, port_cases, source_of
 from conformance.porting.module import module
-from conformance.porting.records import ModelPort, Port
-from conformance.porting.sides import choose_destination, started
-from conformance.runner.session import DEFAULT_TIMEOUT
+from conformance.porting.records import ModelPortRecord, PortRecord
+from conformance.porting.sessions import choose_destination, started
+from conformance.programs import catalog
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
 
 _MODEL_SUFFIXES = (".onnx", ".keras", ".h5")
 _FILE = re.compile(r"[^(]*(/[^(]*|\.(ya?ml|json|onnx|keras|h5))", re.IGNORECASE)
@@ -41,7 +41,7 @@ def port_call(
     gradients: bool = False,
     targets: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
-) -> Port:
+) -> PortRecord:
     """Ports one pasted call. With `layer`, to the target's own kind of layer."""
     if dtype not in DTYPES:
         hint = out_of_scope(dtype) or suggestion(dtype, DTYPES)
@@ -49,8 +49,8 @@ def port_call(
     layout = layout and read_layout(layout)
     destination, within = choose_destination(to, targets), None if source is None else catalog.framework(source)
     framework, case = pasted_case(call, shape, dtype, within, weights, destination.is_likely_source)
-    with started(destination.origins([framework]), destination.target, timeout) as sides:
-        return port_case(case, sides, Wishes(sizes, layout, destination.package, layer, gradients)).port
+    with started(destination.origins([framework]), destination.target, timeout) as sessions:
+        return port_case(case, sessions, Wishes(sizes, layout, destination.package, layer, gradients)).port
 
 
 def port_file(
@@ -63,7 +63,7 @@ def port_file(
     targets: Sequence[str] = (),
     timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[str, int, int], None] = lambda name, done, total: None,
-) -> ModelPort:
+) -> ModelPortRecord:
     """Ports every case of a case file, or of a folder of them, to the target's own kind of layer."""
     if path.suffix.lower() in _MODEL_SUFFIXES:
         raise BadInput(f"{path} is a model, and not a case file. Make one: conformance import {path} --out layers.yaml")
@@ -71,9 +71,9 @@ def port_file(
     cases = load_cases([path])
     target, package, _ = destination = choose_destination(to, targets)
     origins = destination.origins(dict.fromkeys(filter(None, map(source_of, cases))))
-    with started(origins, target, timeout, plain_origins=False) as sides:
+    with started(origins, target, timeout, plain_origins=False) as sessions:
         ported = []
-        for one in port_cases(cases, sides, Wishes(sizes, layout, package, layer=True, gradients=gradients)):
+        for one in port_cases(cases, sessions, Wishes(sizes, layout, package, layer=True, gradients=gradients)):
             ported.append(one)
             progress(target.name, len(ported), len(cases))
-        return ModelPort([port for port, _ in ported], module(sides.target, ported))
+        return ModelPortRecord([port for port, _ in ported], module(sessions.target, ported))

@@ -1,4 +1,4 @@
-"""The forms of a port: a function, a layer or a graph. The search runs each plan in the form that is shown."""
+"""The forms of a port: a function, a layer or a graph. The search runs each program in the form that is shown."""
 
 import itertools
 import re
@@ -7,32 +7,32 @@ from functools import cache, partial
 
 from conformance.adapters.api import Api
 from conformance.casefile.case import Case
-from conformance.lowering import code
-from conformance.lowering.exported import with_imports_once
-from conformance.lowering.plan import Plan
 from conformance.porting.graphs import as_graph
 from conformance.porting.layers import as_layer, as_single_layer, is_own_layer, layer_apis
-from conformance.porting.written import Written, paragraphs
-from conformance.runner.session import Session
+from conformance.porting.written import Written
+from conformance.programs.printer import needs_64_bits
+from conformance.programs.program import Program
+from conformance.programs.scripts import script
+from conformance.workers.session import Session
 
 
 class Form:
-    def __init__(self, write: Callable[[Plan], Written | None] | None, *, is_optional: bool = False) -> None:
-        """Without `write`, a plan is a function as it stands.
+    def __init__(self, write: Callable[[Program], Written | None] | None, *, is_optional: bool = False) -> None:
+        """Without `write`, a program is a function as it stands.
 
         An optional form is tried only for single calls, and is dropped unless it serves every size.
         """
         self._write, self.is_optional = write and cache(write), is_optional
 
-    def can_write(self, plan: Plan) -> bool:
-        return self._write is None or self._write(plan) is not None
+    def can_write(self, program: Program) -> bool:
+        return self._write is None or self._write(program) is not None
 
-    def written(self, plan: Plan) -> Written | None:
-        return self._write(plan) if self._write else None
+    def written(self, program: Program) -> Written | None:
+        return self._write(program) if self._write else None
 
-    def runnable(self, plan: Plan) -> Plan:
-        written = self.written(plan)
-        return written.runnable(plan) if written else plan
+    def runnable(self, program: Program) -> Program:
+        written = self.written(program)
+        return written.runnable(program) if written else program
 
 
 FUNCTION = Form(None)
@@ -56,9 +56,9 @@ def with_header(session: Session, headers: Iterable[str], definitions: str, dtyp
 
     `dtypes` are those of its inputs.
     """
-    setup = session.dialect.idioms.get("setup_64_bit", "") if code.needs_64_bits(definitions, *dtypes) else ""
-    head = with_imports_once("\n".join(header.strip() for header in dict.fromkeys(headers))).strip()
+    setup = session.dialect.idioms.get("setup_64_bit", "") if needs_64_bits(definitions, *dtypes) else ""
+    head = script("\n".join(header.strip() for header in dict.fromkeys(headers))).strip()
     lines = definitions.splitlines()
     imports = list(itertools.takewhile(lambda line: line.startswith("import "), lines))
-    text = paragraphs(["\n".join([head, *imports, "", setup]), "\n".join(lines[len(imports) :])])
+    text = script(*["\n".join([head, *imports, "", setup]), "\n".join(lines[len(imports) :])])
     return f"import numpy as np\n{text}" if re.search(r"\bnp\.", text) else text

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from conformance.core.dtypes import FLOATS, Shape
-from conformance.judge.causes import Trial
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
+from conformance.judge.hypotheses import Trial
 from conformance.porting.differences import parting
 from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import Gradient
 from conformance.porting.samples import misses, reproduces
 from conformance.porting.source import Source
 from conformance.porting.verifier import Verifier
-from conformance.runner.session import IN_BACKWARD_PASS, Observation
+from conformance.programs.program import Program
+from conformance.workers.observing import Observation
 
 _MOST_SHAPES = 4
 
@@ -33,7 +32,7 @@ def some_shapes(source: Source, holding: Sequence[Shape]) -> list[Shape]:
     return kept[:_MOST_SHAPES]
 
 
-def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str) -> GradientCheck:
+def compare(verifier: Verifier, program: Program, shapes: Sequence[Shape], label: str) -> GradientCheck:
     """Stops at the first difference. `label` is the source's."""
     source, session = verifier.source, verifier.differentiating
     label = label if source.live else "the definition"
@@ -43,15 +42,15 @@ def compare(verifier: Verifier, plan: Plan, shapes: Sequence[Shape], label: str)
         return _unchecked(f"{session.framework.label} computes none")
     if not source.gradients(source.case.input.shape):
         return _unchecked(f"{label} gives none for this call")
-    verifier.isolate(plan)
+    verifier.isolate(program)
     compared = [shape for shape in shapes if source.gradients(shape)]
     # Ordinary inputs come first: a difference on those matters most.
     for name in source.gradients(compared[0]):
         for sample in (source.gradients(shape)[name] for shape in compared):
-            seen = verifier.observe(plan, sample)
-            if isinstance(error := seen.reason or seen.answers[0], str) and error.endswith(code.NO_GRADIENT):
+            seen = verifier.observe(program, sample)
+            if seen.refusal and seen.refusal.lacks_gradient:
                 return _unchecked(f"{session.framework.label} has none for this code")
-            if not reproduces(seen.output, sample):
+            if not reproduces(seen.answer, sample):
                 return GradientCheck("differs", _difference(name, sample, seen, label))
     count = f"{len(compared)} shapes" if len(compared) > 1 else spelt_shapes(compared)
     ties = ", with ties and zeros too" if len(source.gradients(compared[0])) > 1 else ""
@@ -65,9 +64,9 @@ def _unchecked(why: str) -> GradientCheck:
 
 def _difference(name: str, sample: Trial, seen: Observation, label: str) -> str:
     start = f"With {name} in the input" if name else f"At {spelt_shapes([sample.problem.x.shape])}"
-    if seen.output is None or (wrong := misses(seen.output, sample)) is None:
-        error = seen.reason or next((answer for answer in seen.answers if isinstance(answer, str)), "a wrong shape")
-        return f"{start}, the port gives no gradient: {' '.join(error.removeprefix(IN_BACKWARD_PASS).split())[:200]}"
-    reasons = parting(sample, seen.output, label)
-    lost = ", and is NaN in the port" if np.isnan(seen.output.values[wrong].astype(float)).all() else ""
+    if seen.answer is None or (wrong := misses(seen.answer, sample)) is None:
+        error = seen.refusal.words if seen.refusal else seen.reason or "a wrong shape"
+        return f"{start}, the port gives no gradient: {' '.join(error.split())[:200]}"
+    reasons = "".join(f" {words}." for words in parting(sample, seen.answer, label))
+    lost = ", and is NaN in the port" if np.isnan(seen.answer.values[wrong].astype(float)).all() else ""
     return f"{start}, the gradient differs in {np.count_nonzero(wrong):,} of {wrong.size:,} cells{lost}.{reasons}"

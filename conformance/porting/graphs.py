@@ -1,4 +1,4 @@
-"""A plan as one graph that can be saved and shipped, for a framework whose dialect has a `graph`.
+"""A program as one graph that can be saved and shipped, for a framework whose dialect has a `graph`.
 
 That dialect's calls and glue add nodes to a graph. Its further idioms:
 
@@ -10,26 +10,26 @@ That dialect's calls and glue add nodes to a graph. Its further idioms:
 """
 
 from conformance.casefile.case import Case
-from conformance.lowering import code
-from conformance.lowering.plan import LAYER, Plan
 from conformance.porting.written import BUILDER, Written
-from conformance.runner.session import Session
+from conformance.programs.printer import Printer
+from conformance.programs.program import LAYER, Program
+from conformance.workers.session import Session
 
 _ONE_SHAPE = "The graph depends on the input's shape, so each serves one: pass yours as `shape` when you build it."
 
 
-def as_graph(session: Session, case: Case, plan: Plan) -> Written:
+def as_graph(session: Session, case: Case, program: Program) -> Written:
     """Its sizes are open, unless a step reads them. Weights are stored in it if they are given, and an input if not."""
     dialect, shape, dtype = session.dialect.graph, case.input.shape, case.input.dtype
     assert dialect
-    idioms, steps = dialect.idioms, code.statements(session.framework, dialect, code.inlined(plan))
+    idioms, steps = dialect.idioms, Printer(session.framework, dialect).lines(program.inlined())
     reads_shape = any("x.shape" in step for step in steps)
     sizes = "shape" if reads_shape else str([None] * len(shape))
     # Each parameter of the builder, with its default and with what `ported` passes.
     parameters = {"shape": (str(shape), "x.shape")} if reads_shape else {}
     inputs = ["x"]
     lines = [idioms["graph_start"], "x = " + idioms["graph_input"].format(name="x", dtype=dtype, shape=sizes)]
-    for operand in plan.operands:
+    for operand in program.operands:
         name, own_shape = operand.name, case.others[operand.name].shape if operand.moves else sizes
         declared = idioms["graph_input"].format(name=name, dtype=operand.dtype or dtype, shape=own_shape)
         if operand.moves:
@@ -38,7 +38,7 @@ def as_graph(session: Session, case: Case, plan: Plan) -> Written:
         else:
             inputs.append(name)
             lines.append(f"{name} = {declared}")
-    ending = idioms["graph_end"].format(outputs="x, indices" if plan.has_indices else "x")
+    ending = idioms["graph_end"].format(outputs=", ".join(program.outputs))
     body = (*lines, *steps, f"return {ending}")
     model = f"{BUILDER}({', '.join(passed for _, passed in parameters.values())})"
     use = idioms["graph_run"].format(model=LAYER, inputs=", ".join(f"{name}={name}" for name in inputs))

@@ -10,7 +10,7 @@ from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
 from conformance.core.problem import why_misshapen
-from conformance.lowering.translation import lift
+from conformance.programs.translation import lift
 
 _CHANNELS, _KERNEL = 3, 3
 _SIZES = (8, 32, 256, 4096)

@@ -1,4 +1,4 @@
-"""A plan as the target's own kind of layer: one of its layers where that is enough, or else a small class.
+"""A program as the target's own kind of layer: one of its layers where that is enough, or else a small class.
 
 A dialect says how with these idioms. One that has none of them gets a plain function.
 
@@ -21,13 +21,13 @@ from conformance.adapters.call import Call, Symbol
 from conformance.adapters.operands import Weights
 from conformance.casefile.case import Case
 from conformance.core.operation import FIRST
-from conformance.lowering import code
-from conformance.lowering.plan import LAYER, Plan, Routine, Step
 from conformance.operators.recipes.pieces import Glue, let
-from conformance.porting.arguments import as_users_write
 from conformance.porting.layouts import layout_of
-from conformance.porting.written import BUILDER, LOADER, Written, block
-from conformance.runner.session import Session
+from conformance.porting.spelling import as_users_write
+from conformance.porting.written import BUILDER, LOADER, Written
+from conformance.programs.printer import Statement, block, returning
+from conformance.programs.program import LAYER, Program, Routine, Step
+from conformance.workers.session import Session
 
 _W = Weights.symbol
 _KEEPS_A_BIAS = ("index", "transpose", "cast")
@@ -49,33 +49,33 @@ def layer_apis(session: Session, apis: Sequence[Api], case: Case) -> list[list[A
     return [[*holders, *(api for api in without_weights if case.op not in api.ops)], without_weights]
 
 
-def as_layer(session: Session, case: Case, plan: Plan) -> Written | None:
+def as_layer(session: Session, case: Case, program: Program) -> Written | None:
     """None where the layer could not be given the source's bias."""
-    return _Writer(session, case, plan).written()
+    return _Writer(session, case, program).written()
 
 
-def as_single_layer(session: Session, case: Case, plan: Plan) -> Written | None:
+def as_single_layer(session: Session, case: Case, program: Program) -> Written | None:
     """None unless one of the target's layers is all that it takes."""
-    written = as_layer(session, case, plan)
+    written = as_layer(session, case, program)
     return written if written and not written.subclass and len(written.body) == 1 else None
 
 
 class _Writer:
-    def __init__(self, session: Session, case: Case, plan: Plan) -> None:
-        self.session, self.case, self.plan = session, case, code.inlined(plan)
+    def __init__(self, session: Session, case: Case, program: Program) -> None:
+        self.session, self.case, self.program = session, case, program.inlined()
         self.framework, self.idioms = session.framework, session.dialect.idioms
         self.members: dict[str, str] = {}
         """The layers that are built once, by their attributes' names."""
-        self.holder = next((call for call in plan.calls if self._api(call).loading), None)
+        self.holder = next((call for call in program.calls if self._api(call).loading), None)
         """The call whose layer holds the weights."""
-        self.inputs = ["x", *(one.name for one in plan.operands if not (self.holder and one.name == _W))]
+        self.inputs = ["x", *(one.name for one in program.operands if not (self.holder and one.name == _W))]
 
     def written(self) -> Written | None:
         if self.holder and not self._takes_the_bias(self.holder):
             return None
         arranging = self._arranging() if self.holder else []
-        steps = [step for step in self.plan.steps if step not in arranging]
-        lines = self._statements([self._hoisted(step) for step in steps], returning=True)
+        steps = [step for step in self.program.steps if step not in arranging]
+        lines = returning(self._statements([self._hoisted(step) for step in steps]), self.program.outputs)
         arguments = ", ".join(self.inputs)
         parts: dict[str, Any] = {"steps": tuple(map(self._spelt_out, lines))}
         if len(steps) == 1 and (alone := self._alone(steps[0])):
@@ -91,26 +91,19 @@ class _Writer:
                 self.holder, arranging, f"layer.{attribute}" if "subclass" in parts else "layer"
             )
             layer = f"{LOADER}({layer}, {', '.join([_W, *self._zero_bias(self.holder)])})"
-        imports = tuple(code.api_imports(self.framework, self.plan))
+        imports = tuple(self.session.printer.api_imports(self.program))
         header, use = self.session.dialect.imports, f"{LAYER}({arguments})"
         return Written(header=header, imports=imports, building=layer, use=use, **parts)
 
     def _api(self, call: Call) -> Api:
         return self.framework.by_name[call.api]
 
-    def _statements(self, steps: Sequence[Step], *, returning: bool = False) -> list[str]:
-        plan = Plan(self.plan.api, tuple(steps), None)
-        lines = code.statements(self.framework, self.session.dialect, plan)
-        if not returning:
-            return lines
-        names = "x, indices" if self.plan.has_indices else "x"
-        if lines and lines[-1].startswith(f"{names} = "):
-            return [*lines[:-1], f"return {lines[-1].removeprefix(f'{names} = ')}"]
-        return [*lines, f"return {names}"]
+    def _statements(self, steps: Sequence[Step]) -> list[Statement]:
+        return self.session.printer.statements(Program(self.program.api, tuple(steps), None))
 
     def _constructor(self, call: Call) -> str:
         plain = replace(as_users_write(self._api(call), call), applied=None)
-        return code.expression(self.framework, self.session.dialect, plain)
+        return self.session.printer.expression(plain)
 
     def _hoisted(self, step: Step) -> Step:
         """A call as glue. Its layer becomes a member, unless its arguments are known only once the code runs."""
@@ -118,10 +111,10 @@ class _Writer:
             return replace(step, steps=tuple(map(self._hoisted, step.steps)))
         if isinstance(step, Glue):
             return step
-        api, indexed = self._api(step), self.plan.indexed_step
-        into = "x, indices" if indexed is not None and self.plan.steps[indexed] is step else "x"
+        api, indexed = self._api(step), self.program.indexed_step
+        into = "x, indices" if indexed is not None and self.program.steps[indexed] is step else "x"
         if not is_own_layer(self.session, api) or self._follows_the_input(step):
-            return let(into, code.expression(self.framework, self.session.dialect, as_users_write(api, step)))
+            return let(into, self.session.printer.expression(as_users_write(api, step)))
         stem = self.case.op if self.case.op in api.ops else api.ops[0]
         name = stem if stem not in self.members else f"{stem}_{len(self.members) + 1}"
         self.members[name] = self._constructor(step)
@@ -150,15 +143,15 @@ class _Writer:
 
     def _arranging(self) -> list[Step]:
         """The steps that make the weights, which need run only once."""
-        glue = [step for step in self.plan.steps if isinstance(step, Glue)]
-        text = "\n".join(self._statements([step for step in glue if step.into == _W]))
+        glue = [step for step in self.program.steps if isinstance(step, Glue)]
+        text = "\n".join(map(str, self._statements([step for step in glue if step.into == _W])))
         return [step for step in glue if step.into != "x" and re.search(rf"\b{re.escape(step.into)}\b", text)]
 
     def _takes_the_bias(self, holder: Call) -> bool:
         has_one = self._api(holder).has_bias(holder)
         if has_one != bool(getattr(self.case.operation, "bias", False)):
             return False
-        later = self.plan.steps[self.plan.steps.index(holder) + 1 :]
+        later = self.program.steps[self.program.steps.index(holder) + 1 :]
         return not has_one or all(isinstance(step, Glue) and step.idiom in _KEEPS_A_BIAS for step in later)
 
     def _zero_bias(self, holder: Call) -> list[str]:
@@ -183,7 +176,7 @@ class _Writer:
         lines = [
             '"""Takes NumPy arrays or tensors, arranged as the source stores them."""',
             *(f"{name} = {self.idioms.get('as_tensor', '{x}').format(x=name)}" for name in names),
-            *self._statements(arranging),
+            *map(str, self._statements(arranging)),
             setting,
             *([self.idioms["set_bias"].format(layer=layer)] if "bias" in names else []),
             "return layer",

@@ -11,8 +11,8 @@ from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, suggestion
 from conformance.core.operation import FIRST, LAST, LAYOUTS, Operation
 from conformance.core.param import REQUIRED
-from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
+from conformance.programs.program import Program
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class Turn:
             case, operation=operation, input=replace(case.input, shape=shape, layout=operation.layout), others=others
         )
 
-    def plan(self, plan: Plan) -> Plan:
-        """The source's plan, on tensors in the port's layout."""
-        assert plan.meaning
+    def program(self, program: Program) -> Program:
+        """The source's program, on tensors in the port's layout."""
+        assert program.meaning
         back, there = Glue("transpose", {"axes": self.back}), Glue("transpose", {"axes": self.there})
-        alongside = [replace(back, into=one.name, of=one.name) for one in plan.operands if one.moves is None]
-        after = (*plan.after, there) if plan.meaning.keepdims else plan.after
-        return replace(plan, before=(back, *plan.before), after=after, arranging=(*alongside, *plan.arranging))
+        alongside = [replace(back, into=one.name, of=one.name) for one in program.operands if one.moves is None]
+        after = (*program.after, there) if program.meaning.keepdims else program.after
+        return replace(program, before=(back, *program.before), after=after, arranging=(*alongside, *program.arranging))
 
 
 def read_layout(word: str) -> str:

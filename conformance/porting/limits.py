@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from conformance.core.dtypes import Shape
-from conformance.porting.sizes import Axis
-from conformance.render import text
+from conformance.porting.sizes import SizedAxis
+from conformance.report import text
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _run_of(numbered: tuple[int, int]) -> int:
     return numbered[1] - numbered[0]
 
 
-def limit_of(axis: Axis, held: Mapping[int, bool]) -> Limit:
+def limit_of(axis: SizedAxis, held: Mapping[int, bool]) -> Limit:
     """From whether the port held at each size of `Sizes.along` that the source accepts."""
     failed = [size for size, holds in held.items() if not holds]
     good = set(range(axis.period)) - {size % axis.period for size in failed if size > axis.ample}
@@ -60,7 +60,7 @@ def limit_of(axis: Axis, held: Mapping[int, bool]) -> Limit:
     return limit if axis.given in limit else Limit(axis.given, axis.given)
 
 
-def only_where(limits: Mapping[Axis, Limit]) -> str:
+def only_where(limits: Mapping[SizedAxis, Limit]) -> str:
     """Such as "Only where the height and the width are even and at least 4"."""
     named: dict[str, list[str]] = {}
     for axis, limit in limits.items():

@@ -12,13 +12,13 @@ from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
 from conformance.judge.planning import lowered
-from conformance.lowering import catalog
 from conformance.porting.layouts import turn_to
-from conformance.porting.records import CasePort, Port
+from conformance.porting.records import CasePort, PortRecord
 from conformance.porting.search import Found, search
-from conformance.porting.sides import Sides, titled
+from conformance.porting.sessions import PortSessions, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.written import Written
+from conformance.programs import catalog
 
 _LARGE_CELLS, _SMALL_BATCH = 1 << 16, 1
 _NO_BIAS = "The layer has a bias, and this code has none: add yours to its result."
@@ -40,15 +40,17 @@ def source_of(case: Case) -> Framework | None:
     return catalog.find_api(case.call.api)[0] if case.call else None
 
 
-def port_case(case: Case, sides: Sides, wishes: Wishes, usual_layout: str | None = None) -> Found:
+def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: str | None = None) -> Found:
     """`case` is valid. `usual_layout` is that of the model's other layers."""
     owner = source_of(case)
-    framework, origin = owner or catalog.framework("reference"), sides.origins.get(owner.name) if owner else None
+    framework, origin = owner or catalog.framework("reference"), sessions.origins.get(owner.name) if owner else None
     if owner is None:
-        plan = next((plan for api in framework.apis for plan in lowered(api, case) if not plan.before), None)
-        if plan is None:
+        program = next(
+            (program for api in framework.apis for program in lowered(api, case) if not program.before), None
+        )
+        if program is None:
             raise BadInput("no call of the reference spells the case")
-        case = native_case(case.id, plan.calls[0], case.input, case.others)
+        case = native_case(case.id, program.calls[0], case.input, case.others)
     turn, note = turn_to(wishes.layout, framework, case, usual_layout) if wishes.layout else (None, "")
     source = measure(framework, case, origin, wishes.sizes, turn) if owner else Source(case, wishes.sizes, turn=turn)
     source.notes += filter(None, [note, f"The port takes and gives {wishes.layout} tensors." if turn else ""])
@@ -56,23 +58,25 @@ def port_case(case: Case, sides: Sides, wishes: Wishes, usual_layout: str | None
         framework,
         source,
         origin,
-        sides.target,
+        sessions.target,
         within=wishes.within,
-        unprepared=sides.unprepared,
+        unprepared=sessions.unprepared,
         layer=wishes.layer,
         gradients=wishes.gradients,
     )
 
 
-def port_cases(cases: Sequence[Case], sides: Sides, wishes: Wishes) -> Iterator[tuple[CasePort, Written | None]]:
+def port_cases(
+    cases: Sequence[Case], sessions: PortSessions, wishes: Wishes
+) -> Iterator[tuple[CasePort, Written | None]]:
     """A case that cannot be ported is not verified, and stops no other."""
     layouts = Counter(case.operation.layout for case in cases if case.operation and case.operation.has_channels)
     usual = next(iter(layouts)) if len(layouts) == 1 else None
     for case in cases:
         try:
-            found = port_case(_lightened(_portable(case)), sides, wishes, usual)
+            found = port_case(_lightened(_portable(case)), sessions, wishes, usual)
         except BadInput as error:
-            found = Found(_refused(case, sides, str(error)), None)
+            found = Found(_refused(case, sessions, str(error)), None)
         fields = structs.asdict(found.port)
         lacks_bias = found.written and not found.written.loader and getattr(case.operation, "bias", False)
         fields["notes"] = [*filter(None, [case.note, _NO_BIAS if lacks_bias else ""]), *found.port.notes]
@@ -102,16 +106,16 @@ def _lightened(case: Case) -> Case:
     return lighter if lighter.operation == operation and not lighter.invalid else case
 
 
-def _refused(case: Case, sides: Sides, reason: str) -> Port:
+def _refused(case: Case, sessions: PortSessions, reason: str) -> PortRecord:
     owner = source_of(case)
-    return Port(
+    return PortRecord(
         code="",
         verified=False,
         verified_against="framework" if owner else "reference",
         reason=reason,
         call=str(case.call or case.op),
         source=(owner or catalog.framework("reference")).label,
-        target=titled(sides.target),
+        target=titled(sessions.target),
         shape=list(case.input.shape),
         dtype=case.input.dtype,
         holds_for="No size was verified.",

@@ -7,14 +7,16 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from conformance.operators.causes import sentence
+from conformance.operators.causes import read_causes, sentence
 from conformance.porting.forms import with_header
 from conformance.porting.records import CasePort
-from conformance.porting.report import differs_with, holding
+from conformance.porting.report import differs_with
 from conformance.porting.verifier import ALL
-from conformance.porting.written import LOADER, Written, block, class_name, commented, paragraphs
-from conformance.render import text
-from conformance.runner.session import Session
+from conformance.porting.written import LOADER, Written, class_name, commented
+from conformance.programs.printer import block
+from conformance.programs.scripts import paragraphs
+from conformance.report import text
+from conformance.workers.session import Session
 
 _NAME_LENGTH = 60
 
@@ -98,12 +100,12 @@ def _remarks(group: _PortGroup) -> Iterator[str]:
         return
     yield from port.changes
     if port.conventions:
-        yield f"Reproduced: {port.source} {sentence(port.conventions)}."
+        yield f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."
     # A missing argument has been explained already.
     for trap in [trap for trap in port.traps if not trap.needs][:1]:
         yield f"Not {trap.call.removesuffix('(x)')}: {trap.why}."
     if port.holds_for != ALL:
-        yield holding(port.holds_for)
+        yield port.holds_for
     if port.weights and not group.written.loader:
         yield port.weights
     if port.gradient == "differs":

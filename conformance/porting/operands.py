@@ -1,10 +1,9 @@
 """What a port says of its further operands: how it rearranges weights, and what it assumes of indices."""
 
 from conformance.core.problem import Problem
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue
 from conformance.porting.written import LOADER, Written
+from conformance.programs.program import Program
 
 _IN_NUMPY = {
     "transpose": "np.transpose({x}, {axes})",
@@ -13,13 +12,13 @@ _IN_NUMPY = {
 }
 
 
-def rearranging(plan: Plan, problem: Problem, label: str, written: Written | None = None) -> str:
+def rearranging(program: Program, problem: Problem, label: str, written: Written | None = None) -> str:
     """Empty for an operator without weights. `label` is the source's."""
-    operand = next((operand for operand in plan.operands if operand.moves), None)
+    operand = next((operand for operand in program.operands if operand.moves), None)
     if operand is None:
         return ""
     name, shape = operand.name, list(problem.operands[operand.name].shape)
-    steps = [step for step in code.inlined(plan).steps if isinstance(step, Glue) and step.into == name]
+    steps = [step for step in program.inlined().steps if isinstance(step, Glue) and step.into == name]
     start, end = f"`{name}` is as {label} stores it, {shape}", "A bias is left out: add yours to the result."
     if written and written.loader:
         end = f"{LOADER} gives it to the layer."

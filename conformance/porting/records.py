@@ -20,6 +20,8 @@ class Trap(msgspec.Struct, frozen=True):
     """Arguments that the port adds and this call lacks, such as `count_include_pad=False`."""
     refused: bool = False
     """Whether it raises an error. Otherwise it is wrong silently."""
+    is_of_bias: bool = False
+    """Whether all that is wrong is that it has a bias and the source none, or the reverse."""
 
 
 class Shorter(msgspec.Struct, frozen=True):
@@ -31,7 +33,7 @@ class Shorter(msgspec.Struct, frozen=True):
     steps: list[str] = []
 
 
-class Port(msgspec.Struct, frozen=True, kw_only=True):
+class PortRecord(msgspec.Struct, frozen=True, kw_only=True):
     code: str
     """Holds its imports and defines `ported(x)`, `ported(x, w)` or `ported(x, indices)`. Empty if nothing was found."""
     layer: str = ""
@@ -67,6 +69,8 @@ class Port(msgspec.Struct, frozen=True, kw_only=True):
     gradient_note: str = ""
     """Where it agrees, how it differs, or why it was not checked. A difference is in `still_differs` too."""
     still_differs: list[str] = []
+    differs_with: list[str] = []
+    """The kinds of special input that `still_differs` speaks of, such as `NaN`."""
     settings: list[str] = []
     """Where an answer depends on an environment variable or a warm-up, which the code leaves out."""
     obvious: Obvious = "none"
@@ -75,7 +79,7 @@ class Port(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str] = []
 
 
-class CasePort(Port, frozen=True, kw_only=True):
+class CasePort(PortRecord, frozen=True, kw_only=True):
     """The port of one case of a file."""
 
     case: str
@@ -89,7 +93,7 @@ class CasePort(Port, frozen=True, kw_only=True):
         return self.verified and bool(self.layer)
 
 
-class ModelPort(msgspec.Struct, frozen=True):
+class ModelPortRecord(msgspec.Struct, frozen=True):
     ports: list[CasePort]
     """In the file's order."""
     module: str

@@ -1,19 +1,18 @@
 """A port for the terminal: its code, then what was measured as comments, so that the whole can be saved and run."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from conformance.operators.causes import sentence
+from conformance.operators.causes import read_causes, sentence
 from conformance.porting.limits import spelt_shapes
-from conformance.porting.records import Port
+from conformance.porting.records import PortRecord
 from conformance.porting.verifier import ALL
-from conformance.render import text
+from conformance.report import text
 
 _WIDTH = 110
 
 
-def terminal(port: Port) -> str:
+def terminal(port: PortRecord) -> str:
     comments = "\n#\n".join("\n".join(_commented(paragraph)) for paragraph in _paragraphs(port))
     return "\n\n".join(filter(None, (port.code, comments))) + "\n"
 
@@ -27,7 +26,7 @@ def _commented(paragraph: Sequence[str]) -> Iterator[str]:
         yield from wrapped
 
 
-def _paragraphs(port: Port) -> Iterator[list[str]]:
+def _paragraphs(port: PortRecord) -> Iterator[list[str]]:
     if not port.verified:
         stands = ["The code above follows the call's documented meaning."] if port.code and not port.holds_at else []
         yield [f"NOT VERIFIED: {port.reason}", *stands]
@@ -45,17 +44,17 @@ def _paragraphs(port: Port) -> Iterator[list[str]]:
         yield ["An obvious translation that fails:", trap.call, *needs, f"{text.capitalised(trap.why)}.", sizes, *rest]
 
 
-def _measurements(port: Port) -> Iterator[list[str]]:
+def _measurements(port: PortRecord) -> Iterator[list[str]]:
     if port.holds_for == ALL:
         tried = text.counted(len(port.holds_at), "shape")
         yield [f"Holds at all sizes: {tried} cover every remainder on each axis, and the small sizes."]
     else:
-        yield [holding(port.holds_for), *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
+        yield [port.holds_for, *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
     if port.shorter:
         body = "\n".join(port.shorter.steps)
-        yield [f"Shorter code that {holding(port.shorter.holds_for).lower().removesuffix('.')}:", *body.splitlines()]
+        yield [f"Shorter code for fewer sizes. {port.shorter.holds_for}", *body.splitlines()]
     if port.conventions:
-        yield [f"Reproduced: {port.source} {sentence(port.conventions)}."]
+        yield [f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."]
     if port.gradient != "differs":
         yield [port.gradient_note]
     specials = "NaN or infinities" if "float" in port.dtype else f"the extremes of {port.dtype}"
@@ -64,12 +63,6 @@ def _measurements(port: Port) -> Iterator[list[str]]:
         yield ["Settings that matter:", *port.settings]
 
 
-def holding(holds_for: str) -> str:
-    return holds_for if holds_for.startswith("Only tried") else f"Holds only{holds_for.removeprefix('Only')}"
-
-
-def differs_with(port: Port) -> str:
+def differs_with(port: PortRecord) -> str:
     """`still_differs` in one sentence, which is alike for many layers. Empty where nothing differs."""
-    others = (line for line in port.still_differs if line != port.gradient_note)
-    kinds = [found[1] for line in others if (found := re.match(r"With (.+?) in the input", line))]
-    return f"Still differs with {' or '.join(kinds)} in the input." if kinds else ""
+    return f"Still differs with {' or '.join(port.differs_with)} in the input." if port.differs_with else ""

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
+from conformance.comparing.answers import alike, compare
+from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import FLOATS, Array, Shape, finite_range
 from conformance.core.operation import NONE, Operation
 from conformance.core.problem import Output, Problem
-from conformance.judge.agreement import alike, same_shape, wrong_mask
-from conformance.judge.bounds import Allowance
-from conformance.judge.causes import Trial
+from conformance.judge.hypotheses import Trial
 
 _DY_PERIOD = 13
 
@@ -31,22 +31,22 @@ def finite_problems(operation: Operation, shape: Shape, dtype: str, conventions:
 
 def finite_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[Array]:
     """Mixed signs; then all negative, which shows padding that counts as 0; then whatever else the operator needs."""
-    yield materialise(Input(shape, dtype))
+    yield materialise(CaseInput(shape, dtype))
     if operation.has_windows and dtype != "uint8":
-        negative = materialise(Input(shape, dtype, fill="negative"))
+        negative = materialise(CaseInput(shape, dtype, fill="negative"))
         yield negative
         if any(known.roots_signed_sums for known in operation.operator.conventions):
             # A signed fractional power makes NaN of both other inputs, and any code would equal that.
             yield -negative
     if "indices" in operation.outputs:
-        yield materialise(Input(shape, dtype, fill="ties"))
+        yield materialise(CaseInput(shape, dtype, fill="ties"))
 
 
 def gradient_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
     """Named by what they hold. Where the gradient depends on the input, also ties, and zeros as a ReLU leaves them."""
-    yield "", materialise(Input(shape, dtype))
+    yield "", materialise(CaseInput(shape, dtype))
     if any(known.of == "gradient" for known in operation.operator.conventions):
-        ties = materialise(Input(shape, dtype, fill="ties"))
+        ties = materialise(CaseInput(shape, dtype, fill="ties"))
         yield "ties", ties
         yield "zeros", np.where(ties > 1, ties, 0).astype(ties.dtype)
 
@@ -61,10 +61,10 @@ def special_inputs(shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
     low, high = finite_range(dtype)
     floats = {"NaN": math.nan, "-inf": -math.inf, "inf": math.inf}
     specials = floats if dtype in FLOATS else {f"the lowest {dtype}": low, f"the highest {dtype}": high}
-    draw = materialise(Input(shape, "int32", fill="ties", seed=1))
+    draw = materialise(CaseInput(shape, "int32", fill="ties", seed=1))
     for name, number in specials.items():
         for chosen in (draw == 0, draw != 0, np.ones(shape, bool)):
-            x = materialise(Input(shape, dtype))
+            x = materialise(CaseInput(shape, dtype))
             x[chosen] = number
             yield name, x
 
@@ -80,6 +80,8 @@ def reproduces(other: Output | None, wanted: Trial) -> bool:
 
 def misses(other: Output | None, wanted: Trial) -> Array | None:
     """The cells in which another answer differs by more than rounding. None if its shape or dtype does."""
-    if other is None or other.values.dtype != wanted.actual.values.dtype or not same_shape(wanted.actual, other):
+    if other is None:
         return None
-    return wrong_mask(wanted.problem, wanted.actual, other, wanted.allowance)
+    if (difference := compare(wanted.problem, wanted.actual, other, wanted.allowance)) is None:
+        return np.zeros(other.values.shape, bool)
+    return None if difference.in_shape or difference.in_dtype else difference.mask

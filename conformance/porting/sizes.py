@@ -22,7 +22,7 @@ _NAMES = {1: ["length"], 2: ["height", "width"], 3: ["depth", "height", "width"]
 
 
 @dataclass(frozen=True)
-class Axis:
+class SizedAxis:
     number: int
     name: str
     """As a sentence calls it."""
@@ -43,9 +43,9 @@ _EVERY = range(1, 1 << 62)
 @dataclass(frozen=True)
 class Sizes:
     given: Shape
-    axes: tuple[Axis, ...]
+    axes: tuple[SizedAxis, ...]
     """Those that the call pools or pads."""
-    free_axes: tuple[Axis, ...]
+    free_axes: tuple[SizedAxis, ...]
     """The batch and the channels, unless weights fix those."""
 
     @classmethod
@@ -57,9 +57,9 @@ class Sizes:
         for number, size in enumerate(shape):
             axis, name = number + skipped, _name(operation, number + skipped)
             if axis in moving:
-                axes.append(Axis(number, name, size, reach[axis].ample, reach[axis].period))
+                axes.append(SizedAxis(number, name, size, reach[axis].ample, reach[axis].period))
             elif not (has_weights and axis == operation.channel_axis):
-                free_axes.append(Axis(number, name, size, ample=1, period=1))
+                free_axes.append(SizedAxis(number, name, size, ample=1, period=1))
         return cls(shape, tuple(axes), tuple(free_axes))
 
     @property
@@ -98,7 +98,7 @@ class Sizes:
             raise BadInput(f"with so large a window, --sizes can span at most {2 * MOST_SIZES - 1:,} sizes")
         return _distinct([self.given, self._other_batch(), *self._mixed(wanted), *self._side_by_side(lists)])
 
-    def along(self, axis: Axis) -> list[Shape]:
+    def along(self, axis: SizedAxis) -> list[Shape]:
         """Shapes that differ from the given one on this axis alone: enough of them to see each remainder twice."""
         sizes = [*axis.sizes(_EVERY, 2), axis.given, axis.given + axis.period]
         return _distinct(self._with({axis: size}) for size in sizes)
@@ -133,7 +133,7 @@ class Sizes:
             if all(size in within for size in sizes.values()) and math.prod(shape := self._with(sizes)) <= _LARGE_CELLS:
                 yield shape
 
-    def _with(self, sizes: Mapping[Axis, int]) -> Shape:
+    def _with(self, sizes: Mapping[SizedAxis, int]) -> Shape:
         """The given shape with these sizes, and with a smaller batch and fewer channels if it is large."""
         changed = {axis.number: size for axis, size in sizes.items()}
         shape = tuple(changed.get(number, size) for number, size in enumerate(self.given))

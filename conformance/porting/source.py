@@ -13,13 +13,15 @@ from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning
-from conformance.judge.agreement import alike
-from conformance.judge.causes import Hypothesis, Trial, fitting
-from conformance.lowering.plan import Plan
+from conformance.judge.answers import observed
+from conformance.judge.hypotheses import Hypothesis, Trial, fitting
+from conformance.operators.causes import sentence
 from conformance.porting.layouts import Turn
 from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem, sample, special_inputs
 from conformance.porting.sizes import Sizes
-from conformance.runner.session import Request, Session
+from conformance.programs.program import Program
+from conformance.workers.observing import Observation, Observer
+from conformance.workers.session import Session
 
 _MOST_UNEXPLAINED = 3
 """Shapes that nothing explains, after which no other hypothesis is looked for."""
@@ -37,7 +39,7 @@ class Source:
         case: Case,
         wanted: range | None,
         session: Session | None = None,
-        plan: Plan | None = None,
+        program: Program | None = None,
         turn: Turn | None = None,
     ):
         self._native, self._turn = case, turn
@@ -45,8 +47,9 @@ class Source:
         """In the port's layout, as are all shapes and answers."""
         assert case.operation
         self.wanted, self.sizes = wanted, Sizes.of(case.operation, case.input.shape)
-        self.session, self.plan = session, turn.plan(plan) if turn and plan else plan
+        self.session, self.program = session, turn.program(program) if turn and program else program
         """Without them, the answers are the reference's."""
+        self._observer = session and Observer(session)
         self.failure = ""
         """Why the framework has no answer to port."""
         self.notes: list[str] = []
@@ -154,9 +157,8 @@ class Source:
         return list(map(self._asked, finite_problems(operation, shape, case.input.dtype)))
 
     def _asked(self, problem: Problem) -> Trial:
-        if self.session and self.plan:
-            plan = replace(self.plan, gradient=True) if problem.is_gradient else self.plan
-            return sample(problem, _steady_answer(self.session, plan, problem))
+        if self._observer and self.program:
+            return sample(problem, _steady_answer(observed(self._observer, self.program, problem)))
         return sample(problem, problem.answer())
 
 
@@ -175,15 +177,15 @@ def measure(
         source = Source(case, sizes, turn=turn)
         source.notes.append(f"{lack}, so the call's documented meaning stands in.")
         return source
-    plan = Plan.of(case.call, case.operation)
+    program = Program.of(case.call, case.operation)
     if case.opset and framework.has_opset and not session.target.options.opset:
-        plan = plan.at_opset(case.opset)
+        program = program.at_opset(case.opset)
     try:
-        return Source(case, sizes, session, plan, turn)
+        return Source(case, sizes, session, program, turn)
     except _NoAnswer as error:
         failure = f"{framework.label} {error}"
     api = framework.by_name[case.call.api]
-    by_keyword = Plan.of(api.call(api.bind(case.call)), case.operation)
+    by_keyword = Program.of(api.call(api.bind(case.call)), case.operation)
     if transposed := planning.other_layout(session, replace(case, call=None), by_keyword):
         with contextlib.suppress(_NoAnswer):
             source = Source(case, sizes, session, transposed, turn)
@@ -196,17 +198,14 @@ def measure(
     return source
 
 
-def _steady_answer(session: Session, plan: Plan, problem: Problem) -> Output:
-    seen = session.run(Request(plan, problem.operands))
-    if seen.failure:
-        raise _NoAnswer(f"gives no answer to the call: {seen.reason}")
+def _steady_answer(seen: Observation) -> Output:
+    if seen.answer:
+        return seen.answer
+    if seen.refusal:
+        raise _NoAnswer(f"refuses the call: {' '.join(seen.reason.split())[:400]}")
     if seen.output is None:
-        error = next(answer for answer in seen.answers if isinstance(answer, str))
-        raise _NoAnswer(f"refuses the call: {' '.join(error.split())[:400]}")
-    if not all(isinstance(other, Output) and alike(problem, seen.output, other) for other in seen.answers[1:]):
-        session.refresh()
-        raise _NoAnswer("gives a different answer each time")
-    return seen.output
+        raise _NoAnswer(f"gives no answer to the call: {seen.reason}")
+    raise _NoAnswer(sentence(seen.facts) if seen.facts else "gives a different answer each time")
 
 
 def _account(samples: dict[Shape, list[Trial]]) -> dict[Shape, Hypothesis]:

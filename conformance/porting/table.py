@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import CasePort
-from conformance.porting.report import differs_with, holding
+from conformance.porting.report import differs_with
 from conformance.porting.verifier import ALL
-from conformance.render import text
-from conformance.render.document import Block, Bullets, Heading, Span, Table, quoted
+from conformance.report import text
+from conformance.report.document import Block, Bullets, Heading, Span, Table, quoted
 
 _LONGEST_CODE = 360
 _NEW_LINE = Span(" \n")
@@ -71,7 +71,7 @@ def _what_to_write(port: CasePort) -> tuple[Span, ...]:
     if sum(map(len, lines)) > _LONGEST_CODE:
         spans = [quoted(f"{port.api.removeprefix('recipe:')}, in {len(lines)} lines: see the module")]
     if port.holds_for != ALL:
-        spans.append(quoted(holding(port.holds_for)))
+        spans.append(quoted(port.holds_for))
     if port.gradient == "differs":
         spans.append(quoted(port.gradient_note))
     return tuple(span for line in spans for span in (_NEW_LINE, line))[1:]

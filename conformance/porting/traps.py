@@ -1,7 +1,6 @@
 """The translations that people try first, and why they fail."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,32 +10,32 @@ from msgspec import structs
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, literal
 from conformance.casefile.case import Case
+from conformance.comparing.bounds import Allowance
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.core.problem import Output, Problem
-from conformance.judge.bounds import Allowance
-from conformance.judge.causes import Trial, fitting
+from conformance.judge.hypotheses import Trial, fitting
 from conformance.judge.planning import lowered
-from conformance.lowering import catalog
-from conformance.lowering.code import inlined
-from conformance.lowering.direct import shape_as_given
-from conformance.lowering.plan import Plan
-from conformance.lowering.single_calls import uses_default_layout
-from conformance.lowering.translation import lift
+from conformance.judge.refusals import missing_kernel
 from conformance.operators import PARAMS
 from conformance.operators.causes import sentence
-from conformance.porting.differences import effect
+from conformance.porting.account import Argument, account
+from conformance.porting.differences import apart, effect
 from conformance.porting.records import Obvious, Trap
 from conformance.porting.samples import reproduces
-from conformance.porting.sides import label_of
+from conformance.porting.sessions import label_of
 from conformance.porting.source import Source
 from conformance.porting.verifier import Verifier
-from conformance.runner.session import Session
+from conformance.programs import catalog
+from conformance.programs.direct import shape_as_given
+from conformance.programs.program import Program
+from conformance.programs.single_calls import uses_default_layout
+from conformance.programs.translation import lift
+from conformance.workers.session import Session
 
 _ENOUGH_SHAPES = 6
 """For a trap that has failed at one of them."""
-_THE_BIAS = "the bias"
 
 
 class Attempts(NamedTuple):
@@ -50,35 +49,35 @@ class Attempts(NamedTuple):
         return "wrong" if self.traps else "right" if self.some_hold else "none"
 
 
-def traps(verifier: Verifier, apis: Sequence[Api], port: Plan | None, label: str) -> Attempts:
+def traps(verifier: Verifier, apis: Sequence[Api], port: Program | None, label: str) -> Attempts:
     """Runs the obvious translations, and `port` without each argument that it had to add.
 
     `port` is right at the usual sizes. `label` is the source's.
     """
-    case, found = _without_defaults(verifier.source.case), dict[Plan, Trap]()
+    case, found = _without_defaults(verifier.source.case), dict[Program, Trap]()
     some_hold = False
-    for plan in [verifier.unchanged] if verifier.unchanged else _obvious(case, verifier.session, apis):
-        if port and _is_the_port(plan, port):
+    for program in [verifier.unchanged] if verifier.unchanged else _obvious(case, verifier.session, apis):
+        if port and _is_the_port(program, port):
             some_hold = True
             continue
-        trap = _as_trap(verifier, plan, label)
-        some_hold = some_hold or (not trap and verifier.holds(_runnable(plan, case), case.input.shape))
+        trap = _as_trap(verifier, program, label)
+        some_hold = some_hold or (not trap and verifier.holds(_runnable(program, case), case.input.shape))
         if trap and all(trap.why != known.why for known in found.values()):
-            found[plan] = trap
-    for name, value in added_arguments(case, port).items() if port else ():
+            found[program] = trap
+    for added in _added_arguments(case, port) if port else ():
         assert port
-        without = _without(case, port, name)
+        without = _without(case, port, added.name)
         if trap := _as_trap(verifier, without, label):
-            plan = next((plan for plan in found if _errs_likewise(plan, without, port)), without)
-            trap = found.get(plan, trap)
-            found[plan] = structs.replace(trap, needs=[*trap.needs, f"{name}={literal(value)}"])
+            program = next((program for program in found if _errs_likewise(program, without, port)), without)
+            trap = found.get(program, trap)
+            found[program] = structs.replace(trap, needs=[*trap.needs, str(added)])
     # Wrong windows are harder to notice than a wrong bias, so they come first.
-    return Attempts(sorted(found.values(), key=lambda trap: trap.effect.startswith(_THE_BIAS)), some_hold)
+    return Attempts(sorted(found.values(), key=lambda trap: trap.is_of_bias), some_hold)
 
 
-def _is_the_port(plan: Plan, port: Plan) -> bool:
+def _is_the_port(program: Program, port: Program) -> bool:
     """Whether the two are the same code, which has then been run already."""
-    return inlined(plan).steps == inlined(port).steps
+    return program.inlined().steps == port.inlined().steps
 
 
 def _without_defaults(case: Case) -> Case:
@@ -91,29 +90,24 @@ def _without_defaults(case: Case) -> Case:
     return replace(case, call=replace(case.call, arguments=replace(arguments, keywords=said)))
 
 
-def _errs_likewise(plan: Plan, without: Plan, port: Plan) -> bool:
-    """Whether the plan means what the port comes to mean without one argument, in all that the argument decides."""
-    if not (plan.meaning and without.meaning and port.meaning):
+def _errs_likewise(program: Program, without: Program, port: Program) -> bool:
+    """Whether the program means what the port comes to mean without one argument, in all that the argument decides."""
+    if not (program.meaning and without.meaning and port.meaning):
         return False
-    ours, theirs, right = map(_settings, (plan.meaning, without.meaning, port.meaning))
+    ours, theirs, right = map(_settings, (program.meaning, without.meaning, port.meaning))
     return all(ours.get(name) == value for name, value in theirs.items() if value != right.get(name))
 
 
-def added_arguments(case: Case, plan: Plan) -> dict[str, Any]:
-    """The optional arguments of a single call that answer to none of the source call's, and are not defaults."""
+def _added_arguments(case: Case, program: Program) -> list[Argument]:
+    """Those of a single call that someone who copied the source's arguments would leave to a wrong default."""
     assert case.call and case.operation
-    if plan.via != "direct" or len(plan.calls) != 1:
-        return {}
-    written, api = (catalog.find_api(call.api)[1] for call in (case.call, plan.calls[0]))
-    kinds, bound = api.all_parameters, api.bind(plan.calls[0])
-    always = _always_meant(case.operation)
-    added = {name: value for name, value in bound.items() if not always.intersection(kinds[name].means)}
-    for theirs in (written.all_parameters[name] for name in written.bind(case.call)):
-        alike = [name for name in added if set(kinds[name].means) & set(theirs.means)]
-        # Of `pad_mode` and `padding`, only the one of its own kind answers to the source's `padding`.
-        for name in [name for name in alike if type(kinds[name]) is type(theirs)] or alike:
-            del added[name]
-    return {name: value for name, value in added.items() if kinds[name].default not in (REQUIRED, value)}
+    if program.via != "direct" or len(program.calls) != 1:
+        return []
+    written, api = (catalog.find_api(call.api)[1] for call in (case.call, program.calls[0]))
+    added = (one for one in account(api, program.calls[0], written, case.call) if one.is_added)
+    return [
+        one for one in added if one.overrides_a_default and _always_meant(case.operation).isdisjoint(one.kind.means)
+    ]
 
 
 def _always_meant(operation: Operation) -> set[str]:
@@ -122,32 +116,32 @@ def _always_meant(operation: Operation) -> set[str]:
     return {"input", "op", "layout", "keepdims", *essential}
 
 
-def _without(case: Case, plan: Plan, name: str) -> Plan:
-    _, api = catalog.find_api(plan.calls[0].api)
-    kept = {other: value for other, value in api.bind(plan.calls[0]).items() if other != name}
-    return _with_call(case, plan, api, api.call(kept))
+def _without(case: Case, program: Program, name: str) -> Program:
+    _, api = catalog.find_api(program.calls[0].api)
+    kept = {other: value for other, value in api.bind(program.calls[0]).items() if other != name}
+    return _with_call(case, program, api, api.call(kept))
 
 
-def _with_call(case: Case, plan: Plan, api: Api, call: Call) -> Plan:
-    """Another call within the plan's glue. One that its API does not define has no meaning."""
-    assert plan.meaning
-    shape, meaning = shape_as_given(plan, case.input.shape), None
+def _with_call(case: Case, program: Program, api: Api, call: Call) -> Program:
+    """Another call within the program's glue. One that its API does not define has no meaning."""
+    assert program.meaning
+    shape, meaning = shape_as_given(program, case.input.shape), None
     with contextlib.suppress(InvalidCase):
-        old, new = (lift(api, one, shape, case.input.dtype) for one in (plan.calls[0], call))
+        old, new = (lift(api, one, shape, case.input.dtype) for one in (program.calls[0], call))
         if new.op == old.op:
             changes = {name: getattr(new, name) for name in new.parameters if getattr(new, name) != getattr(old, name)}
             # The call may be for more spatial axes than the meaning has. Those that the glue added come first.
-            added = new.rank - plan.meaning.rank
+            added = new.rank - program.meaning.rank
             changes |= {name: entries[added:] for name, entries in new.lists().items() if name in changes}
-            meaning = plan.meaning.but(**changes)
-    return replace(plan, steps=(call,), meaning=meaning)
+            meaning = program.meaning.but(**changes)
+    return replace(program, steps=(call,), meaning=meaning)
 
 
-def _as_trap(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
-    """The plan as a trap, if it fails at a usual size."""
+def _as_trap(verifier: Verifier, program: Program, label: str) -> Trap | None:
+    """The program as a trap, if it fails at a usual size."""
     session, source = verifier.session, verifier.source
     holds_at, fails_at = list[list[int]](), list[list[int]]()
-    runnable = _runnable(plan, source.case)
+    runnable = _runnable(program, source.case)
     verifier.expect(runnable, source.usual[:_ENOUGH_SHAPES])
     for shape in source.usual:
         (holds_at if verifier.holds(runnable, shape) else fails_at).append(list(shape))
@@ -155,43 +149,37 @@ def _as_trap(verifier: Verifier, plan: Plan, label: str) -> Trap | None:
             break
     for sample in source.at(tuple(fails_at[0])) if fails_at else ():
         seen = verifier.observe(runnable, sample)
-        if not reproduces(seen.output, sample):
-            answer = seen.output or seen.reason or str(seen.answers[0])
-            if _lacks_kernel(session, answer):
-                return None
-            why = _why(plan, sample, answer, source, (label, label_of(session)))
+        if not reproduces(seen.answer, sample):
+            answer = seen.answer or seen.reason
+            if seen.refusal and missing_kernel(session, seen.refusal):
+                return None  # That is no fault of the translation.
+            why = _why(program, sample, answer, source, (label, label_of(session)))
             return Trap(
-                str(plan.calls[0]), why, effect(sample, answer), fails_at, holds_at, refused=isinstance(answer, str)
+                str(program.calls[0]), why, effect(sample, answer), fails_at, holds_at, refused=isinstance(answer, str)
             )
-    return _other_bias(source.case, plan)
+    return _other_bias(source.case, program)
 
 
-def _other_bias(case: Case, plan: Plan) -> Trap | None:
+def _other_bias(case: Case, program: Program) -> Trap | None:
     """Layers are run with a bias of zero, so only their arguments show that one has a bias and the other none."""
     assert case.call
-    layers = [(catalog.find_api(call.api)[1], call) for call in (case.call, plan.calls[0])]
+    layers = [(catalog.find_api(call.api)[1], call) for call in (case.call, program.calls[0])]
     if not all(api.loading for api, _ in layers):
         return None
-    source_has_one, plan_has_one = (api.has_bias(call) for api, call in layers)
-    if source_has_one == plan_has_one:
+    source_has_one, program_has_one = (api.has_bias(call) for api, call in layers)
+    if source_has_one == program_has_one:
         return None
     why = "it has no bias, and the source has one" if source_has_one else "it has a bias, and the source has none"
-    outcome = f"{_THE_BIAS} is {'lost' if source_has_one else 'extra'}"
-    return Trap(str(plan.calls[0]), why, outcome, fails_at=[list(case.input.shape)], holds_at=[])
+    outcome = f"the bias is {'lost' if source_has_one else 'extra'}"
+    return Trap(str(program.calls[0]), why, outcome, fails_at=[list(case.input.shape)], holds_at=[], is_of_bias=True)
 
 
-def _runnable(plan: Plan, case: Case) -> Plan:
-    """A layer is given its weights only in a plan that has a meaning."""
-    return replace(plan, meaning=plan.meaning or case.operation)
+def _runnable(program: Program, case: Case) -> Program:
+    """A layer is given its weights only in a program that has a meaning."""
+    return replace(program, meaning=program.meaning or case.operation)
 
 
-def _lacks_kernel(session: Session, answer: Output | str) -> bool:
-    """Whether the error says that this device has no kernel, which is no fault of the translation."""
-    pattern = session.framework.no_kernel
-    return bool(pattern and isinstance(answer, str) and re.search(pattern, answer))
-
-
-def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Plan]:
+def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Program]:
     """The arguments as they stand, or else carried over by meaning; and any lookalike that the API invites."""
     assert case.call and case.operation
     operation, (owner, written) = case.operation, catalog.find_api(case.call.api)
@@ -202,12 +190,12 @@ def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Plan
     apis = sorted(apis, key=lambda api: (api.applied is None) != (written.applied is None))
     apis = [api for api in apis if operation.op in api.ops]
     namesakes = [api for api in apis if _short(api) == _short(written)][:1]
-    copies = (plan for api in namesakes for plan in _copied(api, case))
+    copies = (program for api in namesakes for program in _copied(api, case))
     carried = (
-        plan
+        program
         for near in (operation, _without_flags(operation))
         for api in apis
-        for plan in _carried(api, case, near, given)
+        for program in _carried(api, case, near, given)
     )
     if first := next(copies, None) or next(carried, None):
         yield first
@@ -236,7 +224,7 @@ def _invites_a_word(api: Api, names: set[str]) -> bool:
     )
 
 
-def _copied(api: Api, case: Case) -> Iterator[Plan]:
+def _copied(api: Api, case: Case) -> Iterator[Program]:
     assert case.call and case.operation
     call = replace(case.call, api=api.name)
     with contextlib.suppress(InvalidCase):
@@ -246,38 +234,41 @@ def _copied(api: Api, case: Case) -> Iterator[Plan]:
             for operand in meaning.operator.operands
         )
         if takes_them and (meaning.layout == case.operation.layout or not meaning.has_channels):
-            yield Plan.of(call, meaning)
+            yield Program.of(call, meaning)
 
 
-def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Iterator[Plan]:
+def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Iterator[Program]:
     """The call that says only what the source call said, and leaves the rest to the target's defaults."""
-    literal_plans = (plan for plan in lowered(api, replace(case, operation=operation)) if plan.meaning == operation)
-    for plan in sorted(literal_plans, key=lambda plan: not uses_default_layout(plan, [api]))[:1]:
-        meant, kinds, bound = given | _always_meant(operation), api.all_parameters, api.bind(plan.calls[0])
+    literal_programs = (
+        program for program in lowered(api, replace(case, operation=operation)) if program.meaning == operation
+    )
+    for program in sorted(literal_programs, key=lambda program: not uses_default_layout(program, [api]))[:1]:
+        meant, kinds, bound = given | _always_meant(operation), api.all_parameters, api.bind(program.calls[0])
         said = {name: bound[name] for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
-        yield _with_call(case, plan, api, api.call(said))
+        yield _with_call(case, program, api, api.call(said))
 
 
-def _why(plan: Plan, sample: Trial, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
+def _why(program: Program, sample: Trial, answer: Output | str, source: Source, labels: tuple[str, str]) -> str:
     if isinstance(answer, str):
         return f"{labels[1]} refuses it"
-    if plan.meaning is None:
+    if program.meaning is None:
         return f"{labels[1]} does not define it"
-    ours, theirs = map(_settings, (sample.problem.operation, plan.meaning))
+    ours, theirs = map(_settings, (sample.problem.operation, program.meaning))
     names = [name for name in ours if name != "bias" and literal(ours[name]) != literal(theirs.get(name))]
-    if "padding" in names and _widths(plan.meaning, sample) == _widths(sample.problem.operation, sample):
+    if "padding" in names and _widths(program.meaning, sample) == _widths(sample.problem.operation, sample):
         names.remove("padding")
     reasons = []
     if names:
         if "padding" in names and theirs["padding"] == "same":
-            theirs["padding"] = f"same (here {_widths(plan.meaning, sample)})"
+            theirs["padding"] = f"same (here {_widths(program.meaning, sample)})"
         means, meant = (", ".join(f"{name}={side.get(name)}" for name in names) for side in (theirs, ours))
         reasons.append(f"it means {means}, and the source means {meant}")
-    own = next(fitting(Trial(Problem(plan.meaning, sample.problem.operands), answer, Allowance(both_round=True))), None)
+    own = next(
+        fitting(Trial(Problem(program.meaning, sample.problem.operands), answer, Allowance(both_round=True))), None
+    )
     hypothesis = source.hypothesis_for([sample.problem.x.shape])
-    for label, cause, other in ((labels[0], hypothesis, own), (labels[1], own, hypothesis)):
-        if apart := [name for name in (cause.causes if cause else []) if not other or name not in other.causes]:
-            reasons.append(f"{label} {sentence(apart)}")
+    causes = [one.causes if one else [] for one in (hypothesis, own)]
+    reasons += [f"{label} {sentence(only_its)}" for label, only_its in apart(labels, *causes)]
     return "; ".join(reasons) or "it differs in a way that no known cause explains"
 
 

@@ -1,13 +1,15 @@
-"""A plan that is written out as a layer or a graph, in parts, so that a module can share and rename them."""
+"""A program that is written out as a layer or a graph, in parts, so that a module can share and rename them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from textwrap import TextWrapper, indent
+from textwrap import TextWrapper
 
-from conformance.lowering.plan import LAYER, Plan
 from conformance.operators.recipes.pieces import Glue
-from conformance.render import text
+from conformance.programs.printer import block
+from conformance.programs.program import LAYER, Program
+from conformance.programs.scripts import paragraphs
+from conformance.report import text
 
 BUILDER, LOADER = "ported_layer", "load_weights"
 _COMMENT = TextWrapper(114, "# ", "#   ", break_long_words=False, break_on_hyphens=False)
@@ -49,14 +51,14 @@ class Written:
         loader = [f"def {LOADER}{self.loader}"] if self.loader else []
         return paragraphs(["\n".join(self.imports), *self.shared, *self.builder(BUILDER, comments), *loader])
 
-    def runnable(self, plan: Plan, comments: Sequence[str] = ()) -> Plan:
-        """A plan that computes what `plan` does by using these definitions."""
+    def runnable(self, program: Program, comments: Sequence[str] = ()) -> Program:
+        """A program that computes what `program` does by using these definitions."""
         steps = (
             Glue("source", {"source": self.building}, into=LAYER),
-            Glue("source", {"source": self.use}, into="x, indices" if plan.has_indices else "x"),
+            Glue("source", {"source": self.use}, into=", ".join(program.outputs)),
         )
-        indexed = 1 if plan.has_indices else None
-        return Plan(plan.api, steps, plan.meaning, indexed_step=indexed, preamble=self.definitions(comments))
+        indexed = 1 if program.has_indices else None
+        return Program(program.api, steps, program.meaning, indexed_step=indexed, preamble=self.definitions(comments))
 
 
 def class_name(builder: str) -> str:
@@ -67,11 +69,3 @@ def commented(sentences: Iterable[str]) -> list[str]:
     """They may quote a user: nothing in them can end the comment."""
     unbroken = (_WITHIN_NUMBERS.sub("\N{NO-BREAK SPACE}", text.line(sentence)) for sentence in sentences)
     return [line.replace("\N{NO-BREAK SPACE}", " ") for sentence in unbroken for line in _COMMENT.wrap(sentence)]
-
-
-def block(lines: Iterable[str]) -> str:
-    return indent("\n".join(lines), "    ")
-
-
-def paragraphs(parts: Iterable[str]) -> str:
-    return "\n\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"

@@ -40,15 +40,6 @@ class Evidence(Part, frozen=True):
     """Set where the case alone looks right: the second input, or the circumstance, that exposed these cells."""
 
 
-class Uncorrected(Part, frozen=True):
-    """How an answer stands to the reference before a correction, which is what old baselines were held to."""
-
-    invalid: bool = False
-    """The case had no answer."""
-    evidence: Evidence | None = None
-    """Otherwise, where the two disagree."""
-
-
 class Invocation(Part, frozen=True):
     """What a command was given, so that a report can say what to run next."""
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from conformance.results.records import Example, Result, Target
+from conformance.results.records import Example, Result, TargetRecord
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,6 @@ class Fault:
 
 @dataclass(frozen=True)
 class Explanation:
-    target: Target
+    target: TargetRecord
     results: list[Result]
     faults: list[Fault]

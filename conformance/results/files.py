@@ -12,7 +12,7 @@ import filelock
 import msgspec
 
 from conformance.core.errors import RunError
-from conformance.results.records import AnyRecord, Case, End, Finding, Result
+from conformance.results.records import AnyRecord, CaseRecord, End, Finding, Result
 
 _STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _REPORTS = ("junit.xml", "summary.md", "index.html")
@@ -177,7 +177,7 @@ def _cannot_write(path: Path, error: OSError) -> RunError:
 
 def _encode(record: AnyRecord) -> bytes:
     # Only these two hold free-form numbers, and msgspec would write the non-finite ones as null.
-    if not isinstance(record, Case | Finding):
+    if not isinstance(record, CaseRecord | Finding):
         with suppress(UnicodeEncodeError):
             return msgspec.json.encode(record)
     data = msgspec.to_builtins(record)

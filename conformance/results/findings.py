@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
-from conformance.operators.causes import kind_of
-from conformance.results.records import PASSING, Case, Example, Finding, Result, Tensor
+from conformance.operators.causes import kind_of, read_causes
+from conformance.results.records import PASSING, CaseRecord, Example, Finding, Result, Tensor
 from conformance.results.tensors import input_of
 
 FaultKey: TypeAlias = tuple[str, str, str, str, tuple[str, ...]]
@@ -19,10 +19,10 @@ _HUGE = 1e30
 
 def fault_of(record: Result | Finding, op: str) -> FaultKey:
     subject, way = f"{op} gradient" if record.backward else op, " ".join(filter(None, (record.via, record.blame)))
-    return record.target, subject, way, record.verdict, kind_of(record.causes)
+    return record.target, subject, way, record.verdict, kind_of(read_causes(record.causes))
 
 
-def by_fault(results: Iterable[Result], cases: Mapping[str, Case]) -> dict[FaultKey, list[Result]]:
+def by_fault(results: Iterable[Result], cases: Mapping[str, CaseRecord]) -> dict[FaultKey, list[Result]]:
     faults = defaultdict(list)
     for result in results:
         if result.verdict not in PASSING:
@@ -34,7 +34,7 @@ def finding_id(*parts: object) -> str:
     return "f-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:10]
 
 
-def is_ordinary(case: Case) -> bool:
+def is_ordinary(case: CaseRecord) -> bool:
     """Whether it is a valid float32 case with numbers that are finite and far from overflowing."""
     given, fill = input_of(case), case.input.get("fill", "random")
     if case.invalid or given.dtype != "float32" or 0 in given.shape or fill in ("specials", "nan", "inf", "-inf"):
@@ -42,7 +42,7 @@ def is_ordinary(case: Case) -> bool:
     return all(isinstance(number, int | float) and abs(number) < _HUGE for number in given.values or ())
 
 
-def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
+def plainest(members: Sequence[Result], cases: Mapping[str, CaseRecord]) -> Result:
     """The member that makes the best example."""
 
     def oddness(name: str) -> tuple[bool, bool, bool, int, str]:
@@ -53,11 +53,11 @@ def plainest(members: Sequence[Result], cases: Mapping[str, Case]) -> Result:
     return next(result for result in members if result.case == chosen)
 
 
-def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example: Example | None) -> Finding:
+def build_finding(members: Sequence[Result], cases: Mapping[str, CaseRecord], example: Example | None) -> Finding:
     """`members` are the results that share one fault. Values in its causes are the example's, so are true of that."""
     first, names = members[0], sorted({result.case for result in members})
     op, causes = cases[first.case].op, first.causes
-    if example and kind_of(example.causes) == kind_of(causes):
+    if example and kind_of(read_causes(example.causes)) == kind_of(read_causes(causes)):
         causes = example.causes
     elif first.verdict == "differs":
         example = None  # It did not show this fault when it ran again.
@@ -78,7 +78,7 @@ def build_finding(members: Sequence[Result], cases: Mapping[str, Case], example:
     )
 
 
-def unshrunk_example(result: Result, case: Case, expected: Tensor | None) -> Example:
+def unshrunk_example(result: Result, case: CaseRecord, expected: Tensor | None) -> Example:
     """An example from stored records alone, for a run that did not write its findings."""
     wrong = []
     if result.output and result.evidence and not result.evidence.probe:

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from conformance.results.records import Case, Result
+from conformance.results.records import CaseRecord, Result
 from conformance.results.tensors import input_of
 
 
@@ -20,21 +20,21 @@ class Promise:
     _: KW_ONLY
     causes: tuple[str, ...] = ()
     """Any of these breaks it. With none, every difference that `when` allows does."""
-    when: Callable[[Case, Result], bool] = lambda case, result: True
+    when: Callable[[CaseRecord, Result], bool] = lambda case, result: True
 
-    def is_broken_by(self, case: Case, result: Result) -> bool:
+    def is_broken_by(self, case: CaseRecord, result: Result) -> bool:
         return (not self.causes or any(cause in result.causes for cause in self.causes)) and self.when(case, result)
 
     def __str__(self) -> str:
         return f"{self.place} {self.says} (model-labelled)"
 
 
-def _holds_minus_infinity(case: Case, result: Result) -> bool:
+def _holds_minus_infinity(case: CaseRecord, result: Result) -> bool:
     """Otherwise the maximum in question is that of a window of padding."""
     return case.input.get("fill") in ("-inf", "specials") or "-inf" in (input_of(case).values or ())
 
 
-def _says_same(case: Case, result: Result) -> bool:
+def _says_same(case: CaseRecord, result: Result) -> bool:
     return "'same" in result.call.lower()
 
 
@@ -42,21 +42,21 @@ def _has_other_shape(result: Result) -> bool:
     return bool(result.evidence and result.evidence.expected_shape is not None)
 
 
-def _is_dilated_same(case: Case, result: Result) -> bool:
+def _is_dilated_same(case: CaseRecord, result: Result) -> bool:
     dilation = case.params.get("dilation")
     is_dilated = isinstance(dilation, list) and any(step != 1 for step in dilation)
     # In 16 bits, the difference may be mere rounding.
     return is_dilated and _says_same(case, result) and input_of(case).dtype not in ("float16", "bfloat16")
 
 
-def _misses_the_largest_number(case: Case, result: Result) -> bool:
+def _misses_the_largest_number(case: CaseRecord, result: Result) -> bool:
     """For a maximum of the whole input. Merely passing over NaN is a convention."""
     numbers = [cell for cell in input_of(case).values or () if not isinstance(cell, str)]
     answer = (result.output and result.output.values) or []
     return len(answer) == 1 and not isinstance(answer[0], str) and answer[0] < max(numbers, default=-math.inf)
 
 
-def _overflows_float64(case: Case, result: Result) -> bool:
+def _overflows_float64(case: CaseRecord, result: Result) -> bool:
     cells = result.evidence.cells if result.evidence else []
     overflows = any(cell.actual == "inf" and not isinstance(cell.expected, str) for cell in cells)
     return overflows and case.op == "lp_pool" and input_of(case).dtype == "float64"

@@ -1,6 +1,7 @@
 """Reading results files, and putting shards together."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import get_args
@@ -10,7 +11,18 @@ import msgspec
 from conformance.core.errors import BadInput
 from conformance.results.files import is_superseded
 from conformance.results.natures import labelled
-from conformance.results.records import FORMAT, AnyRecord, Case, End, Finding, Mapping, Result, Run, Signature, Target
+from conformance.results.records import (
+    FORMAT,
+    AnyRecord,
+    CaseRecord,
+    End,
+    Finding,
+    MappingRecord,
+    Result,
+    RunRecord,
+    Signature,
+    TargetRecord,
+)
 from conformance.results.store import REFERENCE, Results
 
 _DECODER = msgspec.json.Decoder(AnyRecord)
@@ -60,7 +72,7 @@ def _records(path: Path) -> Iterator[tuple[int, AnyRecord]]:
                 if previous is not None and not isinstance(previous, End) and not line.endswith(b"\n"):
                     return  # The run was killed in the middle of this line.
                 raise BadInput(f"{path}:{number}: {error}") from None
-            if isinstance(previous, End) and record is not None and not isinstance(record, Run):
+            if isinstance(previous, End) and record is not None and not isinstance(record, RunRecord):
                 raise BadInput(f"{path}:{number}: a record follows the run's end")
             if record is not None:
                 previous = record
@@ -82,7 +94,7 @@ def _decode(line: bytes, first: bool) -> AnyRecord | None:
         elif head and head.type not in _TYPES:
             return None
         raise ValueError(f"corrupt record: {error}") from None
-    if isinstance(record, Run):
+    if isinstance(record, RunRecord):
         _check_format(record.format)
         if record.shard is not None and not (len(record.shard) == 2 and 1 <= record.shard[0] <= record.shard[1]):
             raise ValueError(f"corrupt record: {record.shard} is no shard")
@@ -110,7 +122,7 @@ class _Merger:
 
     def __init__(self) -> None:
         self._results = Results()
-        self._runs: list[tuple[Run, Path]] = []
+        self._runs: list[tuple[RunRecord, Path]] = []
         self._seen: set[tuple[str, ...]] = set()
         self._findings: dict[str, Finding] = {}
 
@@ -133,9 +145,10 @@ class _Merger:
 
     def finish(self) -> Results:
         results = self._results
-        results.findings = list(self._findings.values())
-        # Earlier releases wrote no natures.
-        results.results = [labelled(r, results.cases[r.case], results.targets.get(r.target)) for r in results.results]
+        results.findings = list(map(_migrated_finding, self._findings.values()))
+        results.results = [
+            labelled(_migrated(r), results.cases[r.case], results.targets.get(r.target)) for r in results.results
+        ]
         return results
 
     def _is_new(self, record: AnyRecord, path: Path) -> bool:
@@ -146,21 +159,21 @@ class _Merger:
                 if not new and (record.target != REFERENCE or len(self._runs) == 1):
                     raise ValueError(f'a second result for "{record.case}" on {record.target} {record.api}'.rstrip())
                 return new
-            case Case() if self._results.cases.get(record.id, record).digest != record.digest:
+            case CaseRecord() if self._results.cases.get(record.id, record).digest != record.digest:
                 raise ValueError(f'the case "{record.id}" is not the one that an earlier file has under that id')
-            case Target() if (known := self._results.targets.get(record.name)) is not None:
+            case TargetRecord() if (known := self._results.targets.get(record.name)) is not None:
                 if record.name != REFERENCE and _setup(known) != _setup(record):
                     raise ValueError(f"{record.name} is {_setup(record)} here, but {_setup(known)} in an earlier file")
                 return False
             case Signature():
                 return self._first_time("signature", record.target, record.api)
-            case Mapping():
+            case MappingRecord():
                 return self._first_time("mapping", record.source, record.target)
             case Finding():
                 earlier = self._findings.get(record.id)
                 self._findings[record.id] = _merged(earlier, record) if earlier else record
                 return False
-            case Run():
+            case RunRecord():
                 for other, origin in self._runs:
                     _check_together(record, other, origin)
                 self._runs.append((record, path))
@@ -172,12 +185,31 @@ class _Merger:
         return new
 
 
-def _setup(target: Target) -> str:
+def _migrated(result: Result) -> Result:
+    """Release 0.1 said these two things only at the start of the reason."""
+    if result.verdict == "unsupported" and result.reason.startswith("has no kernel on"):
+        return msgspec.structs.replace(result, lacks_kernel=True)
+    if result.reason.startswith("fails without the route"):
+        return msgspec.structs.replace(result, fails_without_route=True)
+    return result
+
+
+def _migrated_finding(finding: Finding) -> Finding:
+    """The first results of format 1 gave a declared shape only in words."""
+    example = finding.example
+    said = example and re.fullmatch(r"declared before it ran: \[(.*)\]", example.reason)
+    if not example or not said or example.declared_shape is not None:
+        return finding
+    shape = [None if size == "None" else int(size) for size in re.findall(r"-?\d{1,18}|None", said[1])]
+    return msgspec.structs.replace(finding, example=msgspec.structs.replace(example, declared_shape=shape or None))
+
+
+def _setup(target: TargetRecord) -> str:
     opset = f", opset {target.opset}" if target.opset else ""
     return f"{target.framework} {target.version} ({target.device.partition(':')[0]}, {target.mode}{opset})"
 
 
-def _check_together(run: Run, other: Run, origin: Path) -> None:
+def _check_together(run: RunRecord, other: RunRecord, origin: Path) -> None:
     ours, theirs = set(run.targets) - {REFERENCE}, set(other.targets) - {REFERENCE}
     if ours != theirs and not ours & theirs:
         return

@@ -12,11 +12,11 @@ from conformance import __version__
 from conformance.results.changes import REVISION, Invocation
 from conformance.results.files import ResultsWriter, mark_failed, replace_atomically
 from conformance.results.natures import labelled
-from conformance.results.records import FORMAT, AnyRecord, End, Result, Run
+from conformance.results.records import FORMAT, AnyRecord, End, Result, RunRecord
 from conformance.results.store import Results
 
 
-class Recorder:
+class ResultsRecorder:
     """Collects records in `results`, and streams them to the writer if there is one. Any thread may add one."""
 
     def __init__(self, results: Results, writer: ResultsWriter | None = None) -> None:
@@ -62,12 +62,12 @@ def recording(
     against: str = "",
     invocation: Invocation | None = None,
     revision: int = REVISION,
-) -> Iterator[Recorder]:
+) -> Iterator[ResultsRecorder]:
     """Writes the `run` record, and `end` if the block raises nothing. Without that, a run is unfinished.
 
     `page` renders the `index.html` that goes beside the results, also after Ctrl-C, SIGTERM or an error.
     """
-    run = Run(
+    run = RunRecord(
         format=FORMAT,
         version=__version__,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -83,7 +83,7 @@ def recording(
     _stop_on_sigterm()
     try:
         with ResultsWriter(out) if out else nullcontext() as writer:
-            recorder = Recorder(results, writer)
+            recorder = ResultsRecorder(results, writer)
             recorder.add(run)
             yield recorder
             recorder.add(End(results=len(results.results), seconds=round(time.monotonic() - started, 1)))

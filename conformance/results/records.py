@@ -4,7 +4,7 @@
 
 from typing import Any, Literal, get_args
 
-from conformance.results.changes import Change, Evidence, Invocation, Uncorrected
+from conformance.results.changes import Change, Evidence, Invocation
 from conformance.results.parts import Cell, Part, Record
 
 FORMAT = 1
@@ -17,10 +17,6 @@ Nature = Literal["fault", "contradiction", "convention", "unknown"]
 NATURES: tuple[Nature, ...] = get_args(Nature)
 """The gravest first."""
 Blame = Literal["export", "runtime"]
-WITHOUT_THE_ROUTE = "fails without the route"
-"""Starts the reason of a route's result where the framework itself has no steady answer. Nothing is exported."""
-NO_KERNEL = "has no kernel on"
-"""Starts the reason of an `unsupported` result whose API exists, but not for the target's device."""
 TRANSPOSES = "transposes"
 """Stands among a result's `needs` where no argument gives the API the case's layout."""
 
@@ -36,7 +32,7 @@ class Tensor(Part, frozen=True):
     """Present only where it is not the shape of the values."""
 
 
-class Run(Record, frozen=True):
+class RunRecord(Record, frozen=True):
     format: int
     version: str
     started: str = ""
@@ -54,7 +50,7 @@ class Run(Record, frozen=True):
     """The target that the others are held to."""
 
 
-class Target(Record, frozen=True):
+class TargetRecord(Record, frozen=True):
     name: str
     framework: str
     version: str
@@ -78,7 +74,7 @@ class Target(Record, frozen=True):
         return bool(self.route) and self.framework != "onnxruntime"
 
 
-class Parameter(Part, frozen=True):
+class ParameterRecord(Part, frozen=True):
     name: str
     default: str | None = None
     """Python source; None where it is required."""
@@ -91,12 +87,12 @@ class Signature(Record, frozen=True):
 
     target: str
     api: str
-    parameters: list[Parameter]
+    parameters: list[ParameterRecord]
     drift: list[str] = []
     """Where it departs from our declaration."""
 
 
-class Case(Record, frozen=True):
+class CaseRecord(Record, frozen=True):
     id: str
     op: str
     params: dict[str, Any]
@@ -143,8 +139,6 @@ class Result(Record, frozen=True):
     """For a match: the conventions that would have changed the answer, so are seen not to hold."""
     after: list[tuple[str, str]] = []
     """For `depends_on_earlier_call`: the case and the API of each call that must come first."""
-    uncorrected: Uncorrected | None = None
-    """Set where a correction has changed the reference's answer to the case."""
     nature: Nature | None = None
     """For `differs`, `unstable`, `crash` and `timeout`."""
     contradicts: str = ""
@@ -166,10 +160,10 @@ class Result(Record, frozen=True):
     framework's `evidence`."""
     backward: bool = False
     """It is a difference in a gradient that does not just follow from the forward pass."""
-
-    @property
-    def lacks_kernel(self) -> bool:
-        return self.verdict == "unsupported" and self.reason.startswith(NO_KERNEL)
+    lacks_kernel: bool = False
+    """It is `unsupported` because the API exists, but not for the target's device."""
+    fails_without_route: bool = False
+    """On a route: the framework itself has no steady answer, so nothing was exported."""
 
 
 class Pair(Record, frozen=True, omit_defaults=False):
@@ -198,7 +192,7 @@ class Window(Part, frozen=True):
 class Example(Part, frozen=True):
     """The smallest case that shows a fault."""
 
-    case: Case
+    case: CaseRecord
     call: str
     input: Tensor
     script: str
@@ -254,7 +248,7 @@ class Row(Part, frozen=True, omit_defaults=False):
     """The differences in words, with the actual defaults."""
 
 
-class Mapping(Record, frozen=True):
+class MappingRecord(Record, frozen=True):
     source: str
     target: str
     rows: list[Row]
@@ -269,4 +263,4 @@ class End(Record, frozen=True):
     seconds: float = 0.0
 
 
-AnyRecord = Run | Target | Signature | Case | Result | Pair | Finding | Mapping | Change | End
+AnyRecord = RunRecord | TargetRecord | Signature | CaseRecord | Result | Pair | Finding | MappingRecord | Change | End

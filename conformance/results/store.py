@@ -5,7 +5,18 @@ from pathlib import Path
 
 from conformance.core.errors import BadInput, suggestion
 from conformance.results.changes import Change
-from conformance.results.records import AnyRecord, Case, End, Finding, Mapping, Pair, Result, Run, Signature, Target
+from conformance.results.records import (
+    AnyRecord,
+    CaseRecord,
+    End,
+    Finding,
+    MappingRecord,
+    Pair,
+    Result,
+    RunRecord,
+    Signature,
+    TargetRecord,
+)
 
 REFERENCE = "reference"
 """The target name of the reference's own results."""
@@ -13,17 +24,17 @@ REFERENCE = "reference"
 
 class Results:
     def __init__(self, records: Iterable[AnyRecord] = ()) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[RunRecord] = []
         self.ends: list[End] = []
-        self.targets: dict[str, Target] = {}
+        self.targets: dict[str, TargetRecord] = {}
         """By name."""
-        self.cases: dict[str, Case] = {}
+        self.cases: dict[str, CaseRecord] = {}
         """By id."""
         self.signatures: list[Signature] = []
         self.results: list[Result] = []
         self.pairs: list[Pair] = []
         self.findings: list[Finding] = []
-        self.mappings: list[Mapping] = []
+        self.mappings: list[MappingRecord] = []
         self.changes: list[Change] = []
         self.against = ""
         """The target that reports hold the others to; empty for the reference."""
@@ -38,9 +49,9 @@ class Results:
         match record:
             case Result():
                 self.results.append(record)
-            case Case():
+            case CaseRecord():
                 self.cases[record.id] = record
-            case Target():
+            case TargetRecord():
                 self.targets[record.name] = record
             case Signature():
                 self.signatures.append(record)
@@ -48,11 +59,11 @@ class Results:
                 self.pairs.append(record)
             case Finding():
                 self.findings.append(record)
-            case Mapping():
+            case MappingRecord():
                 self.mappings.append(record)
             case Change():
                 self.changes.append(record)
-            case Run():
+            case RunRecord():
                 self.runs.append(record)
                 self.against = self.against or ("" if record.against == REFERENCE else record.against)
             case End():
@@ -66,7 +77,7 @@ class Results:
         return [name for name in names if name != REFERENCE]
 
     def hold_to(self, name: str) -> None:
-        """Makes that target the yardstick of reports. Raises `BadInput`."""
+        """Makes reports compare the other targets with this one. Raises `BadInput`."""
         names = [*self.target_names, REFERENCE]
         if name not in names:
             hint = suggestion(name, names) or f" They have: {', '.join(names)}"

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.core.dtypes import Array, dtype_name
 from conformance.core.problem import Output
 from conformance.results.parts import Cell
-from conformance.results.records import Case, Tensor
+from conformance.results.records import CaseRecord, Tensor
 
 MAX_CELLS = 256
 
@@ -38,7 +38,7 @@ def tensor(output: Output) -> Tensor:
     )
 
 
-def input_of(case: Case) -> Tensor:
+def input_of(case: CaseRecord) -> Tensor:
     """A stored case's input, with its numbers if the case spells them out. A damaged record gives what it has."""
     sizes, flat = case.input.get("shape"), [case.input.get("values")]
     known = isinstance(sizes, list | tuple) and all(isinstance(size, int) for size in sizes)

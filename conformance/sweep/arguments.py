@@ -17,7 +17,7 @@ from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
-from conformance.lowering.translation import Unspellable, lift, lower
+from conformance.programs.translation import Unspellable, lift, lower
 
 _A_NUMBER = 3
 """Serves as a divisor, a fill value and the order of a norm."""

@@ -11,13 +11,13 @@ from typing import Any
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.casefile.build import native_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
 from conformance.core.param import REQUIRED, Draw
-from conformance.lowering.sampling import Point, dedicated, natural_rank, plainest_operation, sample_plans
-from conformance.lowering.translation import Unspellable, lower
+from conformance.programs.sampling import Point, dedicated, natural_rank, plainest_operation, sample_programs
+from conformance.programs.translation import Unspellable, lower
 from conformance.sweep.arguments import respellings
 from conformance.sweep.numbers import drawn_input
 from conformance.sweep.pairs import PLACES, Combination
@@ -43,16 +43,16 @@ def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
         shape = tuple(size if number == axis else 1 for number in range(plain.rank))
         with contextlib.suppress(Unspellable):
             call = lower(api, plain.of(spread, plain.rank, layout).but(layout=layout), shape, dtype)
-            return native_case("sweep", call, Input(shape, dtype, seed=size))
+            return native_case("sweep", call, CaseInput(shape, dtype, seed=size))
     return None
 
 
 def misworded(api: Api) -> Iterator[Case]:
     """The plainest call, with a word that the API does not define in each place that takes a word."""
-    for plan, shape in itertools.islice(sample_plans(api, "float32"), 1):
-        for call in _with_undefined_words(api, plan.calls[0]):
+    for program, shape in itertools.islice(sample_programs(api, "float32"), 1):
+        for call in _with_undefined_words(api, program.calls[0]):
             with contextlib.suppress(BadInput):
-                yield native_case("sweep", call, Input(shape))
+                yield native_case("sweep", call, CaseInput(shape))
 
 
 def drawn(api: Api, seed: int, number: int) -> Case | None:

@@ -8,11 +8,12 @@ from typing import Any
 
 from conformance import __version__
 from conformance.core.errors import BadInput, RunError
-from conformance.judge.judge import Judge
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.judge.routed import judge_for
 from conformance.sweep.search import Executor
 from conformance.sweep.units import Outcome, Unit, run_unit
+from conformance.workers.session import Session
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 _CONNECT_SECONDS = 20
 _local = threading.local()
@@ -55,7 +56,7 @@ def _run_there(unit: Unit, spelling: str, versions: tuple[str, str], timeout: fl
         if hasattr(_local, "key"):
             del _local.key
             _local.judge.session.close()
-        _local.judge = Judge(Session(parse_target(spelling), timeout).__enter__())
+        _local.judge = judge_for(session_for(parse_target(spelling), timeout).__enter__())
         _local.key = (spelling, timeout)
     found = (__version__, _local.judge.session.facts["version"])
     if found != versions:

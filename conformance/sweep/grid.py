@@ -4,7 +4,7 @@ import itertools
 import random
 from functools import lru_cache
 
-from conformance.lowering.sampling import Point, points_at
+from conformance.programs.sampling import Point, points_at
 
 LARGEST_BOUND = 5
 

@@ -13,16 +13,18 @@ from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.casefile.spelling import case_record
 from conformance.judge.examples import example
-from conformance.judge.judge import Judge, Judgement
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
 from conformance.judge.planning import adapted, replanned
 from conformance.judge.shrink import shrink
-from conformance.lowering.plan import Plan
-from conformance.render import text
+from conformance.programs.program import Program
+from conformance.report import text
 from conformance.results.findings import build_finding, finding_id
 from conformance.results.records import Example, Finding, Result
 from conformance.sweep.siblings import behaves_as_if, shows_the_same
 from conformance.sweep.suspects import Fault, Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import essential, traits
+from conformance.workers.observing import Care
 
 _SHRINKING_CALLS = 60
 _MOST_SUSPECTS = 5000
@@ -153,16 +155,16 @@ class Ledger:
         if new and new != wanted and (alone := self._tamed(case, new)):
             (case, judgement), wanted = alone, new
         smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
-        small = native_case(case.id, shrunk.plan.calls[0], smaller.input)
+        small = native_case(case.id, shrunk.program.calls[0], smaller.input)
         small = with_dy(small) if case.is_gradient and small.operation and not small.invalid else small
         case, judgement = self._showing(small, wanted) or (case, judgement)
         case, judgement = self._tamed(case, wanted) or (case, judgement)
         case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)
         is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
         condition = traits(case) & at_first if is_by_symptom else None
-        api = judgement.plan.api
+        api = judgement.program.api
         place = [] if condition is None else [api, *sorted(condition)]
-        label = "-".join(cause.partition("=")[0].replace(" ", "_") for cause in judgement.causes) or judgement.verdict
+        label = "-".join(cause.topic.replace(" ", "_") for cause in judgement.causes) or judgement.verdict
         suffix = finding_id(name, sorted(map(repr, wanted)), place)[-6:]
         case = replace(case, id=f"{name}-{case.op}-{label}-{suffix}", tags=(judge.session.framework.name,))
         return Confirmed(
@@ -193,8 +195,8 @@ class Ledger:
         if not (case.invalid and case.call and operation and "mode" in operation.options()):
             return None
         neutral = on_input(replace(case, call=None), materialise(case.input), operation.but(mode="constant"))
-        plan = replanned(self._judge.session, case.call.api, neutral)
-        return self._showing(native_case(case.id, plan.calls[0], case.input), wanted) if plan else None
+        program = replanned(self._judge.session, case.call.api, neutral)
+        return self._showing(native_case(case.id, program.calls[0], case.input), wanted) if program else None
 
     def _showing(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
         """The case with its judgement, if it shows just these faults."""
@@ -203,8 +205,8 @@ class Ledger:
 
     def _as_written(self, case: Case) -> Judgement:
         assert case.call
-        plan = adapted(self._judge.session, case, Plan.of(case.call, case.operation))
-        return self._judge.judge(case, plan, clean=True)
+        program = adapted(self._judge.session, case, Program.of(case.call, case.operation))
+        return self._judge.judge(case, program, Care.AFRESH)
 
     def findings(self) -> Iterator[Finding]:
         """Each with the count, the APIs and the condition of all the calls that it accounts for."""

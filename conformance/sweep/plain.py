@@ -9,14 +9,14 @@ from functools import lru_cache
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.casefile.build import native_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.sampling import dedicated, natural_rank, plainest_operation, samples
-from conformance.lowering.translation import Unspellable
 from conformance.operators import resolve
+from conformance.programs.direct import direct_programs
+from conformance.programs.sampling import dedicated, natural_rank, plainest_operation, samples
+from conformance.programs.translation import Unspellable
 from conformance.sweep.arguments import respellings, with_each_option
 
 _COMBINED = 3
@@ -29,7 +29,7 @@ def plain_cases(api: Api) -> list[Case]:
     for op, layout in itertools.product(api.ops, (FIRST, LAST)):
         for call, shape in _calls(api, op, layout):
             with suppress(BadInput):
-                case = native_case("sweep", call, Input(shape))
+                case = native_case("sweep", call, CaseInput(shape))
                 if case.operation and not case.invalid:
                     cases.setdefault((repr(call), shape), case)
     return list(cases.values())
@@ -62,7 +62,7 @@ def _spelt_samples(api: Api, op: str, layout: str) -> Iterator[tuple[Call, Shape
     for sample in every:
         for params in (sample, {**sample, **dedicated(plainest)}) if plainest else (sample,):
             with suppress(Unspellable, InvalidCase):
-                plan = next(direct_plans(api, resolve(op, params, rank, layout), shape, "float32"))
-                if not plan.before:
-                    yield plan.calls[0], shape
+                program = next(direct_programs(api, resolve(op, params, rank, layout), shape, "float32"))
+                if not program.before:
+                    yield program.calls[0], shape
                     break

@@ -14,20 +14,21 @@ from conformance.casefile.case import Case, Expect
 from conformance.casefile.spelling import case_record, dump_cases
 from conformance.core.machine import cores
 from conformance.judge.expectations import reference_result
-from conformance.judge.judge import Judge
-from conformance.render import overview
+from conformance.judge.routed import judge_for
+from conformance.report import overview
 from conformance.results import records
 from conformance.results.files import replace_atomically
-from conformance.results.recorder import Recorder
-from conformance.runner import describe
-from conformance.runner.parallel import in_parallel
-from conformance.runner.session import Session
-from conformance.runner.targets import Target
+from conformance.results.recorder import ResultsRecorder
 from conformance.sweep import cluster
 from conformance.sweep.bug_report import bug_report
 from conformance.sweep.ledger import Confirmed, Ledger
-from conformance.sweep.search import Coverage, locally, search
+from conformance.sweep.search import SweepCoverage, locally, search
 from conformance.sweep.units import Outcome, Unit
+from conformance.workers import describe
+from conformance.workers.session import Session
+from conformance.workers.starting import session_for
+from conformance.workers.targets import Target
+from conformance.workers.together import in_parallel
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,13 @@ class SweepSettings:
 
 
 class Sweep:
-    def __init__(self, settings: SweepSettings, out: Path, recorder: Recorder) -> None:
-        self.coverage: dict[str, Coverage] = {}
+    def __init__(self, settings: SweepSettings, out: Path, recorder: ResultsRecorder) -> None:
+        self.coverage: dict[str, SweepCoverage] = {}
         self.hidden = 0
         """Findings that the baseline already has."""
         self._settings, self._out, self._recorder = settings, out, recorder
         self._lock = threading.Lock()
-        self._ledgers: list[tuple[records.Target, Ledger]] = []
+        self._ledgers: list[tuple[records.TargetRecord, Ledger]] = []
         self._cases: dict[str, Case] = {}
 
     def run(self, targets: Sequence[Target]) -> None:
@@ -59,7 +60,7 @@ class Sweep:
         self._recorder.add(describe.reference_record())
         turns = math.ceil(len(targets) / (settings.jobs or cores()))
         with cluster.connected(settings.scheduler) if settings.scheduler else contextlib.nullcontext() as client:
-            sessions = [Session(target, settings.timeout) for target in targets]
+            sessions = [session_for(target, settings.timeout) for target in targets]
             slots = [
                 started + settings.budget * (n // (settings.jobs or cores()) + 1) / turns for n in range(len(targets))
             ]
@@ -75,12 +76,12 @@ class Sweep:
         self._conclude()
 
     def _sweep(self, session: Session, deadline: float, client: object) -> None:
-        judge, settings, name = Judge(session), self._settings, session.target.name
+        judge, settings, name = judge_for(session), self._settings, session.target.name
         ledger, described = Ledger(judge, self._found), describe.target_record(session)
         with self._lock:
             self._recorder.add(described)
             self._ledgers.append((described, ledger))
-            coverage = self.coverage[name] = Coverage()
+            coverage = self.coverage[name] = SweepCoverage()
         execute, total = (
             cluster.remotely(client, session) if client else locally(judge),
             max(int(deadline - time.monotonic()), 1),

@@ -21,7 +21,7 @@ _LEEWAY = 1.3
 
 
 @dataclass
-class Coverage:
+class SweepCoverage:
     calls: int = 0
     plain: int = 0
     """APIs whose plain calls were all made."""
@@ -56,7 +56,7 @@ def search(
     execute: Executor,
     seed: int,
     deadline: float,
-    coverage: Coverage,
+    coverage: SweepCoverage,
     rounds: int | None = None,
 ) -> None:
     """Fills in `coverage` as it goes. A number of `rounds` fixes the work, whatever the speed of the machine."""

@@ -6,14 +6,16 @@ from typing import Any
 from conformance.casefile.build import on_input
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
+from conformance.comparing.answers import identical
 from conformance.judge import planning
-from conformance.judge.agreement import identical
-from conformance.judge.judge import Judge, Judgement
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.shrink import fault
-from conformance.judge.subject import Subject
-from conformance.lowering.plan import Plan
+from conformance.programs.program import Program
 from conformance.sweep.arguments import respellings
 from conformance.sweep.traits import AS_WRITTEN, traits
+from conformance.workers.observing import Care
 
 
 def shows_the_same(judge: Judge, name: str, case: Case, judgement: Judgement) -> bool | None:
@@ -21,11 +23,12 @@ def shows_the_same(judge: Judge, name: str, case: Case, judgement: Judgement) ->
     neutral = replace(case, call=None)
     if (first := planning.replanned(judge.session, name, neutral)) is None:
         return None
-    plans = [first]
+    programs = [first]
     if AS_WRITTEN in traits(case) and not first.before:
         calls = respellings(judge.session.framework.by_name[name], first.calls[0], case.input.shape, case.input.dtype)
-        plans += [planning.adapted(judge.session, case, Plan.of(call, first.meaning)) for _, call in calls]
-    return any(_is_alike(case, judgement, judge.judge(neutral, plan, quick=not judgement.erratic)) for plan in plans)
+        programs += [planning.adapted(judge.session, case, Program.of(call, first.meaning)) for _, call in calls]
+    care = Care.CONFIRMED if judgement.erratic else Care.GLANCE
+    return any(_is_alike(case, judgement, judge.judge(neutral, program, care)) for program in programs)
 
 
 def behaves_as_if(judge: Judge, case: Case, judgement: Judgement, setting: tuple[str, Any]) -> bool:
@@ -35,8 +38,8 @@ def behaves_as_if(judge: Judge, case: Case, judgement: Judgement, setting: tuple
     if operation is None or judgement.output is None or isinstance(value, tuple) or getattr(operation, name) == value:
         return False
     changed = on_input(replace(case, call=None), materialise(case.input), operation.but(**{name: value}))
-    plan = planning.replanned(judge.session, judgement.plan.api, changed)
-    output = judge.judge(changed, plan, quick=True).output if plan else None
+    program = planning.replanned(judge.session, judgement.program.api, changed)
+    output = judge.judge(changed, program, Care.GLANCE).output if program else None
     return output is not None and identical(output, judgement.output)
 
 
@@ -44,5 +47,5 @@ def _is_alike(case: Case, one: Judgement, other: Judgement) -> bool:
     if (one.verdict, fault(one)) != (other.verdict, fault(other)):
         return False
     if one.verdict == "differs" and one.output and other.output:
-        return Subject(case).alike(one.plan, one.output, other.output)
+        return PreparedCase(case).alike(one.program, one.output, other.output)
     return True

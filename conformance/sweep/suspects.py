@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.casefile.case import Case
-from conformance.judge.judge import Judgement, error_kind
+from conformance.judge.judgement import Judgement
 from conformance.judge.shrink import fault
-from conformance.results.records import WITHOUT_THE_ROUTE
+from conformance.operators.causes import ACCEPTS_INVALID
+from conformance.workers.replies import error_kind
 
 _KEPT = 3
 _SLIP = re.compile(r"\b(Attribute|Index|Key|Name|UnboundLocal|ZeroDivision)Error: ")
@@ -49,7 +50,7 @@ def faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
 
     On a route each step has faults of its own, and one that the framework has without the route does not count.
     """
-    if judgement.verdict in ("match", "unsupported") or judgement.reason.startswith(WITHOUT_THE_ROUTE):
+    if judgement.verdict in ("match", "unsupported") or judgement.fails_without_route:
         return []
     step = (judgement.blame,) if judgement.blame else ()
     return [((*found, *step), by_symptom) for found, by_symptom in _faults(case, judgement)]
@@ -63,12 +64,12 @@ def _faults(case: Case, judgement: Judgement) -> list[tuple[Fault, bool]]:
         # A framework refuses what its manual rules out. What a route cannot carry is written down nowhere.
         refused = op.removeprefix("adaptive_") if judgement.blame else judgement.is_of_backward_pass
         return [(("rejected", refused), False)]
-    if "accepts_invalid" in judgement.causes:
+    if ACCEPTS_INVALID in judgement.causes:
         return [(("accepts_invalid", _mistake(case)), False)]
     if judgement.hypothesis:
         # Each cause stands alone, so that combinations of known ones are nothing new.
         return [
-            (("cause", cause.partition("=")[0], op), True) if cause.startswith("as_if") else (("cause", cause), False)
+            (("cause", cause.topic, op), True) if cause.setting else (("cause", cause.name), False)
             for cause in judgement.causes
         ]
     # A check that is missing is usually missing from every operator.

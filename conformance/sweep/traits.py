@@ -5,7 +5,7 @@ import numpy as np
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, finite_range
-from conformance.lowering import catalog
+from conformance.programs import catalog
 from conformance.sweep.arguments import unusually_written
 
 AS_WRITTEN = "the arguments written this way"

@@ -11,14 +11,17 @@ from conformance.adapters.api import Api
 from conformance.casefile.build import gradient_of, why_not_writable
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
-from conformance.judge.judge import Judge, error_kind
+from conformance.judge.judge import Judge
 from conformance.judge.planning import adapted
-from conformance.lowering.plan import Plan
-from conformance.lowering.sampling import hardest_points, word_points
+from conformance.operators.causes import Cause
+from conformance.programs.program import Program
+from conformance.programs.sampling import hardest_points, word_points
 from conformance.sweep import calls, grid
 from conformance.sweep.plain import plain_cases
 from conformance.sweep.suspects import Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import traits
+from conformance.workers.observing import Care
+from conformance.workers.replies import error_kind
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""
@@ -53,7 +56,7 @@ class Outcome:
 def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     deadline, outcome = time.monotonic() + seconds, Outcome(unit)
     api = judge.session.framework.by_name[unit.api]
-    place, confirmed = judge.session.framework.apis.index(api), set[tuple[str, ...]]()
+    place, confirmed = judge.session.framework.apis.index(api), set[tuple[Cause, ...]]()
     refusals = Counter[str]()
     cases, gradient = unit_cases(api, unit), None
     for number in itertools.count():
@@ -65,11 +68,11 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
         if hopeless or time.monotonic() > deadline:
             return outcome
         assert case.call
-        plan = adapted(judge.session, case, Plan.of(case.call, case.operation))
-        judgement = judge.judge(case, plan, quick=True)
+        program = adapted(judge.session, case, Program.of(case.call, case.operation))
+        judgement = judge.judge(case, program, Care.GLANCE)
         if judgement.hypothesis and judgement.causes not in confirmed:
             # On so small an input a cause may fit by chance, and would then hide the real fault.
-            judgement = judge.judge(case, plan)
+            judgement = judge.judge(case, program)
             confirmed |= {judgement.causes} if judgement.hypothesis and not judgement.hypothesis.as_if else set()
         if judgement.verdict in ("rejected", "unsupported") and case.input.dtype == "float32":
             refusals[error_kind(judgement.reason)] += 1

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from conformance.casefile.case import Case
-from conformance.judge.causes import Hypothesis, Trial, applicable, fitting
-from conformance.judge.judge import Judge, Judgement
-from conformance.judge.subject import Subject
-from conformance.lowering.plan import Plan
-from conformance.runner.session import Session
+from conformance.judge.hypotheses import Hypothesis, Trial, applicable, fitting
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
+from conformance.operators.causes import INVENTS_VALUES
+from conformance.programs.program import Program
+from conformance.workers.observing import Care
+from conformance.workers.session import Session
 
 _MOST_TRIALS, _MOST_NAMES, _MOST_TOGETHER = 60, 5, 3
 
@@ -27,7 +30,7 @@ class InformedJudge(Judge):
         wrong = [one for _, one in judged if _has_wrong_values(one)][:_MOST_TRIALS]
         trials = [one.trial for one in wrong if one.trial]
         right = [
-            Trial(Subject(case).problem(one.plan), one.output)
+            Trial(PreparedCase(case).problem(one.program), one.output)
             for case, one in (judged if wrong else ())
             if one.verdict == "match" and one.output
         ][:_MOST_TRIALS]
@@ -36,8 +39,8 @@ class InformedJudge(Judge):
         self._refuted = [one for one in candidates if one not in standing]
         self._accounts = sorted(standing, key=lambda one: -sum(trial.fits(one) for trial in trials))
 
-    def judge(self, case: Case, plan: Plan, *, clean: bool = False, quick: bool = False) -> Judgement:
-        return self.informed(super().judge(case, plan, clean=clean, quick=quick))
+    def judge(self, case: Case, program: Program, care: Care = Care.CONFIRMED) -> Judgement:
+        return self.informed(super().judge(case, program, care))
 
     def informed(self, judgement: Judgement) -> Judgement:
         trial, own = judgement.trial, judgement.hypothesis
@@ -53,7 +56,7 @@ class InformedJudge(Judge):
         names = account.conventions
         parts = (Hypothesis(part) for size in range(1, len(names)) for part in itertools.combinations(names, size))
         hypothesis = next(filter(trial.fits, parts), account)
-        replaced = own.causes if own else ["invents_values"]
+        replaced = own.causes if own else [INVENTS_VALUES]
         causes = (*hypothesis.causes, *(cause for cause in judgement.causes if cause not in replaced))
         return replace(judgement, hypothesis=hypothesis, causes=causes)
 

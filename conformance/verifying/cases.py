@@ -12,18 +12,18 @@ from typing import Any
 import numpy as np
 
 from conformance.casefile.build import neutral_case
-from conformance.casefile.case import Case, Input
+from conformance.casefile.case import Case, CaseInput
 from conformance.casefile.fills import materialise
 from conformance.casefile.load import load_cases
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
 from conformance.core.param import REQUIRED, Draw
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.sampling import samples
-from conformance.lowering.translation import Unspellable
 from conformance.operators import OPERATORS, resolve
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.sampling import samples
+from conformance.programs.translation import Unspellable
 from conformance.verifying.declaration import Declared
 from conformance.verifying.scope import INVALID, NON_FINITE, Scope
 
@@ -34,27 +34,27 @@ _TRIES = 8
 _HUGE = 1e30
 
 
-def plan_for(api: Declared, case: Case) -> Plan | None:
+def program_for(api: Declared, case: Case) -> Program | None:
     """The call alone, with no transposes or reshapes around it."""
     assert case.operation
     with suppress(Unspellable):
-        plans = direct_plans(api, case.operation, case.input.shape, case.input.dtype)
-        return next((plan for plan in plans if not plan.before), None)
+        programs = direct_programs(api, case.operation, case.input.shape, case.input.dtype)
+        return next((program for program in programs if not program.before), None)
     return None
 
 
-def cases_for(api: Declared, scope: Scope, count: int, seed: int) -> list[tuple[Case, Plan]]:
+def cases_for(api: Declared, scope: Scope, count: int, seed: int) -> list[tuple[Case, Program]]:
     """Distinct small cases that the function can be called on, each with its call. `count` of them are random."""
     seen: set[tuple[object, ...]] = set()
 
-    def served(cases: Iterator[Case]) -> Iterator[tuple[Case, Plan]]:
+    def served(cases: Iterator[Case]) -> Iterator[tuple[Case, Program]]:
         for case in cases:
-            if _is_small(case) and (plan := plan_for(api, case)):
+            if _is_small(case) and (program := program_for(api, case)):
                 given = case.input
-                key = (str(plan.calls[0]), plan.meaning, given.shape, given.dtype, materialise(given).tobytes())
+                key = (str(program.calls[0]), program.meaning, given.shape, given.dtype, materialise(given).tobytes())
                 if key not in seen:
                     seen.add(key)
-                    yield replace(case, operation=plan.meaning), plan
+                    yield replace(case, operation=program.meaning), program
 
     plain = list(served(_samples(scope)))
     layouts = sorted({case.input.layout for case, _ in plain}) or [FIRST]
@@ -70,7 +70,7 @@ def _is_small(case: Case) -> bool:
     return max(reads, math.prod(shape)) <= _MOST_READS
 
 
-def _case(name: str, op: str, params: Mapping[str, Any], given: Input) -> Iterator[Case]:
+def _case(name: str, op: str, params: Mapping[str, Any], given: CaseInput) -> Iterator[Case]:
     with suppress(InvalidCase, BadInput):
         yield neutral_case(name, resolve(op, params, len(given.shape), given.layout), given)
 
@@ -81,7 +81,7 @@ def _samples(scope: Scope) -> Iterator[Case]:
     for fill, dtype, layout in itertools.product(("random", "negative"), scope.dtypes, (FIRST, LAST)):
         shape, every = samples(scope.op, scope.rank, layout, channels=2)
         for params in every if (fill, dtype) != ("negative", "uint8") else ():
-            yield from _case(f"sample-{next(numbers)}", scope.op, params, Input(shape, dtype, layout, fill))
+            yield from _case(f"sample-{next(numbers)}", scope.op, params, CaseInput(shape, dtype, layout, fill))
 
 
 @cache
@@ -110,7 +110,7 @@ def _drawn(api: Declared, scope: Scope, layouts: list[str], tries: int, seed: in
         fills = ["random", "random", "ties", *(["negative"] if dtype != "uint8" else [])]
         fills += ["specials"] if NON_FINITE in scope.include and dtype in FLOATS else []
         shape, spatial = _draw_shape(rng, scope.rank, layout)
-        given = Input(shape, dtype, layout, rng.choice(fills), seed=rng.randrange(1 << 16))
+        given = CaseInput(shape, dtype, layout, rng.choice(fills), seed=rng.randrange(1 << 16))
         yield from _case(f"random-{number}", scope.op, _draw_params(rng, api, scope, given, spatial), given)
 
 
@@ -126,7 +126,7 @@ def _draw_shape(rng: random.Random, rank: int, layout: str) -> tuple[Shape, rang
     return tuple(sizes), spatial
 
 
-def _draw_params(rng: random.Random, api: Declared, scope: Scope, given: Input, spatial: range) -> dict[str, Any]:
+def _draw_params(rng: random.Random, api: Declared, scope: Scope, given: CaseInput, spatial: range) -> dict[str, Any]:
     """Of each parameter's candidates, the first that the function can be told."""
     kind = OPERATORS[scope.op].parameters
     every = kind.parameters.values()
@@ -142,7 +142,7 @@ def _draw_params(rng: random.Random, api: Declared, scope: Scope, given: Input, 
     return params
 
 
-def _can_spell(api: Declared, kind: type[Operation], params: Mapping[str, Any], given: Input) -> bool:
+def _can_spell(api: Declared, kind: type[Operation], params: Mapping[str, Any], given: CaseInput) -> bool:
     """Ignores the scope, as a window that does not fit may yet be given padding."""
     with suppress(InvalidCase):
         operation = kind.of(params, len(given.shape), given.layout)

@@ -8,25 +8,26 @@ import msgspec
 import numpy as np
 
 from conformance.adapters.api import Api
-from conformance.adapters.call import literal
 from conformance.adapters.framework import Framework
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
 from conformance.casefile.spelling import case_record
-from conformance.judge.causes import predicts
-from conformance.judge.judge import Judge, Judgement
+from conformance.judge.judge import Judge
+from conformance.judge.judgement import Judgement
 from conformance.judge.run import smallest_example
-from conformance.lowering import catalog
-from conformance.lowering.plan import Plan
 from conformance.operators import OPERANDS
-from conformance.operators.causes import FACTS, kind_of
+from conformance.operators.causes import kind_of, predicts, read_causes
+from conformance.programs import catalog
+from conformance.programs.program import Program
+from conformance.programs.scripts import assigned
 from conformance.results.findings import build_finding, by_fault, plainest, unshrunk_example
-from conformance.results.recorder import Recorder
-from conformance.results.records import NO_KERNEL, PASSING, Example, Finding, Result
+from conformance.results.recorder import ResultsRecorder
+from conformance.results.records import PASSING, Example, Finding, Result
 from conformance.results.store import Results
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
 from conformance.verifying.accounts import InformedJudge
+from conformance.workers.session import Session
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 _COSTLY_FAILURES, _FAILING_SECONDS = 24, 4.0
 """A failure that no framework's convention explains is confirmed in fresh processes. More would tell little."""
@@ -34,9 +35,9 @@ _COSTLY_FAILURES, _FAILING_SECONDS = 24, 4.0
 _Judged = tuple[Case, Judgement]
 
 
-def check(session: Session, cases: Sequence[tuple[Case, Plan]], like: tuple[Framework, Api] | None) -> Results:
+def check(session: Session, cases: Sequence[tuple[Case, Program]], like: tuple[Framework, Api] | None) -> Results:
     """Judges the function on the cases. It stops early once the function has hung, or failed often."""
-    judge, recorder = InformedJudge(session), Recorder(Results())
+    judge, recorder = InformedJudge(session), ResultsRecorder(Results())
     judged = _judged(judge, cases)
     judged = _with_shared_refusals(judged, *like) if like else judged
     judge.study(judged)
@@ -46,10 +47,10 @@ def check(session: Session, cases: Sequence[tuple[Case, Plan]], like: tuple[Fram
     return recorder.results
 
 
-def _judged(judge: Judge, cases: Sequence[tuple[Case, Plan]]) -> list[_Judged]:
+def _judged(judge: Judge, cases: Sequence[tuple[Case, Program]]) -> list[_Judged]:
     judged, costly, spent = [], 0, 0.0
-    for case, plan in cases:
-        started, judgement = time.monotonic(), judge.judge(case, plan)
+    for case, program in cases:
+        started, judgement = time.monotonic(), judge.judge(case, program)
         judged.append((case, judgement))
         is_plain = judgement.accounted_for and predicts(judgement.causes) and not _is_as_if(judgement)
         if judgement.verdict not in (*PASSING, "rejected") and not is_plain:
@@ -69,28 +70,29 @@ def _with_shared_refusals(judged: list[_Judged], framework: Framework, model: Ap
         return judged
 
     def excused(session: Session, case: Case, judgement: Judgement) -> Judgement:
-        plan = judgement.plan
+        program = judgement.program
         if judgement.verdict != "rejected" or model.name not in session.signatures:
             return judgement
-        theirs = replace(plan, api=model.name, steps=(replace(plan.calls[0], api=model.name),))
+        theirs = replace(program, api=model.name, steps=(replace(program.calls[0], api=model.name),))
         if session.output(theirs, operands_of(case)):
             return judgement
-        return Judgement(plan, "unsupported", reason=f"{model.name} gives no answer either")
+        return Judgement(program=program, verdict="unsupported", reason=f"{model.name} gives no answer either")
 
-    with Session(parse_target(framework.name)) as session:
+    with session_for(parse_target(framework.name)) as session:
         return [(case, excused(session, case, judgement)) for case, judgement in judged]
 
 
 def _result(judge: Judge, case: Case, judgement: Judgement) -> Result:
-    result = judge.record(case, judgement)
     # `NotImplementedError` is declared as the framework's word for a missing kernel, but says nothing of a device.
-    return msgspec.structs.replace(result, reason=result.reason.removeprefix(f"{NO_KERNEL} cpu: "))
+    if judgement.lacks_kernel:
+        judgement = replace(judgement, reason=str(judgement.refusal), lacks_kernel=False)
+    return judge.record(case, judgement)
 
 
 def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list[Finding]:
     """A finding for each fault, unless each of its causes already shows in a simpler fault."""
     faults = list(by_fault(records.results, records.cases).values())
-    causes = [set(kind_of(members[0].causes)) for members in faults]
+    causes = [set(kind_of(read_causes(members[0].causes))) for members in faults]
     findings = []
     for members, own in zip(faults, causes, strict=True):
         if own and own == set().union(*(other for other in causes if other < own)):
@@ -100,7 +102,7 @@ def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list
         finding = build_finding(members, records.cases, example)
         # Where it did not fail again, it is shown as it was first seen.
         example = finding.example or unshrunk_example(shown, records.cases[shown.case], None)
-        if finding.verdict != "unstable" and own.isdisjoint(FACTS):
+        if finding.verdict != "unstable" and not any(cause.is_fact for cause in read_causes(finding.causes)):
             example = _with_bare_call(example)
         findings.append(msgspec.structs.replace(finding, example=example))
     return sorted(findings, key=lambda finding: (finding.verdict == "rejected", -finding.count))
@@ -114,6 +116,5 @@ def _with_bare_call(example: Example) -> Example:
     for name, tensor in tensors.items():
         if not tensor.values or tensor.dtype == "bfloat16":
             return example
-        numbers = np.array(tensor.values, object).astype(tensor.dtype).reshape(tensor.shape)
-        lines.append(f"{name} = np.array({literal(numbers.tolist())}, {tensor.dtype!r})")
+        lines += assigned(name, np.array(tensor.values, object).astype(tensor.dtype).reshape(tensor.shape))
     return msgspec.structs.replace(example, script="\n".join([*lines, example.call]))

@@ -18,9 +18,9 @@ from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase, suggestion
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
-from conformance.lowering import catalog
-from conformance.lowering.translation import Unspellable, lift, lower
 from conformance.operators import OPERANDS, OPERATORS
+from conformance.programs import catalog
+from conformance.programs.translation import Unspellable, lift, lower
 from conformance.verifying.scope import Scope
 
 _OPERAND_KINDS = (Input, Weights, Indices)

@@ -15,10 +15,13 @@ import cloudpickle
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.core.errors import BadInput, RunError
-from conformance.lowering import catalog
-from conformance.runner.session import Session
-from conformance.runner.targets import Target
-from conformance.verifying.forked import ForkedProcess
+from conformance.programs import catalog
+from conformance.verifying.forked import fork
+from conformance.workers.direct import DirectSession
+from conformance.workers.process import Launcher, spawn
+from conformance.workers.session import Session
+from conformance.workers.supervisor import Supervisor
+from conformance.workers.targets import Target
 
 Start = Literal["auto", "fork", "spawn"]
 
@@ -30,7 +33,7 @@ inherited: list[Callable[..., Any]] = []
 
 
 @contextlib.contextmanager
-def session_for(function: Callable[..., Any], api: Api, start: Start, timeout: float) -> Iterator[Session]:
+def started_session(function: Callable[..., Any], api: Api, start: Start, timeout: float) -> Iterator[Session]:
     """A started session, whose one API is the function."""
     with contextlib.ExitStack() as stack:
         session = None
@@ -42,9 +45,8 @@ def session_for(function: Callable[..., Any], api: Api, start: Start, timeout: f
                     reason = str(error).strip().splitlines()[-1]
                     raise BadInput(f'{api.name} cannot be sent to a new process: {reason}. Use start="fork"') from None
         if session is None:
-            session = _session(api, timeout, {})
-            session.launch = partial(ForkedProcess, in_copy=partial(inherited.append, function))
-            stack.enter_context(session)
+            in_a_copy = partial(fork, in_copy=partial(inherited.append, function))
+            session = stack.enter_context(_session(api, timeout, in_a_copy, {}))
         yield session
 
 
@@ -67,7 +69,7 @@ def _spawned(function: Callable[..., Any], api: Api, timeout: float) -> Iterator
     with tempfile.NamedTemporaryFile(prefix="conformance-", suffix=".pickle") as file:
         file.write(pickled)
         file.flush()
-        with _session(api, timeout, {"pickle": file.name, "imports": imports}) as session:
+        with _session(api, timeout, spawn, {"pickle": file.name, "imports": imports}) as session:
             yield session
 
 
@@ -87,7 +89,7 @@ def _pickled(function: Callable[..., Any]) -> bytes:
         raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
 
 
-def _session(api: Api, timeout: float, source: dict[str, Any]) -> Session:
+def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any]) -> Session:
     search_path = [str(Path(entry).absolute()) for entry in sys.path]
     asking = [name for name, kind in api.parameters.items() if "indices" in kind.means]
     given = {"name": api.name, "directory": str(Path.cwd()), "path": search_path, "asking": asking, **source}
@@ -101,4 +103,4 @@ def _session(api: Api, timeout: float, source: dict[str, Any]) -> Session:
         driver=Path(__file__).with_name("driver.py"),
         no_kernel="^NotImplementedError.*",
     )
-    return Session(Target(api.name, framework, Options(mode=framework.modes[0])), timeout)
+    return DirectSession(Supervisor(Target(api.name, framework, Options(mode=framework.modes[0])), timeout, launcher))

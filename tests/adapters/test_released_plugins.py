@@ -5,7 +5,7 @@ from fakes.harness import environment, records, run
 
 from conformance.adapters import Api, Choice, Flag, Input, Number, PerAxis, Spelling, Widths
 from conformance.adapters.call import Arguments, Call, X
-from conformance.lowering.translation import lift
+from conformance.programs.translation import lift
 
 WHERE_ABSENT = {
     "layout": "channels_first",

@@ -38,7 +38,7 @@ def test_a_session_gives_what_the_page_shows_and_its_results_show_themselves(lay
     for result in (test.globs[name] for name in ("run", "port", "model", "page") if name in test.globs):
         assert re.fullmatch(r"<.{20,160}>", repr(result))
         assert len(str(result).splitlines()) > 3
-        assert re.search("<table>|<pre>", result._repr_html_())
+        assert re.search("<table|<pre", result._repr_html_())
 
 
 def test_each_slip_is_described_in_its_own_words():

@@ -56,8 +56,8 @@ def test_every_slip_has_a_kernel_that_makes_it():
 @pytest.mark.parametrize(("op", "maker", "slip"), SLIPS)
 def test_a_slip_predicts_the_kernel_that_makes_it(op, maker, slip):
     shown = 0
-    for case, plan in planned(maker(slip), op):
-        problem, arguments = problem_of(case), dict(plan.calls[0].arguments.keywords)
+    for case, program in planned(maker(slip), op):
+        problem, arguments = problem_of(case), dict(program.calls[0].arguments.keywords)
         try:
             actual = maker(slip)(*problem.operands.values(), **arguments)
         except NotImplementedError:
@@ -108,8 +108,8 @@ def test_two_mistakes_are_two_findings_and_assert_ok_shows_both():
 
 def test_a_function_gets_just_what_it_names_in_the_promised_form_on_ordinary_cases():
     cases = planned(lambda x, kernel, padding, dilation=1, **more: None, "max_pool", count=200)
-    for case, plan in cases:
-        arguments, problem = dict(plan.calls[0].arguments.keywords), problem_of(case)
+    for case, program in cases:
+        arguments, problem = dict(program.calls[0].arguments.keywords), problem_of(case)
         assert list(arguments) == ["kernel", "dilation", "padding"]
         assert all(type(value) is tuple and len(value) == 2 for value in arguments.values())
         assert all(type(pair) is tuple and len(pair) == 2 for pair in arguments["padding"])
@@ -273,7 +273,7 @@ def test_a_hanging_kernel_does_not_outlive_its_caller(tmp_path, sent):
         (lambda x, kernel, /: x, {"op": "max_pool"}, "as a keyword"),
         (max, {"op": "max_pool"}, "no signature"),
         ("pool", {"op": "max_pool"}, "must be callable"),
-        (lambda x, kernel: x, {"op": "max_pool", "spatial": 4}, "1, 2 or 3"),
+        (lambda x, kernel: x, {"op": "max_pool", "spatial": 4}, "spatial: 4 is not in the range 1<=x<=3"),
         (lambda x, kernel: x, {"op": "max_pool", "dtypes": "float"}, "unknown dtype"),
         (lambda x, kernel: x, {"op": "max_pool", "include": "nan"}, "non_finite"),
         (lambda x, kernel: x, {"op": "max_pool", "start": "thread"}, "unknown start"),

@@ -4,11 +4,12 @@ import pytest
 from click.testing import CliRunner
 
 from conformance.bench.run import Benchmark, Measurement, Timing, benchmark, choose_peers
-from conformance.bench.table import table
+from conformance.bench.table import document
 from conformance.bench.workloads import workloads
 from conformance.cli import main
 from conformance.core.operation import FIRST
 from conformance.core.problem import Problem
+from conformance.report.markdown import as_markdown
 
 
 def shrunken(*positions):
@@ -76,7 +77,7 @@ def test_the_ratio_is_to_the_fastest_peer_that_agrees():
         Measurement(first, Timing(True, [0.0018, 0.002, 0.0022]), 7_000_000, Timing(True, [0.001] * 3), peers),
         Measurement(second, Timing(True, [0.0005] * 3), 7_000_000, Timing(True, [0.0001] * 3), peers),
     ]
-    lines = table(Benchmark(rows, dict.fromkeys([*peers, "absent"], "1"), 2), "cpu").splitlines()
+    lines = as_markdown(document(Benchmark(rows, dict.fromkeys([*peers, "absent"], "1"), 2), "cpu")).splitlines()
     cells = [cell.strip() for cell in lines[2].split("|")[3:-1]]
     assert cells == ["7", "2.00 ±5%", "differs", "4.00 ±10%", "9.00 ±0%", "-", "2.00", "50%"]
     assert lines[-1] == "Geometric mean 4.00, lowest 2.00."

@@ -11,11 +11,12 @@ from frameworks.trials import uneven_operations
 from conformance.adapters import Options
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
-from conformance.lowering import catalog, code
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.sampling import natural_rank, sample_plans
-from conformance.lowering.translation import Unspellable, lift
 from conformance.operators import resolve
+from conformance.programs import catalog, scripts
+from conformance.programs.direct import direct_programs
+from conformance.programs.printer import Printer
+from conformance.programs.sampling import natural_rank, sample_programs
+from conformance.programs.translation import Unspellable, lift
 
 # Each call has a file name of its own, so that its origin tells which it was. Some have no kernel for the CPU.
 CALLING = """
@@ -33,15 +34,15 @@ print(answered)
 """
 
 
-def uneven_plans(api):
+def uneven_programs(api):
     rank = natural_rank(api)
     for layout in (FIRST, LAST) if 3 <= rank <= 5 else ():
         sizes = (9, 11, 8)[: rank - 2]
         shape = (2, 3, *sizes) if layout == FIRST else (2, *sizes, 3)
         for op, params in uneven_operations(rank - 2, layout):
             with suppress(Unspellable, InvalidCase):
-                plan = next(direct_plans(api, resolve(op, params, rank, layout), shape, "float32"))
-                yield from [] if plan.before else [(plan, shape)]
+                program = next(direct_programs(api, resolve(op, params, rank, layout), shape, "float32"))
+                yield from [] if program.before else [(program, shape)]
 
 
 def unbiased(operation):
@@ -55,20 +56,20 @@ def test_a_call_to_any_api_is_captured_with_its_meaning(tmp_path, name):
     framework = catalog.framework(name)
     dialect, apis = framework.dialect(Options(mode=framework.modes[0])), framework.apis
     calls = [
-        (api, plan, shape)
+        (api, program, shape)
         for api in apis
         if api.modes != ("cpp",)
-        for plan, shape in [*itertools.islice(sample_plans(api, "float32"), 2), *list(uneven_plans(api))[::2]]
+        for program, shape in [*itertools.islice(sample_programs(api, "float32"), 2), *list(uneven_programs(api))[::2]]
     ]
-    programs = [
+    sources = [
         (
-            code.program(framework, dialect, plan, "float32"),
-            {"x": shape} | {operand.name: operand.shape(plan.meaning, shape) for operand in plan.operands},
+            Printer(framework, dialect).runnable(program, "float32"),
+            {"x": shape} | {operand.name: operand.shape(program.meaning, shape) for operand in program.operands},
         )
-        for _, plan, shape in calls
+        for _, program, shape in calls
     ]
-    (tmp_path / "calls.json").write_text(json.dumps(programs))
-    (tmp_path / "calling.py").write_text(code.script(dialect, "", CALLING))
+    (tmp_path / "calls.json").write_text(json.dumps(sources))
+    (tmp_path / "calling.py").write_text(scripts.script(scripts.head(dialect), "", CALLING))
     done, cases = captured(tmp_path, "calling.py", cwd=tmp_path)
     answered = json.loads(done.stdout.splitlines()[-1])
     assert len(answered) > len(calls) / 2
@@ -78,9 +79,9 @@ def test_a_call_to_any_api_is_captured_with_its_meaning(tmp_path, name):
             by_number.setdefault(int(place.partition(".")[0]), []).append(case)
     wrong = []
     for number in answered:
-        api, plan, shape = calls[number]
-        meant = lift(api, plan.calls[0], shape, "float32")
+        api, program, shape = calls[number]
+        meant = lift(api, program.calls[0], shape, "float32")
         found = by_number.get(number, [])
         if [(case.input.shape, unbiased(case.operation)) for case in found] != [(shape, unbiased(meant))]:
-            wrong.append(f"{plan.calls[0]} became {[str(case.call) for case in found]}")
+            wrong.append(f"{program.calls[0]} became {[str(case.call) for case in found]}")
     assert not wrong, "\n".join([f"{len(wrong)} of {len(answered)}", *wrong])

@@ -59,7 +59,6 @@ def test_a_signal_reaches_the_program_once_and_loses_nothing(tmp_path, send, num
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert "ready\n" in iter(process.stdout.readline, "")
         send(process.pid, number)

@@ -5,7 +5,7 @@ import pytest
 from conformance.adapters.call import Arguments, Call, Symbol, X
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import BadInput
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 PAD = "torch.nn.functional.pad"
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from conformance.casefile import fills
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
 from conformance.casefile.shards import shard_of
 from conformance.core.dtypes import DTYPES, FLOATS
@@ -26,7 +26,7 @@ def digest(fill):
     for dtype in DTYPES:
         for count, seed in ((2, 0), (3, 1), (30, 0), (300, 2**64 - 1), (9000, 0), (70_000, 7)):
             if (fill, dtype) != ("negative", "uint8"):
-                cells = materialise(Input((count,), dtype, fill=fill, seed=seed))
+                cells = materialise(CaseInput((count,), dtype, fill=fill, seed=seed))
                 made.update(cells.view(f"u{cells.itemsize}").astype(f"<u{cells.itemsize}").tobytes())
     return made.hexdigest()[:16]
 
@@ -46,14 +46,14 @@ def test_a_case_never_moves_to_another_shard():
 def test_the_default_fill_has_both_signs_and_no_repeats(dtype):
     sizes = [(count, seed) for count in (2, 3, 5) for seed in range(300)] + [(200, 0), (CAPACITY.get(dtype, 99_999), 0)]
     for count, seed in sizes:
-        cells = materialise(Input((count,), dtype, seed=seed)).astype(np.float64)
+        cells = materialise(CaseInput((count,), dtype, seed=seed)).astype(np.float64)
         assert len(np.unique(cells)) == count
         assert dtype == "uint8" or cells.min() < 0 < cells.max()
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_random_floats_are_moderate_unordered_and_use_their_last_bit(dtype):
-    cells = materialise(Input((1000,), dtype))
+    cells = materialise(CaseInput((1000,), dtype))
     assert 0.4 < (cells.view(f"u{cells.itemsize}") & 1).mean() < 0.6
     wide = cells.astype(np.float64)
     assert 0.25 <= np.abs(wide).min() < np.abs(wide).max() < 4
@@ -61,14 +61,14 @@ def test_random_floats_are_moderate_unordered_and_use_their_last_bit(dtype):
 
 
 def test_runs_of_a_small_dtype_do_not_repeat_each_other():
-    rows = materialise(Input((64, 256), "int8"))
+    rows = materialise(CaseInput((64, 256), "int8"))
     assert len(np.unique(rows, axis=0)) == 64
 
 
 @pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if dtype != "uint8"])
 def test_the_named_fills_are_what_their_names_say(dtype):
     def made(fill, count=100):
-        return materialise(Input((count,), dtype, fill=fill)).astype(np.float64)
+        return materialise(CaseInput((count,), dtype, fill=fill)).astype(np.float64)
 
     assert made("arange").tolist() == list(range(100))
     assert made("negative").max() < 0
@@ -81,7 +81,7 @@ def test_the_named_fills_are_what_their_names_say(dtype):
 
 @pytest.mark.parametrize("fill", fills.FILLS)
 def test_the_size_of_a_piece_makes_no_difference(fill, monkeypatch):
-    input = Input((3, 500), "int8", fill=fill, seed=5)
+    input = CaseInput((3, 500), "int8", fill=fill, seed=5)
     whole = materialise(input)
     monkeypatch.setattr(fills, "_PIECE_CELLS", 37)
     np.testing.assert_array_equal(materialise(input), whole)
@@ -89,11 +89,11 @@ def test_the_size_of_a_piece_makes_no_difference(fill, monkeypatch):
 
 def test_a_large_input_needs_little_more_memory_than_itself():
     tracemalloc.start()
-    size = materialise(Input((8 << 20,))).nbytes
+    size = materialise(CaseInput((8 << 20,))).nbytes
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.1 * size
 
 
 def test_empty_and_scalar_inputs_have_their_shape():
-    assert [materialise(Input(shape)).shape for shape in ((2, 0, 3), ())] == [(2, 0, 3), ()]
+    assert [materialise(CaseInput(shape)).shape for shape in ((2, 0, 3), ())] == [(2, 0, 3), ()]

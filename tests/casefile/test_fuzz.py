@@ -9,11 +9,11 @@ import pytest
 
 from conformance.casefile.build import native_case
 from conformance.casefile.calls import parse_call
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.spelling import case_record, dump_cases
 from conformance.core.dtypes import DTYPES
 from conformance.core.errors import BadInput
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 SAMPLE = (Path(__file__).parents[1] / "fixtures" / "format1" / "cases.yaml").read_text()
 TOKENS = [
@@ -99,7 +99,7 @@ def test_any_literal_given_to_any_api_makes_a_case_or_is_refused(rounds):
         text = f"{api.name}({', '.join(given)}){'(x)' * (api.applied is not None)}"
         rank = api.spatial + 2 if api.spatial and draw.random() < 0.7 else draw.randrange(7)
         with suppress(BadInput):
-            case = native_case("a", parse_call(text), Input((4,) * rank, draw.choice(DTYPES)))
+            case = native_case("a", parse_call(text), CaseInput((4,) * rank, draw.choice(DTYPES)))
             assert str(parse_call(case_record(case).call)) == str(case.call)
             if case.invalid is None:
                 valid.append(known.name)

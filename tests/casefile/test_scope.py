@@ -51,7 +51,7 @@ def test_a_valid_call_that_no_operator_expresses_is_unsupported(load, call, shap
 )
 def test_a_call_that_its_api_does_not_define_is_still_invalid(load, call):
     [loaded] = load(case(call, expect={"error": True}))
-    assert loaded.invalid and not loaded.unsupported and not loaded.warning
+    assert loaded.invalid and not loaded.unsupported
 
 
 @pytest.mark.parametrize(
@@ -62,23 +62,21 @@ def test_a_call_that_its_api_does_not_define_is_still_invalid(load, call):
         ("torch.nn.LPPool1d(np.inf, 2)(x)", "3172e6ab3ea9848a"),
     ],
 )
-def test_a_stored_case_that_expects_an_error_warns_and_keeps_its_digest(load, caplog, call, released_digest):
+def test_a_stored_case_that_was_invalid_opens_with_its_digest_and_its_expectation(load, call, released_digest):
     [loaded] = load(case(call, expect={"error": True}))
-    assert (loaded.expect, case_record(loaded).digest) == (None, released_digest)
-    assert 'c.yaml:1: "c" expects an error, but is valid' in caplog.text
+    assert (loaded.expect.error, case_record(loaded).digest) == (True, released_digest)
 
 
 def test_a_run_compares_what_it_can_and_says_why_not_the_rest(tmp_path):
     cases = f"""
     - {{id: largest, call: "torch.nn.functional.lp_pool1d(x, np.inf, 2)", input: {{values: [[[1, -3, 2, 5]]]}},
         expect: {{values: [3, 5]}}}}
-    - {{id: stored, op: lp_pool, params: {{kernel: 2, p: inf}}, input: {{shape: [1, 1, 4]}}, expect: {{error: true}}}}
+    - {{id: stored, op: lp_pool, params: {{kernel: 2, p: inf}}, input: {{shape: [1, 1, 4]}}}}
     - {{id: overflows, op: lp_pool, params: {{kernel: 2, p: 200}}, input: {{values: [[[100, 100, 0.01, 0.01]]]}}}}
     - {{id: spread, call: "lax.reduce_window(x, 0.0, lax.add, {WINDOW}, (1, 1, 2))", input: {{shape: [1, 1, 3]}}}}
     """
     done, results = run(tmp_path, cases, "-t", "torch", "-t", "onnxruntime")
     assert done.returncode == 0, done.stderr
-    assert "p=inf is now defined" in done.stderr
     for target in ("reference", "torch", "onnxruntime"):
         assert [results[name, target]["verdict"] for name in ("largest", "stored")] == ["match", "match"]
         assert results["spread", target]["verdict"] == "unsupported"

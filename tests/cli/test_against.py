@@ -101,7 +101,7 @@ def test_released_results_can_be_held_to_one_of_their_targets():
         (["-tfake", "--against", "nonesuch"], 2),
     ],
 )
-def test_the_exit_status_follows_the_yardstick(tmp_path, arguments, code):
+def test_the_exit_status_follows_the_source(tmp_path, arguments, code):
     done, _ = run(tmp_path, MAX, *arguments)
     assert done.returncode == code, done.stderr
     assert "Traceback" not in done.stderr

@@ -6,10 +6,10 @@ from shorthands import compute, observe
 from conformance.casefile.calls import parse_call
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.operation import FIRST
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.translation import Unspellable, lift
 from conformance.operators import resolve
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.translation import Unspellable, lift
 
 
 def sample(shape, dtype="float32"):
@@ -25,8 +25,8 @@ def meaning(framework, text, shape, dtype="float32"):
 
 def as_written(session, text, x, **options):
     """What the framework does with a native call."""
-    plan = Plan.of(parse_call(text), meaning(session.framework, text, x.shape, x.dtype.name))
-    return observe(session, plan, x, **options)
+    program = Program.of(parse_call(text), meaning(session.framework, text, x.shape, x.dtype.name))
+    return observe(session, program, x, **options)
 
 
 def apis_that_match(session, op, params, x, layout=FIRST):
@@ -35,18 +35,18 @@ def apis_that_match(session, op, params, x, layout=FIRST):
     names = set()
     for api in session.apis:
         try:
-            plan = next(direct_plans(api, resolve(op, params, x.ndim, layout), x.shape, x.dtype.name))
+            program = next(direct_programs(api, resolve(op, params, x.ndim, layout), x.shape, x.dtype.name))
         except Unspellable:
             continue
-        if plan.transposed:
+        if program.transposed:
             continue
-        seen = observe(session, plan, x)
-        assert seen.output, f"{plan.calls[0]}: {seen}"
-        assert (seen.output.values.shape, seen.output.values.dtype) == (values.shape, values.dtype), plan.calls[0]
+        seen = observe(session, program, x)
+        assert seen.output, f"{program.calls[0]}: {seen}"
+        assert (seen.output.values.shape, seen.output.values.dtype) == (values.shape, values.dtype), program.calls[0]
         rtol = 1e-6 if x.dtype.kind == "f" and op not in ("max_pool", "pad") else 0
         np.testing.assert_allclose(
-            seen.output.values.astype("float64"), values.astype("float64"), rtol, err_msg=str(plan.calls[0])
+            seen.output.values.astype("float64"), values.astype("float64"), rtol, err_msg=str(program.calls[0])
         )
-        np.testing.assert_array_equal(seen.output.indices, indices, err_msg=str(plan.calls[0]))
+        np.testing.assert_array_equal(seen.output.indices, indices, err_msg=str(program.calls[0]))
         names.add(api.name)
     return names

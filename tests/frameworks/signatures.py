@@ -2,8 +2,8 @@
 
 import re
 
-from conformance.lowering import catalog
-from conformance.runner.describe import declared_parameters
+from conformance.programs import catalog
+from conformance.workers.describe import declared_parameters
 
 OUT_OF_SCOPE = ("(?i)fractional", "(?i)lazy|separable|lstm|deform|backprop|atrous|_relu|_add")
 LISTING = """

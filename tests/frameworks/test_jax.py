@@ -7,8 +7,8 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.jax import FRAMEWORK
 from conformance.operators import resolve
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     "jax.lax.padtype_to_pads": "computes widths, not a tensor",
@@ -22,7 +22,7 @@ PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]
 
 @pytest.fixture(scope="module")
 def session():
-    with Session(parse_target("jax")) as started:
+    with session_for(parse_target("jax")) as started:
         yield started
 
 
@@ -43,7 +43,7 @@ def test_64_bits_are_switched_on_only_for_a_call_that_needs_them(session):
 def test_jax_works_without_flax(tmp_path, monkeypatch):
     (tmp_path / "flax.py").write_text("raise ModuleNotFoundError(name='flax')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with Session(parse_target("jax")) as session:
+    with session_for(parse_target("jax")) as session:
         ran = apis_that_match(session, "max_pool", {"kernel": 2}, sample((1, 2, 6)))
         assert {api.name for api in session.apis} == {name for name in FRAMEWORK.by_name if "flax" not in name}
     assert ran == {"jax.lax.reduce_window"}
@@ -111,7 +111,7 @@ def test_a_call_that_neither_pools_nor_pads_has_no_meaning(text, reason):
 
 
 def test_jit_mode_equals_the_reference():
-    with Session(parse_target("jax:mode=jit")) as jitted:
+    with session_for(parse_target("jax:mode=jit")) as jitted:
         assert jitted.dialect.decorator == "@jax.jit"
         assert apis_that_match(jitted, "max_pool", WINDOW, sample((1, 2, 5, 7), "int32"))
         assert len(apis_that_match(jitted, "pad", {"pads": PADS, "value": 1.5}, sample((1, 2, 4, 5), "float64"))) == 2

@@ -3,8 +3,8 @@
 import pytest
 from fakes.harness import records, run
 
-from conformance.runner.session import Session, conversions
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 CASES = """
 defaults: {input: {shape: [2, 3, 5, 6]}}
@@ -17,10 +17,10 @@ cases:
 
 
 def test_channels_last_hands_pytorch_tensors_in_that_memory_format():
-    with Session(parse_target("torch:mode=channels_last")) as session:
+    with session_for(parse_target("torch:mode=channels_last")) as session:
         main = "def main(shapes): return [to_shared_tensor(np.ones(shape, 'float32')).stride() for shape in shapes]"
         shapes = [(2, 3, 4), (2, 3, 4, 5), (2, 3, 4, 5, 6)]
-        strides = session.evaluate(f"{conversions(session.dialect, 'float32')}\n{main}", shapes=shapes)
+        strides = session.evaluate(f"{session.printer.conversions('float32')}\n{main}", shapes=shapes)
     assert list(map(tuple, strides)) == [(12, 4, 1), (60, 1, 15, 3), (360, 1, 90, 18, 3)]
 
 

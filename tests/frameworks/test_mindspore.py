@@ -11,11 +11,12 @@ from shorthands import define, observe
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.mindspore import FRAMEWORK
-from conformance.lowering import code
-from conformance.lowering.direct import direct_plans
 from conformance.operators import resolve
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs import scripts
+from conformance.programs.direct import direct_programs
+from conformance.programs.printer import Printer
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     "(Ext|_ext)$": "the undocumented names behind `mint`",
@@ -40,13 +41,15 @@ def each(apis):
 def without_crops(api):
     """A repeated crop goes wrong, and can damage the process: it has a test and a child of its own."""
     return [
-        (plan, x) for plan, x in trials(api, FIRST) if min(map(min, getattr(plan.meaning, "pads", ())), default=0) >= 0
+        (program, x)
+        for program, x in trials(api, FIRST)
+        if min(map(min, getattr(program.meaning, "pads", ())), default=0) >= 0
     ]
 
 
 @pytest.fixture(scope="module")
 def mindspore():
-    with Session(parse_target("mindspore")) as session:
+    with session_for(parse_target("mindspore")) as session:
         yield session
 
 
@@ -84,15 +87,15 @@ def main(names):
 @each(ON_CPU)
 def test_lowered_calls_equal_the_definition(mindspore, api):
     # Once each, because the last bit of an Lp pool varies from call to call.
-    outcomes = {disagreement(mindspore, plan, x, repeats=1) for plan, x in without_crops(api)}
+    outcomes = {disagreement(mindspore, program, x, repeats=1) for program, x in without_crops(api)}
     limit = LIMITS.get(api.name)
     assert {outcome for outcome in outcomes if not (outcome and limit and limit in outcome)} == {None}
 
 
 @each(NO_CPU_KERNEL)
 def test_most_of_mint_takes_the_arguments_and_then_finds_no_cpu_kernel(mindspore, api):
-    plan, x = without_crops(api)[0]
-    assert re.search(FRAMEWORK.no_kernel, observe(mindspore, plan, x).answers[0])
+    program, x = without_crops(api)[0]
+    assert re.search(FRAMEWORK.no_kernel, observe(mindspore, program, x).failure)
 
 
 @pytest.mark.parametrize(
@@ -136,16 +139,16 @@ def test_mindspore_refuses_what_the_declaration_calls_invalid(mindspore, call):
 
 def test_channels_last_is_refused_and_works_through_transposes(mindspore):
     x, operation = distinct((2, 5, 6, 3)), resolve("max_pool", {"kernel": [2, 3]}, 4, LAST)
-    plans = direct_plans(FRAMEWORK.by_name["mindspore.nn.MaxPool2d"], operation, x.shape, "float32")
-    assert "'NHWC' format only support in GPU" in observe(mindspore, next(plans), x).answers[0]
-    transposed = observe(mindspore, next(plans), x).output
+    programs = direct_programs(FRAMEWORK.by_name["mindspore.nn.MaxPool2d"], operation, x.shape, "float32")
+    assert "'NHWC' format only support in GPU" in observe(mindspore, next(programs), x).failure
+    transposed = observe(mindspore, next(programs), x).output
     np.testing.assert_array_equal(transposed.values, define(operation, x).values)
 
 
 def test_a_crop_is_right_only_the_first_time_and_is_not_repeated_until_it_hangs(mindspore):
     x = distinct((2, 5, 6, 7))
-    plan = as_written("mindspore.ops.pad(x, (-3, 0, -1, -2))", x, FRAMEWORK)
-    first, second = observe(mindspore, plan, x, clean=True, repeats=5).answers
+    program = as_written("mindspore.ops.pad(x, (-3, 0, -1, -2))", x, FRAMEWORK)
+    first, second = observe(mindspore, program, x, clean=True, repeats=5).answers
     mindspore.refresh()
     assert first.values.tolist() == x[:, :, 1:-2, 3:].tolist() != second.values.tolist()
 
@@ -173,10 +176,10 @@ def test_the_first_call_of_a_child_works_and_the_fault_is_reported(mindspore):
 @pytest.mark.parametrize(("warmed", "error"), [(True, ""), (False, "SystemError")])
 def test_a_port_runs_in_a_fresh_process_only_thanks_to_the_prelude(mindspore, tmp_path, warmed, error):
     x, operation = distinct((1, 4, 6, 2)), resolve("avg_pool", {"kernel": [2, 3]}, 4, LAST)
-    plan = next(direct_plans(FRAMEWORK.by_name["mindspore.ops.avg_pool2d"], operation, x.shape, "float32"))
+    program = next(direct_programs(FRAMEWORK.by_name["mindspore.ops.avg_pool2d"], operation, x.shape, "float32"))
     script = [
-        code.prelude(mindspore.dialect) if warmed else "import numpy as np, mindspore",
-        code.ported(FRAMEWORK, mindspore.dialect, plan),
+        scripts.prelude(mindspore.dialect) if warmed else "import numpy as np, mindspore",
+        Printer(FRAMEWORK, mindspore.dialect).ported(program),
         f"y = ported(mindspore.Tensor(np.float32({x.tolist()}))).asnumpy()",
         f"np.testing.assert_allclose(y, {define(operation, x).values.tolist()}, atol=1e-5)",
     ]
@@ -186,17 +189,17 @@ def test_a_port_runs_in_a_fresh_process_only_thanks_to_the_prelude(mindspore, tm
 
 def test_graph_mode_compiles_functions_layers_and_primitives():
     names = ["ops.max_pool2d", "nn.AvgPool2d", "ops.MirrorPad", "ops.PadV3"]
-    with Session(parse_target("mindspore:mode=graph")) as graph:
+    with session_for(parse_target("mindspore:mode=graph")) as graph:
         for name in names:
             assert disagreement(graph, *without_crops(FRAMEWORK.by_name[f"mindspore.{name}"])[0]) is None
         # Only the compiler selects kernels ahead of running, so this message shows that it was used.
-        plan, x = without_crops(FRAMEWORK.by_name["mindspore.mint.nn.functional.avg_pool2d"])[0]
-        assert "Kernel select failed" in observe(graph, plan, x).answers[0]
+        program, x = without_crops(FRAMEWORK.by_name["mindspore.mint.nn.functional.avg_pool2d"])[0]
+        assert "Kernel select failed" in observe(graph, program, x).failure
 
 
 @pytest.mark.parametrize("mode", FRAMEWORK.modes)
 def test_a_reshape_takes_a_tuple_or_a_list_as_it_is_written(mode):
-    with Session(parse_target(f"mindspore:mode={mode}")) as session:
+    with session_for(parse_target(f"mindspore:mode={mode}")) as session:
         reshape = session.dialect.idioms["reshape"]
         assert reshape.format(x="w", shape=(3, 2)) == "mindspore.ops.reshape(w, (3, 2))"
         steps = [f"x = {reshape.format(x='x', shape=shape)}" for shape in ((3, 1, 2), [-1], "[*size[:1], -1]")]

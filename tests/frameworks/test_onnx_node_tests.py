@@ -6,9 +6,9 @@ import pytest
 from conformance import reference
 from conformance.adapters.call import Symbol, X
 from conformance.frameworks.onnxruntime import FRAMEWORK
-from conformance.lowering.translation import lift
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs.translation import lift
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 # Importing a module of examples generates them. `collect_testcases` imports those of every operator, which is slow.
 COLLECT = """
@@ -53,7 +53,7 @@ FOUR_SPATIAL_AXES = "test_maxunpool_export_4d"
 
 @pytest.fixture(scope="module")
 def examples():
-    with Session(parse_target("onnxruntime")) as session:
+    with session_for(parse_target("onnxruntime")) as session:
         return session.evaluate(COLLECT, operators=[name.removeprefix("onnx.") for name in FRAMEWORK.by_name])
 
 

@@ -5,8 +5,8 @@ from frameworks.signatures import declared_signature, live_signature
 
 from conformance.core.errors import InvalidCase, RunError
 from conformance.frameworks.onnxruntime import FRAMEWORK
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     "onnx.MaxRoiPool": "ROI pooling",
@@ -26,7 +26,7 @@ PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]
 
 
 def started(settings=""):
-    return Session(parse_target(f"onnxruntime:{settings}"))
+    return session_for(parse_target(f"onnxruntime:{settings}"))
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.paddle import FRAMEWORK
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 FLUID = "paddle.fluid.layers.adaptive_pool2d"
 CURRENT = [api for api in FRAMEWORK.apis if api.name != FLUID]
@@ -24,7 +24,7 @@ REFUSALS = {
 
 @pytest.fixture(scope="module")
 def paddle():
-    with Session(parse_target("paddle")) as session:
+    with session_for(parse_target("paddle")) as session:
         yield session
 
 
@@ -40,7 +40,7 @@ def test_the_declaration_equals_the_live_signature(paddle, api):
 
 @pytest.mark.parametrize("api", CURRENT, ids=lambda api: api.name)
 def test_lowered_calls_equal_the_definition(paddle, api):
-    outcomes = [disagreement(paddle, plan, x) for layout in (FIRST, LAST) for plan, x in trials(api, layout)]
+    outcomes = [disagreement(paddle, program, x) for layout in (FIRST, LAST) for program, x in trials(api, layout)]
     assert None in outcomes
     refused = [outcome for outcome in outcomes if outcome]
     assert bool(refused) == (api.name in REFUSALS)
@@ -61,9 +61,9 @@ def test_lowered_calls_equal_the_definition(paddle, api):
 )
 def test_the_length_of_a_pad_list_decides_its_order(paddle, arguments, pads):
     x = distinct((1, 2, 3, 4))
-    plan = as_written(f"paddle.nn.functional.pad(x, {arguments})", x, FRAMEWORK)
-    assert plan.meaning.pads == tuple(pads)
-    np.testing.assert_array_equal(observe(paddle, plan, x).output.values, np.pad(x, pads))
+    program = as_written(f"paddle.nn.functional.pad(x, {arguments})", x, FRAMEWORK)
+    assert program.meaning.pads == tuple(pads)
+    np.testing.assert_array_equal(observe(paddle, program, x).output.values, np.pad(x, pads))
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,12 @@ from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import RunError
 from conformance.core.operation import LAST
 from conformance.frameworks.tensorflow import FRAMEWORK
-from conformance.lowering import code
-from conformance.lowering.direct import direct_plans
 from conformance.operators import resolve
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs import scripts
+from conformance.programs.direct import direct_programs
+from conformance.programs.printer import Printer
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 CPP = FRAMEWORK.by_name["tensorflow::ops::MaxPool"]
 PYTHON = [api for api in FRAMEWORK.apis if api is not CPP]
@@ -37,11 +38,11 @@ EXCLUDED = {
 @pytest.fixture(scope="module")
 def in_mode():
     with ExitStack() as sessions:
-        yield cache(lambda mode: sessions.enter_context(Session(parse_target(f"tensorflow:mode={mode}"))))
+        yield cache(lambda mode: sessions.enter_context(session_for(parse_target(f"tensorflow:mode={mode}"))))
 
 
 def lowered(name, op, params, x):
-    return next(direct_plans(FRAMEWORK.by_name[name], resolve(op, params, x.ndim, LAST), x.shape, x.dtype.name))
+    return next(direct_programs(FRAMEWORK.by_name[name], resolve(op, params, x.ndim, LAST), x.shape, x.dtype.name))
 
 
 def test_every_public_callable_is_declared_or_excluded(in_mode):
@@ -63,11 +64,11 @@ def test_the_declaration_equals_the_live_signature(in_mode, api):
 def test_lowered_calls_equal_the_definition(in_mode, api):
     # Only the cropping layers take negative widths.
     tried = [
-        (plan, x)
-        for plan, x in trials(api, LAST)
-        if "Cropping" in api.name or np.min([*getattr(plan.meaning, "pads", ()), (0, 0)]) >= 0
+        (program, x)
+        for program, x in trials(api, LAST)
+        if "Cropping" in api.name or np.min([*getattr(program.meaning, "pads", ()), (0, 0)]) >= 0
     ]
-    outcomes = {disagreement(in_mode("eager"), plan, x) for plan, x in tried}
+    outcomes = {disagreement(in_mode("eager"), program, x) for program, x in tried}
     assert None in outcomes
     refused = outcomes - {None}
     assert bool(refused) == (api.name in LACKING_IN_3D)
@@ -126,28 +127,26 @@ def test_a_whole_fill_is_written_as_an_integer_for_an_integer_tensor(in_mode):
 @pytest.mark.parametrize(("mode", "has_kernel"), [("eager", False), ("graph", False), ("xla", True), ("onednn", True)])
 def test_only_xla_and_onednn_pool_channels_first_on_the_cpu(in_mode, mode, has_kernel):
     x = distinct((1, 2, 5, 6))
-    plan = as_written("tf.nn.avg_pool2d(x, [3, 2], 2, 'SAME', 'NCHW')", x, FRAMEWORK)
-    assert (disagreement(in_mode(mode), plan, x) is None) == has_kernel
+    program = as_written("tf.nn.avg_pool2d(x, [3, 2], 2, 'SAME', 'NCHW')", x, FRAMEWORK)
+    assert (disagreement(in_mode(mode), program, x) is None) == has_kernel
 
 
 @pytest.mark.parametrize("mode", ["graph", "xla"])
 def test_a_graph_declares_its_shape_before_it_runs(in_mode, mode):
     x = distinct((2, 5, 6, 3))
-    plan = as_written("tf.keras.layers.MaxPooling2D(3, 2, 'same')(x)", x, FRAMEWORK)
-    assert disagreement(in_mode(mode), plan, x) is None
-    assert observe(in_mode(mode), plan, x, symbolic=()).inferred == (2, 3, 3, 3)
-    assert observe(in_mode(mode), plan, x, symbolic=(0, 2)).inferred == (None, 3, None, 3)
-    assert observe(in_mode("eager"), plan, x, symbolic=()).inferred is None
+    program = as_written("tf.keras.layers.MaxPooling2D(3, 2, 'same')(x)", x, FRAMEWORK)
+    assert disagreement(in_mode(mode), program, x) is None
+    assert observe(in_mode(mode), program, x, symbolic=()).inferred == (2, 3, 3, 3)
+    assert observe(in_mode(mode), program, x, symbolic=(0, 2)).inferred == (None, 3, None, 3)
+    assert observe(in_mode("eager"), program, x, symbolic=()).inferred is None
 
 
 @pytest.mark.parametrize("mode", ["eager", "graph"])
 def test_a_refusal_starts_with_its_reason(in_mode, mode):
     x = distinct((1, 1, 2, 1))
-    plan = as_written("tf.nn.max_pool2d(x, [1, 2], 2, [[0, 0], [0, 0], [2, 2], [0, 0]])", x, FRAMEWORK)
-    assert (
-        observe(in_mode(mode), plan, x)
-        .answers[0]
-        .startswith("InvalidArgumentError: Left padding 2 needs to be smaller")
+    program = as_written("tf.nn.max_pool2d(x, [1, 2], 2, [[0, 0], [0, 0], [2, 2], [0, 0]])", x, FRAMEWORK)
+    assert observe(in_mode(mode), program, x).failure.startswith(
+        "InvalidArgumentError: Left padding 2 needs to be smaller"
     )
 
 
@@ -161,19 +160,19 @@ def test_the_cpp_declaration_equals_the_installed_header(in_mode):
 
 
 def test_cpp_calls_equal_the_definition(in_mode):
-    assert {disagreement(in_mode("cpp"), plan, x) for plan, x in trials(CPP, LAST)} == {None}
+    assert {disagreement(in_mode("cpp"), program, x) for program, x in trials(CPP, LAST)} == {None}
 
 
 def test_a_cpp_status_becomes_an_error(in_mode):
     x = distinct((1, 4, 4, 1))
     (answer,) = observe(in_mode("cpp"), lowered(CPP.name, "max_pool", {"kernel": 2, "stride": 0}, x), x).answers
-    assert "INVALID_ARGUMENT" in answer
+    assert "INVALID_ARGUMENT" in answer.words
 
 
 def test_without_a_compiler_cpp_mode_says_so(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("CXX", "no-such-compiler")
-    with pytest.raises(RunError, match=r"needs a C\+\+17 compiler"), Session(parse_target("tensorflow:mode=cpp")):
+    with pytest.raises(RunError, match=r"needs a C\+\+17 compiler"), session_for(parse_target("tensorflow:mode=cpp")):
         pass
 
 
@@ -186,7 +185,7 @@ def test_two_targets_that_start_together_compile_once(monkeypatch, tmp_path):
     monkeypatch.setenv("CXX", str(compiler))
 
     def outcome(_):
-        with Session(parse_target("tensorflow:mode=cpp")) as session:
+        with session_for(parse_target("tensorflow:mode=cpp")) as session:
             return disagreement(session, *next(trials(CPP, LAST)))
 
     with ThreadPoolExecutor(2) as threads:
@@ -197,7 +196,7 @@ def test_two_targets_that_start_together_compile_once(monkeypatch, tmp_path):
 @pytest.mark.accept
 def test_a_cpp_script_stands_alone(in_mode, tmp_path):
     x = np.array([1, 4, 3, 2], "float32").reshape(1, 1, 4, 1)
-    plan, dialect = lowered(CPP.name, "max_pool", {"kernel": [1, 2]}, x), in_mode("cpp").dialect
+    program, dialect = lowered(CPP.name, "max_pool", {"kernel": [1, 2]}, x), in_mode("cpp").dialect
     ending = f"print(run(np.float32({x.tolist()}))[0].ravel().tolist())"
-    script = code.script(dialect, code.program(FRAMEWORK, dialect, plan, "float32"), ending)
+    script = scripts.script(scripts.head(dialect), Printer(FRAMEWORK, dialect).runnable(program, "float32"), ending)
     assert subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path) == "[4.0, 3.0]\n"

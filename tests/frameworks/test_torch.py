@@ -8,12 +8,12 @@ from shorthands import define
 from conformance.core.dtypes import DTYPES, numpy_dtype
 from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.torch import FRAMEWORK
-from conformance.lowering import code
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.translation import lower
 from conformance.operators import resolve
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs.direct import direct_programs
+from conformance.programs.printer import Printer
+from conformance.programs.translation import lower
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     r"^torch\.(\w+_)?convolution": "the undocumented kernels behind the declared convolutions",
@@ -26,7 +26,7 @@ every_api = pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.n
 
 @pytest.fixture(scope="module")
 def torch():
-    with Session(parse_target("torch")) as session:
+    with session_for(parse_target("torch")) as session:
         yield session
 
 
@@ -65,7 +65,7 @@ def test_a_builtin_has_the_signature_of_its_schema(torch):
 
 @every_api
 def test_lowered_calls_equal_the_definition(torch, api):
-    outcomes = [disagreement(torch, plan, x) for layout in (FIRST, LAST) for plan, x in trials(api, layout)]
+    outcomes = [disagreement(torch, program, x) for layout in (FIRST, LAST) for program, x in trials(api, layout)]
     assert set(outcomes) == {None}
 
 
@@ -118,6 +118,6 @@ def test_every_dtype_comes_back_as_it_went(torch, dtype):
 
 def test_a_port_transposes_torch_tensors(torch):
     x, operation = distinct((2, 5, 6, 3)), resolve("max_pool", {"kernel": [2, 3]}, 4, LAST)
-    plan = next(direct_plans(FRAMEWORK.by_name[f"{F}.max_pool2d"], operation, x.shape, "float32"))
-    source = f"{code.ported(FRAMEWORK, torch.dialect, plan)}\nmain = lambda x: ported(torch.tensor(x)).numpy()"
+    program = next(direct_programs(FRAMEWORK.by_name[f"{F}.max_pool2d"], operation, x.shape, "float32"))
+    source = f"{Printer(FRAMEWORK, torch.dialect).ported(program)}\nmain = lambda x: ported(torch.tensor(x)).numpy()"
     assert torch.evaluate(source, x=x).tolist() == define(operation, x).values.tolist()

@@ -7,8 +7,8 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.frameworks.tvm import FRAMEWORK
 from conformance.kernels.task import PAD_MODES
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     "tvm.topi.nn.pool_grad": "a gradient",
@@ -20,7 +20,7 @@ EXCLUDED = {
 
 @pytest.fixture(scope="module")
 def session():
-    with Session(parse_target("tvm")) as started:
+    with session_for(parse_target("tvm")) as started:
         yield started
 
 
@@ -118,7 +118,7 @@ def test_a_call_outside_the_declaration_has_no_meaning(text):
 
 
 def test_optimized_mode_equals_the_reference():
-    with Session(parse_target("tvm:mode=optimized")) as optimized:
+    with session_for(parse_target("tvm:mode=optimized")) as optimized:
         assert "opt-level" not in optimized.dialect.imports
         for op, params in windowed(2):
             assert apis_that_match(optimized, op, params, sample((2, 3, 6, 5)))

@@ -12,10 +12,10 @@ from conformance.casefile.calls import parse_call
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST
 from conformance.kernels.task import PAD_MODES
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.translation import Unspellable, lift
 from conformance.operators import resolve
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.translation import Unspellable, lift
 
 
 def distinct(shape, dtype="float32"):
@@ -65,39 +65,39 @@ def _convolutions(spatial):
 
 
 def trials(api, layout):
-    """Every trial that the API can spell, as a plan and its input."""
+    """Every trial that the API can spell, as a program and its input."""
     for spatial in (1, 2, 3):
         sizes = (8, 9, 4)[:spatial]
         x = distinct((2, 3, *sizes) if layout == FIRST else (2, *sizes, 3))
         for op, params in uneven_operations(spatial, layout):
             with suppress(Unspellable):
-                plans = direct_plans(api, resolve(op, params, x.ndim, layout), x.shape, "float32")
-                yield from ((plan, x) for plan in islice(plans, 1))
+                programs = direct_programs(api, resolve(op, params, x.ndim, layout), x.shape, "float32")
+                yield from ((program, x) for program in islice(programs, 1))
 
 
 def as_written(text, x, framework):
     call = parse_call(text)
-    return Plan.of(call, lift(framework.by_name[call.api], call, x.shape, x.dtype.name))
+    return Program.of(call, lift(framework.by_name[call.api], call, x.shape, x.dtype.name))
 
 
-def disagreement(session, plan, x, repeats=2):
+def disagreement(session, program, x, repeats=2):
     """How the framework's answer departs from the definition's, or None."""
-    seen, expected = observe(session, plan, x, repeats=repeats), define(plan.meaning, x)
+    seen, expected = observe(session, program, x, repeats=repeats), define(program.meaning, x)
     if seen.output is None or len(seen.answers) > 1:
-        return f"{plan.calls[0]}: {seen}"
+        return f"{program.calls[0]}: {seen}"
     values, indices = seen.output
     same = (
         (values.shape, values.dtype) == (expected.values.shape, expected.values.dtype)
         and np.allclose(values.astype("float64"), expected.values.astype("float64"), rtol=1e-5, atol=1e-4)
         and np.array_equal(indices, expected.indices)
     )
-    return None if same else f"{plan.calls[0]}: gives {seen.output}, not {expected}"
+    return None if same else f"{program.calls[0]}: gives {seen.output}, not {expected}"
 
 
 def refusal_of_invalid(session, text, x):
     """The framework's words for a call that the declaration must call invalid too."""
     with pytest.raises(InvalidCase):
         as_written(text, x, session.framework)
-    answer = observe(session, Plan.of(parse_call(text), None), x).answers[0]
-    assert isinstance(answer, str), answer
-    return answer
+    answer = observe(session, Program.of(parse_call(text), None), x)
+    assert answer.refusal is not None, answer
+    return answer.failure

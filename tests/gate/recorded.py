@@ -42,10 +42,10 @@ def run(*results, apis=(API,), parameters=(), digest="0", revision=REVISION, **t
     facts = {"version": "1.0", "device": "cpu", "mode": "eager", "numpy": "2", "cpu": "A"} | target
     return Results(
         [
-            records.Run(1, "0", revision=revision),
-            records.Target("fw", "fw", **facts),
+            records.RunRecord(1, "0", revision=revision),
+            records.TargetRecord("fw", "fw", **facts),
             *(records.Signature("fw", api, list(parameters)) for api in apis),
-            *(records.Case(one.case, "max_pool", {}, {}, digest) for one in results),
+            *(records.CaseRecord(one.case, "max_pool", {}, {}, digest) for one in results),
             *results,
             records.End(),
         ]

@@ -11,7 +11,7 @@ from conformance.core.errors import BadInput
 from conformance.gate import compare
 from conformance.gate.baseline import is_known
 from conformance.gate.baseline_file import baseline_text, read_baseline
-from conformance.results.records import Parameter
+from conformance.results.records import ParameterRecord
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "baseline.toml"
 RESULTS = [
@@ -24,7 +24,9 @@ RESULTS = [
     replace(overwrites(), case="h", causes=["depends_on_earlier_call"], after=[("a", API)]),
     result("rejected", case="g", api="fw.other"),
 ]
-SAMPLE = baseline(*RESULTS, parameters=[Parameter("x"), Parameter("k", "'same'", True, "documented")], lacks=["fw.new"])
+SAMPLE = baseline(
+    *RESULTS, parameters=[ParameterRecord("x"), ParameterRecord("k", "'same'", True, "documented")], lacks=["fw.new"]
+)
 TEXT = baseline_text(SAMPLE)
 
 
@@ -58,9 +60,13 @@ def test_an_invisible_character_is_written_as_an_escape(tmp_path, character):
     assert read(tmp_path, baseline_text(stored)) == stored
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_baseline_saved_on_windows_is_the_same(tmp_path, encoding):
-    assert read(tmp_path, TEXT.replace("\n", "\r\n").encode(encoding)) == SAMPLE
+def test_a_baseline_saved_on_windows_is_the_same(tmp_path):
+    assert read(tmp_path, TEXT.replace("\n", "\r\n").encode("utf-8-sig")) == SAMPLE
+
+
+def test_a_baseline_that_is_not_utf_8_says_how_to_save_it(tmp_path):
+    with pytest.raises(BadInput, match="TOML must be saved as UTF-8"):
+        read(tmp_path, TEXT.encode("utf-16"))
 
 
 @pytest.mark.parametrize(("verdict", "cause"), [("unstable", "invents_values"), ("differs", "accepts_invalid")])

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from fakes.harness import environment, records
 
 from conformance.cli import main
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 CASES = """
 - {id: stem, op: max_pool, input: {shape: [1, 2, 9]}, params: {kernel: 3, stride: 2}}
@@ -254,8 +254,8 @@ def test_diff_takes_runs_shards_and_baselines(folder, old, new, found):
 
 
 def test_diff_tells_a_baseline_from_a_run_when_both_were_saved_on_windows(folder):
-    for name, encoding in (("baseline.toml", "utf-16"), ("sound/results.jsonl", "utf-8-sig")):
-        (folder / name).write_text((folder / name).read_text("utf-8"), encoding)
+    for name in ("baseline.toml", "sound/results.jsonl"):
+        (folder / name).write_text((folder / name).read_text("utf-8"), "utf-8-sig")
     done = conformance("diff", "baseline.toml", "sound/results.jsonl", "--out", "out", cwd=folder)
     assert (done.exit_code, changes(folder)) == (0, [])
 

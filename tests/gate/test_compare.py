@@ -16,16 +16,16 @@ from gate.recorded import (
 from msgspec.structs import replace
 from shorthands import problem
 
+from conformance.comparing.answers import compare as compare_answers
 from conformance.core.errors import RunError
 from conformance.core.problem import Output
 from conformance.gate import compare
 from conformance.gate.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.gate.baseline_file import baseline_text
 from conformance.gate.repeats import Repeats
-from conformance.judge.agreement import disagreement
 from conformance.operators import resolve
 from conformance.results.changes import Evidence
-from conformance.results.records import Parameter
+from conformance.results.records import ParameterRecord
 from conformance.results.store import Results
 
 KEY = ("fw", "a", API)
@@ -315,7 +315,7 @@ def signature(text):
         keyword_only |= part == "*"
         if part != "*":
             origin = "documented" if part.startswith("~") else "signature"
-            parameters.append(Parameter(name, default if optional else None, keyword_only, origin))
+            parameters.append(ParameterRecord(name, default if optional else None, keyword_only, origin))
     return baseline(result(), parameters=parameters)
 
 
@@ -354,7 +354,7 @@ def test_one_bit_shows_at_the_end_of_a_large_wrong_answer_that_nothing_predicts(
     operation, right = resolve(op, {"kernel": 1}, 3, "channels_first"), Output(x, None)
 
     def stored(y):
-        evidence = disagreement(problem(operation, x), right, Output(y, None))
+        evidence = compare_answers(problem(operation, x), right, Output(y, None)).evidence
         return baseline(result("differs", shape=list(y.shape), evidence=evidence))
 
     old = x.copy()

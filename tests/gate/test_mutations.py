@@ -8,7 +8,7 @@ import pytest
 from fakes import mutantlib
 from fakes.harness import conformance, records
 
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import DTYPES
 from conformance.gate.baseline_file import read_baseline
@@ -38,7 +38,7 @@ def planted(seed, dtypes_each):
             while True:
                 op, number = rng.choice(["max", "average", "average"]), rng.randrange(10**6)
                 name = f"{behaviour} {mutation} {number}"
-                if is_a_change(op, Input(shape, dtype, seed=number), name):
+                if is_a_change(op, CaseInput(shape, dtype, seed=number), name):
                     break
             api, kernel = "max_pool2d" if op == "max" else "avg_pool2d", 0 if behaviour == "answers_invalid" else 3
             cases.append(

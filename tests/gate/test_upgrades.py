@@ -7,7 +7,7 @@ import sys
 import pytest
 from fakes.harness import ROOT, conformance, records
 
-from conformance.lowering.catalog import BUILT_IN
+from conformance.programs.catalog import BUILT_IN
 
 MANUAL = (ROOT / "docs/gate.md").read_text()
 

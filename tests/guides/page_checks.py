@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from conformance.casefile.fills import operands_of, problem_of
 from conformance.guides import calls, cells
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 _RUN_A_CELL = """
 def main(api, short, loading, zeroing, statements, to_tensor, to_numpy, **operands):
@@ -49,7 +49,7 @@ json.dump(printed, open("printed.json", "w"))
 
 
 def assert_each_write_gives_what_was_written(builder, page):
-    source, target = (builder.subject(*catalog.find_api(name)) for name in (page.source, page.target))
+    source, target = (builder.measured(*catalog.find_api(name)) for name in (page.source, page.target))
     usual = {cells.wrote(source, case): case for case in calls.usual_calls(source.api)}
     writes = [(row, False) for row in page.advice if row.code]
     for one in page.gradients.differences if page.gradients else ():

@@ -9,7 +9,7 @@ from guides import page_checks
 from conformance.adapters.framework import Options
 from conformance.guides import formats
 from conformance.guides.builder import GuideBuilder
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 pytestmark = pytest.mark.accept
 GUIDES = sorted(path.name for path in (ROOT / "reports").glob("*-to-*"))

@@ -16,7 +16,7 @@ from conformance.guides.index import file_stem
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.parameter_table import table
-from conformance.lowering import catalog
+from conformance.programs import catalog
 
 AVERAGE = "torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"
 MAXIMUM = "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"
@@ -45,7 +45,7 @@ def measured(builder):
 
 
 def subject(builder, name):
-    return builder.subject(*catalog.find_api(name))
+    return builder.measured(*catalog.find_api(name))
 
 
 def by_names(rows):

@@ -3,10 +3,10 @@
 import pytest
 
 from conformance.guides.run_tables import tables_of_run
-from conformance.lowering import catalog
-from conformance.results.records import Case, Result, Run, Signature, Target, Tensor
+from conformance.programs import catalog
+from conformance.results.records import CaseRecord, Result, RunRecord, Signature, TargetRecord, Tensor
 from conformance.results.store import Results
-from conformance.runner.describe import declared_parameters
+from conformance.workers.describe import declared_parameters
 
 APIS = {"torch": "torch.nn.functional.max_pool2d", "paddle": "paddle.nn.functional.max_pool2d"}
 
@@ -14,15 +14,15 @@ APIS = {"torch": "torch.nn.functional.max_pool2d", "paddle": "paddle.nn.function
 def words_for_the_kernel(verdicts):
     """From a run of one case, with these verdicts by target."""
     records = [
-        Run(format=1, version="", targets=list(verdicts)),
-        Case(id="one", op="max_pool", params={}, input={}, digest=""),
+        RunRecord(format=1, version="", targets=list(verdicts)),
+        CaseRecord(id="one", op="max_pool", params={}, input={}, digest=""),
     ]
     for name, verdict in verdicts.items():
         framework = name.partition(":")[0]
         api = APIS[framework]
         output = Tensor(shape=[1, 1, 1, 1], dtype="float32") if verdict in ("match", "differs") else None
         records += [
-            Target(name=name, framework=framework, version="", device="cpu", mode="", numpy="", cpu=""),
+            TargetRecord(name=name, framework=framework, version="", device="cpu", mode="", numpy="", cpu=""),
             Signature(target=name, api=api, parameters=declared_parameters(catalog.find_api(api)[1])),
             Result(case="one", target=name, api=api, call="", via="direct", verdict=verdict, causes=[], output=output),
         ]

@@ -5,13 +5,13 @@ import pytest
 from kernels.drawing import draw_case
 from shorthands import compute, problem
 
+from conformance.comparing.answers import agrees
+from conformance.comparing.bounds import Allowance
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output
-from conformance.judge.agreement import agrees
-from conformance.judge.bounds import Allowance
-from conformance.judge.causes import Trial, applicable, fitting, hypotheses
+from conformance.judge.hypotheses import Trial, applicable, fitting, hypotheses
 from conformance.operators import CONVENTIONS, OPERATORS, resolve
-from conformance.operators.causes import computable_conventions
+from conformance.operators.causes import computable_conventions, names_of
 
 
 @pytest.mark.parametrize("op", OPERATORS)
@@ -79,7 +79,7 @@ def test_a_cause_excuses_only_the_cells_that_it_describes(call, row, answer, cau
     operation, x = resolve(*call, 3), np.float32([[row]])
     actual = Output(*(np.array([[part]], dtype) for part, dtype in zip(answer, ("float32", "int64"), strict=False)))
     found = next(fitting(Trial(problem(operation, x), actual)), None)
-    assert (found and found.causes) == causes
+    assert (found and names_of(found.causes)) == causes
 
 
 def test_a_second_input_refutes_a_cause_that_fits_the_first_by_chance():
@@ -88,22 +88,26 @@ def test_a_second_input_refutes_a_cause_that_fits_the_first_by_chance():
         Trial(problem(operation, np.float32([[row]])), Output(np.float32([[[answer]]])))
         for row, answer in (([1, NAN, 2], 2), ([5, NAN, 2], 2))
     )
-    assert next(fitting(first)).causes == ["nan_ignored"]
-    assert next(fitting(first, second)).causes == ["nan_restarts_max"]
+    assert names_of(next(fitting(first)).causes) == ["nan_ignored"]
+    assert names_of(next(fitting(first, second)).causes) == ["nan_restarts_max"]
 
 
 def test_a_parameter_that_was_misread_is_named_with_the_value_that_was_used():
     operation, x = resolve("avg_pool", {"kernel": 2, "padding": [[1, 0]]}, 3), np.float32([[[2, 4, 8]]])
-    assert next(fitting(Trial(problem(operation, x), Output(np.float32([[[1, 6]]]))))).causes == [
+    assert names_of(next(fitting(Trial(problem(operation, x), Output(np.float32([[[1, 6]]]))))).causes) == [
         "as_if count_include_pad=true"
     ]
-    assert next(fitting(Trial(problem(operation, x), Output(np.float32([[[3, 8]]]))))).causes == ["as_if padding=same"]
+    assert names_of(next(fitting(Trial(problem(operation, x), Output(np.float32([[[3, 8]]]))))).causes) == [
+        "as_if padding=same"
+    ]
 
 
 def test_no_hypothesis_holds_two_rules_of_which_one_silences_the_other():
     operation = resolve("max_pool", {"kernel": 3, "padding": 1}, 3)
     rules = {"nan_ignored", "nan_first_only", "nan_restarts_max", "some_maxima_lose_nan"}
-    tried = [rules.intersection(one.causes) for one in hypotheses(problem(operation, np.float32([[[1, NAN, 2]]])))]
+    tried = [
+        rules.intersection(names_of(one.causes)) for one in hypotheses(problem(operation, np.float32([[[1, NAN, 2]]])))
+    ]
     assert set(map(frozenset, tried)) == {frozenset(), *(frozenset([rule]) for rule in rules)}
 
 
@@ -115,4 +119,4 @@ def test_a_float64_norm_may_overflow_in_one_window_and_be_rounded_to_float32_in_
     """The norm of one cell is that cell, and the square of 1e308 is beyond float64."""
     asked = problem(resolve("lp_pool", {"kernel": 1}, 3, "channels_first"), np.array([[[1e308, 0.1]]]))
     best = next(fitting(Trial(asked, Output(np.array([[[np.inf, second]]])))), None)
-    assert (best and best.causes) == causes
+    assert (best and names_of(best.causes)) == causes

@@ -12,18 +12,18 @@ from fakes.harness import conformance, records, run
 from kernels.drawing import draw_case
 
 from conformance.casefile.build import gradient_of, neutral_case
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.core.dtypes import FLOATS, numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.frameworks.reference import FRAMEWORK
 from conformance.judge import adjoint, planning
-from conformance.judge.causes import Trial
-from conformance.judge.judge import Judge
-from conformance.lowering.plan import Plan
+from conformance.judge.hypotheses import Trial
+from conformance.judge.routed import judge_for
 from conformance.operators import OPERATORS, resolve
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs.program import Program
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 PLANTED = """
 import conformance.reference
@@ -51,10 +51,10 @@ def judged(call, fill="random", forward=(), backward=(), scale=1, change="dx"):
         statement=lambda call: f"planted({call.api}, {call.arguments})",
     )
     target = replace(parse_target("x=reference"), framework=replace(FRAMEWORK, dialect=lambda options: dialect))
-    case = gradient_of(neutral_case("a", resolve(*call, 3), Input((1, 3, 5), fill=fill)))
-    with Session(target) as session:
-        [plan] = planning.plans(session, case)
-        result = Judge(session).record(case, Judge(session).judge(case, plan))
+    case = gradient_of(neutral_case("a", resolve(*call, 3), CaseInput((1, 3, 5), fill=fill)))
+    with session_for(target) as session:
+        [program] = planning.programs_for(session, case)
+        result = judge_for(session).record(case, judge_for(session).judge(case, program))
     return result.verdict, result.causes, result.backward
 
 
@@ -92,11 +92,11 @@ def test_the_step_tells_a_right_gradient_from_a_halved_one(op):
             y, right = problem.forward.answer(), problem.answer().values
         except InvalidCase:
             continue
-        session = SimpleNamespace(output=lambda plan, operands: Problem(plan.meaning, operands).answer())
-        plan = Plan("", (), operation, gradient=True)
-        assert adjoint.contradiction(session, plan, Trial(problem, Output(right), forward=y)) is None, problem
+        session = SimpleNamespace(output=lambda program, operands: Problem(program.meaning, operands).answer())
+        program = Program("", (), operation, gradient=True)
+        assert adjoint.contradiction(session, program, Trial(problem, Output(right), forward=y)) is None, problem
         if right.any() and right.itemsize > 2:
-            verdicts.append(adjoint.contradiction(session, plan, Trial(problem, Output(right / 2), forward=y)))
+            verdicts.append(adjoint.contradiction(session, program, Trial(problem, Output(right / 2), forward=y)))
     assert sum(map(bool, verdicts)) > len(verdicts) * 0.7
 
 

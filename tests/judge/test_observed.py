@@ -12,12 +12,11 @@ from fakes.harness import ROOT, conformance, environment, records
 
 from conformance.adapters.parameters import Flag
 from conformance.casefile.load import load_cases
-from conformance.judge.judge import Judge
-from conformance.judge.planning import plans
-from conformance.judge.subject import Subject
-from conformance.lowering import catalog
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.judge.planning import programs_for
+from conformance.judge.routed import judge_for
+from conformance.programs import catalog
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 FILES = [ROOT / "cases/observed.yaml", ROOT / "cases/guides.yaml"]
 OBSERVED = yaml.safe_load(FILES[0].read_text())["cases"]
@@ -95,6 +94,8 @@ def test_a_wrong_declaration_turns_a_match_into_a_difference(monkeypatch):
     misdeclared = replace(api, parameters=api.parameters | {"count_include_pad": wrong})
     monkeypatch.setitem(catalog.framework("torch").by_name, api.name, misdeclared)
     (case,) = load_cases(FILES[:1], "torch-default-divisor")
-    with Session(parse_target("torch")) as session:
-        (result,) = Judge(session).results(Subject(case), plans(session, case))
+    with session_for(parse_target("torch")) as session:
+        (program,) = programs_for(session, case)
+        judge = judge_for(session)
+        result = judge.record(case, judge.judge(case, program))
     assert (result.verdict, result.causes) == ("differs", ["as_if count_include_pad=true"])

@@ -5,9 +5,9 @@ import pytest
 from kernels.drawing import draw_case
 
 from conformance.casefile.build import neutral_case
-from conformance.casefile.case import Input
+from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise, problem_of
-from conformance.judge.causes import Hypothesis
+from conformance.judge.hypotheses import Hypothesis
 from conformance.judge.shrink import descend
 from conformance.judge.simpler import simpler
 from conformance.operators import OPERATORS, resolve
@@ -21,7 +21,7 @@ def shows(convention):
 
 def test_a_large_case_shrinks_to_one_axis_and_drops_the_options_that_its_fault_does_not_need():
     params = {"kernel": 2, "padding": 1, "ceil_mode": True, "count_include_pad": True, "divisor": 3}
-    case = neutral_case("a", resolve("avg_pool", params, 4, "channels_last"), Input((2, 9, 11, 3), "float64"))
+    case = neutral_case("a", resolve("avg_pool", params, 4, "channels_last"), CaseInput((2, 9, 11, 3), "float64"))
     smallest = descend(case, shows("ceil_keeps_empty_window"), 500)[-1]
     assert (smallest.input.shape, smallest.input.dtype, smallest.operation.layout) == (
         (1, 1, 1, 1),
@@ -34,7 +34,7 @@ def test_a_large_case_shrinks_to_one_axis_and_drops_the_options_that_its_fault_d
 
 def test_shrinking_keeps_the_nan_that_a_fault_needs_and_makes_the_other_numbers_whole():
     x = np.float32([[[0.3, -1.7, 2.2, 0.9, np.nan, 5.5, 0.1, 0.2]]])
-    case = neutral_case("a", resolve("max_pool", {"kernel": 2}, 3), Input(x.shape, values=x))
+    case = neutral_case("a", resolve("max_pool", {"kernel": 2}, 3), CaseInput(x.shape, values=x))
     smallest = materialise(descend(case, shows("nan_ignored"), 500)[-1].input)
     assert np.isnan(smallest).sum() == 1
     assert smallest.size <= 2
@@ -42,7 +42,7 @@ def test_shrinking_keeps_the_nan_that_a_fault_needs_and_makes_the_other_numbers_
 
 
 def test_a_candidate_that_cannot_be_tried_costs_nothing_and_any_other_costs_one():
-    case, outcomes = neutral_case("a", resolve("max_pool", {"kernel": 3}, 4), Input((2, 3, 9, 9))), []
+    case, outcomes = neutral_case("a", resolve("max_pool", {"kernel": 3}, 4), CaseInput((2, 3, 9, 9))), []
 
     def holds(candidate):
         if candidate.input.shape == case.input.shape and candidate.operation == case.operation:

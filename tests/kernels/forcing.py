@@ -8,13 +8,13 @@ import numpy as np
 from kernels.drawing import fenced
 from shorthands import compute
 
-from conformance.kernels.cpu import dispatch, team
+from conformance.kernels.cpu import board, dispatch, team
 from conformance.kernels.cpu.processor import CACHE_LINE
 
 
 @contextlib.contextmanager
-def forced(rng, walks):
-    """Adds the name of each walk that runs to `walks`."""
+def forced(rng, traversals):
+    """Adds the name of each traversal that runs to `traversals`."""
 
     def allocate(shape, dtype):
         block = fenced(math.prod(shape) * dtype.itemsize, rng.random() < 0.7)
@@ -22,13 +22,13 @@ def forced(rng, walks):
         return block.view(dtype).reshape(shape)
 
     def run(plan, *tensors):
-        walks.add(plan.form.walk)
+        traversals.add(plan.form.traversal)
         tensors = (*tensors, *[team.NO_TENSOR] * (team.TENSORS - len(tensors)))
         cuts = sorted({0, plan.items, *(rng.randint(0, plan.items) for _ in range(3))})
         for first, last in zip(cuts[-2::-1], cuts[:0:-1], strict=True):
             scratch = fenced(plan.scratch_bytes + CACHE_LINE - 1, True)
             scratch[:] = 0x7F
-            plan.kernel(np.zeros(team.BOARD_WORDS, np.int64), *tensors, plan.numbers, scratch, 0, first, last, 1)
+            plan.kernel(np.zeros(board.WORDS, np.int64), *tensors, plan.numbers, scratch, 0, first, last, 1)
 
     with mock.patch.multiple(dispatch, FAST_WORK=0, allocate=allocate), mock.patch.object(team.VectorPlan, "run", run):
         yield
@@ -40,11 +40,11 @@ def behind_a_fence(rng, tensor):
     return copy
 
 
-def vectorised(rng, walks):
+def vectorised(rng, traversals):
     """A `compute`."""
 
     def run(operation, x, conventions=frozenset()):
-        with forced(rng, walks):
+        with forced(rng, traversals):
             return compute(operation, behind_a_fence(rng, x), conventions)
 
     return run

@@ -77,7 +77,7 @@ def test_a_max_pays_the_cell_that_its_index_names_under_every_forward_convention
         np.testing.assert_array_equal(backward(operation, x, dy, conventions), expected, str(operation))
 
 
-def paid(op, params, cells, dy, ties="first", conventions=(), dtype="float64"):
+def received(op, params, cells, dy, ties="first", conventions=(), dtype="float64"):
     x, dy = (np.array([[each]], np.float64).astype(numpy_dtype(dtype)) for each in (cells, dy))
     task = task_for(resolve(op, params, 3), x.shape, dtype, conventions)
     return dispatch.backward(replace(task, ties=ties), x, dy).astype(np.float64)[0, 0].tolist()
@@ -93,23 +93,23 @@ def paid(op, params, cells, dy, ties="first", conventions=(), dtype="float64"):
     ],
 )
 def test_a_tie_rule_says_which_equal_maxima_are_paid(ties, maxima, magnitudes):
-    assert paid("max_pool", {"kernel": 4}, [1, 5, 2, 5], [6], ties) == maxima
-    assert paid("lp_pool", {"kernel": 4, "p": inf}, [1, -5, 5, 5], [6], ties) == magnitudes
-    assert paid("max_pool", {"kernel": 3}, [1, nan, nan], [6], ties) == [0, 6, 0]
-    assert paid("lp_pool", {"kernel": 2, "p": inf}, [0, 0], [6], ties) == [0, 0]
+    assert received("max_pool", {"kernel": 4}, [1, 5, 2, 5], [6], ties) == maxima
+    assert received("lp_pool", {"kernel": 4, "p": inf}, [1, -5, 5, 5], [6], ties) == magnitudes
+    assert received("max_pool", {"kernel": 3}, [1, nan, nan], [6], ties) == [0, 6, 0]
+    assert received("lp_pool", {"kernel": 2, "p": inf}, [0, 0], [6], ties) == [0, 0]
 
 
 def test_a_norm_pays_nothing_to_a_zero_and_survives_huge_cells():
-    assert paid("lp_pool", {"kernel": 3}, [3, 0, -4], [10]) == [6, 0, -8]
-    assert paid("lp_pool", {"kernel": 2, "p": 0.5}, [0, 0], [inf]) == [0, 0]
-    assert paid("lp_pool", {"kernel": 2, "p": 1}, [0, -2], [3], conventions=["lp_without_abs"]) == [3, 3]
-    assert paid("lp_pool", {"kernel": 2}, [1.2e308, 1.6e308], [10]) == pytest.approx([6, 8])
+    assert received("lp_pool", {"kernel": 3}, [3, 0, -4], [10]) == [6, 0, -8]
+    assert received("lp_pool", {"kernel": 2, "p": 0.5}, [0, 0], [inf]) == [0, 0]
+    assert received("lp_pool", {"kernel": 2, "p": 1}, [0, -2], [3], conventions=["lp_without_abs"]) == [3, 3]
+    assert received("lp_pool", {"kernel": 2}, [1.2e308, 1.6e308], [10]) == pytest.approx([6, 8])
 
 
 @pytest.mark.parametrize(("dtype", "digits"), [("float16", 11), ("bfloat16", 8), ("float32", 24)])
-def test_payments_are_summed_in_float64_and_rounded_once(dtype, digits):
+def test_contributions_are_summed_in_float64_and_rounded_once(dtype, digits):
     big = 2.0**digits
-    assert paid("max_pool", {"kernel": 3, "stride": 1, "padding": 2}, [7], [big, 1, 1], dtype=dtype) == [big + 2]
+    assert received("max_pool", {"kernel": 3, "stride": 1, "padding": 2}, [7], [big, 1, 1], dtype=dtype) == [big + 2]
 
 
 def test_a_dy_of_another_shape_is_refused_before_a_kernel_reads_it():

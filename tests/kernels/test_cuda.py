@@ -206,7 +206,7 @@ def assert_gradient_is_the_cpus(cupy, rng, operation, x, conventions=frozenset()
     actual, expected = cupy.asnumpy(on_gpu.answer().values), on_cpu.answer().values
     note = (operation, x.dtype, x.shape, conventions)
     if operation.op == "lp_pool" and operation.p not in (2, np.inf) and cupy is not host_cupy:
-        allowed = (64 + 8 * operation.p) * unit_roundoff(x.dtype.name) * on_cpu.payments.astype(np.float64)
+        allowed = (64 + 8 * operation.p) * unit_roundoff(x.dtype.name) * on_cpu.contributions.astype(np.float64)
         assert not (abs(actual.astype(np.float64) - expected.astype(np.float64)) > allowed).any(), note
     else:
         assert_same_bits(actual, expected, note)

@@ -27,14 +27,14 @@ from conformance.kernels.task import PAD_MODES
 from conformance.operators import resolve
 
 
-def check_kind(walk, op, params, dtype, layout, sizes, count=10, departures=frozenset()):
+def check_kind(traversal, op, params, dtype, layout, sizes, count=10, departures=frozenset()):
     op = f"adaptive_{op}" if "output_size" in params and "adaptive" not in op else op
-    rng, walks = random.Random(repr((op, params, dtype, layout))), set()
+    rng, traversals = random.Random(repr((op, params, dtype, layout))), set()
     for _ in range(count):
         operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
         x = draw_input(rng, shape, dtype, fills(op))
-        assert_follows_definition(vectorised(rng, walks), operation, x, conventions | departures)
-    assert walk in walks
+        assert_follows_definition(vectorised(rng, traversals), operation, x, conventions | departures)
+    assert traversal in traversals
 
 
 REDUCTIONS = {
@@ -52,23 +52,23 @@ WALKS = {
 }
 
 
-@pytest.mark.parametrize("walk", WALKS)
+@pytest.mark.parametrize("traversal", WALKS)
 @pytest.mark.parametrize("name", REDUCTIONS)
-def test_every_walk_follows_the_definition_for_every_reduction(walk, name):
-    (op, extra), (window, layout, sizes) = REDUCTIONS[name], WALKS[walk]
-    check_kind(walk, op, window | extra, "float32", layout, sizes)
+def test_every_traversal_follows_the_definition_for_every_reduction(traversal, name):
+    (op, extra), (window, layout, sizes) = REDUCTIONS[name], WALKS[traversal]
+    check_kind(traversal, op, window | extra, "float32", layout, sizes)
 
 
 @pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if dtype != "float32"])
 def test_every_dtype_follows_the_definition(dtype):
-    for (op, extra), walk in zip(REDUCTIONS.values(), random.Random(dtype).sample(list(WALKS), 3), strict=True):
+    for (op, extra), traversal in zip(REDUCTIONS.values(), random.Random(dtype).sample(list(WALKS), 3), strict=True):
         if (op, dtype) != ("avg_pool", "int64"):
-            window, layout, sizes = WALKS[walk]
-            check_kind(walk, op, window | extra, dtype, layout, sizes, count=6)
+            window, layout, sizes = WALKS[traversal]
+            check_kind(traversal, op, window | extra, dtype, layout, sizes, count=6)
 
 
 @pytest.mark.parametrize(
-    ("walk", "op", "params", "layout", "sizes"),
+    ("traversal", "op", "params", "layout", "sizes"),
     [
         ("rows", "avg_pool", {"kernel": 3, "stride": 1, "count_include_pad": True}, FIRST, [(3, 5), (3, 40)]),
         ("rows", "avg_pool", {"kernel": 2, "stride": 3, "dilation": 3, "divisor": -3}, FIRST, [(8, 90)]),
@@ -92,8 +92,8 @@ def test_every_dtype_follows_the_definition(dtype):
         *[("rows", "max_pool", {"kernel": 3, "stride": stride}, FIRST, [(10, 120)]) for stride in (4, 5)],
         *[("rows", "avg_pool", {"kernel": kernel, "stride": 1}, FIRST, [(20, 60)]) for kernel in (16, 17)],
         *[
-            (walk, "max_pool", {"kernel": k, "stride": 17}, FIRST, [(60, 99)])
-            for walk, k in (("rows", 31), ("spans", 32))
+            (traversal, "max_pool", {"kernel": k, "stride": 17}, FIRST, [(60, 99)])
+            for traversal, k in (("rows", 31), ("spans", 32))
         ],
         *[("pixels", "max_pool", {"kernel": k}, LAST, [(2 * n, 2 * n + 1) for n in k]) for k in ([3, 9], [4, 7])],
         *[
@@ -101,13 +101,13 @@ def test_every_dtype_follows_the_definition(dtype):
             for bounds in ((1050, 1060), (2100, 2200))
         ],
         *[
-            (walk, "max_pool", {"kernel": [2, k], "stride": 2}, LAST, [(4, 4), (7, 12)])
-            for walk, k in (("pixels", 4), ("columns", 5))
+            (traversal, "max_pool", {"kernel": [2, k], "stride": 2}, LAST, [(4, 4), (7, 12)])
+            for traversal, k in (("pixels", 4), ("columns", 5))
         ],
     ],
 )
-def test_each_kind_of_window_follows_the_definition(walk, op, params, layout, sizes):
-    check_kind(walk, op, params, "float32", layout, sizes, count=6)
+def test_each_kind_of_window_follows_the_definition(traversal, op, params, layout, sizes):
+    check_kind(traversal, op, params, "float32", layout, sizes, count=6)
 
 
 @pytest.mark.parametrize(("p", "dtype"), [(0.5, "float32"), (2.5, "float32"), (5, "float16"), (np.inf, "float32")])
@@ -119,9 +119,9 @@ def test_a_norm_of_any_order_follows_the_definition(p, dtype):
 def test_a_power_is_as_precise_at_every_magnitude(p):
     reach = min(1074, 890 / p)
     x = np.exp2(np.linspace(-reach, min(reach, 1020), 4000))[None, None]
-    operation, walks = resolve("lp_pool", {"kernel": 2, "p": p}, 3), set()
-    assert_follows_definition(vectorised(random.Random(0), walks), operation, x)
-    assert walks == {"rows"}
+    operation, traversals = resolve("lp_pool", {"kernel": 2, "p": p}, 3), set()
+    assert_follows_definition(vectorised(random.Random(0), traversals), operation, x)
+    assert traversals == {"rows"}
 
 
 @pytest.mark.filterwarnings("error")
@@ -145,8 +145,10 @@ def test_a_norm_warns_of_no_overflow_where_none_happens(p, dtype):
     ],
 )
 def test_conventions_follow_the_definition(op, params, dtype, layout, departures):
-    walk, width = ("rows_in_order", (5, 70)) if layout == FIRST else ("pixels", (5, 7))
-    check_kind(walk, op, {"kernel": 3, "stride": 2} | params, dtype, layout, [(4, 5), width], departures=departures)
+    traversal, width = ("rows_in_order", (5, 70)) if layout == FIRST else ("pixels", (5, 7))
+    check_kind(
+        traversal, op, {"kernel": 3, "stride": 2} | params, dtype, layout, [(4, 5), width], departures=departures
+    )
 
 
 def test_a_narrow_global_average_follows_the_definition():
@@ -176,9 +178,9 @@ def test_an_average_that_lies_midway_between_two_floats_rounds_to_even(divisor):
 def test_every_pad_follows_the_definition():
     rng, ran = random.Random(0), 0
     for _ in range(300):
-        walks = set()
-        assert_follows_definition(vectorised(rng, walks), *draw_case(rng, "pad"))
-        ran += walks == {"pad"}
+        traversals = set()
+        assert_follows_definition(vectorised(rng, traversals), *draw_case(rng, "pad"))
+        ran += traversals == {"pad"}
     assert ran > 100
 
 
@@ -188,10 +190,10 @@ def test_every_pad_follows_the_definition():
     [((2, 5000), [[1, 0], [3000, 6000]]), ((3, 50, 100), [[0, 0], [3, 70], [0, 0]]), ((3, 2100), [[2, 4], [0, 0]])],
 )
 def test_a_pad_with_long_rows_agrees_with_numpy(mode, shape, pads):
-    rng, walks = random.Random(0), set()
+    rng, traversals = random.Random(0), set()
     x, operation = draw_input(rng, shape, "int32"), resolve("pad", {"pads": pads, "mode": mode}, len(shape))
-    np.testing.assert_array_equal(vectorised(rng, walks)(operation, x).values, np.pad(x, pads, mode))
-    assert walks == {"pad"}
+    np.testing.assert_array_equal(vectorised(rng, traversals)(operation, x).values, np.pad(x, pads, mode))
+    assert traversals == {"pad"}
 
 
 def by_general_kernel(operation, x, conventions=()):

@@ -24,27 +24,27 @@ def by_general_kernel(task, x, dy):
 
 
 def check(rng, operation, x, conventions=(), ties=None):
-    """The walks that ran."""
+    """The traversals that ran."""
     try:
         is_empty = 0 in (*problem(operation, x, conventions).output_shape(), *x.shape)
     except InvalidCase:
         return set()
     if is_empty:
         return set()
-    task, walks = task_for(operation, x.shape, x.dtype.name, conventions), set()
+    task, traversals = task_for(operation, x.shape, x.dtype.name, conventions), set()
     task = replace(task, ties=ties) if ties else task
     dy = draw_dy(rng, task)
-    with forced(rng, walks):
+    with forced(rng, traversals):
         dx = dispatch.backward(task, behind_a_fence(rng, x), behind_a_fence(rng, dy))
     assert_same_bits(dx, by_general_kernel(task, x, dy), (operation, x.shape, x.dtype, conventions, ties))
-    return walks
+    return traversals
 
 
 STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1}
 
 
 @pytest.mark.parametrize(
-    ("walk", "op", "params", "layout", "sizes", "dtype", "ties"),
+    ("traversal", "op", "params", "layout", "sizes", "dtype", "ties"),
     [
         ("one_pass", "max_pool", STEM, FIRST, [(3, 9), (3, 90)], "float32", "first"),
         ("one_pass", "max_pool", STEM, FIRST, [(20, 40), (1, 5)], "float32", "first"),
@@ -74,12 +74,12 @@ STEM, SAME = {"kernel": 3, "stride": 2, "padding": 1}, {"kernel": 3, "stride": 1
         ("runs", "avg_pool", {"kernel": 7, "stride": 5}, FIRST, [(7, 2000)], "bfloat16", None),
     ],
 )
-def test_each_kind_of_window_gives_the_general_kernels_bits(walk, op, params, layout, sizes, dtype, ties):
-    rng, walks = random.Random(repr((op, params, layout))), set()
+def test_each_kind_of_window_gives_the_general_kernels_bits(traversal, op, params, layout, sizes, dtype, ties):
+    rng, traversals = random.Random(repr((op, params, layout))), set()
     for _ in range(8):
         operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
-        walks |= check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
-    assert walk in walks
+        traversals |= check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
+    assert traversal in traversals
 
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])
@@ -153,7 +153,7 @@ def test_random_kinds_of_window_give_the_general_kernels_bits(seed):
 @pytest.mark.accept
 @pytest.mark.parametrize("seed", range(40))
 def test_random_small_maxima_give_the_general_kernels_bits_in_one_pass(seed):
-    rng, walks = random.Random(seed), set()
+    rng, traversals = random.Random(seed), set()
     rank, dtype, layout = rng.choice([1, 2, 2]), rng.choice(FLOATS), rng.choice([FIRST, LAST])
     kernel, stride = (rng.choices(range(1, most + 1), k=rank) for most in (5, 4))
     for _ in range(30):
@@ -161,5 +161,5 @@ def test_random_small_maxima_give_the_general_kernels_bits_in_one_pass(seed):
         params = {"kernel": kernel, "stride": stride, "padding": padding, "ceil_mode": rng.random() < 0.5}
         shape = (1, rng.randint(1, 3), *(rng.randint(6, most) for most in [12, 90][-rank:]))
         shape = shape if layout == FIRST else (*shape[1:], rng.randint(2, 40))
-        walks |= check(rng, resolve("max_pool", params, rank + 2, layout), draw_input(rng, shape, dtype))
-    assert "one_pass" in walks
+        traversals |= check(rng, resolve("max_pool", params, rank + 2, layout), draw_input(rng, shape, dtype))
+    assert "one_pass" in traversals

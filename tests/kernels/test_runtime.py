@@ -4,15 +4,13 @@ import os
 import subprocess
 import sys
 import textwrap
-import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from conformance import reference
-from conformance.kernels.cpu import outputs, threads
+from conformance.kernels.cpu import outputs, team
 
 POOL = """
 import numpy as np
@@ -76,11 +74,11 @@ def test_kernels_run_when_the_cache_cannot_be_written(broken, tmp_path):
 def test_a_forked_child_gets_threads_of_its_own():
     source = """
 import os, threading
-from conformance.kernels.cpu.threads import spread
+from conformance.kernels.cpu.team import spread
 meeting = threading.Barrier(2, timeout=60)
-spread(lambda *_: meeting.wait(), 2, 10**9)
+spread(lambda *_: meeting.wait(), 2, 10**7)
 if os.fork() == 0:
-    spread(lambda *_: meeting.wait(), 2, 10**9)
+    spread(lambda *_: meeting.wait(), 2, 10**7)
     print("both threads ran", flush=True)
     os._exit(0)
 os.wait()
@@ -123,15 +121,23 @@ except KeyboardInterrupt:
     assert python(source, NUMBA_CACHE_DIR=str(tmp_path)) == "interrupted"
 
 
-@pytest.mark.parametrize(
-    ("nanoseconds", "count"), [(2 * threads.PIECE_NS - 1, 1), (2 * threads.PIECE_NS, 2), (10**9, 12)]
-)
+LEAST = team.THROUGH_PYTHON.nanoseconds
+
+
+@pytest.mark.parametrize(("nanoseconds", "count"), [(2 * LEAST - 1, 1), (2 * LEAST, 2), (10**8, 12), (10**9, 48)])
 def test_pieces_cover_the_range_once(nanoseconds, count, monkeypatch):
-    monkeypatch.setattr(threads, "thread_count", lambda: 3)
+    monkeypatch.setattr(team, "_team", lambda: team._Team(2))
     pieces = []
-    threads.spread(lambda first, last: pieces.append(range(first, last)), 101, nanoseconds)
+    team.spread(lambda first, last: pieces.append(range(first, last)), 101, nanoseconds)
     assert len(pieces) == count
     assert sorted(item for piece in pieces for item in piece) == list(range(101))
+
+
+@pytest.mark.parametrize("nanoseconds", [1, 10**8, 10**10])
+def test_the_items_of_a_group_are_done_in_order(nanoseconds):
+    done = []
+    team.spread_groups(lambda first, last: done.extend(range(first, last)), 5, 30, nanoseconds)
+    assert sorted(done, key=lambda item: item // 30) == list(range(150))
 
 
 @pytest.mark.parametrize("warm", [False, True])
@@ -150,18 +156,16 @@ threading.Thread(target=late).start()
     assert python(source, NUMBA_NUM_THREADS="2") == "answered"
 
 
-def test_a_failure_in_one_piece_stops_the_others(monkeypatch):
-    monkeypatch.setattr(threads, "thread_count", lambda: 2)
-    caller, ran = threading.current_thread(), []
+def test_a_failure_in_one_piece_is_raised_and_no_later_round_starts(monkeypatch):
+    monkeypatch.setattr(team, "_team", lambda: team._Team(1))
+    ran = []
 
     def piece(first, last):
-        if threading.current_thread() is caller:
-            raise KeyboardInterrupt
-        ran.append(time.sleep(0.01))
+        ran.append(1 / first)
 
-    with pytest.raises(KeyboardInterrupt):
-        threads.spread(piece, 10_000, 10_000 * threads.LONGEST_PIECE_NS)
-    assert len(ran) < 5_000
+    with pytest.raises(ZeroDivisionError):
+        team.spread(piece, 10_000, 10_000 * team.ROUND_NS)
+    assert len(ran) <= 1
 
 
 def test_concurrent_callers_get_their_own_answers():

@@ -94,7 +94,7 @@ if __name__ == "__main__":
     register(Operator(**PARTS))
 
     from conformance.cli import main
-    from conformance.lowering import catalog
+    from conformance.programs import catalog
 
     catalog.frameworks()["minlib"] = FRAMEWORK
     main()

@@ -3,7 +3,7 @@ import pytest
 
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.problem import Output, Problem
-from conformance.judge.causes import Hypothesis, Trial, applicable
+from conformance.judge.hypotheses import Hypothesis, Trial, applicable
 from conformance.operators import CONVENTIONS, resolve
 
 

@@ -10,12 +10,12 @@ from operators.drawn_problems import draw_convolution, draw_problem, whole
 from scipy import signal
 
 from conformance import reference
+from conformance.comparing.answers import agrees, blocks
+from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output, Problem
-from conformance.judge.agreement import agrees, blocks
-from conformance.judge.bounds import Allowance
 from conformance.kernels import products
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.pooling import NUMBERINGS
@@ -69,7 +69,7 @@ def test_the_bound_of_any_block_is_the_sum_of_magnitudes(op, monkeypatch):
         operation, shape = drawn.operation.with_all_axes(), drawn.operation.full_shape(drawn.x.shape)
         operands = {"x": whole(rng, shape, "float64"), "w": whole(rng, drawn.operands["w"].shape, "float64")}
         magnitudes = outcome(Problem(operation, {name: abs(a) for name, a in operands.items()}).defined_answer)
-        monkeypatch.setattr("conformance.judge.agreement._BLOCK_CELLS", rng.choice((5, 50, 5000)))
+        monkeypatch.setattr("conformance.comparing.answers._BLOCK_CELLS", rng.choice((5, 50, 5000)))
         for block in [] if magnitudes is None else list(blocks(magnitudes.shape))[-20:]:
             bound = OPERATORS[op].error_bound(operation, Problem(operation, operands), block, magnitudes[block], 1)
             np.testing.assert_array_equal(bound, (operation.largest_window(shape) + 2) * magnitudes[block])

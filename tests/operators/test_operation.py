@@ -3,7 +3,7 @@ import pytest
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import LAST
 from conformance.operators import resolve
-from conformance.operators.causes import sentence
+from conformance.operators.causes import read_causes, sentence
 
 
 def test_defaults_are_filled_in_per_axis():
@@ -40,4 +40,7 @@ def test_a_malformed_operation_says_what_is_wrong(op, params, rank, message):
 
 
 def test_causes_read_as_one_sentence_and_an_unknown_one_stands_for_itself():
-    assert sentence(["crop_last", "as_if stride=1", "newer"]) == "pads before it crops; behaves as if stride=1; newer"
+    assert (
+        sentence(read_causes(["crop_last", "as_if stride=1", "newer"]))
+        == "pads before it crops; behaves as if stride=1; newer"
+    )

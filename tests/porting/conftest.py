@@ -3,11 +3,11 @@ import functools
 
 import pytest
 
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 
 @pytest.fixture(scope="package")
 def sessions():
     with contextlib.ExitStack() as stack:
-        yield functools.cache(lambda name: stack.enter_context(Session(parse_target(name))))
+        yield functools.cache(lambda name: stack.enter_context(session_for(parse_target(name))))

@@ -10,16 +10,16 @@ import numpy as np
 from conformance.core.errors import InvalidCase, RunError
 from conformance.core.operation import FIRST, LAST
 from conformance.kernels.task import PAD_MODES
-from conformance.lowering import code
-from conformance.lowering.direct import direct_plans
-from conformance.lowering.plan import Plan
-from conformance.lowering.translation import Unspellable
 from conformance.operators import resolve
 from conformance.operators.pooling import NUMBERINGS
 from conformance.porting.call import pasted_case
 from conformance.porting.search import search
 from conformance.porting.source import measure
-from conformance.runner.session import Request
+from conformance.programs import scripts
+from conformance.programs.direct import direct_programs
+from conformance.programs.program import Program
+from conformance.programs.translation import Unspellable
+from conformance.workers.replies import Request
 
 FRAMEWORKS = ("tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime")
 OPS = (
@@ -85,11 +85,11 @@ def draw_call(rng, session, dtype):
             try:
                 if 0 in operation.validate(shape, dtype):
                     continue
-                plan = next(direct_plans(rng.choice(apis), operation, shape, dtype))
+                program = next(direct_programs(rng.choice(apis), operation, shape, dtype))
             except (InvalidCase, Unspellable):
                 continue
-            if not plan.before and plan.meaning == operation:
-                return str(plan.calls[0]), shape
+            if not program.before and program.meaning == operation:
+                return str(program.calls[0]), shape
 
 
 def run_code(session, text, *operands):
@@ -99,8 +99,8 @@ def run_code(session, text, *operands):
 
 
 def source_code(session, call):
-    (statement,) = code.statements(session.framework, session.dialect, Plan(call.api, (call,), None))
-    return f"{code.prelude(session.dialect)}\ndef ported(x):\n{textwrap.indent(statement, '    ')}\n    return x\n"
+    (statement,) = session.printer.lines(Program(call.api, (call,), None))
+    return f"{scripts.prelude(session.dialect)}\ndef ported(x):\n{textwrap.indent(statement, '    ')}\n    return x\n"
 
 
 def assert_equal(actual, expected, note):
@@ -153,7 +153,7 @@ def _meets(size, condition):
 
 
 def reads_beside_its_input(session, case, x):
-    request = Request(Plan.of(case.call, case.operation), {"x": x}, repeats=1)
+    request = Request(Program.of(case.call, case.operation), {"x": x}, repeats=1)
     one, other = (session.run(request._replace(guard=guard)).output for guard in (777, -555))
     return bool(one and other) and not np.array_equal(one.values, other.values, equal_nan=True)
 

@@ -12,19 +12,19 @@ from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port
 from shorthands import define, observe
 
 from conformance.judge.planning import lowered
-from conformance.lowering import catalog
-from conformance.lowering.plan import Plan
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
-from conformance.porting.candidates import best_plans
+from conformance.porting.candidates import best_programs
 from conformance.porting.search import port
+from conformance.porting.sessions import unprepared
 from conformance.porting.settings import dependence
-from conformance.porting.sides import unprepared
 from conformance.porting.source import measure
 from conformance.porting.traps import _without
 from conformance.porting.verifier import Verifier
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.programs import catalog
+from conformance.programs.program import Program
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 EVEN, ODD = (1, 2, 8, 8), (1, 2, 7, 7)
 TORCH = "torch.nn.functional"
@@ -60,7 +60,7 @@ def ported(sessions):
         plain = {sessions(to): cold} if to == "mindspore" else {}
         return port(framework, case, sessions(framework.name), sessions(to), sizes=sizes, unprepared=plain)
 
-    with Session(unprepared(parse_target("mindspore"))) as cold:
+    with session_for(unprepared(parse_target("mindspore"))) as cold:
         yield run
 
 
@@ -213,11 +213,11 @@ def test_code_that_reads_the_size_only_for_tiny_inputs_comes_with_a_shorter_one(
 def test_shorter_code_that_was_passed_over_although_it_holds_at_all_sizes_is_not_offered(sessions, monkeypatch):
     """That happens where only the longer code has the gradient. Here the longer code is planted."""
 
-    def and_a_longer_plan(verifier, apis, form):
-        plan = best_plans(verifier, apis, form)[-1]
-        return [plan, replace(plan, steps=(*plan.steps, Glue("index", {"index": "..."})))]
+    def and_a_longer_program(verifier, apis, form):
+        program = best_programs(verifier, apis, form)[-1]
+        return [program, replace(program, steps=(*program.steps, Glue("index", {"index": "..."})))]
 
-    monkeypatch.setattr("conformance.porting.search.best_plans", and_a_longer_plan)
+    monkeypatch.setattr("conformance.porting.search.best_programs", and_a_longer_program)
     framework, case = pasted_case(f"{TORCH}.pad(x, (1, 2))", EVEN, "float32")
     found = port(framework, case, sessions("torch"), sessions("paddle"))
     assert (found.verified, found.holds_for, found.shorter) == (True, "all", None)
@@ -278,9 +278,9 @@ def test_a_port_may_both_add_an_axis_and_transpose(ported):
 @pytest.mark.parametrize("name", [f"{TORCH}.avg_pool2d", "paddle.nn.functional.avg_pool2d"])
 def test_what_a_call_for_more_axes_means_without_an_argument_is_said_in_the_sources_axes(name):
     _, case = pasted_case(SUM_OF_THREE, (1, 6, 3), "float32")
-    plan = next(lowered(catalog.find_api(name)[1], case, reshape=True))
+    program = next(lowered(catalog.find_api(name)[1], case, reshape=True))
     # Both APIs default the stride to the kernel.
-    assert _without(case, plan, "stride").meaning == plan.meaning.but(stride=(3,))
+    assert _without(case, program, "stride").meaning == program.meaning.but(stride=(3,))
 
 
 def test_a_layer_is_ported_to_the_targets_own_layer_where_one_is_enough(ported):
@@ -300,12 +300,12 @@ def test_a_port_that_cannot_do_without_the_warm_up_says_so(ported):
 
 def test_a_port_that_works_only_under_a_setting_names_it(sessions):
     """Only oneDNN pools channels first on the CPU. The eager session stands for a program that runs without it."""
-    with Session(parse_target("tensorflow:mode=onednn")) as onednn:
+    with session_for(parse_target("tensorflow:mode=onednn")) as onednn:
         call = pasted_case("torch.nn.MaxPool2d(2)", EVEN, "float32")
         source = measure(*call, sessions("torch"))
-        (plan,) = best_plans(Verifier(onednn, source), [onednn.framework.by_name["tf.nn.max_pool2d"]])
-        assert dependence("the port", plan, onednn, onednn, source) == []
-        (sentence,) = dependence("the port", plan, onednn, sessions("tensorflow"), source)
+        (program,) = best_programs(Verifier(onednn, source), [onednn.framework.by_name["tf.nn.max_pool2d"]])
+        assert dependence("the port", program, onednn, onednn, source) == []
+        (sentence,) = dependence("the port", program, onednn, sessions("tensorflow"), source)
     assert "use TF_ENABLE_ONEDNN_OPTS=1" in sentence
 
 
@@ -361,7 +361,7 @@ def test_each_idiom_computes_what_numpy_does(name, sessions):
         *((Glue(how, {"y": two}), x, getattr(np, how)(x, 2)) for how in ("power", "add", "multiply", "divide")),
         *((Glue(how, {"y": seven}), whole, getattr(np, how)(whole, 7)) for how in ("floor_divide", "remainder")),
     ]:
-        seen = observe(sessions(name), Plan("recipe:", (glue,), None), given, repeats=1)
+        seen = observe(sessions(name), Program("recipe:", (glue,), None), given, repeats=1)
         assert seen.output, (glue, seen)
         np.testing.assert_allclose(seen.output.values, expected, rtol=1e-6, err_msg=glue.idiom)
 

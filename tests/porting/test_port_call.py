@@ -1,9 +1,9 @@
 import pytest
 
 from conformance.core.errors import BadInput
-from conformance.lowering import catalog
 from conformance.porting.call import pasted_case
-from conformance.porting.sides import choose_destination
+from conformance.porting.sessions import choose_destination
+from conformance.programs import catalog
 
 SHAPE = (1, 3, 8, 8)
 
@@ -39,7 +39,10 @@ def test_a_shorthand_without_its_framework_names_those_that_have_it():
 def test_a_shorthand_that_one_framework_accepts_is_taken_to_be_its_own_and_said_to_be():
     """MindSpore's third argument is a word."""
     framework, case = pasted_case("nn.AvgPool2d(3,1,1)", SHAPE, "float32")
-    assert (framework.name, case.warning.partition(". ")[0]) == ("torch", "nn.AvgPool2d is taken to be PyTorch's")
+    assert (framework.name, " ".join(case.assumptions).partition(". ")[0]) == (
+        "torch",
+        "nn.AvgPool2d is taken to be PyTorch's",
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,8 +90,8 @@ def test_the_expression_in_the_inputs_place_is_never_evaluated(tmp_path):
 def test_shapes_that_are_not_given_suit_the_call_and_are_said_to_be_assumed(text, weights, shape, w):
     _, case = pasted_case(text, None, "float32", weights=weights)
     assert (case.input.shape, case.others["w"].shape if case.others else None) == (shape, w)
-    assert f"taken to be {list(shape)}" in case.warning
-    assert ("--weights" in case.warning) == ("w" in case.call.symbols and weights is None)
+    assert f"taken to be {list(shape)}" in " ".join(case.assumptions)
+    assert ("--weights" in " ".join(case.assumptions)) == ("w" in case.call.symbols and weights is None)
 
 
 def test_a_call_that_no_small_shape_suits_asks_for_one():

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from porting.random_ports import assert_equal, run_code
 
-from conformance.lowering import code
-from conformance.lowering.plan import Plan
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port
+from conformance.programs import scripts
+from conformance.programs.program import Program
 
 CLASSICS = [
     # The call, where it goes, what the code holds, and what a trap holds.
@@ -32,8 +32,8 @@ def ported(sessions, text, to, shape=None):
 
 
 def source_code(session, case):
-    function = code.ported(session.framework, session.dialect, Plan.of(case.call, case.operation))
-    return f"{code.prelude(session.dialect)}\n{function}"
+    function = session.printer.ported(Program.of(case.call, case.operation))
+    return f"{scripts.prelude(session.dialect)}\n{function}"
 
 
 def whole_numbers(shape):

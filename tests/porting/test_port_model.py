@@ -12,9 +12,9 @@ from porting.random_ports import assert_equal, run_code
 from conformance.casefile.load import load_cases
 from conformance.porting.model import Wishes, port_cases, source_of
 from conformance.porting.module import module
-from conformance.porting.sides import Sides
+from conformance.porting.sessions import PortSessions
 from conformance.porting.table import document
-from conformance.render.document import as_markdown
+from conformance.report.markdown import as_markdown
 
 EFFICIENTNET = """
 import keras, numpy
@@ -34,7 +34,7 @@ def ported(sessions, tmp_path):
         ]
         (tmp_path / "layers.json").write_text(json.dumps({"version": 1, "cases": entries}))
         cases = load_cases([tmp_path / "layers.json"])
-        sides = Sides({source_of(case).name: sessions(source_of(case).name) for case in cases}, sessions(to), {})
+        sides = PortSessions({source_of(case).name: sessions(source_of(case).name) for case in cases}, sessions(to), {})
         found = list(port_cases(cases, sides, Wishes(layer=True, **wishes)))
         return [port for port, _ in found], module(sides.target, found)
 

@@ -7,7 +7,7 @@ from fakes.harness import conformance
 
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port
-from conformance.porting.sides import choose_destination
+from conformance.porting.sessions import choose_destination
 
 LEGACY = "torch:route=onnx-legacy+onnxruntime"
 

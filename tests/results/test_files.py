@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from render import samples
+from report import samples
 
 from conformance.core.errors import RunError
 from conformance.results.files import ResultsWriter, replace_atomically
@@ -19,7 +19,7 @@ import os, resource, signal, sys
 from pathlib import Path
 from conformance.core.errors import RunError
 from conformance.results.files import ResultsWriter, replace_atomically
-from conformance.results.records import Case, Result, Run
+from conformance.results.records import CaseRecord, Result, RunRecord
 folder, what = Path(sys.argv[1]), sys.argv[2]
 resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 if what == "read-only":
@@ -30,8 +30,8 @@ try:
     if what == "report":
         replace_atomically(folder / "index.html", "x" * 5000)
     with ResultsWriter(folder) as writer:
-        writer.write(Run(1, "0"))
-        writer.write(Case("a", "pad", {}, {}, "d"))
+        writer.write(RunRecord(1, "0"))
+        writer.write(CaseRecord("a", "pad", {}, {}, "d"))
         for n in range(1000):
             writer.write(Result("a", "t", f"api{n}", "", "direct", "match", []))
             if what == "kill" and n == 2:

@@ -1,6 +1,6 @@
 import pytest
 from fakes.harness import ROOT, conformance, records
-from render.samples import case, result, target
+from report.samples import case, result, target
 
 from conformance.results.changes import Evidence, WrongCell
 from conformance.results.natures import labelled

@@ -1,4 +1,3 @@
-import io
 import json
 import random
 from pathlib import Path
@@ -6,13 +5,14 @@ from pathlib import Path
 import msgspec
 import pytest
 from msgspec.structs import replace
-from render import samples
-from rich.console import Console
+from report import samples
 
 from conformance.core.errors import BadInput
-from conformance.render import html, junit, summary, terminal
+from conformance.report import brief, html, junit, summary
+from conformance.report.markdown import as_markdown
+from conformance.report.screen import as_text
 from conformance.results.reading import read_results
-from conformance.results.records import End, Run
+from conformance.results.records import End, RunRecord
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format1" / "results.jsonl"
 
@@ -30,7 +30,7 @@ def stored(path, content):
 def shard(folder, number, total=2, *, name=None, version="1.0", width=3, **run):
     example = replace(samples.overhang(), input=samples.tensor(*[1.0] * width))
     records = [
-        Run(1, "0", **{"targets": ["beta"], "shard": [number, total], "selection": "s"} | run),
+        RunRecord(1, "0", **{"targets": ["beta"], "shard": [number, total], "selection": "s"} | run),
         samples.target("beta", version),
         samples.case(f"case{number}", "avg_pool"),
         samples.result(f"case{number}", "beta", "differs", ["ceil_divides_by_kernel"]),
@@ -126,7 +126,12 @@ def test_doubled_and_foreign_shards_are_refused(tmp_path, other, message):
 def test_runs_of_different_targets_merge_unless_a_case_differs(tmp_path):
     def run(name, digest):
         results = (samples.result("a", "reference"), samples.result("a", name))
-        records = [Run(1, "0", targets=["reference", name]), replace(samples.case("a"), digest=digest), *results, End()]
+        records = [
+            RunRecord(1, "0", targets=["reference", name]),
+            replace(samples.case("a"), digest=digest),
+            *results,
+            End(),
+        ]
         return stored(tmp_path / f"{name}.jsonl", lines(records))
 
     merged = read_results([run("alpha", "d"), run("beta", "d")])
@@ -169,7 +174,18 @@ def test_a_damaged_file_is_refused_or_rendered_but_never_a_traceback(tmp_path):
         except BadInput:
             outcomes.add("refused")
             continue
-        terminal.summary(results, Console(file=io.StringIO()))
-        assert all((html.page(results), summary.markdown(results), junit.document(results)))
+        assert as_text(brief.document(results))
+        assert all((html.page(results), as_markdown(summary.document(results)), junit.document(results)))
         outcomes.add("rendered")
     assert outcomes == {"refused", "rendered"}
+
+
+def test_what_an_earlier_release_said_only_in_words_is_read_as_facts(tmp_path):
+    declaring = samples.finding(replace(samples.overhang(), reason="declared before it ran: [1, None, 3]"))
+    lacking = samples.result(
+        "edge", "beta", "unsupported", api="mint.pool", reason="has no kernel on cpu: unregistered"
+    )
+    records = [*samples.run()[:-3], lacking, declaring]
+    results = read_results([stored(tmp_path / "r.jsonl", [msgspec.json.encode(one) + b"\n" for one in records])])
+    assert results.findings[-1].example.declared_shape == [1, None, 3]
+    assert [result.api for result in results.results if result.lacks_kernel] == ["beta.mint.pool"]

@@ -178,7 +178,7 @@ def test_doctor_says_what_a_route_lacks(tmp_path):
     assert done.returncode == 3
     assert "through: toy-exporter 1.0, toy-runtime 1.0" in done.stdout
     assert "pip install absent-lib" in done.stdout
-    listing = "from conformance.runner.describe import route_lines; print(*route_lines(), sep='\\n')"
+    listing = "from conformance.workers.describe import route_lines; print(*route_lines(), sep='\\n')"
     printed = python(tmp_path, listing)
     states = dict(line.split(maxsplit=1) for line in printed.splitlines())
     assert states["torch:route=onnx+toyrun"] == states["fake:route=toy+evaluator"] == "installed"

@@ -5,13 +5,13 @@ import math
 import pytest
 
 from conformance.casefile.load import load_cases
-from conformance.judge.judge import Judge
-from conformance.lowering.plan import Plan
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.judge.routed import judge_for
+from conformance.programs.program import Program
 from conformance.sweep.ledger import Ledger
 from conformance.sweep.suspects import Key, Suspect, faults
 from conformance.sweep.traits import traits
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 F = "paddle.nn.functional"
 SAME = "padding='SAME', return_mask=True"
@@ -19,8 +19,8 @@ SAME = "padding='SAME', return_mask=True"
 
 @pytest.fixture(scope="module")
 def judge():
-    with Session(parse_target("paddle")) as session:
-        yield Judge(session)
+    with session_for(parse_target("paddle")) as session:
+        yield judge_for(session)
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def filed(judge, tmp_path):
         (tmp_path / "cases.yaml").write_text("\n".join(["version: 1", "cases:", *entries]))
         ledger = Ledger(judge, lambda found: None)
         for case in load_cases([tmp_path / "cases.yaml"]):
-            [(fault, by_symptom)] = faults(case, judge.judge(case, Plan.of(case.call, case.operation)))
+            [(fault, by_symptom)] = faults(case, judge.judge(case, Program.of(case.call, case.operation)))
             key = Key(fault, traits(case), case.call.api) if by_symptom else Key(fault)
             ledger.add({key: Suspect(traits(case), 1, {case.call.api}, [((0,), case)])})
             ledger.examine(math.inf)

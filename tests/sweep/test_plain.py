@@ -9,7 +9,7 @@ from fakes.harness import ROOT, environment, records
 
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import dump_cases
-from conformance.lowering import catalog
+from conformance.programs import catalog
 from conformance.sweep.calls import drawn
 from conformance.sweep.plain import plain_cases
 from conformance.sweep.units import Unit, unit_cases

@@ -13,15 +13,16 @@ from distributed import Client, LocalCluster
 from fakes.harness import COMMAND, ROOT, conformance, environment, records
 
 from conformance.casefile.load import load_cases
-from conformance.judge.judge import Judge
-from conformance.lowering import catalog
-from conformance.runner.session import Session
-from conformance.runner.targets import parse_target
+from conformance.judge.routed import judge_for
+from conformance.programs import catalog
+from conformance.report.screen import as_text
 from conformance.sweep import calls, grid, pairs
 from conformance.sweep.ledger import Ledger
-from conformance.sweep.search import Coverage, search
-from conformance.sweep.summary import summary_lines
+from conformance.sweep.search import SweepCoverage, search
+from conformance.sweep.summary import document
 from conformance.sweep.units import Outcome
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 FAKES = ROOT / "tests/fakes"
 PLANTED = {
@@ -48,20 +49,21 @@ def planted(tmp_path_factory):
     return out
 
 
-def test_each_of_ten_faults_planted_together_gets_a_finding_of_its_own(planted, monkeypatch):
+def test_each_of_ten_faults_planted_together_is_reported_once_for_each_symptom(planted, monkeypatch):
     monkeypatch.setenv("SUBTLE", "survive")
     spec = importlib.util.spec_from_file_location("subtlelib", FAKES / "subtlelib.py")
     library = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(library)
     monkeypatch.setitem(sys.modules, "subtlelib", library)
-    findings, alone = records(planted, "finding"), set()
+    findings, alone = records(planted, "finding"), []
     for finding in findings:
         library.fired.clear()
         exec(finding["example"]["script"].replace("os.environ['SUBTLE'] = '1'", ""), {})
         assert library.fired, finding["id"]
-        alone |= library.fired if len(library.fired) == 1 else set()
-    assert alone == PLANTED
-    assert len(findings) <= 25
+        if len(library.fired) == 1:
+            alone += [(*library.fired, api, finding["verdict"], *finding["causes"]) for api in finding["apis"]]
+    assert {fault for fault, *_ in alone} == PLANTED
+    assert len(set(alone)) == len(alone)
 
 
 def test_a_finding_names_the_condition_that_sets_it_off(planted):
@@ -103,7 +105,6 @@ def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
     sweep = subprocess.Popen(
         [*COMMAND, "sweep", "-tsubtle:mode=planted", "--budget", "600", "--out", tmp_path],
         env=environment(),
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not (tmp_path / "findings.yaml").exists():
         assert sweep.poll() is None
@@ -179,10 +180,10 @@ def test_apis_that_the_time_never_reached_are_not_said_to_have_answered_nothing(
     def only_the_first(units, deadline):
         return [Outcome(unit, calls=1, answered=1) if unit.api == first else Outcome(unit) for unit in units]
 
-    with Session(parse_target("reference")) as session:
-        judge, coverage, first = Judge(session), Coverage(), session.apis[0].name
+    with session_for(parse_target("reference")) as session:
+        judge, coverage, first = judge_for(session), SweepCoverage(), session.apis[0].name
         search(judge, Ledger(judge, print), only_the_first, 0, time.monotonic() + 600, coverage, rounds=0)
         others = len(session.apis) - 1
-    [summary] = summary_lines({"reference": coverage}, [])
+    summary = as_text(list(document({"reference": coverage}, [])))
     assert "answered none" not in summary
     assert f"The time ran out before {others} more of the APIs were called" in summary

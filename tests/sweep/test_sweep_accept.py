@@ -7,7 +7,7 @@ from fakes.harness import ROOT, conformance, records
 from sweep.confirming import erratic, unconfirmed
 
 from conformance.casefile.load import load_cases
-from conformance.lowering import catalog
+from conformance.programs import catalog
 from conformance.sweep.traits import traits
 
 pytestmark = pytest.mark.accept

@@ -8,18 +8,6 @@ _HERE = Path(__file__).parent
 _ONNX, _TVM, _OPENVINO = {"onnx": "onnx"}, {"tvm": "apache-tvm"}, {"openvino": "openvino"}
 _NO_OPENVINO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
 
-# Two thirds of each export go into building the same table of translations again.
-_KEEP_TORCH_REGISTRY = """\
-import contextlib
-import functools
-
-with contextlib.suppress(ImportError, AttributeError):
-    from torch.onnx._internal.exporter._registration import ONNXRegistry
-
-    ONNXRegistry.from_torchlib = staticmethod(functools.cache(ONNXRegistry.from_torchlib))
-export(lambda x: x + x, [torch.ones(1)], {}, None)
-"""
-
 EXPORTERS = [
     Exporter(
         "compile",
@@ -40,7 +28,7 @@ EXPORTERS = [
         framework="torch",
         title="torch.onnx.export",
         packages={"onnxscript": "onnxscript", **_ONNX},
-        warm_up=_KEEP_TORCH_REGISTRY,
+        warm_up="export(lambda x: x + x, [torch.ones(1)], {}, None)",
         writes_onnx=True,
         batch=32,
     ),

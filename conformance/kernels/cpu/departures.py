@@ -1,6 +1,6 @@
 """The reductions under conventions, which do in vectors what `cells` does for the general kernels.
 
-Each merges a running state with one more cell, so a walk must take a window's cells in row-major order.
+Each merges a running state with one more cell, so a traversal must take a window's cells in row-major order.
 """
 
 import math

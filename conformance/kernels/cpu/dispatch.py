@@ -52,7 +52,7 @@ def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
 
 
 def _winners(task: PoolTask, x: Array) -> tuple[Array, Array]:
-    """Of a max, as bytes: the cells to pay, and the maxima where tied cells share."""
+    """Of a max, as bytes: the cells that get the gradient, and the maxima where tied cells share."""
     if task.reduction != "max":
         return NO_TENSOR, NO_TENSOR
     winners = _bytes(allocate(task.output_shape, _WINNER))

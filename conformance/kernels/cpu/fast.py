@@ -6,14 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from conformance.kernels.cpu import departures, reductions, walks
+from conformance.kernels.cpu import departures, reductions, traversals
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
+from conformance.kernels.cpu.board import Piece
 from conformance.kernels.cpu.frame import Frame, PoolSetup
 from conformance.kernels.cpu.reductions import NO_CELL, Rule
+from conformance.kernels.cpu.runtime_axes import CONSTANT_UP_TO, SHUFFLED_STRIDE, RuntimeAxis
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
-from conformance.kernels.cpu.team import Piece, VectorPlan
-from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
+from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, I32, I64
 from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, LP_WITHOUT_ABS, Axis, Planes, PoolTask
 
@@ -38,10 +39,10 @@ class PoolForm:
     None, in an axis or as the channels, stands for a number that arrives at run time.
     """
 
-    walk: str
+    traversal: str
     rule: Rule
     divides_by: int
-    axes: tuple[Track, ...]
+    axes: tuple[RuntimeAxis, ...]
     channels: int | None
     for_backward: bool
 
@@ -66,11 +67,11 @@ class PoolForm:
             reduction=departures.reduction(rule, p, setup.divisor) if rule.in_order else reductions.reduction(rule, p),
             divides_by=self.divides_by,
         )
-        getattr(walks, self.walk)(frame)
+        getattr(traversals, self.traversal)(frame)
 
 
 @dataclass(frozen=True)
-class _Walk:
+class _Traversal:
     name: str
     items: int
     line_cells: int
@@ -84,42 +85,45 @@ class _Walk:
 def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
     """None where only the general kernel will do.
 
-    `for_backward` asks a max for the 32-bit positions in the plane of the cells to pay, in place of its indices.
+    `for_backward` asks a max for its winners' 32-bit positions in the plane, in place of its indices.
     """
     planes, rule = task.planes, _rule(task, for_backward)
     if planes is None or 0 in task.shape or (task.numbering == "tensor_transposed" and not for_backward):
         return None
     if rule.in_order and rule.name != "argmax":
         planes = _side_by_side(planes)
-    walk = _walk(planes, rule)
-    if not _suits(task, planes, rule) or max(walk.pitch * walk.slots, walk.line_cells) > BUFFER_CELLS:
+    traversal = _traversal(planes, rule)
+    if not _suits(task, planes, rule) or max(traversal.pitch * traversal.slots, traversal.line_cells) > BUFFER_CELLS:
         return None
     outer, axes, channels, numbers_channels, period = planes
-    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(walk.pitch * walk.slots, walk.line_cells)
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(traversal.pitch * traversal.slots, traversal.line_cells)
     setup = PoolSetup(
         outer=outer,
         channels=channels,
         divisor=task.divisor,
         p_bits=np.float64(task.p).view(np.int64),
-        tile=walk.tile,
-        pitch=walk.pitch,
-        slots=walk.slots,
+        tile=traversal.tile,
+        pitch=traversal.pitch,
+        slots=traversal.slots,
         index_scale=channels * numbers_channels,
         index_period=period,
         buffer_bytes=buffer_bytes,
         line_bytes=line_bytes,
     )
     form = PoolForm(
-        walk=walk.name,
+        traversal=traversal.name,
         rule=rule,
         divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
-        axes=tuple(Track(*[None] * len(Axis._fields)) if walk.name == "planes" else Track.constants(a) for a in axes),
-        channels=None if walk.name in ("pixels", "columns", "slabs") else channels,
+        axes=tuple(
+            RuntimeAxis(*[None] * len(Axis._fields)) if traversal.name == "planes" else RuntimeAxis.constants(a)
+            for a in axes
+        ),
+        channels=None if traversal.name in ("pixels", "columns", "slabs") else channels,
         for_backward=for_backward,
     )
     numbers = np.array([number for group in (*axes, setup) for number in group], np.int64)
     nanoseconds = (task.work + task.cells) * (16 if rule.in_order or rule.name == "norm" else 1) // CELLS_PER_NS
-    return VectorPlan(form, numbers, walk.items, scratch_bytes, nanoseconds)
+    return VectorPlan(form, numbers, traversal.items, scratch_bytes, nanoseconds)
 
 
 def _rule(task: PoolTask, for_backward: bool) -> Rule:
@@ -170,28 +174,28 @@ def _side_by_side(planes: Planes) -> Planes:
     return planes._replace(outer=1, axes=(ABSENT, ABSENT, Axis(planes.outer * size, planes.outer, size, size)))
 
 
-def _walk(planes: Planes, rule: Rule) -> _Walk:
+def _traversal(planes: Planes, rule: Rule) -> _Traversal:
     (depth, height, width), channels, lanes = planes.axes, planes.channels, rule.lanes
     extent, stride = width.extent, width.pace
     outputs = planes.outer * depth.length * height.length * width.length
     if rule.in_order:
-        return _Walk("rows_in_order" if channels == 1 else "pixels", outputs, channels)
+        return _Traversal("rows_in_order" if channels == 1 else "pixels", outputs, channels)
     if channels > (FEW_CHANNELS if 0 < width.stride <= SHUFFLED_STRIDE and rule.name != "argmax" else 1):
         slots, pitch = 1 << (extent - 1).bit_length(), rounded_up(channels, lanes)
         shares = width.dilation == 1 and width.kernel > 2 * stride and depth.extent * height.extent > 1
         if shares and pitch * slots <= BUFFER_CELLS:
-            return _Walk("columns", outputs, channels, pitch=pitch, slots=slots)
-        if channels >= SLAB_CHANNELS and (width.kernel or extent) > 2 * walks.SLAB and pitch <= BUFFER_CELLS:
-            return _Walk("slabs", outputs, channels, pitch=pitch, slots=1)
-        return _Walk("pixels", outputs, channels)
-    if _is_global(planes) and max(SHUFFLED_STRIDE + 1, walks.plane_lanes(rule)) <= width.size <= SHORT_PLANE_CELLS:
-        return _Walk("planes", -(-planes.outer // walks.GROUP), walks.GROUP)
+            return _Traversal("columns", outputs, channels, pitch=pitch, slots=slots)
+        if channels >= SLAB_CHANNELS and (width.kernel or extent) > 2 * traversals.SLAB and pitch <= BUFFER_CELLS:
+            return _Traversal("slabs", outputs, channels, pitch=pitch, slots=1)
+        return _Traversal("pixels", outputs, channels)
+    if _is_global(planes) and max(SHUFFLED_STRIDE + 1, traversals.plane_lanes(rule)) <= width.size <= SHORT_PLANE_CELLS:
+        return _Traversal("planes", -(-planes.outer // traversals.GROUP), traversals.GROUP)
     if width.dilation == 1 and SPAN_CELLS <= extent <= 2 * stride:
-        return _Walk("spans", outputs, 1)
+        return _Traversal("spans", outputs, 1)
     tile = min(width.length, rounded_up(max(TILE_CELLS, extent) // stride + 1, lanes))
     # The last vector of outputs may start at the last window.
-    beyond = max(lanes, 2 * walks.GROUP) * stride if stride <= SHUFFLED_STRIDE else walks.GROUP * (stride + 1)
+    beyond = max(lanes, 2 * traversals.GROUP) * stride if stride <= SHUFFLED_STRIDE else traversals.GROUP * (stride + 1)
     pitch = rounded_up((tile * stride + extent) * channels + beyond + lanes, lanes)
     slots = min(height.length, max(BAND_VECTORS * lanes // pitch, 1))
     items = planes.outer * depth.length * -(-height.length // slots) * -(-width.length // tile)
-    return _Walk("rows", items, tile * channels, tile=tile, pitch=pitch, slots=slots)
+    return _Traversal("rows", items, tile * channels, tile=tile, pitch=pitch, slots=slots)

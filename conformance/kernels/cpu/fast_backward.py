@@ -6,14 +6,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from conformance.kernels.cpu import fast, one_pass, payments
+from conformance.kernels.cpu import fast, gathering, one_pass
 from conformance.kernels.cpu.arithmetic import LARGEST_DENOMINATOR, STORED_AS
+from conformance.kernels.cpu.board import Piece
 from conformance.kernels.cpu.frame import UNROLLED_TAPS
-from conformance.kernels.cpu.payers import LANES, WIDE, BackwardSetup, Payers
+from conformance.kernels.cpu.readers import LANES, WIDE, BackwardSetup, Readers
+from conformance.kernels.cpu.runtime_axes import CONSTANT_UP_TO, SHUFFLED_STRIDE, RuntimeAxis
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
-from conformance.kernels.cpu.team import Piece, VectorPlan
-from conformance.kernels.cpu.tracks import CONSTANT_UP_TO, SHUFFLED_STRIDE, Track
+from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import I32
 from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
 
@@ -24,19 +25,19 @@ CELLS_PER_NS = 16
 
 @dataclass(frozen=True)
 class BackwardForm:
-    """What is compiled into a backward kernel. Its tensors are dy, the winners, the maxima, x and dx: see `Payers`."""
+    """What is compiled into a backward kernel. Its tensors are dy, the winners, the maxima, x and dx: see `Readers`."""
 
     dtype: str
-    pays: str
+    sharing: str
     divides_by: int
-    axes: tuple[Track, ...]
+    axes: tuple[RuntimeAxis, ...]
     one_channel: bool
     phase: int | None
     finds_winners: bool = False
     """Whether the kernel finds a max's winners itself, or is given them."""
 
     @property
-    def walk(self) -> str:
+    def traversal(self) -> str:
         if self.finds_winners:
             return "one_pass"
         return "channels" if not self.one_channel else "runs" if self.phase is None else "phases"
@@ -46,7 +47,7 @@ class BackwardForm:
         axes, setup = [axis.completed(numbers) for axis in self.axes], BackwardSetup._make(numbers)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
         dy, winners, maxima, x, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors)
-        payers = Payers(
+        readers = Readers(
             dy=dy,
             winners=winners.after(0, I32),
             maxima=maxima,
@@ -56,11 +57,11 @@ class BackwardForm:
             axes=axes,
             setup=setup._replace(channels=1) if self.one_channel else setup,
             dtype=self.dtype,
-            pays=self.pays,
+            sharing=self.sharing,
             divides_by=self.divides_by,
             phase=self.phase,
         )
-        (one_pass.walk if self.finds_winners else payments.gather)(payers, piece.first, piece.last)
+        (one_pass.traversal if self.finds_winners else gathering.gather)(readers, piece.first, piece.last)
 
 
 @lru_cache(maxsize=64)
@@ -70,22 +71,26 @@ def plan(task: PoolTask) -> VectorPlan | None:
     if planes is None or not _suits(task):
         return None
     (depth, height, width), channels = planes.axes, planes.channels
-    ring = 1 << (_most_payers(height, 2) - 1).bit_length()
-    slots, track = ring * _most_payers(depth, 1), Track.constants(width)
-    by_phase = channels == 1 and track.is_shuffled and (width.stride == 1 or None not in (track.kernel, track.dilation))
+    ring = 1 << (_most_readers(height, 2) - 1).bit_length()
+    slots, runtime_axis = ring * _most_readers(depth, 1), RuntimeAxis.constants(width)
+    by_phase = (
+        channels == 1
+        and runtime_axis.is_shuffled
+        and (width.stride == 1 or None not in (runtime_axis.kernel, runtime_axis.dilation))
+    )
     # By phase, a vector reads the slots of windows that do not exist, on both sides.
     margin = rounded_up(width.extent + abs(width.begin) + width.stride, LANES) if by_phase else 0
     tile = min(width.size, TILE_CELLS)
     while True:
-        payers = _most_payers(width, tile)
-        reach = tile // width.stride + 2 * margin if by_phase else payers * channels
+        readers = _most_readers(width, tile)
+        reach = tile // width.stride + 2 * margin if by_phase else readers * channels
         pitch = rounded_up(margin + reach + WIDE, 2 * LANES)
         if pitch * slots <= BUFFER_CELLS:
             break
         if by_phase or tile == 1:
             return None
         tile //= 2
-    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, payers, channels))
+    buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(pitch * slots, max(3 * tile, readers, channels))
     setup = BackwardSetup(
         outer=planes.outer,
         channels=channels,
@@ -98,13 +103,13 @@ def plan(task: PoolTask) -> VectorPlan | None:
         buffer_bytes=buffer_bytes,
         line_bytes=line_bytes,
     )
-    pays = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
-    tracks = tuple(map(Track.constants, planes.axes))
+    sharing = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
+    runtime_axes = tuple(map(RuntimeAxis.constants, planes.axes))
     form = BackwardForm(
         dtype=task.dtype_name,
-        pays=pays,
+        sharing=sharing,
         divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
-        axes=tracks,
+        axes=runtime_axes,
         one_channel=channels == 1,
         phase=width.begin % width.stride if by_phase else None,
     )
@@ -141,12 +146,12 @@ def one_pass_plan(task: PoolTask) -> VectorPlan | None:
         buffer_bytes=buffer_bytes,
         line_bytes=line_bytes,
     )
-    tracks, phase = tuple(map(Track.constants, planes.axes)), width.begin % width.stride
+    runtime_axes, phase = tuple(map(RuntimeAxis.constants, planes.axes)), width.begin % width.stride
     form = BackwardForm(
         dtype=task.dtype_name,
-        pays="winner",
+        sharing="winner",
         divides_by=BY_CELLS,
-        axes=tracks,
+        axes=runtime_axes,
         one_channel=channels == 1,
         phase=phase,
         finds_winners=True,
@@ -170,7 +175,7 @@ def _suits(task: PoolTask) -> bool:
     return task.reduction == "max" and not miscounts and fast.plan(task, for_backward=True) is not None
 
 
-def _most_payers(axis: Axis, cells: int) -> int:
+def _most_readers(axis: Axis, cells: int) -> int:
     """The most windows that can reach over a run of `cells` neighbouring cells."""
     if axis.kernel:
         return min((cells + axis.extent - 2) // axis.stride + 1, axis.length)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import ir
 
+from conformance.kernels.cpu.board import Piece
 from conformance.kernels.cpu.pad_rows import TILE_CELLS, CellRun, pad_rows
 from conformance.kernels.cpu.processor import VECTOR_BYTES
+from conformance.kernels.cpu.runtime_axes import Odometer
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop
 from conformance.kernels.cpu.streams import Stream
-from conformance.kernels.cpu.team import Piece, VectorPlan
-from conformance.kernels.cpu.tracks import Odometer
+from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import Number, Value, larger, smaller, splat
 from conformance.kernels.task import PadTask
 
@@ -43,7 +44,7 @@ class PadForm:
     itemsize: int
     one_element: bool
     """Whether a cell is known to hold just one element."""
-    walk: str = "pad"
+    traversal: str = "pad"
 
     def emit(self, piece: Piece) -> None:
         setup = PadSetup._make(map(piece.numbers.load, range(len(PadSetup._fields))))

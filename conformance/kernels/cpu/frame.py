@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from conformance.kernels.cpu.arithmetic import divider
 from conformance.kernels.cpu.reductions import NO_CELL, Reduction, Rule, WindowTally
+from conformance.kernels.cpu.runtime_axes import AxisWindow, Odometer, RuntimeAxis, cells_counted
 from conformance.kernels.cpu.scratch import Scratch
 from conformance.kernels.cpu.statements import Memory, Variable, branch, loop, repeat
 from conformance.kernels.cpu.streams import Stream
-from conformance.kernels.cpu.tracks import AxisWindow, Odometer, Track, cells_counted
 from conformance.kernels.cpu.vectors import (
     I32,
     I64,
@@ -61,7 +61,7 @@ class Frame:
     scratch: Scratch
     first: Value
     last: Value
-    axes: Sequence[Track]
+    axes: Sequence[RuntimeAxis]
     setup: PoolSetup
     rule: Rule
     reduction: Reduction
@@ -102,7 +102,7 @@ class Frame:
             divide, math.prod(each.cells for each in windows), math.prod(each.padded for each in windows)
         )
 
-    def windows(self, axes: Sequence[Track], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
+    def windows(self, axes: Sequence[RuntimeAxis], outputs: Sequence[Value]) -> Iterator[list[AxisWindow]]:
         """The outputs' window on each axis. A small constant kernel yields twice: whole, to unroll, and clipped."""
         places = list(zip(axes, outputs, strict=True))
         real = [(axis, output) for axis, output in places if not axis.absent]

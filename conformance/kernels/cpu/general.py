@@ -25,7 +25,7 @@ from conformance.kernels.cpu.cells import (
 )
 from conformance.kernels.cpu.elements import load_integer, store_float, store_integer, write
 from conformance.kernels.cpu.jit import FLOAT, INT, LIST, SOURCE, TABLE, TARGET, Kernel, compiled, part
-from conformance.kernels.cpu.threads import spread
+from conformance.kernels.cpu.team import spread
 from conformance.kernels.task import (
     EMPTY_AVERAGE_IS_NAN,
     LP_SCALES_TO_KERNEL,

@@ -1,7 +1,7 @@
-"""The backward pass one output cell at a time: each adds what it pays to float64 sums, which are rounded once.
+"""The backward pass one output cell at a time: each adds its contributions to float64 sums, which are rounded once.
 
-So a cell's gradient is 0 plus its payments, in the row-major order of the outputs. Every other backward kernel keeps
-that order, and with it these bits.
+So a cell's gradient is 0 plus its contributions, in the row-major order of the outputs. Every other backward kernel
+keeps that order, and with it these bits.
 """
 
 import math
@@ -25,7 +25,7 @@ from conformance.kernels.cpu.cells import (
 )
 from conformance.kernels.cpu.elements import load_float, store_float
 from conformance.kernels.cpu.jit import FLOAT, INT, SOURCE, SUMS, TABLE, TARGET, Kernel, compiled, part
-from conformance.kernels.cpu.threads import spread, spread_groups
+from conformance.kernels.cpu.team import spread, spread_groups
 from conformance.kernels.task import LP_SCALES_TO_KERNEL, LP_WITHOUT_ABS, PAD_MODES, TIES, PadAxis, PadTask, PoolTask
 
 FIRST, LAST, SPLIT = (TIES.index(rule) for rule in ("first", "last", "split"))
@@ -76,7 +76,7 @@ def _sign(cell: float) -> float:
 
 
 @part
-def _pay_winners(
+def _add_to_winners(
     x: Array, sums: Array, kind: int, axes: Array, found: Any, winner: int, amount: float, ties: int, magnitudes: bool
 ) -> None:
     """Pays the cell at `winner`, or by the tie rule those that equal it. A NaN equals no other cell."""
@@ -102,7 +102,7 @@ def _pay_winners(
 
 @cache
 def _maximum() -> Kernel:
-    def pay_maxima(
+    def add_to_maxima(
         x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int,
         flags: int, start: float, ties: int,
     ) -> None:  # fmt: skip
@@ -111,14 +111,14 @@ def _maximum() -> Kernel:
             found = window(axes, output, row)
             row, winner = found[4], float_winner(x, kind, axes, found, flags, start)[1]
             if winner >= 0:
-                _pay_winners(x, sums, kind, axes, found, winner, load_float(dy, output, kind), ties, False)
+                _add_to_winners(x, sums, kind, axes, found, winner, load_float(dy, output, kind), ties, False)
 
-    return compiled(pay_maxima, "float", *_SHARED, INT, FLOAT, INT)
+    return compiled(add_to_maxima, "float", *_SHARED, INT, FLOAT, INT)
 
 
 @cache
 def _largest_magnitude() -> Kernel:
-    def pay_magnitudes(
+    def add_to_magnitudes(
         x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int, ties: int
     ) -> None:
         row = NO_ROW
@@ -132,14 +132,14 @@ def _largest_magnitude() -> Kernel:
                     best, winner = magnitude, cursor[0]
                 cursor = advance(axes, counts, cursor)
             if winner >= 0:
-                _pay_winners(x, sums, kind, axes, found, winner, load_float(dy, output, kind), ties, True)
+                _add_to_winners(x, sums, kind, axes, found, winner, load_float(dy, output, kind), ties, True)
 
-    return compiled(pay_magnitudes, "float", *_SHARED, INT)
+    return compiled(add_to_magnitudes, "float", *_SHARED, INT)
 
 
 @cache
 def _average() -> Kernel:
-    def pay_shares(
+    def add_to_shares(
         x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int, divides_by: int, divisor: int
     ) -> None:
         row = NO_ROW
@@ -151,12 +151,12 @@ def _average() -> Kernel:
                 sums[cursor[0]] += share
                 cursor = advance(axes, counts, cursor)
 
-    return compiled(pay_shares, "float", *_SHARED, INT, INT)
+    return compiled(add_to_shares, "float", *_SHARED, INT, INT)
 
 
 @cache
 def _norm() -> Kernel:
-    def pay_slopes(
+    def add_to_slopes(
         x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int,
         flags: int, kernel_cells: int, p: float, unscaled_limit: float,
     ) -> None:  # fmt: skip
@@ -178,14 +178,16 @@ def _norm() -> Kernel:
                     sums[cursor[0]] += amount * (slope if signed else _sign(cell) * slope)
                 cursor = advance(axes, counts, cursor)
 
-    return compiled(pay_slopes, "float", *_SHARED, INT, INT, FLOAT, FLOAT)
+    return compiled(add_to_slopes, "float", *_SHARED, INT, INT, FLOAT, FLOAT)
 
 
 @cache
 def _pad() -> Kernel:
     source_cell, size, length = padding.source_cell, padding.SIZE, padding.LENGTH
 
-    def pay_sources(x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int, mode: int) -> None:
+    def add_to_sources(
+        x: Array, dy: Array, sums: Array, first: int, last: int, axes: Array, kind: int, mode: int
+    ) -> None:
         for output in range(first, last):
             rest, source, pitch = output, 0, 1
             for axis in range(len(axes) - 1, -1, -1):
@@ -195,4 +197,4 @@ def _pad() -> Kernel:
             if source >= 0:
                 sums[source] += load_float(dy, output, kind)
 
-    return compiled(pay_sources, "float", *_SHARED, INT)
+    return compiled(add_to_sources, "float", *_SHARED, INT)

@@ -8,36 +8,36 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from conformance.kernels.cpu.payers import Payers
-from conformance.kernels.cpu.payments import Total, interleaved, tap_phase
+from conformance.kernels.cpu.gathering import Total, interleaved, tap_phase
+from conformance.kernels.cpu.readers import Readers
 from conformance.kernels.cpu.reductions import Reduction, Rule, argmax
+from conformance.kernels.cpu.runtime_axes import RuntimeAxis
 from conformance.kernels.cpu.scratch import Buffer
 from conformance.kernels.cpu.statements import Memory, branch, loop, stepping, when
-from conformance.kernels.cpu.tracks import Track
+from conformance.kernels.cpu.traversals import quickest_order
 from conformance.kernels.cpu.vectors import I32, Number, State, Value, iota, larger, select, smaller, splat
-from conformance.kernels.cpu.walks import quickest_order
 from conformance.kernels.task import Axis
 
 OVERRUN = 128
 """A bound on how far a vector reads beyond a row. It exceeds 16 lanes of the largest stride, plus two kernels."""
 
 
-def groups(axis: Axis | Track) -> Number:
+def groups(axis: Axis | RuntimeAxis) -> Number:
     """How many runs of `stride` cells cover the axis and its leading padding."""
     return (axis.size + axis.begin + axis.stride - 1) // axis.stride
 
 
-def walk(payers: Payers, first: Value, last: Value) -> None:
-    (_, height, width), setup, count = payers.axes, payers.setup, groups(payers.axes[1])
-    spares = [payers.scratch.line(payers.x.element) for _ in ("x", "dy")]
-    carried = Buffer(tuple(payers.scratch.line(part.element) for part in argmax(payers.dtype).empty(1)))
-    ring = _Ring(payers, payers.scratch.buffer(payers.nothing(1)), spares, carried, Rule("argmax", payers.dtype))
+def traversal(readers: Readers, first: Value, last: Value) -> None:
+    (_, height, width), setup, count = readers.axes, readers.setup, groups(readers.axes[1])
+    spares = [readers.scratch.line(readers.x.element) for _ in ("x", "dy")]
+    carried = Buffer(tuple(readers.scratch.line(part.element) for part in argmax(readers.dtype).empty(1)))
+    ring = _Ring(readers, readers.scratch.buffer(readers.nothing(1)), spares, carried, Rule("argmax", readers.dtype))
     ring.clear(0, setup.slots * setup.pitch)
 
     def first_element(item: Value) -> Number:
         return (item // count * height.size + larger(height.origin(item % count), 0)) * width.size * setup.channels
 
-    payers.dx.seek(first_element(first), first_element(last))
+    readers.dx.seek(first_element(first), first_element(last))
     for plane in loop(first // count, (last - 1) // count + 1):
         start, stop = larger(first - plane * count, 0), smaller(last - plane * count, count)
         # The ring is filled one row ahead, because a load that straddles two recent stores would stall.
@@ -49,11 +49,11 @@ def walk(payers: Payers, first: Value, last: Value) -> None:
                 else:
                     ring.clear(ring.slot(line), width.length * setup.channels)
             for _ in when(line > start):
-                for payer_rows in _cells_of_group(height, line - 1):
-                    (ring.pay_row if payers.one_channel else ring.pay_pixels)(payer_rows)
+                for reader_rows in _cells_of_group(height, line - 1):
+                    (ring.add_to_row if readers.one_channel else ring.add_to_pixels)(reader_rows)
 
 
-def _cells_of_group(axis: Track, group: Value) -> Iterator[list[tuple[Value, int]]]:
+def _cells_of_group(axis: RuntimeAxis, group: Value) -> Iterator[list[tuple[Value, int]]]:
     """For each of its cells that exists: the outputs whose windows hold it, in order, and as which tap."""
     for offset in range(axis.stride):
         cell = axis.origin(group) + offset
@@ -61,14 +61,14 @@ def _cells_of_group(axis: Track, group: Value) -> Iterator[list[tuple[Value, int
             yield [(group - tap // axis.stride, tap) for tap in reversed(range(offset, axis.kernel, axis.stride))]
 
 
-def _nearest_cells(axis: Track, output: Value) -> list[Value]:
+def _nearest_cells(axis: RuntimeAxis, output: Value) -> list[Value]:
     """For each tap of a window that is not empty. Reading a real cell again in place of padding changes no winner."""
     return [smaller(larger(axis.origin(output) + tap, 0), axis.size - 1) for tap in range(axis.kernel)]
 
 
 @dataclass(frozen=True)
 class _Ring:
-    payers: Payers
+    readers: Readers
     buffer: Buffer
     spares: Sequence[Memory]
     """For the rows of x and dy that lie too near their tensor's ends for whole vectors."""
@@ -81,45 +81,45 @@ class _Ring:
         return argmax(self.rule.dtype)
 
     def slot(self, line: Value) -> Number:
-        setup = self.payers.setup
+        setup = self.readers.setup
         return (line & (setup.slots - 1)) * setup.pitch + setup.margin
 
     def clear(self, start: Number, count: Number) -> None:
         for at in loop(0, count, self.rule.lanes):
-            self.buffer.store(start + at, self.payers.nothing(self.rule.lanes))
+            self.buffer.store(start + at, self.readers.nothing(self.rule.lanes))
 
     def best(self, states: Sequence[State]) -> State:
         return reduce(self.reduction.extend or self.reduction.merge, states)
 
     def fill(self, plane: Value, line: Value, *, is_first: Value) -> None:
-        payers, lanes = self.payers, self.rule.lanes
-        (_, height, width), channels = payers.axes, payers.setup.channels
+        readers, lanes = self.readers, self.rule.lanes
+        (_, height, width), channels = readers.axes, readers.setup.channels
         inputs, outputs, lines = width.size * channels, width.length * channels, _nearest_cells(height, line)
-        start = (plane * height.size + lines[0]) * inputs - (width.begin if payers.one_channel else 0)
-        elements = payers.setup.outer * height.size * inputs
-        x = payers.x.readable(start, height.kernel * inputs + OVERRUN, elements, self.spares[0])
-        dy = payers.dy.readable(
-            (plane * height.length + line) * outputs, outputs + lanes, payers.outputs, self.spares[1]
+        start = (plane * height.size + lines[0]) * inputs - (width.begin if readers.one_channel else 0)
+        elements = readers.setup.outer * height.size * inputs
+        x = readers.x.readable(start, height.kernel * inputs + OVERRUN, elements, self.spares[0])
+        dy = readers.dy.readable(
+            (plane * height.length + line) * outputs, outputs + lanes, readers.outputs, self.spares[1]
         )
         # Each row of the windows, and the number of its first tap.
         rows = [(x.after((each - lines[0]) * inputs), (each - height.origin(line)) * width.kernel) for each in lines]
         for at, winners in (
-            self._winners_of_row(rows, is_first) if payers.one_channel else self._winners_of_pixels(rows)
+            self._winners_of_row(rows, is_first) if readers.one_channel else self._winners_of_pixels(rows)
         ):
-            self.buffer.store(self.slot(line) + at, (payers.amount(dy.load(at, lanes)) + 0.0, winners))
-        self.buffer.store(self.slot(line) + outputs, payers.nothing(lanes))
+            self.buffer.store(self.slot(line) + at, (readers.amount(dy.load(at, lanes)) + 0.0, winners))
+        self.buffer.store(self.slot(line) + outputs, readers.nothing(lanes))
 
     def _winners_of_pixels(self, rows: Sequence[tuple[Memory, Value]]) -> Iterator[tuple[Value, Value]]:
         """Yields positions in the row of outputs, and the winning taps there."""
-        width, channels, lanes = self.payers.axes[2], self.payers.setup.channels, self.rule.lanes
+        width, channels, lanes = self.readers.axes[2], self.readers.setup.channels, self.rule.lanes
         for column in loop(0, width.length):
             for at in loop(0, channels, lanes):
                 bests = []
                 for step, (row, first_tap) in enumerate(rows):
                     states = []
-                    if not self.payers.axes[1].revisits(step):
+                    if not self.readers.axes[1].revisits(step):
                         ahead = ((step - 1) * width.size + column * width.stride) * channels + at * width.stride
-                        self.payers.dx.here().prefetch_ahead(ahead, lanes * width.stride)
+                        self.readers.dx.here().prefetch_ahead(ahead, lanes * width.stride)
                     for cell in _nearest_cells(width, column):
                         tap = splat((cell - width.origin(column)).to(I32), I32, lanes)
                         states.append(self.reduction.from_cells(row.load(cell * channels + at, lanes), tap))
@@ -129,7 +129,7 @@ class _Ring:
 
     def _winners_of_row(self, rows: Sequence[tuple[Memory, Value]], is_first: Value) -> Iterator[tuple[Value, Value]]:
         """Likewise for one channel, where a row starts with its padding and the lanes are neighbouring windows."""
-        (_, height, width), lanes = self.payers.axes, self.rule.lanes
+        (_, height, width), lanes = self.readers.axes, self.rule.lanes
         order = quickest_order(self.rule, width.stride, lanes)
         carries = height.kernel == height.stride + 1
         for _ in when(carries and is_first, usually=False):
@@ -155,7 +155,7 @@ class _Ring:
                     cursor.set(column + lanes)
 
     def _best_along(self, row: Memory, column: Value, order: Sequence[int], *, whole: bool) -> State:
-        width, lanes, states = self.payers.axes[2], self.rule.lanes, []
+        width, lanes, states = self.readers.axes[2], self.rule.lanes, []
         origins = width.origin(column).to(I32) + iota(I32, lanes).take_lanes(order) * width.stride
         for step in range(width.kernel):
             # The taps within one stride share a load.
@@ -169,36 +169,36 @@ class _Ring:
         # Padding wins only where all cells are -inf, and then the first real one should.
         return key, tap if whole else larger(tap, 0 - origins)
 
-    def _paid(self, line: Value, at: Number, down: int, across: int) -> Value:
-        """What a row of outputs, from `at` on, pays the cells that are this tap of their windows."""
-        tap = splat(down * self.payers.axes[2].kernel + across, I32, self.rule.lanes)
-        return self.payers.paid(self.buffer.load(self.slot(line) + at, self.rule.lanes), tap, tap)
+    def _passed_back(self, line: Value, at: Number, down: int, across: int) -> Value:
+        """What a row of outputs, from `at` on, contributes to the cells that are this tap of their windows."""
+        tap = splat(down * self.readers.axes[2].kernel + across, I32, self.rule.lanes)
+        return self.readers.received(self.buffer.load(self.slot(line) + at, self.rule.lanes), tap, tap)
 
-    def pay_pixels(self, payer_rows: Sequence[tuple[Value, int]]) -> None:
+    def add_to_pixels(self, reader_rows: Sequence[tuple[Value, int]]) -> None:
         """Rows are long here. So this prefetches x for the next `fill`, which prefetches dx for this."""
-        payers, (_, height, width), channels = self.payers, self.payers.axes, self.payers.setup.channels
+        readers, (_, height, width), channels = self.readers, self.readers.axes, self.readers.setup.channels
         ahead = (height.kernel + height.stride) * width.size * channels
         for group in loop(0, groups(width)):
-            for payer_columns in _cells_of_group(width, group):
+            for reader_columns in _cells_of_group(width, group):
                 for at in loop(0, channels, self.rule.lanes):
-                    total = Total(payers, self.rule.lanes, unrolled=True)
-                    for line, down in payer_rows:
-                        for column, across in payer_columns:
-                            total.add(self._paid(line, column * channels + at, down, across))
-                    payers.x.prefetch_ahead(payers.dx.position + ahead + at, self.rule.lanes)
-                    payers.dx.here().store(at, total.rounded())
-                payers.dx.advance(channels)
+                    total = Total(readers, self.rule.lanes, unrolled=True)
+                    for line, down in reader_rows:
+                        for column, across in reader_columns:
+                            total.add(self._passed_back(line, column * channels + at, down, across))
+                    readers.x.prefetch_ahead(readers.dx.position + ahead + at, self.rule.lanes)
+                    readers.dx.here().store(at, total.rounded())
+                readers.dx.advance(channels)
 
-    def pay_row(self, payer_rows: Sequence[tuple[Value, int]]) -> None:
-        """One channel. Cells a stride apart have their payers side by side, so they share a vector."""
-        payers, width, phase, lanes = self.payers, self.payers.axes[2], self.payers.phase or 0, self.rule.lanes
+    def add_to_row(self, reader_rows: Sequence[tuple[Value, int]]) -> None:
+        """One channel. Cells a stride apart have their readers side by side, so they share a vector."""
+        readers, width, phase, lanes = self.readers, self.readers.axes[2], self.readers.phase or 0, self.rule.lanes
         first_output = (width.begin - phase) // width.stride
         for at in loop(0, (width.size + width.stride - 1) // width.stride, lanes):
-            totals = [Total(payers, lanes, unrolled=True) for _ in range(width.stride)]
-            for line, down in payer_rows:
+            totals = [Total(readers, lanes, unrolled=True) for _ in range(width.stride)]
+            for line, down in reader_rows:
                 for across in reversed(range(width.kernel)):
                     cell, shift = tap_phase(width, phase, across)
-                    totals[cell].add(self._paid(line, first_output + at + shift, down, across))
-            payers.dx.here().prefetch_ahead(at * width.stride, lanes * width.stride)
-            payers.dx.here().store(at * width.stride, interleaved(totals))
-        payers.dx.advance(width.size)
+                    totals[cell].add(self._passed_back(line, first_output + at + shift, down, across))
+            readers.dx.here().prefetch_ahead(at * width.stride, lanes * width.stride)
+            readers.dx.here().store(at * width.stride, interleaved(totals))
+        readers.dx.advance(width.size)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, widened
+from conformance.kernels.cpu.board import Piece
 from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, CellRun, pad_rows
+from conformance.kernels.cpu.runtime_axes import Odometer
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop, vector_loop
 from conformance.kernels.cpu.streams import Stream
-from conformance.kernels.cpu.team import Piece, VectorPlan
-from conformance.kernels.cpu.tracks import Odometer
+from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, Number, Value, larger, select, smaller, splat
 from conformance.kernels.task import PadTask
 
@@ -21,7 +22,7 @@ CELLS_PER_NS = 8
 
 
 class PadBackwardSetup(NamedTuple):
-    """The numbers that arrive at run time. After them come the runs, each row's first payer, and the payers."""
+    """The numbers that arrive at run time. After them come the runs, each row's first reader, and the readers."""
 
     rows: Number
     output_rows: Number
@@ -40,13 +41,13 @@ class PadBackwardForm:
     """The tensors are dy and dx. Items are (group, input row, tile)."""
 
     dtype: str
-    walk: str = "pad"
+    traversal: str = "pad"
 
     def emit(self, piece: Piece) -> None:
         setup = PadBackwardSetup._make(map(piece.numbers.load, range(len(PadBackwardSetup._fields))))
         runs = piece.numbers.after(len(setup))
-        first_payers = runs.after(len(CellRun._fields) * setup.runs)
-        payers = first_payers.after(setup.rows + 1)
+        first_readers = runs.after(len(CellRun._fields) * setup.runs)
+        readers = first_readers.after(setup.rows + 1)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
         dy, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors[:2])
         stream, sums = Stream(dx, scratch), scratch.line(F64)
@@ -56,10 +57,10 @@ class PadBackwardForm:
         for _ in loop(piece.first, piece.last):
             group, row, tile = odometer.take()
             left, right = tile * setup.tile, smaller((tile + 1) * setup.tile, setup.size)
-            for payer in loop(first_payers.load(row), first_payers.load(row + 1)):
-                paying = dy.after((group * setup.output_rows + payers.load(payer)) * setup.length * setup.width)
+            for reader in loop(first_readers.load(row), first_readers.load(row + 1)):
+                dy_row = dy.after((group * setup.output_rows + readers.load(reader)) * setup.length * setup.width)
                 for number in loop(0, setup.runs):
-                    self._add_run(sums, paying, _clipped(CellRun.at(runs, number), left, right), setup.width)
+                    self._add_run(sums, dy_row, _clipped(CellRun.at(runs, number), left, right), setup.width)
             stream.seek(((group * setup.rows + row) * setup.size + left) * setup.width, 0)
             for at in loop(0, (right - left) * setup.width, LANES):
                 stream.here().store(at, narrowed(sums.load(at, LANES), self.dtype))
@@ -69,8 +70,8 @@ class PadBackwardForm:
     def _add_run(self, sums: Memory, dy: Memory, run: CellRun, width: Value) -> None:
         def add(output: Value, source: Value, count: Value) -> None:
             for at, lanes in vector_loop(count, (LANES,), slack=0):
-                paid = widened(dy.load(output + at, lanes), self.dtype)
-                sums.store(source + at, sums.load(source + at, lanes) + paid)
+                given = widened(dy.load(output + at, lanes), self.dtype)
+                sums.store(source + at, sums.load(source + at, lanes) + given)
 
         for ascends in branch(run.slope > 0):
             if ascends:
@@ -94,14 +95,14 @@ def plan(task: PadTask) -> VectorPlan | None:
     """None where only the general kernel will do."""
     if (view := pad_rows(task)) is None:
         return None
-    payers = np.argsort(view.sources, kind="stable")
-    first_payers = np.searchsorted(view.sources[payers], np.arange(view.rows + 1))
+    readers = np.argsort(view.sources, kind="stable")
+    first_readers = np.searchsorted(view.sources[readers], np.arange(view.rows + 1))
     runs = [run for run in view.runs if run.source != FILL]
     tile = min(view.axis.size, TILE_CELLS // view.width)
     buffer_bytes, line_bytes, scratch_bytes = scratch_sizes(0, TILE_CELLS)
     setup = PadBackwardSetup(
         rows=view.rows,
-        output_rows=len(payers),
+        output_rows=len(readers),
         size=view.axis.size,
         length=view.axis.length,
         width=view.width,
@@ -110,6 +111,6 @@ def plan(task: PadTask) -> VectorPlan | None:
         buffer_bytes=buffer_bytes,
         line_bytes=line_bytes,
     )
-    numbers = np.concatenate([np.array(setup), np.array(runs, np.int64).ravel(), first_payers, payers])
+    numbers = np.concatenate([np.array(setup), np.array(runs, np.int64).ravel(), first_readers, readers])
     items = view.groups * view.rows * -(-view.axis.size // tile)
     return VectorPlan(PadBackwardForm(task.dtype_name), numbers, items, scratch_bytes, task.cells // CELLS_PER_NS)

@@ -7,7 +7,7 @@ import numpy as np
 from conformance.core.dtypes import Array
 from conformance.kernels.cpu.elements import copy_bytes, read, write
 from conformance.kernels.cpu.jit import INT, SOURCE, TABLE, TARGET, Kernel, compiled, part
-from conformance.kernels.cpu.threads import spread
+from conformance.kernels.cpu.team import spread
 from conformance.kernels.task import PAD_MODES, PadAxis, PadTask
 
 CONSTANT, REFLECT, EDGE, WRAP = (PAD_MODES.index(mode) for mode in ("constant", "reflect", "edge", "wrap"))

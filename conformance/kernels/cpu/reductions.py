@@ -1,6 +1,6 @@
 """What the vector kernels compute: how cells become a state, how two states merge, and what is stored.
 
-A merge here gives the same answer in any order (sums up to float64 rounding), so a walk may split a window as it
+A merge here gives the same answer in any order (sums up to float64 rounding), so a traversal may split a window as it
 likes. `departures` has those that need a window's cells one by one.
 """
 
@@ -57,7 +57,7 @@ class Rule(NamedTuple):
 
 
 class WindowTally(NamedTuple):
-    """What is known of a window beside its state. Only a walk that goes in order gives the counts."""
+    """What is known of a window beside its state. Only a traversal that goes in order gives the counts."""
 
     divide: Callable[[Value], Value]
     """By an average's denominator."""

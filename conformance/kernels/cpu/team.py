@@ -1,63 +1,87 @@
-"""Running a vector kernel on all threads. They share out its pieces in native code, over a board in memory.
+"""Running a kernel on all threads: its items are cut into pieces, which the threads take from a `board`.
 
-Waking a thread takes about as long as a vector kernel runs. So a helper watches the board for a moment after each
-piece, and is at hand if another call follows.
+A long job runs in rounds, and Ctrl-C and timeouts are noticed between them.
 """
 
-import hashlib
+import itertools
 import os
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from conformance.core.dtypes import Array
-from conformance.core.interruption import checkpoint
-from conformance.kernels.cpu.jit import INT, LIST, SOURCE, TARGET, Kernel, compiled
+from conformance.core.interruption import checkpoint, uninterrupted
+from conformance.kernels.cpu import board
+from conformance.kernels.cpu.board import TENSORS, KernelForm
+from conformance.kernels.cpu.jit import Kernel
 from conformance.kernels.cpu.processor import CACHE_LINE
-from conformance.kernels.cpu.statements import Memory, Variable, as_long_as, branch, when
-from conformance.kernels.cpu.threads import LONGEST_PIECE_NS, helpers, thread_count
-from conformance.kernels.cpu.vectors import I32, I64, Value, builder, emitting, splat
+from conformance.kernels.cpu.threads import helpers, thread_count
 
-TENSORS = 5
-PIECE_NS = 10_000
-PIECES_PER_THREAD = 16
-IDLE_LOOKS = 1000
-"""A helper offers its core to others so many times before it sleeps, which takes a fraction of a millisecond."""
-PATIENT_LOOKS = 100_000
-"""The caller looks so many times for the helpers' last pieces before it offers them its core."""
-
-# The board's words. Those that threads change at different times lie on different cache lines.
-UNCLAIMED, BACK, DONE, FUNCTION, ARGUMENTS = 0, 1, 16, 32, 33
-BOARD_WORDS = 48
-_SIGNATURE = (LIST, *[SOURCE] * TENSORS, LIST, TARGET, INT, INT, INT, INT)
-_PIECE = ir.FunctionType(ir.VoidType(), [I64, I64, I64])
-"""Takes the board's address, the piece's number and the thread's."""
+ROUND_NS = 100_000_000
+"""How long a thread works between two looks at Ctrl-C."""
 NO_TENSOR = np.empty(0, np.uint8)
 
 
-class Piece(NamedTuple):
-    """What a kernel's code is given. It makes the items from `first` up to `last`."""
+class Grain(NamedTuple):
+    """How finely a round is cut. With several pieces each, a thread that starts late delays no other."""
 
-    tensors: Sequence[Memory]
-    numbers: Memory
-    scratch: Memory
-    """This thread's own, and aligned to a cache line."""
-    first: Value
-    last: Value
+    nanoseconds: int
+    """Handing over a shorter piece costs more than it saves."""
+    pieces_per_thread: int
 
 
-class KernelForm(Hashable, Protocol):
-    """Everything that a compiled kernel depends on, as a frozen dataclass."""
+NATIVE = Grain(10_000, 16)
+THROUGH_PYTHON = Grain(150_000, 4)
 
-    def emit(self, piece: Piece) -> None: ...
+
+class _Team:
+    def __init__(self, helper_count: int) -> None:
+        self.lock = threading.Lock()
+        self.board = np.zeros(board.WORDS, np.int64)
+        self._scratch = NO_TENSOR
+        self._watches: list[Future[None] | None] = [None] * helper_count
+
+    def scratch(self, bytes_each: int) -> Array:
+        if len(self._scratch) < (needed := (len(self._watches) + 1) * bytes_each):
+            self._scratch = np.zeros(needed, np.uint8)
+        return self._scratch
+
+    def rounds(self, items: int, nanoseconds: int, grain: Grain) -> Iterator[tuple[int, int, int]]:
+        """The first item, the last and the number of pieces of each round, with the helpers called to it."""
+        threads, check = len(self._watches) + 1, checkpoint()
+        rounds = max(min(nanoseconds // (ROUND_NS * threads) + 1, items // threads), 1)
+        pieces = min(items // rounds, nanoseconds // grain.nanoseconds, threads * grain.pieces_per_thread)
+        pieces = max(pieces, 1) if threads > 1 else 1
+        for number in range(rounds):
+            check()
+            for place, watch in enumerate(self._watches[: pieces - 1]):
+                if watch is None or watch.done():
+                    self._watches[place] = helpers().submit(partial(board.watcher(), self.board, place + 1))
+            yield items * number // rounds, items * (number + 1) // rounds, pieces
+
+
+@cache
+def _team() -> _Team:
+    return _Team(helpers().count if thread_count() > 1 else 0)
+
+
+os.register_at_fork(after_in_child=_team.cache_clear)
+
+
+def _with_a_team(work: Callable[[_Team], None]) -> None:
+    """A second caller works alone, as the helpers are busy."""
+    team = _team()
+    is_free = team.lock.acquire(blocking=False)
+    try:
+        work(team if is_free else _Team(0))
+    finally:
+        if is_free:
+            team.lock.release()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,176 +95,46 @@ class VectorPlan:
 
     @cached_property
     def kernel(self) -> Kernel:
-        return _kernel(self.form)
+        return board.vector_kernel(self.form)
 
     def run(self, *tensors: Array) -> None:
         """The tensors are flat bytes."""
-        team = _team()
-        # A second caller does its own work, as the helpers are busy.
-        free = team.lock.acquire(blocking=False)
-        try:
-            (team if free else _Team(0)).run(self, (*tensors, *[NO_TENSOR] * (TENSORS - len(tensors))))
-        finally:
-            if free:
-                team.lock.release()
+        kernel, own, given = self.kernel, self.scratch_bytes + CACHE_LINE, (*tensors, *[NO_TENSOR] * TENSORS)[:TENSORS]
+
+        def work(team: _Team) -> None:
+            scratch = team.scratch(own)
+            for first, last, pieces in team.rounds(self.items, self.nanoseconds, NATIVE):
+                kernel(team.board, *given, self.numbers, scratch, own, first, last, pieces)
+
+        _with_a_team(work)
 
 
-class _Team:
-    def __init__(self, helper_count: int) -> None:
-        self.lock = threading.Lock()
-        self._board = np.zeros(BOARD_WORDS, np.int64)
-        self._scratch = NO_TENSOR
-        self._watches: list[Future[None] | None] = [None] * helper_count
+def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> None:
+    """Calls `run(first, last)` on pieces that cover `range(count)`. `nanoseconds` is a guess at the time for all."""
 
-    def run(self, plan: VectorPlan, tensors: Sequence[Array]) -> None:
-        kernel, threads, check = plan.kernel, len(self._watches) + 1, checkpoint()
-        if len(self._scratch) < threads * (own := plan.scratch_bytes + CACHE_LINE):
-            self._scratch = np.zeros(threads * own, np.uint8)
-        rounds = min(plan.nanoseconds // LONGEST_PIECE_NS + 1, plan.items)
-        pieces = min(plan.items // rounds, plan.nanoseconds // PIECE_NS, threads * PIECES_PER_THREAD)
-        pieces = max(pieces, 1) if threads > 1 else 1
-        for number in range(rounds):
-            check()
-            self._call_helpers(pieces - 1)
-            first, last = plan.items * number // rounds, plan.items * (number + 1) // rounds
-            kernel(self._board, *tensors, plan.numbers, self._scratch, own, first, last, pieces)
+    def work(team: _Team) -> None:
+        for first, last, pieces in team.rounds(count, nanoseconds, THROUGH_PYTHON):
+            if pieces == 1:
+                run(first, last)
+                continue
+            edges = [first + (last - first) * number // pieces for number in range(pieces + 1)]
+            with uninterrupted():
+                board.share_out(team.board, [partial(run, *pair) for pair in itertools.pairwise(edges)])
 
-    def _call_helpers(self, count: int) -> None:
-        for number, watch in enumerate(self._watches[:count]):
-            if watch is None or watch.done():
-                self._watches[number] = helpers().submit(partial(_watcher(), self._board, number + 1))
+    _with_a_team(work)
 
 
-@cache
-def _team() -> _Team:
-    return _Team(helpers().count if thread_count() > 1 else 0)
+def spread_groups(run: Callable[[int, int], None], groups: int, size: int, nanoseconds: int) -> None:
+    """As `spread` over `groups * size` items, but the `size` items of a group are done one after another."""
+    check, step = checkpoint(), max(groups * size * ROUND_NS // max(nanoseconds, 1), 1)
+    if step >= size:
+        spread(lambda first, last: run(first * size, last * size), groups, nanoseconds)
+        return
 
+    def part_of_each(start: int, first: int, last: int) -> None:
+        for group in range(first, last):
+            run(group * size + start, group * size + min(start + step, size))
 
-os.register_at_fork(after_in_child=_team.cache_clear)
-
-
-def _word(board: Memory, position: int) -> Any:
-    return board.after(position).pointer
-
-
-def _look(board: Memory, position: int) -> Value:
-    return Value(builder().load_atomic(_word(board, position), "acquire", 8))
-
-
-def _add(board: Memory, position: int, amount: int) -> Value:
-    """Gives the word as it was."""
-    return Value(builder().atomic_rmw("add", _word(board, position), I64(amount), "acq_rel"))
-
-
-def _claims(board: Memory, unclaimed: Value) -> Value:
-    """Whether this thread gets a piece. If so, the job stays on the board until that piece is done."""
-    outcome = builder().cmpxchg(_word(board, UNCLAIMED), unclaimed.ir, (unclaimed - 1).ir, "acq_rel", "acquire")
-    return Value(builder().extract_value(outcome, 1))
-
-
-def _offer_core() -> None:
-    module = builder().module
-    builder().call(
-        module.globals.get("sched_yield") or ir.Function(module, ir.FunctionType(I32, []), "sched_yield"), []
-    )
-
-
-def _perform(board: Memory, piece: Value, thread: Value) -> None:
-    function = builder().inttoptr(board.load(FUNCTION).ir, _PIECE.as_pointer())
-    builder().call(function, [board.address.ir, piece.ir, thread.ir])
-
-
-def _lead(board: Memory, pieces: Value) -> None:
-    """The caller takes pieces from the front and the helpers from the back, so each stays in its part of memory."""
-    mine = Variable(0)
-    board.store(BACK, pieces)
-    board.store(DONE, splat(0))
-    builder().store_atomic(pieces.ir, _word(board, UNCLAIMED), "release", 8)
-    looks = Variable(0)
-    for _ in as_long_as(lambda: _look(board, DONE) + mine.get()[0] < pieces):
-        unclaimed = _look(board, UNCLAIMED)
-        for any_left in branch(unclaimed > 0):
-            if any_left:
-                for _ in when(_claims(board, unclaimed)):
-                    _perform(board, mine.get()[0], splat(0))
-                    mine.set(mine.get()[0] + 1)
-            else:
-                looks.set(looks.get()[0] + 1)
-                for _ in when(looks.get()[0] > PATIENT_LOOKS):
-                    _offer_core()
-
-
-def _watch(board: Memory, thread: Value) -> None:
-    looks = Variable(0)
-    for _ in as_long_as(lambda: looks.get()[0] < IDLE_LOOKS):
-        unclaimed = _look(board, UNCLAIMED)
-        for any_left in branch(unclaimed > 0):
-            if any_left:
-                for _ in when(_claims(board, unclaimed)):
-                    _perform(board, _add(board, BACK, -1) - 1, thread)
-                    _add(board, DONE, 1)
-                looks.set(splat(0))
-            else:
-                _offer_core()
-                looks.set(looks.get()[0] + 1)
-
-
-@cache
-def _watcher() -> Kernel:
-    def emit(context: Any, code: Any, _: Any, given: Any) -> None:
-        with emitting(code):
-            _watch(Memory(context.make_array(LIST)(context, code, given[0]).data, I64), Value(given[1]))
-
-    native = intrinsic(lambda context, board, thread: (types.void(LIST, INT), emit))
-
-    def watch(board: Array, thread: int) -> None:
-        native(board, thread)
-
-    return compiled(watch, "board", LIST, INT)
-
-
-def _piece_function(form: KernelForm, module: Any) -> Any:
-    function = ir.Function(module, _PIECE, module.get_unique_name("piece"))
-    function.linkage = "internal"
-    with emitting(ir.IRBuilder(function.append_basic_block("entry"))):
-        address, number, thread = map(Value, function.args)
-        arguments = Memory.at(address, I64).after(ARGUMENTS)
-        *tensors, numbers, scratch, own_bytes, first, last, pieces = map(arguments.load, range(len(_SIGNATURE) - 1))
-        scratch = (scratch + thread * own_bytes + (CACHE_LINE - 1)) & -CACHE_LINE
-        start, stop = (first + (last - first) * each // pieces for each in (number, number + 1))
-        form.emit(
-            Piece([Memory.at(each) for each in tensors], Memory.at(numbers, I64), Memory.at(scratch), start, stop)
-        )
-        builder().ret_void()
-    return function
-
-
-@cache
-def _kernel(form: KernelForm) -> Kernel:
-    def emit(context: Any, code: Any, _: Any, given: Any) -> None:
-        words = [
-            value if kind == INT else code.ptrtoint(context.make_array(kind)(context, code, value).data, I64)
-            for kind, value in zip(_SIGNATURE, given, strict=True)
-        ]
-        function = code.ptrtoint(_piece_function(form, code.module), I64)
-        with emitting(code):
-            board = Memory.at(Value(words[0]), I64)
-            for position, word in enumerate([function, *words[1:]], FUNCTION):
-                board.store(position, Value(word))
-            _lead(board, Value(words[-1]))
-
-    def typing(
-        context: Any, board: Any, a: Any, b: Any, c: Any, d: Any, e: Any, numbers: Any,
-        scratch: Any, own_bytes: Any, first: Any, last: Any, pieces: Any,
-    ) -> Any:  # fmt: skip
-        return types.void(*_SIGNATURE), emit
-
-    native = intrinsic(typing)
-
-    def vectorised(
-        board: Array, a: Array, b: Array, c: Array, d: Array, e: Array, numbers: Array,
-        scratch: Array, own_bytes: int, first: int, last: int, pieces: int,
-    ) -> None:  # fmt: skip
-        native(board, a, b, c, d, e, numbers, scratch, own_bytes, first, last, pieces)
-
-    return compiled(vectorised, hashlib.sha256(repr(form).encode()).hexdigest()[:16], *_SIGNATURE)
+    for start in range(0, size, step):
+        check()
+        spread(partial(part_of_each, start), groups, groups * ROUND_NS)

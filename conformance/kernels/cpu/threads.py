@@ -1,6 +1,8 @@
-"""Splitting a kernel's range over threads. Numba's own thread layers do not all survive a fork."""
+"""The threads that help with kernels. `team` gives them their work.
 
-import itertools
+Numba's own thread layers do not all survive a fork.
+"""
+
 import os
 import threading
 from collections.abc import Callable
@@ -9,15 +11,7 @@ from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
 
-from conformance.core.interruption import checkpoint
 from conformance.core.machine import cores
-
-PIECE_NS = 150_000
-"""Handing over a shorter piece costs more than it saves."""
-LONGEST_PIECE_NS = 100_000_000
-"""Ctrl-C and timeouts are noticed only between pieces."""
-PIECES_PER_THREAD = 4
-"""Threads take the next piece when they are free, so one that starts late or shares its core delays no other."""
 
 
 @cache
@@ -64,44 +58,3 @@ def helpers() -> Helpers:
 
 
 os.register_at_fork(after_in_child=helpers.cache_clear)
-
-
-def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> None:
-    """Call `run(first, last)` on pieces that cover `range(count)`. `nanoseconds` is a guess at the time for all."""
-    check, most_pieces = checkpoint(), min(count, nanoseconds // PIECE_NS)
-    check()
-    if most_pieces < 2:
-        run(0, count)
-        return
-    threads = min(thread_count(), most_pieces)
-    balanced = threads * min(most_pieces // threads, PIECES_PER_THREAD) if threads > 1 else 1
-    pieces = max(balanced, min(count, nanoseconds // LONGEST_PIECE_NS))
-    numbers, ended = itertools.count(), False
-
-    def work() -> None:
-        while not ended and (piece := next(numbers)) < pieces:
-            check()
-            run(count * piece // pieces, count * (piece + 1) // pieces)
-
-    others = [helpers().submit(work) for _ in range(min(threads - 1, helpers().count))]
-    try:
-        work()
-    except BaseException:
-        ended = True
-        raise
-    finally:
-        for other in others:
-            if not other.cancel():
-                other.result()
-
-
-def spread_groups(run: Callable[[int, int], None], groups: int, size: int, nanoseconds: int) -> None:
-    """As `spread` over `groups * size` items, but one thread takes each group of `size` items, in order."""
-    check, step = checkpoint(), max(groups * size * LONGEST_PIECE_NS // max(nanoseconds, 1), 1)
-
-    def in_order(first: int, last: int) -> None:
-        for start in range(first * size, last * size, step):
-            check()
-            run(start, min(start + step, last * size))
-
-    spread(in_order, groups, nanoseconds)

@@ -40,9 +40,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK) collect(
     if (rest) return;
     double totals[CHANNELS] = {};
     copies<0>(problem, cells, 0, [&](Index output) {
-        const Cell paid = dy[output];
+        const Cell given = dy[output];
 #pragma unroll
-        for (int k = 0; k < CHANNELS; k++) totals[k] += widened(paid.at[k]);
+        for (int k = 0; k < CHANNELS; k++) totals[k] += widened(given.at[k]);
     });
     Cell made;
 #pragma unroll

@@ -119,7 +119,7 @@ def conversion_plan(kernel: str, dtype: str, cells: int) -> Launch:
 
 
 def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:
-    """The type in which an output notes what it pays, and its size."""
+    """The type in which an output notes its contribution, and its size."""
     if task.reduction == "average":
         return "Share", 8
     if task.reduction == "norm" and task.p < math.inf:

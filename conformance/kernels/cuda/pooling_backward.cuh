@@ -1,20 +1,20 @@
-// A pool's backward pass, in two launches and without atomics. First each output notes what it pays. Then each input
-// cell adds up its payments in float64, in the row-major order of the outputs, as the CPU kernels do.
+// A pool's backward pass, in two launches and without atomics. First each output notes what it contributes. Then each input
+// cell adds up its contributions in float64, in the row-major order of the outputs, as the CPU kernels do.
 // The launch plan names one of the notes below as `NOTE`.
 
 INLINE double sign_of(double cell) { return cell > 0 ? 1 : cell < 0 ? -1 : cell; }
 
-// An average pays each cell of its window alike.
+// An average's gradient goes to each cell of its window alike.
 struct Share {
     double share;
 
     static INLINE Share of(const Problem& problem, const Window& window, const Element*, const Element& dy) {
         return {widened(dy) / denominator_of(problem, window.cells, window.padded)};
     }
-    INLINE double payment(const Problem&, Index, const Element*, const Element&) const { return share; }
+    INLINE double contribution(const Problem&, Index, const Element*, const Element&) const { return share; }
 };
 
-// A max pays its winner, or by the tie rule those that equal it. So does an infinite norm, which compares MAGNITUDES.
+// A max's goes to its winner, or by the tie rule to its equals. So does an infinite norm's, which compares MAGNITUDES.
 template <bool MAGNITUDES> struct Winner {
     static constexpr bool SHARED = TIES == TIES_SPLIT || TIES == TIES_ALL;
     Index numbers[1 + SHARED];  // The winner's position or -1, and where ties share, how many cells equal it.
@@ -41,7 +41,7 @@ template <bool MAGNITUDES> struct Winner {
         else return {{winner}};
     }
 
-    INLINE double payment(const Problem&, Index at, const Element* x, const Element& dy) const {
+    INLINE double contribution(const Problem&, Index at, const Element* x, const Element& dy) const {
         const Index winner = numbers[0], tied = SHARED ? numbers[SHARED] : 1;
         if (tied > 1 ? rank_of(x[at]) != rank_of(x[winner]) : at != winner) return 0;
         const double amount = TIES == TIES_SPLIT && tied > 1 ? widened(dy) / tied : widened(dy);
@@ -49,7 +49,7 @@ template <bool MAGNITUDES> struct Winner {
     }
 };
 
-// A finite norm pays each cell by its ratio to the norm.
+// A finite norm's goes to each cell by its ratio to the norm.
 struct Slope {
     double amount, scale, norm;  // The norm is `scale * norm`, which may overflow where the ratio does not.
 
@@ -58,7 +58,7 @@ struct Slope {
         const double total = sum_of(problem, window, x, scale).total * weight;
         return {widened(dy) * weight, scale, root_of(total, bits_as<double>(problem.p_bits))};
     }
-    INLINE double payment(const Problem& problem, Index at, const Element* x, const Element&) const {
+    INLINE double contribution(const Problem& problem, Index at, const Element* x, const Element&) const {
         const double p = bits_as<double>(problem.p_bits), cell = widened(x[at]);
         const bool is_signed = problem.flags & LP_WITHOUT_ABS;
         if (cell == 0 && !(is_signed && p == 1)) return 0;  // A plain sum has a slope at 0 too.
@@ -102,14 +102,14 @@ INLINE Reaching reaching(const Axis& axis, Index cell) {
 
 // Visits the outputs whose windows hold a cell, in row-major order. `above` is the flat position on the earlier axes.
 template <int AXIS, class Visit>
-INLINE void payers(const Problem& problem, const Reaching (&ranges)[5], Index above, Visit visit) {
+INLINE void readers(const Problem& problem, const Reaching (&ranges)[5], Index above, Visit visit) {
     if constexpr (AXIS == 5) visit(above);
     else {
         const Axis axis = problem.axes[AXIS];
         for (Index output = ranges[AXIS].first; output < ranges[AXIS].stop; output++) {
             const Index distance = ranges[AXIS].cell + (Index)axis.begin - output * (Index)axis.stride;
             if (axis.dilation == 1 || distance % (Index)axis.dilation == 0)
-                payers<AXIS + 1>(problem, ranges, above * (Index)axis.length + output, visit);
+                readers<AXIS + 1>(problem, ranges, above * (Index)axis.length + output, visit);
         }
     }
 }
@@ -128,6 +128,6 @@ BACKWARD_KERNEL(collect) {
     }
     if (rest) return;
     double total = 0;
-    payers<0>(problem, ranges, 0, [&](Index output) { total += notes[output].payment(problem, at, x, dy[output]); });
+    readers<0>(problem, ranges, 0, [&](Index output) { total += notes[output].contribution(problem, at, x, dy[output]); });
     dx[at] = narrowed(total);
 }

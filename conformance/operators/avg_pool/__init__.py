@@ -21,7 +21,7 @@ from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import Pooling, task_for
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.definition import Contents, each_window, summed
-from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
+from conformance.operators.pooling.rounding import magnitudes, most_contributions, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START, PADDING_REPEATS_EDGE
@@ -116,7 +116,7 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=lambda pool, dtype: "divisor must not be 0" if pool.divisor == 0 else None,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_payments(pool, shape) + 4),
+    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_contributions(pool, shape) + 4),
     definition=_define,
     error_bound=_error_bound,
     is_linear=True,

@@ -26,9 +26,9 @@ def forward(conv: Convolution, problem: Problem) -> Output:
 
 
 def _backward(conv: Convolution, problem: Problem, dy: Array) -> Array:
-    dx, paying = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy)
-    for products in _parts(conv, problem, [range(length) for length in paying.shape[1:-2]]):
-        products.pay(paying, _grouped(conv, dx))
+    dx, grouped_dy = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy)
+    for products in _parts(conv, problem, [range(length) for length in grouped_dy.shape[1:-2]]):
+        products.add_gradient(grouped_dy, _grouped(conv, dx))
     return rounded_once(dx, problem.x)
 
 

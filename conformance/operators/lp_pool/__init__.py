@@ -22,8 +22,8 @@ from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling import task_for
 from conformance.operators.pooling.definition import Contents, each_window, summed
-from conformance.operators.pooling.payments import paying_nan
-from conformance.operators.pooling.rounding import magnitudes, most_payments, per_window
+from conformance.operators.pooling.gradient_rules import spreading_nan
+from conformance.operators.pooling.rounding import magnitudes, most_contributions, per_window
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 
@@ -40,7 +40,6 @@ P = Param(
     levels=lambda bound: (),
     draw=lambda draw: draw.sometimes((1, 3, 4, 1.5, 0.5, 1), 10),
     impossible=0,
-    once_invalid=(math.inf,),
 )
 
 
@@ -105,7 +104,7 @@ def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_su
 
 def _gradient_roundings(pool: LpPool, shape: Shape) -> float:
     """The power multiplies the norm's error by p. The logarithms of `_error_bound` are taken to be below 8."""
-    summing = most_payments(pool, shape) + 8
+    summing = most_contributions(pool, shape) + 8
     if pool.p == math.inf:
         return summing
     return summing + max(pool.p, 1) * ((pool.largest_window(shape) + 8) / pool.p + 20)
@@ -144,7 +143,7 @@ _GRADIENT_RULES = (
         "gives a gradient of NaN where an Lp norm is 0",
         of="gradient",
         applies=lambda pool, problem: True,
-        amend=paying_nan(lambda y: y == 0),
+        amend=spreading_nan(lambda y: y == 0),
         witness=Witness(
             "lp_pool", {"kernel": 1}, [0, 3], operands={"dy": [1, 2]}, defined=[0, 2], departed=[math.nan, 2]
         ),

@@ -14,7 +14,7 @@ from conformance.operators.max_pool.definition import define_maxima
 from conformance.operators.max_pool.gradient import GRADIENT_RULES
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
 from conformance.operators.pooling import conventions as shared
-from conformance.operators.pooling.rounding import most_payments
+from conformance.operators.pooling.rounding import most_contributions
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START
@@ -59,7 +59,7 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=lambda pool, dtype: None,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_payments(pool, shape) + 2),
+    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_contributions(pool, shape) + 2),
     definition=define_maxima,
     error_bound=None,
     is_linear=False,

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.core.convention import Convention, Witness
 from conformance.kernels import task as flags
 from conformance.kernels.task import flagged
-from conformance.operators.pooling.payments import excuse_unsettled, paying_nan, paying_nothing
+from conformance.operators.pooling.gradient_rules import excuse_unsettled, passing_nothing, spreading_nan
 
 
 def _tie_rule(rule: str, sentence: str, word: str, departed: list[float]) -> Convention:
@@ -40,7 +40,7 @@ def _nan_witness(departed: list[float]) -> Witness:
     return Witness("max_pool", {"kernel": 3}, [1, nan, nan], operands={"dy": [2]}, defined=[0, 2, 0], departed=departed)
 
 
-NAN_PAYMENTS = (
+NAN_GRADIENTS = (
     Convention(
         "last_nan_paid",
         "gives a max's gradient to the last NaN, not the first",
@@ -67,7 +67,7 @@ NAN_PAYMENTS = (
         "gives no gradient from a max that is NaN",
         of="gradient",
         applies=lambda pool, problem: problem.has_nan,
-        amend=paying_nothing(np.isnan),
+        amend=passing_nothing(np.isnan),
         overrides=("last_nan_paid", "nan_pays_nan"),
         witness=_nan_witness([0, 0, 0]),
         non_finite=True,
@@ -78,7 +78,7 @@ NAN_PAYMENTS = (
         "gives a gradient of NaN to every cell under a max that is NaN",
         of="gradient",
         applies=lambda pool, problem: problem.has_nan,
-        amend=paying_nan(np.isnan),
+        amend=spreading_nan(np.isnan),
         overrides=("last_nan_paid",),
         witness=_nan_witness([nan, nan, nan]),
         non_finite=True,
@@ -94,4 +94,4 @@ NON_FINITE_WINDOWS = Convention(
     witness=Witness("max_pool", {"kernel": 2}, [-inf, -inf], operands={"dy": [2]}, defined=[2, 0], departed=[0, 7]),
     non_finite=True,
 )
-GRADIENT_RULES = (*TIE_RULES, *NAN_PAYMENTS, NON_FINITE_WINDOWS)
+GRADIENT_RULES = (*TIE_RULES, *NAN_GRADIENTS, NON_FINITE_WINDOWS)

@@ -69,7 +69,7 @@ def magnitudes(axes: Sequence[Sliding | Adaptive], x: Array, block: Block, scale
     return total
 
 
-def most_payments(pool: Pooling, shape: Shape) -> int:
+def most_contributions(pool: Pooling, shape: Shape) -> int:
     """No input cell lies in more windows than this."""
     each = (Axis.of(axis) for axis in pool.geometry(shape))
     return math.prod(min(axis.kernel or axis.length // max(axis.size, 1) + 2, axis.length) for axis in each)

@@ -17,6 +17,7 @@ from conformance.operators.recipes.pieces import (
     Need,
     Piece,
     Recipes,
+    UnitAxes,
     along,
     constant,
     let,
@@ -91,7 +92,7 @@ def reduce_axes(need: Need) -> Recipes:
         if averages:
             count = let("count", " * ".join(f"x.shape[{axis}]" for axis in axes))
             steps = [count, *steps, update("x", "divide", y=scalar("count", need.dtype))]
-        yield [*steps, sliced(dict.fromkeys(axes, "None"))]
+        yield [*steps, UnitAxes(tuple(axes), adds=True).glue]
 
 
 def reduce_windows(need: Need) -> Recipes:

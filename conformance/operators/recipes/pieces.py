@@ -170,6 +170,23 @@ def take(of: str | Glue, indices: str | Glue, axis: int, into: str = "x") -> Glu
     return Glue("take", {"indices": indices, "axis": axis, "colons": ":, " * axis}, into, of)
 
 
+@dataclass(frozen=True)
+class UnitAxes:
+    """An index that adds or drops axes of length 1. It prints as the text between the brackets."""
+
+    axes: tuple[int, ...]
+    """Counted in the tensor that has them."""
+    adds: bool
+
+    def __str__(self) -> str:
+        entry = "None" if self.adds else "0"
+        return ", ".join(entry if axis in self.axes else ":" for axis in range(max(self.axes) + 1))
+
+    @property
+    def glue(self) -> Glue:
+        return Glue("index", {"index": self})
+
+
 def sliced(slices: dict[int, str], name: str = "x") -> Glue:
     return update(name, "index", index=", ".join(slices.get(axis, ":") for axis in range(max(slices) + 1)))
 

@@ -1,0 +1,181 @@
+"""The search for causes: candidate explanations of an answer, each of which the reference puts to the test."""
+
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from conformance.comparing.answers import agrees, blocks, same_shape
+from conformance.comparing.bounds import STANDARD, Allowance, is_exact
+from conformance.core.convention import Convention
+from conformance.core.dtypes import Array, Shape
+from conformance.core.errors import InvalidCase
+from conformance.core.operation import Operation
+from conformance.core.problem import Output, Problem
+from conformance.operators import CONVENTIONS
+from conformance.operators.causes import NARROW_ROUNDING, Cause, Setting, as_if, following
+
+_MOST_CONVENTIONS = 4
+_CELLS_FOR_SLIPS = 1 << 14
+"""Slips are slow to compute, and hand-written kernels are checked on small inputs."""
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """With nothing set, it says that the values are right."""
+
+    conventions: tuple[str, ...] = ()
+    as_if: Setting | None = None
+    excuses: tuple[str, ...] = ()
+    """Conventions that cannot be computed, and only excuse some cells."""
+    narrow_rounding: bool = False
+
+    @property
+    def causes(self) -> list[Cause]:
+        if self.as_if:
+            return [as_if(*self.as_if)]
+        followed = [following(CONVENTIONS[name]) for name in (*self.conventions, *self.excuses)]
+        return [*followed, NARROW_ROUNDING] if self.narrow_rounding else followed
+
+    @classmethod
+    def of(cls, causes: Collection[Cause], operation: Operation) -> "Hypothesis":
+        """From stored causes that predict. Raises `InvalidCase` if the operation cannot have them."""
+        if (setting := next((cause.setting for cause in causes if cause.setting), None)) is None:
+            return cls(tuple(cause.name for cause in causes if cause.convention))
+        name, value = setting
+        if name == "layout":
+            return cls(as_if=Setting(name, operation.other_layout))
+        if name not in operation.parameters:
+            raise InvalidCase(f"{operation.op} has no {name}")
+        return cls(as_if=Setting(name, operation.parameters[name].read(value, len(operation.axes))))
+
+    def supposing(self, problem: Problem) -> Problem:
+        """The problem that a framework which follows it solves instead."""
+        return problem.under(self.conventions, **dict([self.as_if] if self.as_if else []))
+
+    def shows(self, problem: Problem, expected: Output, allowance: Allowance = STANDARD) -> bool:
+        """Whether a framework that follows it would give a wrong answer here."""
+        try:
+            return not agrees(problem, expected, self.supposing(problem).answer(), allowance)
+        except InvalidCase:
+            return False
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A problem, and a framework's answer to it."""
+
+    problem: Problem
+    actual: Output
+    allowance: Allowance = STANDARD
+    forward: Output | None = None
+    """Beside a gradient: the framework's own output, which a hypothesis must account for too."""
+
+    def under(self, hypothesis: Hypothesis) -> "Trial":
+        """With the problem and the allowance that the hypothesis implies."""
+        allowance = self.allowance
+        # Against another framework, narrow sums may also be added in another order.
+        narrowed = allowance.both_round and any(CONVENTIONS[name].narrows_sums for name in hypothesis.conventions)
+        if hypothesis.narrow_rounding or narrowed:
+            allowance = replace(allowance, exact_sums=False, narrow_sums=True)
+        return Trial(hypothesis.supposing(self.problem), self.actual, allowance, self.forward)
+
+    def fits(self, hypothesis: Hypothesis) -> bool:
+        if self.forward and not Trial(self.problem.forward, self.forward, self.allowance).fits(hypothesis):
+            return False
+        supposed, actual = self.under(hypothesis), self.actual
+        problem = supposed.problem
+        try:
+            if problem.output_shape() != actual.values.shape:
+                return False
+            predicted = problem.answer()
+        except InvalidCase:
+            return False
+        with np.errstate(all="ignore"):
+            for name in hypothesis.excuses if same_shape(predicted, actual) else ():
+                excuse = CONVENTIONS[name].excuse
+                assert excuse
+                if CONVENTIONS[name].concerns(problem):
+                    predicted = excuse(problem.operation, problem, predicted, actual)
+        return agrees(problem, predicted, actual, supposed.allowance)
+
+
+def fitting(*trials: Trial) -> Iterator[Hypothesis]:
+    """The hypotheses that account for every one of these trials of one operation, the best first."""
+    candidates = hypotheses(*(trial.problem for trial in trials))
+    return (hypothesis for hypothesis in candidates if all(trial.fits(hypothesis) for trial in trials))
+
+
+def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
+    """In the order of preference: the fewest conventions, other values of a parameter, the looser causes, slips."""
+    first, every = problems[0], applicable(*problems)
+    relevant, slips = [one for one in every if not one.is_slip], [one.name for one in every if one.is_slip]
+    computable, excuses = ([one.name for one in relevant if bool(one.excuse) == excusing] for excusing in (False, True))
+    sets = [chosen for size in range(_MOST_CONVENTIONS + 1) for chosen in _combinations(computable, size)]
+    yield from map(Hypothesis, sets)
+    # With no input cell, almost any value fits.
+    if first.x.size:
+        yield from (Hypothesis(as_if=Setting(*other)) for other in _other_values(first.operation, first.x.shape))
+    if first.dtype in ("float16", "bfloat16", "float64") and not is_exact(first, first.dtype):
+        for chosen in sets:
+            # A sum that is kept in 16 bits is rounded in them already. One kept in float64 is not rounded to float32.
+            if first.dtype == "float64" or not any(CONVENTIONS[name].narrows_sums for name in chosen):
+                yield Hypothesis(chosen, narrow_rounding=True)
+    loose = [
+        Hypothesis(chosen, excuses=allowed)
+        for size in (1, 2)
+        for allowed in _combinations(excuses, size)
+        for chosen in sets
+        if len(chosen) + size <= _MOST_CONVENTIONS and _all_take_effect((*chosen, *allowed))
+    ]
+    # An account that fixes every value is better than a shorter one that leaves some open.
+    yield from sorted(
+        loose, key=lambda one: (sum(not CONVENTIONS[name].only_indices for name in one.excuses), len(one.causes))
+    )
+    if first.x.size <= _CELLS_FOR_SLIPS and not first.is_gradient:
+        with_slips = [(*chosen, slip) for chosen in sets if len(chosen) <= 2 for slip in slips]
+        yield from map(Hypothesis, sorted([*with_slips, *itertools.combinations(slips, 2)], key=len))
+
+
+def applicable(*problems: Problem) -> list[Convention]:
+    """The conventions that could change the answer to one of these problems."""
+    return [
+        known
+        for known in problems[0].operator.conventions
+        if any(known.applies(one.operation, one) for one in problems if one.is_gradient or known.of != "gradient")
+    ]
+
+
+def _combinations(names: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:
+    return filter(_all_take_effect, itertools.combinations(names, size))
+
+
+def _all_take_effect(names: Sequence[str]) -> bool:
+    return not any(other in names for name in names for other in CONVENTIONS[name].overrides)
+
+
+def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any]]:
+    """Options before lists, and of the lists the required one last: the likelier a slip, the earlier."""
+    every = operation.parameters.values()
+    for param in (*(one for one in every if not one.is_per_axis), *(one for one in reversed(every) if one.is_per_axis)):
+        others = dict.fromkeys(param.others(operation, shape))
+        yield from ((param.name, value) for value in others if value != getattr(operation, param.name))
+    if operation.has_channels:
+        yield "layout", operation.other_layout
+
+
+def invents_values(problem: Problem, values: Array) -> bool:
+    """Whether an operator that only copies cells gave a number that neither the input nor any convention explains."""
+    if problem.operator.constants is None or problem.is_gradient:
+        return False
+    x, constants = problem.x, problem.operator.constants(problem.operation, problem.dtype)
+    with np.errstate(all="ignore"):
+        known = [np.asarray(x).ravel(), *(np.array([number]).astype(x.dtype) for number in constants)]
+        allowed = np.unique(np.concatenate(known).astype(values.dtype).astype("float64"))
+        for block in blocks(values.shape):
+            piece = np.asarray(values[block]).astype("float64")
+            if not (np.isin(piece, allowed) | (np.isnan(piece) & np.isnan(allowed).any())).all():
+                return True
+    return False

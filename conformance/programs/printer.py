@@ -1,0 +1,218 @@
+"""The one printer of programs. Its source is both what a worker runs and what a user copies."""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from textwrap import indent
+from typing import NamedTuple
+
+from conformance.adapters.call import Arguments, Call, Symbol, literal
+from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
+from conformance.adapters.parameters import Parameter
+from conformance.core.dy import DY, fitted
+from conformance.operators.recipes.pieces import Glue
+from conformance.programs.program import LAYER, Program, Routine, undone
+
+NO_GRADIENT = "the framework has no gradient for this call"
+_PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
+_IN_NUMPY = NUMPY_IDIOMS | {"reshape": "{x}.reshape({shape})", "flip": "np.flip({x}, {axes}).copy()"}
+
+
+class Statement(NamedTuple):
+    """An assignment of `source` to the names `into`. Without names, the source stands as it is."""
+
+    into: str
+    source: str
+
+    def __str__(self) -> str:
+        return f"{self.into} = {self.source}" if self.into else self.source
+
+
+@dataclass(frozen=True)
+class Printer:
+    framework: Framework
+    dialect: Dialect
+
+    def statements(self, program: Program) -> list[Statement]:
+        """For its steps alone. `Program.inlined` makes steps of the glue around them."""
+        found: list[Statement] = []
+        for number, step in enumerate(program.steps):
+            if isinstance(step, Glue):
+                found += glued([step], idioms_of(self.dialect))
+            elif isinstance(step, Routine):
+                inner = Program(step.name, step.steps, program.meaning)
+                found.append(Statement("", function(step.name, ["x"], self.body(inner)) + "\n"))
+            elif program.meaning and self.framework.by_name[step.api].loading:
+                found += [*self.building(step), Statement("x", f"{LAYER}({self._wrapped(step).applied})")]
+            else:
+                found.append(Statement("x, indices" if number == program.indexed_step else "x", self.expression(step)))
+        return found
+
+    def lines(self, program: Program) -> list[str]:
+        return list(map(str, self.statements(program)))
+
+    def body(self, program: Program) -> list[str]:
+        """Its statements, ending in a `return` of its outputs."""
+        return returning(self.statements(program), program.outputs)
+
+    def expression(self, call: Call) -> str:
+        """The source that performs a call, or that builds a layer if the call lacks its second brackets."""
+        return self.dialect.statement(self._wrapped(call))
+
+    def building(self, call: Call) -> list[Statement]:
+        """Builds the call's layer, and gives it any weights."""
+        api, built = self.framework.by_name[call.api], Statement(LAYER, self.expression(replace(call, applied=None)))
+        if api.loading is None:
+            return [built]
+        loading = [*api.loading.weights.splitlines(), *(api.loading.bias.splitlines() if api.has_bias(call) else [])]
+        return [built, *(Statement("", line) for line in loading)]
+
+    def api_imports(self, program: Program) -> list[str]:
+        """What the program's calls need beyond the dialect's imports."""
+        return sorted({self.framework.by_name[call.api].imports for call in program.calls} - {""})
+
+    def preamble(self, program: Program) -> str:
+        """The imports and definitions that come before the program's function."""
+        lines = list(filter(None, [*self.api_imports(program), program.preamble.rstrip()]))
+        return "\n".join([*lines, "\n\n"]) if lines else ""
+
+    @lru_cache(maxsize=1024)  # noqa: B019 (a printer holds only declarations)
+    def one_line(self, program: Program) -> str:
+        """For a result: the call, or the statements of a recipe."""
+        return str(program.calls[0]) if program.via == "direct" else "; ".join(self.lines(program))
+
+    def ported(self, program: Program, decorator: str = "") -> str:
+        """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the dialect's imports."""
+        definition = function("ported", program.inputs, self.body(program.inlined()))
+        return self.preamble(program) + "\n".join(filter(None, (decorator, definition))) + "\n"
+
+    @lru_cache(maxsize=1024)  # noqa: B019
+    def runnable(self, program: Program, dtype: str) -> str:
+        """Defines `run(x)`, from a NumPy array to the values, the indices or None, and the values' own dtype.
+
+        Further inputs follow `x`. bfloat16 comes and goes as float32, which holds it exactly. For a gradient, the
+        values are the gradient, and a fourth entry holds all three of the forward pass.
+        """
+        names = ("forward", "run_forward") if program.gradient else ("operator", "run")
+        functions = [self._forward_pass(program.forward, dtype, *names)]
+        if program.gradient:
+            functions += [self.dialect.gradient, inspect.getsource(fitted), self._backward_pass(program, dtype)]
+        return self.preamble(program) + "\n\n\n".join(source.strip() for source in functions) + "\n"
+
+    @lru_cache(maxsize=64)  # noqa: B019
+    def conversions(self, dtype: str) -> str:
+        """Defines `to_array` and `to_shared_tensor`, between the framework's tensors and NumPy's."""
+        tensor = (self.dialect.to_shared_tensor or self.dialect.to_tensor).format(x="x")
+        returned = {"to_array": self._as_array("x", dtype), "to_shared_tensor": tensor}
+        return "\n\n\n".join(function(name, ["x"], [f"return {value}"]) for name, value in returned.items()) + "\n"
+
+    def _forward_pass(self, program: Program, dtype: str, inner: str, outer: str) -> str:
+        """The function `inner` on tensors, and `outer` on NumPy arrays."""
+        dialect, (before, after) = self.dialect, numpy_glue(program)
+        on_tensors = function(inner, program.inputs, self.body(program))
+        setup = "setup_64_bit" if needs_64_bits(on_tensors, dtype) else "setup_32_bit"
+        lines = [
+            *([dialect.idioms[setup]] if setup in dialect.idioms else []),
+            *before,
+            f"{', '.join(program.outputs)} = {inner}({self._as_tensors(program, dtype)})",
+            f"x, dtype = {self._as_array('x', dtype)}, x.dtype",
+            *(f"{name} = {dialect.to_numpy.format(x=name)}" for name in program.outputs[1:]),
+            *after,
+            f"return x, {'indices' if program.has_indices else None}, dtype",
+        ]
+        return f"{dialect.decorator}\n{on_tensors}\n\n\n{function(outer, program.inputs, lines)}"
+
+    def _backward_pass(self, program: Program, dtype: str) -> str:
+        arguments = ", ".join(program.forward.inputs)
+        call = f"forward({arguments}){'[0]' if program.has_indices else ''}"
+        on_tensors = [f"return gradient({'forward' if call == 'forward(x)' else f'lambda x: {call}'}, x, dy)"]
+        before, after = numpy_glue(program)
+        lines = [
+            f"output = run_forward({arguments})",
+            "dy = fitted(dy, np.shape(output[0]))",
+            *before,
+            f"x = operator({self._as_tensors(program, dtype)})",
+            "if x is None:",
+            f"    raise NotImplementedError({NO_GRADIENT!r})",
+            f"x, dtype = {self._as_array('x', dtype)}, x.dtype",
+            *after,
+            "return x, None, dtype, output",
+        ]
+        return f"{function('operator', program.inputs, on_tensors)}\n\n\n{function('run', program.inputs, lines)}"
+
+    def _as_tensors(self, program: Program, dtype: str) -> str:
+        """The framework's tensors for the program's NumPy inputs, which hold bfloat16 as float32."""
+        dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in program.operands}
+        tensors = ((self.dialect.to_tensor.format(x=name), own) for name, own in dtypes.items())
+        return ", ".join(self.dialect.to_bfloat16.format(x=one) if own == "bfloat16" else one for one, own in tensors)
+
+    def _as_array(self, tensor: str, dtype: str) -> str:
+        widened = self.dialect.to_float32.format(x=tensor) if dtype == "bfloat16" else tensor
+        return self.dialect.to_numpy.format(x=widened)
+
+    def _wrapped(self, call: Call) -> Call:
+        """With each literal inside whatever the framework needs around it."""
+        api = self.framework.by_name[call.api]
+
+        def wrap(kind: Parameter | None, value: object) -> object:
+            if kind is None or kind.wrap == "{}" or value is None:
+                return value
+            return Symbol(kind.wrap.format(literal(value)))
+
+        def arguments(given: Arguments, declared: Mapping[str, Parameter]) -> Arguments:
+            kinds = iter(declared.values())
+            return Arguments(
+                tuple(wrap(next(kinds, None), value) for value in given.positional),
+                tuple((name, wrap(declared.get(name), value)) for name, value in given.keywords),
+            )
+
+        applied = call.applied and arguments(call.applied, api.applied or {})
+        return replace(call, arguments=arguments(call.arguments, api.parameters), applied=applied)
+
+
+def idioms_of(dialect: Dialect) -> dict[str, str]:
+    return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **dialect.idioms}
+
+
+def needs_64_bits(source: str, *dtypes: str) -> bool:
+    """Whether this code, on inputs of these dtypes, computes in 64 bits. A framework may have to be told so."""
+    return "'float64'" in source or any(dtype.endswith("64") for dtype in dtypes)
+
+
+def numpy_glue(program: Program) -> tuple[list[str], list[str]]:
+    """The lines that a run executes in NumPy: before the program's steps, and after them.
+
+    For a gradient, `dy` goes backwards through the glue after the call, and the gradient through the glue before it.
+    """
+    before, after = [*program.arranging, *program.before], program.after_each_output
+    if program.gradient:
+        before += [replace(undone(glue), into=DY.name, of=DY.name) for glue in reversed(program.after)]
+        after = [undone(glue) for glue in reversed(program.before)]
+    return list(map(str, glued(before, _IN_NUMPY))), list(map(str, glued(after, NUMPY_IDIOMS)))
+
+
+def glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[Statement]:
+    def spelt(part: object) -> object:
+        if not isinstance(part, Glue):
+            return part
+        fields = {name: spelt(value) for name, value in part.fields.items()}
+        return idioms[part.idiom].format(x=spelt(part.of), **fields)
+
+    return [Statement(step.into, str(spelt(step))) for step in steps]
+
+
+def returning(statements: Sequence[Statement], results: Sequence[str]) -> list[str]:
+    """Lines that end in a `return` of the results. It takes the place of a last assignment to them."""
+    names = ", ".join(results)
+    if statements and statements[-1].into == names:
+        return [*map(str, statements[:-1]), f"return {statements[-1].source}"]
+    return [*map(str, statements), f"return {names}"]
+
+
+def function(name: str, parameters: Iterable[str], lines: Iterable[str]) -> str:
+    return f"def {name}({', '.join(parameters)}):\n{block(lines)}"
+
+
+def block(lines: Iterable[str]) -> str:
+    return indent("\n".join(lines), "    ")

@@ -1,0 +1,295 @@
+"""From one target to another: for each operator, where the two differ and what to write."""
+
+import math
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from conformance.comparing.pairs import Answers, Pairing, is_own_call
+from conformance.comparing.recorded import difference
+from conformance.core.operation import FIRST
+from conformance.report import additions, grids, text, weights
+from conformance.report.additions import Addition
+from conformance.report.weights import Weight
+from conformance.results.records import CaseRecord, Result, Tensor
+from conformance.results.store import Results
+from conformance.results.tensors import input_of
+
+_FEW_NUMBERS = 8
+_REFUSES, _UNSUPPORTED = "rejected", "unsupported"
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The cases of one operator in which one side does something that the other does not."""
+
+    op: str
+    who: str
+    name: str
+    """The cause, or a verdict."""
+    weight: Weight
+    """For a refusal, that of the case which is refused."""
+    pairings: list[Pairing]
+    """The best example first."""
+
+    @property
+    def example(self) -> Pairing:
+        return self.pairings[0]
+
+    @property
+    def result(self) -> Result:
+        """The example's, on the side that does it."""
+        return next(side for side in (self.example.target, self.example.source) if side and side.target == self.who)
+
+    @property
+    def is_silent(self) -> bool:
+        return self.name not in (_REFUSES, _UNSUPPORTED)
+
+    @property
+    def is_pressing(self) -> bool:
+        return self.weight.is_pressing and self.name != _UNSUPPORTED
+
+    @property
+    def sentence(self) -> str:
+        """Reads on from `who`."""
+        words = {_REFUSES: "refuses the call", _UNSUPPORTED: "has no call for it"}
+        return words.get(self.name) or weights.sentence_of_name(self.name)
+
+    @property
+    def cure(self) -> Result | None:
+        """Another call of the target that gave the source's answer to the example."""
+        return next((result for result in self.example.agreeing if result.nature != "fault"), None)
+
+
+@dataclass(frozen=True)
+class TargetComparison:
+    source: str
+    target: str
+    pairings: list[Pairing]
+    additions: list[Addition]
+    gaps: list[Gap]
+    """The weightiest first."""
+    frameworks: tuple[str, str]
+
+    @cached_property
+    def agreeing(self) -> int:
+        return sum(pairing.agrees is True and not pairing.fails for pairing in self.pairings)
+
+    @cached_property
+    def failing(self) -> int:
+        return sum(pairing.fails for pairing in self.pairings)
+
+    @property
+    def knows_defaults(self) -> bool:
+        """False for results from a gate, a sweep or an earlier release."""
+        return any(pairing.source and pairing.source.states is not None for pairing in self.pairings)
+
+    @property
+    def ops(self) -> list[str]:
+        """Those with a case that was compared, or that the target has no call for."""
+        compared = {pairing.case.op for pairing in self.pairings if pairing.agrees is not None}
+        return sorted(compared.union(gap.op for gap in self.gaps), key=weights.place_of_operator)
+
+    @property
+    def layout(self) -> Addition | None:
+        return next((addition for addition in self.additions if addition.parameter == additions.LAYOUT), None)
+
+    def additions_to(self, op: str) -> list[Addition]:
+        return [addition for addition in self.additions if addition.ops == [op] and addition is not self.layout]
+
+    def gaps_in(self, op: str, *, pressing: bool) -> list[Gap]:
+        return [gap for gap in self.gaps if gap.op == op and gap.is_pressing == pressing]
+
+    @property
+    def headline(self) -> str:
+        source, target, compared = self.source, self.target, self.agreeing + self.failing
+        if not compared:
+            return f"Nothing was compared between {source} and {target}"
+        if self.failing:
+            return f"{target} differs from {source} in {self.failing:,} of {text.counted(compared, 'case')}"
+        if self.additions:
+            needed = text.listed(dict.fromkeys(addition.in_general for addition in self.additions), 3)
+            return f"{target} gives {source}'s numbers only with {needed}"
+        return f"{target} gives {source}'s numbers in {'the one case' if compared == 1 else 'every case'} compared"
+
+    @property
+    def counts(self) -> str:
+        """Such as "3 the same, 1 not compared". Every case is counted once."""
+        helped = {name for addition in self.additions for name in addition.cases}
+        with_help = sum(p.case.id in helped and p.agrees is True and not p.fails for p in self.pairings)
+        parts = {
+            "the same": self.agreeing - with_help,
+            "the same with an addition": with_help,
+            "different or refused": self.failing,
+            "not compared": len(self.pairings) - self.agreeing - self.failing,
+        }
+        return ", ".join(f"{count:,} {words}" for words, count in parts.items() if count)
+
+    def port_command(self, gap: Gap) -> str:
+        """Asks for verified code for the gap's example. Empty where its call is given the input with other axes."""
+        (source, target), pairing = self.frameworks, gap.example
+        if source == target or pairing.source is None or not _is_portable(pairing.case, pairing.source):
+            return ""
+        given, call = input_of(pairing.case), pairing.source.call
+        shape = _in_other_layout(pairing.case, given.shape) if pairing.source.transposed else given.shape
+        words = ["--from", source, "--to", target, "--shape", ",".join(map(str, shape))]
+        words += ["--weights", ",".join(map(str, pairing.source.weights))] if pairing.source.weights else []
+        words += [] if given.dtype == "float32" else ["--dtype", given.dtype]
+        quoted = shlex.quote(call) if re.search(r'["$`\\!]', call) else f'"{call}"'
+        return f"conformance port {quoted} {shlex.join(words)}"
+
+
+def compare(results: Results, source: str, answers: Answers | None = None) -> list[TargetComparison]:
+    """A comparison of `source` with each other target."""
+    answers, comparisons = answers or Answers(results), []
+    frameworks = {name: target.framework for name, target in results.targets.items()}
+    for target in (name for name in results.target_names if name != source):
+        pairings = list(answers.pairings(source, target))
+        comparisons.append(
+            TargetComparison(
+                source,
+                target,
+                pairings,
+                additions.between(pairings),
+                _gaps(pairings),
+                frameworks=(frameworks.get(source, source), frameworks.get(target, target)),
+            )
+        )
+    return comparisons
+
+
+def headline(comparisons: Sequence[TargetComparison]) -> str:
+    """For comparisons with one source."""
+    if len(comparisons) == 1:
+        return comparisons[0].headline
+    source = comparisons[0].source
+    if differing := [one.target for one in comparisons if one.failing]:
+        return f"{text.listed(differing, 6)} differ{'s' if len(differing) == 1 else ''} from {source}"
+    if idle := [one.target for one in comparisons if not one.agreeing]:
+        return f"Nothing was compared between {source} and {text.listed(idle, 6)}"
+    if helped := [one.target for one in comparisons if one.additions]:
+        return f"Every target gives {source}'s numbers, but {text.listed(helped, 6)} only with an addition to the call"
+    return f"Every target gives {source}'s numbers in every case compared"
+
+
+def _gaps(pairings: Sequence[Pairing]) -> list[Gap]:
+    found: dict[tuple[str, str, str, str], list[tuple[Weight, Pairing]]] = defaultdict(list)
+    for pairing in pairings:
+        for result, name, weight in _reasons(pairing):
+            # Refusals have no cause, so their words tell them apart where they are worth reading.
+            words = text.error_kind(result.reason) if name == _REFUSES and weight.is_pressing else ""
+            found[pairing.case.op, result.target, name, words].append((weight, pairing))
+    gaps = []
+    for (op, who, name, _), members in found.items():
+        members.sort(key=lambda member: (member[0], *_oddness(member[1])))
+        gaps.append(Gap(op, who, name, members[0][0], [pairing for _, pairing in members]))
+    return sorted(gaps, key=lambda g: (not g.is_silent, g.weight, weights.place_of_operator(g.op), -len(g.pairings)))
+
+
+def _reasons(pairing: Pairing) -> Iterator[tuple[Result, str, Weight]]:
+    """Each thing that one side does and the other does not: its result, the name of what it does, and its weight."""
+    source, target = pairing.source, pairing.target
+    is_unsupported = pairing.source_answers and target is not None and target.verdict == _UNSUPPORTED
+    if target is None or not (pairing.fails or is_unsupported):
+        return
+    # No model makes a call that its own framework refuses, or has no API for.
+    is_callable = source is not None and source.output is not None and source.via == "direct"
+    least = Weight.FAULT if is_callable else Weight.RARE
+    of_case = max(weights.weight_of_case(pairing.case), least)
+    if target.output is None and not pairing.target_has_fault:
+        yield target, _UNSUPPORTED if is_unsupported else _REFUSES, of_case
+        return
+    for result, causes in zip((source, target), pairing.own_causes, strict=True):
+        if result is None or result.verdict == "match" or (result is source and pairing.agrees is not False):
+            continue
+        own = set(weights.topics_of(causes))
+        shared = set(weights.topics_of(result.causes)) - own
+        for name in (name for name in weights.cause_names(result) if name not in shared):
+            yield result, name, max(weights.weight_of_cause(name, result, of_case), least)
+
+
+def _oddness(pairing: Pairing) -> tuple[object, ...]:
+    """The best example has one cause, a call that can be ported, and few numbers, though more than one or two."""
+    cells = math.prod(input_of(pairing.case).shape)
+    is_portable = pairing.source is not None and _is_portable(pairing.case, pairing.source)
+    is_transposed = pairing.source is not None and pairing.source.transposed
+    return sum(map(len, pairing.own_causes)), not is_portable, is_transposed, cells < 3, cells, pairing.case.id
+
+
+def _is_portable(case: CaseRecord, result: Result) -> bool:
+    return is_own_call(case, result) or (result.states is not None and not result.reshaped)
+
+
+def _in_other_layout(case: CaseRecord, shape: Sequence[int]) -> list[int]:
+    if case.input.get("layout", FIRST) == FIRST:
+        return [shape[0], *shape[2:], shape[1]]
+    return [shape[0], shape[-1], *shape[1:-1]]
+
+
+def given(case: CaseRecord) -> str:
+    """The input, with its numbers if the case spells out a few."""
+    tensor = input_of(case)
+    few = tensor.values if tensor.values and len(tensor.values) <= _FEW_NUMBERS else []
+    return grids.described(tensor) + (f": {' '.join(map(text.number, few))}" if few else "")
+
+
+def outcomes(pairing: Pairing) -> tuple[str, str]:
+    """What the source and the target gave, each in a few words that show the difference."""
+    source, target = pairing.source, pairing.target
+    if not (source and source.output and target and target.output):
+        return _outcome(source), _outcome(target)
+    ours, theirs = source.output, target.output
+    if ours.dtype != theirs.dtype:
+        return ours.dtype, theirs.dtype
+    if _is_few(ours) and _is_few(theirs) and (ours.shape == theirs.shape or ours.values != theirs.values):
+        digits = text.digits_apart(zip(ours.values or (), theirs.values or (), strict=False))
+        return _numbers(ours, digits), _numbers(theirs, digits)
+    if ours.shape != theirs.shape:
+        return f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"
+    return _first_difference(pairing.case, source, target) or (_outcome(source), _outcome(target))
+
+
+def _first_difference(case: CaseRecord, source: Result, target: Result) -> tuple[str, str] | None:
+    ours, theirs = source.output, target.output
+    assert ours and theirs
+    found = difference(case, ours, theirs)
+    if first := next((cell for cell in found.cells() if cell.of == "values"), None) if found else None:
+        at, cells = first.at, (first.expected, first.actual)
+    else:
+        # Where one side matches the reference, the other's evidence holds both numbers.
+        wrong, right = (target, source) if source.verdict == "match" else (source, target)
+        if right.verdict != "match" or not wrong.evidence or not wrong.evidence.cells or wrong.evidence.probe:
+            return None
+        if right.quirks != wrong.quirks:  # The evidence of a route holds its framework's number, not the reference's.
+            return None
+        cell = wrong.evidence.cells[0]
+        at, cells = cell.at, (cell.expected, cell.actual) if wrong is target else (cell.actual, cell.expected)
+    digits = text.digits_apart([cells])
+    one, other = (f"{text.number(cell, digits)} at {text.shape(at)}" for cell in cells)
+    return one, other
+
+
+def _is_few(tensor: Tensor) -> bool:
+    return bool(tensor.values) and len(tensor.values or ()) <= _FEW_NUMBERS
+
+
+def _numbers(tensor: Tensor, digits: int = 4) -> str:
+    values = " ".join(text.number(cell, digits) for cell in tensor.values or ())
+    return f"{values}, indices {' '.join(map(str, tensor.indices))}" if tensor.indices else values
+
+
+def _outcome(result: Result | None) -> str:
+    if result is None:
+        return "was not run"
+    if result.output:
+        return _numbers(result.output) if _is_few(result.output) else grids.described(result.output)
+    return text.line(result.reason.strip().partition("\n")[0], 300) or result.verdict
+
+
+def written(result: Result) -> str:
+    """A result's call, and a word on what surrounds it."""
+    around = [words for words, has in (("transposes", result.transposed), ("reshapes", result.reshaped)) if has]
+    return result.call + (f"  # between {' and '.join(around)}" if around else "")

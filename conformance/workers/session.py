@@ -1,0 +1,92 @@
+"""A started target, which runs programs. `starting.session_for` makes the right kind for a target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+from conformance.adapters.api import Api
+from conformance.adapters.framework import Dialect
+from conformance.core.dtypes import Array
+from conformance.core.problem import Output
+from conformance.programs.printer import Printer
+from conformance.programs.program import Program
+from conformance.workers.replies import Reply, Request
+from conformance.workers.targets import Target
+
+
+class Session(ABC):
+    """Use it as a context manager, from one thread at a time. Only `abort` may come from another."""
+
+    dialect: Dialect
+    facts: dict[str, Any]
+    """`version`, `numpy`, `python`, `devices` and `faults`, and for an exporter's route `packages`."""
+    signatures: dict[str, dict[str, Any] | None]
+    """An entry for each API that the installed version has; None where its signature cannot be read."""
+    forks: bool
+    """Whether a fresh child costs a fork, and not an import."""
+    controls_memory: bool
+    """Whether a request's `guard` and `litter` can reach the kernel."""
+
+    def __init__(self, target: Target, timeout: float) -> None:
+        self.target, self.framework, self.timeout = target, target.framework, timeout
+        self.options = target.options
+        """With the opset filled in, once started."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Raises `RunError`, with all its processes ended, if the target cannot start."""
+
+    @abstractmethod
+    def run(self, request: Request) -> Reply: ...
+
+    @abstractmethod
+    def run_all(self, requests: Sequence[Request]) -> Iterator[Reply]:
+        """The replies in order, far sooner than `run` would give them. The caller may make other calls between two."""
+
+    @abstractmethod
+    def evaluate(self, source: str, **arguments: Any) -> Any:
+        """Executes source of ours after the prelude, and returns what its `main(**arguments)` does: JSON and arrays."""
+
+    @abstractmethod
+    def refresh(self) -> None:
+        """Makes the next call the first of a new child."""
+
+    @abstractmethod
+    def abort(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @property
+    def unrouted(self) -> "Session":
+        """That of the framework without an exporter."""
+        return self
+
+    @property
+    @abstractmethod
+    def calls_in_child(self) -> list[Request]:
+        """The latest that the framework's present child has answered."""
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def printer(self) -> Printer:
+        return Printer(self.framework, self.dialect)
+
+    @property
+    def apis(self) -> list[Api]:
+        """The declared APIs that the installed version has."""
+        return [api for api in self.framework.apis if api.name in self.signatures]
+
+    def output(self, program: Program, operands: Mapping[str, Array]) -> Output | None:
+        """One answer, if there is any. It is unconfirmed, so it serves experiments and searches, never a verdict."""
+        return self.run(Request(program, operands, repeats=1)).output
+
+    def can_guard(self, request: Request) -> bool:
+        return False
