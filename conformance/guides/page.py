@@ -18,7 +18,7 @@ from conformance.guides.edge_cases import corner_comparisons, edge_cases, settin
 from conformance.guides.examples import example
 from conformance.guides.gradients import gradients
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.parameter_table import table
+from conformance.guides.parameter_table import displaced, table
 from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
 from conformance.guides.records import Advice, Headline, Page, PageExample, PageRow, Pitfall, WeightsAdvice
 from conformance.guides.runs import Runs
@@ -69,7 +69,10 @@ def page(
             }
         )
         shown = sorted({shown_in[reason.topic] for reason in found if reason.topic in shown_in})
-        return PageRow(**asdict(row), kinds=[reason.on_any_page for reason in found], examples=shown)
+        other = displaced(source.side, target.side).get(row.source[0], "") if row.source else ""
+        return PageRow(
+            **asdict(row), kinds=[reason.on_any_page for reason in found], examples=shown, displaced_by=other
+        )
 
     rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes, ran=True).rows
     summary, trouble, remedy, remedy_is_a_port = verdict(pair, ported, shown_in)

@@ -268,12 +268,12 @@ def _plainest(page: Page) -> str:
 
 
 def _is_news(row: PageRow, known: set[object]) -> bool:
-    return _gist(row) not in known and bool(row.differences or row.kinds) and "not_involved" not in row.differences
+    return _gist(row) not in known and row.text != wording.NO_DIFFERENCE and "not_involved" not in row.differences
 
 
 def _gist(row: PageRow) -> object:
     """Equal for the forms of an API."""
-    return *row.source, *row.target, *row.differences, *row.kinds
+    return *row.source, *row.target, *row.differences, *row.kinds, row.displaced_by
 
 
 def _lacking(page: Page, lead: Page) -> Iterator[str]:

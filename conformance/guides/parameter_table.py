@@ -248,7 +248,9 @@ class _Pairing:
         parts += [f"no default values for {ours}"] if "required_in_source" in found and not any(clauses) else []
         if len(parts) == 1 and any(clauses):
             return wording.cell(clauses, most=2)
-        return "-" if parts == ["Same function"] else wording.cell([", ".join(parts), *clauses], most=2)
+        return (
+            wording.NO_DIFFERENCE if parts == ["Same function"] else wording.cell([", ".join(parts), *clauses], most=2)
+        )
 
     def _defaults(self) -> str:
         labels = self.source.labels(self.target)

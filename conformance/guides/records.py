@@ -72,6 +72,8 @@ class PageRow(Row, frozen=True, omit_defaults=False):
     kinds: list[str]
     examples: list[int]
     """The numbers of those that show its differences."""
+    displaced_by: str = ""
+    """The target's other parameter that stands in this one's place."""
 
 
 class Snippet(msgspec.Struct, frozen=True, kw_only=True):

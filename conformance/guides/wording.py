@@ -8,6 +8,7 @@ from conformance.adapters.widths import Spelling
 from conformance.core.operation import FIRST
 from conformance.report import text
 
+NO_DIFFERENCE = "-"
 LONGEST_CELL = 160
 LONGEST_CODE = 135
 """In a cell, where a few words may follow it."""

@@ -28,7 +28,7 @@ _GPU_FAULT = re.compile(
 """CUDA's words for a kernel that died. Frameworks raise them as any refusal, and so does every later call."""
 
 
-@dataclass
+@dataclass(eq=False)
 class _Ticket:
     """A request, and the place for its reply."""
 
@@ -69,17 +69,21 @@ class DirectSession(Session):
 
     def run_all(self, requests: Sequence[Request]) -> Iterator[Reply]:
         tickets = deque(map(self._ticket, requests))
-        self._unsent = tickets.copy()
+        self._unsent.extendleft(reversed(tickets))
         try:
             while tickets:
                 while tickets[0].reply is None:
                     self._send_ahead()
                     self._receive()
                 self._send_ahead()
-                yield tickets[0].reply
-                tickets.popleft()
+                reply = tickets.popleft().reply
+                assert reply
+                yield reply
         finally:
-            self._unsent.clear()
+            # The caller may be in the middle of another batch, whose calls must stay.
+            self._unsent = (
+                deque(ticket for ticket in self._unsent if ticket not in tickets) if tickets else self._unsent
+            )
 
     def evaluate(self, source: str, **arguments: Any) -> Any:
         self._collect()

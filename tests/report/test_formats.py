@@ -177,12 +177,14 @@ def test_report_never_overwrites_the_results(tmp_path):
     assert (tmp_path / "results.jsonl").read_text().startswith('{"type":"run"')
 
 
-def test_report_loads_no_adapter_kernel_or_framework(tmp_path):
+@pytest.mark.parametrize(("form", "unneeded"), [("markdown", "adapters|reference|workers"), ("html", "workers")])
+def test_report_loads_no_kernel_or_framework(tmp_path, form, unneeded):
+    """The page holds the targets' answers to each other, and reads the cases again to know their rounding."""
     source = stored(tmp_path / "results.jsonl", [r for r in samples.run() if not isinstance(r, Finding)])
-    command = [sys.executable, "-X", "importtime", "-m", "conformance", "report", source]
+    command = [sys.executable, "-X", "importtime", "-m", "conformance", "report", source, "--format", form]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "conformance.report.html" in imported
-    assert not re.search(r"numba|conformance\.(adapters|reference|workers)", imported)
+    assert not re.search(rf"numba|conformance\.({unneeded})", imported)
 
 
 def test_the_summary_opens_with_faults_then_defaults_then_ordinary_calls_and_ends_with_the_counts():

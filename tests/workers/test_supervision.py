@@ -78,6 +78,10 @@ def test_a_call_between_two_of_a_batch_takes_no_reply_from_it(monkeypatch):
     with session_for(Target("fake", fake, Options(mode="crash"))) as session:
         for number, reply in enumerate(session.run_all(batch)):
             assert reply.death if number == 40 else reply.output.values.tolist() == [[[3 + number]]]
+            if number % 11 == 0:
+                inner = session.run_all([Request(sound, {"x": -x})] * 3)
+                assert next(inner).output.values.tolist() == [[[-1]]]
+                inner.close()
             if number % 7 == 0:
                 assert observe(session, sound, -x, clean=number % 2 == 0).output.values.tolist() == [[[-1]]]
 
