@@ -5,7 +5,7 @@ from conformance.adapters.call import Arguments, Call, Symbol, X, literal
 from conformance.adapters.capturing import Capturing
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.adapters.meaning import Meaning
-from conformance.adapters.operands import Indices, Loading, Weights
+from conformance.adapters.operands import Bias, Indices, Loading, Weights
 from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvolved, Number, Parameter, PerAxis, require
 from conformance.adapters.route import Exporter, Runtime
 from conformance.adapters.widths import Spelling, Widths
@@ -15,6 +15,7 @@ __all__ = [
     "REQUIRED",
     "Api",
     "Arguments",
+    "Bias",
     "Call",
     "Capturing",
     "Choice",

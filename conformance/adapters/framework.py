@@ -9,7 +9,11 @@ from conformance.adapters.api import Api
 from conformance.adapters.call import Call
 from conformance.adapters.capturing import Capturing
 
-NUMPY_IDIOMS = {"transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))", "index": "{x}[{index}]"}
+NUMPY_IDIOMS = {
+    "transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))",
+    "index": "{x}[{index}]",
+    "add_bias": "{x} + b{index}",
+}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The kinds of parameter that stand for a further operand, and how a layer is given one."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar
 
 from conformance.adapters.call import Symbol
@@ -41,7 +41,7 @@ class Weights(Parameter):
         require(value.shape is not None, "given a shape")
         require(len(value.shape) == draft.rank, f"{self.form}, with {draft.rank} axes and not {len(value.shape)}")
         order = draft.neutral.setdefault("weight_order", self.order)
-        [operand] = OPERATORS[draft.neutral["op"]].operands
+        operand = OPERATORS[draft.neutral["op"]].operands[0]
         if order == DEPTHWISE:
             draft.neutral["groups"] = draft.channels
         elif self.infers_groups:
@@ -53,9 +53,26 @@ class Weights(Parameter):
         draft.neutral.update(operand.implies(value.shape, draft.rank, draft.neutral))
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        [operand] = meaning.operator.operands
+        operand = meaning.operands[0]
         arranged = meaning.but(weight_order=draft.neutral.get("weight_order", self.order), layout=draft.layout)
         return Symbol(self.symbol, operand.shape(arranged, draft.shape))
+
+
+@dataclass(frozen=True)
+class Bias(Parameter):
+    """A convolution's `b`, or None."""
+
+    symbol: ClassVar[str] = "b"
+    means = ("bias",)
+    form = "a tensor, or None"
+    default: Any = field(default=None, kw_only=True)
+
+    def lift(self, value: Any, draft: Draft) -> None:
+        require(value in (None, Symbol(self.symbol)), f"{self.symbol} or None")
+        draft.neutral["bias"] = value is not None
+
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return Symbol(self.symbol) if meaning.bias else None
 
 
 @dataclass(frozen=True)
@@ -89,4 +106,6 @@ class Loading:
     weights: str
     """Gives it the weights `w`."""
     bias: str = ""
-    """Sets its bias to zero. Only run where it has one."""
+    """Gives it the bias `b`. Only run where it has one."""
+    traced: "Loading | None" = None
+    """The same in a way that a gradient can follow back to `w` and `b`. Without it, those gradients are unsupported."""

@@ -23,6 +23,7 @@ class Port(records.PortRecord, frozen=True, kw_only=True):
         state = "not verified"
         if self.verified:
             state = "verified" if self.holds_for == ALL else "verified at some sizes"
+            state += " for inference only" if self.gradient == "differs" else ""
         return f"<Port {text.line(self.call, 60)} to {self.api or self.target}: {state}>"
 
     def __str__(self) -> str:

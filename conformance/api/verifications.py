@@ -1,14 +1,17 @@
 """`conformance.verify`."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
 from typing import Any, Literal, get_args
 
 import click
 
 from conformance.adapters.api import Api
 from conformance.api import arguments
-from conformance.core.dtypes import DTYPES
+from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, suggestion
 from conformance.operators import OPERATORS
 from conformance.operators.causes import kind_of, read_causes
@@ -18,11 +21,13 @@ from conformance.report import explanation, screen, text, web, weights
 from conformance.report.document import Block, Heading, quoted, together
 from conformance.results.records import PASSING, Finding, Result
 from conformance.results.store import Results
+from conformance.results.tensors import input_of
 from conformance.verifying import handover
 from conformance.verifying.cases import cases_for
 from conformance.verifying.checking import check
 from conformance.verifying.declaration import Declared, declare, neutral_api
 from conformance.verifying.scope import UNUSUAL, Scope
+from conformance.verifying.tensors import takes_tensors
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,6 +38,7 @@ class Verification:
     _op: str
     _records: Results
     _planned: int
+    _scope: Scope
 
     @property
     def ok(self) -> bool:
@@ -97,6 +103,16 @@ class Verification:
             yield f"Left at the default, as its signature does not name them: {', '.join(self._api.untested)}."
         if self._api.ignored:
             yield f"Never passed, as they are no parameters of {self._op}: {', '.join(self._api.ignored)}."
+        yield f"Not tried: {'; '.join(self._untried())}."
+
+    def _untried(self) -> Iterator[str]:
+        scope, shapes = self._scope, [input_of(case).shape for case in self._records.cases.values()]
+        yield f"inputs of more than {max(map(math.prod, shapes), default=0):,} cells (shapes=)"
+        yield f"dtypes other than {text.listed(scope.dtypes)} (dtypes=)"
+        if kinds := [kind for kind in UNUSUAL if kind not in scope.include]:
+            yield f"{text.listed(kinds)} cases (include=)"
+        if not scope.gradients:
+            yield "the gradient (backward=)"
 
     def _document(self) -> Iterator[Block]:
         yield together(Heading(quoted(f"{self._headline}."), 3), *map(quoted, self._remarks()))
@@ -121,6 +137,8 @@ def verify(
     spatial: int | None = None,
     dtypes: str | Sequence[str] = "float32",
     include: str | Sequence[str] = (),
+    shapes: Sequence[Sequence[int]] = (),
+    backward: Callable[..., Any] | None = None,
     cases: int = 200,
     seed: int = 0,
     timeout: float = 10.0,
@@ -130,15 +148,19 @@ def verify(
 
     With `op`, such as `"max_pool"`, the function gets a NumPy array, channels first, then a convolution's weights, then
     those of the operator's parameters that its signature names. Per-axis values are tuples, and `padding` is a
-    `(begin, end)` pair per axis. With `like`, such as `"torch.nn.functional.max_pool2d"`, it gets that API's arguments.
-    It returns the output, or raises `NotImplementedError` to skip a case.
+    `(begin, end)` pair per axis. With `like`, such as `"torch.nn.functional.max_pool2d"`, it gets that API's arguments,
+    and that framework's tensors unless it is written for NumPy. It returns the output, or raises
+    `NotImplementedError` to skip a case. `backward` takes `dy`, then the same arguments, and returns the input's
+    gradient.
 
     `spatial` is the number of spatial axes: by default 2, or that of `like`. `include` adds any of `"empty"`,
     `"negative_widths"`, `"non_finite"` and `"invalid"`. `cases` random ones, drawn from `seed`, run beside the built-in
-    ones. One call may take `timeout` seconds. `start` chooses between a copy of this process and a new one.
+    ones and beside the usual calls on each of `shapes`. One call may take `timeout` seconds. `start` chooses between a
+    copy of this process and a new one.
     """
-    if not callable(function):
-        raise BadInput(f"function must be callable, not {repr(function)[:200]}")
+    for name, given in {"function": function, "backward": function if backward is None else backward}.items():
+        if not callable(given):
+            raise BadInput(f"{name} must be callable, not {repr(given)[:200]}")
     if (op is None) == (like is None):
         raise BadInput('give either op, such as op="max_pool", or like, such as like="torch.nn.functional.max_pool2d"')
     _chosen("start", str(start), get_args(handover.Start))
@@ -151,7 +173,17 @@ def verify(
         raise BadInput(f"{model.name} computes {text.listed(model.ops)}. Give `like` an API for one of them")
     if not (chosen_dtypes := _chosen("dtype", dtypes, DTYPES)):
         raise BadInput("dtypes is empty")
-    scope = Scope(model.ops[0], _rank(model, spatial), chosen_dtypes, frozenset(_chosen("kind", include, UNUSUAL)))
+    if backward and model.applied is not None:
+        raise BadInput(f"backward needs a function, and {model.name} is a layer")
+    own_shapes = _shapes(shapes)
+    rank = (
+        len(own_shapes[0])
+        if own_shapes and spatial is None and like is None and model.has_channels
+        else _rank(model, spatial)
+    )
+    scope = Scope(
+        model.ops[0], rank, chosen_dtypes, frozenset(_chosen("kind", include, UNUSUAL)), own_shapes, bool(backward)
+    )
     with arguments.as_a_library(timeout) as seconds:
         api = declare(function, model, scope, is_neutral=like is None)
         planned = cases_for(
@@ -162,8 +194,17 @@ def verify(
         )
         if not planned:
             raise BadInput(f"{api.name} can be given no case of {scope.op} in {', '.join(scope.dtypes)}")
-        with handover.started_session(function, api, start, seconds) as session:
-            return Verification(api, like or scope.op, check(session, planned, origin), len(planned))
+        started = partial(handover.started_session, handover.Functions(function, backward), api, start, seconds)
+        with started(origin[0] if origin and takes_tensors(function, origin[0], planned, started) else None) as session:
+            return Verification(api, like or scope.op, check(session, planned, origin), len(planned), scope)
+
+
+def _shapes(given: Sequence[Any]) -> tuple[Shape, ...]:
+    """One shape stands for a list of it."""
+    is_one = (
+        not isinstance(given, Sequence) or isinstance(given, str) or any(isinstance(size, Integral) for size in given)
+    )
+    return tuple(arguments.converted("shapes", shape, arguments.SHAPE) for shape in ([given] if is_one else given))
 
 
 def _chosen(name: str, given: object, known: Sequence[str]) -> tuple[str, ...]:

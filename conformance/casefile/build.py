@@ -9,19 +9,21 @@ import numpy as np
 
 from conformance.adapters.call import Call
 from conformance.casefile import limits
-from conformance.casefile.case import GENERATED, Case, CaseInput
+from conformance.casefile.case import GENERATED, UNSAID, Case, CaseInput
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
+from conformance.core.probe import Probe
 from conformance.core.problem import why_misshapen
-from conformance.operators import OPERANDS, resolve
+from conformance.operators import OPERANDS, differentiable, key_of, resolve
 from conformance.programs import catalog
 from conformance.programs.translation import lift
 
-GRADIENT_SUFFIX = "[gradient]"
+_GRADIENT_SUFFIXES = {"x": "[gradient]", "w": "[weights gradient]", "b": "[bias gradient]"}
+GRADIENT_SUFFIXES = tuple(_GRADIENT_SUFFIXES.values())
 
 
 def neutral_case(
@@ -40,11 +42,11 @@ def neutral_case(
         operand.name: _completed(
             operand, (others or {}).get(operand.name), input, operand.shape(operation, input.shape)
         )
-        for operand in operation.operator.operands
+        for operand in operation.operands
     }
     case = Case(id, operation.op, input, operation, others=operands, **fields)
     if invalid := _why_invalid(case, operation):
-        return replace(case, invalid=invalid)
+        return replace(case, invalid=invalid, wrt="x")
     return with_dy(case, others[DY.name]) if others and DY.name in others else case
 
 
@@ -53,6 +55,8 @@ def with_dy(case: Case, dy: CaseInput | None = None) -> Case:
     assert case.operation
     if case.input.dtype not in FLOATS:
         raise BadInput(f"dy asks for a gradient, which needs an input of floats, not {case.input.dtype}")
+    if case.wrt not in differentiable(case.operation):
+        raise BadInput(f"wrt asks for a gradient by the {key_of(case.wrt)}, and this case has none")
     shape = case.operation.output_shape(case.input.shape, case.conventions)
     dy = _completed(DY, dy, case.input, shape)
     if dy.values is not None and dy.shape == (math.prod(shape),):
@@ -62,11 +66,12 @@ def with_dy(case: Case, dy: CaseInput | None = None) -> Case:
     return replace(case, others={**case.others, DY.name: dy})
 
 
-def gradient_of(case: Case) -> Case | None:
-    """The case that `--gradients` adds for this one, if any."""
+def gradients_of(case: Case) -> list[Case]:
+    """The cases that `--gradients` adds for this one, the input's first."""
     if case.operation is None or case.invalid or case.is_gradient or case.input.dtype not in FLOATS:
-        return None
-    return with_dy(replace(case, id=case.id + GRADIENT_SUFFIX, expect=None))
+        return []
+    each = differentiable(case.operation)
+    return [with_dy(replace(case, id=case.id + _GRADIENT_SUFFIXES[wrt], expect=None, wrt=wrt)) for wrt in each]
 
 
 def native_case(
@@ -78,7 +83,12 @@ def native_case(
     named = {
         name: _completed(OPERANDS[name], (others or {}).get(name), input, symbol.shape or input.shape)
         for name, symbol in call.symbols.items()
-        if name in OPERANDS
+        if name in OPERANDS and not OPERANDS[name].flag
+    }
+    flagged = {
+        name: (others or {}).get(name) or CaseInput(symbol.shape or (), input.dtype, fill=GENERATED)
+        for name, symbol in call.symbols.items()
+        if name in OPERANDS and name not in named
     }
     unsupported = api.why_unsupported(call, input.shape, input.dtype)
     try:
@@ -86,6 +96,7 @@ def native_case(
     except InvalidCase as error:
         limits.check_tensor("input", input.shape, input.dtype)
         invalid = None if unsupported else str(error)
+        named |= {name: _completed(OPERANDS[name], given, input, (1,)) for name, given in flagged.items()}
         return Case(
             id,
             api.ops[0],
@@ -98,7 +109,10 @@ def native_case(
             **fields,
         )
     input = replace(input, layout=operation.layout)
-    case = neutral_case(id, operation, input, {**(others or {}), **named}, call=call, **fields)
+    for name in (name for name in others or () if OPERANDS[name].flag and OPERANDS[name] not in operation.operands):
+        raise BadInput(f"{key_of(name)} is given, but the call has none")
+    unsaid = {operand.name: CaseInput((), input.dtype, fill=UNSAID) for operand in operation.operands if operand.flag}
+    case = neutral_case(id, operation, input, {**unsaid, **(others or {}), **named, **flagged}, call=call, **fields)
     if api.loading and (misshapen := _why_misshapen(case, operation)):
         # It is we who give a layer its weights, so nothing would be learnt of the framework.
         raise BadInput(misshapen)
@@ -128,7 +142,7 @@ def written_case(
     return replace(case, operation=None, params=params) if _why_misshapen(case, operation) else case
 
 
-def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_operands: bool = True) -> Case:
+def on_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
     """The case on other numbers, and with another operation if it has no call. It expects nothing.
 
     Further operands that no longer fit are generated.
@@ -140,16 +154,26 @@ def on_input(case: Case, x: Array, operation: Operation | None = None, *, keep_o
     )
     others = {
         name: other
-        for name, other in (case.others if keep_operands else {}).items()
+        for name, other in case.others.items()
         if other.dtype == (OPERANDS[name].dtype or given.dtype)
         and (operation is None or other.shape == OPERANDS[name].shape(operation, x.shape))
     }
     if case.is_gradient and given.dtype in FLOATS:
         others.setdefault(DY.name, CaseInput((), given.dtype, fill=GENERATED))
+    keeps_wrt = operation is not None and case.wrt in differentiable(operation) and DY.name in others
+    fields: dict[str, Any] = {"tolerance": case.tolerance, "opset": case.opset, "wrt": case.wrt if keeps_wrt else "x"}
     if case.call:
-        return native_case(case.id, case.call, given, others, tolerance=case.tolerance, opset=case.opset)
+        return native_case(case.id, case.call, given, others, **fields)
     assert operation
-    return neutral_case(case.id, operation, given, others, tolerance=case.tolerance, opset=case.opset)
+    return neutral_case(case.id, operation, given, others, **fields)
+
+
+def on_probe(case: Case, probe: Probe, operands: Mapping[str, Array]) -> Case:
+    """The same call on the operands that the probe has filled. They may be smaller than the case's own."""
+    given = {
+        name: replace(case.operands[name], shape=one.shape, values=one, file=None) for name, one in operands.items()
+    }
+    return replace(case, input=given.pop("x"), others=given, expect=None, probe=probe)
 
 
 def why_not_writable(case: Case) -> str | None:
@@ -177,7 +201,7 @@ def _completed(operand: Operand, given: CaseInput | None, input: CaseInput, fitt
 def _why_misshapen(case: Case, operation: Operation) -> str | None:
     reasons = (
         why_misshapen(operand, operation, case.input.shape, case.others[operand.name].shape)
-        for operand in operation.operator.operands
+        for operand in operation.operands
     )
     return next(filter(None, reasons), None)
 
@@ -191,7 +215,7 @@ def _why_invalid(case: Case, operation: Operation) -> str | None:
     if misshapen := _why_misshapen(case, operation):
         return misshapen
     limits.check_output(operation, shape, output, dtype)
-    for operand in operation.operator.operands:
+    for operand in operation.operands:
         given, check = case.others[operand.name], operand.why_invalid
         if check and not given.is_generated and (reason := check(operation, shape, materialise(given))):
             return reason

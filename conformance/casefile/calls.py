@@ -23,7 +23,7 @@ _NOT_FINITE = {
 _NAMING = {
     "": " The input is called x.",
     **dict.fromkeys(("W", "weight", "weights", "kernel", "filter", "filters", "rhs"), " The weights are called w."),
-    **dict.fromkeys(("b", "B", "bias"), " A bias does not move a window: leave it out."),
+    **dict.fromkeys(("B", "bias"), " The bias is called b."),
     **dict.fromkeys(("i", "I", "idx", "ind", "index", "mask"), " The indices are called indices."),
 }
 _MAX_NESTING = 8

@@ -8,10 +8,13 @@ from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
 from conformance.core.dy import DY
 from conformance.core.operation import FIRST, Operation
+from conformance.core.probe import Probe
 from conformance.core.tolerance import Tolerance
 
 GENERATED = "generated"
 """The default fill of a further operand: numbers that suit the case's operation."""
+UNSAID = 0
+"""The fill of a layer's bias that its case does not give. Stored expectations rest on it; probes fill it properly."""
 
 
 @dataclass(frozen=True)
@@ -72,10 +75,14 @@ class Case:
     """For a pasted call: a sentence for each thing that the user left open, and that we chose."""
     others: Mapping[str, CaseInput] = field(default_factory=dict)
     """The operands beside the input, arranged as the operation says."""
+    wrt: str = "x"
+    """The operand that a gradient is taken with respect to."""
+    probe: Probe | None = None
+    """Where a probe has filled its operands."""
 
     @property
     def is_gradient(self) -> bool:
-        """Whether its answer is the gradient with respect to the input."""
+        """Whether its answer is a gradient."""
         return DY.name in self.others
 
     @property

@@ -17,7 +17,7 @@ from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST
 from conformance.core.param import REQUIRED
 from conformance.core.tolerance import Tolerance
-from conformance.operators import OPERANDS, OPERATORS, resolve
+from conformance.operators import INPUT, OPERANDS, OPERATORS, key_of, resolve
 from conformance.programs import catalog
 from conformance.programs.translation import lift
 
@@ -50,6 +50,8 @@ def _culprit(node: Node, message: str) -> Node:
     for key in (operand.key for operand in OPERANDS.values() if operand.key in node.value):
         if message.startswith((key, f"the tensor of {key}")):
             return child(node, key)
+    if message.startswith("wrt") and "wrt" in node.value:
+        return child(node, "wrt")
     if "call" in node.value:
         return child(node, "call")
     params = child(node, "params")
@@ -85,6 +87,8 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
             refuse("a symbolic shape needs a fill, since values and files have one size", key, "shape")
     for message, key in _operand_mistakes(settings):
         refuse(message, key)
+    if "wrt" in settings and DY.key not in settings:
+        refuse("wrt asks for a gradient, which needs dy. Add dy: true", "wrt")
     expect = settings.get("expect", {})
     if expect.get("error") and len(expect) > 1:
         refuse("a case that expects an error cannot also expect an output", "expect", "error")
@@ -144,6 +148,7 @@ def _case(
         "opset": settings.get("opset"),
         "places": tuple(settings.get("origin", ())),
         "layers": tuple(settings.get("layers", ())),
+        "wrt": next(name for name in ("x", *OPERANDS) if key_of(name) == settings.get("wrt", INPUT)),
     }
     try:
         if "call" in settings:
@@ -179,7 +184,11 @@ def _unflattened(array: Array, case: Case) -> Array:
     """A flat list says nothing about the shape, so it takes the output's. Nor can nested lists spell `[0, 3]`."""
     if case.operation is None or case.invalid:
         return array
-    shape = case.input.shape if case.is_gradient else case.operation.output_shape(case.input.shape, case.conventions)
+    shape = (
+        case.operands[case.wrt].shape
+        if case.is_gradient
+        else case.operation.output_shape(case.input.shape, case.conventions)
+    )
     try:
         fits = array.ndim == 1 or (not array.size and shape[: array.ndim] == array.shape)
         return arrays.shaped(array, shape, "") if fits else array

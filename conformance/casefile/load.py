@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from conformance.casefile import limits, matrix
-from conformance.casefile.build import GRADIENT_SUFFIX, gradient_of
+from conformance.casefile.build import GRADIENT_SUFFIXES, gradients_of
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
 from conformance.casefile.entries import read_cases
@@ -39,7 +39,7 @@ def built_in_cases() -> Path:
 def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -> list[Case]:
     """The cases of these files and folders, or the built-in ones, whose id or a tag holds any of the keywords.
 
-    With `gradients`, each case is followed by that of its gradient. A keyword that names a gradient finds it without.
+    With `gradients`, each case is followed by those of its gradients. A keyword that names a gradient finds it without.
     """
     files = list(_files(paths or [built_in_cases()]))
     total = 0
@@ -62,8 +62,7 @@ def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -
 def _with_gradients(cases: dict[str, Case]) -> Iterator[Case]:
     for case in cases.values():
         yield case
-        if (gradient := gradient_of(case)) and gradient.id not in cases:
-            yield gradient
+        yield from (gradient for gradient in gradients_of(case) if gradient.id not in cases)
 
 
 def _files(paths: Sequence[Path]) -> Iterator[_CaseFile]:
@@ -188,7 +187,7 @@ def _report(files: Sequence[_CaseFile]) -> str:
 
 def _selected(cases: dict[str, Case], keywords: Sequence[str], *, gradients: bool) -> list[Case]:
     """The cases that each keyword would select alone, together, in the order of the files."""
-    finding_gradients = {keyword for keyword in keywords if gradients or keyword.endswith(GRADIENT_SUFFIX)}
+    finding_gradients = {keyword for keyword in keywords if gradients or keyword.endswith(GRADIENT_SUFFIXES)}
     written = list(cases.values())
     every = list(_with_gradients(cases)) if finding_gradients else written
     ids: set[str] = set()

@@ -32,9 +32,10 @@ from conformance.casefile.symbols import Expression, parse_expression
 from conformance.core.dtypes import DTYPES
 from conformance.core.dy import DY
 from conformance.core.errors import BadInput
+from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, LAST, LAYOUTS
 from conformance.core.param import Param
-from conformance.operators import OPERANDS, OPERATORS
+from conformance.operators import OPERANDS, OPERATORS, key_of
 from conformance.operators.causes import computable_conventions
 
 FORMAT = 1
@@ -128,11 +129,17 @@ _OPERAND = {key: _INPUT[key] for key in ("shape", "dtype", "seed", "values", "fi
 
 _OPERAND_FORMS = "written like input, as {shape: [...]}, {values: [...]} or {file: ...}"
 
-_DY = either(
-    f"true, or {_OPERAND_FORMS}",
-    record(_OPERAND, owner=f"in {DY.key}"),
-    Kind("", FLAG.schema, lambda node, name: {} if FLAG.parse(node, name) else None),
-)
+
+def _operand_kind(operand: Operand) -> Kind:
+    """One that need not be there can be asked for with `true`."""
+    written = replace(record(_OPERAND, owner=f"in {operand.key}"), wanted=_OPERAND_FORMS)
+    if operand is DY or operand.flag:
+        generated = Kind("", FLAG.schema, lambda node, name: {} if FLAG.parse(node, name) else None)
+        written = either(f"true, or {_OPERAND_FORMS}", record(_OPERAND, owner=f"in {operand.key}"), generated)
+    return written.described(operand.description)
+
+
+_DIFFERENTIABLE = list({key_of(name): None for operator in OPERATORS.values() for name in operator.gradients})
 
 _EXPECT = {
     "shape": _SHAPE.described("May use the input's symbols, as in (h + 1) // 2."),
@@ -150,14 +157,8 @@ def _case(params: Kind) -> Kind:
         "params": params,
         "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
         "input": record(_INPUT, owner="in input"),
-        **{
-            operand.key: replace(record(_OPERAND, owner=f"in {operand.key}"), wanted=_OPERAND_FORMS).described(
-                operand.description
-            )
-            for operand in OPERANDS.values()
-            if operand is not DY
-        },
-        DY.key: _DY.described(DY.description),
+        **{operand.key: _operand_kind(operand) for operand in OPERANDS.values()},
+        "wrt": word(_DIFFERENTIABLE).described("With dy: what the gradient is by. Default: input."),
         "matrix": Kind("a mapping", matrix, _TENSOR.parse).described("One case per combination, by dotted key."),
         "conventions": one_or_many(word(computable_conventions()), "a list").described(
             "Departures; runs on the reference only."

@@ -33,6 +33,7 @@ def _read(record: CaseRecord) -> Case | None:
         return None
     entry: dict[str, Any] = {"call": record.call} if record.call else {"op": record.op, "params": record.params}
     entry |= {key: {k: v for k, v in tensor.items() if k != "symbolic_axes"} for key, tensor in tensors.items()}
+    entry |= {"wrt": record.wrt} if record.is_gradient else {}
     try:
         return read_cases(node_of({"id": "recorded", "tolerance": record.tolerance, **entry}), FileContext(Path()))[0]
     except (Mistakes, BadInput):

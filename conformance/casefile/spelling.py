@@ -11,14 +11,14 @@ import numpy as np
 import yaml
 
 from conformance.adapters.call import Call, literal
-from conformance.casefile.case import GENERATED, Case, CaseInput, Expect
+from conformance.casefile.case import GENERATED, UNSAID, Case, CaseInput, Expect
 from conformance.casefile.fills import SEEDED, materialise
 from conformance.casefile.model import FORMAT
 from conformance.core.dtypes import FLOATS, Array
 from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase
 from conformance.core.operand import moved
-from conformance.operators import OPERANDS
+from conformance.operators import OPERANDS, key_of
 from conformance.programs import catalog
 from conformance.results import records
 from conformance.results.tensors import cell, cells
@@ -44,6 +44,7 @@ def case_record(case: Case) -> records.CaseRecord:
         unsupported=case.unsupported,
         opset=case.opset,
         origin=list(case.places),
+        wrt=key_of(case.wrt),
         operands={key: _operand(given) for key, given in _others(case).items()},
     )
 
@@ -86,17 +87,20 @@ def _entry(case: Case) -> dict[str, Any]:
     expect = Expect(error=True) if case.invalid else case.expect
     if case.call is None and case.operation and case.operation.with_all_axes() is not case.operation:
         input, expect = replace(input, shape=case.operation.full_shape(input.shape)), None
-        following = (operand.key for operand in case.operation.operator.operands if operand.moves is None)
+        following = (operand.key for operand in case.operation.operands if operand.moves is None)
         others |= {key: replace(others[key], shape=input.shape) for key in following}
         if case.is_gradient:
             others[DY.key] = replace(others[DY.key], shape=case.operation.with_all_axes().output_shape(input.shape))
     usual = {"dtype": "float32", "layout": input.layout if case.call else CaseInput.layout, "fill": "random", "seed": 0}
+    optional = [operand.key for operand in OPERANDS.values() if operand.flag or operand is DY]
     entry = {
         "id": case.id,
         **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
         "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
         **{key: _operand(_written_out(given)) for key, given in others.items()},
-        **({DY.key: True} if case.is_gradient and others[DY.key].is_generated else {}),
+        **{key: True for key in optional if key in others and others[key].is_generated},
+        **dict.fromkeys(_unsaid(case)),
+        "wrt": None if case.wrt == "x" else key_of(case.wrt),
         "conventions": tuple(sorted(case.conventions)),
         "expect": expect and _expect(expect),
         "tolerance": case.tolerance and asdict(case.tolerance),
@@ -158,6 +162,18 @@ def _others(case: Case) -> dict[str, CaseInput]:
     return found
 
 
+def _unsaid(case: Case) -> list[str]:
+    """The keys of the operands that only the call's constructor brings."""
+    if case.call is None:
+        return []
+    unnamed = {
+        name: given for name, given in case.others.items() if OPERANDS[name].flag and name not in case.call.symbols
+    }
+    return [
+        key_of(name) for name, one in unnamed.items() if (one.fill, one.file) == (UNSAID, None) and one.values is None
+    ]
+
+
 def _operand(given: CaseInput) -> dict[str, Any]:
     return {key: value for key, value in _input(given).items() if key not in ("dtype", "layout") and value != GENERATED}
 
@@ -206,7 +222,9 @@ def _digest(case: Case, params: Mapping[str, Any]) -> str:
     }
     if case.opset:
         essence["opset"] = case.opset
-    essence |= {key: [given.shape, _numbers(given)] for key, given in _others(case).items()}
+    if case.wrt != "x":
+        essence["wrt"] = key_of(case.wrt)
+    essence |= {key: [one.shape, _numbers(one)] for key, one in _others(case).items() if key not in _unsaid(case)}
     return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:16]
 
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
+from conformance.core.probe import MOST_SPARSE_TERMS, Probe
 from conformance.core.problem import Problem
+from conformance.core.rounding import TRANSFORM_ROUNDINGS, Rounding
 from conformance.core.tolerance import Tolerance
 from conformance.core.windows import Block
 
@@ -24,6 +26,10 @@ class Allowance:
     """Sums are kept in 16 bits where the output has 16, and float64 is computed in float32."""
     both_round: bool = False
     """It is held against another framework's answer, and not against the reference's."""
+    probe: Probe | None = None
+    """That which filled the operands. Any other numbers may round in the worst way that there is."""
+    stored_unit: float = 0.0
+    """The rounding of a coarser format that the answer passed through at the end."""
 
 
 STANDARD = Allowance()
@@ -34,7 +40,7 @@ _ROUNDINGS_WITHOUT_PROBLEM = 8
 def is_exact(problem: Problem | None, dtype: str, allowance: Allowance = STANDARD) -> bool:
     """Whether an answer in that dtype must be equal to the right one."""
     rounds = problem is None or problem.is_gradient or problem.operator.error_bound is not None
-    return allowance.tolerance is None and (dtype not in FLOATS or not rounds)
+    return allowance.tolerance is None and not allowance.stored_unit and (dtype not in FLOATS or not rounds)
 
 
 def bounds(problem: Problem | None, block: Block, expected: Array, dtype: str, allowance: Allowance) -> Array:
@@ -44,29 +50,44 @@ def bounds(problem: Problem | None, block: Block, expected: Array, dtype: str, a
         return np.asarray(allowance.tolerance.atol + allowance.tolerance.rtol * size)
     if problem is None:
         return np.asarray(_ROUNDINGS_WITHOUT_PROBLEM * unit_roundoff(dtype) * size)
-    operation = problem.operation
     dtype = "float32" if dtype == "float64" and allowance.narrow_sums else dtype
-    u_out = unit_roundoff(dtype)
-    u_sum = u_out if dtype == "float64" or allowance.narrow_sums else unit_roundoff("float32")
-    rounding = (4 if allowance.both_round else 2) * u_out * size + smallest_subnormal(dtype)
-    if problem.is_gradient and _has_windows_for(problem, block):
-        roundings = problem.operator.gradient.roundings(operation, problem.x.shape) * (2 if allowance.both_round else 1)
-        return np.asarray(
-            rounding + roundings * u_sum * np.nan_to_num(problem.gradient_magnitudes[block], nan=0, posinf=0)
+    rounding = _rounding(dtype, allowance)
+    own = 2 * (rounding.output_unit + allowance.stored_unit) * size + smallest_subnormal(dtype)
+    if not allowance.exact_sums and _has_windows_for(problem, block):
+        # A transform that is done in 16 bits gives nothing that could be told from a fault.
+        transform_unit = min(rounding.unit, unit_roundoff("float32"))
+        own = (
+            own
+            + _of_sums(problem, block, size, rounding)
+            + TRANSFORM_ROUNDINGS * transform_unit * problem.mixed_magnitude
         )
-    if allowance.exact_sums or not problem.operator.error_bound or not _has_windows_for(problem, block):
-        return np.asarray(rounding)
-    if allowance.both_round:
-        # Errors in a long sum grow with the root of its length. Twice the worst case would let a wrong divisor pass.
-        cells = operation.largest_window(problem.x.shape)
-        u_sum *= (8 + 4 * math.sqrt(cells)) / (cells + 2)
+    return np.asarray(2 * own if allowance.both_round else own)
+
+
+def _rounding(dtype: str, allowance: Allowance) -> Rounding:
+    output_unit, probe = unit_roundoff(dtype), allowance.probe
+    unit = output_unit if dtype == "float64" or allowance.narrow_sums else unit_roundoff("float32")
+    # Two answers to a case's own numbers are held to the usual error. Twice the worst would let a wrong divisor pass.
+    is_varied = probe.is_varied if probe else allowance.both_round
+    return Rounding(unit, output_unit, is_varied, MOST_SPARSE_TERMS if probe and probe.is_sparse else math.inf)
+
+
+def _of_sums(problem: Problem, block: Block, size: Array, rounding: Rounding) -> Array | float:
+    operation = problem.operation
+    if problem.is_gradient:
+        roundings = problem.gradient.roundings(operation, problem.x.shape, rounding)
+        return np.asarray(
+            roundings * rounding.unit * np.nan_to_num(problem.gradient_magnitudes[block], nan=0, posinf=0)
+        )
+    if problem.operator.error_bound is None:
+        return 0.0
     kept, dropped = iter(block), operation.dropped_axes
     whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))
     full = replace(problem, operation=operation.with_all_axes())
     full = full.on(problem.x.reshape(operation.full_shape(problem.x.shape)))
     sizes = size.reshape([piece.stop - piece.start for piece in whole])
-    summing = np.broadcast_to(problem.operator.error_bound(full.operation, full, whole, sizes, u_sum), sizes.shape)
-    return np.asarray(rounding + summing.reshape(size.shape))
+    summing = problem.operator.error_bound(full.operation, full, whole, sizes, rounding)
+    return np.broadcast_to(summing, sizes.shape).reshape(size.shape)
 
 
 def cancelled_sums(problem: Problem, block: Block, dtype: str, allowance: Allowance) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from conformance.comparing.recorded import RIGHT, RecordedAnswer, prediction_of, same_answer
+from conformance.core.probe import PROBES
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, OTHER_DTYPE, READS_OUTSIDE_INPUT, Cause, read_causes
 from conformance.results.changes import Evidence
 from conformance.results.records import CaseRecord, Pair, Result
@@ -108,7 +109,17 @@ def _first(results: Sequence[Result]) -> Result | None:
 
 def give_the_same(case: CaseRecord, one: Result, other: Result) -> bool:
     ours, theirs = _recorded(one), _recorded(other)
-    return ours is not None and theirs is not None and same_answer(ours, theirs, case)
+    return ours is not None and theirs is not None and same_answer(ours, theirs, case) and _probe_alike(one, other)
+
+
+def _probe_alike(one: Result, other: Result) -> bool:
+    """Two answers that are wrong alike may yet part on other numbers."""
+
+    def outcomes(result: Result) -> dict[str, list[str]]:
+        finite = ((name, probed) for name, probed in result.probes.items() if name in PROBES and PROBES[name].is_finite)
+        return {name: probed.causes or [probed.verdict] for name, probed in finite}
+
+    return outcomes(one) == outcomes(other)
 
 
 def _recorded(result: Result) -> RecordedAnswer | None:

@@ -1,4 +1,4 @@
-"""`dy`: the operand that turns a question about an output into one about the input's gradient."""
+"""`dy`: the operand that turns a question about an output into one about a gradient."""
 
 import math
 from typing import Any
@@ -38,7 +38,7 @@ def _output_shape(operation: Any, shape: Shape) -> Shape:
 DY = Operand(
     name="dy",
     key="dy",
-    description="Asks for the gradient with respect to the input. true generates it.",
+    description="Asks for a gradient. true generates it.",
     dtype=None,
     shape=_output_shape,
     implies=None,

@@ -42,8 +42,15 @@ class Operand:
     """Why generated numbers cannot be all that the manual says of them."""
     moves: Callable[[Any, Any, Shape], Sequence[Move]] | None
     """From one operation's arrangement to another's, given the second's input shape. None if it follows the input's."""
-    is_learned: bool = False
-    """A model holds it, so that an exporter sees a constant."""
+    role: Literal["factor", "addend"] | None = None
+    """For one that a model learns, and that may hold any numbers."""
+    flag: str = ""
+    """For one that may be left out: the parameter that says whether it is there."""
+
+    @property
+    def is_learned(self) -> bool:
+        """A model holds it, so that an exporter sees a constant."""
+        return self.role is not None
 
 
 def moved(array: Array, moves: Sequence[Move]) -> Array:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from conformance.core.dtypes import Pairs, Shape
 from conformance.core.errors import InvalidCase, suggestion
+from conformance.core.operand import Operand
 from conformance.core.param import REQUIRED, Param, one_of
 
 if TYPE_CHECKING:
@@ -106,6 +107,11 @@ class Operation(ABC):
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)
+
+    @property
+    def operands(self) -> tuple[Operand, ...]:
+        """Those that it takes beside the input."""
+        return tuple(one for one in self.operator.operands if not one.flag or getattr(self, one.flag))
 
     def followed(self, conventions: Set[str]) -> list["Convention"]:
         """Those of the named conventions that concern this operator."""

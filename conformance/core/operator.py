@@ -10,17 +10,19 @@ from conformance.core.dy import DY
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.core.param import Param
+from conformance.core.probe import Probe
 from conformance.core.problem import Output, Problem
+from conformance.core.rounding import Rounding
 from conformance.core.windows import Block
 
 
 class Gradient(NamedTuple):
-    """The backward pass of an operator, with respect to `x`."""
+    """The backward pass of an operator, with respect to one operand."""
 
     compute: Callable[[Any, Problem, Array], Array]
     """Given the valid forward problem, and a `dy` with the shape of its output."""
-    roundings: Callable[[Any, Shape], float]
-    """How many roundings may lie behind one cell of the gradient, given the input's shape."""
+    roundings: Callable[[Any, Shape, Rounding], float]
+    """How many units of rounding one cell of the gradient may be off by, given the input's shape."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,19 +34,26 @@ class Operator:
     """Reads on from "A function that"."""
     parameters: type[Operation]
     operands: tuple[Operand, ...]
-    """Those beside the input, which is called `x`."""
+    """Those beside the input, which is called `x`. `Operation.operands` has those that one call takes."""
     why_invalid: Callable[[Any, str], str | None]
     """Given the dtype. Impossible geometry is the operation's own concern."""
     forward: Callable[[Any, Problem], Output]
     """Computes a valid problem quickly."""
     definition: Callable[[Any, Problem], Output]
     """Computes it in plain loops that share no code with `forward`, or raises `InvalidCase`."""
-    gradient: Gradient
-    error_bound: Callable[[Any, Problem, Block, Array, float], Array] | None
+    gradients: Mapping[str, Gradient]
+    """By the name of the operand: `x`, and any that a model learns."""
+    error_bound: Callable[[Any, Problem, Block, Array, Rounding], Array] | None
     """How far rounding may move a block of the output, before its own last rounding. None if answers are exact.
 
-    Takes the block's magnitudes, and the unit roundoff of a sum. Input and output have all their axes.
+    Takes the block's magnitudes. Input and output have all their axes.
     """
+    mixed_magnitude: Callable[[Any, Problem], float] | None
+    """For one that kernels compute through a transform, which mixes cells of many windows: how large their sums get."""
+    probes: Sequence[Probe]
+    """The finite ones first."""
+    degree: Callable[[Any], float]
+    """Scaling every operand by s scales its largest intermediate number by s to this power."""
     is_linear: bool
     """Whether the answer scales with the input, so that whole numbers show what the error bound could hide."""
     constants: Callable[[Any, str], Sequence[float]] | None

@@ -12,7 +12,7 @@ from conformance.core.operand import Operand
 from conformance.core.operation import NONE, Operation
 
 if TYPE_CHECKING:
-    from conformance.core.operator import Operator
+    from conformance.core.operator import Gradient, Operator
 
 
 class Output(NamedTuple):
@@ -26,6 +26,8 @@ class Problem:
     operands: Mapping[str, Array]
     """By the operator's names for them. NumPy arrays, or CuPy arrays. With `dy`, the answer is the gradient."""
     conventions: frozenset[str] = NONE
+    wrt: str = "x"
+    """The operand that a gradient is taken with respect to."""
 
     @property
     def x(self) -> Array:
@@ -47,40 +49,52 @@ class Problem:
     def is_gradient(self) -> bool:
         return DY.name in self.operands
 
+    @property
+    def gradient(self) -> "Gradient":
+        return self.operator.gradients[self.wrt]
+
+    @cached_property
+    def mixed_magnitude(self) -> float:
+        """See `Operator`. It is 0 where no transform is used."""
+        return self.operator.mixed_magnitude(self.operation, self) if self.operator.mixed_magnitude else 0.0
+
+    def holding(self, operands: Mapping[str, Array]) -> "Problem":
+        return Problem(self.operation, operands, self.conventions, self.wrt)
+
     @cached_property
     def forward(self) -> "Problem":
         """The problem that a gradient is the gradient of."""
         operands = {name: array for name, array in self.operands.items() if name != DY.name}
         return Problem(self.operation, operands, self.conventions)
 
-    def backward(self, dy: Array | None = None) -> "Problem":
+    def backward(self, dy: Array | None = None, wrt: str = "x") -> "Problem":
         """The problem of this one's gradient, for a generated `dy` unless one is given."""
         dy = DY.generate(self.operation, self.x.shape, self.dtype) if dy is None else dy
-        return Problem(self.operation, {**self.operands, DY.name: dy}, self.conventions)
+        return Problem(self.operation, {**self.operands, DY.name: dy}, self.conventions, wrt)
 
     @cached_property
     def gradient_magnitudes(self) -> Array:
         """For each cell of a gradient: the sum of the magnitudes of the terms that make it up."""
         wide = "float64" if self.dtype == "float64" else "float32"
         operands = {
-            name: array.astype(wide) if name == "x" else abs(array.astype(wide))
+            name: array.astype(wide) if name == self.wrt else abs(array.astype(wide))
             for name, array in self.operands.items()
             if dtype_name(array) in FLOATS
         }
         # What amends a gradient may make it larger, but also 0 or NaN.
         moving = frozenset(known.name for known in self.operation.followed(self.conventions) if known.of != "gradient")
-        return abs(Problem(self.operation, {**self.operands, **operands}, moving).answer().values)
+        return abs(Problem(self.operation, {**self.operands, **operands}, moving, self.wrt).answer().values)
 
     def on(self, x: Array) -> "Problem":
         """On another input. An operand that does not fit that one gives way to generated numbers."""
         operands = {"x": x}
-        for operand in (*self.operator.operands, *([DY] if self.is_gradient else [])):
+        for operand in (*self.operation.operands, *([DY] if self.is_gradient else [])):
             kept, dtype = self.operands.get(operand.name), operand.dtype or dtype_name(x)
             if kept is not None and kept.shape == operand.shape(self.operation, x.shape):
                 operands[operand.name] = kept.astype(numpy_dtype(dtype), copy=False)
             else:
                 operands[operand.name] = operand.generate(self.operation, x.shape, dtype)
-        return Problem(self.operation, operands, self.conventions)
+        return self.holding(operands)
 
     @classmethod
     def generated(cls, operation: Operation, x: Array, conventions: frozenset[str] = NONE) -> "Problem":
@@ -90,14 +104,14 @@ class Problem:
     def under(self, conventions: Iterable[str], **parameters: Any) -> "Problem":
         """With these conventions in place of its own, and some parameters changed."""
         operation = self.operation.but(**parameters) if parameters else self.operation
-        return Problem(operation, self.operands, frozenset(conventions))
+        return Problem(operation, self.operands, frozenset(conventions), self.wrt)
 
     def output_shape(self) -> Shape:
         """Raises `InvalidCase` where there is no output."""
         if self.dtype not in DTYPES:
             raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {self.x.dtype}")
         output = _validated(self.operation, self.x.shape, self.dtype, self.conventions)
-        for operand in self.operator.operands:
+        for operand in self.operation.operands:
             array = self.operands[operand.name]
             reason = why_misshapen(operand, self.operation, self.x.shape, array.shape)
             if reason := reason or (operand.why_invalid and operand.why_invalid(self.operation, self.x.shape, array)):
@@ -106,15 +120,13 @@ class Problem:
             return output
         if self.dtype not in FLOATS:
             raise InvalidCase(f"a gradient needs an input of floats, not {self.dtype}")
-        return tuple(self.x.shape)
+        return tuple(self.operands[self.wrt].shape)
 
     def answer(self) -> Output:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
         self.output_shape()
         if self.is_gradient:
-            return self._amended(
-                Output(self.operator.gradient.compute(self.operation, self.forward, self._effective_dy()))
-            )
+            return self._amended(Output(self.gradient.compute(self.operation, self.forward, self._effective_dy())))
         return self._amended(self.operator.forward(self.operation, self))
 
     def defined_answer(self) -> Output:

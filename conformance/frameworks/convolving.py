@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.adapters import (
     Api,
+    Bias,
     Choice,
     Draft,
     Flag,
@@ -13,7 +14,6 @@ from conformance.adapters import (
     Input,
     Loading,
     Meaning,
-    NotInvolved,
     Number,
     Parameter,
     PerAxis,
@@ -29,6 +29,8 @@ Shape = tuple[int, ...]
 INT_FIRST: Forms = ("int", "spatial", "single")
 """`PerAxis.forms` for an API that is written with one integer where that will do."""
 GROUPS = Number("groups", default=1)
+AS_ATTRIBUTES = Loading("del layer.weight\nlayer.weight = w", "del layer.bias\nlayer.bias = b")
+"""Plain tensors in place of a layer's parameters, which would begin a gradient's path anew."""
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
@@ -182,7 +184,7 @@ def like_torch(module: str, n: int, loading: Loading, placement: Parameters) -> 
     yield Api(
         f"{module}.functional.conv{n}d",
         "conv",
-        {"input": Input(), "weight": Weights("OIK"), "bias": NotInvolved(), **window},
+        {"input": Input(), "weight": Weights("OIK"), "bias": Bias(), **window},
         limits=[_same_needs_unit_stride],
         **ranks,
     )
@@ -198,7 +200,7 @@ def like_torch(module: str, n: int, loading: Loading, placement: Parameters) -> 
     yield Api(
         f"{module}.functional.conv_transpose{n}d",
         "conv_transpose",
-        {"input": Input(), "weight": Weights("IOK"), "bias": NotInvolved(), **spread, **steps("dilation")},
+        {"input": Input(), "weight": Weights("IOK"), "bias": Bias(), **spread, **steps("dilation")},
         limits=limits,
         **ranks,
     )

@@ -112,6 +112,6 @@ def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
 def operands_by_position(call: Call) -> tuple[list[Any], dict[str, Any]]:
     """A call's positional arguments, with the operands that it passes by keyword, and its other keywords."""
     operands = [value for _, value in call.arguments.keywords if isinstance(value, Symbol)]
-    input_first = sorted(operands, key=lambda operand: operand != X)
+    input_first = sorted(operands, key=lambda operand: (operand != X, operand.name == "b"))
     keywords = {name: value for name, value in call.arguments.keywords if not isinstance(value, Symbol)}
     return [*call.arguments.positional, *input_first], keywords

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from conformance.core.probe import PROBES
 from conformance.operators.causes import (
     ACCEPTS_INVALID,
     INVENTS_VALUES,
@@ -78,6 +79,8 @@ class Entry(_Table, frozen=True):
     digest: str | None = None
     sums: tuple[Number, Number] | None = None
     probe: str | None = None
+    probes: dict[str, "Entry"] = {}
+    """As in a result."""
 
     @property
     def has_wrong_values(self) -> bool:
@@ -119,13 +122,17 @@ class Baseline(msgspec.Struct, frozen=True):
     results: dict[str, dict[str, dict[str, Entry]]]
     """By target, then case, then API. The reference has none, as it is what the others are measured against."""
     revision: int = REVISION
-    """Of the reference and the probes that measured it. The next three are not stored: see `revisions.migrated`."""
+    """Of the reference and the probes that measured it. The others are not stored: see `revisions.migrated`."""
     redefined: frozenset[str] = frozenset()
     """The cases whose entries a change of ours has made incomparable."""
     sketchy: frozenset[Key] = frozenset()
     """The entries that hold less than is stored today."""
     unprobed: frozenset[Cause] = frozenset()
     """The faults that its probes could not see."""
+    untried: frozenset[str] = frozenset()
+    """The names of the probes that it was not measured on."""
+    unasked: frozenset[str] = frozenset()
+    """The cases that the command which recorded it did not yet make."""
 
     def entries(self) -> Iterator[tuple[Key, Entry]]:
         for target, cases in self.results.items():
@@ -172,8 +179,26 @@ def baseline_of(run: Results) -> Baseline:
 
 
 def entry_of(result: records.Result) -> Entry:
+    entry, exposed_by = _own_entry(result), result.evidence and result.evidence.probe
+    probes = {name: _probe_entry(probed) for name, probed in result.probes.items()}
+    if entry.verdict not in ("match", "differs") and exposed_by in PROBES:
+        return msgspec.structs.replace(entry, probe=exposed_by)
+    return msgspec.structs.replace(entry, probes=probes) if probes else entry
+
+
+def _probe_entry(probed: records.Probed) -> Entry:
+    if probed.verdict == "unstable":
+        return ERRATIC
+    return Entry(probed.verdict, causes=probed.causes, digest=probed.digest, sums=_sums(probed.sums))
+
+
+def _sums(sums: list[Cell] | None) -> tuple[Number, Number] | None:
+    return (_rounded(sums[0], 17), _rounded(sums[1], 2)) if sums else None
+
+
+def _own_entry(result: records.Result) -> Entry:
     if _follows_a_quirk(result):
-        own = entry_of(msgspec.structs.replace(result, verdict="differs", causes=result.quirks))
+        own = _own_entry(msgspec.structs.replace(result, verdict="differs", causes=result.quirks))
         return msgspec.structs.replace(own, verdict="match")
     output, evidence, causes = result.output, result.evidence or Evidence(0), read_causes(result.causes)
     # Invented numbers without a digest were not shown to be steady.
@@ -216,7 +241,7 @@ def entry_of(result: records.Result) -> Entry:
             for c in evidence.cells[:_KEPT_CELLS]
         ],
         digest=evidence.digest,
-        sums=(_rounded(evidence.sums[0], 17), _rounded(evidence.sums[1], 2)) if evidence.sums else None,
+        sums=_sums(evidence.sums),
         probe=evidence.probe,
     )
 

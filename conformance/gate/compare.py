@@ -6,17 +6,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from conformance.core.errors import RunError
+from conformance.core.probe import PROBES
 from conformance.gate import signatures, wording
 from conformance.gate.baseline import Baseline, Entry, Environment, Key
 from conformance.gate.entries import (
     WITHOUT_STEADY_ANSWER,
     direction,
+    is_steadily_wrong,
     may_be_garbage,
+    moved_probes,
     newly_probed,
     same_behaviour,
+    same_on_own_numbers,
     settled,
+    without_probes,
 )
-from conformance.gate.repeats import Repeats
+from conformance.gate.repeats import STEADY_TRIES, Repeats
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL
 from conformance.programs.program import RECIPE
 from conformance.report import routes, text
@@ -25,6 +30,7 @@ from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
 
 _SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
+_CHANGED_ONCE = "changed once, but a fresh process gave the baseline's result again"
 
 
 def _change(kind: ChangeKind, target: str, summary: str, **details: Any) -> Change:
@@ -66,11 +72,25 @@ def missed_expectations(results: Iterable[Result]) -> list[Change]:
 
 def moved(old: Baseline, new: Baseline) -> list[Key]:
     """The entries whose change of behaviour would count against the framework, once it is confirmed."""
-    return [key for key, now in new.entries() if (was := _earlier(old, new, key)) and _has_moved(was, now)]
+    entries = ((key, _earlier(old, new, key), now) for key, now in new.entries())
+    return [key for key, was, now in entries if was and _ran(was) and _can_repeat(now) and _has_moved(old, was, now)]
 
 
-def _has_moved(was: Entry, now: Entry) -> bool:
-    return _ran(was) and _can_repeat(now) and was.verdict != "erratic" and not same_behaviour(was, now)
+def _has_moved(old: Baseline, was: Entry, now: Entry) -> bool:
+    now = _as_measured(old, was, now)
+    return is_steadily_wrong(now) if was.verdict == "erratic" else not same_behaviour(was, now)
+
+
+def _has_steadied(was: Entry, seen: list[Entry]) -> bool:
+    """Whether an erratic entry has now done the same wrong thing too often for chance."""
+    return was.verdict == "erratic" and len(seen) > STEADY_TRIES and is_steadily_wrong(settled(seen))
+
+
+def _as_measured(old: Baseline, was: Entry, now: Entry) -> Entry:
+    """The new entry as the old baseline's probes would have seen it."""
+    if was.probe in old.untried and now.probe in old.untried:
+        return was  # Another probe is now the first to show the fault.
+    return without_probes(now, old.untried - {was.probe or ""}) if old.untried else now
 
 
 def _can_repeat(entry: Entry) -> bool:
@@ -121,9 +141,15 @@ def changes(
             for api, now in sorted(new.results[target].get(case, {}).items()):
                 key = target, case, api
                 was = old.entry(key)
-                if was and _ran(was) and _ran(now) and not same_behaviour(was, now):
+                if not (was and _ran(was) and _ran(now)):
+                    continue
+                seen = [_as_measured(old, was, entry) for entry in (now, *repeats.entries.get(key, ()))]
+                if _has_steadied(was, seen) or not same_behaviour(was, seen[0]):
                     result, reference = results.get(key), references.get(case)
-                    found.append(_behaviour_change(old, key, now, repeats, result, reference, refresh))
+                    found.append(_behaviour_change(old, new, key, seen, repeats, result, reference, refresh))
+                elif now.probe in old.untried and was.probe is None and now.verdict != "match":
+                    why = f"a new probe shows a fault on {now.probe}. To record it anew: {refresh}"
+                    found.append(_change("noted", target, why, case=case, api=api, causes=now.causes))
     found = [replace(change, fails=False) if change.kind in allowed else change for change in found]
     return [*found, *_revision_notes(old, new, refresh), *missed_expectations(references.values())]
 
@@ -132,6 +158,9 @@ def _revision_notes(old: Baseline, new: Baseline, refresh: str) -> Iterator[Chan
     for case in sorted(case for case in old.redefined if case in old.cases and old.cases[case] == new.cases.get(case)):
         why = "conformance has defined the case anew since the baseline, so it is not compared"
         yield _change("noted", "", f"{why}. To record it anew: {refresh}", case=case)
+    if old.untried and new.revision > old.revision:
+        what = "tried each call on one set of numbers, so a change that only a probe shows cannot be seen"
+        yield _change("noted", "", f"the baseline is from an earlier release, which {what}. To refresh it: {refresh}")
     if old.sketchy:
         what = f"holds too little of {text.counted(len(old.sketchy), 'result')} to show every change"
         yield _change("noted", "", f"the baseline is from an earlier release, and {what}. To refresh it: {refresh}")
@@ -141,6 +170,8 @@ def _case_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
     for case in sorted(old.cases.keys() | new.cases.keys()):
         if case not in new.cases:
             yield _change("missing", "", "the case is in the baseline, but was not run", case=case)
+        elif case not in old.cases and case in old.unasked:
+            yield _change("noted", "", "conformance did not check this gradient at the baseline", case=case)
         elif case not in old.cases:
             yield _change("new", "", "the case is not in the baseline", case=case)
         elif old.cases[case] != new.cases[case]:
@@ -226,25 +257,56 @@ def _coverage_changes(old: Baseline, new: Baseline, target: str, case: str) -> I
 
 
 def _behaviour_change(
-    old: Baseline, key: Key, now: Entry, repeats: Repeats, result: Result | None, reference: Result | None, refresh: str
+    old: Baseline,
+    new: Baseline,
+    key: Key,
+    seen: list[Entry],
+    repeats: Repeats,
+    result: Result | None,
+    reference: Result | None,
+    refresh: str,
 ) -> Change:
     target, case, api = key
-    was, again = old.entry(key), repeats.entries.get(key, ())
+    was, (now, *again) = old.entry(key), seen
     assert was
-    kind = direction(was, now)
+    kind = "changed" if _has_steadied(was, seen) else direction(was, now)
+    if was.verdict != "erratic" and same_on_own_numbers(was, now):
+        return _probe_change(key, kind, was, seen, on_other_cpu=old.targets[target].cpu != new.targets[target].cpu)
     summary = wording.summary(kind, was, now, reference)
     if result and result.blame:
         summary += f" ({routes.blame([result])})"
     if why := newly_probed(was, now, old.unprobed):
         kind, summary = "noted", f"{why}. To record it anew: {refresh}"
-    elif any(same_behaviour(was, entry) for entry in again):
-        kind, summary = "noted", "changed once, but a fresh process gave the baseline's result again"
-    elif was.verdict in WITHOUT_STEADY_ANSWER and settled([now, *again]).verdict == "erratic":
+    elif not _has_steadied(was, seen) and any(same_behaviour(was, entry) for entry in again):
+        kind, summary = "noted", _CHANGED_ONCE
+    elif was.verdict in WITHOUT_STEADY_ANSWER and settled(seen).verdict == "erratic":
         kind, summary = "noted", "gave no answer before, and now gives answers that vary"
     answers = was.against_reference, now.against_reference
     before, after, right = wording.sides(*answers, result, reference, repeats.departures.get(key))
     sides = {"old": before, "new": after, "reference": right, "comment": was.reason}
     return _change(kind, target, summary, case=case, api=api, causes=wording.causes(kind, was, now), **sides)
+
+
+def _probe_change(key: Key, kind: ChangeKind, was: Entry, seen: list[Entry], *, on_other_cpu: bool) -> Change:
+    """For a call that does on its case's own numbers what it did. `seen` are the run's entry and its repeats."""
+    (target, case, api), steady = key, settled(seen)
+    names = [name for name in moved_probes(was, seen[0]) if all(name in moved_probes(was, entry) for entry in seen)]
+    if not names:
+        return _change("noted", target, _CHANGED_ONCE, case=case, api=api)
+
+    def proves_nothing(name: str) -> bool:
+        if name not in was.probes or name not in steady.probes:
+            return False
+        # What a kernel makes of NaN may follow the width of its vectors.
+        follows_cpu = on_other_cpu and name in PROBES and not PROBES[name].is_finite
+        return follows_cpu or steady.probes[name].verdict == "erratic"
+
+    name = next((name for name in names if not proves_nothing(name)), names[0])
+    kind = "noted" if proves_nothing(name) else kind
+    before, after = was.probes.get(name), seen[-1].probes.get(name)
+    causes, sides = after.causes if after else [], wording.probe_sides(before, after)
+    summary = wording.probe_summary(name, after)
+    return _change(kind, target, summary, case=case, api=api, causes=causes, comment=was.reason, **sides)
 
 
 def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
@@ -253,7 +315,9 @@ def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
     def in_doubt(key: Key, now: Entry) -> bool:
         was = _earlier(old, new, key) if old else None
         if old is None or was is None or not _ran(was):
-            return now.verdict == "crash" or may_be_garbage(now)
+            return now.verdict == "crash" or may_be_garbage(now) or any(one.sums for one in now.probes.values())
+        if was.verdict == "erratic" and is_steadily_wrong(now):
+            return True
         if key in old.sketchy and (was.verdict == "erratic" or may_be_garbage(now)):
             return True
         return not same_behaviour(was, now)
@@ -267,7 +331,9 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
 
     def stored(key: Key, now: Entry) -> Entry:
         target, seen = key[0], [now, *repeats.entries.get(key, ())]
-        if old and (was := _earlier(old, new, key)) and key not in old.sketchy:
+        if old and (was := _earlier(old, new, key)) and key not in old.sketchy and not old.untried:
+            if _has_steadied(was, seen):
+                return replace(settled(seen), reason=was.reason)
             if any(same_behaviour(was, entry) for entry in seen):
                 return was
             # One calm run does not show that the same build has stopped reading stray memory.

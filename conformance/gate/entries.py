@@ -15,6 +15,29 @@ _RIGHT, _RIGHT_VALUES, _WRONG, _DIES = range(4)
 
 
 def same_behaviour(old: Entry, new: Entry) -> bool:
+    return same_on_own_numbers(old, new) and (new.verdict not in ("match", "differs") or not moved_probes(old, new))
+
+
+def moved_probes(old: Entry, new: Entry) -> list[str]:
+    """The names of the probes on which two entries part."""
+
+    def is_same(was: Entry | None, now: Entry | None) -> bool:
+        if was is None or now is None:
+            return was is now
+        # Garbage is steady now and then.
+        return same_on_own_numbers(was, now) or (was.verdict == "erratic" and now.verdict == "differs")
+
+    return [name for name in {**old.probes, **new.probes} if not is_same(old.probes.get(name), new.probes.get(name))]
+
+
+def without_probes(entry: Entry, names: frozenset[str]) -> Entry:
+    """As it would have been measured without these probes."""
+    if entry.probe in names:
+        return MATCH
+    return replace(entry, probes={name: one for name, one in entry.probes.items() if name not in names})
+
+
+def same_on_own_numbers(old: Entry, new: Entry) -> bool:
     if old.verdict == new.verdict:
         old, new = old.against_reference, new.against_reference
     if old.verdict != new.verdict:
@@ -77,6 +100,11 @@ def newly_probed(was: Entry, now: Entry, unprobed: frozenset[Cause]) -> str | No
 
 def settled(seen: Sequence[Entry]) -> Entry:
     """What all these observations of one call have in common."""
+    if any(entry.probes for entry in seen):
+        own = settled([replace(entry, probes={}) for entry in seen])
+        names = dict.fromkeys(name for entry in seen for name in entry.probes)
+        probes = {name: settled([entry.probes.get(name, MATCH) for entry in seen]) for name in names}
+        return own if own.verdict == "erratic" else replace(own, probes=probes)
     if len({bool(entry.digest) for entry in seen}) == 1 and _are_steady(seen):
         return seen[0]
     rough = list(map(_without_bits, seen))
@@ -98,9 +126,17 @@ def direction(old: Entry, new: Entry) -> ChangeKind:
     """The kind of change between two entries that do not show the same behaviour."""
     if old.verdict == "erratic":
         return "noted"
+    if same_on_own_numbers(old, new):
+        moved = moved_probes(old, new)
+        return "regressed" if set(moved) - set(old.probes) else "changed" if set(moved) & set(new.probes) else "fixed"
     if _distance(new) > _distance(old) or not set(new.facts) <= set(old.facts):
         return "regressed"
     return "fixed" if new.verdict == "match" != old.verdict else "changed"
+
+
+def is_steadily_wrong(entry: Entry) -> bool:
+    """Whether an entry that was erratic has changed, if it is always this now."""
+    return entry.verdict == "crash" or entry.has_wrong_values
 
 
 def _distance(entry: Entry) -> int:

@@ -139,7 +139,7 @@ def _expected(stored: Baseline | None, new: Baseline, run: Results) -> Baseline:
     """`new` as it should be: what the baseline holds for this very case, and otherwise a match."""
     [(case, digest)], [target] = new.cases.items(), new.targets
     if not stored or stored.cases.get(case) != digest or case not in stored.results.get(target, {}):
-        return new.with_entries((key, now if now.verdict == "unsupported" else MATCH) for key, now in new.entries())
+        return new.with_entries((key, now if now.verdict in PASSING else MATCH) for key, now in new.entries())
     entries = {(target, case, api): entry for api, entry in stored.results[target][case].items()}
     for key, now in new.entries():
         # The baseline excuses no fault of a call that the framework has gained since.

@@ -11,7 +11,7 @@ from conformance.casefile.case import Case
 from conformance.comparing.answers import compare, same_shape
 from conformance.core.errors import InvalidCase
 from conformance.gate.baseline import Baseline, Entry, Key, entry_of
-from conformance.gate.entries import prediction
+from conformance.gate.entries import is_steadily_wrong, prediction, settled
 from conformance.judge import planning
 from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import Judge
@@ -31,6 +31,8 @@ from conformance.workers.together import in_parallel
 
 ROUNDS = 2
 """Each has a worker of its own, since forked children all inherit one layout of memory."""
+STEADY_TRIES = 40
+"""How often an entry that was erratic must do one thing, in fresh children, for that to count as a change."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def repeated(
             earlier = [PreparedCase(one).request(its_program) for one, its_program in calls if its_program]
             judge.observer.precede(PreparedCase(case).request(program), earlier)
         # Where a fresh child costs an import, the entries of one round share a process.
-        judgement = judge.judge(case, program, Care.AFRESH if session.forks else Care.CONFIRMED)
+        judgement = judge.judge_fully(case, program, Care.AFRESH if session.forks else Care.CONFIRMED)
         entry = entry_of(judge.record(case, judgement))
         if was and (causes := prediction(was)) and judgement.trial:
             outcome = _against_prediction(judgement.trial, causes)
@@ -85,7 +87,12 @@ def repeated(
     def one_round(session: Session, own: Sequence[Key]) -> None:
         judge = judge_for(session)
         for key in own:
-            repeat(judge, key)
+            was = old.entry(key) if old else None
+            is_erratic = was is not None and was.verdict == "erratic" and session.forks
+            for _ in range(STEADY_TRIES // ROUNDS if is_erratic else 1):
+                repeat(judge, key)
+                if not entries[key] or not is_steadily_wrong(settled(entries[key])):
+                    break
 
     tasks = []
     for target in targets:

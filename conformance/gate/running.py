@@ -38,7 +38,7 @@ def record_baseline(
     # An empty file is what `mktemp` or `touch` leaves, and holds nothing to lose.
     kept = read_baseline(file) if file.is_file() and file.stat().st_size else None
     targets, cases = choose_targets(names), load_cases(paths, gradients=gradients)
-    old = kept and migrated(kept, map(case_record, cases))
+    old = kept and migrated(kept, list(map(case_record, cases)))
     if not targets and not names:
         raise RunError("no framework is installed, so there is nothing to record. See `conformance doctor`")
     with recording(None, "baseline", [target.name for target in targets]) as recorder, progress_bars() as advance:
@@ -80,7 +80,7 @@ def check(
     with reports.failure_reported(out):
         with preparing(out):
             old, targets, cases = read_baseline(file), choose_targets(names), load_cases(paths, gradients=gradients)
-            old = migrated(old, map(case_record, cases))
+            old = migrated(old, list(map(case_record, cases)))
             chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)
             compare.require_targets(old, chosen)
         with recording(out, "check", chosen, page=reports.page, selection=selection, invocation=given) as recorder:

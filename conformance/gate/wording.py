@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from conformance.comparing.recorded import KeptCell, moved_cell
+from conformance.core.probe import PROBES
 from conformance.gate.baseline import Entry, few_values
 from conformance.gate.entries import has_same_answer, readings
 from conformance.gate.repeats import Departure
@@ -37,7 +38,7 @@ def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None 
     known = reference.output.shape if reference and reference.output else None
     right_shape = new.shape if new.right_values else known or new.right_shape or old.right_shape
     if old.verdict == "erratic":
-        return f"was erratic, and now {_doing(new, right_shape)}"
+        return f"was erratic, and now {_doing(new, right_shape)}{' every time' if kind == 'changed' else ''}"
     if old.verdict == "differs" and new.verdict == "differs":
         return _from_one_fault_to_another(old, new, right_shape)
     if old.verdict == "differs" and kind == "fixed":
@@ -47,7 +48,25 @@ def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None 
     if old.verdict in ("crash", "timeout"):
         joint = "and" if kind == "fixed" else "but"
         return f"no longer {_WITHOUT_ANSWER[old.verdict]}, {joint} {_doing(new, right_shape)}"
-    return f"now {_doing(new, right_shape)}"
+    return f"now {_doing(new, right_shape)}" + (f", on {new.probe}" if new.probe in PROBES else "")
+
+
+def probe_summary(name: str, now: Entry | None) -> str:
+    """For a change that only this probe shows."""
+    if now is None:
+        return f"no longer departs on {name}"
+    return f"on {name}, now {_on_probe(now)}"
+
+
+def probe_sides(was: Entry | None, now: Entry | None) -> dict[str, str]:
+    before, after = (_on_probe(entry) if entry else "no further difference" for entry in (was, now))
+    if was and now and was.verdict == now.verdict == "differs":
+        before, after = f"{before}; checksum {_checksum(was, True)}", f"{after}; checksum {_checksum(now, True)}"
+    return {"old": before, "new": after}
+
+
+def _on_probe(entry: Entry) -> str:
+    return "gives other numbers" if entry.verdict == "differs" and not entry.causes else _doing(entry, None)
 
 
 def _has_wrong_shape(entry: Entry, right_shape: list[int] | None) -> bool:

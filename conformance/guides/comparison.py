@@ -98,7 +98,7 @@ class ApiPair:
         call = written(self.target.api, values)
         meaning = meaning_of(self.target.api, call, shape_as_given(program, case.input.shape))
         indexed = program.indexed_step if meaning is None else Program.of(call, meaning).indexed_step
-        return as_a_guess(replace(program, steps=(call,), indexed_step=indexed))
+        return as_a_guess(replace(program.calling(call), indexed_step=indexed))
 
     def is_needless(self, program: Program, shorter: Program, cases: Sequence[Case]) -> bool:
         """Whether, by the declaration, the target's shorter call means what the other does."""

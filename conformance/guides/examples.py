@@ -228,7 +228,7 @@ def _inputs(usual: Case, reason: Reason) -> Iterator[tuple[Case, _Numbers]]:
     about_a_divisor = usual.operation.operator.is_linear and reason.harm == "silent" and reason.topic != LAYOUT
     about_a_divisor &= not usual.others and not reason.is_lure
     fills = [_ONES, _COUNTING, _NEGATIVE] if about_a_divisor else [_COUNTING, _NEGATIVE]
-    weighted = [operand.name for operand in usual.operation.operator.operands if operand.moves]
+    weighted = [operand.name for operand in usual.operation.operands if operand.moves]
     # The port of a call with weights may spell its channels, even where the call does not.
     fewer = () if weighted else ((1, 1), (1, 2), (2, 1))
     for batch, channels in (*fewer, (1, calls.channels(usual))):

@@ -40,7 +40,7 @@ class Reason:
     mistake: Program | None = None
     """What one would write without knowing."""
     can_be_shown: bool = True
-    """Whether an example can show it. None can show a bias, which is zero in every run."""
+    """Whether an example can show it. The examples are kept small by having no bias."""
     is_of_a_default: bool = False
     is_lure: bool = False
     """The mistake is what people reach for after the error, and it gives other numbers."""

@@ -40,7 +40,7 @@ class Runs:
 
     def answer(self, program: Program, case: Case) -> Output | Failure:
         """What the program gives on the case's operands, whatever the case itself means. With `dy`, its gradient."""
-        program = replace(program, gradient=case.is_gradient)
+        program = replace(program, gradient=case.is_gradient, wrt=case.wrt)
         key = self._key(program, case)
         if key not in self._answers:
             # Code that has touched stray memory once is not run again: the next time it may hang.
@@ -52,7 +52,7 @@ class Runs:
 
     def judged(self, program: Program, case: Case) -> Judgement:
         """How a program that means what the case means departs from the definition."""
-        program = replace(program, gradient=case.is_gradient)
+        program = replace(program, gradient=case.is_gradient, wrt=case.wrt)
         key = self._key(program, case)
         if key not in self._judgements:
             # As a call of its own it is judged as it stands, and never tried in another layout.

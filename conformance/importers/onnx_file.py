@@ -261,7 +261,8 @@ def _call(node: Any, scope: _GraphScope, opset: int) -> Call:
         plain = all(type(item) in (int, float, str) for item in (value if type(value) is list else [value]))
         if name not in declared.parameters or not plain:
             raise _Unconvertible(f"{api} has no such attribute as its {name}")
-    symbols = [X, *(Symbol(operand.name) for operand in OPERATORS[declared.ops[0]].operands)]
+    each = enumerate(OPERATORS[declared.ops[0]].operands, 1)
+    symbols = [X, *(Symbol(one.name) for place, one in each if not one.flag or any(node.input[place : place + 1]))]
     return declared.call(given | dict(zip(declared.parameters, symbols, strict=False)))
 
 

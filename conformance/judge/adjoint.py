@@ -13,6 +13,7 @@ from conformance.core.dtypes import Array, unit_roundoff
 from conformance.core.dy import DY, fitted
 from conformance.core.problem import Problem
 from conformance.judge.hypotheses import Trial
+from conformance.operators.probing import terms
 from conformance.programs.program import Program
 from conformance.workers.session import Session
 
@@ -74,12 +75,14 @@ def _change(session: Session, program: Program, trial: Trial, moved: Array) -> _
     is_fixed = (y == y_moved) | (np.isnan(y) & np.isnan(y_moved))
     seen = float(np.where(is_fixed, 0, (y_moved - y) * dy).sum())
     step = np.where(np.isfinite(moved), moved.astype("float64") - problem.x.astype("float64"), 0)
-    terms = np.where(step == 0, 0, trial.actual.values.astype("float64") * step)
+    products = np.where(step == 0, 0, trial.actual.values.astype("float64") * step)
     forward_noise = np.where(is_fixed, 0, _rounding(problem, y_moved, after.values.dtype.name) * dy)
-    roundings = problem.operator.gradient.roundings(problem.operation, problem.x.shape) + 2
-    backward_noise = np.nan_to_num(terms, posinf=0, neginf=0) * unit_roundoff(after.values.dtype.name) * roundings**0.5
+    roundings = terms(trial.problem) + 2
+    backward_noise = (
+        np.nan_to_num(products, posinf=0, neginf=0) * unit_roundoff(after.values.dtype.name) * roundings**0.5
+    )
     noise = _SIGMAS * float(np.linalg.norm(forward_noise.ravel()) + np.linalg.norm(backward_noise.ravel()))
-    return _Change(seen, float(terms.sum()), noise) if np.isfinite(seen) and np.isfinite(noise) else None
+    return _Change(seen, float(products.sum()), noise) if np.isfinite(seen) and np.isfinite(noise) else None
 
 
 def _rounding(problem: Problem, y: Array, dtype: str) -> Array | float:

@@ -1,6 +1,5 @@
 """Observing a program whose answer is wanted as it is, right or wrong: a port's source, or a port."""
 
-from dataclasses import replace
 from functools import partial
 
 from conformance.comparing.answers import alike
@@ -20,5 +19,5 @@ def observed(observer: Observer, program: Program, problem: Problem, allowance: 
         is_invented = program.meaning and invents_values(problem, seen.output.values)
         return Standing.GARBAGE if is_invented else Standing.EXPECTED
 
-    request = watched(replace(program, gradient=problem.is_gradient), problem.operands)
+    request = watched(program.for_problem(problem), problem.operands)
     return observer.observe(request, Expectation(partial(alike, problem, allowance=allowance), standing))

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from conformance.adapters.call import Arguments, Call, Symbol, X
-from conformance.adapters.operands import Indices, Weights
+from conformance.adapters.operands import Bias, Indices, Weights
 from conformance.adapters.parameters import Input, NotInvolved
 from conformance.core.dtypes import DTYPES, Array, dtype_name
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge.hypotheses import Hypothesis
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.programs import catalog
@@ -58,12 +57,8 @@ def _weighed(
     """Who is to blame for what a runtime did with a model, and why. A failure may need no reason."""
     program, label, answered = judgement.program, session.framework.label, judgement.output is not None
     request = prepared.request(program)
-    if judgement.probe is not None and judgement.trial:
-        request = Request(program, judgement.trial.problem.operands)
 
     def is_right(output: Output) -> bool:
-        if judgement.probe is not None and judgement.trial:
-            return replace(judgement.trial, actual=output).fits(Hypothesis())
         return output.values.dtype == wanted.values.dtype and prepared.alike(program, wanted, output)
 
     checked = session.read_graph("check", model)
@@ -124,7 +119,7 @@ def _problem(node: dict[str, Any]) -> Problem:
         kind = api.parameters.get(name)
         if isinstance(kind, Input):
             operands["x"], arguments[name] = array, X
-        elif isinstance(kind, Weights | Indices):
+        elif isinstance(kind, Weights | Bias | Indices):
             shape = array.shape if isinstance(kind, Weights) else None
             operands[kind.symbol], arguments[name] = array, Symbol(kind.symbol, shape)
         elif not isinstance(kind, NotInvolved):

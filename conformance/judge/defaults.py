@@ -120,7 +120,7 @@ class Defaults:
         words = [value for _, value in without.arguments.keywords if isinstance(value, str)]
         if (key := (program.api, parameter, *words)) not in self._heeded:
             given = self._session.output(program, prepared.operands)
-            omitted = self._session.output(replace(program, steps=(without,)), prepared.operands)
+            omitted = self._session.output(program.calling(without), prepared.operands)
             self._heeded[key] = not (given and omitted and alike(prepared.problem(program), given, omitted))
         return self._heeded[key]
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from conformance.comparing.answers import compare, identical
+from conformance.comparing.answers import agrees, identical
 from conformance.core.problem import Output
-from conformance.judge.experiments import LARGE_CELLS, Experiments
+from conformance.judge.experiments import Experiments
+from conformance.judge.further_inputs import LARGE_CELLS
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting, invents_values
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
@@ -77,7 +78,7 @@ class Examination:
     def _answered(self, actual: Output, forward: Output | None) -> Judgement:
         """A fresh child's answer that is bit for bit one which has been explained needs no experiments of its own."""
         for known, judgement in self._answers:
-            is_settled = judgement.hypothesis and judgement.probe is None and forward is None
+            is_settled = judgement.hypothesis and forward is None
             if known is actual or (is_settled and identical(known, actual)):
                 return judgement
         self._answers.append((actual, judgement := self._compared(actual, forward)))
@@ -86,27 +87,30 @@ class Examination:
     def _compared(self, actual: Output, forward: Output | None) -> Judgement:
         experiments, confirm = self._experiments, self.care is not Care.GLANCE
         trial = Trial(self.prepared.problem(self.program), actual, self.prepared.allowance, forward)
-        difference, probe = self.prepared.difference(self.program, actual), None
+        difference = self.prepared.difference(self.program, actual)
         if difference is None and forward:
             # The reference's gradient is the wrong one for a forward pass that is not the reference's.
             if next(fitting(trial), None) is None and (reason := experiments.against_own_forward_pass(trial)):
                 return self._differs(actual, causes=(causes.NOT_ADJOINT,), reason=reason)
             return self._matches(actual)
-        if difference is None:
-            if (hidden := experiments.hidden_fault(trial)) is None:
-                return self._matches(actual)
-            difference = compare(hidden.problem, hidden.problem.answer(), hidden.actual, hidden.allowance)
-            assert difference
-            probe, trial = None if hidden.problem is trial.problem else hidden.problem.x, hidden
-        exposed_by = None if probe is None else "small whole numbers"
-        differs = partial(self._differs, actual, difference=difference, trial=trial, probe=probe, exposed_by=exposed_by)
+        if difference is None or self._divides_before_it_sums(trial):
+            return self._matches(actual)
+        differs = partial(self._differs, actual, difference=difference, trial=trial)
         found = Hypothesis() if difference.only_in_dtype else experiments.explanation(trial, confirm=confirm)
         if found := found or experiments.explanation_after_cast(trial, confirm=confirm):
             cast = () if actual.values.dtype == trial.problem.x.dtype else (causes.OTHER_DTYPE,)
-            return differs(causes=(*found.causes, *cast), hypothesis=found)
+            return differs(causes=(*found.causes, *cast), hypothesis=found, reason=str(found.precision or ""))
         if forward and (reason := experiments.against_own_forward_pass(trial)):
             return differs(causes=(causes.NOT_ADJOINT,), reason=reason)
         return differs(causes=(causes.INVENTS_VALUES,) if self._invents(actual) else ())
+
+    def _divides_before_it_sums(self, trial: Trial) -> bool:
+        """That rounds even where the sums themselves are exact, and is no fault."""
+        if not trial.allowance.exact_sums or trial.actual.values.dtype != trial.problem.x.dtype:
+            return False
+        expected, usual = self.prepared.expected, replace(trial.allowance, exact_sums=False)
+        is_near = agrees(trial.problem, expected, trial.actual, usual)
+        return is_near and self._experiments.rounds_while_summing(trial, expected)
 
     def _among_guards(self, seen: Observation) -> Judgement:
         assert seen.output and seen.disturbed

@@ -4,20 +4,17 @@ import inspect
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from conformance.casefile.build import on_input
 from conformance.casefile.case import Case
-from conformance.casefile.fills import operands_of
 from conformance.casefile.spelling import case_record
 from conformance.comparing.answers import compare
-from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import Array, Shape
 from conformance.core.problem import Output, Problem
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.route_scripts import route_script
 from conformance.operators.causes import MODIFIES_INPUT, NOT_ADJOINT, READS_OUTSIDE_INPUT, Cause, names_of
 from conformance.programs import scripts
@@ -54,19 +51,13 @@ print("by finite differences of the forward pass:", differences.round(3).tolist(
 
 
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
-    session, program, actual = judge.session, judgement.program, judgement.output
-    if judgement.probe is not None:
-        probed = on_input(case, judgement.probe, keep_operands=False)
-        case = replace(case, input=probed.input, others=probed.others, expect=None)
-        actual = session.output(program, operands_of(case))
-    operands, wrong, first_wrong, window = operands_of(case), list[int](), None, None
-    problem = Problem(program.meaning, operands) if program.meaning and not case.invalid else None
-    expected = problem.answer() if problem else None
-    if judgement.unrouted and judgement.probe is None:
-        expected = judgement.unrouted.output
+    case, judgement = judgement.on_probe or (case, judgement)
+    session, program, actual, prepared = judge.session, judgement.program, judgement.output, PreparedCase(case)
+    operands, wrong, first_wrong, window = prepared.operands, list[int](), None, None
+    problem = prepared.problem(program) if program.meaning and not case.invalid else None
+    expected = judgement.unrouted.output if judgement.unrouted else problem.answer() if problem else None
     if problem and expected and actual and actual.values.ndim == expected.values.ndim:
-        allowance = Allowance(case.tolerance, exact_sums=judgement.probe is not None)
-        difference = compare(problem, expected, actual, allowance)
+        difference = compare(problem, expected, actual, prepared.allowance)
         wrong = np.flatnonzero(difference.mask)[:MAX_CELLS].tolist() if difference else []
         if wrong:
             first_wrong = tuple(map(int, np.unravel_index(wrong[0], actual.values.shape)))
@@ -181,6 +172,8 @@ def _has_cell(output: Output, at: Shape | None) -> bool:
 
 def _window(problem: Problem, at: Shape) -> Window | None:
     """Of an output cell. For a cell of a gradient, that of the only output which reads it."""
+    if problem.wrt != "x":
+        return None
     if problem.is_gradient:
         outputs = itertools.islice(np.ndindex(shape := problem.forward.output_shape()), MAX_CELLS)
         readers = [window for output in outputs if (window := _window(problem.forward, output)) and _holds(window, at)]

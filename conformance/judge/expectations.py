@@ -6,6 +6,7 @@ from conformance.comparing.answers import compare
 from conformance.core.dy import DY
 from conformance.core.problem import Output
 from conformance.judge.prepared import PreparedCase
+from conformance.operators import OPERANDS, key_of
 from conformance.results.records import Result, Verdict
 
 
@@ -22,7 +23,8 @@ def reference_result(case: Case, prepared: PreparedCase | None = None) -> Result
         params["layout"] = operation.layout
     if case.conventions:
         params["conventions"] = sorted(case.conventions)
-    tensors = ["dy=dy" if name == DY.name else name for name in case.operands]
+    tensors = [f"{key_of(name)}={name}" if name == DY.name or _is_optional(name) else name for name in case.operands]
+    params |= {} if case.wrt == "x" else {"wrt": key_of(case.wrt)}
     arguments = ", ".join([*tensors, *(f"{name}={literal(value)}" for name, value in params.items())])
     call = f"conformance.reference.vjp({api}, {arguments})" if case.is_gradient else f"{api}({arguments})"
     output, missed = None, ""
@@ -44,6 +46,10 @@ def reference_result(case: Case, prepared: PreparedCase | None = None) -> Result
         output=output,
         reason=reason,
     )
+
+
+def _is_optional(name: str) -> bool:
+    return name in OPERANDS and bool(OPERANDS[name].flag)
 
 
 def _missed(prepared: PreparedCase) -> str:

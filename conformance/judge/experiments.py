@@ -1,6 +1,5 @@
-"""Experiments on a framework's answer: which cause holds, and whether a loose bound hides a wrong average."""
+"""Experiments on a framework's answer: which cause holds, and whether a small error is only rounding."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,20 +7,15 @@ import numpy as np
 
 from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
-from conformance.comparing.answers import agrees
-from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
-from conformance.core.problem import Output, Problem
-from conformance.judge import adjoint, probes
+from conformance.core.problem import Output
+from conformance.judge import adjoint
+from conformance.judge.further_inputs import LARGE_CELLS, TWIN_CELLS, other_input, twin
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting, hypotheses
 from conformance.programs.program import Program
 from conformance.workers.replies import Request
 from conformance.workers.session import Session
-
-LARGE_CELLS = 1 << 22
-"""Above this, experiments are made on a corner of the input."""
-_LARGE_WINDOW = 64
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class Experiments:
         """The first hypothesis that fits the answer, and that another input does not refute."""
         x = trial.problem.x
         if x.size > LARGE_CELLS:
-            small = self._on(trial, probes.twin(trial.problem.operation, x)) if self.program.via == "direct" else None
+            small = self._on(trial, twin(trial.problem.operation, x)) if self.program.via == "direct" else None
             found = self.explanation(small, confirm=confirm) if small and small.problem.x.size <= LARGE_CELLS else None
             return found if found and all(part.fits(found) for part in _pieces(trial, found)) else None
         whole = next(fitting(trial), None)
@@ -48,13 +42,16 @@ class Experiments:
         # The second input, or a forward pass, may show faults that this answer does not. So the cause need only be
         # part of what fits them all.
         parts = (part for part in hypotheses(trial.problem) if set(part.causes) <= set(whole.causes))
+        parts = (part for part in parts if part.precision in (None, whole.precision))
         return next(filter(replace(trial, forward=None).fits, parts), whole)
 
     def against_own_forward_pass(self, trial: Trial) -> str | None:
         """How a gradient is not the derivative of the framework's forward pass, if that can be shown."""
         x = trial.problem.x
-        if x.size > probes.TWIN_CELLS and self.program.via == "direct":
-            x = probes.twin(trial.problem.operation, x)
+        if trial.problem.wrt != "x":
+            return None
+        if x.size > TWIN_CELLS and self.program.via == "direct":
+            x = twin(trial.problem.operation, x)
         own = trial if x is trial.problem.x else self._on(trial, x)
         if own and (shown := adjoint.contradiction(self.session, self.program, own)):
             return shown
@@ -72,23 +69,6 @@ class Experiments:
             problem = trial.problem.on(x.astype(dtype))
         return self.explanation(replace(trial, problem=problem), confirm=confirm)
 
-    def hidden_fault(self, trial: Trial) -> Trial | None:
-        """For sums that agree within the general bound: a trial on small whole numbers that shows them to be wrong."""
-        problem = trial.problem
-        rounds = problem.operator.is_linear and problem.dtype in FLOATS and not trial.allowance.tolerance
-        exact = (
-            self._with_exact_sums(trial)
-            if rounds and self.program.via == "direct" and not self.program.gradient
-            else None
-        )
-        if exact is None:
-            return None
-        exact, expected = replace(exact, allowance=Allowance(exact_sums=True)), exact.problem.answer()
-        if agrees(exact.problem, expected, exact.actual, exact.allowance):
-            return None
-        loosely = agrees(exact.problem, expected, exact.actual)
-        return None if loosely and self._rounds_while_summing(exact, expected) else exact
-
     def _on(self, trial: Trial, x: Array) -> Trial | None:
         """The same trial on another input, if there is an answer there."""
         problem = trial.problem.on(x)
@@ -103,27 +83,11 @@ class Experiments:
         x = trial.problem.x
         # A recipe's constants are worked out for one shape.
         larger = [trial.problem.operation.larger_shape(x.shape)] if self.program.via == "direct" else []
-        loose = replace(trial, allowance=replace(trial.allowance, exact_sums=False))
-        inputs = (probes.other_input(x, shape, keep_ties=self.program.gradient) for shape in (*larger, x.shape))
+        loose = replace(trial, allowance=replace(trial.allowance, exact_sums=False, probe=None))
+        inputs = (other_input(x, shape, keep_ties=self.program.gradient) for shape in (*larger, x.shape))
         return next(filter(None, (self._on(loose, other) for other in inputs)), None)
 
-    def _with_exact_sums(self, trial: Trial) -> Trial | None:
-        """The trial itself if its sums are exact. Otherwise only a large window is worth another call."""
-        operation, x = trial.problem.operation, trial.problem.x
-        if x.size <= LARGE_CELLS and probes.sums_are_exact(x, probes.heaviest_window(trial.problem)):
-            return trial
-        if operation.largest_window(x.shape) < _LARGE_WINDOW:
-            return None
-        shape = probes.twin(operation, x).shape if x.size > LARGE_CELLS else x.shape
-        if math.prod(shape) > LARGE_CELLS:
-            return None
-        # Generated weights are whole numbers, which the case's own need not be.
-        generated = Problem.generated(operation, np.zeros(shape, x.dtype), trial.problem.conventions)
-        window = probes.heaviest_window(generated)
-        whole = probes.whole_numbers(shape, x.dtype, window)
-        return self._on(replace(trial, problem=generated), whole) if probes.sums_are_exact(whole, window) else None
-
-    def _rounds_while_summing(self, trial: Trial, expected: Output) -> bool:
+    def rounds_while_summing(self, trial: Trial, expected: Output) -> bool:
         """Whether a small error is the rounding of a framework that divides before it sums.
 
         With exact sums, a wrong divisor or window scales with the input, to within the last rounding or two. The

@@ -41,7 +41,7 @@ def _explained(judge: Judge, case: Case) -> Explanation:
         if isinstance(program, planning.Unsupported):
             results.append(program.result(case, session))
             continue
-        judgement = judge.judge(case, program)
+        judgement = judge.judge_fully(case, program)
         results.append(labelled(judge.record(case, judgement), stored, target))
         if judgement.verdict in ("match", "unsupported"):
             continue

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,14 @@ from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
+from conformance.judge.precision import LowerPrecision, lower_precisions
 from conformance.operators import CONVENTIONS
-from conformance.operators.causes import NARROW_ROUNDING, Cause, Setting, as_if, following
+from conformance.operators.causes import LOWER_PRECISION, NARROW_ROUNDING, Cause, Setting, as_if, following
 
 _MOST_CONVENTIONS = 4
+_ENOUGH_CELLS = 256
+_FORMATS = 3
+"""Beside a convention, only the first lower precisions are tried: every operand rounded to each of these."""
 _CELLS_FOR_SLIPS = 1 << 14
 """Slips are slow to compute, and hand-written kernels are checked on small inputs."""
 
@@ -31,13 +36,14 @@ class Hypothesis:
     excuses: tuple[str, ...] = ()
     """Conventions that cannot be computed, and only excuse some cells."""
     narrow_rounding: bool = False
+    precision: LowerPrecision | None = None
 
     @property
     def causes(self) -> list[Cause]:
         if self.as_if:
             return [as_if(*self.as_if)]
         followed = [following(CONVENTIONS[name]) for name in (*self.conventions, *self.excuses)]
-        return [*followed, NARROW_ROUNDING] if self.narrow_rounding else followed
+        return [*followed, *[NARROW_ROUNDING] * self.narrow_rounding, *[LOWER_PRECISION] * bool(self.precision)]
 
     @classmethod
     def of(cls, causes: Collection[Cause], operation: Operation) -> "Hypothesis":
@@ -53,6 +59,7 @@ class Hypothesis:
 
     def supposing(self, problem: Problem) -> Problem:
         """The problem that a framework which follows it solves instead."""
+        problem = self.precision.applied(problem) if self.precision else problem
         return problem.under(self.conventions, **dict([self.as_if] if self.as_if else []))
 
     def shows(self, problem: Problem, expected: Output, allowance: Allowance = STANDARD) -> bool:
@@ -82,8 +89,25 @@ class Trial:
             allowance = replace(allowance, exact_sums=False, narrow_sums=True)
         return Trial(hypothesis.supposing(self.problem), self.actual, allowance, self.forward)
 
+    @cached_property
+    def _is_nearly_right(self) -> bool:
+        """Whether its values are within what rounding to 16 bits could do. Trying each way to round takes longer."""
+        problem, actual = self.problem, self.actual.values
+        if problem.operator.error_bound is None or not np.isfinite(actual).all():
+            return True
+        try:
+            expected = problem.answer().values
+        except InvalidCase:
+            return False
+        if expected.shape != actual.shape or expected.size < _ENOUGH_CELLS:
+            return expected.shape == actual.shape
+        errors, sizes = (np.asarray(one, "float64").ravel() for one in (actual - expected.astype("float64"), expected))
+        return bool(np.linalg.norm(errors) < np.linalg.norm(sizes) / 16 or not actual.any())
+
     def fits(self, hypothesis: Hypothesis) -> bool:
         if self.forward and not Trial(self.problem.forward, self.forward, self.allowance).fits(hypothesis):
+            return False
+        if hypothesis.precision and not hypothesis.conventions and not self._is_nearly_right:
             return False
         supposed, actual = self.under(hypothesis), self.actual
         problem = supposed.problem
@@ -99,13 +123,27 @@ class Trial:
                 assert excuse
                 if CONVENTIONS[name].concerns(problem):
                     predicted = excuse(problem.operation, problem, predicted, actual)
-        return agrees(problem, predicted, actual, supposed.allowance)
+        allowance, precision = supposed.allowance, hypothesis.precision
+        if precision and precision.holds(actual.values):
+            predicted = predicted._replace(values=precision.rounded(predicted.values))
+            if not is_exact(problem, problem.dtype, allowance):
+                allowance = replace(allowance, stored_unit=precision.unit)
+        return agrees(problem, predicted, actual, allowance)
+
+    def distance(self, hypothesis: Hypothesis) -> float:
+        """How far the answer lies from that of a hypothesis that fits."""
+        with np.errstate(all="ignore"):
+            errors = hypothesis.supposing(self.problem).answer().values.astype("float64") - self.actual.values
+        return float(np.abs(errors[np.isfinite(errors)]).sum())
 
 
 def fitting(*trials: Trial) -> Iterator[Hypothesis]:
     """The hypotheses that account for every one of these trials of one operation, the best first."""
     candidates = hypotheses(*(trial.problem for trial in trials))
-    return (hypothesis for hypothesis in candidates if all(trial.fits(hypothesis) for trial in trials))
+    for is_lowered, group in itertools.groupby(candidates, lambda one: bool(one.precision and not one.conventions)):
+        found = (hypothesis for hypothesis in group if all(trial.fits(hypothesis) for trial in trials))
+        # In a long sum, rounding one operand is within the bound of rounding another.
+        yield from sorted(found, key=lambda one: sum(trial.distance(one) for trial in trials)) if is_lowered else found
 
 
 def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
@@ -134,6 +172,10 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     yield from sorted(
         loose, key=lambda one: (sum(not CONVENTIONS[name].only_indices for name in one.excuses), len(one.causes))
     )
+    lowered = list(lower_precisions(*problems))
+    yield from (Hypothesis(precision=precision) for precision in lowered)
+    if first.x.size <= _CELLS_FOR_SLIPS:
+        yield from (Hypothesis((name,), precision=precision) for name in computable for precision in lowered[:_FORMATS])
     if first.x.size <= _CELLS_FOR_SLIPS and not first.is_gradient:
         with_slips = [(*chosen, slip) for chosen in sets if len(chosen) <= 2 for slip in slips]
         yield from map(Hypothesis, sorted([*with_slips, *itertools.combinations(slips, 2)], key=len))

@@ -1,18 +1,21 @@
 """The judge of one target: it has each call observed, and examines what was seen. `routed.judge_for` makes one."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from conformance.casefile.case import Case
+from conformance.core.problem import Output
 from conformance.judge import planning
 from conformance.judge.examination import Examination
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
+from conformance.judge.probing import Probing, can_be_probed
 from conformance.judge.refusals import Refusals
 from conformance.programs.program import Program
 from conformance.results.records import Result
 from conformance.workers.observing import Care, Observation, Observer
-from conformance.workers.replies import Reply, error_kind
+from conformance.workers.replies import Reply, Request, error_kind
 from conformance.workers.session import Session
 
 
@@ -29,13 +32,33 @@ class Judge:
         self.session, self.observer, self._refusals = session, Observer(session), Refusals(session)
 
     def judge(self, case: Case, program: Program, care: Care = Care.CONFIRMED) -> Judgement:
+        """On the case's own numbers."""
         call = CaseCall(PreparedCase(case), program)
         return self._in_either_layout(call, self.as_written(call, care), care)
 
+    def judge_fully(self, case: Case, program: Program, care: Care = Care.CONFIRMED) -> Judgement:
+        """On its own numbers, and on the probes."""
+        return self.probed(PreparedCase(case), self.judge(case, program, care), explains_all=care is Care.AFRESH)
+
     def judge_all(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
-        """In two passes, so not in their order."""
+        """Fully, and in two passes, so not in their order."""
         for call, judgement in self.all_as_written(calls):
-            yield call, self._in_either_layout(call, judgement, Care.CONFIRMED)
+            yield call, self.probed(call.prepared, self._in_either_layout(call, judgement, Care.CONFIRMED))
+
+    def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
+        """Given the judgement on the case's own numbers."""
+        if not can_be_probed(prepared, judgement):
+            return judgement
+        program = judgement.program
+        probes = self._probes(prepared, program)
+        probing = Probing(self.session, lambda one: self.as_written(CaseCall(one, program)), judgement, explains_all)
+        return probing.run(probes, prepared, self._unrouted_answers(probes, judgement))
+
+    def _probes(self, prepared: PreparedCase, program: Program) -> list[PreparedCase]:
+        return prepared.on_probes(program, is_exported=self.session.target.exporter is not None)
+
+    def _unrouted_answers(self, probes: Sequence[PreparedCase], judgement: Judgement) -> dict[PreparedCase, Output]:
+        return {}
 
     def record(self, case: Case, judgement: Judgement) -> Result:
         return judgement.result(self.session, PreparedCase(case))
@@ -51,13 +74,20 @@ class Judge:
         """The first sends every call and compares its answer. The second investigates those that differed."""
         requests = [call.prepared.request(call.program) for call in examinations]
         differing = []
-        for (call, examination), reply in zip(examinations.items(), self.session.run_all(requests), strict=True):
+        for (call, examination), reply in zip(examinations.items(), self._replies(requests), strict=True):
             if examination.is_right(reply):
                 yield call, self._examined(examination, reply)
             else:
                 differing.append((call, reply))
         for call, reply in differing:
             yield call, self._examined(examinations[call], reply)
+
+    def _replies(self, requests: Sequence[Request]) -> Iterator[Reply]:
+        """Case by case, so that one that hangs does not hold up the probes of the last. Exports gain by company."""
+        if self.session.target.exporter:
+            return self.session.run_all(requests)
+        by_case = (list(group) for _, group in itertools.groupby(requests, lambda request: request.case))
+        return itertools.chain.from_iterable(map(self.session.run_all, by_case))
 
     def _examination(self, call: CaseCall, care: Care) -> Examination:
         return Examination(self.session, self._refusals, call.prepared, call.program, care)

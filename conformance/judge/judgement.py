@@ -1,18 +1,19 @@
 """A verdict on one call, with all that led to it, and the result that is stored for it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import msgspec
 
+from conformance.casefile.case import Case
 from conformance.comparing.answers import Difference, digest
-from conformance.core.dtypes import Array
 from conformance.core.problem import Output
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting
 from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import ACCEPTS_INVALID, NOT_ADJOINT, READS_OUTSIDE_INPUT, Cause, names_of
 from conformance.programs.program import Program
 from conformance.results.changes import Evidence
-from conformance.results.records import PASSING, Blame, Result, Verdict
+from conformance.results.records import PASSING, Blame, Probed, Result, Verdict
 from conformance.workers.replies import ExportedModel, Refusal, Request
 from conformance.workers.session import Session
 
@@ -32,14 +33,16 @@ class Judgement:
     difference: Difference | None = None
     """From the reference's answer, or on a route from the framework's own."""
     exposed_by: str | None = None
-    """Where the case alone looks right: the second input, or the circumstance, that showed the difference."""
+    """Where the case alone looks right: the probe, or the circumstance, that showed the difference."""
     declared_shape: tuple[int | None, ...] | None = None
     """Where the framework declared a wrong shape before it ran."""
     repeats_exactly: bool = True
     hypothesis: Hypothesis | None = None
     """What explains the values, where something does."""
-    probe: Array | None = None
-    """The input that showed the fault, where the case's own did not."""
+    on_probe: "tuple[Case, Judgement] | None" = None
+    """Where a probe showed the fault and the case's own numbers did not: the case on that probe, and its judgement."""
+    probes: Mapping[str, Probed] = field(default_factory=dict)
+    """What the probes gave, where that does not follow from this judgement."""
     trial: Trial | None = None
     """What a wrong answer's difference comes from."""
     after: tuple[Request, ...] = ()
@@ -80,6 +83,8 @@ class Judgement:
         """What a result keeps of the difference. A route that follows a quirk of its framework has the framework's."""
         if self.verdict == "match" and self.unrouted:
             return self.unrouted.evidence
+        if self.verdict != "differs" and self.exposed_by:
+            return Evidence(0, probe=self.exposed_by)
         if self.verdict != "differs" or (ACCEPTS_INVALID in self.causes and not self.repeats_exactly):
             return None
         if self.difference:
@@ -114,6 +119,7 @@ class Judgement:
             blame=self.blame,
             exported=self.exported,
             quirks=quirks,
+            probes=dict(self.probes),
             lacks_kernel=self.lacks_kernel,
             fails_without_route=self.fails_without_route,
         )

@@ -9,6 +9,7 @@ from conformance.adapters.api import Api
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.core.operation import Operation
+from conformance.operators import key_of
 from conformance.programs.direct import direct_programs
 from conformance.programs.program import Program
 from conformance.programs.recipe_search import recipe_programs
@@ -40,14 +41,21 @@ def programs_for(session: Session, case: Case) -> list[Program | Unsupported]:
     if case.is_gradient and not case.conventions and not session.dialect.gradient:
         own = case.call.api if case.call and case.call.api in session.framework.by_name else ""
         return [Unsupported(own, f"{session.target.name} computes no gradients")]
+    entries = (adapted(session, case, one) if isinstance(one, Program) else one for one in _programs(session, case))
+    lack = f"{session.target.name} computes no gradient by the {key_of(case.wrt)} of this call"
     return [
-        adapted(session, case, entry) if isinstance(entry, Program) else entry for entry in _programs(session, case)
+        Unsupported(one.api, lack) if isinstance(one, Program) and not can_run(session, one) else one for one in entries
     ]
+
+
+def can_run(session: Session, program: Program) -> bool:
+    """An exporter takes the weights for constants."""
+    return program.wrt == "x" or (session.printer.can_differentiate(program) and not session.target.exporter)
 
 
 def adapted(session: Session, case: Case, program: Program) -> Program:
     """For the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
-    program = replace(program, gradient=True) if case.is_gradient else program
+    program = replace(program, gradient=True, wrt=case.wrt) if case.is_gradient else program
     if case.opset and session.framework.has_opset and not session.target.options.opset:
         return program.at_opset(case.opset)
     return program

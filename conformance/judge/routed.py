@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from conformance.comparing.answers import alike, compare
+from conformance.core.probe import PROBES
 from conformance.core.problem import Output
 from conformance.judge import blame
 from conformance.judge.examination import Examination
 from conformance.judge.judge import CaseCall, Judge
 from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.refusals import Refusals
 from conformance.operators.causes import FOLLOWS_DEFINITION, predicts
 from conformance.results.records import PASSING
 from conformance.workers.observing import Care, Observation
-from conformance.workers.replies import Refusal
+from conformance.workers.replies import Refusal, Request
 from conformance.workers.routed import RoutedSession
 from conformance.workers.session import Session
 
@@ -53,6 +55,20 @@ class _ExportJudge(Judge):
             else:
                 exported[call] = _RouteExamination(self.session, self._refusals, call, own, Care.CONFIRMED)
         yield from self._in_two_passes(exported)
+
+    def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
+        """A route that follows its framework everywhere also has the quirks that only probes show in that."""
+        found = super().probed(prepared, judgement, explains_all=explains_all)
+        if found.verdict != "match" or found.unrouted is None:
+            return found
+        own = self._unrouted.probed(prepared, found.unrouted)
+        finite = {name: outcome for name, outcome in own.probes.items() if PROBES[name].is_finite}
+        return replace(found, unrouted=own, probes={**finite, **found.probes})
+
+    def _unrouted_answers(self, probes: Sequence[PreparedCase], judgement: Judgement) -> dict[PreparedCase, Output]:
+        finite = [one for one in probes if judgement.verdict == "match" and one.case.probe and one.case.probe.is_finite]
+        replies = self.session.unrouted.run_all([Request(judgement.program, one.operands, repeats=1) for one in finite])
+        return {one: reply.output for one, reply in zip(finite, replies, strict=True) if reply.output}
 
     def _concluded(self, examination: Examination, seen: Observation) -> Judgement:
         judgement = examination.judgement(seen)
@@ -101,7 +117,7 @@ class _RouteExamination(Examination):
         assert wanted
         problem = rounded = prepared.problem(self.program)
         allowance = prepared.allowance
-        if own.trial and own.hypothesis and own.probe is None:
+        if own.trial and own.hypothesis:
             supposed = own.trial.under(own.hypothesis)
             rounded, allowance = supposed.problem, supposed.allowance
         # bfloat16 leaves a model as float32, so its own dtype is not seen.
@@ -115,4 +131,4 @@ class _RouteExamination(Examination):
             return found
         if found.verdict == "match":
             return self._differs(actual, causes=(FOLLOWS_DEFINITION,), difference=difference)
-        return replace(found, difference=difference, probe=None, exposed_by=None)
+        return replace(found, difference=difference)

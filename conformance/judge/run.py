@@ -18,7 +18,7 @@ from conformance.judge.batches import batches, results_of
 from conformance.judge.defaults import Defaults, stated_by
 from conformance.judge.examples import example
 from conformance.judge.expectations import reference_result
-from conformance.judge.experiments import LARGE_CELLS
+from conformance.judge.further_inputs import LARGE_CELLS
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
@@ -163,6 +163,8 @@ def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None
     if result.verdict == "timeout":
         return example(judge, case, Judgement(program=program, verdict="timeout", reason=result.reason))
     judgement = judge.judge(case, program, Care.GLANCE if result.verdict == "rejected" else Care.CONFIRMED)
+    if judgement.verdict == "match":
+        judgement = judge.probed(PreparedCase(case), judgement)
     if judgement.verdict in ("match", "unsupported"):
         return None
     case, judgement = shrink(judge, case, judgement, calls=24)

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from conformance.casefile.build import on_input, why_not_writable
 from conformance.casefile.case import Case
-from conformance.casefile.fills import materialise, operands_of
-from conformance.core.problem import Problem
-from conformance.judge import planning, probes
-from conformance.judge.experiments import LARGE_CELLS
+from conformance.casefile.fills import materialise
+from conformance.judge import planning
+from conformance.judge.further_inputs import LARGE_CELLS, twin
 from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
 from conformance.operators.causes import ACCEPTS_INVALID, READS_OUTSIDE_INPUT, kind_of, names_of
 from conformance.programs.program import Program
@@ -43,10 +43,15 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     """Spends about `calls` calls on the framework. What it returns has been confirmed like any other verdict."""
     if judgement.verdict in ("match", "unsupported", "timeout") or judgement.after:
         return case, judgement
+    case, judgement = judgement.on_probe or (case, judgement)
     session, name, wanted = judge.session, judgement.program.api, fault(judgement)
 
     def planned(candidate: Case) -> Program | None:
-        is_alike = (bool(candidate.invalid), candidate.is_gradient) == (bool(case.invalid), case.is_gradient)
+        is_alike = (bool(candidate.invalid), candidate.is_gradient, candidate.wrt) == (
+            bool(case.invalid),
+            case.is_gradient,
+            case.wrt,
+        )
         program = planning.replanned(session, name, candidate) if is_alike and not why_not_writable(candidate) else None
         return program if program and no_more_glue(program) else None
 
@@ -66,7 +71,7 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
         program = planned(candidate)
         if program is None or program.meaning is None or not judgement.hypothesis:
             return None
-        problem = Problem(program.meaning, operands_of(candidate))
+        problem = PreparedCase(candidate).problem(program)
         if not judgement.hypothesis.shows(problem, problem.answer()):
             return False
         trial = Trial(problem, problem.under(conventions).answer())
@@ -74,13 +79,12 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
             trial.fits(Hypothesis(fewer)) for fewer in itertools.combinations(conventions, len(conventions) - 1)
         )
 
-    x = materialise(case.input) if judgement.probe is None else judgement.probe
-    x = probes.twin(case.operation, x) if x.size > LARGE_CELLS and case.operation and not case.invalid else x
-    is_own_input = judgement.probe is None
-    start = on_input(case, x, keep_operands=is_own_input)
+    x = materialise(case.input)
+    x = twin(case.operation, x) if x.size > LARGE_CELLS and case.operation and not case.invalid else x
+    start = on_input(case, x)
     if case.call and case.operation:
         # A call as written can only have its input shrunk, so try its neutral meaning on the same API.
-        neutral = on_input(replace(case, call=None), x, keep_operands=is_own_input)
+        neutral = on_input(replace(case, call=None), x)
         start = neutral if case.call.api != name or shown(neutral) else start
     conventions = judgement.hypothesis.conventions if judgement.hypothesis else ()
     # Where conventions explain the fault, the reference can stand in for the framework until the last step.

@@ -38,7 +38,7 @@ class _Term(NamedTuple):
 
     at: tuple[Any, ...]
     """Selects the batch items, groups and channels of the input."""
-    w: Array
+    weights: Block
     axes: Sequence[Taps]
 
 
@@ -62,7 +62,9 @@ class Products:
         one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
         for place, terms in self._tiled(one_tap=one_tap):
             with np.errstate(all="ignore"):
-                total = reduce(add, (self._sums(self.x[at], w, axes, skips_gaps=one_tap) for at, w, axes in terms))
+                total = reduce(
+                    add, (self._sums(self.x[at], self.w[own], axes, skips_gaps=one_tap) for at, own, axes in terms)
+                )
             yield place, total
 
     def add_gradient(self, dy: Array, dx: Array) -> None:
@@ -73,7 +75,8 @@ class Products:
         for place, terms in self._tiled(one_tap=False):
             block = self._widened(dy[place])
             (*lengths, groups, outs), count = block.shape, len(self.axes)
-            for at, w, axes in terms:
+            for at, own, axes in terms:
+                w = self.w[own]
                 with np.errstate(all="ignore"):
                     contributions = block.reshape(-1, groups, outs).transpose(1, 0, 2) @ self._widened(w).reshape(
                         groups, outs, -1
@@ -82,6 +85,15 @@ class Products:
                     index, gaps = _sources(lengths[0], axes)
                     contributions[xp.asarray(gaps)] = 0
                     xp.add.at(dx[at], tuple(map(xp.asarray, index)), contributions)
+
+    def add_weights_gradient(self, dy: Array, dw: Array) -> None:
+        """Adds `x * dy` to each weight that joins the two. `dw` holds float64, and is shaped like `w`."""
+        for place, terms in self._tiled(one_tap=False):
+            block = self._widened(dy[place])
+            columns = block.reshape(-1, *block.shape[-2:]).transpose(1, 2, 0)
+            for at, own, axes in terms:
+                with np.errstate(all="ignore"):
+                    dw[own] += (columns @ self._rows(self.x[at], axes)[0]).reshape(dw[own].shape)
 
     def _tiled(self, *, one_tap: bool) -> Iterator[tuple[Block, Iterator["_Term"]]]:
         """Each piece's place in the output, and the parts of its sums."""
@@ -97,22 +109,26 @@ class Products:
                 check()
                 each = zip(self.axes, places, taps, strict=True)
                 axes = [replace(axis, outputs=place, taps=axis.taps[part]) for axis, place, part in each]
-                weights = self.w[group, out, *(_as_slice(axis.taps) for axis in axes), inner]
+                weights = (group, out, *(_as_slice(axis.taps) for axis in axes), inner)
                 yield _Term((batch, ..., group, inner), weights, axes)
 
         for batch, *outputs, group, out in _tiles(kept, kept_steps):
             places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
             yield (batch, *map(_as_slice, places), group, out), terms(batch, places, group, out)
 
-    def _sums(self, x: Array, w: Array, axes: Sequence[Taps], *, skips_gaps: bool) -> Array:
+    def _rows(self, x: Array, axes: Sequence[Taps]) -> tuple[Array, Array]:
+        """The windows as `[groups, outputs, cells]`, and where a tap has no cell."""
         windows, gaps = _gathered(x, axes)
-        (groups, outs), lengths = w.shape[:2], windows.shape[: 1 + len(axes)]
-        windows = windows.reshape(math.prod(lengths), -1, groups, x.shape[-1]).transpose(2, 0, 1, 3)
-        rows = self._widened(windows).reshape(groups, math.prod(lengths), -1)
+        count, groups = math.prod(windows.shape[: 1 + len(axes)]), x.shape[-2]
+        windows = windows.reshape(count, -1, groups, x.shape[-1]).transpose(2, 0, 1, 3)
+        return self._widened(windows).reshape(groups, count, -1), gaps
+
+    def _sums(self, x: Array, w: Array, axes: Sequence[Taps], *, skips_gaps: bool) -> Array:
+        (rows, gaps), (groups, outs) = self._rows(x, axes), w.shape[:2]
         sums = rows @ self._widened(w).reshape(groups, outs, -1).transpose(0, 2, 1)
         if skips_gaps:
             sums[:, gaps.ravel()] = 0
-        return sums.transpose(1, 0, 2).reshape(*lengths, groups, outs)
+        return sums.transpose(1, 0, 2).reshape(*gaps.shape[: 1 + len(axes)], groups, outs)
 
     def _widened(self, array: Array) -> Array:
         wide = converted(array, "int64" if array.dtype.kind in "iu" else "float64")

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from conformance.core.dtypes import Shape
+from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, Operation
 from conformance.core.operator import CONVENTIONS, OPERANDS, OPERATORS, PARAMS, register
 from conformance.core.param import one_of
@@ -24,7 +25,19 @@ from conformance.operators import (
     pad,
 )
 
-__all__ = ["CONVENTIONS", "OPERANDS", "OPERATORS", "PARAMS", "resolve"]
+__all__ = [
+    "CONVENTIONS",
+    "INPUT",
+    "OPERANDS",
+    "OPERATORS",
+    "PARAMS",
+    "differentiable",
+    "differentiated",
+    "key_of",
+    "resolve",
+]
+
+INPUT = "input"
 
 for _folder in (
     max_pool,
@@ -48,4 +61,25 @@ def resolve(
     for operand in operator.operands:
         if operand.implies and shapes and operand.name in shapes:
             params = {**params, **operand.implies(shapes[operand.name], rank, params)}
+        if operand.flag and shapes and operand.name in shapes:
+            params = {**params, operand.flag: True}
     return operator.parameters.of(params, rank, layout)
+
+
+def key_of(name: str) -> str:
+    """What case files call the tensor that programs call so."""
+    return INPUT if name == "x" else OPERANDS[name].key
+
+
+def differentiable(operation: Operation) -> list[str]:
+    """The names of the tensors that it has a gradient by."""
+    names = ("x", *(operand.name for operand in operation.operands))
+    return [name for name in names if name in operation.operator.gradients]
+
+
+def differentiated(operation: Operation, wrt: str) -> str:
+    """The name of the tensor that `wrt` asks for. Raises `InvalidCase` if the operation has no gradient by it."""
+    by_key = {key_of(name): name for name in differentiable(operation)}
+    if wrt not in by_key:
+        raise InvalidCase(f'wrt must be {" or ".join(by_key)} for this {operation.op}, not "{str(wrt)[:60]}"')
+    return by_key[wrt]

@@ -71,6 +71,8 @@ INFERS_OTHER_SHAPE = Cause(
     "infers_other_shape", "declares another shape than it computes", is_fault=True, is_beside_answer=True
 )
 NARROW_ROUNDING = Cause("narrow_rounding", "sums in low precision: 16 bits for a 16-bit input, 32 for float64")
+LOWER_PRECISION = Cause("lower_precision", "rounds float32 to TF32, float16 or bfloat16")
+ASSUMES_CONTIGUOUS = Cause("assumes_contiguous", "is right only if its input is contiguous and aligned", is_fault=True)
 READS_OUTSIDE_INPUT = Cause(
     "reads_outside_input", "reads the memory beside its input", is_fact=True, is_fault=True, is_garbage=True
 )
@@ -96,6 +98,8 @@ OTHER_CAUSES = {
         INVENTS_VALUES,
         INFERS_OTHER_SHAPE,
         NARROW_ROUNDING,
+        LOWER_PRECISION,
+        ASSUMES_CONTIGUOUS,
         READS_OUTSIDE_INPUT,
         MODIFIES_INPUT,
         DEPENDS_ON_EARLIER_CALL,

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from conformance.adapters.call import literal
+from conformance.adapters.operands import Bias
 from conformance.adapters.parameters import Parameter
 from conformance.casefile.case import Case
 from conformance.core.param import REQUIRED
+from conformance.operators.recipes.pieces import Glue
 from conformance.porting.account import Argument, account
 from conformance.porting.spelling import as_users_write
 from conformance.programs import catalog
@@ -40,6 +42,9 @@ def changes(case: Case, program: Program, labels: tuple[str, str]) -> list[str]:
         what = f", so the lines around it see to {_listed(moved)}" if moved and main else ""
         sentences = [f"No single {labels[1]} call gives these numbers at every size{what}."]
         dropped = [one for one in dropped if one not in moved]
+    if any(isinstance(step, Glue) and step.idiom == "add_bias" for step in program.steps):
+        sentences.append(f"This {labels[1]} call is given no bias, so `b` is added after it.")
+        dropped = [one for one in dropped if "bias" not in one.kind.means]
     idle = [one for one in dropped if not one.kind.means]
     if mattered := [one for one in dropped if _is_restated(one.kind, case, program)]:
         sentences.append(f"Dropped {_listed(mattered)}: the arguments that are left place the same windows.")
@@ -62,7 +67,7 @@ def _is_restated(kind: Parameter, case: Case, program: Program) -> bool:
 def _added_or_changed(in_port: Sequence[Argument], kept: set[str], labels: tuple[str, str]) -> Iterator[str]:
     """`kept` names the source's arguments whose values the port has too."""
     for one in in_port:
-        if not one.kind.means or one.value == one.kind.default or one.is_kept:
+        if not one.kind.means or one.value == one.kind.default or one.is_kept or isinstance(one.kind, Bias):
             continue
         given = text.listed(f"{name}={literal(value)}" for name, value in one.given.items())
         defaults = [_default(name, kind) for name, kind in one.counterparts.items()]

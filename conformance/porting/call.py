@@ -10,7 +10,7 @@ from dataclasses import replace
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, X
 from conformance.adapters.framework import Framework
-from conformance.adapters.operands import Indices, Weights
+from conformance.adapters.operands import Bias, Indices, Weights
 from conformance.adapters.parameters import Input as InputParameter
 from conformance.adapters.parameters import Parameter
 from conformance.casefile import limits
@@ -123,7 +123,7 @@ def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
             raise _Shorthand(name, owners) from None
         raise
     declared = api.applied or api.parameters
-    operands = {name: _operand(name, kind) for name, kind in declared.items()}
+    operands = {name: _operand(kind) for name, kind in declared.items()}
     if api.applied is not None and inner is tree:
         return ast.Call(tree, [operand for operand in operands.values() if isinstance(operand, ast.Name)], [])
     for position, (parameter, operand) in enumerate(operands.items()):
@@ -136,13 +136,13 @@ def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
     return tree
 
 
-def _operand(name: str, kind: Parameter) -> ast.expr | None:
-    """What stands for a tensor that is given as this parameter. A bias moves no window, so it is left out."""
+def _operand(kind: Parameter) -> ast.expr | None:
+    """What stands for a tensor that is given as this parameter."""
     if isinstance(kind, InputParameter):
         return ast.Name(X.name)
-    if isinstance(kind, Weights | Indices):
+    if isinstance(kind, Weights | Bias | Indices):
         return ast.Name(kind.symbol)
-    return ast.Constant(None) if name in ("bias", "B") else None
+    return None
 
 
 def _is_tensor(node: ast.expr) -> bool:

@@ -2,18 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from conformance.adapters.api import Api
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.problem import Problem
 from conformance.judge.hypotheses import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.operators import CONVENTIONS
 from conformance.operators.recipes.pieces import Need
 from conformance.porting.forms import FUNCTION, Form
-from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem
+from conformance.porting.samples import Question, finite_questions, gradient_questions
 from conformance.porting.verifier import Verifier
 from conformance.programs.program import Program
 from conformance.programs.recipe_search import port_programs
@@ -100,20 +100,24 @@ class _Search:
     def _works(self, program: Program, need: Need) -> bool:
         key = self.verifier.text(program), need, need.shape
         if key not in self._worked:
-            problems = self._problems(need)
-            samples = (Trial(problem, problem.answer(), self.source.given.allowance) for problem in problems)
+            allowance = self.source.given.allowance
+            samples = (
+                Trial(problem, problem.answer(), replace(allowance, probe=probe))
+                for problem, probe in self._questions(need)
+            )
             try:
                 self._worked[key] = self.verifier.seems_to_hold(program, samples)
             except InvalidCase:
                 self._worked[key] = False
         return self._worked[key]
 
-    def _problems(self, need: Need) -> Iterator[Problem]:
-        yield from finite_problems(need.operation, need.shape, need.dtype, need.conventions)
+    def _questions(self, need: Need) -> Iterator[Question]:
+        usual, *others = finite_questions(need.operation, need.shape, need.dtype, need.conventions)
+        yield from (usual, *others)
         if self.verifier.gradients and need.dtype in FLOATS:
-            for _, x in gradient_inputs(need.operation, need.shape, need.dtype):
-                problem = Problem.generated(need.operation, x, need.conventions | self._backward_rules)
-                yield gradient_problem(problem, problem.output_shape())
+            forward = usual.problem.under(need.conventions | self._backward_rules)
+            each = (question for _, question in gradient_questions(forward, forward.output_shape()))
+            yield from (question for question in each if question.problem.wrt == "x")
 
     @cached_property
     def _backward_rules(self) -> frozenset[str]:

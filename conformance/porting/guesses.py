@@ -38,7 +38,7 @@ def _meaning(api: Api, call: Call, shape: Shape, weights: Shape | None, dtype: s
             return None
     except InvalidCase:
         return None
-    operand = next((own for own in operation.operator.operands if own.name == Weights.symbol), None)
+    operand = next((own for own in operation.operands if own.name == Weights.symbol), None)
     return None if weights and operand and why_misshapen(operand, operation, shape, weights) else operation
 
 

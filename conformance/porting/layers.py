@@ -18,7 +18,7 @@ from typing import Any
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, Symbol
-from conformance.adapters.operands import Weights
+from conformance.adapters.operands import Bias, Weights
 from conformance.casefile.case import Case
 from conformance.core.operation import FIRST
 from conformance.operators.recipes.pieces import Glue, let
@@ -29,9 +29,7 @@ from conformance.programs.printer import Statement, block, returning
 from conformance.programs.program import LAYER, Program, Routine, Step
 from conformance.workers.session import Session
 
-_W = Weights.symbol
-_KEEPS_A_BIAS = ("index", "transpose", "cast")
-"""Glue that may follow a layer which has added its bias. Zeros that were appended would lack it."""
+_W, _B = Weights.symbol, Bias.symbol
 
 
 def is_own_layer(session: Session, api: Api) -> bool:
@@ -68,10 +66,10 @@ class _Writer:
         """The layers that are built once, by their attributes' names."""
         self.holder = next((call for call in program.calls if self._api(call).loading), None)
         """The call whose layer holds the weights."""
-        self.inputs = ["x", *(one.name for one in program.operands if not (self.holder and one.name == _W))]
+        self.inputs = ["x", *(one.name for one in program.operands if not (self.holder and one.is_learned))]
 
     def written(self) -> Written | None:
-        if self.holder and not self._takes_the_bias(self.holder):
+        if self.holder and self._api(self.holder).has_bias(self.holder) != (_B in self.program.inputs):
             return None
         arranging = self._arranging() if self.holder else []
         steps = [step for step in self.program.steps if step not in arranging]
@@ -90,7 +88,7 @@ class _Writer:
             parts["loader"] = self._loader(
                 self.holder, arranging, f"layer.{attribute}" if "subclass" in parts else "layer"
             )
-            layer = f"{LOADER}({layer}, {', '.join([_W, *self._zero_bias(self.holder)])})"
+            layer = f"{LOADER}({layer}, {', '.join(one.name for one in self.program.operands if one.is_learned)})"
         imports = tuple(self.session.printer.api_imports(self.program))
         header, use = self.session.dialect.imports, f"{LAYER}({arguments})"
         return Written(header=header, imports=imports, building=layer, use=use, **parts)
@@ -142,26 +140,10 @@ class _Writer:
         return f"({self.idioms['layer_base']}):\n" + block(["\n\n".join(methods)])
 
     def _arranging(self) -> list[Step]:
-        """The steps that make the weights, which need run only once."""
+        """The steps that make the weights and the bias, which need run only once."""
         glue = [step for step in self.program.steps if isinstance(step, Glue)]
-        text = "\n".join(map(str, self._statements([step for step in glue if step.into == _W])))
+        text = "\n".join(map(str, self._statements([step for step in glue if step.into in (_W, _B)])))
         return [step for step in glue if step.into != "x" and re.search(rf"\b{re.escape(step.into)}\b", text)]
-
-    def _takes_the_bias(self, holder: Call) -> bool:
-        has_one = self._api(holder).has_bias(holder)
-        if has_one != bool(getattr(self.case.operation, "bias", False)):
-            return False
-        later = self.program.steps[self.program.steps.index(holder) + 1 :]
-        return not has_one or all(isinstance(step, Glue) and step.idiom in _KEEPS_A_BIAS for step in later)
-
-    def _zero_bias(self, holder: Call) -> list[str]:
-        operation, shape = self.case.operation, self.case.input.shape
-        assert operation
-        if not self._api(holder).has_bias(holder):
-            return []
-        channels = operation.full_shape(operation.output_shape(shape))[operation.channel_axis]
-        dtype = self.case.input.dtype
-        return [f"np.zeros({channels}, {'float32' if dtype == 'bfloat16' else dtype!r})"]
 
     def _loader(self, holder: Call, arranging: Sequence[Step], layer: str) -> str:
         api, operation = self._api(holder), self.case.operation
@@ -176,12 +158,17 @@ class _Writer:
         lines = [
             '"""Takes NumPy arrays or tensors, arranged as the source stores them."""',
             *(f"{name} = {self.idioms.get('as_tensor', '{x}').format(x=name)}" for name in names),
-            *map(str, self._statements(arranging)),
+            *map(str, self._statements([_renamed_bias(step) for step in arranging])),
             setting,
             *([self.idioms["set_bias"].format(layer=layer)] if "bias" in names else []),
             "return layer",
         ]
         return f"(layer, {', '.join(names)}):\n{block(lines)}"
+
+
+def _renamed_bias(step: Step) -> Step:
+    """A loader calls it `bias`."""
+    return replace(step, into="bias", of="bias") if isinstance(step, Glue) and step.into == _B else step
 
 
 def _symbols(value: object) -> Iterator[Symbol]:

@@ -35,8 +35,7 @@ class Turn:
         assert case.operation
         operation, shape = self.operation(case.operation), tuple(case.input.shape[axis] for axis in self.there)
         others = {
-            one.name: replace(case.others[one.name], shape=one.shape(operation, shape))
-            for one in operation.operator.operands
+            one.name: replace(case.others[one.name], shape=one.shape(operation, shape)) for one in operation.operands
         }
         return replace(
             case, operation=operation, input=replace(case.input, shape=shape, layout=operation.layout), others=others

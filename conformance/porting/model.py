@@ -21,7 +21,6 @@ from conformance.porting.written import Written
 from conformance.programs import catalog
 
 _LARGE_CELLS, _SMALL_BATCH = 1 << 16, 1
-_NO_BIAS = "The layer has a bias, and this code has none: add yours to its result."
 
 
 @dataclass(frozen=True)
@@ -78,8 +77,7 @@ def port_cases(
         except BadInput as error:
             found = Found(_refused(case, sessions, str(error)), None)
         fields = structs.asdict(found.port)
-        lacks_bias = found.written and not found.written.loader and getattr(case.operation, "bias", False)
-        fields["notes"] = [*filter(None, [case.note, _NO_BIAS if lacks_bias else ""]), *found.port.notes]
+        fields["notes"] = [*filter(None, [case.note]), *found.port.notes]
         fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
         yield CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
 

@@ -135,7 +135,8 @@ def _tables(groups: Sequence[_PortGroup], loaders: dict[str, str]) -> str:
 
 def _docstring(ports: Sequence[CasePort], has_weights: bool) -> str:
     sources = text.listed(dict.fromkeys(port.source for port in ports if port.verified))
-    title = f"Layers for {ports[0].target}" + (f", verified against {sources}." if sources else ".")
+    scope = ", some for inference only" if any(port.gradient == "differs" for port in ports) else ""
+    title = f"Layers for {ports[0].target}" + (f", verified against {sources}{scope}." if sources else ".")
     lines = [re.sub(r"[^\w .,+-]", "", title), "", "Written by `conformance port`. `LAYERS[name]()` builds a layer."]
     if has_weights:
         lines.append("`LOADERS[name](layer, w, ...)` gives it the source's weights, and its bias if it has one.")

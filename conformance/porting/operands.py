@@ -19,22 +19,23 @@ def rearranging(program: Program, problem: Problem, label: str, written: Written
         return ""
     name, shape = operand.name, list(problem.operands[operand.name].shape)
     steps = [step for step in program.inlined().steps if isinstance(step, Glue) and step.into == name]
-    start, end = f"`{name}` is as {label} stores it, {shape}", "A bias is left out: add yours to the result."
+    start, end = f"`{name}` is as {label} stores it, {shape}", "`b` is the bias." if "b" in program.inputs else ""
     if written and written.loader:
         end = f"{LOADER} gives it to the layer."
+    end = end and f" {end}"
     if not steps:
-        return f"{start}, and needs no rearranging. {end}"
+        return f"{start}, and needs no rearranging.{end}"
     if not all(step.idiom in _IN_NUMPY for step in steps):
-        return f"{start}. The lines that assign to it rebuild it, and need run only once for a checkpoint. {end}"
+        return f"{start}. The lines that assign to it rebuild it, and need run only once for a checkpoint.{end}"
     expression = name
     for step in steps:
         expression = _IN_NUMPY[step.idiom].format(x=expression, **step.fields)
-    return f"{start}, and the code rearranges it. To do that once for a checkpoint, use {expression}. {end}"
+    return f"{start}, and the code rearranges it. To do that once for a checkpoint, use {expression}.{end}"
 
 
 def assumptions(problem: Problem) -> list[str]:
     """Generated indices stay in their own plane, so other ones are not tried."""
     if problem.operation.is_planewise:
         return []
-    names = (operand.name for operand in problem.operator.operands if operand.moves is None)
+    names = (operand.name for operand in problem.operation.operands if operand.moves is None)
     return [f"`{name}` are taken to be a max pool's: each points into its cell's own plane." for name in names]

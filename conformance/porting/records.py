@@ -59,20 +59,22 @@ class PortRecord(msgspec.Struct, frozen=True, kw_only=True):
     holds_at: list[list[int]] = []
     fails_at: list[list[int]] = []
     """The input shapes that were tried, the given one first."""
+    source_erratic_at: list[list[int]] = []
+    """The shapes at which the source gives garbage, as when it reads beside its input. `holds_for` leaves them out."""
     shorter: Shorter | None = None
     weights: str = ""
     """How a convolution's weights are rearranged."""
     conventions: list[str] = []
     """The source's departures from the definition, which the code reproduces."""
     gradient: Gradient = "unchecked"
-    """With respect to `x`."""
+    """By the input, and by any weights and bias."""
     gradient_note: str = ""
     """Where it agrees, how it differs, or why it was not checked. A difference is in `still_differs` too."""
     still_differs: list[str] = []
     differs_with: list[str] = []
     """The kinds of special input that `still_differs` speaks of, such as `NaN`."""
     settings: list[str] = []
-    """Where an answer depends on an environment variable or a warm-up, which the code leaves out."""
+    """Where an answer depends on an environment variable or a warm-up, and what the code does about it."""
     obvious: Obvious = "none"
     """Whether the translations that people try first are right. `none` where the target invites none."""
     traps: list[Trap] = []

@@ -32,7 +32,8 @@ def _paragraphs(port: PortRecord) -> Iterator[list[str]]:
         yield [f"NOT VERIFIED: {port.reason}", *stands]
     else:
         against = port.source if port.verified_against == "framework" else "the reference"
-        yield [f"Verified on {port.target} against {against}, in {port.dtype}:", port.call, *port.notes]
+        scope = " for inference only, as its gradient differs," if port.gradient == "differs" else ""
+        yield [f"Verified{scope} on {port.target} against {against}, in {port.dtype}:", port.call, *port.notes]
     if port.weights:
         yield ["Weights:", port.weights]
     if port.holds_at:
@@ -47,7 +48,8 @@ def _paragraphs(port: PortRecord) -> Iterator[list[str]]:
 def _measurements(port: PortRecord) -> Iterator[list[str]]:
     if port.holds_for == ALL:
         tried = text.counted(len(port.holds_at), "shape")
-        yield [f"Holds at all sizes: {tried} cover every remainder on each axis, and the small sizes."]
+        steady = " at which the source gives no garbage" if port.source_erratic_at else ""
+        yield [f"Holds at all sizes{steady}: {tried} cover every remainder on each axis, and the small sizes."]
     else:
         yield [port.holds_for, *([f"Wrong at {spelt_shapes(port.fails_at)}."] if port.fails_at else [])]
     if port.shorter:

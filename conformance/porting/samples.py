@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Set
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,48 +12,54 @@ from conformance.comparing.answers import alike, compare
 from conformance.comparing.bounds import Allowance
 from conformance.core.dtypes import FLOATS, Array, Shape, finite_range
 from conformance.core.operation import NONE, Operation
+from conformance.core.probe import NEGATIVE, PRECISE, TIES, WHOLE, ZEROS, Probe
 from conformance.core.problem import Output, Problem
 from conformance.judge.hypotheses import Trial
+from conformance.operators import differentiable, key_of
+from conformance.operators.probing import probed, probes_of
 
-_DY_PERIOD = 13
+
+class Question(NamedTuple):
+    """A problem to put to both sides, and the probe that has filled it, if any."""
+
+    problem: Problem
+    probe: Probe | None = None
+
+    def answered(self, answer: Output) -> Trial:
+        """With an answer that other code is to be held against."""
+        return Trial(self.problem, answer, Allowance(both_round=True, probe=self.probe))
 
 
-def finite_problems(operation: Operation, shape: Shape, dtype: str, conventions: Set[str] = NONE) -> Iterator[Problem]:
-    """With generated numbers for any further operand."""
-    problem = Problem(operation, {}, frozenset(conventions))
-    for x in finite_inputs(operation, shape, dtype):
-        yield (problem := problem.on(x))
-    if any(operand.moves is None for operand in operation.operator.operands):
+def finite_questions(
+    operation: Operation, shape: Shape, dtype: str, conventions: Set[str] = NONE, *, on_every_probe: bool = False
+) -> Iterator[Question]:
+    """On a case's usual numbers, then on the probes that can show a wrong geometry, or else on all the finite ones."""
+    usual = Problem.generated(operation, materialise(CaseInput(shape, dtype)), frozenset(conventions))
+    yield Question(usual)
+    # Negative numbers show padding that counts as 0.
+    wanted = {NEGATIVE, *([TIES] if "indices" in operation.outputs else [])}
+    if any(known.roots_signed_sums for known in operation.operator.conventions):
+        wanted.add(WHOLE)  # A signed fractional power makes NaN of the other two, and any code would equal that.
+    for probe in probes_of(usual):
+        if probe in wanted or (on_every_probe and probe.is_finite):
+            yield Question(probed(usual, probe), probe)
+    if any(operand.moves is None for operand in operation.operands):
         # Overlapping windows can have one winner, so an unpooling meets a cell twice. Code that adds them is wrong.
         twins = np.arange(shape[-1]) // 2 * 2
-        yield replace(problem, operands={name: np.take(array, twins, -1) for name, array in problem.operands.items()})
+        yield Question(usual.holding({name: np.take(array, twins, -1) for name, array in usual.operands.items()}))
 
 
-def finite_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[Array]:
-    """Mixed signs; then all negative, which shows padding that counts as 0; then whatever else the operator needs."""
-    yield materialise(CaseInput(shape, dtype))
-    if operation.has_windows and dtype != "uint8":
-        negative = materialise(CaseInput(shape, dtype, fill="negative"))
-        yield negative
-        if any(known.roots_signed_sums for known in operation.operator.conventions):
-            # A signed fractional power makes NaN of both other inputs, and any code would equal that.
-            yield -negative
-    if "indices" in operation.outputs:
-        yield materialise(CaseInput(shape, dtype, fill="ties"))
+def gradient_questions(forward: Problem, output: Shape) -> Iterator[tuple[str, Question]]:
+    """Named by what sets them apart. `dy` has every cell of such an output, also those that the definition lacks.
 
-
-def gradient_inputs(operation: Operation, shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
-    """Named by what they hold. Where the gradient depends on the input, also ties, and zeros as a ReLU leaves them."""
-    yield "", materialise(CaseInput(shape, dtype))
-    if any(known.of == "gradient" for known in operation.operator.conventions):
-        ties = materialise(CaseInput(shape, dtype, fill="ties"))
-        yield "ties", ties
-        yield "zeros", np.where(ties > 1, ties, 0).astype(ties.dtype)
-
-
-def gradient_problem(problem: Problem, output: Shape) -> Problem:
-    """With a `dy` for every cell of such an output, also for those that the definition lacks."""
-    return problem.backward((np.arange(math.prod(output)) % _DY_PERIOD + 1).reshape(output).astype(problem.x.dtype))
+    Where the gradient depends on the input, ties follow, and zeros as a ReLU leaves them.
+    """
+    dy = np.zeros(output, forward.x.dtype)
+    for wrt in differentiable(forward.operation):
+        yield "" if wrt == "x" else key_of(wrt), Question(probed(forward.backward(dy, wrt), PRECISE), PRECISE)
+    if any(known.of == "gradient" for known in forward.operator.conventions):
+        for name, probe in (("ties", TIES), ("zeros", ZEROS)):
+            yield name, Question(probed(forward.backward(dy), probe), probe)
 
 
 def special_inputs(shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
@@ -67,11 +73,6 @@ def special_inputs(shape: Shape, dtype: str) -> Iterator[tuple[str, Array]]:
             x = materialise(CaseInput(shape, dtype))
             x[chosen] = number
             yield name, x
-
-
-def sample(problem: Problem, answer: Output) -> Trial:
-    """An answer that other code is to be held against."""
-    return Trial(problem, answer, Allowance(both_round=True))
 
 
 def reproduces(other: Output | None, wanted: Trial) -> bool:

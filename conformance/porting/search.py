@@ -1,6 +1,7 @@
 """Ports a call to another framework: the shortest code that is seen to give the source's own numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,12 +19,13 @@ from conformance.porting.limits import spelt_shapes
 from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import PortRecord, Shorter
 from conformance.porting.sessions import label_of, titled
-from conformance.porting.settings import dependence
+from conformance.porting.settings import dependence, unprepared_failure
 from conformance.porting.source import Source, measure
 from conformance.porting.traps import Attempts, traps
 from conformance.porting.verifier import ALL, Coverage, Verifier
 from conformance.porting.written import Written
 from conformance.programs.program import Program
+from conformance.programs.scripts import with_preparations
 from conformance.workers.routed import RoutedSession
 from conformance.workers.session import Session
 
@@ -81,7 +83,17 @@ def search(
         reason = reason or f"--gradients asks for the same gradient. {backward.sentence}"
     differences = still_differs(verifier, measured, framework.label) if measured else {}
     hypothesis = source.hypothesis_for([case.input.shape, *coverage.holds_at])
-    notes = [*case.assumptions, *source.notes, *passed_over, *assumptions(source.given.problem)]
+    erratic = (
+        f"At {spelt_shapes(shapes, 3)}, {framework.label} {does}. No code can match that, so avoid those sizes."
+        for does, shapes in source.erratic.items()
+    )
+    # The code must work as it is pasted, so it carries whatever of the harness's preparations it cannot do without.
+    prepares = bool(
+        measured and session in unprepared and unprepared_failure(measured, session, unprepared[session], source)
+    )
+    if written and prepares:
+        written = replace(written, header=_header(session, written, prepares=True))
+    notes = [*erratic, *case.assumptions, *source.notes, *passed_over, *assumptions(source.given.problem)]
     if program and isinstance(session, RoutedSession):
         notes += ["The call survives the route as it is."] if program is verifier.unchanged else []
         notes.append("The code is right without the route too. The route was given fixed shapes, and no open sizes.")
@@ -92,7 +104,7 @@ def search(
     tried = Attempts() if source.failure else traps(verifier, apis, plainest, framework.label)
     reasons = changes(case, program, (framework.label, label_of(session))) if program else []
     found = PortRecord(
-        code=_standing_alone(verifier, form, program, reasons) if program else "",
+        code=_standing_alone(verifier, form, program, reasons, prepares=prepares) if program else "",
         layer=_with_header(verifier, written.header, written.definitions(reasons)) if written else "",
         steps=_steps(verifier, form, program) if program else [],
         changes=reasons,
@@ -106,9 +118,12 @@ def search(
         shape=list(case.input.shape),
         dtype=case.input.dtype,
         holds_for=coverage.holds_for,
+        source_erratic_at=[list(shape) for shapes in source.erratic.values() for shape in shapes],
         holds_at=list(map(list, coverage.holds_at)),
         fails_at=list(map(list, coverage.fails_at)),
-        shorter=_shorter(verifier, form, plainest, program) if plainest and program and not reason else None,
+        shorter=_shorter(verifier, form, plainest, program, prepares=prepares)
+        if plainest and program and not reason
+        else None,
         weights=rearranging(program, source.given.problem, framework.label, written) if program else "",
         conventions=names_of(hypothesis.causes) if hypothesis else [],
         gradient=backward.verdict if backward else "unchecked",
@@ -191,14 +206,19 @@ def _shortfall(verifier: Verifier, program: Program | None, label: str) -> str:
     return ""
 
 
-def _shorter(verifier: Verifier, form: Form, plainest: Program, chosen: Program) -> Shorter | None:
+def _shorter(verifier: Verifier, form: Form, plainest: Program, chosen: Program, *, prepares: bool) -> Shorter | None:
     if length(plainest) >= length(chosen):
         return None
     holds_for = verifier.coverage(form.runnable(plainest)).holds_for
     if holds_for == ALL:
         # It was passed over for its gradient, and not for its sizes, so it is no shorter way to the same answers.
         return None
-    return Shorter(_standing_alone(verifier, form, plainest), plainest.api, holds_for, _steps(verifier, form, plainest))
+    return Shorter(
+        _standing_alone(verifier, form, plainest, prepares=prepares),
+        plainest.api,
+        holds_for,
+        _steps(verifier, form, plainest),
+    )
 
 
 def _steps(verifier: Verifier, form: Form, program: Program) -> list[str]:
@@ -217,12 +237,19 @@ def _settings(verifier: Verifier, program: Program, unprepared: Mapping[Session,
     return found
 
 
-def _standing_alone(verifier: Verifier, form: Form, program: Program, comments: Sequence[str] = ()) -> str:
+def _standing_alone(
+    verifier: Verifier, form: Form, program: Program, comments: Sequence[str] = (), *, prepares: bool
+) -> str:
     dialect, written = verifier.session.dialect, form.written(program)
     function = verifier.session.printer.ported(
         written.runnable(program, comments) if written else program, dialect.decorator
     )
-    return _with_header(verifier, written.header if written else dialect.imports, function)
+    return _with_header(verifier, _header(verifier.session, written, prepares=prepares), function)
+
+
+def _header(session: Session, written: Written | None, *, prepares: bool) -> str:
+    imports = written.header if written else session.dialect.imports
+    return with_preparations(session.dialect, imports) if prepares else imports
 
 
 def _with_header(verifier: Verifier, header: str, definitions: str) -> str:

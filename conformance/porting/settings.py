@@ -27,7 +27,7 @@ def dependence(who: str, program: Program, prepared: Session, unprepared: Sessio
     variables = text.listed(f"{name}={value}" for name, value in prepared.dialect.environment.items())
     failure = unprepared_failure(program, prepared, unprepared, source)
     if failure and prepared.dialect.warm_up and faults:
-        return [f"The first call of {who} fails here, so call it twice. {label} is {faults}."]
+        return [f"{label} is {faults}. The lines after the import get {who} past that."]
     if failure:
         return [f"For {who} to give this answer, use {variables or 'the warm-up'}. Without that, {failure}."]
     if not variables:

@@ -52,7 +52,7 @@ class Sizes:
     def of(cls, operation: Operation, shape: Shape) -> Self:
         reach, skipped = dict(zip(operation.axes, operation.reach, strict=True)), operation.missing_axes
         moving = [axis for axis in operation.axes if axis in operation.moving_axes] or operation.axes
-        has_weights = any(operand.implies for operand in operation.operator.operands)
+        has_weights = any(operand.implies for operand in operation.operands)
         axes, free_axes = [], []
         for number, size in enumerate(shape):
             axis, name = number + skipped, _name(operation, number + skipped)

@@ -17,7 +17,7 @@ from conformance.judge.answers import observed
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting
 from conformance.operators.causes import sentence
 from conformance.porting.layouts import Turn
-from conformance.porting.samples import finite_problems, gradient_inputs, gradient_problem, sample, special_inputs
+from conformance.porting.samples import Question, finite_questions, gradient_questions, special_inputs
 from conformance.porting.sizes import Sizes
 from conformance.programs.program import Program
 from conformance.workers.observing import Observation, Observer
@@ -28,7 +28,11 @@ _MOST_UNEXPLAINED = 3
 
 
 class _NoAnswer(Exception):
-    pass
+    """Its words read on from the framework's name."""
+
+
+class _Erratic(_NoAnswer):
+    """The framework takes the call, and then gives numbers that cannot be relied on."""
 
 
 class Source:
@@ -53,6 +57,8 @@ class Source:
         self.failure = ""
         """Why the framework has no answer to port."""
         self.notes: list[str] = []
+        self.erratic: dict[str, list[Shape]] = {}
+        """The shapes at which its numbers are garbage, by what it does there."""
         self._gradients: dict[Shape, dict[str, Trial]] = {}
         self._samples = {case.input.shape: self._measured(case.input.shape)}
         self.required = self._with_lone_axes(self.sizes.within(wanted)) if wanted else self.swept
@@ -92,7 +98,7 @@ class Source:
         given = self.at(self.modest)[0].problem
         for name, x in special_inputs(given.x.shape, self.case.input.dtype):
             with contextlib.suppress(_NoAnswer):
-                found.append((name, self._asked(given.on(x)).under(hypothesis)))
+                found.append((name, self._asked(Question(given.on(x))).under(hypothesis)))
         return found
 
     def at(self, shape: Shape) -> list[Trial]:
@@ -100,8 +106,10 @@ class Source:
         if shape not in self._samples:
             try:
                 found = self._measured(shape)
-            except _NoAnswer:
+            except _NoAnswer as error:
                 found = []
+                if isinstance(error, _Erratic):
+                    self.erratic.setdefault(str(error), []).append(shape)
             self._samples[shape] = found if found and found[0].actual.values.size else []
         return self._samples[shape]
 
@@ -119,9 +127,21 @@ class Source:
         if self.case.input.dtype not in FLOATS or (self.session and not self.session.dialect.gradient):
             return
         for forward in self.at(shape)[:1]:
-            for name, x in gradient_inputs(forward.problem.operation, shape, self.case.input.dtype):
-                problem = gradient_problem(forward.problem.on(x), forward.actual.values.shape)
-                yield name, replace(self._asked(problem), allowance=forward.allowance)
+            for name, question in gradient_questions(forward.problem, forward.actual.values.shape):
+                if question.problem.wrt != "x" and not self._differentiates(question.problem):
+                    continue
+                try:
+                    asked = self._asked(question)
+                except _NoAnswer:
+                    if question.problem.wrt == "x":
+                        raise
+                else:
+                    yield name, replace(asked, allowance=replace(forward.allowance, probe=question.probe))
+
+    def _differentiates(self, problem: Problem) -> bool:
+        return not (self.session and self.program) or self.session.printer.can_differentiate(
+            self.program.for_problem(problem)
+        )
 
     def accepted(self, shapes: Iterable[Shape]) -> list[Shape]:
         return [shape for shape in dict.fromkeys(shapes) if self.at(shape)]
@@ -151,15 +171,16 @@ class Source:
             raise _NoAnswer(near.invalid)
         operation = near.operation or case.operation
         # Indices outside the output could write to any memory.
-        if near.invalid and any(operand.why_invalid for operand in operation.operator.operands):
+        if near.invalid and any(operand.why_invalid for operand in operation.operands):
             raise _NoAnswer(near.invalid)
         operation = turn.operation(operation) if turn else operation
-        return list(map(self._asked, finite_problems(operation, shape, case.input.dtype)))
+        is_given = shape == self.case.input.shape
+        return list(map(self._asked, finite_questions(operation, shape, case.input.dtype, on_every_probe=is_given)))
 
-    def _asked(self, problem: Problem) -> Trial:
+    def _asked(self, question: Question) -> Trial:
         if self._observer and self.program:
-            return sample(problem, _steady_answer(observed(self._observer, self.program, problem)))
-        return sample(problem, problem.answer())
+            return question.answered(_steady_answer(observed(self._observer, self.program, question.problem)))
+        return question.answered(question.problem.answer())
 
 
 def measure(
@@ -205,7 +226,7 @@ def _steady_answer(seen: Observation) -> Output:
         raise _NoAnswer(f"refuses the call: {' '.join(seen.reason.split())[:400]}")
     if seen.output is None:
         raise _NoAnswer(f"gives no answer to the call: {seen.reason}")
-    raise _NoAnswer(sentence(seen.facts) if seen.facts else "gives a different answer each time")
+    raise _Erratic(sentence(seen.facts) if seen.facts else "gives a different answer each time")
 
 
 def _account(samples: dict[Shape, list[Trial]]) -> dict[Shape, Hypothesis]:

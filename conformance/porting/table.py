@@ -39,7 +39,9 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
 def _headline(ports: Sequence[CasePort]) -> str:
     verified = [port for port in ports if port.verified]
     words = f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
-    if limited := sum(port.holds_for != ALL for port in verified):
+    if untrainable := sum(port.gradient == "differs" for port in verified):
+        words += f", {untrainable:,} of them for inference only"
+    if limited := sum(port.holds_for != ALL or bool(port.source_erratic_at) for port in verified):
         words += f", {limited:,} of them at some sizes only"
     elif verified:
         words += ", at all sizes"

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from msgspec import structs
 
 from conformance.adapters.api import Api
-from conformance.adapters.call import Call, literal
+from conformance.adapters.call import Call, Symbol, literal
+from conformance.adapters.operands import Bias
 from conformance.casefile.case import Case
 from conformance.comparing.bounds import Allowance
 from conformance.core.errors import InvalidCase
@@ -104,7 +105,8 @@ def _added_arguments(case: Case, program: Program) -> list[Argument]:
     if program.via != "direct" or len(program.calls) != 1:
         return []
     written, api = (catalog.find_api(call.api)[1] for call in (case.call, program.calls[0]))
-    added = (one for one in account(api, program.calls[0], written, case.call) if one.is_added)
+    every = account(api, program.calls[0], written, case.call)
+    added = (one for one in every if one.is_added and not isinstance(one.value, Symbol))
     return [
         one for one in added if one.overrides_a_default and _always_meant(case.operation).isdisjoint(one.kind.means)
     ]
@@ -134,7 +136,7 @@ def _with_call(case: Case, program: Program, api: Api, call: Call) -> Program:
             added = new.rank - program.meaning.rank
             changes |= {name: entries[added:] for name, entries in new.lists().items() if name in changes}
             meaning = program.meaning.but(**changes)
-    return replace(program, steps=(call,), meaning=meaning)
+    return replace(program.calling(call), meaning=meaning)
 
 
 def _as_trap(verifier: Verifier, program: Program, label: str) -> Trap | None:
@@ -153,25 +155,26 @@ def _as_trap(verifier: Verifier, program: Program, label: str) -> Trap | None:
             answer = seen.answer or seen.reason
             if seen.refusal and missing_kernel(session, seen.refusal):
                 return None  # That is no fault of the translation.
+            if seen.answer and (said := _about_the_bias(program, source)):
+                return Trap(str(program.calls[0]), *said, fails_at, holds_at, is_of_bias=True)
             why = _why(program, sample, answer, source, (label, label_of(session)))
             return Trap(
                 str(program.calls[0]), why, effect(sample, answer), fails_at, holds_at, refused=isinstance(answer, str)
             )
-    return _other_bias(source.case, program)
+    return None
 
 
-def _other_bias(case: Case, program: Program) -> Trap | None:
-    """Layers are run with a bias of zero, so only their arguments show that one has a bias and the other none."""
-    assert case.call
-    layers = [(catalog.find_api(call.api)[1], call) for call in (case.call, program.calls[0])]
-    if not all(api.loading for api, _ in layers):
+def _about_the_bias(program: Program, source: Source) -> tuple[str, str] | None:
+    """Why it fails and to what effect, if all that sets it apart is that it lacks the source's bias or adds one."""
+    ours, theirs = source.case.operation, program.meaning
+    assert ours
+    if theirs is None or getattr(theirs, "bias", False) == (has_one := getattr(ours, "bias", False)):
         return None
-    source_has_one, program_has_one = (api.has_bias(call) for api, call in layers)
-    if source_has_one == program_has_one:
+    if not ours.is_equivalent(theirs.but(bias=has_one), source.case.input.shape):
         return None
-    why = "it has no bias, and the source has one" if source_has_one else "it has a bias, and the source has none"
-    outcome = f"the bias is {'lost' if source_has_one else 'extra'}"
-    return Trap(str(program.calls[0]), why, outcome, fails_at=[list(case.input.shape)], holds_at=[], is_of_bias=True)
+    if has_one:
+        return "it has no bias, and the source has one", "the bias is lost"
+    return "it has a bias, and the source has none", "the bias is extra"
 
 
 def _runnable(program: Program, case: Case) -> Program:
@@ -211,9 +214,9 @@ def _short(api: Api) -> str:
 
 
 def _without_flags(operation: Operation) -> Operation:
-    """With every flag off, except the one that says how its weights are stored."""
+    """With every flag off, except those that say which operands it has and how they are stored."""
     flags = (name for name, param in operation.parameters.items() if param.spelling == "flag")
-    return operation.but(**{name: False for name in flags if name != "mirrored"})
+    return operation.but(**{name: False for name in flags if name not in ("mirrored", "bias")})
 
 
 def _invites_a_word(api: Api, names: set[str]) -> bool:
@@ -231,7 +234,8 @@ def _copied(api: Api, case: Case) -> Iterator[Program]:
         meaning = lift(api, call, case.input.shape, case.input.dtype)
         takes_them = all(
             operand.shape(meaning, case.input.shape) == case.others[operand.name].shape
-            for operand in meaning.operator.operands
+            for operand in meaning.operands
+            if not operand.flag
         )
         if takes_them and (meaning.layout == case.operation.layout or not meaning.has_channels):
             yield Program.of(call, meaning)
@@ -244,6 +248,7 @@ def _carried(api: Api, case: Case, operation: Operation, given: set[str]) -> Ite
     )
     for program in sorted(literal_programs, key=lambda program: not uses_default_layout(program, [api]))[:1]:
         meant, kinds, bound = given | _always_meant(operation), api.all_parameters, api.bind(program.calls[0])
+        meant |= {name for kind in kinds.values() if isinstance(kind, Bias) for name in kind.means}
         said = {name: bound[name] for name in bound if kinds[name].default is REQUIRED or {*kinds[name].means} & meant}
         yield _with_call(case, program, api, api.call(said))
 
@@ -254,7 +259,7 @@ def _why(program: Program, sample: Trial, answer: Output | str, source: Source, 
     if program.meaning is None:
         return f"{labels[1]} does not define it"
     ours, theirs = map(_settings, (sample.problem.operation, program.meaning))
-    names = [name for name in ours if name != "bias" and literal(ours[name]) != literal(theirs.get(name))]
+    names = [name for name in ours if literal(ours[name]) != literal(theirs.get(name))]
     if "padding" in names and _widths(program.meaning, sample) == _widths(sample.problem.operation, sample):
         names.remove("padding")
     reasons = []

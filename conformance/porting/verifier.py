@@ -1,7 +1,7 @@
 """Runs code on the target, exactly as it would be printed, and holds it against the source's answers."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from conformance.core.dtypes import Shape
@@ -74,6 +74,8 @@ class Verifier:
         )
 
     def _sessions(self, sample: Trial) -> list[Session]:
+        if sample.problem.wrt != "x":
+            return [self.session.unrouted]
         return [self.session.unrouted, self.differentiating if sample.problem.is_gradient else self.session]
 
     def _observed(self, session: Session, program: Program, sample: Trial) -> Observation:
@@ -144,5 +146,5 @@ class Verifier:
 
 
 def _request(program: Program, sample: Trial) -> Request:
-    inlined = replace(program.inlined(), gradient=sample.problem.is_gradient)
+    inlined = program.inlined().for_problem(sample.problem)
     return Request(inlined, sample.problem.operands, repeats=1)

@@ -58,7 +58,14 @@ class Written:
             Glue("source", {"source": self.use}, into=", ".join(program.outputs)),
         )
         indexed = 1 if program.has_indices else None
-        return Program(program.api, steps, program.meaning, indexed_step=indexed, preamble=self.definitions(comments))
+        return Program(
+            program.api,
+            steps,
+            program.meaning,
+            indexed_step=indexed,
+            preamble=self.definitions(comments),
+            stands_for=program,
+        )
 
 
 def class_name(builder: str) -> str:

@@ -11,7 +11,7 @@ from conformance.adapters.call import Call
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
-from conformance.operators.recipes.pieces import Glue, UnitAxes
+from conformance.operators.recipes.pieces import Glue, UnitAxes, adding_bias
 from conformance.programs.program import Program, undone
 from conformance.programs.translation import Unspellable, lift, lower
 
@@ -21,7 +21,8 @@ def direct_programs(
 ) -> Iterator[Program]:
     """Every way in which one call to the API expresses the operation, the most literal first.
 
-    With `reshape`, an API for more spatial axes may serve. Raises `Unspellable`, with the reason, if there is no way.
+    With `reshape`, an API for more spatial axes may serve. An API that takes no bias has it added afterwards.
+    Raises `Unspellable`, with the reason, if there is no way.
     """
     if operation.op not in api.ops:
         raise Unspellable(f"does not compute {operation.op}")
@@ -33,18 +34,19 @@ def direct_programs(
         if is_fixed and wanted != param.read(api.fixed.get(name, param.default), 0):
             raise Unspellable(f"cannot spell {name}={wanted or False}")
     reason: Unspellable | None = None
-    found = False
+    found, adds_bias = False, getattr(operation, "bias", False) and "bias" not in api.decides
     for variant in _variants(operation, shape):
         for inner, inner_shape, before, after in _arrangements(api, variant, shape, reshape):
             try:
-                call = lower(api, inner, inner_shape, dtype)
+                call = lower(api, inner.but(bias=False) if adds_bias else inner, inner_shape, dtype)
             except Unspellable as error:
                 if reason is None or "layout" in reason.parameters[:1]:
                     reason = error
                 continue
             found = True
             arranging = tuple(_arranging(api, call, variant, inner_shape, dtype, before))
-            yield replace(Program.of(call, variant), before=before, after=after, arranging=arranging)
+            steps = (call, adding_bias(inner)) if adds_bias else (call,)
+            yield replace(Program.of(call, variant), steps=steps, before=before, after=after, arranging=arranging)
     if not found:
         raise reason or Unspellable(f"does not take an input of {len(shape)} axes")
 
@@ -53,7 +55,7 @@ def _arranging(
     api: Api, call: Call, operation: Operation, shape: Shape, dtype: str, before: Sequence[Glue]
 ) -> Iterator[Glue]:
     """Glue that makes the further operands fit the call, whose input has that shape and came by `before`."""
-    for operand in operation.operator.operands:
+    for operand in operation.operands:
         if operand.moves is None:
             yield from (replace(glue, into=operand.name, of=operand.name) for glue in before)
             continue

@@ -11,12 +11,12 @@ from conformance.adapters.call import Arguments, Call, Symbol, literal
 from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
 from conformance.adapters.parameters import Parameter
 from conformance.core.dy import DY, fitted
-from conformance.operators.recipes.pieces import Glue
+from conformance.operators.recipes.pieces import Glue, let
 from conformance.programs.program import LAYER, Program, Routine, undone
 
 NO_GRADIENT = "the framework has no gradient for this call"
 _PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
-_IN_NUMPY = NUMPY_IDIOMS | {"reshape": "{x}.reshape({shape})", "flip": "np.flip({x}, {axes}).copy()"}
+_IN_NUMPY = _PYTHON_IDIOMS | NUMPY_IDIOMS | {"reshape": "{x}.reshape({shape})", "flip": "np.flip({x}, {axes}).copy()"}
 
 
 class Statement(NamedTuple):
@@ -44,7 +44,10 @@ class Printer:
                 inner = Program(step.name, step.steps, program.meaning)
                 found.append(Statement("", function(step.name, ["x"], self.body(inner)) + "\n"))
             elif program.meaning and self.framework.by_name[step.api].loading:
-                found += [*self.building(step), Statement("x", f"{LAYER}({self._wrapped(step).applied})")]
+                found += [
+                    *self.building(step, traced=program.wrt != "x"),
+                    Statement("x", f"{LAYER}({self._wrapped(step).applied})"),
+                ]
             else:
                 found.append(Statement("x, indices" if number == program.indexed_step else "x", self.expression(step)))
         return found
@@ -60,13 +63,18 @@ class Printer:
         """The source that performs a call, or that builds a layer if the call lacks its second brackets."""
         return self.dialect.statement(self._wrapped(call))
 
-    def building(self, call: Call) -> list[Statement]:
+    def building(self, call: Call, *, traced: bool = False) -> list[Statement]:
         """Builds the call's layer, and gives it any weights."""
         api, built = self.framework.by_name[call.api], Statement(LAYER, self.expression(replace(call, applied=None)))
-        if api.loading is None:
+        if (loading := api.loading and (api.loading.traced if traced else api.loading)) is None:
             return [built]
-        loading = [*api.loading.weights.splitlines(), *(api.loading.bias.splitlines() if api.has_bias(call) else [])]
-        return [built, *(Statement("", line) for line in loading)]
+        lines = [*loading.weights.splitlines(), *(loading.bias.splitlines() if api.has_bias(call) else [])]
+        return [built, *(Statement("", line) for line in lines)]
+
+    def can_differentiate(self, program: Program) -> bool:
+        """A layer hides its weights from a gradient, unless it can be given them in a way that is traced."""
+        loadings = (self.framework.by_name[call.api].loading for call in program.calls)
+        return bool(self.dialect.gradient) and (program.wrt == "x" or all(one.traced for one in loadings if one))
 
     def api_imports(self, program: Program) -> list[str]:
         """What the program's calls need beyond the dialect's imports."""
@@ -80,11 +88,17 @@ class Printer:
     @lru_cache(maxsize=1024)  # noqa: B019 (a printer holds only declarations)
     def one_line(self, program: Program) -> str:
         """For a result: the call, or the statements of a recipe."""
-        return str(program.calls[0]) if program.via == "direct" else "; ".join(self.lines(program))
+        return (
+            str(program.calls[0])
+            if program.via == "direct" and len(program.steps) == 1
+            else "; ".join(self.lines(program))
+        )
 
     def ported(self, program: Program, decorator: str = "") -> str:
         """Defines `ported(x)` on the framework's own tensors, transposes included. It needs the dialect's imports."""
-        definition = function("ported", program.inputs, self.body(program.inlined()))
+        definition = function(
+            "ported", _signature(program), _with_any_bias(program, self.body(program.inlined()), self.dialect)
+        )
         return self.preamble(program) + "\n".join(filter(None, (decorator, definition))) + "\n"
 
     @lru_cache(maxsize=1024)  # noqa: B019
@@ -95,7 +109,7 @@ class Printer:
         values are the gradient, and a fourth entry holds all three of the forward pass.
         """
         names = ("forward", "run_forward") if program.gradient else ("operator", "run")
-        functions = [self._forward_pass(program.forward, dtype, *names)]
+        functions = [self._forward_pass(replace(program, gradient=False), dtype, *names)]
         if program.gradient:
             functions += [self.dialect.gradient, inspect.getsource(fitted), self._backward_pass(program, dtype)]
         return self.preamble(program) + "\n\n\n".join(source.strip() for source in functions) + "\n"
@@ -126,7 +140,8 @@ class Printer:
     def _backward_pass(self, program: Program, dtype: str) -> str:
         arguments = ", ".join(program.forward.inputs)
         call = f"forward({arguments}){'[0]' if program.has_indices else ''}"
-        on_tensors = [f"return gradient({'forward' if call == 'forward(x)' else f'lambda x: {call}'}, x, dy)"]
+        differentiated = "forward" if call == "forward(x)" else f"lambda {program.wrt}: {call}"
+        on_tensors = [f"return gradient({differentiated}, {program.wrt}, dy)"]
         before, after = numpy_glue(program)
         lines = [
             f"output = run_forward({arguments})",
@@ -171,6 +186,21 @@ class Printer:
         return replace(call, arguments=arguments(call.arguments, api.parameters), applied=applied)
 
 
+def _signature(program: Program) -> list[str]:
+    """An operand that a call may lack can be left out."""
+    return ["x", *(f"{operand.name}=None" if operand.flag else operand.name for operand in program.operands)]
+
+
+def _with_any_bias(program: Program, body: list[str], dialect: Dialect) -> list[str]:
+    """Where none is given, the bias is zero."""
+    channels = getattr(program.meaning, "out_channels", 0)
+    zeros = dialect.idioms.get("zeros", "np.zeros({size}, {like}.dtype)").format(size=channels, like="w")
+    return [
+        *(f"{one.name} = {zeros} if {one.name} is None else {one.name}" for one in program.operands if one.flag),
+        *body,
+    ]
+
+
 def idioms_of(dialect: Dialect) -> dict[str, str]:
     return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **dialect.idioms}
 
@@ -183,13 +213,20 @@ def needs_64_bits(source: str, *dtypes: str) -> bool:
 def numpy_glue(program: Program) -> tuple[list[str], list[str]]:
     """The lines that a run executes in NumPy: before the program's steps, and after them.
 
-    For a gradient, `dy` goes backwards through the glue after the call, and the gradient through the glue before it.
+    For a gradient, `dy` goes backwards through the glue after the call, and the gradient through its operand's glue.
     """
     before, after = [*program.arranging, *program.before], program.after_each_output
     if program.gradient:
+        forwards, before, after = before, [], []
+        for number, glue in enumerate(forwards):
+            if glue.into == program.wrt and glue.idiom == "reshape":
+                before.append(let(f"shape{number}", f"{glue.into}.shape"))
+                after.insert(0, Glue("reshape", {"shape": f"shape{number}"}))
+            elif glue.into == program.wrt:
+                after.insert(0, replace(undone(glue), into="x", of="x"))
+            before.append(glue)
         before += [replace(undone(glue), into=DY.name, of=DY.name) for glue in reversed(program.after)]
-        after = [undone(glue) for glue in reversed(program.before)]
-    return list(map(str, glued(before, _IN_NUMPY))), list(map(str, glued(after, NUMPY_IDIOMS)))
+    return list(map(str, glued(before, _IN_NUMPY))), list(map(str, glued(after, _IN_NUMPY)))
 
 
 def glued(steps: Iterable[Glue], idioms: Mapping[str, str]) -> list[Statement]:

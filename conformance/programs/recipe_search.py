@@ -170,7 +170,7 @@ def _assembled(used: Sequence[int], parts: Sequence[_Part], operation: Operation
     before, after = restoring(operation)
     if after and scopes[0][-1:] == [undone(after[0])]:
         scopes[0], after = scopes[0][:-1], ()
-    alongside = (operand.name for operand in operation.operator.operands if operand.moves is None)
+    alongside = (operand.name for operand in operation.operands if operand.moves is None)
     arranging = tuple(replace(glue, into=name, of=name) for name in alongside for glue in before)
     program = Program(
         f"{RECIPE}{name}",

@@ -25,9 +25,18 @@ def as_pasted(dialect: Dialect) -> Dialect:
 
 def head(dialect: Dialect, imports: Iterable[str] = ()) -> str:
     """How a script starts: the environment, the prelude with any further imports, and the set-up."""
-    settings = "".join(f"os.environ[{name!r}] = {value!r}\n" for name, value in dialect.environment.items())
-    parts = [settings and f"import os\n\n{settings}", "\n".join([prelude(dialect).rstrip(), *imports, ""])]
+    parts = [_environment(dialect), "\n".join([prelude(dialect).rstrip(), *imports, ""])]
     return "\n".join(filter(None, [*parts, dialect.setup]))
+
+
+def with_preparations(dialect: Dialect, imports: str) -> str:
+    """The imports between the environment and the warm-up, for code that fails without those."""
+    return "\n".join(filter(None, (_environment(dialect), imports.strip(), dialect.warm_up)))
+
+
+def _environment(dialect: Dialect) -> str:
+    settings = "".join(f"os.environ[{name!r}] = {value!r}\n" for name, value in dialect.environment.items())
+    return settings and f"import os\n\n{settings}"
 
 
 def script(*parts: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from conformance.adapters.api import Api
@@ -28,14 +27,14 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Program
                     # An equivalent at the stand-ins' sizes need not be one at the real sizes.
                     if meaning.comparable() != operation.comparable():
                         continue
-                    program = replace(program, steps=(_with_expressions(program.calls[0], need.expressions),))
+                    program = program.calling(_with_expressions(program.calls[0], need.expressions))
                 elif not all(operation.is_equivalent(meaning, other.shape) for other in needs[1:]):
                     continue
-                if program.before or program.after:
+                if program.before or program.after or program.steps[1:]:
                     later.append(program)
                 else:
                     yield program
-    yield from sorted(later, key=lambda program: len(program.before) + len(program.after))
+    yield from sorted(later, key=lambda program: len(program.before + program.steps + program.after))
 
 
 def uses_default_layout(program: Program, apis: Sequence[Api]) -> bool:

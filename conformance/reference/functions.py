@@ -17,7 +17,7 @@ from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
 from conformance.kernels.compute import converted, on_gpu
 from conformance.kernels.products import array_module
-from conformance.operators import OPERATORS, resolve
+from conformance.operators import INPUT, OPERATORS, differentiated, resolve
 from conformance.operators.causes import computable_conventions
 
 PerAxis: TypeAlias = int | Sequence[int]
@@ -113,6 +113,7 @@ def conv(
     x: ArrayLike,
     w: ArrayLike,
     *,
+    bias: ArrayLike | None = None,
     stride: PerAxis = 1,
     dilation: PerAxis = 1,
     padding: Padding = "valid",
@@ -121,15 +122,16 @@ def conv(
     layout: str = FIRST,
     conventions: Iterable[str] = (),
 ) -> Any:
-    """The convolution with `w`, which is `[out, in / groups, *kernel]` in either layout. Nothing is mirrored."""
+    """The convolution with `w`, which is `[out, in / groups, *kernel]` in either layout, plus any `bias`."""
     window = {"stride": stride, "dilation": dilation, "padding": padding, "padding_mode": padding_mode}
-    return _run("conv", x, layout, conventions, w, **window, groups=groups)
+    return _run("conv", x, layout, conventions, w, bias, **window, groups=groups)
 
 
 def conv_transpose(
     x: ArrayLike,
     w: ArrayLike,
     *,
+    bias: ArrayLike | None = None,
     stride: PerAxis = 1,
     dilation: PerAxis = 1,
     padding: Padding = "valid",
@@ -140,7 +142,7 @@ def conv_transpose(
 ) -> Any:
     """The transposed convolution with `w`, which is `[in, out / groups, *kernel]`. `padding` crops the output."""
     window = {"stride": stride, "dilation": dilation, "padding": padding, "output_padding": output_padding}
-    return _run("conv_transpose", x, layout, conventions, w, **window, groups=groups)
+    return _run("conv_transpose", x, layout, conventions, w, bias, **window, groups=groups)
 
 
 def max_unpool(
@@ -158,10 +160,11 @@ def max_unpool(
 
 @dataclass(frozen=True)
 class _Differentiated:
-    """Stands for `x` in the call that `vjp` makes."""
+    """Stands for a tensor in the call that `vjp` makes."""
 
-    x: ArrayLike
+    tensor: ArrayLike
     dy: ArrayLike
+    wrt: str
 
 
 @dataclass(frozen=True)
@@ -171,12 +174,14 @@ class _GradientResult:
     dx: Array
 
 
-def vjp(function: Callable[..., Any], x: ArrayLike, *operands: ArrayLike, dy: ArrayLike, **params: Any) -> Any:
-    """The gradient with respect to `x` of `function(x, *operands, **params)`, which is one of this module's.
+def vjp(
+    function: Callable[..., Any], x: ArrayLike, *operands: ArrayLike, dy: ArrayLike, wrt: str = INPUT, **params: Any
+) -> Any:
+    """The gradient of `function(x, *operands, **params)`, which is one of this module's.
 
-    `dy` has the shape of the function's output.
+    `dy` has the shape of the function's output. `wrt` is `"input"`, or for a convolution `"weights"` or `"bias"`.
     """
-    result = function(_Differentiated(x, dy), *operands, **params)
+    result = function(_Differentiated(x, dy, wrt), *operands, **params)
     gradient = result[0] if isinstance(result, tuple) else result
     if not isinstance(gradient, _GradientResult):
         raise TypeError(f"vjp takes a function of conformance.reference, not {function!r}")
@@ -196,23 +201,27 @@ def _operand(operand: Operand, given: Any, x: Array) -> Array:
 
 
 def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any) -> Any:
-    problem = _problem(op, x.x if isinstance(x, _Differentiated) else x, layout, conventions, others, params)
-    if not isinstance(x, _Differentiated):
-        values, indices = problem.answer()
+    given = {"x": x} | {operand.name: one for operand, one in zip(OPERATORS[op].operands, others, strict=True)}
+    marked = next((name for name, one in given.items() if isinstance(one, _Differentiated)), None)
+    if marked is None:
+        values, indices = _problem(op, given, layout, conventions, params).answer()
         return values if indices is None else (values, indices)
-    dy, shape = _operand(DY, x.dy, problem.x), problem.output_shape()
+    asked = given[marked]
+    problem = _problem(op, given | {marked: asked.tensor}, layout, conventions, params)
+    dy, shape = _operand(DY, asked.dy, problem.x), problem.output_shape()
     if dy.shape != shape:
         raise InvalidCase(f"dy must have the output's shape {list(shape)}, not {list(dy.shape)}")
-    gradient = _GradientResult(problem.backward(dy).answer().values)
+    wrt = marked if asked.wrt == INPUT else differentiated(problem.operation, asked.wrt)
+    gradient = _GradientResult(problem.backward(dy, wrt).answer().values)
     return (gradient, None) if "indices" in problem.operation.outputs else gradient
 
 
 def _problem(
-    op: str, x: Any, layout: str, conventions: Iterable[str], others: Sequence[Any], params: Mapping[str, Any]
+    op: str, given: Mapping[str, Any], layout: str, conventions: Iterable[str], params: Mapping[str, Any]
 ) -> Problem:
-    x = x if on_gpu(x) else np.asarray(x)
-    each = zip(OPERATORS[op].operands, others, strict=True)
-    operands = {operand.name: _operand(operand, given, x) for operand, given in each}
+    x = given["x"] if on_gpu(given["x"]) else np.asarray(given["x"])
+    taken = (operand for operand in OPERATORS[op].operands if not (operand.flag and given[operand.name] is None))
+    operands = {operand.name: _operand(operand, given[operand.name], x) for operand in taken}
     shapes = {name: array.shape for name, array in operands.items()}
     names = frozenset([conventions] if isinstance(conventions, str) else conventions)
     for name in names:

@@ -8,7 +8,7 @@ from conformance.results.parts import Cell, Part, Record
 
 ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited", "noted"]
 
-REVISION = 2
+REVISION = 3
 """Counts the corrections of the reference and the new probes, which change verdicts though no framework has changed."""
 AFTER_ANOTHER_CALL, AMONG_GUARDS = "after another call", "guard values around the input"
 """Two of the values of `Evidence.probe`."""
@@ -37,7 +37,7 @@ class Evidence(Part, frozen=True):
     inferred_shape: list[int | None] | None = None
     """Where the framework declared a wrong shape before it ran."""
     probe: str | None = None
-    """Set where the case alone looks right: the second input, or the circumstance, that exposed these cells."""
+    """Set where the case alone looks right: the probe, or the circumstance, that exposed these cells."""
 
 
 class Invocation(Part, frozen=True):

@@ -112,13 +112,26 @@ class CaseRecord(Record, frozen=True):
     origin: list[str] = []
     """The places in a user's program or model that make the call."""
     operands: dict[str, dict[str, Any]] = {}
-    """`weights`, `indices` and `dy`, as a case file spells them, always with `shape`."""
+    """`weights`, `bias`, `indices` and `dy`, as a case file spells them, always with `shape`."""
     states: list[str] | None = None
     """For `call`, as in a result."""
+    wrt: str = "input"
+    """What a gradient is by."""
 
     @property
     def is_gradient(self) -> bool:
         return "dy" in self.operands
+
+
+class Probed(Part, frozen=True):
+    """What a call gave on a probe."""
+
+    verdict: Verdict
+    causes: list[str] = []
+    digest: str | None = None
+    """Of the answer. For sums of non-finite numbers, only of which cells are NaN or infinite."""
+    sums: list[Cell] | None = None
+    """As in `Evidence`."""
 
 
 class Result(Record, frozen=True):
@@ -160,6 +173,8 @@ class Result(Record, frozen=True):
     framework's `evidence`."""
     backward: bool = False
     """It is a difference in a gradient that does not just follow from the forward pass."""
+    probes: dict[str, Probed] = {}
+    """By name: the probes on which the call did something that its verdict and causes do not foretell."""
     lacks_kernel: bool = False
     """It is `unsupported` because the API exists, but not for the target's device."""
     fails_without_route: bool = False

@@ -120,7 +120,7 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
         wrong = rng.choice(fallible)
         keep_first(wrong.name, [wrong.impossible])
     call = _tampered(api, call, shape, dtype, row, rng)
-    is_weighted = any(operand.is_learned for operand in plain.operator.operands)
+    is_weighted = any(operand.is_learned for operand in plain.operands)
     case = native_case("sweep", call, drawn_input(row, rng, shape, dtype, weighted=is_weighted))
     operation = None if case.invalid else case.operation
     if operation and operation.reads(shape, operation.output_shape(shape)) > _MOST_READS:

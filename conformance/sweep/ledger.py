@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from conformance.casefile.build import native_case, on_input, with_dy
+from conformance.casefile.build import gradients_of, native_case, on_input
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.casefile.spelling import case_record
@@ -156,7 +156,8 @@ class Ledger:
             (case, judgement), wanted = alone, new
         smaller, shrunk = shrink(judge, case, judgement, _SHRINKING_CALLS)
         small = native_case(case.id, shrunk.program.calls[0], smaller.input)
-        small = with_dy(small) if case.is_gradient and small.operation and not small.invalid else small
+        if case.is_gradient:
+            small = next((replace(one, id=case.id) for one in gradients_of(small) if one.wrt == case.wrt), small)
         case, judgement = self._showing(small, wanted) or (case, judgement)
         case, judgement = self._tamed(case, wanted) or (case, judgement)
         case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from conformance.adapters.api import Api
-from conformance.casefile.build import gradient_of, why_not_writable
+from conformance.casefile.build import gradients_of, why_not_writable
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
 from conformance.judge.judge import Judge
-from conformance.judge.planning import adapted
+from conformance.judge.planning import adapted, can_run
+from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import Cause
 from conformance.programs.program import Program
 from conformance.programs.sampling import hardest_points, word_points
@@ -58,9 +59,9 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
     api = judge.session.framework.by_name[unit.api]
     place, confirmed = judge.session.framework.apis.index(api), set[tuple[Cause, ...]]()
     refusals = Counter[str]()
-    cases, gradient = unit_cases(api, unit), None
+    cases, gradients = unit_cases(api, unit), list[Case]()
     for number in itertools.count():
-        if (case := gradient or next(cases, None)) is None:
+        if (case := gradients.pop(0) if gradients else next(cases, None)) is None:
             break
         # An API with no kernel for this device refuses everything in the same words, and often slowly.
         is_early = unit.number < (1 if unit.plain else PATIENCE)
@@ -69,7 +70,11 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
             return outcome
         assert case.call
         program = adapted(judge.session, case, Program.of(case.call, case.operation))
+        if not can_run(judge.session, program):
+            continue
         judgement = judge.judge(case, program, Care.GLANCE)
+        if judgement.verdict == "match" and unit.plain:
+            case, judgement = judge.probed(PreparedCase(case), judgement).on_probe or (case, judgement)
         if judgement.hypothesis and judgement.causes not in confirmed:
             # On so small an input a cause may fit by chance, and would then hide the real fault.
             judgement = judge.judge(case, program)
@@ -77,7 +82,7 @@ def run_unit(judge: Judge, unit: Unit, seconds: float) -> Outcome:
         if judgement.verdict in ("rejected", "unsupported") and case.input.dtype == "float32":
             refusals[error_kind(judgement.reason)] += 1
         is_differentiable = unit.gradients and judge.session.dialect.gradient and judgement.output
-        gradient = gradient_of(case) if is_differentiable and not judgement.erratic else None
+        gradients += gradients_of(case) if is_differentiable and not judgement.erratic else []
         outcome.calls += 1
         outcome.answered += bool(judgement.output and not case.invalid)
         for found, by_symptom in faults(case, judgement):

@@ -42,6 +42,10 @@ class InformedJudge(Judge):
     def judge(self, case: Case, program: Program, care: Care = Care.CONFIRMED) -> Judgement:
         return self.informed(super().judge(case, program, care))
 
+    def _probes(self, prepared: PreparedCase, program: Program) -> list[PreparedCase]:
+        """No gate reads what the non-finite ones give, and a function need not expect them."""
+        return [one for one in super()._probes(prepared, program) if one.case.probe and one.case.probe.is_finite]
+
     def informed(self, judgement: Judgement) -> Judgement:
         trial, own = judgement.trial, judgement.hypothesis
         if trial is None or not _has_wrong_values(judgement):

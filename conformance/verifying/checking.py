@@ -1,6 +1,5 @@
 """Running the cases on a function, and making findings of what goes wrong."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -12,11 +11,13 @@ from conformance.adapters.framework import Framework
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
 from conformance.casefile.spelling import case_record
+from conformance.core.problem import Output
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.run import smallest_example
 from conformance.operators import OPERANDS
-from conformance.operators.causes import kind_of, predicts, read_causes
+from conformance.operators.causes import ASSUMES_CONTIGUOUS, kind_of, predicts, read_causes
 from conformance.programs import catalog
 from conformance.programs.program import Program
 from conformance.programs.scripts import assigned
@@ -24,18 +25,20 @@ from conformance.results.findings import build_finding, by_fault, plainest, unsh
 from conformance.results.recorder import ResultsRecorder
 from conformance.results.records import PASSING, Example, Finding, Result
 from conformance.results.store import Results
+from conformance.results.tensors import tensor
 from conformance.verifying.accounts import InformedJudge
+from conformance.verifying.cases import Planned, is_of_a_view
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
-_COSTLY_FAILURES, _FAILING_SECONDS = 24, 4.0
+_COSTLY_FAILURES = 12
 """A failure that no framework's convention explains is confirmed in fresh processes. More would tell little."""
 
 _Judged = tuple[Case, Judgement]
 
 
-def check(session: Session, cases: Sequence[tuple[Case, Program]], like: tuple[Framework, Api] | None) -> Results:
+def check(session: Session, cases: Sequence[Planned], like: tuple[Framework, Api] | None) -> Results:
     """Judges the function on the cases. It stops early once the function has hung, or failed often."""
     judge, recorder = InformedJudge(session), ResultsRecorder(Results())
     judged = _judged(judge, cases)
@@ -47,17 +50,34 @@ def check(session: Session, cases: Sequence[tuple[Case, Program]], like: tuple[F
     return recorder.results
 
 
-def _judged(judge: Judge, cases: Sequence[tuple[Case, Program]]) -> list[_Judged]:
-    judged, costly, spent = [], 0, 0.0
+def _judged(judge: Judge, cases: Sequence[Planned]) -> list[_Judged]:
+    judged, costly = list[_Judged](), 0
     for case, program in cases:
-        started, judgement = time.monotonic(), judge.judge(case, program)
+        judgement = _on_a_view(judge, case, program) if is_of_a_view(program) else _on_probes_too(judge, case, program)
         judged.append((case, judgement))
         is_plain = judgement.accounted_for and predicts(judgement.causes) and not _is_as_if(judgement)
-        if judgement.verdict not in (*PASSING, "rejected") and not is_plain:
-            costly, spent = costly + 1, spent + time.monotonic() - started
-        if judgement.verdict == "timeout" or costly >= _COSTLY_FAILURES or (costly > 2 and spent > _FAILING_SECONDS):
+        costly += judgement.verdict not in (*PASSING, "rejected") and not is_plain
+        if judgement.verdict == "timeout" or costly >= _COSTLY_FAILURES:
             break
     return judged
+
+
+def _on_probes_too(judge: Judge, case: Case, program: Program) -> Judgement:
+    judgement = judge.judge(case, program)
+    return judge.probed(PreparedCase(case), judgement) if judgement.verdict == "match" else judgement
+
+
+def _on_a_view(judge: Judge, case: Case, program: Program) -> Judgement:
+    """Only what the view itself brings about counts. A kernel may refuse such input, as long as it says so."""
+    judgement = judge.judge(case, program)
+    if judgement.verdict in PASSING:
+        return judgement
+    plain = replace(program, steps=program.steps[1:], indexed_step=program.indexed_step and 0)
+    if (contiguous := judge.judge(case, plain)).verdict != "match":
+        return contiguous
+    if judgement.verdict == "rejected":
+        return Judgement(program=program, verdict="unsupported", reason=f"on a view, {judgement.reason}")
+    return replace(judgement, causes=(ASSUMES_CONTIGUOUS,), hypothesis=None, trial=None)
 
 
 def _is_as_if(judgement: Judgement) -> bool:
@@ -98,14 +118,21 @@ def _findings(judge: Judge, cases: Mapping[str, Case], records: Results) -> list
         if own and own == set().union(*(other for other in causes if other < own)):
             continue
         shown = plainest(members, records.cases)
-        example = smallest_example(judge, cases[shown.case], shown)
+        example = None if ASSUMES_CONTIGUOUS.name in own else smallest_example(judge, cases[shown.case], shown)
         finding = build_finding(members, records.cases, example)
         # Where it did not fail again, it is shown as it was first seen.
-        example = finding.example or unshrunk_example(shown, records.cases[shown.case], None)
+        example = finding.example or _as_first_seen(shown, cases[shown.case])
         if finding.verdict != "unstable" and not any(cause.is_fact for cause in read_causes(finding.causes)):
             example = _with_bare_call(example)
         findings.append(msgspec.structs.replace(finding, example=example))
     return sorted(findings, key=lambda finding: (finding.verdict == "rejected", -finding.count))
+
+
+def _as_first_seen(result: Result, case: Case) -> Example:
+    prepared = PreparedCase(case)
+    example = unshrunk_example(result, case_record(case), None if case.invalid else prepared.tensor(prepared.expected))
+    operands = {OPERANDS[name].key: tensor(Output(array)) for name, array in prepared.operands.items() if name != "x"}
+    return msgspec.structs.replace(example, input=tensor(Output(prepared.operands["x"])), operands=operands)
 
 
 def _with_bare_call(example: Example) -> Example:
@@ -113,8 +140,15 @@ def _with_bare_call(example: Example) -> Example:
     tensors = {"x": example.input}
     tensors |= {name: example.operands[one.key] for name, one in OPERANDS.items() if one.key in example.operands}
     lines = []
-    for name, tensor in tensors.items():
-        if not tensor.values or tensor.dtype == "bfloat16":
+    for name, given in tensors.items():
+        if not given.values or given.dtype == "bfloat16":
             return example
-        lines += assigned(name, np.array(tensor.values, object).astype(tensor.dtype).reshape(tensor.shape))
-    return msgspec.structs.replace(example, script="\n".join([*lines, example.call]))
+        lines += assigned(name, np.array(given.values, object).astype(given.dtype).reshape(given.shape))
+    return msgspec.structs.replace(
+        example,
+        script="\n".join([*lines, _of_the_backward_pass(example) if example.case.is_gradient else example.call]),
+    )
+
+
+def _of_the_backward_pass(example: Example) -> str:
+    return f"# Your backward function, given dy and the arguments of:\n{example.call}"

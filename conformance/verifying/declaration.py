@@ -12,7 +12,7 @@ from typing import Any
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call, Symbol
 from conformance.adapters.meaning import Meaning
-from conformance.adapters.operands import Indices, Weights
+from conformance.adapters.operands import Bias, Indices, Weights
 from conformance.adapters.parameters import Draft, Input, Parameter, require
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase, suggestion
@@ -24,7 +24,22 @@ from conformance.programs.translation import Unspellable, lift, lower
 from conformance.verifying.scope import Scope
 
 _OPERAND_KINDS = (Input, Weights, Indices)
-_TAKEN = {"x", "np", "run", "operator", "values", "dtype", "layer", "guarded", "to_array", *OPERANDS}
+_TENSOR_KINDS = (*_OPERAND_KINDS, Bias)
+_TAKEN = {
+    "x",
+    "np",
+    "run",
+    "operator",
+    "values",
+    "dtype",
+    "layer",
+    "guarded",
+    "to_array",
+    "forward",
+    "gradient",
+    "fitted",
+    *OPERANDS,
+}
 """Names that the program around a call uses."""
 
 
@@ -109,7 +124,7 @@ def neutral_api(op: str) -> Api:
     """The reference's own function, with its parameters in one form and channels first."""
     api, params = catalog.find_api(f"conformance.reference.{op}")[1], OPERATORS[op].parameters.parameters
     parameters: dict[str, Parameter] = {
-        name: kind if isinstance(kind, _OPERAND_KINDS) else _Canonical(name, kind, default=kind.default)
+        name: kind if isinstance(kind, _TENSOR_KINDS) else _Canonical(name, kind, default=kind.default)
         for name, kind in api.parameters.items()
         if name != "layout"
     }

@@ -10,11 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (tells NumPy of bfloat16)
+import ml_dtypes
 import numpy as np
 
 SCOPE: dict[str, Any]
 _GIVEN = json.loads(os.environ["CONFORMANCE_FUNCTION"])
+_CONVERSIONS: dict[str, Any] = {"np": np, "ml_dtypes": ml_dtypes}
+"""Gains `to_tensor` and `to_array`."""
+_ARGUMENTS: dict[str, Any] = {}
+"""Those of the function's last call, which its backward pass is given too."""
 
 
 def opset() -> None:
@@ -32,26 +36,39 @@ def version() -> str:
 def warm_up() -> list[str]:
     """Unpickling may start a framework's threads, so it waits until after the fork."""
     if "pickle" in _GIVEN:
-        function = pickle.loads(Path(_GIVEN["pickle"]).read_bytes())
+        function, backward = pickle.loads(Path(_GIVEN["pickle"]).read_bytes())
     else:
-        function = sys.modules["conformance.verifying.handover"].inherited[-1]
-    SCOPE[_GIVEN["name"]] = _giving_arrays(function)  # noqa: F821
+        function, backward = sys.modules["conformance.verifying.handover"].inherited[-1]
+    exec(_GIVEN["conversions"], _CONVERSIONS)
+    SCOPE[_GIVEN["name"]] = _giving_arrays(function, _ARGUMENTS)  # noqa: F821
+    if backward:
+        SCOPE["backward_of_last_call"] = lambda dy: _giving_arrays(backward, {}, is_backward=True)(  # noqa: F821
+            dy, *_ARGUMENTS["operands"], **_ARGUMENTS["arguments"]
+        )
     return []
 
 
-def _giving_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+def _giving_arrays(
+    function: Callable[..., Any], last_call: dict[str, Any], *, is_backward: bool = False
+) -> Callable[..., Any]:
+    def given(value: Any) -> Any:
+        return _CONVERSIONS["to_tensor"](value) if isinstance(value, np.ndarray) else value
+
     def wrapped(*operands: Any, **arguments: Any) -> Any:
+        last_call.update(operands=operands, arguments=arguments)
         try:
-            result = function(*operands, **arguments)
+            result = function(*map(given, operands), **{name: given(value) for name, value in arguments.items()})
         except SystemExit as ending:
             raise RuntimeError(f"it called sys.exit({ending.code!r})") from None
         if result is None:
-            raise TypeError("it returned None, and must return the output")
+            raise TypeError(f"it returned None, and must return the {'gradient' if is_backward else 'output'}")
         if callable(result):  # A layer, which is given the input next.
-            return _giving_arrays(result)
-        if not isinstance(result, tuple | list) and any(arguments.get(name) is True for name in _GIVEN["asking"]):
+            return _giving_arrays(result, last_call)
+        asks_for_indices = not is_backward and any(arguments.get(name) is True for name in _GIVEN["asking"])
+        if asks_for_indices and not isinstance(result, tuple | list):
             raise TypeError("it returned one array, and must return the output and the indices")
-        return tuple(map(np.asarray, result)) if isinstance(result, tuple) else np.asarray(result)
+        to_array = _CONVERSIONS["to_array"]
+        return tuple(map(to_array, result)) if isinstance(result, tuple) else to_array(result)
 
     return wrapped
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import cloudpickle
 
@@ -28,26 +28,70 @@ Start = Literal["auto", "fork", "spawn"]
 _SURVIVE_A_FORK = ("conformance", "torch")
 _OTHERS_WITH_THREADS = ("cupy", "pycuda", "numba.cuda", "numba.np.ufunc.omppool")
 
-inherited: list[Callable[..., Any]] = []
-"""In a copy of the caller's process: the function. The driver takes it from here."""
+_GRADIENT = """
+def gradient(function, x, dy):
+    function(x)
+    return backward_of_last_call(dy)
+"""
+_CONVERSIONS = """\
+{imports}
+
+def to_tensor(x):
+    if x.dtype.name == "bfloat16" and {is_converted}:
+        x = x.astype("float32")
+        return {to_bfloat16}
+    return {to_tensor}
+
+def to_array(x):
+    if isinstance(x, np.ndarray) or not hasattr(x, "dtype"):
+        return np.asarray(x)
+    if "bfloat16" in str(x.dtype).lower() and {is_converted}:
+        return {from_bfloat16}.astype(ml_dtypes.bfloat16)
+    return {to_numpy}
+"""
+
+
+class Functions(NamedTuple):
+    forward: Callable[..., Any]
+    backward: Callable[..., Any] | None
+
+
+inherited: list[Functions] = []
+"""In a copy of the caller's process. The driver takes them from here."""
 
 
 @contextlib.contextmanager
-def started_session(function: Callable[..., Any], api: Api, start: Start, timeout: float) -> Iterator[Session]:
-    """A started session, whose one API is the function."""
+def started_session(
+    functions: Functions, api: Api, start: Start, timeout: float, tensors_of: Framework | None = None
+) -> Iterator[Session]:
+    """A started session, whose one API is the function. It is given NumPy's arrays, or that framework's tensors."""
+    given = {"conversions": _conversions(tensors_of)}
     with contextlib.ExitStack() as stack:
         session = None
         if start == "spawn" or (start == "auto" and _fork_may_hang()):
             try:
-                session = stack.enter_context(_spawned(function, api, timeout))
+                session = stack.enter_context(_spawned(functions, api, timeout, given))
             except (pickle.PicklingError, RunError) as error:
                 if start == "spawn":
                     reason = str(error).strip().splitlines()[-1]
                     raise BadInput(f'{api.name} cannot be sent to a new process: {reason}. Use start="fork"') from None
         if session is None:
-            in_a_copy = partial(fork, in_copy=partial(inherited.append, function))
-            session = stack.enter_context(_session(api, timeout, in_a_copy, {}))
+            in_a_copy = partial(fork, in_copy=partial(inherited.append, functions))
+            session = stack.enter_context(_session(api, timeout, in_a_copy, given))
         yield session
+
+
+def _conversions(framework: Framework | None) -> str:
+    dialect = framework.dialect(Options(mode=framework.modes[0])) if framework else Dialect("")
+    tensor = dialect.to_tensor.format(x="x")
+    return _CONVERSIONS.format(
+        imports=f"{dialect.imports}\n{dialect.warm_up}",
+        is_converted=framework is not None,
+        to_tensor=tensor,
+        to_bfloat16=dialect.to_bfloat16.format(x=tensor),
+        to_numpy=dialect.to_numpy.format(x="x"),
+        from_bfloat16=dialect.to_numpy.format(x=dialect.to_float32.format(x="x")),
+    )
 
 
 def _with_threads() -> list[str]:
@@ -61,30 +105,31 @@ def _fork_may_hang() -> bool:
 
 
 @contextlib.contextmanager
-def _spawned(function: Callable[..., Any], api: Api, timeout: float) -> Iterator[Session]:
-    pickled = _pickled(function)
+def _spawned(functions: Functions, api: Api, timeout: float, given: dict[str, Any]) -> Iterator[Session]:
+    pickled = _pickled(functions)
     # Importing these takes seconds, so it is done once and not in each child.
     heavy = [known.module for known in catalog.frameworks().values() if known.module in sys.modules]
-    imports = [name for name in heavy if name.encode() in pickled]
+    imports = [name for name in heavy if name.encode() in pickled or f"import {name}" in given["conversions"]]
     with tempfile.NamedTemporaryFile(prefix="conformance-", suffix=".pickle") as file:
         file.write(pickled)
         file.flush()
-        with _session(api, timeout, spawn, {"pickle": file.name, "imports": imports}) as session:
+        with _session(api, timeout, spawn, {**given, "pickle": file.name, "imports": imports}) as session:
             yield session
 
 
-def _pickled(function: Callable[..., Any]) -> bytes:
+def _pickled(functions: Functions) -> bytes:
     """With its own module as it is now, if that can be pickled: the file may differ, or not be importable."""
+    function = functions.forward
     module = sys.modules.get(getattr(getattr(function, "func", function), "__module__", None) or "")
     if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
         cloudpickle.register_pickle_by_value(module)
         try:
             with contextlib.suppress(Exception):
-                return bytes(cloudpickle.dumps(function))
+                return bytes(cloudpickle.dumps(tuple(functions)))
         finally:
             cloudpickle.unregister_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(function))
+        return bytes(cloudpickle.dumps(tuple(functions)))
     except Exception as error:
         raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
 
@@ -93,7 +138,7 @@ def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any
     search_path = [str(Path(entry).absolute()) for entry in sys.path]
     asking = [name for name, kind in api.parameters.items() if "indices" in kind.means]
     given = {"name": api.name, "directory": str(Path.cwd()), "path": search_path, "asking": asking, **source}
-    dialect = Dialect("")
+    dialect = Dialect("", gradient=_GRADIENT)
     framework = Framework(
         api.name,
         [api],

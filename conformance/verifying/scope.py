@@ -16,6 +16,9 @@ class Scope:
     rank: int
     dtypes: tuple[str, ...]
     include: frozenset[str]
+    shapes: tuple[Shape, ...] = ()
+    """The user's own, which are tried beside ours."""
+    gradients: bool = False
 
     def admits(self, operation: Operation, shape: Shape) -> bool:
         if operation.has_channels and operation.axes != operation.spatial_axes:

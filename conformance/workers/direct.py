@@ -193,7 +193,7 @@ class DirectSession(Session):
         return {
             "do": "forward",
             "source": self.printer.runnable(request.program, request.dtype),
-            "inputs": for_worker(request.operands),
+            "inputs": for_worker(request.inputs),
             "repeats": request.repeats,
             "symbolic": None if request.symbolic is None else list(request.symbolic),
             "conversions": self.printer.conversions(request.dtype),

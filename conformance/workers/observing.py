@@ -1,6 +1,7 @@
 """What a target does with a program. Every feature gets its answers here, under one policy.
 
-1. A call runs twice, the second time among guard values. Answers that part are probed for the reason.
+1. A call runs twice, the second time among guard values and on littered memory. If the answers part, experiments
+   look for the reason.
 2. Whatever is surprising is asked again in a fresh child, which decides: a crash, a hang, a refusal in new words, or
    an answer that the caller cannot account for.
 3. If the fresh child answers otherwise, unused memory and the earlier calls are tried as the reason.
@@ -91,9 +92,8 @@ class Expectation:
 
 def watched(program: Program, operands: Mapping[str, Array]) -> Request:
     """The request that an observation starts from."""
-    # A backward pass adds into a buffer. If it never zeroed that buffer, tiny leftovers would hide in the rounding.
-    litter = stray.LITTER if program.gradient else None
-    return Request(program, operands, watch_input=True, guard=stray.GUARD, litter=litter)
+    # A kernel that never zeroes its buffer is right as long as unused memory happens to hold zeros.
+    return Request(program, operands, watch_input=True, guard=stray.GUARD, litter=stray.LITTER)
 
 
 class Observer:
@@ -202,7 +202,10 @@ class Observer:
             return reply.output is not None and expectation.alike(wrong, reply.output)
 
         earlier = [call._replace(afresh=False) for call in first.reply.history.before(first.reply.place)]
-        if not (needs := replay.culprits(self.session, earlier, request, goes_wrong)):
+        # A baseline can name a case's own call, and so replay it.
+        suspects = [call for call in earlier if call.case], earlier
+        found = (replay.culprits(self.session, calls, request, goes_wrong) for calls in suspects)
+        if not (needs := next(filter(None, found), None)):
             return None
         self.precede(request, needs)
         culprit, call = (self._shown(one) for one in (needs[-1], request))

@@ -33,6 +33,18 @@ class Request(NamedTuple):
     """To be the first call of a new child. On a route, it is also exported anew, and alone."""
 
     @property
+    def inputs(self) -> dict[str, Array]:
+        """Those that the program takes. A mistaken translation may lack the case's bias, or have one of its own."""
+        operands, program = self.operands, self.program
+        if program.meaning is None or list(operands) == program.inputs:
+            return dict(operands)
+        x = operands["x"]
+        taken = {one.name: operands.get(one.name) for one in program.operands}
+        made = (one for one in program.operands if taken[one.name] is None)
+        taken |= {one.name: one.generate(program.meaning, x.shape, self.dtype) for one in made}
+        return {"x": x} | {name: array for name, array in taken.items() if array is not None}
+
+    @property
     def size(self) -> int:
         """Of the operands, in bytes."""
         return sum(array.nbytes for array in self.operands.values())

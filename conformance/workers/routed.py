@@ -165,7 +165,7 @@ class RoutedSession(Session):
 
     def arranged(self, request: Request) -> dict[str, Array]:
         """The operands as the request's calls take them. `dy` is fitted to the framework's own output."""
-        operands = dict(request.operands)
+        operands = request.inputs
         if request.program.gradient:
             others = {name: array for name, array in operands.items() if name != DY.name}
             if output := self.unrouted.output(request.program.forward, others):

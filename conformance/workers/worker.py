@@ -258,10 +258,18 @@ def attempts(probe: InputProbe, request: dict[str, Any]) -> Iterator[dict[str, A
             return  # So large an input is not copied for each attempt, and is now spoilt.
 
 
+@functools.lru_cache(maxsize=64)
+def defined(driver: Driver, source: str, conversions: str) -> tuple[dict[str, Any], Callable[..., Any]]:
+    """A program's names, and its operator. They are kept, so that a traced operator is not compiled for each probe."""
+    program = dict(driver.scope)
+    execute(source, program)
+    execute(conversions, program)
+    return program, program["operator"]
+
+
 def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
-    program, inputs = dict(driver.scope), request["inputs"]
-    execute(request["source"], program)
-    execute(request["conversions"], program)
+    (program, operator), inputs = defined(driver, request["source"], request["conversions"]), request["inputs"]
+    program["operator"] = operator
     places: set[str] = set()
     if request["watch_device"]:
         program["operator"] = noting_device(driver, program, places)

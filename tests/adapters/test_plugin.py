@@ -49,12 +49,15 @@ def test_an_installed_plugin_is_a_target(conformance, tmp_path):
     results = [record for record in records if record["type"] == "result" and record["target"] == "scipy"]
     assert {result["case"]: result["verdict"] for result in results} == {
         "max": "match",
-        "average": "match",
+        "average": "differs",
         "pad": "match",
         "crop": "rejected",
         "lp": "unsupported",
         "native": "match",
     }
+    # SciPy keeps a running sum: `uniform_filter([1e20, 1, 2, 3, 4], 3)[2]` is 0.
+    [average] = (result for result in results if result["case"] == "average")
+    assert average["evidence"]["probe"] == "a wide range of numbers"
 
 
 def test_an_installed_plugin_has_mapping_tables(conformance):

@@ -145,7 +145,7 @@ def test_unusual_cases_come_when_they_are_asked_for():
         (lambda x, y: ctypes.string_at(0), "crash", "SIGSEGV"),
         (lambda x, y: time.sleep(60), "timeout", "no answer in 0.5 s"),
         (lambda x, y: sys.exit(3), "rejected", r"sys.exit\(3\)"),
-        (lambda x, y: y[9], "rejected", r"IndexError.*test_verify.py:\d+"),
+        (lambda x, y: y[99], "rejected", r"IndexError.*test_verify.py:\d+"),
         (lambda x, y: None, "rejected", "returned None"),
         (lambda x, y: (y, y), "rejected", "the output alone"),
         (lambda x, y: y.astype("float64"), "other_dtype", "float64"),
@@ -160,7 +160,7 @@ def test_a_kernel_that_misbehaves_is_reported_and_the_caller_lives(mistake, caus
     children = set(psutil.Process().children())
     report = conformance.verify(pool, op="max_pool", spatial=1, cases=0, timeout=0.5 if cause == "timeout" else 20)
     assert report.causes == {cause}
-    with pytest.raises(AssertionError, match=f"(?i){words}"):
+    with pytest.raises(AssertionError, match=f"(?is){words}"):
         report.assert_ok()
     assert set(psutil.Process().children()) <= children
 

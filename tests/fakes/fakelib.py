@@ -70,9 +70,10 @@ def _windows(x, kernel, stride, padding, ceil_mode):
 def max_pool1d(x, kernel, stride, padding=0, ceil_mode=False):
     if FAULT == "stale_cache":
         stride = strides_by_kernel.setdefault(kernel, stride)
-    start = np.finfo(x.dtype).min if FAULT == "keeps_window" else -np.inf
     ceil_mode = ceil_mode and FAULT != "ignores_ceil"
-    y = np.stack([w.max(-1, initial=start) for w in _windows(x, kernel, stride, padding, ceil_mode)], -1)
+    empty = np.finfo(x.dtype).min if FAULT == "keeps_window" else -np.inf
+    windows = _windows(x, kernel, stride, padding, ceil_mode)
+    y = np.stack([w.max(-1, initial=-np.inf if w.shape[-1] else empty) for w in windows], -1)
     if kernel == 3 and FAULT == "garbage":
         y[..., 0] = 123456.0
     if kernel == 3 and FAULT == "varies":

@@ -104,10 +104,12 @@ def test_rounding_within_tolerance_passes(folder):
     assert (check(folder, "divides_first").exit_code, changes(folder)) == (0, [])
 
 
-def test_garbage_and_a_crash_are_one_entry(folder):
+def test_garbage_is_one_entry_until_it_turns_into_a_steady_fault(folder):
     text = record(folder, "varies_by_process")
     assert 'fake.stem."fakelib.max_pool1d" = { verdict = "erratic" }' in text
-    assert (check(folder, "crash").exit_code, changes(folder)) == (0, [])
+    assert (check(folder, "varies").exit_code, changes(folder)) == (0, [])
+    assert (check(folder, "crash").exit_code, changes(folder)) == (1, [("changed", "stem", True)])
+    assert (check(folder, "garbage").exit_code, changes(folder)) == (1, [("changed", "stem", True)])
     assert (check(folder).exit_code, changes(folder)) == (0, [("noted", "stem", False)])
 
 

@@ -11,7 +11,7 @@ import pytest
 from fakes.harness import conformance, records, run
 from kernels.drawing import draw_case
 
-from conformance.casefile.build import gradient_of, neutral_case
+from conformance.casefile.build import gradients_of, neutral_case
 from conformance.casefile.case import CaseInput
 from conformance.core.dtypes import FLOATS, numpy_dtype
 from conformance.core.errors import InvalidCase
@@ -51,7 +51,7 @@ def judged(call, fill="random", forward=(), backward=(), scale=1, change="dx"):
         statement=lambda call: f"planted({call.api}, {call.arguments})",
     )
     target = replace(parse_target("x=reference"), framework=replace(FRAMEWORK, dialect=lambda options: dialect))
-    case = gradient_of(neutral_case("a", resolve(*call, 3), CaseInput((1, 3, 5), fill=fill)))
+    (case,) = gradients_of(neutral_case("a", resolve(*call, 3), CaseInput((1, 3, 5), fill=fill)))
     with session_for(target) as session:
         [program] = planning.programs_for(session, case)
         result = judge_for(session).record(case, judge_for(session).judge(case, program))

@@ -42,7 +42,7 @@ def draw_convolution(rng, op):
     if batch == 1 and rng.random() < 0.2:
         operation, shape = operation.but(missing_axes=1), shape[1:]
     specials = dtype in FLOATS and rng.random() < 0.3
-    weights = whole(rng, operation.operator.operands[0].shape(operation, shape), dtype, specials)
+    weights = whole(rng, operation.operands[0].shape(operation, shape), dtype, specials)
     conventions = frozenset(
         known.name for known in operation.operator.conventions if not known.is_slip and rng.random() < 0.25
     )

@@ -9,6 +9,7 @@ from conformance.adapters import Api, Dialect, Framework, Input, PerAxis, Spelli
 from conformance.core.convention import Convention, Witness, overwritten
 from conformance.core.dtypes import FLOATS
 from conformance.core.operator import Gradient, Operator, register
+from conformance.core.probe import FOR_MAXIMA
 from conformance.core.problem import Output, Problem
 from conformance.operators.max_pool import MaxPool
 from conformance.operators.pooling.conventions import CEIL_KEEPS_EMPTY_WINDOW, on_any_axis
@@ -45,9 +46,15 @@ PARTS = {
     "definition": lambda pool, problem: each_window(
         pool, problem, lambda window: (np.min([math.inf, *window.cells]), 0)
     ),
-    "gradient": Gradient(
-        lambda pool, problem, dy: negated(pool, problem).backward(dy).answer().values, lambda pool, shape: 8
-    ),
+    "mixed_magnitude": None,
+    "probes": FOR_MAXIMA,
+    "degree": lambda pool: 1,
+    "gradients": {
+        "x": Gradient(
+            lambda pool, problem, dy: negated(pool, problem).backward(dy).answer().values,
+            lambda pool, shape, rounding: 8,
+        )
+    },
     "error_bound": None,
     "is_linear": False,
     "constants": lambda pool, dtype: [math.inf, 0],

@@ -16,6 +16,7 @@ from conformance.core.dtypes import numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Output, Problem
+from conformance.core.rounding import Rounding
 from conformance.kernels import products
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.pooling import NUMBERINGS
@@ -71,7 +72,8 @@ def test_the_bound_of_any_block_is_the_sum_of_magnitudes(op, monkeypatch):
         magnitudes = outcome(Problem(operation, {name: abs(a) for name, a in operands.items()}).defined_answer)
         monkeypatch.setattr("conformance.comparing.answers._BLOCK_CELLS", rng.choice((5, 50, 5000)))
         for block in [] if magnitudes is None else list(blocks(magnitudes.shape))[-20:]:
-            bound = OPERATORS[op].error_bound(operation, Problem(operation, operands), block, magnitudes[block], 1)
+            problem = Problem(operation, operands)
+            bound = OPERATORS[op].error_bound(operation, problem, block, magnitudes[block], Rounding(1, 1))
             np.testing.assert_array_equal(bound, (operation.largest_window(shape) + 2) * magnitudes[block])
 
 

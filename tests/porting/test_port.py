@@ -98,6 +98,15 @@ def test_the_printed_code_of_each_trap_and_of_the_removed_call_is_right_in_a_pro
             assert_equal([answer], source_answer(sessions, text, x), one.code)
 
 
+def test_code_that_needs_a_warm_up_runs_as_it_is_pasted(sessions, ported, tmp_path):
+    text, x = "tf.nn.max_pool2d(x, (3, 2), (2, 1), 'SAME')", numbers((1, 9, 6, 2))
+    (tmp_path / "jobs").write_bytes(pickle.dumps([(ported(text, "mindspore", (1, 8, 8, 2)).code, [x])]))
+    command = [sys.executable, "-c", ALONE, TO_TENSOR["mindspore"]]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert_equal(pickle.loads((tmp_path / "answers").read_bytes())[0], source_answer(sessions, text, x), text)
+
+
 @pytest.mark.parametrize(
     ("name", "code_has", "trap_says"),
     [
@@ -217,7 +226,7 @@ def test_shorter_code_that_was_passed_over_although_it_holds_at_all_sizes_is_not
         program = best_programs(verifier, apis, form)[-1]
         return [program, replace(program, steps=(*program.steps, Glue("index", {"index": "..."})))]
 
-    monkeypatch.setattr("conformance.porting.search.best_programs", and_a_longer_program)
+    monkeypatch.setattr("conformance.porting.choice.best_programs", and_a_longer_program)
     framework, case = pasted_case(f"{TORCH}.pad(x, (1, 2))", EVEN, "float32")
     found = port(framework, case, sessions("torch"), sessions("paddle"))
     assert (found.verified, found.holds_for, found.shorter) == (True, "all", None)

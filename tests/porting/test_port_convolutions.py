@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from porting.random_ports import assert_equal, run_code
+from porting.random_ports import FRAMEWORKS, assert_equal, run_code
 
 from conformance.porting.call import pasted_case
 from conformance.porting.search import port
@@ -82,3 +82,12 @@ def test_an_unpooling_takes_indices_in_the_sources_numbering(text, to, indices, 
     operands = (np.reshape(values, (1, 2, 1, 1)) for values in (np.float32([1, 2]), indices))
     assert_equal(run_code(session, found.code, *operands), [UNPOOLED], found.code)
     assert any("taken to be a max pool's" in note for note in found.notes) == text.startswith("onnx")
+
+
+@pytest.mark.parametrize("to", FRAMEWORKS)
+def test_a_bias_is_ported_to_every_framework(to, sessions):
+    framework, case = pasted_case("onnx.Conv(x, w, b)", (1, 1, 8), "float32", weights=(2, 1, 3))
+    found = port(framework, case, sessions(framework.name), sessions(to))
+    assert (found.verified, found.holds_for) == (True, "all")
+    x, w, b = np.float32([[[1, 2, 3, 4]]]), np.float32([[[100, 10, 1]], [[1, 0, 0]]]), np.float32([0.5, -7])
+    assert_equal(run_code(sessions(to), found.code, x, w, b), [np.float32([[[123.5, 234.5], [-6, -5]]])], found.code)

@@ -56,6 +56,7 @@ def test_a_gradient_that_differs_is_listed_with_its_cause_and_fails_only_where_i
     assert (usual.verified, usual.gradient, strict.verified) == (True, "differs", False)
     assert "TensorFlow gives the whole gradient to each of tied maxima" in usual.still_differs[0]
     assert usual.still_differs[0] in strict.reason
+    assert "# Verified for inference only" in terminal(usual)
 
 
 def test_a_gradient_that_is_wrong_only_once_is_not_said_to_agree(ported, monkeypatch):

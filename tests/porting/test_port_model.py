@@ -96,11 +96,11 @@ def test_a_recipe_for_onnx_is_a_graph_that_runs_from_its_file_alone(ported, tmp_
     assert done.stdout == "[[[2.0], [8.0]]]\n"
 
 
-def test_a_graph_that_lacks_the_layers_bias_says_so_in_the_table(ported):
+def test_a_graph_takes_a_bias_just_where_the_layer_has_one(ported):
     layers = [(f"bias_{on}", f"torch.nn.Conv1d(1, 1, 1, bias={on})(x)", [1, 1, 4]) for on in (True, False)]
     ports, _ = ported(layers, "onnxruntime")
-    assert "True: The layer has a bias, and this code has none" in as_markdown(document(ports))
-    assert ports[1].notes == []
+    assert [port.verified for port in ports] == [True, True]
+    assert ["node('Conv', x, w, b)" in port.code for port in ports] == [True, False]
 
 
 def test_a_layer_that_is_not_verified_raises_and_stops_no_other_and_names_stay_text(ported, sessions):

@@ -4,14 +4,21 @@ from shorthands import problem
 
 from conformance.core.problem import Output
 from conformance.operators import resolve
-from conformance.porting.samples import finite_inputs, reproduces, sample
+from conformance.porting.samples import Question, finite_questions, reproduces
+
+
+def sample(asked, answer):
+    return Question(asked).answered(answer)
 
 
 def test_a_divisor_that_is_off_by_one_in_a_large_window_is_not_taken_for_rounding():
     operation = resolve("avg_pool", {"kernel": 112}, 4)
-    for x in list(finite_inputs(operation, (1, 1, 112, 112), "float32"))[1:]:
+    _, *probed = finite_questions(operation, (1, 1, 112, 112), "float32")
+    assert probed
+    for question in probed:
+        x = question.problem.x
         total = x.sum(keepdims=True, dtype="float64")
-        wanted = sample(problem(operation, x), Output((total / x.size).astype("float32")))
+        wanted = question.answered(Output((total / x.size).astype("float32")))
         assert reproduces(Output(x.ravel().cumsum()[-1:].reshape(1, 1, 1, 1) / np.float32(x.size)), wanted)
         assert not reproduces(Output((total / (x.size + 1)).astype("float32")), wanted)
 

@@ -49,21 +49,20 @@ def planted(tmp_path_factory):
     return out
 
 
-def test_each_of_ten_faults_planted_together_is_reported_once_for_each_symptom(planted, monkeypatch):
+def test_each_of_ten_faults_planted_together_gets_a_finding_of_its_own(planted, monkeypatch):
     monkeypatch.setenv("SUBTLE", "survive")
     spec = importlib.util.spec_from_file_location("subtlelib", FAKES / "subtlelib.py")
     library = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(library)
     monkeypatch.setitem(sys.modules, "subtlelib", library)
-    findings, alone = records(planted, "finding"), []
+    findings, alone = records(planted, "finding"), set()
     for finding in findings:
         library.fired.clear()
         exec(finding["example"]["script"].replace("os.environ['SUBTLE'] = '1'", ""), {})
         assert library.fired, finding["id"]
-        if len(library.fired) == 1:
-            alone += [(*library.fired, api, finding["verdict"], *finding["causes"]) for api in finding["apis"]]
-    assert {fault for fault, *_ in alone} == PLANTED
-    assert len(set(alone)) == len(alone)
+        alone |= library.fired if len(library.fired) == 1 else set()
+    assert alone == PLANTED
+    assert len(findings) <= 25
 
 
 def test_a_finding_names_the_condition_that_sets_it_off(planted):

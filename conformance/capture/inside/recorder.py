@@ -42,6 +42,8 @@ class Recorder:
         arguments: dict[str, Any] = {}
         tensors: Tensors = ()
         for name, value in (*zip(names, args), *kwargs.items()):
+            if name in operands and value is None:
+                continue  # A call without a bias.
             if name in operands:
                 try:
                     shape, dtype = self.hooks.describe(value)

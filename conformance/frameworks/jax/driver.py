@@ -12,7 +12,7 @@ from typing import Any
 import jax
 
 SCOPE: dict[str, Any] = globals()["SCOPE"]  # Given by the worker.
-_CALLS_BETWEEN_CLEARINGS = 100
+_CALLS_BETWEEN_CLEARINGS = 400
 _calls = itertools.count(1)
 # Of Flax's layers: hooks for its own machinery, which no literal can stand for.
 _HOOKS = {"self", "parent", "promote_dtype", "conv_general_dilated", "conv_general_dilated_cls"}

@@ -30,12 +30,13 @@ _WORDS = {"VALID": "valid", "SAME": "same", "SAME_LOWER": "same_lower"}
 _MODES = {"REFLECT": "reflect", "CIRCULAR": "wrap"}
 _SPELLINGS = [*PAIRS, Spelling("int"), Spelling("symmetric")]
 _FORMS: Forms = ("spatial", "int")
-_LOADING = {
-    "linen": Loading('layer = layer.clone(use_bias=False).bind({"params": {"kernel": w}})'),
-    "nnx": Loading(
-        "layer.kernel = flax.nnx.Param(w)", "layer.bias = flax.nnx.Param(jax.numpy.zeros(layer.bias.shape, w.dtype))"
+_AS_PARAMETERS = {
+    "linen": Loading(
+        'layer = layer.bind({"params": {"kernel": w}})', 'layer = layer.bind({"params": {"kernel": w, "bias": b}})'
     ),
+    "nnx": Loading("layer.kernel = flax.nnx.Param(w)", "layer.bias = flax.nnx.Param(b)"),
 }
+_LOADING = {module: replace(loading, traced=loading) for module, loading in _AS_PARAMETERS.items()}
 
 
 @dataclass(frozen=True)

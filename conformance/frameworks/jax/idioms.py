@@ -9,6 +9,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "cast": "{x}.astype('{dtype}')",
     "constant": "np.array({values}, '{dtype}')",
     "ones_like": "jax.numpy.ones_like({x})",
+    "zeros": "jax.numpy.zeros({size}, {like}.dtype)",
     "scatter": "jax.numpy.zeros({size}, '{dtype}').at[{indices}].set({x})",
     "take": "jax.numpy.take({x}, {indices}, {axis})",
     "max": "{x}.max({axis})",

@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.adapters import (
     Api,
+    Bias,
     Choice,
     Draft,
     Flag,
@@ -20,6 +21,7 @@ from conformance.adapters import (
     Widths,
 )
 from conformance.frameworks.convolving import (
+    AS_ATTRIBUTES,
     GROUPS,
     InChannels,
     Shape,
@@ -33,10 +35,14 @@ from conformance.frameworks.mindspore.forms import function, layer
 from conformance.frameworks.mindspore.pooling import needs_pad_mode
 from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Forms, Parameters
 
-_ZERO_BIAS = "layer.bias = mindspore.Parameter(mindspore.ops.zeros(layer.bias.shape, w.dtype))"
-_LOADING = Loading("layer.weight = mindspore.Parameter(w)", _ZERO_BIAS)
+_BIAS = "layer.bias = mindspore.Parameter(b)"
+_LOADING = Loading("layer.weight = mindspore.Parameter(w)", _BIAS, traced=AS_ATTRIBUTES)
 # The 1-D layers of `nn` are 2-D inside.
-_LOADING_1D = Loading("layer.weight = mindspore.Parameter(w.expand_dims(2))", _ZERO_BIAS)
+_LOADING_1D = Loading(
+    "layer.weight = mindspore.Parameter(w.expand_dims(2))",
+    _BIAS,
+    traced=replace(AS_ATTRIBUTES, weights=f"{AS_ATTRIBUTES.weights}.expand_dims(2)"),
+)
 _EAGER = ("pynative",)
 """A compiled function cannot give a layer new parameters."""
 
@@ -109,7 +115,7 @@ def _layers(n: int) -> Iterator[Api]:
 
 
 def _function(n: int) -> Api:
-    operands: Parameters = {"weight": Weights("OIK"), "bias": NotInvolved()}
+    operands: Parameters = {"weight": Weights("OIK"), "bias": Bias()}
     own = steps("stride") | _pad_mode("valid") | {"padding": SYMMETRIC} | steps("dilation") | {"groups": GROUPS}
     return function(f"ops.conv{n}d", "conv", "input", operands | own, spatial=n, rules=[needs_pad_mode("padding")])
 

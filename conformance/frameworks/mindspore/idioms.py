@@ -9,6 +9,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "cast": "{x}.astype(mindspore.{dtype})",
     "constant": "mindspore.Tensor({values}, mindspore.{dtype})",
     "ones_like": "mindspore.ops.ones_like({x})",
+    "zeros": "mindspore.ops.zeros({size}, {like}.dtype)",
     "scatter": "mindspore.ops.scatter(mindspore.ops.zeros({size}, mindspore.{dtype}), 0, {indices}, {x})",
     "take": "mindspore.ops.gather({x}, {indices}, {axis})",
     "max": "mindspore.ops.amax({x}, {axis})",

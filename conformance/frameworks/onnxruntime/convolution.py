@@ -3,18 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from conformance.adapters import Api, Draft, Indices, Input, Meaning, Parameter, Weights, require
+from conformance.adapters import Api, Bias, Draft, Indices, Input, Meaning, Parameter, Weights, require
 from conformance.frameworks.beyond import many_axes
 from conformance.frameworks.convolving import GROUPS, UnpooledSize, crop_to, output_padding_below, read_lengths
 from conformance.frameworks.onnxruntime.operators import AUTO_PAD, PADS, as_keywords, one_padding, per_axis
-
-
-@dataclass(frozen=True)
-class _NoBias(Parameter):
-    form = "left out"
-
-    def lift(self, value: Any, draft: Draft) -> None:
-        require(value is None, self.form)
 
 
 @dataclass(frozen=True)
@@ -78,7 +70,7 @@ def _convolution(name: str, op: str, order: str, limits: Any = (), **own: Parame
         "pads": PADS,
         "strides": _STRIDES,
     }
-    parameters = {"X": Input(), "W": Weights(order), **as_keywords(B=_NoBias(default=None), **attributes)}
+    parameters = {"X": Input(), "W": Weights(order), "B": Bias(), **as_keywords(**attributes)}
     return Api(name, op, parameters, rules=[one_padding], limits=limits, beyond=[many_axes])
 
 

@@ -22,6 +22,7 @@ def idioms(opset: int) -> dict[str, str]:
         "sum": reduction("ReduceSum", 13),
         "argmax": "run_node('ArgMax', {x}, axis={axis}, keepdims=0)",
         "nan_to_zero": "run_node('Where', run_node('IsNaN', {x}), np.zeros_like({x}), {x})",
+        "add_bias": "run_node('Add', {x}, run_node('Reshape', b, np.array({shape}, 'int64')))",
         "abs": "run_node('Abs', {x})",
         **{name: f"run_node({op_type!r}, {{x}}, {{y}})" for name, op_type in _BINARY.items()},
     }

@@ -6,6 +6,7 @@ from typing import Any
 
 from conformance.adapters import (
     Api,
+    Bias,
     Choice,
     Draft,
     Indices,
@@ -19,6 +20,7 @@ from conformance.adapters import (
     Weights,
 )
 from conformance.frameworks.convolving import (
+    AS_ATTRIBUTES,
     GROUPS,
     INT_FIRST,
     PADDING_MODES,
@@ -36,7 +38,7 @@ from conformance.frameworks.paddle.formats import FORMATS, PADDING, data_format
 from conformance.frameworks.spellings import FIRST, Parameters
 
 _LOADING = Loading(
-    "layer.to(dtype=w.dtype)\nlayer.weight.set_value(w)", "layer.bias.set_value(paddle.zeros_like(layer.bias))"
+    "layer.to(dtype=w.dtype)\nlayer.weight.set_value(w)", "layer.bias.set_value(b)", traced=AS_ATTRIBUTES
 )
 _NAME: Parameters = {"name": NotInvolved()}
 _SIZES: Parameters = {
@@ -81,7 +83,7 @@ def _size_or_padding(arguments: Mapping[str, Any], meaning: Meaning) -> str | No
 
 def _convolutions(n: int) -> Iterator[Api]:
     window = {**steps("stride"), "padding": PADDING, **steps("dilation"), "groups": GROUPS}
-    operands = {"x": Input(aliases=("input",)), "weight": Weights("OIK"), "bias": NotInvolved()}
+    operands = {"x": Input(aliases=("input",)), "weight": Weights("OIK"), "bias": Bias()}
     layout: Parameters = {"data_format": data_format(n)}
     yield Api(f"paddle.nn.functional.conv{n}d", "conv", operands | window | layout | _NAME, spatial=n)
     keywords: Parameters = {
@@ -120,7 +122,7 @@ def _transposed(n: int) -> Iterator[Api]:
         {
             "x": Input(),
             "weight": Weights("IOK"),
-            "bias": NotInvolved(),
+            "bias": Bias(),
             **spread(groups_first=n != 2),
             **size,
             **layout,

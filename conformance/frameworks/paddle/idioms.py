@@ -9,6 +9,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "cast": "{x}.astype('{dtype}')",
     "constant": "paddle.to_tensor(np.array({values}, '{dtype}'))",
     "ones_like": "paddle.ones_like({x})",
+    "zeros": "paddle.zeros([{size}], {like}.dtype)",
     "scatter": "paddle.scatter(paddle.zeros([{size}], '{dtype}'), {indices}, {x})",
     "take": "{x}[{colons}{indices}]",
     "max": "paddle.max({x}, {axis})",

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from conformance.adapters import (
     Api,
+    Bias,
     Choice,
     Dialect,
     Flag,
@@ -61,6 +62,7 @@ _APIS = [
     _function(
         "conv",
         w=Weights("OIK"),
+        bias=Bias(keyword_only=True),
         **steps("stride", "dilation"),
         padding=Widths(
             "padding", _SPATIAL_PADDING, words={word: word for word in (*_WORDS, "causal")}, default="valid"
@@ -71,6 +73,7 @@ _APIS = [
     _function(
         "conv_transpose",
         w=Weights("IOK"),
+        bias=Bias(keyword_only=True),
         **steps("stride", "dilation"),
         padding=Widths("padding", _SPATIAL_PADDING, words={word: word for word in _WORDS}, default="valid"),
         **steps("output_padding"),

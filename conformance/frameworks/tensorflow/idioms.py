@@ -9,6 +9,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "cast": "tf.cast({x}, tf.{dtype})",
     "constant": "tf.constant({values}, tf.{dtype})",
     "ones_like": "tf.ones_like({x})",
+    "zeros": "tf.zeros({size}, {like}.dtype)",
     "scatter": "tf.tensor_scatter_nd_update(tf.zeros([{size}], tf.{dtype}), {indices}[:, None], {x})",
     "take": "tf.gather({x}, {indices}, axis={axis})",
     "max": "tf.reduce_max({x}, {axis})",

@@ -29,7 +29,12 @@ _FORMS: Forms = ("int", "spatial")
 _WORDS = {"valid": "valid", "same": "same"}
 _AS_A_LAYER: dict[str, Any] = {
     "loading": Loading(
-        "layer.build(x.shape)\nlayer.weights[0].assign(w)", "layer.bias.assign(np.zeros(layer.bias.shape))"
+        "layer.build(x.shape)\nlayer.weights[0].assign(w)",
+        "layer.bias.assign(b)",
+        traced=Loading(
+            "layer.build(x.shape)\nbuilt, state = layer, [w]\nlayer = lambda x: built.stateless_call(state, [], x)[0]",
+            "state.append(b)",
+        ),
     ),
     "beyond": [when("activation", lambda activation: activation not in (None, "linear"))],
     # A traced function cannot make variables.

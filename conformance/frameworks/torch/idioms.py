@@ -9,6 +9,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "cast": "{x}.to(torch.{dtype})",
     "constant": "torch.tensor({values}, dtype=torch.{dtype}, device=x.device)",
     "ones_like": "torch.ones_like({x})",
+    "zeros": "{like}.new_zeros({size})",
     "scatter": "x.new_zeros({size}).scatter(0, {indices}, {x})",
     "take": "{x}[{colons}{indices}]",
     "max": "{x}.amax({axis})",

@@ -16,12 +16,21 @@ import tvm.relax
 import tvm.topi
 import tvm_ffi
 
-compiled = {{}}
+compiled, machines = {{}}, {{}}
 
 
 def run_op(op, *args, **kwargs):
     """Compiles one Relax or TOPI operator and runs it. The arrays and tensors among `args` are its inputs."""
     arrays = {{i: arg for i, arg in enumerate(args) if isinstance(arg, (np.ndarray, tvm.runtime.Tensor))}}
+    device = {device}
+    call = op, repr([(arg.shape, str(arg.dtype)) if i in arrays else arg for i, arg in enumerate(args)]), repr(kwargs)
+    if call not in machines:
+        machines[call] = compile_op(op, args, kwargs, arrays, device)
+    tensors = [tvm.runtime.tensor(a, device) if isinstance(a, np.ndarray) else a for a in arrays.values()]
+    return machines[call]["main"](*tensors).numpy()
+
+
+def compile_op(op, args, kwargs, arrays, device):
     inputs = {{i: tvm.relax.Var(f"x{{i}}", tvm.relax.TensorType(a.shape, str(a.dtype))) for i, a in arrays.items()}}
     args = [inputs.get(i, arg) for i, arg in enumerate(args)]
     builder = tvm.relax.BlockBuilder()
@@ -31,12 +40,11 @@ def run_op(op, *args, **kwargs):
     module = tvm.relax.transform.LegalizeOps()(builder.get())
     # Calls that lower to the same kernel with the same types share one compile.
     parts = [f.ty if isinstance(f, tvm.relax.Function) else f for f in module.functions.values()]
-    key, device = frozenset(map(tvm_ffi.StructuralKey, parts)), {device}
+    key = frozenset(map(tvm_ffi.StructuralKey, parts))
     if key not in compiled:
         {compile}
         compiled[key] = tvm.relax.VirtualMachine(executable, device)
-    tensors = [tvm.runtime.tensor(a, device) if isinstance(a, np.ndarray) else a for a in arrays.values()]
-    return compiled[key]["main"](*tensors).numpy()
+    return compiled[key]
 '''
 _GRADIENT = '''
 def gradient(function, x, dy):

@@ -10,6 +10,7 @@ IDIOMS = {
     "scatter": "run_op(tvm.relax.op.scatter_elements, np.zeros({size}, '{dtype}'), {indices}, {x})",
     "take": "run_op(tvm.relax.op.take, {x}, {indices}, axis={axis}, mode='clip')",
     "nan_to_zero": "run_op(tvm.relax.op.where, run_op(tvm.relax.op.isnan, {x}), np.zeros_like({x}), {x})",
+    "add_bias": "run_op(tvm.relax.op.add, {x}, run_op(tvm.relax.op.reshape, b, {shape}))",
     "abs": "run_op(tvm.relax.op.abs, {x})",
     "remainder": "run_op(tvm.relax.op.floor_mod, {x}, {y})",
     **{name: f"run_op(tvm.relax.op.{name}, {{x}}, axis={{axis}})" for name in ("max", "sum", "argmax")},

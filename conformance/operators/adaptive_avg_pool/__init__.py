@@ -26,7 +26,7 @@ OPERATOR = replace(
     parameters=AdaptiveAvgPool,
     why_invalid=lambda pool, dtype: None,
     forward=_KERNELS,
-    gradient=avg_pool.OPERATOR.gradient._replace(compute=_KERNELS.backward),
+    gradients={"x": avg_pool.OPERATOR.gradients["x"]._replace(compute=_KERNELS.backward)},
     conventions=(
         averages.EMPTY_AVERAGE_IS_NAN,
         averages.NARROW_ACCUMULATOR,

@@ -9,9 +9,11 @@ import numpy as np
 
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operator import Gradient, Operator
+from conformance.core.operator import Operator
 from conformance.core.param import Param
+from conformance.core.probe import FOR_SUMS
 from conformance.core.problem import Output, Problem
+from conformance.core.rounding import Rounding
 from conformance.core.windows import Block
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import BY_CELLS, BY_DIVISOR, BY_PADDED, PoolTask
@@ -21,7 +23,7 @@ from conformance.operators.numbers import is_integer
 from conformance.operators.pooling import Pooling, task_for
 from conformance.operators.pooling import conventions as shared
 from conformance.operators.pooling.definition import Contents, each_window, summed
-from conformance.operators.pooling.rounding import magnitudes, most_contributions, per_window
+from conformance.operators.pooling.rounding import magnitudes, per_window, summing_gradient
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import CEIL_MODE, sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START, PADDING_REPEATS_EDGE
@@ -91,11 +93,11 @@ def _define(pool: Pooling, problem: Problem) -> Output:
     return each_window(pool, problem, lambda window: (average(window), 0))
 
 
-def _error_bound(pool: Pooling, problem: Problem, block: Block, size: Array, u_sum: float) -> Array:
+def _error_bound(pool: Pooling, problem: Problem, block: Block, size: Array, rounding: Rounding) -> Array:
     axes = pool.geometry(problem.x.shape, problem.conventions)
     cells = per_window("count", axes, block)
     divisor = np.maximum(np.abs(pool.divisor_of(cells, per_window("padded", axes, block))), 1)
-    return np.asarray((cells + 2) * magnitudes(axes, problem.x, block, u_sum) / divisor)
+    return np.asarray(rounding.count(cells) * magnitudes(axes, problem.x, block, rounding.unit) / divisor)
 
 
 def _samples(shape: Shape, layout: str) -> list[dict[str, Any]]:
@@ -116,9 +118,12 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=lambda pool, dtype: "divisor must not be 0" if pool.divisor == 0 else None,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_contributions(pool, shape) + 4),
+    gradients={"x": summing_gradient(_KERNELS.backward, further_roundings=2)},
     definition=_define,
     error_bound=_error_bound,
+    mixed_magnitude=None,
+    probes=FOR_SUMS,
+    degree=lambda pool: 1,
     is_linear=True,
     constants=None,
     conventions=(

@@ -1,4 +1,4 @@
-"""`conv`: each output is the sum of a window's cells times the weights, with no bias and no mirroring."""
+"""`conv`: each output is the sum of a window's cells times the weights, plus any bias. Nothing is mirrored."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from conformance.operators.conv.definition import define_conv
 from conformance.operators.conv.operation import Conv
 from conformance.operators.convolution import sums
 from conformance.operators.convolution.conventions import KERNEL_MIRRORED, SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
-from conformance.operators.convolution.weights import WEIGHTS
+from conformance.operators.convolution.weights import BIAS, WEIGHTS
 from conformance.operators.pooling.conventions import OVERSIZED_KERNEL_POOLS, SAME_PADS_NEGATIVELY
 
 
@@ -41,6 +41,7 @@ def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
     spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _geometries()
     yield from usual
+    yield from (geometry | {"bias": True} for geometry in usual[:2])
     yield {"kernel": [3, 1, 2][-spatial:], "stride": [1, 2, 1][-spatial:]}
     yield from ({"kernel": 2, "padding": padding} for padding in ("same_lower", [[0, 1]] * spatial, -1))
     yield {"kernel": 2, "dilation": 2}
@@ -54,12 +55,15 @@ OPERATOR = Operator(
     name="conv",
     does="convolves",
     parameters=Conv,
-    operands=(WEIGHTS,),
+    operands=(WEIGHTS, BIAS),
     why_invalid=lambda conv, dtype: None,
     forward=sums.forward,
-    gradient=sums.GRADIENT,
+    gradients=sums.GRADIENTS,
     definition=define_conv,
     error_bound=sums.error_bound,
+    mixed_magnitude=sums.mixed_magnitude,
+    probes=sums.PROBES,
+    degree=lambda conv: 2,
     is_linear=True,
     constants=None,
     conventions=(

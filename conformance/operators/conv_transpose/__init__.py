@@ -11,7 +11,7 @@ from conformance.operators.conv_transpose.definition import define_conv_transpos
 from conformance.operators.conv_transpose.operation import ConvTranspose
 from conformance.operators.convolution import sums
 from conformance.operators.convolution.conventions import KERNEL_MIRRORED, SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
-from conformance.operators.convolution.weights import TRANSPOSED_WEIGHTS
+from conformance.operators.convolution.weights import BIAS, TRANSPOSED_WEIGHTS
 
 
 def _geometries() -> list[dict[str, Any]]:
@@ -35,6 +35,7 @@ def _usual(shape: Shape, layout: str) -> list[dict[str, Any]]:
 def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
     spatial, channels, usual = len(shape) - 2, shape[1 if layout == FIRST else -1], _geometries()
     yield from usual
+    yield from (geometry | {"bias": True} for geometry in usual[:2])
     yield {"kernel": 3, "stride": 2, "output_padding": 1}
     yield {"kernel": [3, 1, 2][-spatial:], "stride": [1, 2, 1][-spatial:]}
     yield from ({"kernel": 3, "stride": 2, "padding": padding} for padding in ("same_lower", [[0, 1]] * spatial, -1))
@@ -49,12 +50,15 @@ OPERATOR = Operator(
     name="conv_transpose",
     does="computes a transposed convolution",
     parameters=ConvTranspose,
-    operands=(TRANSPOSED_WEIGHTS,),
+    operands=(TRANSPOSED_WEIGHTS, BIAS),
     why_invalid=lambda conv, dtype: None,
     forward=sums.forward,
-    gradient=sums.GRADIENT,
+    gradients=sums.GRADIENTS,
     definition=define_conv_transpose,
     error_bound=sums.error_bound,
+    mixed_magnitude=sums.mixed_magnitude,
+    probes=sums.PROBES,
+    degree=lambda conv: 2,
     is_linear=True,
     constants=None,
     conventions=(

@@ -107,16 +107,14 @@ class Convolution(SpatialOperation):
         return math.prod(output) * self.largest_window(shape)
 
     def in_case_terms(self, shape: Shape) -> Self:
-        return self.with_plain_weights().but(bias=False)
+        return self.with_plain_weights()
 
     def with_plain_weights(self) -> Self:
         """With the weights arranged as a case file has them."""
         return self.but(weight_order=self.parameters["weight_order"].default, mirrored=False)
 
     def equivalents(self, shape: Shape) -> Iterator[Self]:
-        # A bias is always zero, so an API that has none will do where no other does.
-        variants = (one.but(bias=bias) for bias in (self.bias, False) for one in (self, *self.respellings(shape)))
-        return (one for one in dict.fromkeys(variants) if one != self and self.is_equivalent(one, shape))
+        return (one for one in dict.fromkeys(self.respellings(shape)) if one != self and self.is_equivalent(one, shape))
 
     def is_equivalent(self, other: Self, shape: Shape) -> bool:
         try:

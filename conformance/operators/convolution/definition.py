@@ -33,6 +33,9 @@ def each_product(
             if out // (outs // groups) == channel // (ins // groups):
                 cell = 0 if None in source else cells.item(item, channel, *source)
                 y[item, out, *place] += _weight(conv, weights, out, channel, ins, tap) * cell
+    if conv.bias:
+        for out, number in enumerate(problem.operands["b"].astype(wide).tolist()):
+            y[:, out] += number
     values = np.array([stored(total, x.dtype) for total in y.ravel()], wide).astype(x.dtype).reshape(y.shape)
     return Output(np.moveaxis(values, 1, conv.channel_axis)[(0,) * conv.missing_axes])
 

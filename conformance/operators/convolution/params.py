@@ -54,7 +54,12 @@ OUT_CHANNELS = native_only(
     draw=lambda draw: [draw.chosen.get("groups", 1) * draw.rng.choice((1, 2, 3)), _channels(draw)],
 )
 BIAS = native_only(
-    "bias", "Whether a layer has one. It is set to zero.", spelling="flag", default=False, simpler=lambda value: [False]
+    "bias",
+    "Whether it has one.",
+    spelling="flag",
+    default=False,
+    simpler=lambda value: [False],
+    draw=lambda draw: draw.sometimes([True], 5),
 )
 MIRRORED = native_only("mirrored", "The kernel is stored back to front.", spelling="flag", default=False)
 

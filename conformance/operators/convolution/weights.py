@@ -1,4 +1,4 @@
-"""A convolution's weights: their shape, the ways in which they are arranged, and generated ones."""
+"""A convolution's weights and bias: their shapes, the ways in which they are arranged, and generated ones."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -77,6 +77,11 @@ def plain_weights(conv: Convolution, shape: Shape, w: Array) -> Array:
     return moved(w, _moves(conv, conv.with_plain_weights(), shape))
 
 
+def arranged_weights(conv: Convolution, shape: Shape, plain: Array) -> Array:
+    """The inverse of `plain_weights`."""
+    return moved(plain, _moves(conv.with_plain_weights(), conv, shape))
+
+
 def _generate(conv: Convolution, shape: Shape, dtype: str) -> Array:
     """1 to 9 in turn, so that no kernel reads the same backwards. After the first nine, with mixed signs."""
     position = np.arange(_PERIOD)
@@ -91,7 +96,7 @@ def _generate(conv: Convolution, shape: Shape, dtype: str) -> Array:
 
 WEIGHTS = Operand(
     name="w",
-    is_learned=True,
+    role="factor",
     key="weights",
     description="For conv [out, in / groups, *kernel], for conv_transpose [in, out / groups, *kernel].",
     dtype=None,
@@ -103,3 +108,26 @@ WEIGHTS = Operand(
     moves=_moves,
 )
 TRANSPOSED_WEIGHTS = replace(WEIGHTS, implies=partial(_implied, "IOK"))
+
+
+def _generate_bias(conv: Convolution, shape: Shape, dtype: str) -> Array:
+    """10, 20 and so on up to 90, with every other one negative."""
+    position = np.arange(max(conv.out_channels, 0))
+    signs = np.where((position % 2 == 1) & (dtype != "uint8"), -1, 1)
+    return np.asarray(10 * (1 + position % _LARGEST) * signs).astype(numpy_dtype(dtype))
+
+
+BIAS = Operand(
+    name="b",
+    role="addend",
+    flag="bias",
+    key="bias",
+    description="One number for each output channel. true generates it.",
+    dtype=None,
+    shape=lambda conv, shape: (conv.out_channels,),
+    implies=None,
+    generate=_generate_bias,
+    why_invalid=None,
+    why_not_generated=lambda conv, shape: None,
+    moves=lambda source, target, shape: (),
+)

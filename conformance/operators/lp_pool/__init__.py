@@ -11,7 +11,9 @@ from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
+from conformance.core.probe import BETWEEN, INFINITIES, NAN, NEGATIVE, PRECISE, TIES, TINY, WHOLE, WIDE
 from conformance.core.problem import Output, Problem
+from conformance.core.rounding import Rounding
 from conformance.core.windows import Block
 from conformance.kernels import task as flags
 from conformance.kernels.compute import OnKernels
@@ -83,18 +85,18 @@ def _unit(largest: float, p: float) -> float:
     return largest if p > 1 and 0 < largest < math.inf and abs(p * math.log2(largest)) > flags.POWER_BITS else 1.0
 
 
-def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_sum: float) -> Array:
+def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, rounding: Rounding) -> Array:
     axes, p = pool.geometry(problem.x.shape, problem.conventions), pool.p
     if p == math.inf:
         return np.zeros_like(size)
-    cells = per_window("count", axes, block)
+    summing, u_sum = rounding.count(per_window("count", axes, block)) + 6, rounding.unit
     # The root divides the sum's relative error by p. Each power costs a few roundings, and as exp(p * log x) or
     # with a rounded 1/p, a relative error that grows with the logarithm.
-    bound = size * u_sum * ((cells + 8) / p + 4 + 2 * np.abs(np.log(np.where(size > 0, size, 1))))
+    bound = size * u_sum * (summing / p + 4 + 2 * np.abs(np.log(np.where(size > 0, size, 1))))
     if "lp_without_abs" in problem.conventions:
         # A signed sum can cancel, so its error follows the magnitudes that went in, not what is left.
         with np.errstate(over="ignore", invalid="ignore"):
-            error = (cells + 8) * magnitudes(axes, np.abs(problem.x.astype("float64")) ** p, block, u_sum)
+            error = summing * magnitudes(axes, np.abs(problem.x.astype("float64")) ** p, block, u_sum)
             above, below = (size**p + error) ** (1 / p), np.maximum(size**p - error, 0) ** (1 / p)
             cancelled = np.maximum(above - size, size - below)
         # Powers that overflow or underflow would allow any answer.
@@ -102,12 +104,19 @@ def _error_bound(pool: LpPool, problem: Problem, block: Block, size: Array, u_su
     return np.asarray(bound)
 
 
-def _gradient_roundings(pool: LpPool, shape: Shape) -> float:
-    """The power multiplies the norm's error by p. The logarithms of `_error_bound` are taken to be below 8."""
-    summing = most_contributions(pool, shape) + 8
+_LOGARITHM = 32
+"""Of the largest norm that a probe leads to."""
+
+
+def _gradient_roundings(pool: LpPool, shape: Shape, rounding: Rounding) -> float:
+    """The power multiplies the norm's error by p. Its logarithms are as in `_error_bound`."""
+    dense = rounding._replace(most_terms=math.inf)
+    summing = dense.count(most_contributions(pool, shape)) + 6
     if pool.p == math.inf:
-        return summing
-    return summing + max(pool.p, 1) * ((pool.largest_window(shape) + 8) / pool.p + 20)
+        return float(summing)
+    return float(
+        summing + max(pool.p, 1) * ((dense.count(pool.largest_window(shape)) + 6) / pool.p + 4 + 2 * _LOGARITHM)
+    )
 
 
 _CONVENTIONS = (
@@ -172,9 +181,12 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=_why_invalid,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, _gradient_roundings),
+    gradients={"x": Gradient(_KERNELS.backward, _gradient_roundings)},
     definition=_define,
     error_bound=_error_bound,
+    mixed_magnitude=None,
+    probes=(PRECISE, BETWEEN, WHOLE, WIDE, NEGATIVE, TINY, TIES, NAN, INFINITIES),
+    degree=lambda pool: 1 if pool.p == math.inf else max(pool.p, 1),
     is_linear=False,
     constants=None,
     conventions=(

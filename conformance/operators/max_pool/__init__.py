@@ -5,8 +5,9 @@ from functools import partial
 from typing import Annotated, Any
 
 from conformance.core.dtypes import FLOATS, finite_range, lowest
-from conformance.core.operator import Gradient, Operator
+from conformance.core.operator import Operator
 from conformance.core.param import Draw, Param
+from conformance.core.probe import FOR_MAXIMA
 from conformance.kernels.compute import OnKernels
 from conformance.operators.max_pool import conventions as own
 from conformance.operators.max_pool import slips
@@ -14,7 +15,7 @@ from conformance.operators.max_pool.definition import define_maxima
 from conformance.operators.max_pool.gradient import GRADIENT_RULES
 from conformance.operators.pooling import NUMBERINGS, Pooling, task_for
 from conformance.operators.pooling import conventions as shared
-from conformance.operators.pooling.rounding import most_contributions
+from conformance.operators.pooling.rounding import summing_gradient
 from conformance.operators.pooling.sliding import SlidingPooling
 from conformance.operators.pooling.sliding_params import sliding_samples, usual_windows, with_options
 from conformance.operators.pooling.slips import AT_THE_START
@@ -59,9 +60,12 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=lambda pool, dtype: None,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, roundings=lambda pool, shape: most_contributions(pool, shape) + 2),
+    gradients={"x": summing_gradient(_KERNELS.backward)},
     definition=define_maxima,
     error_bound=None,
+    mixed_magnitude=None,
+    probes=FOR_MAXIMA,
+    degree=lambda pool: 1,
     is_linear=False,
     constants=_starting_values,
     conventions=(

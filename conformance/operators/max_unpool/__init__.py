@@ -5,6 +5,7 @@ from typing import Any
 
 from conformance.core.dtypes import Shape
 from conformance.core.operator import Gradient, Operator
+from conformance.core.probe import FOR_COPIES
 from conformance.operators.max_unpool.definition import define_unpool
 from conformance.operators.max_unpool.indices import INDICES, backward, forward
 from conformance.operators.max_unpool.operation import MaxUnpool
@@ -29,9 +30,12 @@ OPERATOR = Operator(
     operands=(INDICES,),
     why_invalid=lambda unpool, dtype: None,
     forward=forward,
-    gradient=Gradient(backward, roundings=lambda unpool, shape: 0),
+    gradients={"x": Gradient(backward, roundings=lambda unpool, shape, rounding: 0)},
     definition=define_unpool,
     error_bound=None,
+    mixed_magnitude=None,
+    probes=FOR_COPIES,
+    degree=lambda operation: 1,
     is_linear=False,
     constants=lambda unpool, dtype: [0],
     conventions=(),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from conformance.core.convention import Convention, Witness
 from conformance.core.dtypes import FLOATS, Shape, finite_range
 from conformance.core.operator import Gradient, Operator
+from conformance.core.probe import FOR_COPIES
 from conformance.kernels.compute import OnKernels
 from conformance.kernels.task import PadAxis, PadTask
 from conformance.operators.pad.definition import define_pad
@@ -68,9 +69,12 @@ OPERATOR = Operator(
     operands=(),
     why_invalid=_why_invalid,
     forward=_KERNELS,
-    gradient=Gradient(_KERNELS.backward, _most_copies),
+    gradients={"x": Gradient(_KERNELS.backward, lambda pad, shape, rounding: _most_copies(pad, shape))},
     definition=define_pad,
     error_bound=None,
+    mixed_magnitude=None,
+    probes=FOR_COPIES,
+    degree=lambda operation: 1,
     is_linear=False,
     constants=lambda pad, dtype: [pad.value, float(pad.value)] if pad.mode == "constant" else [],
     conventions=_CONVENTIONS,

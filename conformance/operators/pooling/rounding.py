@@ -1,13 +1,15 @@
 """What the error bounds of sums need to know of a block of windows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from conformance.core.dtypes import Array, Shape
+from conformance.core.operator import Gradient
+from conformance.core.problem import Problem
 from conformance.core.windows import Adaptive, Block, Sliding, windows
 from conformance.kernels.task import Axis
 from conformance.operators.pooling import Pooling
@@ -73,3 +75,10 @@ def most_contributions(pool: Pooling, shape: Shape) -> int:
     """No input cell lies in more windows than this."""
     each = (Axis.of(axis) for axis in pool.geometry(shape))
     return math.prod(min(axis.kernel or axis.length // max(axis.size, 1) + 2, axis.length) for axis in each)
+
+
+def summing_gradient(compute: Callable[[Any, Problem, Array], Array], further_roundings: int = 0) -> Gradient:
+    """One in which each cell sums a term from every window that it lies in."""
+    return Gradient(
+        compute, lambda pool, shape, rounding: rounding.count(most_contributions(pool, shape)) + further_roundings
+    )

@@ -31,7 +31,7 @@ def widened(need: Need) -> Recipes:
     """Computes in a dtype that holds every value and has more kernels."""
     # A quotient that is rounded just below a whole number would truncate to the wrong one.
     truncates = need.dtype not in FLOATS and isinstance(need.operation, AvgPool | AdaptiveAvgPool)
-    names = ["x", *(operand.name for operand in need.operation.operator.operands if operand.dtype is None)]
+    names = ["x", *(operand.name for operand in need.operation.operands if operand.dtype is None)]
     if not need.exact and need.dtype in _WIDER and not truncates:
         wider = _WIDER[need.dtype]
         yield [

@@ -11,6 +11,7 @@ from conformance.operators.recipes.pieces import (
     Need,
     Piece,
     Recipes,
+    adding_bias,
     along,
     constant,
     let,
@@ -70,7 +71,9 @@ def transpose_then_crop(need: Need) -> Recipes:
         for number, pair in zip(operation.axes, zeros, strict=True):
             kept[number] -= sum(pair)
         steps.append(need.but(tuple(kept)).padding(zeros))
-    if steps:
+    if any(map(any, zeros)) and operation.bias:
+        yield [whole.but(bias=False), *steps, adding_bias(operation)]
+    elif steps:
         yield [whole, *steps]
     if "same_crops_as_forward" in need.conventions and not need.exact and not any(operation.output_padding):
         lets, crops = list[Piece](), {}

@@ -7,6 +7,8 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
     max, sum, argmax {x} {axis}      max_over, sum_over {x} {axes}      abs, nan_to_zero {x}
     power, add, multiply, divide, floor_divide, remainder {x} {y}
+    zeros {size} {like} (a vector, in the dtype and on the device of another tensor)
+    add_bias {x} {index} {shape} (adds `b`, which either of the two lines up with the channels)
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
 
 `setup_64_bit` is a statement that a program needs before it can compute in float64 or int64. `setup_32_bit` undoes
@@ -185,6 +187,13 @@ class UnitAxes:
     @property
     def glue(self) -> Glue:
         return Glue("index", {"index": self})
+
+
+def adding_bias(operation: Operation) -> Glue:
+    """Adds `b` along the channels of the operation's output."""
+    after = operation.rank - 1 - operation.channel_axis
+    index = f"[{UnitAxes(tuple(range(1, after + 1)), adds=True)}]" if after else ""
+    return Glue("add_bias", {"index": index, "shape": (-1, *[1] * after)})
 
 
 def sliced(slices: dict[int, str], name: str = "x") -> Glue:

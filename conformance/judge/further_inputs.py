@@ -1,4 +1,4 @@
-"""Further inputs for the same call: to test a cause, to expose a wrong divisor, to stand in for a huge tensor."""
+"""Further inputs for the same call: to test a cause, and to stand in for a huge tensor."""
 
 import math
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
-from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, finite_range
+from conformance.core.dtypes import Array, Shape, finite_range
 from conformance.core.operation import Operation
-from conformance.core.problem import Problem
 
 TWIN_CELLS = 1 << 16
-_EXACT_SUM = 1 << 24
+LARGE_CELLS = 1 << 22
+"""Above this, experiments are made on a corner of the input."""
 
 
 def other_input(x: Array, shape: Shape, *, keep_ties: bool = False) -> Array:
@@ -42,27 +42,3 @@ def twin(operation: Operation, x: Array) -> Array:
             break
         sizes[cuts.index(max(cuts))] -= max(cuts)
     return np.array(x[tuple(slice(size) for size in sizes[operation.missing_axes :])])
-
-
-def heaviest_window(problem: Problem) -> float:
-    """How many times the input's largest number a sum can reach. Infinite where a weight is no whole number."""
-    window = float(problem.operation.largest_window(problem.x.shape))
-    for operand in problem.operator.operands:
-        weights = np.abs(problem.operands[operand.name].astype("float64"))
-        window *= weights.max(initial=1) if (weights == np.floor(weights)).all() else math.inf
-    return window
-
-
-def sums_are_exact(x: Array, window: float) -> bool:
-    """Whether any float32 sum over a window is exact, also after multiplying `x` by up to 7."""
-    if dtype_name(x) not in FLOATS or not x.size or float(x.flat[0]) % 1:
-        return False
-    wide = x.astype("float64")
-    limit = min(_EXACT_SUM / max(window, 1), 256 if x.itemsize == 2 else _EXACT_SUM) / 7
-    return bool(((wide == np.floor(wide)) & (np.abs(wide) <= limit)).all())
-
-
-def whole_numbers(shape: Shape, dtype: np.dtype[np.generic], window: float) -> Array:
-    """Positive, so that a wrong divisor shows, and small, so that sums are exact."""
-    top = max(min(7, int(_EXACT_SUM // (7 * window))), 1)
-    return (1 + np.arange(math.prod(shape)) * 2654435761 % 1009 % top).astype(dtype).reshape(shape)
