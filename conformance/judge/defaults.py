@@ -101,6 +101,9 @@ class Defaults:
             states.append(statement.parameter)
             if statement.without is None or statement.instead is None:
                 continue
+            if statement.instead.operands != meaning.operands:
+                needs[statement.parameter] = statement.arguments  # It would lose its bias, or gain one.
+                continue
             if (key := (meaning, statement.instead)) not in matters:
                 operands = prepared.operands | {"x": np.ascontiguousarray(x)}
                 matters[key] = _changes_answer(Problem(meaning, operands), Problem(statement.instead, operands))
