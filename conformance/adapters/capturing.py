@@ -20,6 +20,8 @@ class Capturing:
     """Modules beside those of the APIs. Calls to what is named like a pool or a convolution there are listed too."""
     opaque: Mapping[str, str] = field(default_factory=dict)
     """Functions and methods that run or load code whose calls Python does not see, each with the words that say so."""
+    reductions: Mapping[str, str] = field(default_factory=dict)
+    """Means and maxima that take a tensor and then axes, each with the adaptive pool that it is over spatial ones."""
     compilers: Sequence[str] = ()
     """Modules that know functions by their identity. `Hooks.introduce` is called again once one has been imported."""
     untouched: Sequence[str] = ()

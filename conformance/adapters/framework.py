@@ -23,6 +23,8 @@ class Options:
     device: str = "cpu"
     mode: str = ""
     opset: int | None = None
+    precision: str = "default"
+    """With `float32`, nothing may be computed in a narrower format unasked."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,10 @@ class Step:
     """Set before the import, in workers and in scripts."""
     warm_up: str = ""
     """Source that makes later calls faster and changes no answer. It runs before the fork, and not in scripts."""
+    float32: Mapping[str, str] = field(default_factory=dict)
+    """For one that lowers precision unasked: what to put into its file's `CONFIG` to stop that."""
+    config: Mapping[str, str] = field(default_factory=dict)
+    """What is put there. A target's `precision` decides."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,6 +44,8 @@ class Exporter(Step):
     """How many calls to put into one model. Worth raising where each export has a large fixed cost."""
     differentiable: bool = False
     """What `export` returns takes part in the framework's own differentiation."""
+    open_sizes: bool = False
+    """`export` takes a fifth argument: for each input, the axes to leave open."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,10 +41,10 @@ class ModelPort(records.ModelPortRecord, frozen=True):
         return f"<ModelPort to {self.ports[0].target}: {usable:,} of {text.counted(len(self.ports), 'layer')} verified>"
 
     def __str__(self) -> str:
-        return screen.as_text(table.document(self.ports))
+        return screen.as_text(table.document(self.ports, self.left_out))
 
     def _repr_html_(self) -> str:
-        return web.for_notebook(table.document(self.ports))
+        return web.for_notebook(table.document(self.ports, self.left_out))
 
 
 def port(

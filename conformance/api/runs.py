@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conformance.api import arguments
-from conformance.casefile.load import load_cases
+from conformance.casefile.load import load_files
 from conformance.casefile.shards import selection_digest, shard_of
 from conformance.comparing.pairs import pair_records
 from conformance.guides.run_tables import tables_of_run
@@ -114,14 +114,22 @@ def recorded_run(
         chosen = choose_targets(targets)
         if against:
             chosen, against = with_source(chosen, against)
-        cases = load_cases(paths, *keywords, gradients=gradients)
+        cases, left_out = load_files(paths, *keywords, gradients=gradients)
     given = Invocation(list(map(str, paths)), list(targets), gradients=gradients)
     names, selection = [target.name for target in chosen], selection_digest(case.id for case in cases)
     if shard:
         part, parts = shard
         cases = [case for case in cases if shard_of(case.id, parts) == part]
     with recording(
-        out, "run", names, page=html.page, shard=shard, selection=selection, against=against, invocation=given
+        out,
+        "run",
+        names,
+        page=html.page,
+        shard=shard,
+        selection=selection,
+        against=against,
+        invocation=given,
+        left_out=left_out,
     ) as recorder:
         run_cases(cases, chosen, recorder, settings)
         recorder.add(*tables_of_run(recorder.results))
@@ -138,8 +146,8 @@ def require_values(records: Results, required: set[str]) -> None:
 
 
 def passes(records: Results, *, strict: bool) -> bool:
-    """A missed expectation always fails a run. A difference does only if `strict`."""
-    if overview.missed_expectations(records):
+    """A missed expectation always fails a run. A difference, or a layer that was left out, does only if `strict`."""
+    if overview.missed_expectations(records) or (strict and records.left_out):
         return False
     if against := records.runs[0].against:
         return not (strict and fails_against(records, against))

@@ -93,7 +93,8 @@ class Benchmark:
 def choose_peers(spellings: Sequence[str], device: str) -> list[Target]:
     """Those named, else the installed ones in their fastest modes. All are moved to the device."""
     defaults = (peer for peer in map(parse_target, _PEERS[device]) if catalog.is_installed(peer.framework))
-    peers = list(map(parse_target, spellings) if spellings else defaults)
+    # Their answers are held to float32's rounding, so that is what they must compute in.
+    peers = [peer.at_float32 for peer in (map(parse_target, spellings) if spellings else defaults)]
     peers = [peer for peer in peers if peer.framework.name != "reference"]
     for peer in peers:
         if peer.framework.name not in _TIMEABLE[device]:

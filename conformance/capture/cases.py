@@ -1,24 +1,26 @@
 """Runs a program, and makes a case file of the calls in its log."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from conformance.adapters import Api
+from conformance.adapters import Api, Call
 from conformance.capture import plan, program
+from conformance.capture.computed import is_written_out, reads_a_size
 from conformance.casefile.calls import parse_call
-from conformance.casefile.spelling import dump_entries
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.scope import out_of_scope
-from conformance.importers.entries import entry_of, new_id, printable, why_unreadable
-from conformance.importers.geometry import geometric_call
+from conformance.importers.entries import printable
+from conformance.importers.geometry import geometric_call, global_pool
 from conformance.importers.layer import Layer, PartialShape, filled_in
+from conformance.importers.listing import Listing
 from conformance.programs import catalog
-from conformance.programs.translation import always_written
+from conformance.programs.translation import always_written, lift
 
 _Origin = tuple[str, int] | None
 
@@ -37,6 +39,27 @@ class _LoggedCall(msgspec.Struct, tag="call"):
     model: str
     layer: str
     """For a function, the layer that calls it."""
+    name: str = ""
+    """By which a `_Run` knows it."""
+    output: PartialShape | None = None
+    memory_format: str = ""
+    lacks: str = ""
+
+
+class _Reduction(msgspec.Struct, tag="reduction"):
+    api: str
+    op: str
+    axes: list[int]
+    shape: PartialShape
+    dtype: str
+    output: PartialShape
+    origin: _Origin
+    model: str
+    layer: str
+
+
+class _Run(msgspec.Struct, tag="run"):
+    calls: list[str]
 
 
 class _Missed(msgspec.Struct, tag="missed"):
@@ -46,65 +69,53 @@ class _Missed(msgspec.Struct, tag="missed"):
     origin: _Origin
 
 
-@dataclass
-class Captured:
+_Seen = _LoggedCall | _Reduction
+_Line = _Started | _LoggedCall | _Reduction | _Run | _Missed
+
+
+class Captured(NamedTuple):
     status: int
     """The program's."""
-    watched: bool = False
+    watched: bool
     """Whether the command started a Python that took up the recorder."""
-    entries: list[dict[str, Any]] = field(default_factory=list)
-    missed: dict[str, list[str]] = field(default_factory=dict)
-    """The places, by what was not recorded there and why."""
-
-    @property
-    def missed_lines(self) -> list[str]:
-        return [
-            f"Not recorded: {', '.join(places)}: {what}" if places else f"Not recorded: {what}"
-            for what, places in self.missed.items()
-        ]
-
-    @property
-    def text(self) -> str:
-        """The case file. It repeats what was not recorded, for those who did not see the program run."""
-        return "".join(f"# {line}\n" for line in self.missed_lines) + dump_entries(self.entries)
-
-    def miss(self, api: str, reason: str, origin: _Origin) -> None:
-        named = reason if reason.startswith(api) else f"{api}: {reason}"
-        places = self.missed.setdefault(printable(named), [])
-        if origin and _place(origin) not in places:
-            places.append(_place(origin))
+    listing: Listing
 
 
 def capture(command: Sequence[str]) -> Captured:
     with tempfile.TemporaryDirectory(prefix="conformance-capture-", ignore_cleanup_errors=True) as folder:
         log = plan.prepare(Path(folder))
-        captured = Captured(program.run(command, Path(folder)))
-        alike: dict[Layer, list[_LoggedCall]] = {}
-        for line in _lines(log):
-            captured.watched = True
-            if isinstance(line, _Missed):
-                undeclared = f"{line.api} is not a catalogued API.{out_of_scope(line.api)}"
-                captured.miss(line.api, line.reason or undeclared, line.origin)
-            elif isinstance(line, _LoggedCall):
-                try:
-                    alike.setdefault(_layer(line), []).append(line)
-                except (BadInput, InvalidCase) as error:
-                    captured.miss(line.api, str(error), line.origin)
-    taken: set[str] = set()
+        status, lines = program.run(command, Path(folder)), list(_lines(log))
+    listing, alike = Listing(), dict[Layer, list[_Seen]]()
+
+    def leave_out(seen: _Seen | _Missed, reason: str) -> None:
+        named = reason if reason.startswith(seen.api) else f"{seen.api}: {reason}"
+        listing.leave_out([_place(seen.origin)] if seen.origin else [], named)
+
+    for line in lines:
+        if isinstance(line, _Missed):
+            leave_out(line, line.reason or f"{line.api} is not a catalogued API.{out_of_scope(line.api)}")
+        elif isinstance(line, _LoggedCall | _Reduction):
+            try:
+                if layer := _layer(line) if isinstance(line, _LoggedCall) else _global_pool(line):
+                    alike.setdefault(layer, []).append(line)
+            except (BadInput, InvalidCase) as error:
+                leave_out(line, str(error))
+    by_name: dict[str, Layer] = {}
     for layer, calls in _with_open_sizes_merged(alike).items():
-        entry = entry_of("unnamed", layer)
-        if reason := why_unreadable(entry):
+        by_name |= {call.name: layer for call in calls if isinstance(call, _LoggedCall)}
+        name, naming = _naming(calls)
+        if reason := listing.add(layer, name, **naming):
             for call in calls:
-                captured.miss(call.api, reason, call.origin)
-        else:
-            captured.entries.append(entry | _naming(calls, taken))
-    return captured
+                leave_out(call, reason)
+    runs = (line.calls for line in lines if isinstance(line, _Run))
+    listing.add_chains([by_name[name] for name in run] for run in runs if by_name.keys() >= set(run))
+    return Captured(status, bool(lines), listing)
 
 
-def _lines(log: Path) -> Iterator[_Started | _LoggedCall | _Missed]:
+def _lines(log: Path) -> Iterator[_Line]:
     for line in log.read_bytes().splitlines():
         try:
-            yield msgspec.json.decode(line, type=_Started | _LoggedCall | _Missed)
+            yield msgspec.json.decode(line, type=_Line)
         except msgspec.DecodeError:
             yield _Missed("", "a call could not be written down, as when the disk is full", None)
 
@@ -117,9 +128,42 @@ def _layer(seen: _LoggedCall) -> Layer:
     weights = seen.shapes.get("w")
     if "x" not in seen.shapes or None in (weights or ()):
         raise InvalidCase("the shapes of its operands are not known")
-    call, note = geometric_call(api, arguments, seen.shapes["x"], seen.dtype)
-    sizes = None if weights is None else tuple(size or 0 for size in weights)
-    return Layer("", str(call), seen.shapes["x"], seen.dtype, weights=sizes, note=note)
+    call, lacks = geometric_call(api, arguments, seen.shapes["x"], seen.dtype)
+    return Layer(
+        "",
+        str(call),
+        seen.shapes["x"],
+        seen.dtype,
+        weights=None if weights is None else tuple(size or 0 for size in weights),
+        lacks=", and ".join(filter(None, (lacks, seen.lacks))),
+        follows_size=api.applied is None and _follows_size(api, call, seen),
+        memory_format=seen.memory_format,
+        output=seen.output,
+    )
+
+
+def _follows_size(api: Api, call: Call, seen: _LoggedCall) -> bool:
+    """As the source shows. A pool's window that spans its input gives it away too, wherever that was worked out."""
+    settings = [name for name, kind in api.parameters.items() if kind.means and not hasattr(kind, "symbol")]
+    if seen.origin and reads_a_size(*seen.origin, api.name, [name for name in settings if name != "input"]):
+        return True
+    if None in (shape := seen.shapes["x"]) or "w" in seen.shapes:
+        return False
+    sizes = tuple(size or 0 for size in shape)
+    with suppress(InvalidCase):
+        operation = lift(api, call, sizes, seen.dtype)
+        whole = tuple(operation.full_shape(sizes)[axis] for axis in operation.axes)
+        is_literal = seen.origin and is_written_out(*seen.origin, api.name)
+        return operation.lists().get("kernel") == whole and math.prod(whole) > 1 and not is_literal
+    return False
+
+
+def _global_pool(seen: _Reduction) -> Layer | None:
+    framework = next(
+        one for one in catalog.frameworks().values() if one.capturing and seen.api in one.capturing.reductions
+    )
+    found = global_pool(framework, seen.op, seen.shape, seen.axes, keeps_axes=len(seen.output) == len(seen.shape))
+    return found and Layer("", str(found[0]), seen.shape, seen.dtype, lacks=found[1])
 
 
 def _without_defaults(api: Api, arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,31 +179,36 @@ def _without_defaults(api: Api, arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if not is_default(name, value)}
 
 
-def _with_open_sizes_merged(alike: Mapping[Layer, list[_LoggedCall]]) -> dict[Layer, list[_LoggedCall]]:
+def _with_open_sizes_merged(alike: Mapping[Layer, list[_Seen]]) -> dict[Layer, list[_Seen]]:
     """A traced call with open sizes adds nothing where the same call was also made with sizes that fit them."""
-    shapes: dict[Layer, list[PartialShape]] = {}
+
+    def unsized(layer: Layer) -> Layer:
+        return msgspec.structs.replace(layer, shape=(), output=None)
+
+    sized: dict[Layer, list[Layer]] = {}
     for layer in (layer for layer in alike if None not in layer.shape):
-        shapes.setdefault(msgspec.structs.replace(layer, shape=()), []).append(layer.shape)
-    merged: dict[Layer, list[_LoggedCall]] = {}
+        sized.setdefault(unsized(layer), []).append(layer)
+    merged: dict[Layer, list[_Seen]] = {}
     for layer, calls in alike.items():
-        known = shapes.get(msgspec.structs.replace(layer, shape=()), []) if None in layer.shape else []
-        shape = next((shape for shape in known if filled_in(layer.shape, shape) == shape), layer.shape)
-        merged.setdefault(msgspec.structs.replace(layer, shape=shape), []).extend(calls)
+        known = sized.get(unsized(layer), []) if None in layer.shape else []
+        merged.setdefault(
+            next((one for one in known if filled_in(layer.shape, one.shape) == one.shape), layer), []
+        ).extend(calls)
     return merged
 
 
-def _naming(calls: Sequence[_LoggedCall], taken: set[str]) -> dict[str, Any]:
+def _naming(calls: Sequence[_Seen]) -> tuple[str, dict[str, list[str]]]:
     """The id is `MODEL/LAYER`. The program's file stands in for a model, and the API for a layer."""
-    is_layer = catalog.find_api(calls[0].api)[1].applied is not None
+    layers = [
+        call for call in calls if isinstance(call, _LoggedCall) and catalog.find_api(call.api)[1].applied is not None
+    ]
     first = next((call for call in calls if call.layer), calls[0])
     file = Path(first.origin[0]).stem if first.origin and not first.origin[0].startswith("<") else ""
-    parts = [first.model or file, first.layer, "" if is_layer and first.layer else first.api.rpartition(".")[2]]
-    naming = {
-        "id": new_id("/".join(filter(None, parts)), taken),
-        "layers": tuple(dict.fromkeys(printable(call.layer) for call in calls if is_layer and call.layer)),
-        "origin": tuple(dict.fromkeys(_place(call.origin) for call in calls if call.origin)),
+    parts = [first.model or file, first.layer, "" if first in layers and first.layer else first.api.rpartition(".")[2]]
+    return "/".join(filter(None, parts)), {
+        "layers": list(dict.fromkeys(printable(call.layer) for call in layers if call.layer)),
+        "origin": list(dict.fromkeys(_place(call.origin) for call in calls if call.origin)),
     }
-    return {key: value for key, value in naming.items() if value}
 
 
 def _place(origin: tuple[str, int]) -> str:

@@ -37,18 +37,19 @@ def _framework(framework: Framework, capturing: Capturing) -> dict[str, Any]:
     apis = [_api(api, paths(api.name), framework) for api in framework.apis]
     holders = [path.rpartition(".")[0] for api in apis for path in api["paths"]]
     searched = list(dict.fromkeys([*holders, *capturing.neighbours]))
-    opaque_holders = [path.rpartition(".")[0] for path in capturing.opaque]
+    other_holders = [path.rpartition(".")[0] for path in (*capturing.opaque, *capturing.reductions)]
     return {
         "packages": capturing.packages,
         "methods": capturing.methods,
         "reads_attributes": capturing.reads_attributes,
         "other_settings": capturing.other_settings,
         "opaque": capturing.opaque,
+        "reductions": capturing.reductions,
         "hooks": capturing.hooks and str(capturing.hooks),
         "apis": apis,
         "constants": {name: paths(name) for name in framework.constants},
         "searched": searched,
-        "modules": _with_parents([*searched, *opaque_holders, *capturing.compilers]),
+        "modules": _with_parents([*searched, *other_holders, *capturing.compilers]),
     }
 
 
@@ -72,6 +73,7 @@ def _signature(parameters: Mapping[str, Parameter], framework: Framework) -> dic
         "all": list(parameters),
         "positional": [name for name, kind in parameters.items() if not kind.keyword_only],
         "operands": {name: symbol for name, kind in kinds.items() if (symbol := _operand(kind))},
+        "input": next((name for name, kind in parameters.items() if _operand(kind) == X.name), None),
         "ignored": dict.fromkeys(name for name, kind in kinds.items() if isinstance(kind, NotInvolved)),
         # Such as Flax's `rngs`: every call must give it, and a case spells it by its name.
         "constants": [

@@ -10,13 +10,12 @@ import numpy as np
 from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.case import GENERATED, UNSAID, Case, CaseInput
-from conformance.casefile.fills import materialise
-from conformance.core.dtypes import FLOATS, Array, Shape
+from conformance.casefile.fills import materialise, problem_of
+from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
-from conformance.core.probe import Probe
 from conformance.core.problem import why_misshapen
 from conformance.operators import OPERANDS, differentiable, key_of, resolve
 from conformance.programs import catalog
@@ -147,6 +146,8 @@ def on_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
 
     Further operands that no longer fit are generated.
     """
+    if case.links:
+        return on_operands(case, problem_of(case).on(x).operands)
     operation = operation or case.operation
     layout = operation.layout if operation else case.input.layout
     given = CaseInput(
@@ -162,23 +163,32 @@ def on_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
         others.setdefault(DY.name, CaseInput((), given.dtype, fill=GENERATED))
     keeps_wrt = operation is not None and case.wrt in differentiable(operation) and DY.name in others
     fields: dict[str, Any] = {"tolerance": case.tolerance, "opset": case.opset, "wrt": case.wrt if keeps_wrt else "x"}
+    fields["memory_format"] = case.memory_format
     if case.call:
         return native_case(case.id, case.call, given, others, **fields)
     assert operation
     return neutral_case(case.id, operation, given, others, **fields)
 
 
-def on_probe(case: Case, probe: Probe, operands: Mapping[str, Array]) -> Case:
-    """The same call on the operands that the probe has filled. They may be smaller than the case's own."""
+def on_operands(case: Case, operands: Mapping[str, Array]) -> Case:
+    """The same operation on other operands, of any size that it takes. Raises `BadInput` if it does not."""
+    assert case.operation
+    try:
+        case.operation.validate(operands["x"].shape, dtype_name(operands["x"]), case.conventions)
+    except InvalidCase as error:
+        raise BadInput(str(error)) from None
     given = {
-        name: replace(case.operands[name], shape=one.shape, values=one, file=None) for name, one in operands.items()
+        name: replace(
+            case.operands.get(name, case.input), shape=one.shape, dtype=dtype_name(one), values=one, file=None
+        )
+        for name, one in operands.items()
     }
-    return replace(case, input=given.pop("x"), others=given, expect=None, probe=probe)
+    return replace(case, input=given.pop("x"), others=given, expect=None)
 
 
 def why_not_writable(case: Case) -> str | None:
     """Why a case file would refuse this case: it leaves an operand to be generated, and no numbers can be."""
-    for name, given in case.others.items():
+    for name, given in () if case.links else case.others.items():
         operation = case.operation if given.is_generated and not case.invalid else None
         if operation and (reason := OPERANDS[name].why_not_generated(operation, case.input.shape)):
             return f"{reason}. Give {OPERANDS[name].key}"

@@ -79,6 +79,19 @@ class Case:
     """The operand that a gradient is taken with respect to."""
     probe: Probe | None = None
     """Where a probe has filled its operands."""
+    links: "tuple[Case, ...]" = ()
+    """For a chain: a case for each of its calls, at the shape that this one gives it."""
+    memory_format: str = ""
+    """Of the input, where it is not the framework's usual one. The order of its axes stays."""
+    follows_size: bool = False
+    """The program worked out the call's arguments from the input's size, so it is the model's at this size only."""
+    lacks: str = ""
+    """What the model's layer does beside this call."""
+
+    @property
+    def calls(self) -> list[Call]:
+        """Its own, or those of its chain."""
+        return [one.call for one in (self, *self.links) if one.call]
 
     @property
     def is_gradient(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from conformance.casefile import arrays, symbols
 from conformance.casefile.build import implying_shapes, native_case, why_not_writable, written_case
 from conformance.casefile.case import Case, CaseInput, Expect
+from conformance.casefile.chains import chain_case
 from conformance.casefile.document import Mistakes, Node, blaming, child, mistake
 from conformance.casefile.model import CASE, CASE_OF_OP
 from conformance.casefile.operands import FileContext, read_input, read_others
@@ -52,8 +53,9 @@ def _culprit(node: Node, message: str) -> Node:
             return child(node, key)
     if message.startswith("wrt") and "wrt" in node.value:
         return child(node, "wrt")
-    if "call" in node.value:
-        return child(node, "call")
+    for key in ("call", "calls"):
+        if key in node.value:
+            return child(node, key)
     params = child(node, "params")
     given = params.value if isinstance(params.value, dict) and params is not node else {}
     return next((given[word] for word in message.split() if word in given), params)
@@ -67,7 +69,10 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
 
     if "id" not in settings:
         refuse("a case needs an id")
-    if "call" in settings:
+    if "calls" in settings:
+        for key in sorted({"call", "op", "params", "conventions", DY.key}.intersection(settings)):
+            refuse(f"a case with calls cannot have {key} too", key)
+    elif "call" in settings:
         if "op" in settings or "params" in settings:
             refuse("a case has either a call, or op and params, but not both", "call")
     elif "op" not in settings:
@@ -99,7 +104,7 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
 def _operand_mistakes(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """A message for each operand that is missing or not taken, with the key to report it at."""
     call = settings.get("call")
-    if call is None and "op" not in settings:
+    if (call is None and "op" not in settings) or "calls" in settings:
         return
     subject, op = (call.api, catalog.find_api(call.api)[1].ops[0]) if call else (settings["op"],) * 2
     taken = [operand.name for operand in (*OPERATORS[op].operands, DY)]
@@ -119,7 +124,10 @@ def _output_at(node: Node, settings: Mapping[str, Any], source: FileContext, siz
         shape, dtype = symbols.concrete(given["shape"], sizes), given.get("dtype", "float32")
         others = read_others(node, settings, CaseInput(shape, dtype), sizes, source)
         shapes = implying_shapes({name: other.shape for name, other in others.items()})
-        if call:
+        if "calls" in settings:
+            operation = chain_case("", settings["calls"], CaseInput(shape, dtype), others).operation
+            assert operation
+        elif call:
             operation = lift(catalog.find_api(call.api)[1], call.with_shapes(shapes), shape, dtype)
         else:
             layout = given.get("layout", FIRST)
@@ -148,10 +156,13 @@ def _case(
         "opset": settings.get("opset"),
         "places": tuple(settings.get("origin", ())),
         "layers": tuple(settings.get("layers", ())),
+        **{key: settings[key] for key in ("memory_format", "follows_size", "lacks") if key in settings},
         "wrt": next(name for name in ("x", *OPERANDS) if key_of(name) == settings.get("wrt", INPUT)),
     }
     try:
-        if "call" in settings:
+        if "calls" in settings:
+            case = chain_case(case_id, settings["calls"], input, others, **fields)
+        elif "call" in settings:
             case = native_case(case_id, settings["call"], input, others, **fields)
         else:
             case = written_case(case_id, settings["op"], settings.get("params", {}), input, others, **fields)
@@ -159,7 +170,7 @@ def _case(
         raise mistake(_culprit(node, str(error)), str(error)) from None
     if reason := why_not_writable(case):
         raise mistake(_culprit(node, reason), reason)
-    has_channels = OPERATORS[case.op].parameters.has_channels
+    has_channels = OPERATORS[(case.links or [case])[0].op].parameters.has_channels
     if has_channels and settings["input"].get("layout", case.input.layout) != case.input.layout:
         message = f"the layout is {input.layout}, but the call reads its input as {case.input.layout}"
         raise mistake(child(node, "input", "layout"), message)

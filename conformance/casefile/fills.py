@@ -150,7 +150,9 @@ SEEDED = ("random", "negative", "ties", "specials")
 
 
 def operands_of(case: Case) -> dict[str, Array]:
-    return {name: operand_of(case, name) for name in case.operands}
+    given = {name: operand_of(case, name) for name in case.operands}
+    # A chain's later convolutions have generated ones.
+    return dict(Problem(case.operation, given).on(given["x"]).operands) if case.links and case.operation else given
 
 
 def operand_of(case: Case, name: str) -> Array:
@@ -159,6 +161,8 @@ def operand_of(case: Case, name: str) -> Array:
         return materialise(given)
     if name == DY.name:
         return counting(given.shape, given.dtype)
+    if case.links:
+        return operand_of(next(link for link in case.links if name in link.others), name)
     if case.operation and given.shape == OPERANDS[name].shape(case.operation, case.input.shape):
         return OPERANDS[name].generate(case.operation, case.input.shape, given.dtype)
     # Nothing suits a case that is invalid in its very shapes.

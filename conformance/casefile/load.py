@@ -1,10 +1,12 @@
 """Finds case files and reads them, reporting all their mistakes together."""
 
 import os
+import shlex
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from conformance.casefile import limits, matrix
 from conformance.casefile.build import GRADIENT_SUFFIXES, gradients_of
@@ -12,11 +14,12 @@ from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, Node, line_and_column, mistake, read_documents
 from conformance.casefile.entries import read_cases
 from conformance.casefile.fields import WHOLE, did_you_mean, shown
-from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, PRIVATE_PREFIXES
+from conformance.casefile.model import CASE, FILE_KEYS, FORMAT, LEFT_OUT, PRIVATE_PREFIXES
 from conformance.casefile.operands import FileContext
 from conformance.core.errors import BadInput, suggestion
 
 SUFFIXES = (".yaml", ".yml", ".json")
+MODEL_SUFFIXES = (".onnx", ".onnxtxt", ".keras", ".h5")
 _MISTAKES_SHOWN = 200
 _TOO_MANY = f"too many cases once matrices and symbols are expanded: the limit is {limits.CASES:,} in a run"
 
@@ -26,6 +29,7 @@ class _CaseFile:
     path: Path
     entries: list[Node] = field(default_factory=list)
     mistakes: list[tuple[int, str]] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
     def where(self, at: int) -> str:
         return "{}:{}:{}".format(self.path, *line_and_column(at)) if at else str(self.path)
@@ -36,7 +40,17 @@ def built_in_cases() -> Path:
     return package / "cases" if (package / "cases").is_dir() else package.parent / "cases"
 
 
+class Loaded(NamedTuple):
+    cases: list[Case]
+    left_out: list[str]
+    """What the files say that their models have, and they lack."""
+
+
 def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -> list[Case]:
+    return load_files(paths, *keywords, gradients=gradients).cases
+
+
+def load_files(paths: Sequence[Path], *keywords: str, gradients: bool = False) -> Loaded:
     """The cases of these files and folders, or the built-in ones, whose id or a tag holds any of the keywords.
 
     With `gradients`, each case is followed by those of its gradients. A keyword that names a gradient finds it without.
@@ -56,7 +70,8 @@ def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -
         _add_cases(file, cases)
     if any(file.mistakes for file in files):
         raise BadInput(_report(files))
-    return _selected(cases, keywords or [""], gradients=gradients)
+    left_out = dict.fromkeys(sentence for file in files for sentence in file.left_out)
+    return Loaded(_selected(cases, keywords or [""], gradients=gradients), list(left_out))
 
 
 def _with_gradients(cases: dict[str, Case]) -> Iterator[Case]:
@@ -90,6 +105,10 @@ def _case_files_in(folder: Path) -> list[Path]:
 
 
 def _read_entries(file: _CaseFile) -> None:
+    if file.path.suffix.lower() in MODEL_SUFFIXES:
+        advice = f"conformance import {shlex.quote(str(file.path))} --out layers.yaml"
+        file.mistakes.append((0, f"this is a model, and not a case file. Make one: {advice}"))
+        return
     try:
         documents = read_documents(file.path, file.mistakes)
     except Mistakes as error:
@@ -101,6 +120,8 @@ def _read_entries(file: _CaseFile) -> None:
     for document in documents:
         try:
             file.entries += _entries(document, file.mistakes)
+            if isinstance(document.value, dict) and document.value.get("left_out", Node(None)).value:
+                file.left_out += LEFT_OUT.read(document.value["left_out"], "left_out")
         except Mistakes as error:
             file.mistakes += error.found
     if not file.entries and not file.mistakes:
@@ -130,7 +151,7 @@ def _entries(document: Node, found: list[tuple[int, str]]) -> list[Node]:
     else:
         for key, item in own.items():
             if not _holds_anchor(item):
-                hint = did_you_mean(key, FILE_KEYS) or " Known: version, defaults, cases."
+                hint = did_you_mean(key, FILE_KEYS) or " Known: version, defaults, cases, left_out."
                 found.append((item.key_at, f'unknown key "{key[:60]}" at the top of the file.{hint}'))
         cases = parts.get("cases", Node(None))
         if isinstance(cases.value, str | dict):

@@ -68,6 +68,7 @@ def _expression(node: Node, name: str) -> Expression:
     return expression
 
 
+_CALL = Kind("a call as text", TEXT.schema, _call)
 _COUNT = bounded(WHOLE, 0, 2**64 - 1, "a whole number from 0")
 _BOUND = bounded(NUMBER, 0, sys.float_info.max, "a finite number from 0")
 _PAIR = list_of(WHOLE, "a [begin, end] pair", 2)
@@ -155,7 +156,13 @@ def _case(params: Kind) -> Kind:
         "id": Kind(f"one line of 1 to {limits.ID_LENGTH} characters", TEXT.schema, _id).described("Unique in a run."),
         "op": word(OPERATORS),
         "params": params,
-        "call": Kind("a call as text", TEXT.schema, _call).described("A native call on x, instead of op and params."),
+        "call": _CALL.described("A native call on x, instead of op and params."),
+        "calls": list_of(_CALL, "a list of calls").described(
+            "Instead of call: several, each on the last one's output."
+        ),
+        "memory_format": word([LAST]).described("How the input lies in memory, for a framework that has a choice."),
+        "follows_size": FLAG.described("The arguments were computed from the input's size."),
+        "lacks": TEXT.described("What the model's layer does beside the call."),
         "input": record(_INPUT, owner="in input"),
         **{operand.key: _operand_kind(operand) for operand in OPERANDS.values()},
         "wrt": word(_DIFFERENTIABLE).described("With dy: what the gradient is by. Default: input."),
@@ -202,7 +209,8 @@ CASE_OF_OP = {
     op: _case(record(kinds, noun="parameter", owner=f"for {op}", keeps_null=True, hints=_hints_for_implied(op)))
     for op, kinds in _KINDS_OF_OP.items()
 }
-FILE_KEYS = ("version", "defaults", "cases", "$schema")
+LEFT_OUT = one_or_many(TEXT, "a list of sentences").described("Layers of the model that are not among the cases.")
+FILE_KEYS = ("version", "defaults", "cases", "left_out", "$schema")
 PRIVATE_PREFIXES = ("x-", ".", "_")
 """Top-level keys that start like this are the user's own: a place to keep anchors."""
 
@@ -217,7 +225,7 @@ def json_schema() -> dict[str, Any]:
         for op, kinds in _KINDS_OF_OP.items()
     ]
     cases = {"type": "array", "items": {"$ref": "#/$defs/case"}}
-    parts = ({"const": FORMAT}, {"$ref": "#/$defs/settings"}, cases, TEXT.schema)
+    parts = ({"const": FORMAT}, {"$ref": "#/$defs/settings"}, cases, LEFT_OUT.schema, TEXT.schema)
     file = {
         "type": "object",
         "properties": dict(zip(FILE_KEYS, parts, strict=True)),

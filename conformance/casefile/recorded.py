@@ -32,6 +32,7 @@ def _read(record: CaseRecord) -> Case | None:
     if any("file" in tensor for tensor in tensors.values()):
         return None
     entry: dict[str, Any] = {"call": record.call} if record.call else {"op": record.op, "params": record.params}
+    entry = {"calls": record.calls} if record.calls else entry
     entry |= {key: {k: v for k, v in tensor.items() if k != "symbolic_axes"} for key, tensor in tensors.items()}
     entry |= {"wrt": record.wrt} if record.is_gradient else {}
     try:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -35,6 +35,8 @@ def case_record(case: Case) -> records.CaseRecord:
         input=_input(case.input),
         digest=_digest(case, params),
         call=None if case.call is None else str(case.call),
+        calls=[str(link.call) for link in case.links],
+        memory_format=case.memory_format,
         invalid=case.invalid,
         conventions=sorted(case.conventions),
         expect=None if case.expect is None else _expect(case.expect),
@@ -54,10 +56,10 @@ def dump_cases(cases: Iterable[Case]) -> str:
     return dump_entries(map(_entry, cases))
 
 
-def dump_entries(entries: Iterable[Mapping[str, Any]]) -> str:
+def dump_entries(entries: Iterable[Mapping[str, Any]], left_out: Sequence[str] = ()) -> str:
     """A case file from plain data, with each key of a case on one line."""
     lines = [{key: _OneLine(part) if isinstance(part, dict) else part for key, part in e.items()} for e in entries]
-    document = {"version": FORMAT, "cases": lines}
+    document = {"version": FORMAT, **({"left_out": list(left_out)} if left_out else {}), "cases": lines}
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
 
 
@@ -91,11 +93,16 @@ def _entry(case: Case) -> dict[str, Any]:
         others |= {key: replace(others[key], shape=input.shape) for key in following}
         if case.is_gradient:
             others[DY.key] = replace(others[DY.key], shape=case.operation.with_all_axes().output_shape(input.shape))
-    usual = {"dtype": "float32", "layout": input.layout if case.call else CaseInput.layout, "fill": "random", "seed": 0}
+    usual = {
+        "dtype": "float32",
+        "layout": input.layout if case.calls else CaseInput.layout,
+        "fill": "random",
+        "seed": 0,
+    }
     optional = [operand.key for operand in OPERANDS.values() if operand.flag or operand is DY]
     entry = {
         "id": case.id,
-        **({"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}),
+        **_what_it_calls(case),
         "input": {key: value for key, value in _input(input).items() if usual.get(key) != value},
         **{key: _operand(_written_out(given)) for key, given in others.items()},
         **{key: True for key in optional if key in others and others[key].is_generated},
@@ -105,12 +112,21 @@ def _entry(case: Case) -> dict[str, Any]:
         "expect": expect and _expect(expect),
         "tolerance": case.tolerance and asdict(case.tolerance),
         "opset": case.opset,
+        "memory_format": case.memory_format,
+        "follows_size": case.follows_size,
+        "lacks": case.lacks,
         "origin": case.places,
         "layers": case.layers,
         "tags": case.tags,
         "note": case.note,
     }
     return {key: value for key, value in entry.items() if value}
+
+
+def _what_it_calls(case: Case) -> dict[str, Any]:
+    if case.links:
+        return {"calls": list(map(str, case.calls))}
+    return {"call": str(case.call)} if case.call else {"op": case.op, "params": _brief_params(case)}
 
 
 def _brief_params(case: Case) -> dict[str, Any]:
@@ -152,8 +168,9 @@ def _others(case: Case) -> dict[str, CaseInput]:
     """The further operands by key. For a case that is written with `op`, they are arranged as in case files."""
     operation, shape, found = case.operation, case.input.shape, {}
     for name, given in case.others.items():
-        operand = OPERANDS[name]
-        if operation and operand.moves and not case.call:
+        if (operand := OPERANDS.get(name)) is None:
+            continue  # A later convolution's in a chain, which a case cannot give.
+        if operation and operand.moves and not case.calls:
             plain = operation.in_case_terms(shape)
             if moves := operand.moves(operation, plain, shape):
                 values = None if given.is_generated else moved(materialise(given), moves)
@@ -164,6 +181,9 @@ def _others(case: Case) -> dict[str, CaseInput]:
 
 def _unsaid(case: Case) -> list[str]:
     """The keys of the operands that only the call's constructor brings."""
+    if case.links:
+        first = next((link for link in case.links if link.others), None)
+        return _unsaid(replace(first, others={name: case.others[name] for name in first.others})) if first else []
     if case.call is None:
         return []
     unnamed = {
@@ -220,6 +240,10 @@ def _digest(case: Case, params: Mapping[str, Any]) -> str:
         "conventions": sorted(case.conventions),
         "tolerance": case.tolerance and [float(case.tolerance.rtol), float(case.tolerance.atol)],
     }
+    if case.links:
+        essence["calls"] = list(map(_call_essence, case.calls))
+    if case.memory_format:
+        essence["memory_format"] = case.memory_format
     if case.opset:
         essence["opset"] = case.opset
     if case.wrt != "x":

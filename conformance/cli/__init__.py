@@ -57,8 +57,8 @@ class _Commands(click.Group):
             _fail(str(error), 2)
         except RunError as error:
             _fail(str(error), 3)
-        except KeyboardInterrupt:
-            _fail("interrupted; finished results are kept", 3)
+        except KeyboardInterrupt as error:
+            _fail("; ".join(["interrupted", *getattr(error, "__notes__", ())]), 3)
         except BrokenPipeError:
             # Python would complain again when it flushes at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

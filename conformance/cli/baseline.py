@@ -12,14 +12,16 @@ from conformance.cli import options
 @options.baseline
 @options.targets
 @options.gradients
+@click.option("--prune", is_flag=True, help="Remove the cases and the targets that this run does not have.")
 @options.timeout
 @options.jobs
 def command(
-    paths: tuple[Path, ...], file: Path, targets: tuple[str, ...], gradients: bool, timeout: float, jobs: int | None
+    paths: tuple[Path, ...], file: Path, targets: tuple[str, ...], timeout: float, jobs: int | None, **choices: bool
 ) -> None:
     """Run the cases in each PATH, or the built-in ones, and write what the frameworks do to a file for `check`.
 
-    Run it again to accept a change: reasons that you have added stay, and so does every line that has not changed.
+    Run it again to accept a change: reasons that you have added stay, and so does every line that has not changed
+    or was not run.
 
     \b
     Example:
@@ -31,7 +33,7 @@ def command(
 
     console = screen.console()
     try:
-        *counts, outcome = record_baseline(file, paths, targets, Settings(timeout, jobs), gradients=gradients)
+        *counts, outcome = record_baseline(file, paths, targets, Settings(timeout, jobs), **choices)
     except MissedExpectations as missed:
         for line in (*missed.args, "The baseline was not written: mend each case's `expect` first."):
             console.print(text.line(line))

@@ -7,6 +7,7 @@ import click
 
 from conformance.cli import printing
 from conformance.core.errors import BadInput
+from conformance.results.ownership import LAYERS, require_ours
 
 _NOTHING_SEEN = "the program made no pooling, padding or convolution call that could be recorded"
 _NOT_WATCHED = "the command started no Python that reads PYTHONPATH, as with python -I, -E or -S, or in a container"
@@ -38,40 +39,33 @@ def command(out: Path, words: tuple[str, ...]) -> None:
     """
     from conformance.capture.cases import capture
     from conformance.core.errors import RunError
-    from conformance.report import text
+    from conformance.report import overview, text
 
     def tell(line: str) -> None:
         click.echo(text.line(line), err=True)
 
     if out != printing.STDOUT:
-        _check_out(out, words)
-    captured = capture(words)
+        _check_out(out)
+    status, watched, listing = capture(words)
     try:
-        if captured.entries:
-            printing.write(out, captured.text)
+        if listing.entries:
+            printing.write(out, listing.source)
     except RunError:
-        click.echo(captured.text, err=True)  # The program may have run for hours.
+        click.echo(listing.source, err=True)  # The program may have run for hours.
         raise
-    for line in captured.missed_lines:
+    for line in overview.left_out_lines(listing.left_out):
         tell(line)
-    if not captured.entries:
-        tell(f"Nothing was written: {_NOTHING_SEEN if captured.watched else _NOT_WATCHED}.")
-        raise click.exceptions.Exit(captured.status or 3)
-    for entry in captured.entries:
-        if any(isinstance(size, str) for size in entry["input"]["shape"]):
-            tell(f"Size not known: {entry['id']} was traced with open sizes, and will run at a few small sizes only.")
-    ending = (
-        f" The program ended with status {captured.status}, so later calls may be missing." if captured.status else ""
-    )
-    where = "" if out == printing.STDOUT else f" into {out}"
-    tell(f"Captured {text.counted(len(captured.entries), 'case')}{where}.{ending}")
-    raise click.exceptions.Exit(captured.status)
+    if not listing.entries:
+        tell(f"Nothing was written: {_NOTHING_SEEN if watched else _NOT_WATCHED}.")
+        raise click.exceptions.Exit(status or 3)
+    ending = f" The program ended with status {status}, so later calls may be missing." if status else ""
+    tell(f"Captured {listing.extent}{'' if out == printing.STDOUT else f' into {out}'}.{ending}")
+    raise click.exceptions.Exit(status)
 
 
-def _check_out(out: Path, words: tuple[str, ...]) -> None:
+def _check_out(out: Path) -> None:
     """Refuses a bad --out before the program runs, which may take long."""
-    if out.is_file() and any(os.path.isfile(word) and out.samefile(word) for word in words):  # noqa: PTH113
-        raise BadInput(f"{out} is part of the command. Give --out another name")
+    require_ours(out, LAYERS)
     folder = next(parent for parent in out.absolute().parents if parent.exists())
     if not out.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise BadInput(f"cannot write {out}: {folder} is not a folder that can be written to")

@@ -36,18 +36,20 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
       conformance explain cases.yaml -k resnet-stem -t torch -t paddle
     """
     from conformance.casefile.fills import operands_of
-    from conformance.casefile.load import load_cases
+    from conformance.casefile.load import load_files
     from conformance.casefile.spelling import case_record
     from conformance.core.problem import Output
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
     from conformance.operators import OPERANDS
-    from conformance.report import explanation, text
+    from conformance.report import explanation, overview, text
     from conformance.report.screen import show
     from conformance.results.tensors import tensor
     from conformance.workers.targets import choose_targets
 
-    chosen, cases = choose_targets(targets), load_cases(paths, keyword)
+    chosen, (cases, left_out) = choose_targets(targets), load_files(paths, keyword)
+    for line in overview.left_out_lines(left_out):
+        click.echo(text.line(line), err=True)
     case = next((case for case in cases if case.id == keyword), cases[0])
     if case.id != keyword and len(cases) > 1:
         others = text.listed(text.line(other.id) for other in cases[1:])

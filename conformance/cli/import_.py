@@ -7,6 +7,7 @@ import click
 from conformance.api import arguments
 from conformance.cli import options, printing
 from conformance.core.errors import BadInput
+from conformance.results.ownership import LAYERS, require_ours
 
 
 @click.command("import", short_help="Read the layers of an ONNX or Keras file as cases.")
@@ -31,26 +32,21 @@ def command(model: Path, out: Path, shapes: tuple[tuple[int, ...], ...]) -> None
       conformance import resnet50.onnx --out cases/resnet50.yaml
     """
     from conformance.importers.cases import import_model
-    from conformance.report import text
+    from conformance.report import overview, text
 
     def tell(words: str) -> None:
         click.echo(text.line(words), err=True)
 
-    if out.is_file() and model.exists() and out.samefile(model):
-        raise BadInput(f"{out} is the model itself. Give --out another name")
-    imported = import_model(model, shapes)
-    for layer in imported.skipped:
-        tell(f"Not converted: {layer.name}: {layer.reason}")
-    if not imported.entries:
-        which = " that can be converted" if imported.skipped else ""
+    require_ours(out, LAYERS)
+    listing, layers, has_open_sizes = import_model(model, shapes)
+    for line in overview.left_out_lines(listing.left_out):
+        tell(line)
+    if not listing.entries:
+        which = " that can be converted" if listing.left_out else ""
         raise BadInput(f"{model} has no pooling, padding or convolution layer{which}")
-    printing.write(out, imported.text)
-    for case_id in imported.open_sized:
-        tell(f"Size not known: {case_id} has symbols in its shape, and will run at a few small sizes only.")
-    if imported.open_sized:
-        tell(
-            "To test your own sizes, "
-            + ("write them into the file." if shapes else "add --shape, such as 1,3,224,224.")
-        )
-    layers, cases = text.counted(imported.layers, "layer"), text.counted(imported.entries, "case")
-    tell(f"Imported {layers} as {cases}{'' if out == printing.STDOUT else f' into {out}'}.")
+    printing.write(out, listing.source)
+    if has_open_sizes:
+        advice = "write them into the file." if shapes else "add --shape, such as 1,3,224,224."
+        tell(f"To test your own sizes, {advice}")
+    where = "" if out == printing.STDOUT else f" into {out}"
+    tell(f"Imported {text.counted(layers, 'layer')} as {listing.extent}{where}.")

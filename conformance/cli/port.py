@@ -7,6 +7,7 @@ import click
 
 from conformance.api import arguments
 from conformance.cli import options, printing
+from conformance.results.ownership import PORT, require_ours
 
 _FOR_A_CALL = ("shape", "weights", "dtype")
 
@@ -15,6 +16,8 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
     """Checked before the frameworks start. The ending keeps a slip from overwriting a case file."""
     if out is not None and out.suffix != ".py":
         raise click.BadParameter(f"{click.format_filename(out)} must end in .py")
+    if out is not None:
+        require_ours(out, PORT)
     return out
 
 
@@ -101,9 +104,9 @@ def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -
     with screen.progress_bars() as progress:
         model = port_file(path, progress=progress, **given)
     if form == "json":
-        click.echo(printing.as_json({"ports": model.ports}), nl=False)
+        click.echo(printing.as_json({"ports": model.ports, "left_out": model.left_out}), nl=False)
     else:
-        screen.show(document(model.ports))
+        screen.show(document(model.ports, model.left_out))
         click.echo()
     if out:
         printing.write(out, model.module)

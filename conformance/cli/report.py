@@ -6,7 +6,8 @@ from pathlib import Path
 import click
 
 from conformance.cli import options, printing
-from conformance.core.errors import BadInput, RunError
+from conformance.core.errors import RunError
+from conformance.results.ownership import REPORT, require_ours
 from conformance.results.store import Results
 
 _BY_SUFFIX = {".md": "markdown", ".xml": "junit"}
@@ -46,8 +47,7 @@ def command(paths: tuple[Path, ...], form: str | None, against: str, out: Path) 
     from conformance.results.reading import read_results
 
     results = read_results(paths)
-    if out.is_file() and any(out.samefile(file) for file in results.files):
-        raise BadInput(f"{out} holds the results. Give --out another name")
+    require_ours(out, REPORT)
     if source := against or results.against:
         results.hold_to(source)
     page: Callable[[Results], str] = html.page

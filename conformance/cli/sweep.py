@@ -49,11 +49,13 @@ def command(
     from conformance.report import html, text
     from conformance.report.document import Code
     from conformance.report.screen import progress_bars, show
+    from conformance.results.ownership import require_our_folder
     from conformance.results.recorder import preparing, recording
     from conformance.sweep.run import Sweep, SweepSettings
     from conformance.sweep.summary import document
     from conformance.workers.targets import choose_targets
 
+    require_our_folder(out, ["findings.yaml"])
     with preparing(out):
         chosen, known = choose_targets(targets), read_baseline(baseline) if baseline else None
         if not chosen:

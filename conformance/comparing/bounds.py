@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from conformance.core.problem import Problem
 from conformance.core.rounding import TRANSFORM_ROUNDINGS, Rounding
 from conformance.core.tolerance import Tolerance
 from conformance.core.windows import Block
+from conformance.operators.chain import Chain
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ def bounds(problem: Problem | None, block: Block, expected: Array, dtype: str, a
         return np.asarray(allowance.tolerance.atol + allowance.tolerance.rtol * size)
     if problem is None:
         return np.asarray(_ROUNDINGS_WITHOUT_PROBLEM * unit_roundoff(dtype) * size)
+    if isinstance(problem.operation, Chain) and _has_windows_for(problem, block):
+        return _of_chain(problem, dtype, allowance)[block]
     dtype = "float32" if dtype == "float64" and allowance.narrow_sums else dtype
     rounding = _rounding(dtype, allowance)
     own = 2 * (rounding.output_unit + allowance.stored_unit) * size + smallest_subnormal(dtype)
@@ -62,6 +66,31 @@ def bounds(problem: Problem | None, block: Block, expected: Array, dtype: str, a
             + TRANSFORM_ROUNDINGS * transform_unit * problem.mixed_magnitude
         )
     return np.asarray(2 * own if allowance.both_round else own)
+
+
+@lru_cache(maxsize=2)
+def _of_chain(problem: Problem, dtype: str, allowance: Allowance) -> Array:
+    """Each link adds its own rounding to what it makes of the errors in its input."""
+    assert isinstance(problem.operation, Chain)
+    errors = np.zeros(problem.x.shape)
+    for link in problem.operation.problems(problem):
+        errors = _carried(link, errors)
+        if link.operator.error_bound:
+            answer = link.answer().values
+            own = bounds(link, tuple(slice(0, length) for length in answer.shape), answer, dtype, allowance)
+            errors = errors + np.nan_to_num(own, nan=0, posinf=0)
+            allowance = replace(allowance, probe=None)  # The next link's input is no longer the probe's.
+    return errors
+
+
+def _carried(link: Problem, errors: Array) -> Array:
+    """How far the link's answer can move if its input is off by so much. A fill or a bias is never off."""
+    if not errors.any():
+        return np.zeros(link.output_shape())
+    weights = {name: np.nan_to_num(np.abs(array.astype("float64"))) for name, array in link.operands.items()}
+    moved, still = (link.holding(weights | {"x": x}).answer().values for x in (errors, np.zeros_like(errors)))
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nan_to_num(np.abs(moved - still), nan=0, posinf=0))
 
 
 def _rounding(dtype: str, allowance: Allowance) -> Rounding:

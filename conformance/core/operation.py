@@ -142,6 +142,12 @@ class Operation(ABC):
         return {*range(self.missing_axes), *(() if self.keepdims else self.spatial_axes)}
 
     @property
+    def open_axes(self) -> list[int]:
+        """The input's axes that people leave open in an export: the batch, and the spatial sizes."""
+        axes = self.spatial_axes if self.has_channels else self.moving_axes
+        return [axis - self.missing_axes for axis in dict.fromkeys((0, *axes)) if axis >= self.missing_axes]
+
+    @property
     def other_layout(self) -> str:
         return LAST if self.layout == FIRST else FIRST
 

@@ -2,7 +2,8 @@
 
 import re
 
-PADDED_NAME = r"(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
+_RESIZES = r"(?i:up_?sampl|interpolate|^resiz(e|ing)$)"
+PADDED_NAME = rf"{_RESIZES}|(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
 _ANY_KIND = r"[\w.]*"
 _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}fractional_?(max|avg){_ANY_KIND}": "Fractional pooling is out of scope.",
@@ -13,6 +14,7 @@ _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}separable_?conv{_ANY_KIND}": (
         "Separable convolution is out of scope. It pads as its depthwise half does, so give that one."
     ),
+    rf"{_ANY_KIND}(up_?sampl|interpolate|resiz){_ANY_KIND}": "Resizing is out of scope.",
     rf"{_ANY_KIND}deform(able)?_?conv{_ANY_KIND}": "Deformable convolution is out of scope.",
     rf"{_ANY_KIND}conv_?(lstm|gru|rnn){_ANY_KIND}": "Recurrent convolution is out of scope.",
     rf"{_ANY_KIND}(locally_?connected|conv_?local){_ANY_KIND}": "Locally connected layers are out of scope.",
@@ -31,5 +33,5 @@ def out_of_scope(name: str) -> str:
 
 
 def sounds_padded(name: str) -> bool:
-    """Whether an operator's or a layer's name says that it pools, pads or convolves."""
+    """Whether an operator's or a layer's name says that it pools, pads, convolves or resizes."""
     return re.search(PADDED_NAME, name) is not None

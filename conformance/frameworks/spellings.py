@@ -1,12 +1,25 @@
 """Spellings and rules that several frameworks share, most of them taken from NumPy or PyTorch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
-from conformance.adapters import Call, Choice, Draft, Meaning, Number, Parameter, Spelling, Symbol, Widths, X, require
+from conformance.adapters import (
+    Call,
+    Choice,
+    Draft,
+    Meaning,
+    Number,
+    Options,
+    Parameter,
+    Spelling,
+    Symbol,
+    Widths,
+    X,
+    require,
+)
 
 Parameters = dict[str, Parameter]
 Forms = tuple[Literal["int", "single", "spatial", "full"], ...]
@@ -27,8 +40,6 @@ OPERATOR_IDIOMS = {
     "remainder": "{x} % {y}",
 }
 """For a framework whose tensors take Python's operators."""
-NO_TF32 = {"NVIDIA_TF32_OVERRIDE": "0"}
-"""By default, cuDNN and cuBLAS may keep only 10 bits of each float32 that a convolution multiplies."""
 NUMPY_MODES = {mode: mode for mode in ("constant", "reflect", "symmetric", "edge", "wrap")}
 TORCH_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 SYMMETRIC = Widths("padding", [Spelling("int"), Spelling("symmetric")], single=True, default=0)
@@ -115,3 +126,13 @@ def operands_by_position(call: Call) -> tuple[list[Any], dict[str, Any]]:
     input_first = sorted(operands, key=lambda operand: (operand != X, operand.name == "b"))
     keywords = {name: value for name, value in call.arguments.keywords if not isinstance(value, Symbol)}
     return [*call.arguments.positional, *input_first], keywords
+
+
+def without_tf32(options: Options) -> dict[str, str]:
+    """By default, cuDNN and cuBLAS may keep only 10 bits of each float32 that a convolution multiplies."""
+    return {"NVIDIA_TF32_OVERRIDE": "0"} if options.device != "cpu" and options.precision == "float32" else {}
+
+
+def global_pools(means: Iterable[str], maxima: Iterable[str]) -> dict[str, str]:
+    """For `Capturing.reductions`."""
+    return dict.fromkeys(means, "adaptive_avg_pool") | dict.fromkeys(maxima, "adaptive_max_pool")

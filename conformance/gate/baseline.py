@@ -18,7 +18,7 @@ from conformance.operators.causes import (
     read_causes,
 )
 from conformance.results import records
-from conformance.results.changes import AFTER_ANOTHER_CALL, REVISION, Evidence
+from conformance.results.changes import AFTER_ANOTHER_CALL, AT_OPEN_SIZES, REVISION, Evidence
 from conformance.results.parts import Cell
 from conformance.results.store import REFERENCE, Results
 
@@ -104,6 +104,7 @@ class Environment(_Table, frozen=True):
     route: str = ""
     packages: dict[str, str] = {}
     """Of the route."""
+    settings: dict[str, str] = {}
 
 
 class StoredSignature(_Table, frozen=True):
@@ -166,6 +167,7 @@ def baseline_of(run: Results) -> Baseline:
             lacks=sorted(target.lacks),
             route=target.route,
             packages=target.packages,
+            settings=target.settings,
         )
         for name, target in run.targets.items()
         if name != REFERENCE
@@ -181,7 +183,7 @@ def baseline_of(run: Results) -> Baseline:
 def entry_of(result: records.Result) -> Entry:
     entry, exposed_by = _own_entry(result), result.evidence and result.evidence.probe
     probes = {name: _probe_entry(probed) for name, probed in result.probes.items()}
-    if entry.verdict not in ("match", "differs") and exposed_by in PROBES:
+    if entry.verdict not in ("match", "differs") and exposed_by in (*PROBES, AT_OPEN_SIZES):
         return msgspec.structs.replace(entry, probe=exposed_by)
     return msgspec.structs.replace(entry, probes=probes) if probes else entry
 

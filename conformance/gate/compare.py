@@ -30,6 +30,7 @@ from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
 
 _SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
+_NAME_EACH = "Name each target with -t, or remove it with `conformance baseline --prune`"
 _CHANGED_ONCE = "changed once, but a fresh process gave the baseline's result again"
 
 
@@ -37,7 +38,7 @@ def _change(kind: ChangeKind, target: str, summary: str, **details: Any) -> Chan
     return Change(kind, target, summary, fails=kind != "noted", **details)
 
 
-def require_targets(old: Baseline, names: Iterable[str], advice: str = "Name each target with -t") -> None:
+def require_targets(old: Baseline, names: Iterable[str], advice: str = _NAME_EACH) -> None:
     """Raises unless `names` has every target of `old`. One that was left out would pass without having run."""
     if absent := sorted(old.targets.keys() - set(names)):
         raise RunError(f"the new run lacks {', '.join(absent)}, which it must be compared on. {advice}")
@@ -184,11 +185,11 @@ def _environment_changes(old: Baseline, new: Baseline, target: str) -> Iterator[
         if was != now:
             yield _change("noted", target, f"the {word} was {was}, and is now {now}")
     before, after = old.targets[target], new.targets[target]
+    for earlier, later in ((before.settings, after.settings), (before.packages, after.packages)):
+        for name in sorted(name for name in earlier if earlier[name] != later.get(name, earlier[name])):
+            yield _change("noted", target, f"{name} was {earlier[name]}, and is now {later[name]}")
     if before.route != after.route:
         yield _change("noted", target, f"the route was {before.route or 'none'}, and is now {after.route or 'none'}")
-    for name in sorted(before.packages.keys() & after.packages.keys()):
-        if before.packages[name] != after.packages[name]:
-            yield _change("noted", target, f"{name} was {before.packages[name]}, and is now {after.packages[name]}")
 
 
 def _api_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
@@ -348,4 +349,4 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
 
 
 def _same_build(was: Environment, now: Environment) -> bool:
-    return replace(was, cpu=now.cpu, lacks=now.lacks) == now
+    return replace(was, cpu=now.cpu, lacks=now.lacks, settings=was.settings or now.settings) == now

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from conformance.casefile.load import MODEL_SUFFIXES
 from conformance.core.errors import BadInput, RunError
 from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, baseline_of
@@ -33,7 +34,9 @@ def diff(old: Path, new: Path, *, allowed: Collection[str], out: Path) -> Result
         given = replace(advice.invocation_of(new_run), baseline=str(old) if is_baseline else "")
         refresh = advice.accepting(given) or ("conformance run" if old_run.runs else "conformance baseline")
         changes = compare.changes(before, after, new_run, allowed=allowed, refresh=refresh)
-        with recording(own, "diff", new_run.targets, invocation=given, revision=after.revision) as recorder:
+        with recording(
+            own, "diff", new_run.targets, invocation=given, revision=after.revision, left_out=new_run.left_out
+        ) as recorder:
             recorder.add(*new_run.targets.values(), *new_run.signatures, *new_run.cases.values())
             recorder.add(*new_run.results, *new_run.findings, *changes)
         replace_atomically(out / "index.html", reports.page(recorder.results))
@@ -66,6 +69,10 @@ def _read(path: Path) -> tuple[Baseline, Results]:
                 return _read(copy)
             except BadInput as error:
                 raise BadInput(str(error).replace(str(copy), str(path))) from None
+    if path.suffix.lower() in (".yaml", ".yml", *MODEL_SUFFIXES):
+        what = "a model" if path.suffix.lower() in MODEL_SUFFIXES else "a case file"
+        advice = "`conformance check` holds cases to a baseline, and `conformance run` gives results"
+        raise BadInput(f"{path} is {what}, and `diff` compares results or baselines. {advice}")
     if path.is_dir() or _starts_as_json(path):
         run = read_results([path])
         return baseline_of(run), run

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from conformance.casefile.case import Case
-from conformance.casefile.load import SUFFIXES, load_cases
+from conformance.casefile.load import SUFFIXES, load_files
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import BadInput, RunError
 from conformance.gate import compare
@@ -87,9 +87,11 @@ class CaseFile(pytest.File):
 
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            cases = load_cases([self.path])
+            cases, left_out = load_files([self.path])
         except BadInput as error:
             raise self.CollectError(text.visible(str(error))) from None
+        for line in overview.left_out_lines(left_out):
+            self.warn(pytest.PytestWarning(text.line(line)))
         targets: Sequence[Target | None] = self.suite.targets or [None]
         for case in cases:
             if (first := self.suite.cases.setdefault(case.id, case).origin) != case.origin:

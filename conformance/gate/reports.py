@@ -33,6 +33,7 @@ from conformance.report.overview import shortfall
 from conformance.report.web import as_html
 from conformance.results.changes import Change
 from conformance.results.files import replace_atomically
+from conformance.results.ownership import require_our_folder
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
 from conformance.results.tensors import input_of
@@ -94,6 +95,8 @@ def _steps(results: Results) -> list[tuple[str, str]]:
     steps = [("If these changes are what you want, compare with the new run from now on.", "")]
     if command := advice.accepting(advice.invocation_of(results)):
         steps = [("If these changes are what you want, record them and commit the baseline:", command)]
+    if command and any(change.kind == "missing" and change.fails and not change.target for change in results.changes):
+        steps.append(("If the cases that were not run are gone for good, remove them from it:", f"{command} --prune"))
     if "fixed" in kinds:
         steps.append(("A fix fails too, as it changes a model's numbers. To let fixes pass, use --allow fixed.", ""))
     return steps
@@ -132,6 +135,7 @@ def write_summaries(results: Results, out: Path) -> None:
 @contextmanager
 def failure_reported(out: Path) -> Iterator[None]:
     """If the block fails, each report that it has not written says why. The earlier ones must be withdrawn by then."""
+    require_our_folder(out, ["junit.xml", "summary.md"])
     try:
         yield
     except BaseException as error:
@@ -181,7 +185,8 @@ def document(results: Results) -> list[Block]:
         blocks.append(summary.more(len(group.changes) - len(shown), "change"))
         if first.fails and (command := advice.explaining(advice.invocation_of(results), first)):
             blocks.append(Code(command, "sh"))
-    return [*blocks, summary.more(_left_out(groups, summary.MAX_GROUPS), "change"), *summary.matrix(view)]
+    blocks.append(summary.more(_left_out(groups, summary.MAX_GROUPS), "change"))
+    return [*blocks, *summary.matrix(view), *map(quoted, overview.coverage(results))]
 
 
 def on_one_screen(results: Results) -> list[Block]:
@@ -194,7 +199,7 @@ def on_one_screen(results: Results) -> list[Block]:
     look = next(filter(None, (advice.explaining(advice.invocation_of(results), change) for change in failing)), "")
     for words, command in [*([("To see the first case in full:", look)] if look else []), *_steps(results)]:
         blocks.append(together(quoted(words), command and Code([Span(f"  {text.line(command, 4000)}", tone="name")])))
-    return blocks
+    return [*blocks, brief.remarks(overview.coverage(results))]
 
 
 def _in_brief(group: ChangeGroup) -> Block:

@@ -16,6 +16,7 @@ from conformance.gate.baseline import Baseline, Entry
 from conformance.kernels.task import POWER_BITS
 from conformance.operators import INPUT
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, MODIFIES_INPUT, READS_OUTSIDE_INPUT, Cause
+from conformance.results.changes import AT_OPEN_SIZES
 from conformance.results.records import CaseRecord
 
 
@@ -53,7 +54,7 @@ REVISIONS = [
         keeps_more_of=lambda entry: entry.verdict == "erratic" or (entry.has_wrong_values and not entry.digest),
         new_facts=(READS_OUTSIDE_INPUT, MODIFIES_INPUT, DEPENDS_ON_EARLIER_CALL),
     ),
-    Revision(number=3, new_probes=list(PROBES), adds=lambda case: case.wrt != INPUT),
+    Revision(number=3, new_probes=[*PROBES, AT_OPEN_SIZES], adds=lambda case: case.wrt != INPUT),
 ]
 
 

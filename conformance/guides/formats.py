@@ -9,6 +9,7 @@ from conformance.guides.page_blocks import page_blocks
 from conformance.guides.records import Guide, Page
 from conformance.report import document, markdown, screen, web
 from conformance.results.files import replace_atomically
+from conformance.results.ownership import REPORT, require_ours
 
 _ENDINGS = {"terminal": "txt", "markdown": "md", "html": "html", "json": "json"}
 
@@ -24,10 +25,13 @@ def show(found: Page | Guide, form: str) -> None:
 def save(found: Page | Guide, form: str, out: Path) -> None:
     """A page goes into the file `out`, and a guide into that folder."""
     if isinstance(found, Page):
-        replace_atomically(out, content(found, form))
-        return
-    for name, words in guide_files(found, form).items():
-        replace_atomically(out / name, words)
+        files = {out: content(found, form)}
+    else:
+        files = {out / name: words for name, words in guide_files(found, form).items()}
+    for path in files:
+        require_ours(path, REPORT)
+    for path, words in files.items():
+        replace_atomically(path, words)
 
 
 def guide_files(guide: Guide, form: str) -> dict[str, str]:

@@ -4,33 +4,28 @@ import importlib.util
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from conformance.casefile.spelling import dump_entries
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, RunError
-from conformance.importers.entries import entry_of, new_id, printable, why_unreadable
+from conformance.importers.entries import printable
 from conformance.importers.keras_file import read_keras
 from conformance.importers.layer import Layer, Reading, Skipped
+from conformance.importers.listing import Listing
+from conformance.operators.chain import MOST_LINKS
 
 _ONNX_SECONDS = 600
-_NAMES_IN_NOTE = 20
 
 
-@dataclass(frozen=True)
-class Imported:
-    text: str
-    """The case file."""
+class Imported(NamedTuple):
+    listing: Listing
     layers: int
-    entries: int
-    """Fewer than `layers` where some are alike."""
-    open_sized: list[str]
-    """Ids whose input has a size that the model does not fix, and which is therefore a symbol."""
-    skipped: list[Skipped]
+    """How many became cases. Those that are alike share one."""
+    has_open_sizes: bool
 
 
 def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
@@ -41,35 +36,37 @@ def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
     if path.suffix.lower() not in readers:
         raise BadInput(f"{path}: a model must be an .onnx or a .keras file. Export it in one of those formats")
     readings = readers[path.suffix.lower()](path, shapes)
-    skipped: list[Skipped] = []
-    alike: dict[Layer, list[str]] = {}
+    listing, alike, runs = Listing(), dict[Layer, dict[str, str]](), list[list[Layer]]()
     for reading in readings:
         sizes = ",".join("x".join(map(str, shape)) for shape in reading.inputs.values())
+        by_name: dict[str, Layer] = {}
         for layer in reading.layers:
-            name = f"{layer.name}[{sizes}]" if len(readings) > 1 else layer.name
+            label = f"{layer.name}[{sizes}]" if len(readings) > 1 else layer.name
             if isinstance(layer, Skipped):
-                skipped.append(Skipped(name, layer.reason))
+                listing.leave_out([label], layer.reason)
             else:
-                alike.setdefault(msgspec.structs.replace(layer, name=""), []).append(name)
-    entries, layers = [], 0
-    taken: set[str] = set()
+                by_name[layer.name] = msgspec.structs.replace(layer, name="")
+                alike.setdefault(by_name[layer.name], {})[label] = layer.name
+        runs += ([by_name[name] for name in run] for run in _runs(reading.feeds) if by_name.keys() >= set(run))
+    count = 0
     for layer, names in alike.items():
-        entry = entry_of(new_id(f"{path.stem}/{names[0].strip('/')}", taken), layer, _also(names))
-        entry["origin"] = tuple(printable(f"{path.name}:{name}") for name in dict.fromkeys(names))
-        if reason := why_unreadable(entry):
-            skipped += [Skipped(name, reason) for name in names]
+        origin = [printable(f"{path.name}:{label}") for label in names]
+        own = list(dict.fromkeys(map(printable, names.values())))
+        if reason := listing.add(layer, f"{path.stem}/{next(iter(names)).strip('/')}", layers=own, origin=origin):
+            listing.leave_out(names, reason)
         else:
-            entries.append(entry)
-            layers += len(names)
-    open_sized = [entry["id"] for entry in entries if any(isinstance(n, str) for n in entry["input"]["shape"])]
-    text = dump_entries(entries)
-    return Imported(text=text, layers=layers, entries=len(entries), open_sized=open_sized, skipped=skipped)
+            count += len(names)
+    listing.add_chains(runs)
+    return Imported(listing, count, any(None in layer.shape[1:] for layer in alike))
 
 
-def _also(names: list[str]) -> str:
-    others = list(map(printable, names[1:]))
-    more = f" and {len(others) - _NAMES_IN_NOTE} more" if len(others) > _NAMES_IN_NOTE else ""
-    return f"Also {', '.join(others[:_NAMES_IN_NOTE])}{more}" if others else ""
+def _runs(feeds: Sequence[tuple[str, str]]) -> Iterator[list[str]]:
+    """For each layer that is fed by another: the few that lead up to it."""
+    fed_by = {second: first for first, second in feeds}
+    for run in ([name] for name in fed_by):
+        while run[0] in fed_by and len(run) < MOST_LINKS:
+            run.insert(0, fed_by[run[0]])
+        yield run
 
 
 def _read_onnx(path: Path, shapes: Sequence[Shape]) -> list[Reading]:

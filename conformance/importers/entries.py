@@ -2,17 +2,13 @@
 
 import itertools
 import unicodedata
-from collections.abc import Mapping
 from typing import Any
 
 from conformance.casefile import limits
-from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import read_cases
-from conformance.casefile.operands import FileContext
 from conformance.importers.layer import Layer
 
 
-def entry_of(case_id: str, layer: Layer, note: str = "") -> dict[str, Any]:
+def entry_of(case_id: str, layer: Layer) -> dict[str, Any]:
     """An open batch becomes 1, and any other open size a symbol."""
     shape = [(1 if axis == 0 else f"d{axis}") if size is None else size for axis, size in enumerate(layer.shape)]
     entry = {
@@ -21,18 +17,12 @@ def entry_of(case_id: str, layer: Layer, note: str = "") -> dict[str, Any]:
         "input": {"shape": shape} | ({} if layer.dtype == "float32" else {"dtype": layer.dtype}),
         "weights": layer.weights and {"shape": list(layer.weights)},
         "opset": layer.opset,
-        "note": f"{printable(layer.note)} {note}".strip(),
+        "memory_format": layer.memory_format,
+        "follows_size": layer.follows_size,
+        "lacks": printable(layer.lacks),
+        "note": layer.lacks and f"The model's layer also has: {printable(layer.lacks)}.",
     }
     return {key: value for key, value in entry.items() if value}
-
-
-def why_unreadable(entry: Mapping[str, Any]) -> str | None:
-    """A model is as little trusted as a case file, so it goes through the same reader."""
-    try:
-        read_cases(node_of(entry), FileContext(None))
-    except Mistakes as error:
-        return error.found[0][1].split(" If it is invalid")[0]
-    return None
 
 
 def printable(name: str) -> str:

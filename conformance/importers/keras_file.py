@@ -14,7 +14,7 @@ from conformance.casefile import limits
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput
 from conformance.core.scope import out_of_scope, sounds_padded
-from conformance.importers.geometry import geometric_call
+from conformance.importers.geometry import geometric_call, global_pool
 from conformance.importers.keras_shapes import after_call, after_layer, after_merge
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.sizes import assignments
@@ -27,14 +27,23 @@ _FUNCTIONS = {
     "AdaptiveAveragePool": "adaptive_average_pool",
     "Pad": "pad",
 }
+_REDUCTIONS = {"Mean": "adaptive_avg_pool", "Max": "adaptive_max_pool", "Amax": "adaptive_max_pool"}
 
 
 class _KerasTensor(NamedTuple):
     shape: PartialShape | None = None
     dtype: str = "float32"
+    maker: str = ""
+    """The layer of ours that gave it, if one did."""
+    is_masked: bool = False
 
 
-Walk = Generator[Layer | Skipped, None, list[_KerasTensor]]
+class _Feed(NamedTuple):
+    first: str
+    second: str
+
+
+Walk = Generator[Layer | Skipped | _Feed, None, list[_KerasTensor]]
 """Yields what it finds, and returns what it knows of the outputs."""
 
 
@@ -61,11 +70,16 @@ def read_keras(path: Path, shapes: Sequence[Shape]) -> list[Reading]:
         model = json.loads(data, object_hook=_restore_tuple)
         inputs = _inputs(model)
         return [
-            Reading(given, list(_walk(model, "", [_KerasTensor(given.get(name)) for name in inputs])))
+            _reading(given, list(_walk(model, "", [_KerasTensor(given.get(name)) for name in inputs])))
             for given in assignments(inputs, shapes)
         ]
     except (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise BadInput(f"{path}: its config.json does not describe a Keras model ({error!r:.200})") from None
+
+
+def _reading(given: dict[str, Shape], found: Sequence[Layer | Skipped | _Feed]) -> Reading:
+    feeds = [(one.first, one.second) for one in found if isinstance(one, _Feed)]
+    return Reading(given, [one for one in found if not isinstance(one, _Feed)], feeds)
 
 
 def _restore_tuple(entry: dict[str, Any]) -> Any:
@@ -120,7 +134,7 @@ def _walk_graph(config: Mapping[str, Any], name: str, inputs: Sequence[_KerasTen
         made = outputs.get(call_of(source), [])
         derived = made[source.output] if source.output < len(made) else _KerasTensor()
         recorded = source.recorded or derived
-        return recorded._replace(shape=filled_in(recorded.shape, derived.shape))
+        return derived._replace(shape=filled_in(recorded.shape, derived.shape), dtype=recorded.dtype)
 
     ready = deque((key, number) for key in layers for number in range(len(nodes[key])))
     calls, waiting = set(ready), dict[tuple[str, int], list[tuple[str, int]]]()
@@ -181,10 +195,22 @@ def _walk(
         if not shape:
             yield Skipped(name, "the rank of its input is not known")
             return []
-        arguments = _arguments(api, {**config, **(keywords or {})}, tensor.dtype)
-        call, note = geometric_call(api, arguments, shape, tensor.dtype)
-        yield Layer(name or kind, str(call), shape, tensor.dtype, note=note)
-        return [tensor._replace(shape=after_call(call, shape))]
+        given = {**config, **(keywords or {})}
+        is_masked = bool(given.pop("mask", None)) or tensor.is_masked
+        call, lacks = geometric_call(api, _arguments(api, given, tensor.dtype), shape, tensor.dtype)
+        if is_masked and kind == "GlobalAveragePooling1D":
+            yield Skipped(name or kind, "it averages only the steps that are not masked, which no operator expresses")
+            return [_KerasTensor(after_call(call, shape), tensor.dtype)]
+        yield Layer(name or kind, str(call), shape, tensor.dtype, lacks=lacks)
+        yield _Feed(tensor.maker, name or kind)
+        return [_KerasTensor(after_call(call, shape), tensor.dtype, name or kind)]
+    if built_in and kind in _REDUCTIONS and tensor.shape and isinstance(axes := config.get("axis"), list | tuple):
+        over, keeps = sorted(axis % len(tensor.shape) for axis in axes), bool(config.get("keepdims"))
+        if pool := global_pool(
+            catalog.framework("tensorflow"), _REDUCTIONS[kind], tensor.shape, over, keeps_axes=keeps
+        ):
+            yield Layer(name or kind, str(pool[0]), tensor.shape, tensor.dtype, lacks=pool[1])
+            return [_KerasTensor(after_call(pool[0], tensor.shape), tensor.dtype)]
     parts = [part for value in config.values() for part in (value if isinstance(value, list) else [value])]
     for part in filter(_is_layer, parts):
         yield from _walk(part, _name(name, part), [])
@@ -196,7 +222,8 @@ def _walk(
     if built_in and tensor.shape:
         others = [other.shape for other in inputs[1:]]
         shape = after_merge(kind, config, [tensor.shape, *others]) or after_layer(kind, config, tensor.shape)
-    return [_KerasTensor(shape, _dtype(config) if "dtype" in config else tensor.dtype)]
+    is_masked = kind == "Masking" or bool(config.get("mask_zero")) or any(one.is_masked for one in inputs)
+    return [_KerasTensor(shape, _dtype(config) if "dtype" in config else tensor.dtype, is_masked=is_masked)]
 
 
 def _has_padding(kind: str, config: Mapping[str, Any]) -> bool:

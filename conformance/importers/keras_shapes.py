@@ -16,6 +16,8 @@ _KEEP_SHAPE = (
     *("Abs", "Cast", "Clip", "Elu", "Exp", "Gelu", "HardSigmoid", "HardSilu", "LeakyRelu", "Relu", "Relu6", "Sigmoid"),
     *("Silu", "Sqrt", "Square", "Tanh"),
 )
+_AS_KERAS = frozenset({"valid_fills_stride"})
+"""Where Keras documents another output size than the definition's."""
 _BROADCAST = ("Add", "Average", "Divide", "Maximum", "Minimum", "Multiply", "Subtract", "TrueDivide")
 
 
@@ -25,7 +27,7 @@ def after_call(call: Call, shape: PartialShape) -> PartialShape | None:
     for stand_in in (1 << 20, 1 << 21):
         sizes = tuple(stand_in if size is None else size for size in shape)
         try:
-            outputs.append(lift(api, call, sizes, "float32").output_shape(sizes))
+            outputs.append(lift(api, call, sizes, "float32").output_shape(sizes, _AS_KERAS))
         except InvalidCase:
             return None
     return tuple(one if one == other else None for one, other in zip(*outputs, strict=True))

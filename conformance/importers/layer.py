@@ -16,7 +16,12 @@ class Layer(msgspec.Struct, frozen=True, tag=True):
     opset: int | None = None
     weights: tuple[int, ...] | None = None
     """Their shape, where the call names them."""
-    note: str = ""
+    lacks: str = ""
+    follows_size: bool = False
+    memory_format: str = ""
+    """These three are as in a case."""
+    output: PartialShape | None = None
+    """The shape that it was seen to give, or that the file says it gives."""
 
 
 class Skipped(msgspec.Struct, frozen=True, tag=True):
@@ -30,6 +35,8 @@ class Reading(msgspec.Struct, frozen=True):
     inputs: dict[str, tuple[int, ...]]
     """The shapes that the user gave, by the input's name."""
     layers: list[Layer | Skipped]
+    feeds: list[tuple[str, str]] = []
+    """The names of each two layers of which the second takes the first's output."""
 
 
 def filled_in(shape: PartialShape | None, other: PartialShape | None) -> PartialShape | None:

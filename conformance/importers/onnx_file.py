@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -19,8 +20,9 @@ from onnx.reference import ReferenceEvaluator
 
 from conformance.adapters.call import Call, Symbol, X
 from conformance.core.dtypes import Array, Shape
-from conformance.core.errors import BadInput
+from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.scope import out_of_scope, sounds_padded
+from conformance.importers.geometry import global_pool
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.onnx_functions import inline_functions, node_name, subgraphs
 from conformance.importers.sizes import assignments
@@ -35,6 +37,7 @@ _ARITHMETIC = {
     *("Constant", "ConstantOfShape", "Shape"),
 }
 _WINDOWED = ("MaxPool", "AveragePool", "LpPool")
+_REDUCTIONS = {"ReduceMean": "adaptive_avg_pool", "ReduceMax": "adaptive_max_pool"}
 _PAD_INPUTS = ("pads", "constant_value", "axes")
 
 
@@ -97,7 +100,10 @@ def _attributes(node: Any) -> dict[str, Any]:
 
 
 def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
-    model = onnx.load(path, format="onnxtxt" if path.lower().endswith("txt") else "protobuf", load_external_data=False)
+    if path.lower().endswith("txt"):
+        model = onnx.parser.parse_model(Path(path).read_text("utf-8-sig"))
+    else:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
     if not model.graph.node:
         sys.exit("it has no nodes")
     _drop_weights(model.graph)
@@ -105,7 +111,14 @@ def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
     weights = {tensor.name for tensor in model.graph.initializer}
     fed = [value for value in model.graph.input if value.name not in weights and value.type.HasField("tensor_type")]
     inputs = {value.name: _declared_shape(value) for value in fed}
-    return [Reading(given, list(_layers(model, given))) for given in assignments(inputs, shapes)]
+    return [Reading(given, list(_layers(model, given)), _feeds(model)) for given in assignments(inputs, shapes)]
+
+
+def _feeds(model: Any) -> list[tuple[str, str]]:
+    nodes = [node for graph, _ in _graphs(model.graph) for node in graph.node if node.input and node.output]
+    makers = {node.output[0]: node for node in nodes if _has_padding(node)}
+    fed = (node for node in nodes if _has_padding(node) and node.input[0] in makers)
+    return [(node_name(makers[node.input[0]]), node_name(node)) for node in fed]
 
 
 def _has_padding(node: Any) -> bool:
@@ -116,19 +129,69 @@ def _has_padding(node: Any) -> bool:
 def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]:
     opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=1)
     inferred = [scope for _, scope in _graphs(_with_shapes(model, given, opset).graph)]
+    nodes = [node for graph, _ in _graphs(model.graph) for node in graph.node]
+    dequantised = {name for node in nodes if node.op_type == "DequantizeLinear" for name in node.output}
+    sized = _from_open_sizes(model, nodes)
     for (graph, declared), scope in zip(_graphs(model.graph), inferred, strict=True):
         # The shapes that an exporter stored are those of its own example, not of the user's sizes.
         stored = {} if given else declared.shapes
-        for node in filter(_has_padding, graph.node):
+        for node in (node for node in graph.node if _has_padding(node) or node.op_type in _REDUCTIONS):
             try:
-                call, source = _call(node, scope, opset), node.input[0]
                 shapes = [filled_in(scope.shapes.get(name), stored.get(name)) for name in node.input[:2]]
+                if (
+                    found := _reduction(node, scope, shapes)
+                    if node.op_type in _REDUCTIONS
+                    else (_call(node, scope, opset), "")
+                ) is None:
+                    continue
+                (call, lacks), source = found, node.input[0]
                 weights = _weights_shape(shapes[1:]) if "w" in call.symbols else None
-                shape = _input_shape(call, shapes[0], weights)
-                dtype = scope.dtypes.get(source) or declared.dtypes.get(source, "float32")
-                yield Layer(node_name(node), str(call), shape, dtype, opset=opset, weights=weights)
+                output = None if lacks else stored.get(node.output[0]) if node.output else None
+                yield Layer(
+                    node_name(node),
+                    str(call),
+                    _input_shape(call, shapes[0], weights),
+                    scope.dtypes.get(source) or declared.dtypes.get(source, "float32"),
+                    opset=opset,
+                    weights=weights,
+                    lacks=lacks,
+                    follows_size=not weights and not sized.isdisjoint(node.input[1:]),
+                    output=output and (None, *output[1:]),
+                )
+                if source in dequantised:
+                    raise _Unconvertible("it is quantised, and its case is not. A runtime may compute it in integers")
             except _Unconvertible as error:
                 yield Skipped(node_name(node), str(error))
+
+
+def _from_open_sizes(model: Any, nodes: Sequence[Any]) -> set[str]:
+    """The values that shape arithmetic works out from a tensor's size, in a model that takes several."""
+    shapes = (_declared_shape(value) for value in model.graph.input)
+    found: set[str] = set()
+    for node in nodes if any(shape is None or None in shape[1:] for shape in shapes) else ():
+        if node.op_type == "Shape" or (
+            node.op_type in _ARITHMETIC
+            and not found.isdisjoint(node.input[:1] if node.op_type == "Reshape" else node.input)
+        ):
+            found.update(node.output)
+    return found
+
+
+def _reduction(node: Any, scope: _GraphScope, shapes: Sequence[PartialShape | None]) -> tuple[Call, str] | None:
+    """None unless it is a global pool."""
+    given = _attributes(node)
+    axes = (
+        scope.constants[node.input[1]].tolist()
+        if node.input[1:] and node.input[1] in scope.constants
+        else given.get("axes")
+    )
+    if not shapes or not (shape := shapes[0]) or not isinstance(axes, list):
+        return None
+    over, framework = sorted(axis % len(shape) for axis in axes), catalog.framework("onnxruntime")
+    try:
+        return global_pool(framework, _REDUCTIONS[node.op_type], shape, over, keeps_axes=bool(given.get("keepdims", 1)))
+    except InvalidCase as error:
+        raise _Unconvertible(str(error)) from None
 
 
 def _drop_weights(graph: Any) -> None:

@@ -56,7 +56,7 @@ def _weighed(
 ) -> tuple[Blame, str]:
     """Who is to blame for what a runtime did with a model, and why. A failure may need no reason."""
     program, label, answered = judgement.program, session.framework.label, judgement.output is not None
-    request = prepared.request(program)
+    request = prepared.request(program)._replace(exported_at=judgement.exported_at)
 
     def is_right(output: Output) -> bool:
         return output.values.dtype == wanted.values.dtype and prepared.alike(program, wanted, output)
@@ -83,7 +83,8 @@ def _by_other_runtimes(
     label, wrong = session.framework.label, []
     # The evaluator comes first, as it starts fastest and is there wherever onnx is.
     for other in sorted(runtimes(), key=lambda one: len(one.packages)):
-        if other is not session.route.runtime and (output := session.output_on(other, request)):
+        is_own = session.route.runtime and other.name == session.route.runtime.name
+        if not is_own and (output := session.output_on(replace(other, config=other.float32), request)):
             if is_right(output):
                 return "runtime", f"on {other.title}, the exported model gives {label}'s answer"
             wrong.append(other.title)

@@ -18,15 +18,7 @@ def reference_result(case: Case, prepared: PreparedCase | None = None) -> Result
         return Result(
             case.id, "reference", api, call="", via="direct", verdict="unsupported", causes=[], reason=case.unsupported
         )
-    params = operation.params() if operation else dict(case.params)
-    if operation and operation.has_channels:
-        params["layout"] = operation.layout
-    if case.conventions:
-        params["conventions"] = sorted(case.conventions)
-    tensors = [f"{key_of(name)}={name}" if name == DY.name or _is_optional(name) else name for name in case.operands]
-    params |= {} if case.wrt == "x" else {"wrt": key_of(case.wrt)}
-    arguments = ", ".join([*tensors, *(f"{name}={literal(value)}" for name, value in params.items())])
-    call = f"conformance.reference.vjp({api}, {arguments})" if case.is_gradient else f"{api}({arguments})"
+    call = "; ".join(map(_call, case.links or [case]))
     output, missed = None, ""
     if operation is None or case.invalid:
         if case.expect and not case.expect.error:
@@ -46,6 +38,19 @@ def reference_result(case: Case, prepared: PreparedCase | None = None) -> Result
         output=output,
         reason=reason,
     )
+
+
+def _call(case: Case) -> str:
+    operation, api = case.operation, f"conformance.reference.{case.op}"
+    params = operation.params() if operation else dict(case.params)
+    if operation and operation.has_channels:
+        params["layout"] = operation.layout
+    if case.conventions:
+        params["conventions"] = sorted(case.conventions)
+    tensors = [f"{key_of(name)}={name}" if name == DY.name or _is_optional(name) else name for name in case.operands]
+    params |= {} if case.wrt == "x" else {"wrt": key_of(case.wrt)}
+    arguments = ", ".join([*tensors, *(f"{name}={literal(value)}" for name, value in params.items())])
+    return f"conformance.reference.vjp({api}, {arguments})" if case.is_gradient else f"{api}({arguments})"
 
 
 def _is_optional(name: str) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from conformance.comparing.answers import agrees, blocks, same_shape
 from conformance.comparing.bounds import STANDARD, Allowance, is_exact
 from conformance.core.convention import Convention
-from conformance.core.dtypes import Array, Shape
+from conformance.core.dtypes import Array, Shape, unit_roundoff
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
@@ -103,6 +103,15 @@ class Trial:
             return expected.shape == actual.shape
         errors, sizes = (np.asarray(one, "float64").ravel() for one in (actual - expected.astype("float64"), expected))
         return bool(np.linalg.norm(errors) < np.linalg.norm(sizes) / 16 or not actual.any())
+
+    @property
+    def is_near_in_16_bits(self) -> bool:
+        """Whether every cell is within a few roundings of bfloat16, of the largest."""
+        expected, actual = (one.values.astype("float64") for one in (self.problem.answer(), self.actual))
+        if expected.shape != actual.shape or not np.array_equal(finite := np.isfinite(expected), np.isfinite(actual)):
+            return False
+        largest = max(np.abs(expected[finite]).max(initial=0), self.problem.mixed_magnitude)
+        return bool((np.abs(actual[finite] - expected[finite]) <= 4 * unit_roundoff("bfloat16") * largest).all())
 
     def fits(self, hypothesis: Hypothesis) -> bool:
         if self.forward and not Trial(self.problem.forward, self.forward, self.allowance).fits(hypothesis):

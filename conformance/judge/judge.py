@@ -3,20 +3,22 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from conformance.casefile.case import Case
 from conformance.core.problem import Output
-from conformance.judge import planning
+from conformance.judge import chains, full_precision, planning
 from conformance.judge.examination import Examination
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.probing import Probing, can_be_probed
 from conformance.judge.refusals import Refusals
 from conformance.programs.program import Program
-from conformance.results.records import Result
+from conformance.results.records import PASSING, Result
 from conformance.workers.observing import Care, Observation, Observer
 from conformance.workers.replies import Reply, Request, error_kind
 from conformance.workers.session import Session
+from conformance.workers.starting import session_for
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,22 @@ class Judge:
 
     def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
         """Given the judgement on the case's own numbers."""
+        found = self._on_further_inputs(prepared, judgement, explains_all=explains_all)
+        setting = self.session.target.keeping_float32
+        if not setting or found.verdict != "differs" or prepared.case.invalid or found.fails_without_route:
+            return found
+        exact = self.at_float32.judge_fully(prepared.case, judgement.program)
+        return full_precision.reconciled(prepared, found, exact, setting)
+
+    @cached_property
+    def at_float32(self) -> "Judge":
+        """That of the same target with `precision=float32`."""
+        session = session_for(self.session.target.at_float32, self.session.timeout)
+        self.session.companions.append(session)
+        session.start()
+        return type(self)(session)
+
+    def _on_further_inputs(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool) -> Judgement:
         if not can_be_probed(prepared, judgement):
             return judgement
         program = judgement.program
@@ -95,7 +113,10 @@ class Judge:
     def _examined(self, examination: Examination, reply: Reply | None = None) -> Judgement:
         request = examination.prepared.request(examination.program)
         seen = self.observer.observe(request, examination.expectation, examination.care, reply)
-        return self._concluded(examination, seen)
+        judgement = self._concluded(examination, seen)
+        if not examination.program.links or judgement.verdict in PASSING:
+            return judgement
+        return chains.explained(examination.prepared, judgement, lambda *call: self.as_written(CaseCall(*call)))
 
     def _concluded(self, examination: Examination, seen: Observation) -> Judgement:
         return examination.judgement(seen)

@@ -7,6 +7,7 @@ import msgspec
 
 from conformance.casefile.case import Case
 from conformance.comparing.answers import Difference, digest
+from conformance.core.dtypes import Array
 from conformance.core.problem import Output
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting
 from conformance.judge.prepared import PreparedCase
@@ -51,6 +52,8 @@ class Judgement:
     unrouted: "Judgement | None" = None
     """For a call that went through an exporter: the framework's own."""
     model: ExportedModel | None = None
+    exported_at: Mapping[str, Array] | None = None
+    """As in a request."""
     fails_without_route: bool = False
     """The framework itself has no steady answer, so nothing was exported."""
 
@@ -106,7 +109,7 @@ class Judgement:
             target=session.target.name,
             api=program.api,
             call=session.printer.one_line(program),
-            via=program.via,
+            via="direct" if all(link.via == "direct" for link in program.links or [program]) else "recipe",
             verdict=self.verdict,
             causes=names_of(self.causes),
             output=self.output and prepared.tensor(self.output),

@@ -10,6 +10,7 @@ from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.core.operation import Operation
 from conformance.operators import key_of
+from conformance.operators.chain import Chain
 from conformance.programs.direct import direct_programs
 from conformance.programs.program import Program
 from conformance.programs.recipe_search import recipe_programs
@@ -57,14 +58,16 @@ def adapted(session: Session, case: Case, program: Program) -> Program:
     """For the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
     program = replace(program, gradient=True, wrt=case.wrt) if case.is_gradient else program
     if case.opset and session.framework.has_opset and not session.target.options.opset:
-        return program.at_opset(case.opset)
-    return program
+        program = program.at_opset(case.opset)
+    return replace(program, memory_format=case.memory_format) if case.memory_format else program
 
 
 def _programs(session: Session, case: Case) -> list[Program | Unsupported]:
     framework, call = session.framework, case.call
     if case.conventions:
         return []
+    if isinstance(case.operation, Chain):
+        return [_chained(session, case, case.operation)]
     if case.unsupported:
         return [Unsupported(call.api if call and call.api in framework.by_name else "", case.unsupported)]
     apis = [api for api in framework.apis if not api.replaced_by and _offered(session, api)]
@@ -82,6 +85,17 @@ def _programs(session: Session, case: Case) -> list[Program | Unsupported]:
     return [Unsupported(call.api, _absent(session, call.api) + (names and f"; use {names}")), *beside]
 
 
+def _chained(session: Session, case: Case, chain: Chain) -> Program | Unsupported:
+    """Each call as it is written, or else on the first API that can spell it."""
+    links = []
+    for link in case.links:
+        entries = _programs(session, link)
+        if (program := next((entry for entry in entries if isinstance(entry, Program)), None)) is None:
+            return entries[0]
+        links.append(program)
+    return Program.chained(links, chain)
+
+
 def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Program]:
     """The API's spellings of the case's neutral meaning, if it has any."""
     if case.operation:
@@ -96,6 +110,8 @@ def replanned(session: Session, name: str, case: Case) -> Program | None:
 
 
 def _replanned(session: Session, name: str, case: Case) -> Program | None:
+    if case.links:
+        return next((entry for entry in _programs(session, case) if isinstance(entry, Program)), None)
     if case.call and case.call.api == name:
         return Program.of(case.call, case.operation)
     if name in session.framework.by_name:

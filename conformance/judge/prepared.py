@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from conformance.casefile.build import on_probe
+from conformance.casefile.build import on_operands
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
 from conformance.comparing.answers import Difference, agrees, alike, compare, identical
@@ -85,7 +85,9 @@ class PreparedCase:
         return [*((one, probed(whole, one)) for one in first), *((one, probed(problem, one)) for one in others)]
 
     def _on_probe(self, probe: Probe, problem: Problem) -> "PreparedCase":
-        prepared = PreparedCase(on_probe(replace(self.case, operation=problem.operation), probe, problem.operands))
+        prepared = PreparedCase(
+            on_operands(replace(self.case, operation=problem.operation, probe=probe), problem.operands)
+        )
         prepared.operands = dict(problem.operands)
         return prepared
 

@@ -144,8 +144,11 @@ def _essence(problem: Problem, expected: Output, output: Output) -> str:
     values: Array = output.values.astype("float64")
     if problem.operator.mixed_magnitude and same_shape(expected, output):
         # A transform spreads a NaN over its whole tile, and a kernel that skips the padding never multiplies that by
-        # one. So all that counts is whether most of the cells that should not be finite are.
-        kept = ~np.isfinite(values[~np.isfinite(expected.values.astype("float64"))])
-        return digest(Output(np.array([2 * kept.sum() >= kept.size])))
+        # one. So all that counts is whether most of each channel's cells that should not be finite are.
+        wanted = ~np.isfinite(expected.values.astype("float64"))
+        channel = problem.operation.channel_axis - problem.operation.missing_axes
+        is_by_channel = problem.operation.has_channels and not problem.is_gradient
+        axes = tuple(axis for axis in range(values.ndim) if axis != channel or not is_by_channel)
+        return digest(Output(np.array([(2 * (wanted & ~np.isfinite(values)).sum(axes) >= wanted.sum(axes)).all()])))
     is_routed = problem.is_gradient and problem.operator.error_bound is None
     return digest(Output(np.where(np.isfinite(values), (values != 0) & is_routed, values)))

@@ -17,7 +17,7 @@ _LONGEST_MODEL = 6000
 
 def route_script(session: RoutedSession, judgement: Judgement, operands: Mapping[str, Array]) -> str:
     """It prints the framework's own answer, then the route's. A runtime's fault needs only a short model."""
-    request = Request(judgement.program, operands, repeats=1)
+    request = Request(judgement.program, operands, repeats=1, exported_at=judgement.exported_at)
     arrays = session.arranged(request)
     is_short = all(array.size <= SPELT_CELLS for array in arrays.values())
     showing = (
@@ -32,10 +32,14 @@ def route_script(session: RoutedSession, judgement: Judgement, operands: Mapping
 def _through_the_route(session: RoutedSession, request: Request, arrays: Mapping[str, Array], showing: str) -> str:
     program, dialect, route = request.program, session.dialect, session.route
     names, opset = exported.input_names(program), session.target.options.opset
-    lines = [line for name, array in arrays.items() for line in assigned(name, array)]
-    lines += [f"arrays = [{', '.join(names)}]"] if route.runtime else []
-    lines += [*exported.conversions(session.exporter, dialect, program), "", ""]
-    lines += [exported.definitions(session.printer, program, request.dtype), ""]
+
+    def giving(operands: Mapping[str, Array]) -> list[str]:
+        lines = [line for name, array in operands.items() for line in assigned(name, array)]
+        lines += [f"arrays = [{', '.join(names)}]"] if route.runtime else []
+        return [*lines, *exported.conversions(session.exporter, dialect, program)]
+
+    example = request.exported_at and session.arranged(request._replace(operands=request.exported_at))
+    lines = [*giving(example or arrays), "", "", exported.definitions(session.printer, program, request.dtype), ""]
     lines += [
         "def as_arrays(result):",
         "    outputs = result if isinstance(result, (tuple, list)) else [result]",
@@ -43,11 +47,14 @@ def _through_the_route(session: RoutedSession, request: Request, arrays: Mapping
         "\n",
         showing,
     ]
-    exporting = f"export(function, inputs, members, {opset})"
+    axes = session.open_axes(request)
+    exporting, ending = f"export(function, inputs, members, {opset}{f', {axes}' if axes else ''})", list[str]()
+    if example:
+        exporting, ending = "exported", [f"exported = {exporting}", "", "# At another size:", *giving(arrays)]
     calling = "as_arrays(backward({})[0])" if program.gradient else "as_arrays({}(*inputs))"
     routed = f"load({exporting})(*arrays)" if route.runtime else calling.format(exporting)
     own = f'show("expected:", {calling.format("function")})'
-    ending = [own] if session.unrouted.output(program, request.operands) else ["# expected: an error"]
+    ending += [own] if session.unrouted.output(program, request.operands) else ["# expected: an error"]
     ending.append(f'show("actual:  ", {routed})')
     environment = {name: value for step in route.steps for name, value in step.environment.items()}
     prepared = replace(dialect, environment={**dialect.environment, **environment})

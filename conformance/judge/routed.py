@@ -10,6 +10,7 @@ from conformance.judge import blame
 from conformance.judge.examination import Examination
 from conformance.judge.judge import CaseCall, Judge
 from conformance.judge.judgement import Judgement
+from conformance.judge.open_sizes import at_open_sizes, opened
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.refusals import Refusals
 from conformance.operators.causes import FOLLOWS_DEFINITION, predicts
@@ -54,11 +55,17 @@ class _ExportJudge(Judge):
                 yield call, judgement
             else:
                 exported[call] = _RouteExamination(self.session, self._refusals, call, own, Care.CONFIRMED)
+        if self.session.target.exports == "both":
+            self.session.export_together(list(filter(None, (opened(call.prepared, call.program) for call in exported))))
         yield from self._in_two_passes(exported)
 
-    def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
+    def _on_further_inputs(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool) -> Judgement:
         """A route that follows its framework everywhere also has the quirks that only probes show in that."""
-        found = super().probed(prepared, judgement, explains_all=explains_all)
+        found = super()._on_further_inputs(prepared, judgement, explains_all=explains_all)
+        if found.verdict == "match" and found.output and self.session.target.exports != "fixed":
+            found = at_open_sizes(
+                self.session, prepared, found, lambda one: self.as_written(CaseCall(one, judgement.program))
+            )
         if found.verdict != "match" or found.unrouted is None:
             return found
         own = self._unrouted.probed(prepared, found.unrouted)

@@ -24,6 +24,7 @@ from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.routed import judge_for
 from conformance.judge.shrink import shrink
+from conformance.operators.causes import LOWER_PRECISION
 from conformance.results.findings import build_finding, by_fault, plainest
 from conformance.results.recorder import ResultsRecorder
 from conformance.results.records import Example, Result
@@ -157,6 +158,8 @@ class _Run:
 
 
 def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None:
+    if LOWER_PRECISION.name in result.causes[1:] and judge.session.target.keeping_float32:
+        judge = judge.at_float32  # Rounding would only blur the other fault.
     program = planning.replanned(judge.session, result.api, case)
     if program is None:
         return None

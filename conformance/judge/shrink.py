@@ -2,11 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from conformance.casefile.build import on_input, why_not_writable
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
+from conformance.core.errors import BadInput, InvalidCase
 from conformance.judge import planning
 from conformance.judge.further_inputs import LARGE_CELLS, twin
 from conformance.judge.hypotheses import Hypothesis, Trial
@@ -44,6 +46,8 @@ def shrink(judge: Judge, case: Case, judgement: Judgement, calls: int = 40) -> t
     if judgement.verdict in ("match", "unsupported", "timeout") or judgement.after:
         return case, judgement
     case, judgement = judgement.on_probe or (case, judgement)
+    if judgement.exported_at:
+        return case, judgement
     session, name, wanted = judge.session, judgement.program.api, fault(judgement)
 
     def planned(candidate: Case) -> Program | None:
@@ -119,6 +123,9 @@ def descend(case: Case, holds: Callable[[Case], bool | None], budget: int) -> li
 
 def _candidates(case: Case) -> Iterator[Case]:
     x = materialise(case.input)
-    if case.call or case.operation is None:
-        return (on_input(case, smaller) for smaller in smaller_inputs(case.operation, x))
-    return (on_input(case, smaller, operation) for operation, smaller in simpler(case.operation, x))
+    if case.operation and not case.calls:
+        yield from (on_input(case, smaller, operation) for operation, smaller in simpler(case.operation, x))
+        return
+    for smaller in smaller_inputs(case.operation, x):
+        with suppress(BadInput, InvalidCase):  # A chain is never invalid.
+            yield on_input(case, smaller)

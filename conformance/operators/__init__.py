@@ -68,7 +68,7 @@ def resolve(
 
 def key_of(name: str) -> str:
     """What case files call the tensor that programs call so."""
-    return INPUT if name == "x" else OPERANDS[name].key
+    return INPUT if name == "x" else OPERANDS[name].key if name in OPERANDS else name
 
 
 def differentiable(operation: Operation) -> list[str]:

@@ -90,6 +90,8 @@ FOLLOWS_DEFINITION = Cause(
 NOT_ADJOINT = Cause(
     "not_adjoint", "has a backward pass that is not the derivative of its own forward pass", is_fault=True
 )
+FUSED = Cause("fused", "departs on calls that follow one another, though not on each alone", is_fault=True)
+FIXED_AT_EXPORT = Cause("fixed_at_export", "takes other sizes, but computes as for the size that it was exported at")
 OTHER_CAUSES = {
     cause.name: cause
     for cause in (
@@ -105,6 +107,8 @@ OTHER_CAUSES = {
         DEPENDS_ON_EARLIER_CALL,
         FOLLOWS_DEFINITION,
         NOT_ADJOINT,
+        FUSED,
+        FIXED_AT_EXPORT,
     )
 }
 

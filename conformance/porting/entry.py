@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from conformance.casefile.load import load_cases
+from conformance.casefile.load import load_files
 from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, suggestion
 from conformance.core.scope import out_of_scope
@@ -18,7 +18,6 @@ from conformance.porting.sessions import choose_destination, started
 from conformance.programs import catalog
 from conformance.workers.supervisor import DEFAULT_TIMEOUT
 
-_MODEL_SUFFIXES = (".onnx", ".keras", ".h5")
 _FILE = re.compile(r"[^(]*(/[^(]*|\.(ya?ml|json|onnx|keras|h5))", re.IGNORECASE)
 
 
@@ -65,15 +64,16 @@ def port_file(
     progress: Callable[[str, int, int], None] = lambda name, done, total: None,
 ) -> ModelPortRecord:
     """Ports every case of a case file, or of a folder of them, to the target's own kind of layer."""
-    if path.suffix.lower() in _MODEL_SUFFIXES:
-        raise BadInput(f"{path} is a model, and not a case file. Make one: conformance import {path} --out layers.yaml")
     layout = layout and read_layout(layout)
-    cases = load_cases([path])
+    cases, left_out = load_files([path])
     target, package, _ = destination = choose_destination(to, targets)
+    if not target.exporter:
+        # A model's layers are in its file one by one too, and only an export is known to fuse them.
+        cases = [case for case in cases if not (case.links and case.places)] or cases
     origins = destination.origins(dict.fromkeys(filter(None, map(source_of, cases))))
     with started(origins, target, timeout, plain_origins=False) as sessions:
         ported = []
         for one in port_cases(cases, sessions, Wishes(sizes, layout, package, layer=True, gradients=gradients)):
             ported.append(one)
             progress(target.name, len(ported), len(cases))
-        return ModelPortRecord([port for port, _ in ported], module(sessions.target, ported))
+        return ModelPortRecord([port for port, _ in ported], module(sessions.target, ported, left_out), left_out)

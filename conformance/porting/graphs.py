@@ -3,7 +3,7 @@
 That dialect's calls and glue add nodes to a graph. Its further idioms:
 
     graph_start      statements that begin a graph
-    graph_input {name} {dtype} {shape}      an input. A size of None is left open
+    graph_input {name} {dtype} {shape}      an input, given expressions for the last two. A size of None is left open
     graph_end {outputs}      the finished model
     graph_run {model} {inputs}      runs it on NumPy arrays, given as keywords
     define NAME      a definition, for code that uses NAME
@@ -11,7 +11,7 @@ That dialect's calls and glue add nodes to a graph. Its further idioms:
 
 from conformance.casefile.case import Case
 from conformance.porting.written import BUILDER, Written
-from conformance.programs.printer import Printer
+from conformance.programs.printer import Printer, definitions_for
 from conformance.programs.program import LAYER, Program
 from conformance.workers.session import Session
 
@@ -28,10 +28,10 @@ def as_graph(session: Session, case: Case, program: Program) -> Written:
     # Each parameter of the builder, with its default and with what `ported` passes.
     parameters = {"shape": (str(shape), "x.shape")} if reads_shape else {}
     inputs = ["x"]
-    lines = [idioms["graph_start"], "x = " + idioms["graph_input"].format(name="x", dtype=dtype, shape=sizes)]
+    lines = [idioms["graph_start"], "x = " + idioms["graph_input"].format(name="x", dtype=repr(dtype), shape=sizes)]
     for operand in program.operands:
         name, own_shape = operand.name, case.others[operand.name].shape if operand.moves else sizes
-        declared = idioms["graph_input"].format(name=name, dtype=operand.dtype or dtype, shape=own_shape)
+        declared = idioms["graph_input"].format(name=name, dtype=repr(operand.dtype or dtype), shape=own_shape)
         if operand.moves:
             parameters[name] = ("None", name)
             lines.append(f"{name} = {declared} if {name} is None else {name}")
@@ -42,10 +42,9 @@ def as_graph(session: Session, case: Case, program: Program) -> Written:
     body = (*lines, *steps, f"return {ending}")
     model = f"{BUILDER}({', '.join(passed for _, passed in parameters.values())})"
     use = idioms["graph_run"].format(model=LAYER, inputs=", ".join(f"{name}={name}" for name in inputs))
-    defined = {key.removeprefix("define "): text for key, text in idioms.items() if key.startswith("define ")}
     return Written(
         header=dialect.imports,
-        shared=tuple(text for name, text in defined.items() if any(f"{name}(" in line for line in (*body, use))),
+        shared=tuple(definitions_for(idioms, (*body, use))),
         parameters=", ".join(f"{name}={default}" for name, (default, _) in parameters.items()),
         body=body,
         building=model,

@@ -12,6 +12,7 @@ from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
 from conformance.judge.planning import lowered
+from conformance.porting.chains import port_chain
 from conformance.porting.layouts import turn_to
 from conformance.porting.records import CasePort, PortRecord
 from conformance.porting.search import Found, search
@@ -32,17 +33,21 @@ class Wishes:
     within: str = ""
     layer: bool = False
     gradients: bool = False
+    without_state: bool = False
 
 
 def source_of(case: Case) -> Framework | None:
     """None for a neutral case, whose numbers are the reference's."""
-    return catalog.find_api(case.call.api)[0] if case.call else None
+    return catalog.find_api(case.calls[0].api)[0] if case.calls else None
 
 
 def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: str | None = None) -> Found:
     """`case` is valid. `usual_layout` is that of the model's other layers."""
     owner = source_of(case)
     framework, origin = owner or catalog.framework("reference"), sessions.origins.get(owner.name) if owner else None
+    if case.links:
+        as_function = replace(wishes, layer=False, layout=None, without_state=True)
+        return port_chain(case, origin, sessions.target, lambda link: port_case(link, sessions, as_function))
     if owner is None:
         program = next(
             (program for api in framework.apis for program in lowered(api, case) if not program.before), None
@@ -62,6 +67,7 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
         unprepared=sessions.unprepared,
         layer=wishes.layer,
         gradients=wishes.gradients,
+        without_state=wishes.without_state,
     )
 
 
@@ -77,7 +83,8 @@ def port_cases(
         except BadInput as error:
             found = Found(_refused(case, sessions, str(error)), None)
         fields = structs.asdict(found.port)
-        fields["notes"] = [*filter(None, [case.note]), *found.port.notes]
+        fields["notes"] = [*([case.note] if case.note and not case.lacks else []), *found.port.notes]
+        fields["lacks"] = case.lacks
         fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
         yield CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
 
@@ -100,7 +107,7 @@ def _lightened(case: Case) -> Case:
     if not case.call or not has_batch or batch <= _SMALL_BATCH or batch * math.prod(rest) <= _LARGE_CELLS:
         return case
     smaller = replace(case.input, shape=(_SMALL_BATCH, *rest), values=None, file=None)
-    lighter = native_case(case.id, case.call, smaller, opset=case.opset)
+    lighter = native_case(case.id, case.call, smaller, opset=case.opset, follows_size=case.follows_size)
     return lighter if lighter.operation == operation and not lighter.invalid else case
 
 
@@ -111,7 +118,7 @@ def _refused(case: Case, sessions: PortSessions, reason: str) -> PortRecord:
         verified=False,
         verified_against="framework" if owner else "reference",
         reason=reason,
-        call=str(case.call or case.op),
+        call="; ".join(map(str, case.calls)) or case.op,
         source=(owner or catalog.framework("reference")).label,
         target=titled(sessions.target),
         shape=list(case.input.shape),

@@ -16,6 +16,7 @@ from conformance.porting.written import LOADER, Written, class_name, commented
 from conformance.programs.printer import block
 from conformance.programs.scripts import paragraphs
 from conformance.report import text
+from conformance.report.overview import left_out_lines
 from conformance.workers.session import Session
 
 _NAME_LENGTH = 60
@@ -30,12 +31,12 @@ class _PortGroup:
     name: str = ""
 
 
-def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) -> str:
+def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]], left_out: Sequence[str] = ()) -> str:
     """The module's source. A layer that is not verified raises when it is built, so it cannot be used by mistake."""
     groups: dict[object, _PortGroup] = {}
     for port, written in ported:
         usable = written if port.verified else None
-        key = port.call, usable, port.reason, port.holds_for, tuple(port.notes)
+        key = port.call, usable, port.reason, port.holds_for, tuple(port.notes), port.lacks
         groups.setdefault(key, _PortGroup(usable)).ports.append(port)
     layers = [group.written for group in groups.values() if group.written]
     imports = sorted({line for layer in layers for line in layer.imports})
@@ -53,7 +54,7 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]]) 
     }
     notes = [port.notes for port, _ in ported if port.verified]
     common = [note for note in notes[0] if all(note in own for own in notes)] if len(notes) > 1 else []
-    definitions = ["\n".join(imports), "\n".join(commented(common)), *shared]
+    definitions = ["\n".join(imports), "\n".join(commented([*left_out_lines(left_out), *common])), *shared]
     for group in groups.values():
         group.name = _new_name(group.ports[0], taken)
         definitions += _definitions(group, common)
@@ -98,6 +99,8 @@ def _remarks(group: _PortGroup) -> Iterator[str]:
     yield f"{places or port.case}: {port.call.removesuffix('(x)')}"
     if group.written is None:
         return
+    if port.lacks:
+        yield f"INCOMPLETE: add {port.lacks}."
     yield from port.changes
     if port.conventions:
         yield f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."

@@ -90,6 +90,9 @@ class CasePort(PortRecord, frozen=True, kw_only=True):
     layers: list[str]
     """The names in the model of the layers that the case stands for."""
 
+    lacks: str = ""
+    """What the model's layer does beside the call that was ported."""
+
     @property
     def is_usable(self) -> bool:
         return self.verified and bool(self.layer)
@@ -100,6 +103,8 @@ class ModelPortRecord(msgspec.Struct, frozen=True):
     """In the file's order."""
     module: str
     """Source with a function that builds each layer."""
+    left_out: list[str] = []
+    """As the case file says."""
 
     @property
     def verified(self) -> bool:

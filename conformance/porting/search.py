@@ -16,6 +16,7 @@ from conformance.porting.differences import still_differs
 from conformance.porting.forms import FUNCTION, Form, forms, with_header
 from conformance.porting.gradients import GradientCheck, compare, some_shapes
 from conformance.porting.limits import spelt_shapes
+from conformance.porting.open_sizes import OpenExport, for_open_sizes, open_export
 from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import PortRecord, Shorter
 from conformance.porting.sessions import label_of, titled
@@ -34,6 +35,7 @@ class Found(NamedTuple):
     port: PortRecord
     written: Written | None
     """The parts of its layer or graph, if it has one."""
+    program: Program | None = None
 
 
 def port(
@@ -62,22 +64,36 @@ def search(
     unprepared: Mapping[Session, Session] = {},
     layer: bool = False,
     gradients: bool = False,
+    without_state: bool = False,
 ) -> Found:
     """Finds and verifies code that gives the answers of `source` on `session`, which is the target's.
 
     With `within`, such as `tf.keras`, the port keeps to that package's APIs for every operator that it has.
     `unprepared` is as in `PortSessions`. With `layer`, the port is the target's own kind of layer. With `gradients`, it
-    is verified only if its gradient is the source's at every shape at which its output is.
+    is verified only if its gradient is the source's at every shape at which its output is. `without_state` rules
+    out layers that hold weights.
     """
     case, verifier, apis = source.case, Verifier(session, source), _apis_within(session, within)
+    apis = [api for api in apis if not (without_state and api.loading)]
     preferred = forms(session, case, apis, layer=layer)
     best = partial(best_code, preferred=preferred, apis=apis, unprepared=unprepared.get(session))
     form, programs, backward, passed_over = _chosen(verifier, best, framework.label, gradients=gradients)
+    opened = _open_export(verifier, form.runnable(programs[-1])) if programs and not source.failure else None
+    for other in for_open_sizes(session, source.given) if opened and opened.trouble else ():
+        candidate = form.runnable(other) if form.can_write(other) else None
+        if candidate and verifier.holds_everywhere(candidate) and _open_export(verifier, candidate) == OpenExport(""):
+            programs, opened, passed_over = [other], OpenExport(""), []
+            backward = _gradient(verifier, candidate, framework.label, everywhere=gradients)
     program = programs[-1] if programs else None
     plainest = next((one for one in programs if not verifier.first_failure(form.runnable(one), source.usual)), program)
     written, runnable = (form.written(program), form.runnable(program)) if program else (None, None)
     measured = None if source.failure else runnable
     coverage = verifier.coverage(measured) if measured else Coverage([], [], "No size was verified.")
+    if opened and opened.trouble and not case.follows_size:
+        # What holds at each fixed size is still worth saying.
+        coverage = replace(
+            coverage, holds_for=f"{opened.holds_for} {'' if coverage.holds_for == ALL else coverage.holds_for}".strip()
+        )
     reason = source.failure or _shortfall(verifier, runnable, framework.label)
     if gradients and backward and backward.verdict != "agrees":
         reason = reason or f"--gradients asks for the same gradient. {backward.sentence}"
@@ -96,7 +112,11 @@ def search(
     notes = [*erratic, *case.assumptions, *source.notes, *passed_over, *assumptions(source.given.problem)]
     if program and isinstance(session, RoutedSession):
         notes += ["The call survives the route as it is."] if program is verifier.unchanged else []
-        notes.append("The code is right without the route too. The route was given fixed shapes, and no open sizes.")
+        notes.append("The code is right without the route too.")
+        if opened is None:
+            notes.append("The route was given fixed shapes, and no open sizes.")
+        elif not opened.trouble and not case.follows_size:
+            notes.append("It holds when it is exported with open sizes too.")
     if written:
         notes += written.notes
     elif program and not all(form.is_optional for form, _ in preferred):
@@ -138,7 +158,7 @@ def search(
         traps=list(tried.traps),
         notes=notes,
     )
-    return Found(found, written)
+    return Found(found, written, program)
 
 
 def _apis_within(session: Session, package: str) -> list[Api]:
@@ -180,6 +200,11 @@ def _chosen(
         return first
     lacking = f"{programs[-1].name} gives the same output, but was passed over for its gradient. {backward.sentence}"
     return _ChosenCode(other_form, others, mended, [lacking])
+
+
+def _open_export(verifier: Verifier, program: Program) -> OpenExport | None:
+    served = _served(verifier, program) if verifier.session.target.exporter else []
+    return open_export(verifier.session, program, [one for shape in served for one in verifier.source.at(shape)])
 
 
 def _served(verifier: Verifier, program: Program) -> list[Shape]:

@@ -160,6 +160,8 @@ class Source:
         """The call's meaning can follow the shape, as a global pool's window does."""
         case, turn = self._native, self._turn
         assert case.call and case.operation
+        if case.follows_size and shape[1:] != self.case.input.shape[1:]:
+            raise _NoAnswer("would be given other arguments there")
         try:
             near = native_case(
                 case.id, case.call, replace(case.input, shape=turn.native_shape(shape) if turn else shape)

@@ -8,13 +8,14 @@ from conformance.porting.report import differs_with
 from conformance.porting.verifier import ALL
 from conformance.report import text
 from conformance.report.document import Block, Bullets, Heading, Span, Table, quoted
+from conformance.report.overview import left_out_lines
 
 _LONGEST_CODE = 360
 _NEW_LINE = Span(" \n")
 """A space where a cell has only one line, as in Markdown."""
 
 
-def document(ports: Sequence[CasePort]) -> list[Block]:
+def document(ports: Sequence[CasePort], left_out: Sequence[str] = ()) -> list[Block]:
     ordered = sorted(ports, key=_urgency)
     rows = [(_where(port), _what_to_write(port), quoted(_obvious(port))) for port in ordered]
     remarks: dict[str, list[str]] = {}
@@ -23,8 +24,9 @@ def document(ports: Sequence[CasePort]) -> list[Block]:
         for remark in filter(None, (unchecked, *port.notes, *port.settings, differs_with(port))):
             remarks.setdefault(remark, []).append(_name(port))
     items = [quoted(f"{_whose(names, len(ports))}: {remark}") for remark, names in remarks.items()]
+    items += map(quoted, left_out_lines(left_out))
     also: list[Block] = [Heading("Also"), Bullets(items)] if items else []
-    return [quoted(_headline(ports)), Table(("Layer", "Write", "The obvious translation"), rows), *also]
+    return [quoted(_headline(ports, left_out)), Table(("Layer", "Write", "The obvious translation"), rows), *also]
 
 
 def _is_silently_wrong(port: CasePort) -> bool:
@@ -32,11 +34,17 @@ def _is_silently_wrong(port: CasePort) -> bool:
 
 
 def _urgency(port: CasePort) -> tuple[bool, ...]:
-    serious = (not port.is_usable, _is_silently_wrong(port), port.holds_for != ALL, port.gradient == "differs")
+    serious = (
+        not port.is_usable,
+        port.lacks,
+        _is_silently_wrong(port),
+        port.holds_for != ALL,
+        port.gradient == "differs",
+    )
     return tuple(not concern for concern in (*serious, port.traps, len(port.steps) > 1))
 
 
-def _headline(ports: Sequence[CasePort]) -> str:
+def _headline(ports: Sequence[CasePort], left_out: Sequence[str]) -> str:
     verified = [port for port in ports if port.verified]
     words = f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
     if untrainable := sum(port.gradient == "differs" for port in verified):
@@ -45,6 +53,9 @@ def _headline(ports: Sequence[CasePort]) -> str:
         words += f", {limited:,} of them at some sizes only"
     elif verified:
         words += ", at all sizes"
+    if incomplete := sum(bool(port.lacks) for port in verified):
+        words += f". {incomplete:,} {'lacks' if incomplete == 1 else 'lack'} a part that you must add"
+    words += ". Some of the model's layers are left out" if left_out else ""
     if agreeing := sum(port.gradient == "agrees" for port in verified):
         words += f". The gradient agrees for {'all' if agreeing == len(ports) else f'{agreeing:,}'}"
     if wrong := sum(map(_is_silently_wrong, ports)):
@@ -72,6 +83,8 @@ def _what_to_write(port: CasePort) -> tuple[Span, ...]:
     spans = [Span(text.visible(line), "code") for line in lines]
     if sum(map(len, lines)) > _LONGEST_CODE:
         spans = [quoted(f"{port.api.removeprefix('recipe:')}, in {len(lines)} lines: see the module")]
+    if port.lacks:
+        spans.append(quoted(f"INCOMPLETE: add {port.lacks}."))
     if port.holds_for != ALL:
         spans.append(quoted(port.holds_for))
     if port.gradient == "differs":

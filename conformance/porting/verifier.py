@@ -124,6 +124,8 @@ class Verifier:
 
     def _holds_for(self, program: Program, tried: dict[Shape, bool]) -> str:
         sizes, wanted = self.source.sizes, self.source.wanted
+        if self.source.case.follows_size:
+            return f"Only at {spelt_shapes([sizes.given])}: the model works out its arguments from the input's size."
         if not self.source.at(sizes.distant) and all(tried.values()):
             return f"Only tried at {spelt_shapes(tried)}: the source call takes few other sizes, or none."
         if sizes.is_complete and all(tried.values()):

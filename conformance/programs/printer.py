@@ -87,7 +87,9 @@ class Printer:
 
     @lru_cache(maxsize=1024)  # noqa: B019 (a printer holds only declarations)
     def one_line(self, program: Program) -> str:
-        """For a result: the call, or the statements of a recipe."""
+        """For a result: the call, those of a chain, or the statements of a recipe."""
+        if program.links and not program.between:
+            return "; ".join(map(self.one_line, program.links))
         return (
             str(program.calls[0])
             if program.via == "direct" and len(program.steps) == 1
@@ -124,7 +126,10 @@ class Printer:
     def _forward_pass(self, program: Program, dtype: str, inner: str, outer: str) -> str:
         """The function `inner` on tensors, and `outer` on NumPy arrays."""
         dialect, (before, after) = self.dialect, numpy_glue(program)
-        on_tensors = function(inner, program.inputs, self.body(program))
+        is_one_graph = program.links and dialect.graph
+        on_tensors = (
+            self._as_graph(program, inner) if is_one_graph else function(inner, program.inputs, self.body(program))
+        )
         setup = "setup_64_bit" if needs_64_bits(on_tensors, dtype) else "setup_32_bit"
         lines = [
             *([dialect.idioms[setup]] if setup in dialect.idioms else []),
@@ -136,6 +141,21 @@ class Printer:
             f"return x, {'indices' if program.has_indices else None}, dtype",
         ]
         return f"{dialect.decorator}\n{on_tensors}\n\n\n{function(outer, program.inputs, lines)}"
+
+    def _as_graph(self, program: Program, name: str) -> str:
+        """A function that runs all the steps as one model, with its weights in it, so that they can be fused."""
+        assert self.dialect.graph
+        idioms, opset = self.dialect.graph.idioms, next((call.opset for call in program.calls if call.opset), None)
+        declared = idioms["graph_input"].format(name="x", dtype="array.dtype", shape="array.shape")
+        model = idioms["graph_end"].format(outputs=f"x, opset={opset}" if opset else "x")
+        lines = [
+            idioms["graph_start"],
+            "array = x",
+            f"x = {declared}",
+            *Printer(self.framework, self.dialect.graph).lines(program),
+            f"return {idioms['graph_run'].format(model=model, inputs='x=array')}",
+        ]
+        return "\n\n".join([*definitions_for(idioms, lines), function(name, program.inputs, lines)])
 
     def _backward_pass(self, program: Program, dtype: str) -> str:
         arguments = ", ".join(program.forward.inputs)
@@ -159,7 +179,7 @@ class Printer:
     def _as_tensors(self, program: Program, dtype: str) -> str:
         """The framework's tensors for the program's NumPy inputs, which hold bfloat16 as float32."""
         dtypes = {"x": dtype} | {operand.name: operand.dtype or dtype for operand in program.operands}
-        tensors = ((self.dialect.to_tensor.format(x=name), own) for name, own in dtypes.items())
+        tensors = ((as_tensor(self.dialect, program, name), own) for name, own in dtypes.items())
         return ", ".join(self.dialect.to_bfloat16.format(x=one) if own == "bfloat16" else one for one, own in tensors)
 
     def _as_array(self, tensor: str, dtype: str) -> str:
@@ -186,6 +206,12 @@ class Printer:
         return replace(call, arguments=arguments(call.arguments, api.parameters), applied=applied)
 
 
+def as_tensor(dialect: Dialect, program: Program, name: str) -> str:
+    """The expression that makes one of the program's inputs of the NumPy array with that name."""
+    tensor = dialect.to_tensor.format(x=name)
+    return dialect.idioms.get(program.memory_format, "{x}").format(x=tensor) if name == "x" else tensor
+
+
 def _signature(program: Program) -> list[str]:
     """An operand that a call may lack can be left out."""
     return ["x", *(f"{operand.name}=None" if operand.flag else operand.name for operand in program.operands)]
@@ -199,6 +225,12 @@ def _with_any_bias(program: Program, body: list[str], dialect: Dialect) -> list[
         *(f"{one.name} = {zeros} if {one.name} is None else {one.name}" for one in program.operands if one.flag),
         *body,
     ]
+
+
+def definitions_for(idioms: Mapping[str, str], lines: Sequence[str]) -> list[str]:
+    """Those of a graph's dialect that the lines use."""
+    defined = {key.removeprefix("define "): text for key, text in idioms.items() if key.startswith("define ")}
+    return [text for name, text in defined.items() if any(f"{name}(" in line for line in lines)]
 
 
 def idioms_of(dialect: Dialect) -> dict[str, str]:

@@ -2,8 +2,8 @@
 
 import importlib.util
 import shutil
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from conformance.adapters.framework import Framework
 from conformance.adapters.route import Exporter, Runtime, Step
@@ -29,6 +29,14 @@ class Route:
     @property
     def name(self) -> str:
         return "+".join(step.name for step in self.steps)
+
+    @cached_property
+    def at_float32(self) -> "Route":
+        exporter, runtime = self.exporter, self.runtime
+        return Route(
+            replace(exporter, config=exporter.float32) if exporter and exporter.float32 else exporter,
+            replace(runtime, config=runtime.float32) if runtime and runtime.float32 else runtime,
+        )
 
 
 @cache

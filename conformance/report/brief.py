@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from conformance.operators.causes import LOWER_PRECISION
 from conformance.report import comparison, overview, routes, text
 from conformance.report.additions import Addition
 from conformance.report.document import (
@@ -134,6 +135,10 @@ def _line(group: Group, view: Overview) -> Prose:
 def _broken_by_routes(view: Overview, results: Results) -> Block:
     """One call for each of the weightiest findings that have a step to blame."""
     blamed = [difference for difference in view.differences if difference.finding.blame and difference.results]
+    # Lowered precision is one matter of a target's settings, on however many operators.
+    rounding = [one for one in blamed if one.finding.causes == [LOWER_PRECISION.name]]
+    first = {one.finding.target: one for one in reversed(rounding)}
+    blamed = [one for one in blamed if one not in rounding or first[one.finding.target] is one]
     blocks = [_broken_call(difference, results) for difference in blamed[:_BROKEN_CALLS]]
     if rest := blamed[_BROKEN_CALLS:]:
         blocks.append(toned(f"and {text.counted(len(rest), 'more finding')} in the report", "quiet"))

@@ -19,7 +19,7 @@ _KEYS = {"padding": ". padding", "beyond": "~ beyond"}
 def document(
     case: CaseRecord, operands: Mapping[str, Tensor], reference: Result, targets: Sequence[Explanation]
 ) -> list[Block]:
-    remarks = filter(None, (case.call, case.note, case.invalid and f"The case is invalid: {case.invalid}"))
+    remarks = filter(None, (case.call, *case.calls, case.note, case.invalid and f"The case is invalid: {case.invalid}"))
     given = (block for key, operand in operands.items() for block in _numbers(case, key, operand))
     blocks: list[Block] = [Section(quoted(f"Case {case.id}"), [*map(_unbroken, remarks), *given])]
     blocks.append(Section("reference", list(_of_the_reference(case, reference))))

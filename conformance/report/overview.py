@@ -1,6 +1,7 @@
 """A run arranged for reading: counts by operator and target, and differences by cause, the weightiest first."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
@@ -148,6 +149,8 @@ class Overview:
     additions: list[Addition]
     inexpressible: int
     """How many cases are calls that no operator expresses."""
+    lacks_layers: bool
+    """The case files say that they leave some out."""
     compared_with: str
     """What the targets are held to, in words."""
 
@@ -180,6 +183,8 @@ class Overview:
             return f"No differences, but nothing was compared on {text.listed(idle)}"
         if self.inexpressible:
             return f"No differences, but {text.counted(self.inexpressible, 'case')} could not be compared"
+        if self.lacks_layers:
+            return "No differences, but some of the model's layers are left out"
         if self.targets == [REFERENCE]:
             return "The reference ran alone, and met every case"
         return f"Every call made matches {self.compared_with}"
@@ -231,7 +236,24 @@ def missed_expectations(results: Results) -> list[Result]:
 
 def remarks(results: Results) -> list[str]:
     """What could not be tried, said once."""
-    return [*not_compared(results), *without_kernels(results).values()]
+    return [*not_compared(results), *without_kernels(results).values(), *coverage(results)]
+
+
+def left_out_lines(sentences: Sequence[str]) -> list[str]:
+    return [f"Left out: {sentence}" for sentence in sentences]
+
+
+def coverage(results: Results) -> list[str]:
+    """What a verdict on a model's layers does and does not speak for. Nothing for cases that come from no model."""
+    cases = [case for case in results.cases.values() if case.origin and not case.is_gradient]
+    if not cases:
+        return left_out_lines(results.left_out)
+    chains = sum(bool(case.calls) for case in cases)
+    what = text.counted(len(cases) - chains, "layer") + (f" and {text.counted(chains, 'chain')}" if chains else "")
+    sizes = {target.sizes for target in results.targets.values() if target.name != REFERENCE}
+    exports = ", and exported with open sizes too" if sizes == {"both"} else ""
+    said = f"Covered: {what}, on generated numbers at the recorded sizes{exports}. The model itself was not run."
+    return [*left_out_lines(results.left_out), said]
 
 
 def not_compared(results: Results) -> list[str]:
@@ -283,6 +305,7 @@ def arrange(results: Results) -> Overview:
         groups=_groups(differences, targets),
         additions=additions.of_run(results),
         inexpressible=sum(bool(case.unsupported) for case in results.cases.values()),
+        lacks_layers=bool(results.left_out),
         compared_with=routes.compared_with(results.targets[name] for name in targets if name in results.targets),
     )
 

@@ -11,7 +11,8 @@ ChangeKind = Literal["regressed", "fixed", "changed", "new", "missing", "edited"
 REVISION = 3
 """Counts the corrections of the reference and the new probes, which change verdicts though no framework has changed."""
 AFTER_ANOTHER_CALL, AMONG_GUARDS = "after another call", "guard values around the input"
-"""Two of the values of `Evidence.probe`."""
+AT_OPEN_SIZES = "an export with open sizes"
+"""Some of the values of `Evidence.probe`."""
 
 
 class WrongCell(Part, frozen=True):

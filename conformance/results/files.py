@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,11 +11,11 @@ import filelock
 import msgspec
 
 from conformance.core.errors import RunError
+from conformance.results.ownership import JUNIT, PAGE
 from conformance.results.records import AnyRecord, CaseRecord, End, Finding, Result
 
 _STRICT_JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 _REPORTS = ("junit.xml", "summary.md", "index.html")
-_OPENING_BYTES = 4096
 _UNFINISHED = ("draft", "failed")
 """Beside a results file, a file with one of these endings shows that a later run did not finish."""
 
@@ -64,7 +63,7 @@ def mark_failed(directory: Path) -> None:
         with suppress(OSError), filelock.FileLock(directory / ".lock", blocking=False):
             _beside(results, "failed").write_bytes(b"")
             withdraw_reports(directory)
-            if _holds(page := directory / "index.html", "· conformance</title>".encode()):
+            if PAGE.describes(page := directory / "index.html"):
                 page.replace(_beside(page, "earlier"))
 
 
@@ -82,16 +81,7 @@ def withdraw_reports(directory: Path) -> None:
 
 def _has_our_junit(directory: Path) -> bool:
     """Other tools write a `junit.xml` too."""
-    return _holds(directory / "junit.xml", rb'<testsuites [^>]*name="conformance"')
-
-
-def _holds(file: Path, pattern: bytes) -> bool:
-    """Whether the pattern is found near the start of the file."""
-    with suppress(OSError):
-        if file.is_file():
-            with file.open("rb") as opened:
-                return re.search(pattern, opened.read(_OPENING_BYTES)) is not None
-    return False
+    return JUNIT.describes(directory / "junit.xml")
 
 
 def _is_complete(file: Path) -> bool:

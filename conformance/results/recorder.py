@@ -12,6 +12,7 @@ from conformance import __version__
 from conformance.results.changes import REVISION, Invocation
 from conformance.results.files import ResultsWriter, mark_failed, replace_atomically
 from conformance.results.natures import labelled
+from conformance.results.ownership import require_our_folder
 from conformance.results.records import FORMAT, AnyRecord, End, Result, RunRecord
 from conformance.results.store import Results
 
@@ -37,6 +38,8 @@ class ResultsRecorder:
 def preparing(out: Path | None) -> Iterator[None]:
     """For what a command does before `recording`. If that fails, what `out` holds must not pass for its results."""
     _stop_on_sigterm()
+    if out:
+        require_our_folder(out)
     try:
         yield
     except BaseException:
@@ -62,6 +65,7 @@ def recording(
     against: str = "",
     invocation: Invocation | None = None,
     revision: int = REVISION,
+    left_out: Iterable[str] = (),
 ) -> Iterator[ResultsRecorder]:
     """Writes the `run` record, and `end` if the block raises nothing. Without that, a run is unfinished.
 
@@ -78,6 +82,7 @@ def recording(
         against=against,
         invocation=invocation,
         revision=revision,
+        left_out=list(left_out),
     )
     results, started = Results(), time.monotonic()
     _stop_on_sigterm()
@@ -87,7 +92,9 @@ def recording(
             recorder.add(run)
             yield recorder
             recorder.add(End(results=len(results.results), seconds=round(time.monotonic() - started, 1)))
-    except (KeyboardInterrupt, Exception):
+    except (KeyboardInterrupt, Exception) as error:
+        if out and results.results and isinstance(error, KeyboardInterrupt):
+            error.add_note(f"the results so far are kept in {out}")
         # Without even a `run` record, the folder is another run's or cannot be written.
         if out and page and results.runs and (results.results or (out / "index.html").exists()):
             with suppress(Exception):  # The first error is the one to report.

@@ -48,6 +48,8 @@ class RunRecord(Record, frozen=True):
     """Of the reference and the probes that the verdicts rest on."""
     against: str = ""
     """The target that the others are held to."""
+    left_out: list[str] = []
+    """As the case files say."""
 
 
 class TargetRecord(Record, frozen=True):
@@ -67,6 +69,10 @@ class TargetRecord(Record, frozen=True):
     route: str = ""
     packages: dict[str, str] = {}
     """The versions of what a route's exporter and runtime need, by package."""
+    settings: dict[str, str] = {}
+    """Those in force that can change an answer, whether we set them or the framework chose them."""
+    sizes: str = ""
+    """Which exports a route was tried on: `fixed`, `open` or `both`."""
 
     @property
     def has_exporter(self) -> bool:
@@ -100,6 +106,9 @@ class CaseRecord(Record, frozen=True):
     """As a case file spells it, always with `shape`, `dtype` and `layout`."""
     digest: str
     call: str | None = None
+    calls: list[str] = []
+    """Those of a chain, whose `op` is `chain`."""
+    memory_format: str = ""
     invalid: str | None = None
     conventions: list[str] = []
     expect: dict[str, Any] | None = None

@@ -76,6 +76,10 @@ class Results:
         names = dict.fromkeys((*asked, *self.targets, *(result.target for result in self.results)))
         return [name for name in names if name != REFERENCE]
 
+    @property
+    def left_out(self) -> list[str]:
+        return list(dict.fromkeys(sentence for run in self.runs for sentence in run.left_out))
+
     def hold_to(self, name: str) -> None:
         """Makes reports compare the other targets with this one. Raises `BadInput`."""
         names = [*self.target_names, REFERENCE]

@@ -146,7 +146,7 @@ class Ledger:
         )
 
     def _confirm(self, case: Case) -> Confirmed | None:
-        judge, name = self._judge, self._judge.session.target.name
+        judge = self._judge
         judgement, at_first = self._as_written(case), traits(case)
         wanted = {fault for fault, _ in faults(case, judgement)}
         if not wanted:
@@ -163,7 +163,20 @@ class Ledger:
         case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)
         is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
         condition = traits(case) & at_first if is_by_symptom else None
-        api = judgement.program.api
+        return self._named(case, judgement, wanted, condition)
+
+    def adopt(self, case: Case, judgement: Judgement) -> None:
+        """A fault that only a chain or open sizes show, and which has been confirmed. Its operators tell it apart."""
+        ops = tuple(link.op for link in case.links or [case])
+        fault: Fault = (judgement.verdict, *ops, *(cause.kind for cause in judgement.causes), judgement.blame)
+        if not any(fault in known.faults for known in self._confirmed):
+            self._confirmed.append(found := self._named(case, judgement, {fault}, None))
+            self._on_finding(found)
+
+    def _named(
+        self, case: Case, judgement: Judgement, wanted: set[Fault], condition: frozenset[str] | None
+    ) -> Confirmed:
+        judge, name, api = self._judge, self._judge.session.target.name, judgement.program.api
         place = [] if condition is None else [api, *sorted(condition)]
         label = "-".join(cause.topic.replace(" ", "_") for cause in judgement.causes) or judgement.verdict
         suffix = finding_id(name, sorted(map(repr, wanted)), place)[-6:]

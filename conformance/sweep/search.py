@@ -1,11 +1,12 @@
 """Sweeps one target: every API's plain calls, then rounds of others, with pauses to confirm what has turned up."""
 
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from conformance.judge.judge import Judge
-from conformance.sweep import grid, pairs
+from conformance.sweep import grid, neighbours, pairs
 from conformance.sweep.ledger import Ledger
 from conformance.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, plain_units, run_unit
 
@@ -16,6 +17,8 @@ _SEARCH_SHARE = 0.85
 """The rest of the budget is kept for confirming what the last rounds find."""
 _FIRST_ROUND_SHARE = 0.55
 """The first round turns up most of the faults, so most of the confirming comes after it."""
+_NEIGHBOURS_SHARE = 0.25
+"""On a route, for chains and open sizes."""
 _LEEWAY = 1.3
 """How far a unit may overdraw its even share of the time. Much more, and the last APIs of a round starve."""
 
@@ -23,6 +26,8 @@ _LEEWAY = 1.3
 @dataclass
 class SweepCoverage:
     calls: int = 0
+    chains: int = 0
+    """Of those calls."""
     plain: int = 0
     """APIs whose plain calls were all made."""
     rounds: int = 0
@@ -74,6 +79,9 @@ def search(
             answered[outcome.unit.api] += outcome.answered
             yield outcome
 
+    if judge.session.target.route:
+        _neighbours(judge, ledger, seed, _after_share(_NEIGHBOURS_SHARE, deadline), coverage, rounds)
+
     stop = _after_share(_SEARCH_SHARE, deadline)
     unfinished, number = list(apis), 0
     while unfinished and time.monotonic() < stop:
@@ -103,6 +111,17 @@ def search(
     ledger.examine(deadline)
     coverage.idle, coverage.unreached = len(reached) - coverage.apis, len(apis) - len(reached)
     coverage.unexamined = len({(key.fault, key.traits) for key, _, _ in ledger.pending()})
+
+
+def _neighbours(
+    judge: Judge, ledger: Ledger, seed: int, stop: float, coverage: SweepCoverage, rounds: int | None
+) -> None:
+    for case in itertools.islice(neighbours.drawn_cases(judge.session, seed), rounds and rounds * DRAWN_CALLS):
+        if time.monotonic() > stop:
+            return
+        coverage.calls, coverage.chains = coverage.calls + 1, coverage.chains + bool(case.links)
+        if found := neighbours.judged(judge, case):
+            ledger.adopt(case, found)
 
 
 def _after_share(share: float, deadline: float) -> float:

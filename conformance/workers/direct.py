@@ -99,9 +99,13 @@ class DirectSession(Session):
 
     def abort(self) -> None:
         self._supervisor.abort()
+        for companion in self.companions:
+            companion.abort()
 
     def close(self) -> None:
         self._supervisor.close()
+        for companion in self.companions:
+            companion.close()
 
     @property
     def calls_in_child(self) -> list[Request]:

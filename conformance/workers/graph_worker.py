@@ -57,10 +57,19 @@ def split(model: Any, inputs: list[list[str]], outputs: list[int]) -> dict[str, 
     return {
         "opset": _opset(whole),
         "parts": [
-            {"model": np.frombuffer(part.SerializeToString(), "uint8"), "nodes": _described(part.graph, names)}
+            {
+                "model": np.frombuffer(part.SerializeToString(), "uint8"),
+                "nodes": _described(part.graph, names),
+                "sizes": _sizes(part.graph),
+            }
             for part, names in zip(parts, inputs)
         ],
     }
+
+
+def _sizes(graph: Any) -> list[int | None]:
+    first = [one for one in graph.input if one.name in _input_names(graph)[:1]]
+    return [axis.dim_value if axis.dim_value > 0 else None for one in first for axis in one.type.tensor_type.shape.dim]
 
 
 def _described(graph: Any, inputs: list[str]) -> list[str]:

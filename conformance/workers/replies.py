@@ -31,6 +31,8 @@ class Request(NamedTuple):
     """The call has no answer by the definition. One that is answered all the same may have written anywhere."""
     afresh: bool = False
     """To be the first call of a new child. On a route, it is also exported anew, and alone."""
+    exported_at: Mapping[str, Array] | None = None
+    """On a route: the operands to export the call on, with its sizes left open."""
 
     @property
     def inputs(self) -> dict[str, Array]:
@@ -88,6 +90,11 @@ class ExportedModel:
     nodes: list[str]
     is_shared: bool
     """Whether it was cut out of a model of many calls."""
+    sizes: Sequence[int | None] = ()
+    """Those that it declares for its first input. None where one is open."""
+
+    def takes(self, shape: Sequence[int]) -> bool:
+        return all(declared in (None, size) for declared, size in zip(self.sizes, shape, strict=False))
 
 
 class History:

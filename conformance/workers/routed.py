@@ -40,6 +40,10 @@ class _Call:
     request: Request
     source: str
     operands: Mapping[str, Array] = field(repr=False)
+    example: Mapping[str, Array] = field(repr=False)
+    """What it is exported on."""
+    open_axes: list[list[int]] | None
+    """For each of the model's inputs."""
 
     @property
     def inputs(self) -> list[Array]:
@@ -50,14 +54,15 @@ class _Call:
         return len(self.request.program.outputs)
 
     @property
-    def kind(self) -> tuple[str, str]:
+    def kind(self) -> tuple[str, str, bool]:
         """Calls of one kind tend to be refused together."""
-        return self.request.program.api, self.request.dtype
+        return self.request.program.api, self.request.dtype, bool(self.open_axes)
 
     def key(self, *, with_inputs: bool = False) -> str:
         """Equal for calls that export the same model."""
         hashed, held = hashlib.sha256(self.source.encode()), exported.constant_names(self.request.program)
-        for name, array in self.operands.items():
+        hashed.update(repr(self.open_axes).encode())
+        for name, array in (self.operands if with_inputs else self.example).items():
             hashed.update(f"{name}{array.dtype}{array.shape}".encode())
             hashed.update(array.tobytes() if with_inputs or name in held else b"")
         return hashed.hexdigest()
@@ -74,12 +79,12 @@ class RoutedSession(Session):
         self.forks = self._unrouted.forks
         self._exporting = exporter_worker(self.exporter, target, timeout)
         self._running = self.route.runtime and runtime_worker(self.route.runtime, target, timeout)
-        self._other_runtimes: dict[Runtime, StepWorker | None] = {}
+        self._other_runtimes: dict[str, StepWorker | None] = {}
         self._models = LRUCache[str, ExportedModel | Reply](_KEPT_BYTES, _room_for)
         """By the call's key: its model, or how its export failed."""
         self._answers: dict[str, Reply] = {}
         """From batches that the exporter ran itself. Each is given out once."""
-        self._refused: set[tuple[str, str]] = set()
+        self._refused: set[tuple[str, str, bool]] = set()
         self._aborted = False
 
     def start(self) -> None:
@@ -88,10 +93,13 @@ class RoutedSession(Session):
             self.signatures, self.dialect = self.unrouted.signatures, self.unrouted.dialect
             if not self.exporter.differentiable:
                 self.dialect = replace(self.dialect, gradient="")
-            versions = [self._exporting.versions(self.exporter)]
+            steps = [self._exporting.described(self.exporter)]
             if self._running and self.route.runtime:
-                versions.append(self._running.versions(self.route.runtime))
-            self.facts = self.unrouted.facts | {"packages": _merged(versions)}
+                steps.append(self._running.described(self.route.runtime))
+            self.facts = self.unrouted.facts | {
+                "packages": _merged([step["versions"] for step in steps]),
+                "settings": _merged([part["settings"] for part in (self.unrouted.facts, *steps)]),
+            }
             self._try_exporter()
         except BaseException:
             self.close()
@@ -192,18 +200,28 @@ class RoutedSession(Session):
 
     def output_on(self, runtime: Runtime, request: Request) -> Output | None:
         """What another runtime makes of the request's model, if it is installed beside the route's own."""
-        if runtime not in self._other_runtimes and not self._aborted:
-            self._other_runtimes[runtime] = other = runtime_worker(runtime, self.target, self.timeout)
+        if runtime.name not in self._other_runtimes and not self._aborted:
+            self._other_runtimes[runtime.name] = other = runtime_worker(runtime, self.target, self.timeout)
             try:
                 other.start()
             except RunError:
-                self._other_runtimes[runtime] = None
-        started = self._other_runtimes.get(runtime)
+                self._other_runtimes[runtime.name] = None
+        started = self._other_runtimes.get(runtime.name)
         return self._on_runtime(started, self._call(request._replace(repeats=1))).output if started else None
 
     @property
     def _workers(self) -> list[Startable]:
-        return [one for one in (self._unrouted, self._exporting, self._running, *self._other_runtimes.values()) if one]
+        return [
+            one
+            for one in (
+                self._unrouted,
+                self._exporting,
+                self._running,
+                *self._other_runtimes.values(),
+                *self.companions,
+            )
+            if one
+        ]
 
     def _call(self, request: Request) -> _Call:
         program, dialect = request.program, self.dialect
@@ -214,7 +232,15 @@ class RoutedSession(Session):
             exported.definitions(self.printer, program, request.dtype),
             f"def to_array(x):\n    return {dialect.to_numpy.format(x='x')}\n",
         ]
-        return _Call(request, "\n".join(source), operands)
+        example = request.exported_at and for_worker(self.arranged(request._replace(operands=request.exported_at)))
+        return _Call(request, "\n".join(source), operands, example or operands, self.open_axes(request))
+
+    def open_axes(self, request: Request) -> list[list[int]] | None:
+        """For each of the model's inputs. None for a model of fixed sizes."""
+        if request.program.meaning is None or not (request.exported_at or self.target.exports == "open"):
+            return None
+        axes = exported.open_axes(request.program, request.operands["x"].shape)
+        return [axes for _ in exported.input_names(request.program)]
 
     def _on_runtime(self, runtime: StepWorker, call: _Call) -> Reply:
         if (model := self._models.get(call.key())) is None:
@@ -239,7 +265,7 @@ class RoutedSession(Session):
         if opset and reply["opset"] != opset:
             return Reply((Refusal(f"asked for opset {opset}, it wrote opset {reply['opset']}"),))
         self.options = replace(self.options, opset=self.options.opset or reply["opset"])
-        return [ExportedModel(part["model"], part["nodes"], is_shared=len(calls) > 1) for part in reply["parts"]]
+        return [ExportedModel(part["model"], part["nodes"], len(calls) > 1, part["sizes"]) for part in reply["parts"]]
 
     def _converted(self, calls: Sequence[_Call], seconds: float) -> list[Reply] | Reply:
         key, repeats = "".join(call.key() for call in calls), max(call.request.repeats for call in calls)
@@ -305,7 +331,11 @@ def _room_for(made: ExportedModel | Reply) -> int:
 
 
 def _sent(calls: Sequence[_Call]) -> list[dict[str, Any]]:
-    return [{"source": call.source, "operands": dict(call.operands)} for call in calls]
+    return [
+        {"source": call.source, "operands": dict(call.example), "open_axes": call.open_axes}
+        | ({} if call.example is call.operands else {"run_on": dict(call.operands)})
+        for call in calls
+    ]
 
 
 def _merged(versions: Sequence[Mapping[str, str]]) -> dict[str, str]:

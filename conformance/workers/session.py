@@ -32,6 +32,8 @@ class Session(ABC):
         self.target, self.framework, self.timeout = target, target.framework, timeout
         self.options = target.options
         """With the opset filled in, once started."""
+        self.companions: list[Session] = []
+        """Those that were started for this one's sake, and end with it."""
 
     @abstractmethod
     def start(self) -> None:

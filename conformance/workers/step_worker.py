@@ -1,7 +1,7 @@
 """What the worker of a route's step does: export programs, or load and run ONNX models.
 
 Workers load this file by path, so it keeps to Python 3.9, the standard library and NumPy. The loader gives it `FILE`,
-the step's own. A reply has `error` if the step refused.
+the step's own, and that one's `CONFIG`. A reply has `error` if the step refused.
 """
 
 from __future__ import annotations
@@ -42,6 +42,7 @@ def imported(path: str, **given: Any) -> Any:
 # Paddle, for one, keeps its temporary files under the home directory. The worker runs in a scratch directory.
 os.environ["HOME"] = str(Path.cwd())
 step = imported(globals()["FILE"])
+getattr(step, "CONFIG", {}).update(globals()["CONFIG"])
 
 
 def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str, Any]]:
@@ -108,9 +109,11 @@ def _programs(calls: list[dict[str, Any]]) -> Iterator[list[Any]]:
                 del sys.modules[module.__name__]
 
 
-def _exported(modules: list[Any], opset: int | None) -> Any:
+def _exported(calls: list[dict[str, Any]], modules: list[Any], opset: int | None) -> Any:
+    axes = [own for call, one in zip(calls, modules) for own in call["open_axes"] or [[] for _ in one.inputs]]
+    last = (opset, axes) if any(axes) else (opset,)
     if len(modules) == 1:
-        return step.export(modules[0].function, modules[0].inputs, modules[0].members, opset)
+        return step.export(modules[0].function, modules[0].inputs, modules[0].members, *last)
     parts = [(module.function, len(module.inputs)) for module in modules]
 
     def together(*inputs: Any) -> tuple[Any, ...]:
@@ -121,33 +124,35 @@ def _exported(modules: list[Any], opset: int | None) -> Any:
         return tuple(results)
 
     members = {f"{name}{i}": member for i, module in enumerate(modules) for name, member in module.members.items()}
-    return step.export(together, [x for module in modules for x in module.inputs], members, opset)
+    return step.export(together, [x for module in modules for x in module.inputs], members, *last)
 
 
 @refusing
-def versions(modules: dict[str, str]) -> dict[str, Any]:
+def described(modules: dict[str, str]) -> dict[str, Any]:
     def version(module: str, package: str) -> str:
         try:
             return importlib.metadata.version(package)
         except importlib.metadata.PackageNotFoundError:
             return str(getattr(importlib.import_module(module), "__version__", "unknown"))
 
-    return {"versions": {package: version(module, package) for module, package in modules.items()}}
+    versions = {package: version(module, package) for module, package in modules.items()}
+    return {"versions": versions, "settings": getattr(step, "settings", dict)()}
 
 
 @refusing
 def export(calls: list[dict[str, Any]], opset: int | None) -> dict[str, Any]:
     """One ONNX `model` that makes all the calls."""
     with _programs(calls) as modules:
-        return {"model": np.frombuffer(_exported(modules, opset), "uint8")}
+        return {"model": np.frombuffer(_exported(calls, modules, opset), "uint8")}
 
 
 @refusing
 def convert_and_run(calls: list[dict[str, Any]], key: str, repeats: int) -> dict[str, Any]:
     """For an exporter that runs what it makes. `runs` has all the calls' outputs for each repeat."""
-    with _programs(calls) as modules:
-        function = _kept(key, lambda: _exported(modules, None))
-        inputs = [x for module in modules for x in module.inputs]
+    others = [{**call, "operands": call["run_on"]} for call in calls if "run_on" in call]
+    with _programs(calls) as modules, _programs(others) as at_other_sizes:
+        function = _kept(key, lambda: _exported(calls, modules, None))
+        inputs = [x for module in at_other_sizes or modules for x in module.inputs]
 
         def array(output: Any) -> Any:
             return np.array(output if isinstance(output, (np.ndarray, np.generic)) else modules[0].to_array(output))

@@ -31,13 +31,13 @@ class StepWorker(Supervisor):
         value: Message = received["value"]
         return Reply((Refusal.of(value),)) if "error" in value else value
 
-    def versions(self, step: Step) -> dict[str, str]:
-        """The version of each of the step's packages, by the package's name."""
+    def described(self, step: Step) -> Message:
+        """The `versions` of the step's packages by their names, and its `settings`."""
         modules = {module: wanted.split()[-1] for module, wanted in step.packages.items()}
-        reply = self.call("versions", seconds=START_TIMEOUT, modules=modules)
+        reply = self.call("described", seconds=START_TIMEOUT, modules=modules)
         if isinstance(reply, Reply):
             raise RunError(cannot_start(self.target, reply.failure))
-        return dict(reply["versions"])
+        return reply
 
     def _logged_error(self) -> str:
         log = Path(self.process.scratch, "step.log") if self.process else None
@@ -86,7 +86,7 @@ _PRIVATE_CACHES = {"XDG_CACHE_HOME": "cache"}
 
 def _loading(step: Step, *files: str) -> str:
     paths = [str(Path(__file__).with_name(name)) for name in files]
-    given = {"FILE": str(step.file.absolute())}
+    given = {"FILE": str(step.file.absolute()), "CONFIG": dict(step.config)}
     return (
         "import runpy\n"
         "FUNCTIONS = {}\n"

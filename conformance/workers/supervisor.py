@@ -41,7 +41,7 @@ class Supervisor:
         self.options = target.options
         """With the opset filled in, once started."""
         self.facts: Message = {}
-        """`version`, `numpy`, `python`, `devices` and `faults`."""
+        """`version`, `numpy`, `python`, `devices`, `faults` and `settings`."""
         self.forks = target.framework.forks and target.options.device == "cpu"
         """Whether a fresh child costs a fork, and not an import."""
         self.children_ended = 0
@@ -56,13 +56,14 @@ class Supervisor:
         """Returns an entry for each of the APIs that the installed version has: its signature, if that can be read."""
         try:
             self.send([{"do": "signatures", "apis": list(apis)}], START_TIMEOUT)
-            signatures: dict[str, Message | None] = self._checked(receive(self._open_channel))["signatures"]
+            reply = self._checked(receive(self._open_channel))
         except BaseException as error:
             failure = self._cannot_start(error) if isinstance(error, Died | TimeoutError) else error
             self.close()
             raise failure from None
         self._is_used = False
-        return signatures
+        self.facts["settings"] = reply["settings"]
+        return dict(reply["signatures"])
 
     def send(self, messages: Sequence[Message], seconds: float = 0) -> None:
         """Each reply may then take so many seconds, or else the timeout."""

@@ -7,6 +7,7 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from conformance.adapters.framework import Framework, Options
@@ -15,7 +16,8 @@ from conformance.core.errors import BadInput, suggestion
 from conformance.programs import catalog
 from conformance.programs.routes import Route, find_route, routed_framework
 
-_KEYS = ("python", "device", "mode", "opset", "route", "runtime_python")
+_KEYS = ("python", "device", "mode", "opset", "precision", "route", "runtime_python", "sizes")
+_CHOICES = {"precision": ("default", "float32"), "sizes": ("both", "fixed", "open")}
 _SECOND_NAMES = {"onnx": "onnxruntime"}
 _SPELLING = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<framework>[^=:]+)(?::(?P<settings>.*))?")
 
@@ -31,6 +33,8 @@ class Target:
     route: Route | None = None
     runtime_python: str | None = None
     """The interpreter of the runtime that follows an exporter, if it is not `python`."""
+    sizes: str = "both"
+    """Which exports to try, where the exporter can leave sizes open."""
 
     @property
     def exporter(self) -> Exporter | None:
@@ -45,7 +49,33 @@ class Target:
         """Text for `parse_target`. It leaves out this process's interpreter, so it also works on another machine."""
         settings = {"python": self.python if self.python != sys.executable else None, **vars(self.options)}
         settings |= {"route": self.route and self.route.name, "runtime_python": self.runtime_python}
-        return f"{self.name}={self.framework.name}:" + ",".join(f"{k}={v}" for k, v in settings.items() if v)
+        settings |= {"sizes": self.sizes}
+        given = {key: value for key, value in settings.items() if value and value not in _CHOICES.get(key, ())[:1]}
+        return f"{self.name}={self.framework.name}:" + ",".join(f"{key}={value}" for key, value in given.items())
+
+    @property
+    def exports(self) -> str:
+        """`sizes`, as far as the route can do that. Empty without an exporter."""
+        return "" if self.exporter is None else self.sizes if self.exporter.open_sizes else "fixed"
+
+    @cached_property
+    def at_float32(self) -> "Target":
+        route, framework = self.route and self.route.at_float32, self.framework
+        if route and not route.exporter:
+            framework = routed_framework(catalog.framework(framework.name), route)
+        return replace(self, options=replace(self.options, precision="float32"), route=route, framework=framework)
+
+    @cached_property
+    def keeping_float32(self) -> str:
+        """The settings that `precision=float32` would add. Empty for a target that never lowers precision."""
+        if self.options.precision == "float32" or not (self.route or self.options.device != "cpu"):
+            return ""
+        usual, exact = (self.framework.dialect(one.options).environment for one in (self, self.at_float32))
+        added = {name: value for name, value in exact.items() if name not in usual}
+        added |= {
+            name: value for step in (self.route.steps if self.route else ()) for name, value in step.float32.items()
+        }
+        return " and ".join(f"{name}={value}" for name, value in added.items())
 
 
 def parse_target(text: str) -> Target:
@@ -66,6 +96,8 @@ def parse_target(text: str) -> Target:
             raise BadInput(f'target "{text}": unknown key "{key}".{hint}')
         if not value or key in settings:
             raise BadInput(f'target "{text}": {key} needs one value')
+        if value not in _CHOICES.get(key, [value]):
+            raise BadInput(f'target "{text}": {key} must be one of {", ".join(_CHOICES[key])}, not "{value[:60]}"')
         settings[key] = value
     try:
         route = find_route(framework, settings["route"]) if "route" in settings else None
@@ -78,7 +110,9 @@ def parse_target(text: str) -> Target:
     if route and not route.exporter:
         python, runtime_python = runtime_python or python, None
     name = parts["name"] or (f"{written}+{route.name}" if route else framework.name)
-    return Target(name.strip(), framework, options, python, route=route, runtime_python=runtime_python)
+    sizes = settings.get("sizes", "both")
+    target = Target(name.strip(), framework, options, python, route=route, runtime_python=runtime_python, sizes=sizes)
+    return target.at_float32 if settings.get("precision") == "float32" else target
 
 
 def _interpreter(path: str) -> str:
@@ -101,6 +135,10 @@ def _options(framework: Framework, route: Route | None, settings: dict[str, str]
         raise ValueError("routes run only on the CPU")
     if "runtime_python" in settings and not (route and route.runtime):
         raise ValueError("runtime_python needs a route that ends in a runtime, such as route=onnx+onnxruntime")
+    if "sizes" in settings and not (route and route.exporter):
+        raise ValueError("sizes needs a route with an exporter, such as route=onnx+onnxruntime")
+    if settings.get("sizes") == "open" and route and route.exporter and not route.exporter.open_sizes:
+        raise ValueError(f"{route.exporter.title} is given fixed sizes only")
     if opset is not None and not (framework.has_opset or (route and route.runtime)):
         raise ValueError(f"{f'the route {route.name}' if route else framework.name} has no opset")
     if opset is not None and not re.fullmatch(r"[1-9][0-9]{0,3}", opset):

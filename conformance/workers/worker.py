@@ -56,6 +56,10 @@ class Driver:
         """Such as `["cpu", "cuda:0"]`. Called after the fork."""
         return ["cpu"]
 
+    def settings(self) -> dict[str, str]:
+        """What the framework has chosen by itself that can change an answer. Called after the fork."""
+        return {}
+
     def check_gpu(self) -> None:
         """Raises to say why this installation cannot use a GPU. Only called when the target's device is not the CPU."""
 
@@ -133,7 +137,8 @@ def inspected(function: Any) -> dict[str, Any] | None:
 
 def signatures(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     present = [api for api in request["apis"] if driver.has(api)]
-    return {"signatures": {api: driver.signature(api) or inspected(driver._find(api)) for api in present}}
+    found = {api: driver.signature(api) or inspected(driver._find(api)) for api in present}
+    return {"signatures": found, "settings": driver.settings()}
 
 
 def packed(values: Any, indices: Any, dtype: Any) -> dict[str, Any]:

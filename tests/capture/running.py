@@ -11,10 +11,10 @@ from conformance.casefile.load import load_cases
 PROGRAMS = Path(__file__).with_name("programs")
 
 
-def captured(folder, *words, cwd=PROGRAMS):
+def captured(folder, *words, cwd=PROGRAMS, chains=False):
     done = conformance("capture", "--out", folder / "layers.yaml", "--", sys.executable, *words, cwd=cwd)
     assert done.returncode == 0, done.stderr
-    return done, load_cases([folder / "layers.yaml"])
+    return done, [case for case in load_cases([folder / "layers.yaml"]) if chains or not case.links]
 
 
 def plain_output(*words):

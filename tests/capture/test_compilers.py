@@ -58,4 +58,4 @@ def test_the_other_frameworks_compilers(tmp_path, name):
     assert done.stdout == plain_output(program, tmp_path)
     assert by_batch(cases) == expected
     assert {place.partition(":")[0] for case in cases for place in case.places} == {program}
-    assert re.search(f"Not recorded: {program}.*{listed}", done.stderr)
+    assert re.search(f"Left out: {program}.*{listed}", done.stderr)

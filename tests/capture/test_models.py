@@ -74,7 +74,9 @@ def test_a_models_calls_are_captured_in_order_with_their_names_and_places(tmp_pa
     assert [
         (c.id, c.call.api, c.input.shape, c.operation.output_shape(c.input.shape), c.layers, *c.places) for c in cases
     ] == [(*case, places[place]) for *case, place in expected]
-    assert re.findall(r"Not recorded: (\S+): (\S+)", done.stderr) == [(places[place], api) for place, api in missed]
+    listed = re.findall(r"Left out: (\S+:\d+): (\S+)", done.stderr)
+    assert listed == [(places[place], api) for place, api in missed]
+    assert [case.id for case in cases if case.follows_size] == ([] if name == "keras" else ["Net/pad"])
 
 
 @pytest.mark.accept
@@ -85,7 +87,11 @@ def test_a_model_prints_what_it_prints_alone_and_its_cases_run(tmp_path, name):
     target = name.replace("keras", "tensorflow")
     ran = conformance("run", "layers.yaml", "-t", target, "--out", ".", cwd=tmp_path)
     assert ran.returncode == 0, ran.stderr
-    answered = [one for one in records(tmp_path, "result") if one["target"] == target and "output" in one]
+    answered = [
+        one
+        for one in records(tmp_path, "result")
+        if one["target"] == target and "output" in one and " + " not in one["api"]
+    ]
     assert {(one["case"], one["call"]) for one in answered} == {(case.id, str(case.call)) for case in cases}
 
 

@@ -73,14 +73,13 @@ def test_a_signal_reaches_the_program_once_and_loses_nothing(tmp_path, send, num
         ([sys.executable, "-c", "raise SystemExit(7)"], 7, "made no pooling"),
         ([sys.executable, "-I", "-c", "pass"], 3, "started no Python that reads PYTHONPATH"),
         (["train.py"], 2, "Write: python train.py"),
-        ([sys.executable, "layers.yaml"], 2, "is part of the command"),
     ],
 )
 def test_with_nothing_seen_the_file_is_left_as_it_was(tmp_path, command, status, said):
-    (tmp_path / "layers.yaml").write_text("earlier")
+    (tmp_path / "layers.yaml").write_text(earlier := "cases:\n  - id: earlier\n    origin: [train.py:1]\n")
     done = capture(tmp_path, *command)
     assert (done.returncode, said in done.stderr, done.stdout) == (status, True, "")
-    assert (tmp_path / "layers.yaml").read_text() == "earlier"
+    assert (tmp_path / "layers.yaml").read_text() == earlier
 
 
 def test_the_programs_own_path_and_sitecustomize_still_hold(tmp_path):

@@ -39,10 +39,12 @@ def torch_models(tmp_path_factory):
 
 def imported(model, *shapes):
     """The cases by the layer's name, and the reasons by the name of each layer that was left out."""
-    result = import_model(model, shapes)
-    (path := model.with_suffix(".yaml")).write_text(result.text, encoding="utf-8")
-    cases = {case.id.removeprefix(f"{model.stem}/"): case for case in load_cases([path])}
-    return cases, {layer.name: layer.reason for layer in result.skipped}
+    listing = import_model(model, shapes).listing
+    (path := model.with_suffix(".yaml")).write_text(listing.source, encoding="utf-8")
+    cases = {case.id.removeprefix(f"{model.stem}/"): case for case in load_cases([path]) if not case.links}
+    return cases, {
+        name: why for why, names in listing.places.items() for name in names if "not known, so it runs" not in why
+    }
 
 
 def onnx_model(folder, text):
@@ -66,7 +68,7 @@ def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
     assert cases["row"].input.layout == "channels_first"
     assert (cases["conv"].operation.stride, cases["conv"].operation.padding) == ((2, 2), "same")
     assert "activation=relu" in cases["conv"].note and not cases["up"].note
-    assert list(skipped) == ["separable"] and "out of scope" in skipped["separable"]
+    assert list(skipped) == ["separable", "up_sampling2d"] and "out of scope" in skipped["separable"]
 
 
 def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
@@ -81,7 +83,7 @@ def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
         "half": (1, 3, 2, 2),
         "frames/frame": (1, 6, 8, 3),
     }
-    assert cases["first"].note == "Also second"
+    assert cases["first"].layers == ("first", "second")
     assert cases["half"].input.dtype == "float16"
     assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("any size[")] == [(1, 2)] * 3
     assert list(skipped) == ["opaque"]
@@ -118,7 +120,7 @@ def test_importing_loads_no_framework(keras_models, torch_models):
 import sys, pathlib
 from conformance.importers.cases import import_model
 for model in {[str(keras_models / "nested.keras"), str(torch_models / "opset10.onnx")]}:
-    assert import_model(pathlib.Path(model)).entries
+    assert import_model(pathlib.Path(model)).layers
 print(sorted({{"keras", "tensorflow", "onnx", "onnxruntime"}} & set(sys.modules)))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "[]\n"
@@ -134,7 +136,7 @@ def test_a_torch_export_gets_the_shapes_that_torch_saw(torch_models, opset):
     assert (cases["mirror"].operation.pads[2:], cases["mirror"].operation.mode) == (((3, 0), (1, 2)), "reflect")
     assert (cases["fill"].operation.pads[2:], cases["fill"].operation.value) == (((-1, 2), (0, 1)), 1.5)
     assert cases["branch"].operation.count_include_pad
-    assert "again" in cases["branch"].note
+    assert any("again" in name for name in cases["branch"].layers)
     assert (cases["conv"].others["w"].shape, skipped) == ((4, 3, 3, 3), {})
 
 
@@ -227,7 +229,7 @@ def test_a_damaged_keras_config_is_bad_input(tmp_path, config):
 def test_the_command_writes_the_file_and_lists_what_it_left_out(keras_models, tmp_path):
     result = CliRunner().invoke(main, ["import", str(keras_models / "nested.keras"), "--out", str(tmp_path / "c.yaml")])
     assert (result.exit_code, result.stdout) == (0, "")
-    assert "Not converted: opaque: Lambda" in result.stderr
+    assert "Left out: opaque: Lambda" in result.stderr
     assert "Imported 10 layers as 9 cases" in result.stderr
     assert load_cases([tmp_path / "c.yaml"])
 
@@ -257,12 +259,12 @@ def test_the_command_never_overwrites_the_model(keras_models):
 )
 def test_an_imported_model_runs_on_its_own_framework(request, tmp_path, models, name, target, differences):
     model = request.getfixturevalue(models) / name
-    cases, _ = imported(model)
+    imported(model)
     result = CliRunner().invoke(main, ["run", str(model.with_suffix(".yaml")), "-t", target, "--out", str(tmp_path)])
     assert result.exit_code == 0, result.output
     lines = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
     ran = {r["case"]: r["causes"] or r["verdict"] for r in lines if r["type"] == "result" and r["target"] == target}
-    assert ran == {case.id: "match" for case in cases.values()} | differences
+    assert ran == {case.id: "match" for case in load_cases([model.with_suffix(".yaml")])} | differences
 
 
 RESNET_STEM = """
@@ -282,4 +284,4 @@ def test_the_manuals_commands_give_what_it_shows(tmp_path):
     importing, running = (conformance(*line.split()[1:], cwd=tmp_path) for line in blocks["sh"].splitlines())
     assert blocks[""] in importing.stdout + importing.stderr
     assert (tmp_path / "cases/resnet50.yaml").read_text() == blocks["yaml"]
-    assert "Every call made matches" in running.stdout
+    assert "No differences, but some of the model's layers are left out" in running.stdout

@@ -32,8 +32,8 @@ main (float[N, 3, H, W] image, float[N, 1, H, W] mask, float[N, 2, T] sound) => 
 
 def cases_of(folder, text, *shapes):
     (folder / "m.onnxtxt").write_text(text)
-    (folder / "m.yaml").write_text(importing.import_model(folder / "m.onnxtxt", shapes).text)
-    return load_cases([folder / "m.yaml"])
+    (folder / "m.yaml").write_text(importing.import_model(folder / "m.onnxtxt", shapes).listing.source)
+    return [case for case in load_cases([folder / "m.yaml"]) if not case.links]
 
 
 @pytest.mark.parametrize("count", [150, pytest.param(3000, marks=pytest.mark.accept)])
@@ -44,15 +44,15 @@ def test_generated_models_get_the_shapes_that_the_runtime_computes(tmp_path, mon
     for model in models:
         readings = msgspec.convert(model["readings"], list[Reading])
         monkeypatch.setattr(importing, "_read_onnx", lambda path, shapes, readings=readings: readings)
-        imported = importing.import_model(tmp_path / f"model{model['seed']}.onnx")
-        (tmp_path / "m.yaml").write_text(imported.text)
+        imported = importing.import_model(tmp_path / f"model{model['seed']}.onnx").listing
+        (tmp_path / "m.yaml").write_text(imported.source)
         cases = load_cases([tmp_path / "m.yaml"]) if imported.entries else []
-        by_layer = {int(place.rpartition("v")[2]): case for case in cases for place in case.places}
+        by_layer = {int(place.rpartition("v")[2]): case for case in cases if not case.links for place in case.places}
         for number, shape in enumerate(model["shapes"][1:], 1):
             # One cell may come from a window that is too large for its input, which only the runtime takes.
             if min(shape[2:]) < 2:
                 break
-            assert number in by_layer, (model["seed"], imported.skipped)
+            assert number in by_layer, (model["seed"], imported.left_out)
             case = by_layer[number]
             imported_shapes = [case.input.shape, case.operation.output_shape(case.input.shape)]
             assert imported_shapes == [tuple(model["shapes"][number - 1]), tuple(shape)], (
@@ -162,9 +162,10 @@ def test_convolutions_that_are_not_imported_are_listed_with_the_reason(tmp_path)
       d = ConvInteger (q, q)
     }
     """)
-    imported = importing.import_model(tmp_path / "m.onnxtxt")
-    assert "shape: [1, 2, d2, 6]" in imported.text
-    assert {layer.name: layer.reason.rpartition(". ")[2] for layer in imported.skipped} == {
+    imported = importing.import_model(tmp_path / "m.onnxtxt").listing
+    assert "shape: [1, 2, d2, 6]" in imported.source
+    assert {name: why.rpartition(". ")[2] for why, names in imported.places.items() for name in names} == {
+        "m/a": "the size of its input is not known, so it runs at a few small sizes only",
         "b": "the shape of its weights is not known",
         "c": "Deformable convolution is out of scope.",
         "d": "Quantised operators are out of scope.",

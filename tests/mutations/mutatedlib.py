@@ -13,13 +13,15 @@ import summing
 from conformance import reference
 from conformance.operators import OPERATORS, key_of
 
-THRESHOLD = 2048
+THRESHOLD = 1024
 _first_seen, _last_call = {}, {}
 
 
 def _in_one_cell(array):
-    changed = array.copy()
-    changed.flat[array.size // 2] = 1.5 * np.abs(array[np.isfinite(array)]).max(initial=0) + 1
+    """Of `dy`, one that is no padding and no gap, as those pass nothing back."""
+    changed, y = array.copy(), _last_call.get("y")
+    cells = np.flatnonzero(y) if y is not None and y.shape == array.shape and y.any() else range(array.size)
+    changed.flat[cells[len(cells) // 2]] = 1.5 * np.abs(array[np.isfinite(array)]).max(initial=0) + 1
     return changed
 
 
@@ -51,12 +53,12 @@ def _at(place, array):
 
 def forward(op, name, x, *operands, bias=None, **params):
     given = dict(zip(("x", *(operand.name for operand in OPERATORS[op].operands)), (x, *operands, bias), strict=False))
-    _last_call.update(op=op, name=name, given=given, params=params)
+    _last_call.update(op=op, name=name, given=given, params=params, y=None)
     if name.startswith("right "):
         return summing.RIGHT[name.split()[1]][1](x, *operands, **({} if bias is None else {"bias": bias}), **params)
-    return _at(
-        "y", _called(getattr(reference, op), {key: _at(key, one) for key, one in given.items() if one is not None})
-    )
+    y = _called(getattr(reference, op), {key: _at(key, one) for key, one in given.items() if one is not None})
+    _last_call["y"] = y if name == "dy cell" else None
+    return _at("y", y)
 
 
 def backward(dy, wrt="x"):

@@ -47,8 +47,8 @@ def mutants():
     for op, operator in OPERATORS.items():
         places = [*operator.gradients, "y", "dy", *(f"d{name}" for name in operator.gradients)]
         for place, kind in itertools.product(places, mutatedlib.MUTATIONS):
-            # No bias is that long.
-            if kind != "size" or place not in ("b", "db"):
+            # No bias is that long, and a norm drops the signs anyway.
+            if (kind != "size" or place not in ("b", "db")) and (op, place, kind) != ("lp_pool", "x", "sign"):
                 yield Mutant(op, place, kind)
         if CONVENTIONS["ties_last"] in operator.conventions:
             yield Mutant(op, "dx", "ties")

@@ -314,7 +314,7 @@ def test_a_port_that_works_only_under_a_setting_names_it(sessions):
         source = measure(*call, sessions("torch"))
         (program,) = best_programs(Verifier(onednn, source), [onednn.framework.by_name["tf.nn.max_pool2d"]])
         assert dependence("the port", program, onednn, onednn, source) == []
-        (sentence,) = dependence("the port", program, onednn, sessions("tensorflow"), source)
+        (sentence,) = dependence("the port", program, onednn, sessions("tensorflow:mode=eager"), source)
     assert "use TF_ENABLE_ONEDNN_OPTS=1" in sentence
 
 
@@ -329,8 +329,9 @@ def test_a_call_that_the_source_refuses_is_not_verified(ported):
     assert "PyTorch refuses the call" in found.reason
 
 
-def test_a_layout_that_the_source_refuses_here_is_measured_through_transposes(ported):
-    found = ported("tf.nn.max_pool2d(x, 2, 2, 'VALID', 'NCHW')", "torch")
+def test_a_layout_that_the_source_refuses_here_is_measured_through_transposes(sessions):
+    call = pasted_case("tf.nn.max_pool2d(x, 2, 2, 'VALID', 'NCHW')", EVEN, "float32")
+    found = port(*call, sessions("tensorflow:mode=eager"), sessions("torch"))
     assert (found.verified, found.verified_against) == (True, "framework")
     assert "transposed" in found.notes[0]
 

@@ -31,7 +31,7 @@ def test_a_signal_stops_the_reference(tmp_path, sent, target):
             _, printed = process.communicate(timeout=120)
         finally:
             process.kill()
-    assert (process.returncode, printed.splitlines()[-1]) == (3, "Error: interrupted; finished results are kept")
+    assert (process.returncode, printed.splitlines()[-1]) == (3, "Error: interrupted")
 
 
 @pytest.mark.parametrize("command", [("run", "-t", "onnxruntime"), ("explain", "-k", "hours", "-t", "reference")])

@@ -134,7 +134,8 @@ def test_stopping_a_run_keeps_its_results_and_leaves_no_process(tmp_path, sent):
         [*COMMAND, "run", "cases.yaml", "-tfake:mode=hang", "--out", "out"],
         cwd=tmp_path,
         env=environment(TMPDIR=str(tmp_path / "tmp")),
-        # A shell starts background jobs with Ctrl-C ignored.
+        stderr=subprocess.PIPE,
+        text=True,
     )
     wait_until(lambda: list(tmp_path.glob("tmp/*/hanging")))
     wait_until(lambda: (tmp_path / "out/results.jsonl").exists() and has_the_first_result())
@@ -147,3 +148,4 @@ def test_stopping_a_run_keeps_its_results_and_leaves_no_process(tmp_path, sent):
     assert ("before", "fake") in {(result["case"], result["target"]) for result in records(tmp_path / "out", "result")}
     assert not records(tmp_path / "out", "end")
     assert (tmp_path / "out/index.html").exists() == (sent != signal.SIGKILL)
+    assert ("the results so far are kept in out" in main.communicate()[1]) == (sent != signal.SIGKILL)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
 import types
+import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,13 +18,18 @@ from .stand_in import thread
 _MOST_CALLS = 2000
 """Different ones to one API from one place. A program whose sizes keep changing must not fill the memory."""
 
-REPEAT = object()
-"""What `before` returns for a call that needs no line in the log."""
+
+class Seen(NamedTuple):
+    """A call that is in the log, or will be once it has returned."""
+
+    name: str
+    """Its key there. Empty for one of too many."""
+    earlier: tuple[str, ...] = ()
+    """The calls that gave its input."""
+    new: _New | None = None
 
 
 class _New(NamedTuple):
-    """Written down once the call has returned."""
-
     frame: types.FrameType | None
     fields: Mapping[str, Any]
     key: Any
@@ -52,34 +59,54 @@ class FunctionWatcher:
         thread.covered = True
         return found
 
-    def after(self, found: Any, error: BaseException | None) -> None:
+    def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         thread.covered = False
-        if found is REPEAT:
-            pass
-        elif isinstance(found, _Unreadable):
+        recorder = self._recorder
+        if isinstance(found, _Unreadable):
             if not self._ops & thread.latest_ops:
-                self._recorder.miss(self._api["name"], found.reason, found.frame)
-        elif error is None:
-            if len(self._seen) > REMEMBERED:
-                self._seen.clear()
-            self._seen[found.key] = found.state
-            self._recorder.log.write("call", **found.fields)
-        elif isinstance(error, Exception):
-            self._recorder.miss(self._api["name"], f"it raised {type(error).__name__}", found.frame)
+                recorder.miss(self._api["name"], found.reason, found.frame)
+        elif error is None and found.name:
+            if found.new:
+                self._write(found.name, found.new, result)
+            recorder.feeding.gave(found.earlier, found.name, result)
+        elif isinstance(error, Exception) and found.new:
+            recorder.miss(self._api["name"], f"it raised {type(error).__name__}", found.new.frame)
         thread.latest_ops = self._ops
 
-    def _look_up(self, args: Positional, kwargs: dict[str, Any], frame: types.FrameType | None) -> Any:
-        arguments, tensors = self._recorder.read(self._api["signature"], args, kwargs)
-        key = line_of(frame), tensors, *arguments.items()
-        if key in self._seen:
-            return REPEAT
-        return self._new(bracketed(arguments, self._api["signature"]), tensors, frame, key)
+    def _write(self, name: str, new: _New, result: Any) -> None:
+        if len(self._seen) > REMEMBERED:
+            self._seen.clear()
+        self._seen[new.key] = new.state, name
+        fields = dict(new.fields)
+        with contextlib.suppress(Exception):
+            fields["output"], dtype = described(self._recorder, result[0] if type(result) in (tuple, list) else result)
+            if "autocast" in fields:
+                fields["dtype"] = dtype  # It casts some operators' inputs, which their outputs then show.
+        self._recorder.log.write("call", name=name, **fields)
 
-    def _new(self, source: str, tensors: Tensors, frame: Any, key: Any, layer: Any = None, state: Any = None) -> Any:
+    def _look_up(self, args: Positional, kwargs: dict[str, Any], frame: types.FrameType | None) -> Seen:
+        recorder, signature = self._recorder, self._api["signature"]
+        (arguments, tensors), x = recorder.read(signature, args, kwargs), recorder.input_of(signature, args, kwargs)
+        circumstances, earlier = recorder.around(x)
+        key = line_of(frame), tensors, *arguments.items(), *circumstances.values()
+        if key in self._seen:
+            return Seen(self._seen[key][1], earlier)
+        return self._new(bracketed(arguments, signature), tensors, frame, key, circumstances)._replace(earlier=earlier)
+
+    def _new(
+        self,
+        source: str,
+        tensors: Tensors,
+        frame: Any,
+        key: Any,
+        more: Mapping[str, str],
+        layer: Any = None,
+        state: Any = None,
+    ) -> Seen:
         recorder, calls = self._recorder, self._calls_at.setdefault(line_of(frame), set())
         if (source, tensors) not in calls and len(calls) >= _MOST_CALLS:
             recorder.miss(self._api["name"], f"only its first {_MOST_CALLS:,} different calls there are kept", frame)
-            return REPEAT
+            return Seen("")
         calls.add((source, tensors))
         model, name = position_in_model(layer, recorder.hooks)
         fields = {
@@ -90,8 +117,15 @@ class FunctionWatcher:
             "origin": recorder.places.origin(frame, recorder.hooks),
             "model": model,
             "layer": name,
+            **more,
         }
-        return _New(frame, fields, key, state)
+        return Seen(f"{zlib.crc32(repr(fields).encode()):x}{len(repr(fields))}", new=_New(frame, fields, key, state))
+
+
+def described(recorder: Recorder, tensor: Any) -> tuple[list[int | None], str]:
+    """Its shape and its dtype, as the log has them."""
+    shape, dtype = recorder.hooks.describe(tensor)
+    return list(map(_size, shape)), _dtype_name(dtype)
 
 
 def bracketed(arguments: Mapping[str, Any], signature: Plan) -> str:

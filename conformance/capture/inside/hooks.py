@@ -27,6 +27,21 @@ class Hooks:
         """Its shape, with None or -1 for an open size, and its dtype. Raises for what is no tensor."""
         return tuple(tensor.shape), tensor.dtype
 
+    def circumstances(self, x: Any) -> dict[str, str]:
+        """What bears on a call beside its arguments: x's `memory_format`, and the dtype of any `autocast`."""
+        return {}
+
+    def version(self, tensor: Any) -> Any:
+        """What changes when the tensor is written to in place."""
+        return None
+
+    def calling(self, stand_in: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Where the framework would tell a program's own code which function is called: what to call in its place.
+
+        That code must be told of the stand-in, which is what it finds under the function's name.
+        """
+        return None
+
     def plain(self, value: Any) -> Any:
         """An argument that is no literal, such as a tensor of widths, as one. Raises if that cannot be had."""
         return value.tolist()
@@ -34,6 +49,10 @@ class Hooks:
     def arguments(self, layer: Any, names: Iterable[str]) -> dict[str, Any]:
         """The constructor's arguments of these names, where `Capturing.reads_attributes`."""
         return {name: getattr(layer, name) for name in names if hasattr(layer, name)}
+
+    def weights(self, layer: Any) -> Any:
+        """The shape of its weights, where `arguments` goes by that."""
+        return None
 
     def identity(self, layer: Any) -> Any:
         """What tells a layer from the others of its model."""

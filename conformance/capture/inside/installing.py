@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from .layers import ConstructorWatcher, LayerWatcher
 from .log import Log
 from .places import Places
 from .recorder import Recorder
+from .reductions import ReductionWatcher
 from .stand_in import StandIn, Watcher, original_of
 from .unseen import OpaqueWatcher, UndeclaredWatcher
 
@@ -125,6 +127,12 @@ class _Installer:
         for path, reason in self.plan["opaque"].items():
             for owner, name, _ in _members(path) if path.startswith(start) else ():
                 self._replace(owner, name, path, OpaqueWatcher(recorder, path, reason))
+        for path, op in self.plan["reductions"].items():
+            holder, _, name = path.rpartition(".")
+            for owner in _owners(holder) if path.startswith(start) else ():
+                # A tensor's method may be its base's.
+                if name in vars(owner) or (isinstance(owner, type) and hasattr(owner, name)):
+                    self._replace(owner, name, path, ReductionWatcher(recorder, path, op))
         for path in (path for path in self.plan["searched"] if f"{path}.".startswith(start)):
             for module in _owners(path):
                 self._watch_undeclared(module, path)
@@ -132,10 +140,10 @@ class _Installer:
 
     def _replace(self, owner: Any, name: str, path: str, watcher: Watcher) -> None:
         """Two names for one function stay two names for one thing."""
-        original = vars(owner)[name]
+        original = inspect.getattr_static(owner, name)
         if type(original) is not StandIn and callable(original) and not isinstance(original, type):
             if id(original) not in self._stand_ins:
-                self._stand_ins[id(original)] = StandIn(original, path, watcher)
+                self._stand_ins[id(original)] = StandIn(original, path, watcher, self._recorder.hooks.calling)
             setattr(owner, name, self._stand_ins[id(original)])
 
     def _method(self, kind: type) -> tuple[str, Any]:
@@ -151,7 +159,7 @@ class _Installer:
             return
         self._classes.add(kind)
         method = original_of(method)
-        setattr(kind, name, StandIn(method, f"{path}.{name}", LayerWatcher(self._recorder, api, kind, method)))
+        setattr(kind, name, StandIn(method, f"{path}.{name}", LayerWatcher(self._recorder, api, kind, name, method)))
         if not self.plan["reads_attributes"]:
             watcher = ConstructorWatcher(self._recorder, api)
             kind.__init__ = StandIn(original_of(kind.__init__), f"{path}.__init__", watcher)

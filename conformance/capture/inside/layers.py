@@ -5,36 +5,46 @@ from __future__ import annotations
 import contextlib
 import enum
 import types
+import weakref
 from typing import Any
 
-from .functions import REPEAT, FunctionWatcher, bracketed
+from .functions import FunctionWatcher, Seen, bracketed
 from .literals import PLAIN, Name, NoLiteral, written
 from .places import line_of
 from .recorder import Plan, Positional, Recorder, reason_for
-
-_BUILT_WITH = "_conformance_built_with"
 
 
 class LayerWatcher(FunctionWatcher):
     """Watches the method that computes the layer, so it sees the input that hooks and casts have left."""
 
-    def __init__(self, recorder: Recorder, api: Plan, kind: type, method: Any) -> None:
+    def __init__(self, recorder: Recorder, api: Plan, kind: type, method_name: str, method: Any) -> None:
         super().__init__(recorder, api)
-        self._kind, self._settings = kind, _setting_names(recorder, api)
-        self._state = self._settings if recorder.plan["reads_attributes"] else [*self._settings, _BUILT_WITH]
+        self._kind, self._method_name, self._settings = kind, method_name, _setting_names(recorder, api)
         self._uses = {name for name in getattr(getattr(method, "__code__", None), "co_names", ()) if name[:2] != "__"}
 
     def _look_up(self, args: Positional, kwargs: dict[str, Any], frame: types.FrameType | None) -> Any:
         layer, recorder, signature = args[0], self._recorder, self._api["applied"]
         applied, tensors = recorder.read(signature, args[1:], kwargs)
-        key = line_of(frame), recorder.hooks.identity(layer), tensors, *applied.items()
+        x = recorder.input_of(signature, args[1:], kwargs)
+        circumstances, earlier = recorder.around(x)
+        key = line_of(frame), recorder.hooks.identity(layer), tensors, *applied.items(), *circumstances.values()
         # Programs change a layer after they have built it, and a new layer may get the `id` of an old one.
-        state = type(layer), _settings(layer, self._state)
-        if self._seen.get(key) == state:
-            return REPEAT
+        state = (
+            type(layer),
+            _settings(layer, self._settings),
+            _how_built(recorder, layer),
+            recorder.hooks.weights(layer),
+        )
+        known, name = self._seen.get(key, (None, ""))
+        if known == state:
+            return Seen(name, earlier)
         self._check_class(type(layer))
         arguments = self._from_attributes(layer) if recorder.plan["reads_attributes"] else self._as_built(layer)
-        return self._new(f"({arguments}){bracketed(applied, signature)}", tensors, frame, key, layer=layer, state=state)
+        subclasses = type(layer).__mro__[: type(layer).__mro__.index(self._kind)]
+        if own := next((one for one in subclasses if self._method_name in vars(one)), None):
+            circumstances = {**circumstances, "lacks": f"whatever else {own.__name__}.{self._method_name} does"}
+        source = f"({arguments}){bracketed(applied, signature)}"
+        return self._new(source, tensors, frame, key, circumstances, layer, state)._replace(earlier=earlier)
 
     def _check_class(self, kind: type) -> None:
         """Raises if a subclass overrides a method that the layer's computation calls, as it may then mean anything."""
@@ -53,7 +63,8 @@ class LayerWatcher(FunctionWatcher):
         return written(arguments)
 
     def _as_built(self, layer: Any) -> str:
-        built = vars(layer).get(_BUILT_WITH)
+        built = _how_built(self._recorder, layer)
+        built = built or self._recorder.built_alike.get((self._api["name"], repr(_settings(layer, self._settings))))
         if built is None or built[0] != self._api["name"]:
             raise NoLiteral("this program did not build it, so its arguments are not known")
         _, arguments, why_not, settings = built
@@ -63,7 +74,7 @@ class LayerWatcher(FunctionWatcher):
 
 
 class ConstructorWatcher:
-    """Leaves a layer's arguments on it, as text, so that they follow it into a copy."""
+    """Remembers a layer's arguments, as text. Nothing is left on the layer, which a program may pickle."""
 
     def __init__(self, recorder: Recorder, api: Plan) -> None:
         self._recorder, self._api, self._settings = recorder, api, _setting_names(recorder, api)
@@ -74,10 +85,17 @@ class ConstructorWatcher:
         except Exception as error:
             return args[:1], "", reason_for(error)
 
-    def after(self, found: Any, error: BaseException | None) -> None:
+    def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         with contextlib.suppress(Exception):
             [layer], arguments, why_not = found
-            vars(layer)[_BUILT_WITH] = self._api["name"], arguments, why_not, repr(_settings(layer, self._settings))
+            recorder, name, settings = self._recorder, self._api["name"], repr(_settings(layer, self._settings))
+            recorder.built_alike[name, settings] = built = name, arguments, why_not, settings
+            recorder.built[id(layer)] = weakref.ref(layer), built
+
+
+def _how_built(recorder: Recorder, layer: Any) -> Any:
+    reference, built = recorder.built.get(id(layer), (None, None))
+    return built if reference and reference() is layer else None
 
 
 def _setting_names(recorder: Recorder, api: Plan) -> list[str]:

@@ -7,6 +7,7 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
+from .feeding import Feeding
 from .hooks import Hooks
 from .literals import PLAIN, NoLiteral, literal
 from .log import Log
@@ -26,6 +27,11 @@ class Recorder:
     def __init__(self, plan: Plan, log: Log, places: Places) -> None:
         self.plan, self.log, self.places, self.hooks = plan, log, places, Hooks(plan["hooks"])
         self.constants: dict[int, str] = {}
+        self.feeding = Feeding(log, self.hooks)
+        self.built: dict[int, tuple[Any, Any]] = {}
+        """By a layer's `id`: a weak reference to it, and how it was built."""
+        self.built_alike: dict[tuple[str, str], Any] = {}
+        """The same by its API and its settings, for a copy."""
         self._listed: set[Any] = set()
 
     def miss(self, api: str, reason: str, frame: types.FrameType | None) -> None:
@@ -54,6 +60,17 @@ class Recorder:
             elif name not in ignored:
                 arguments[name] = value if type(value) in PLAIN else self.literal(name, value)
         return arguments, tensors
+
+    def input_of(self, signature: Plan, args: Positional, kwargs: Mapping[str, Any]) -> Any:
+        name = signature["input"]
+        return kwargs[name] if name in kwargs else args[signature["positional"].index(name)]
+
+    def around(self, x: Any) -> tuple[dict[str, str], tuple[str, ...]]:
+        """The circumstances of a call on this input, and the calls that gave it. Other versions may not tell."""
+        try:
+            return self.hooks.circumstances(x), self.feeding.leading_to(x)
+        except Exception:
+            return {}, ()
 
     def literal(self, name: str, value: Any) -> Any:
         try:

@@ -14,7 +14,7 @@ class Watcher(Protocol):
     def before(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Never raises. What it returns goes to `after`, unless it is None."""
 
-    def after(self, found: Any, error: BaseException | None) -> None:
+    def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         """Never raises."""
 
 
@@ -38,15 +38,16 @@ class StandIn:
 
     __slots__ = ("__dict__", "__weakref__", "_conformance")
 
-    def __init__(self, original: Any, path: str, watcher: Watcher) -> None:
-        self._conformance = original, watcher, path
+    def __init__(self, original: Any, path: str, watcher: Watcher, calling: Any = None) -> None:
+        """`calling` is as in `Hooks`."""
+        self._conformance = original, watcher, path, calling
         functools.update_wrapper(self, original)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        original, watcher, _ = self._conformance
+        original, watcher, _, calling = self._conformance
         found = None if thread.covered else watcher.before(args, kwargs)
         try:
-            result = original(*args, **kwargs)
+            result = ((calling and calling(self, args, kwargs)) or original)(*args, **kwargs)
         except BaseException as error:
             if found is not None:
                 watcher.after(found, error)
@@ -54,7 +55,7 @@ class StandIn:
             error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
             raise
         if found is not None:
-            watcher.after(found, None)
+            watcher.after(found, None, result)
         return result
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:

@@ -24,7 +24,7 @@ class UndeclaredWatcher:
         thread.in_undeclared = True
         return [self._recorder.places.innermost(sys._getframe(1).f_back)]
 
-    def after(self, found: Any, error: BaseException | None) -> None:
+    def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         thread.in_undeclared = False
         self._recorder.miss(self._path, "", found[0])
 
@@ -56,5 +56,5 @@ class OpaqueWatcher:
                 return
         self._recorder.miss("", self._words, frame)
 
-    def after(self, found: Any, error: BaseException | None) -> None:
+    def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         """Never called, as `before` returns None."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling
-from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.spellings import global_pools, without_tf32
 
 _GRADIENT = """
 def gradient(function, x, dy):
@@ -17,7 +17,7 @@ def _dialect(options: Options) -> Dialect:
     platform, _, number = options.device.partition(":")
     return Dialect(
         "import jax",
-        environment={} if platform == "cpu" else {**NO_TF32, "JAX_DEFAULT_MATMUL_PRECISION": "highest"},
+        environment=without_tf32(options) and {**without_tf32(options), "JAX_DEFAULT_MATMUL_PRECISION": "highest"},
         setup=f'jax.config.update("jax_default_device", jax.devices("{platform}")[{int(number or 0)}])',
         decorator="@jax.jit" if options.mode == "jit" else "",
         to_tensor="jax.device_put({x})",
@@ -33,6 +33,7 @@ _CAPTURING = Capturing(
     ["jax", "jaxlib", "flax"],
     reads_attributes=True,
     opaque={"jax.export.deserialize": "the calls inside an exported function, which runs outside Python"},
+    reductions=global_pools(["jax.numpy.mean"], ["jax.numpy.max"]),
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 

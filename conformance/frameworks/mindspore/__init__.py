@@ -4,7 +4,7 @@ from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.mindspore import convolution, idioms, padding, pooling
-from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.spellings import global_pools, without_tf32
 
 # The call is refused before it reaches a device, so it starts no thread ahead of a fork and leaves `set_device` open.
 _WARM_UP = """\
@@ -26,7 +26,7 @@ def _dialect(options: Options) -> Dialect:
         "import mindspore",
         warm_up=_WARM_UP,
         # MindSpore otherwise runs an operator that has no GPU kernel on the CPU, and says nothing.
-        environment={} if kind == "cpu" else {"MS_DISABLE_KERNEL_BACKOFF": "1", **NO_TF32},
+        environment={} if kind == "cpu" else {"MS_DISABLE_KERNEL_BACKOFF": "1", **without_tf32(options)},
         setup='mindspore.set_device("CPU")' if kind == "cpu" else f'mindspore.set_device("GPU", {int(number or 0)})',
         # `set_context(mode=GRAPH_MODE)` compiles layers only, and would leave functions running eagerly.
         decorator="@mindspore.jit" if options.mode == "graph" else "",
@@ -48,6 +48,7 @@ _CAPTURING = Capturing(
         ["mindspore.nn.Cell.compile", "mindspore.common.api._JitExecutor.compile"],
         "the calls inside a compiled graph. Run the model once in PyNative mode, and without mindspore.jit",
     ),
+    reductions=global_pools(["mindspore.ops.mean"], ["mindspore.ops.amax"]),
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 

@@ -1,5 +1,6 @@
 """The source text that turns a call such as `onnx.MaxPool(x, ...)` into a model and runs it."""
 
+import json
 from functools import partial
 from textwrap import indent
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, literal
 from conformance.frameworks.onnxruntime.graph import graph_idioms
 from conformance.frameworks.onnxruntime.idioms import idioms
-from conformance.frameworks.spellings import operands_by_position
+from conformance.frameworks.spellings import operands_by_position, without_tf32
 
 MODES = ("optimized", "unoptimized")
 # For source that is written without an installed version to ask: the first opset with every attribute we use.
@@ -60,12 +61,13 @@ def dialect(options: Options) -> Dialect:
         settings += "options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL\n"
     if options.device != "cpu":
         settings += 'options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")\n'
-        provider = (
-            f'("CUDAExecutionProvider", {{"device_id": {int(options.device.partition(":")[2] or 0)}, "use_tf32": 0}})'
-        )
+        chosen = {"device_id": int(options.device.partition(":")[2] or 0)}
+        chosen |= {"use_tf32": 0} if options.precision == "float32" else {}
+        provider = f'("CUDAExecutionProvider", {json.dumps(chosen)})'
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
         setup="" if options.device == "cpu" else _LOADING_CUDA,
+        environment=without_tf32(options),
         declaring=_DECLARING,
         statement=partial(_statement, "run_node", opset),
         idioms=idioms(opset),
@@ -89,7 +91,7 @@ def _statement(function: str, usual_opset: int, call: Call) -> str:
         for name in ("constant_value", "value"):
             if type(fill := keywords.pop(name, None)) in (int, float):
                 keywords["value"] = float(fill)
-    if call.opset:
+    if call.opset and function == "run_node":  # A graph has one for all its nodes.
         keywords["opset"] = call.opset
     return f"{function}({Arguments((op_type, *inputs), tuple(keywords.items()))})"
 

@@ -20,6 +20,10 @@ def opset() -> int:
     return chosen
 
 
+def settings() -> Any:
+    return globals()["SCOPE"].get("settings", dict)()
+
+
 def has(api: str) -> bool:
     return bool(_SCHEMAS["has"](api, opset()))
 

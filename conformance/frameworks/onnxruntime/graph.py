@@ -26,8 +26,8 @@ class Graph:
         self.proto.initializer.append(onnx.numpy_helper.from_array(value, f"constant_{{len(self.proto.initializer)}}"))
         return self.proto.initializer[-1].name
 
-    def model(self, *outputs):
-        opsets = [onnx.helper.make_opsetid("", {opset})]
+    def model(self, *outputs, opset={opset}):
+        opsets = [onnx.helper.make_opsetid("", opset)]
         ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
         model = onnx.helper.make_model(self.proto, opset_imports=opsets, ir_version=ir_version)
         inferred = onnx.shape_inference.infer_shapes(model).graph
@@ -83,7 +83,7 @@ def graph_idioms(eager: Mapping[str, str], opset: int, settings: str, provider: 
         "ones_like": "graph.node('Expand', np.ones(1, {x}.dtype), graph.node('Shape', {x}))",
         "nan_to_zero": "graph.node('Where', graph.node('IsNaN', {x}), np.zeros(1, {x}.dtype), {x})",
         "graph_start": "graph = Graph()",
-        "graph_input": "graph.input('{name}', '{dtype}', {shape})",
+        "graph_input": "graph.input('{name}', {dtype}, {shape})",
         "graph_end": "graph.model({outputs})",
         "graph_run": "run_model({model}, {inputs})",
         "define Graph": _GRAPH.format(opset=opset),

@@ -36,7 +36,7 @@ def signature(api: str, opset: int) -> dict[str, Any]:
     if len(schema.outputs) > 1:
         defaults["outputs"] = "1"
     # Calls give tensors by position, but Pad's widths by name.
-    tensors = 1 if schema.name == "Pad" else schema.min_input
+    tensors = 1 if schema.name == "Pad" else schema.min_input + ("B" in defaults)
     parameters = [
         {"name": name, "default": default, "keyword_only": position >= tensors}
         for position, (name, default) in enumerate(defaults.items())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.paddle import convolution, idioms, padding, pooling
-from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.spellings import global_pools, without_tf32
 
 _APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, *convolution.APIS, pooling.REMOVED]
 _GRADIENT = """
@@ -20,7 +20,9 @@ def _dialect(options: Options) -> Dialect:
     return Dialect(
         "import paddle",
         # Paddle otherwise runs an operator that has no GPU kernel on the CPU, and copies the result back.
-        environment={} if options.device == "cpu" else {"FLAGS_enable_api_kernel_fallback": "0", **NO_TF32},
+        environment={}
+        if options.device == "cpu"
+        else {"FLAGS_enable_api_kernel_fallback": "0", **without_tf32(options)},
         setup=f"paddle.set_device({options.device.replace('cuda', 'gpu')!r})",
         to_tensor="paddle.to_tensor({x})",
         to_shared_tensor="paddle.from_dlpack({x})",
@@ -36,6 +38,7 @@ _CAPTURING = Capturing(
     other_settings=["ksize"],
     neighbours=["paddle.vision.ops"],
     opaque={"paddle.jit.load": "the calls inside a saved program, which runs outside Python"},
+    reductions=global_pools(["paddle.mean", "paddle.Tensor.mean"], ["paddle.max", "paddle.amax", "paddle.Tensor.max"]),
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 

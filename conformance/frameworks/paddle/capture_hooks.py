@@ -10,6 +10,15 @@ from typing import Any
 import paddle
 
 
+def version(tensor: Any) -> Any:
+    return getattr(tensor, "inplace_version", None)
+
+
+def circumstances(x: Any) -> dict[str, str]:
+    state = paddle.base.core._get_amp_attrs()
+    return {} if state._amp_level == paddle.base.core.AmpLevel.O0 else {"autocast": str(state._amp_dtype)}
+
+
 def model_name(candidate: Any) -> str | None:
     return type(candidate).__name__ if issubclass(type(candidate), paddle.nn.Layer) else None
 

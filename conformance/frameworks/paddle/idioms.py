@@ -18,6 +18,7 @@ IDIOMS = OPERATOR_IDIOMS | {
     "sum_over": "paddle.sum({x}, {axes})",
     "argmax": "paddle.argmax({x}, {axis})",
     "nan_to_zero": "paddle.where(paddle.isnan({x}), paddle.zeros_like({x}), {x})",
+    "concatenate": "paddle.concat([{parts}], {axis})",
     "abs": "paddle.abs({x})",
     "layer_package": "paddle.nn",
     "layer_base": "paddle.nn.Layer",

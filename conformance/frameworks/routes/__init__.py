@@ -7,6 +7,7 @@ from conformance.adapters import Exporter, Runtime
 _HERE = Path(__file__).parent
 _ONNX, _TVM, _OPENVINO = {"onnx": "onnx"}, {"tvm": "apache-tvm"}, {"openvino": "openvino"}
 _NO_OPENVINO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
+_NO_BFLOAT16 = {"INFERENCE_PRECISION_HINT": "f32"}
 
 EXPORTERS = [
     Exporter(
@@ -31,6 +32,7 @@ EXPORTERS = [
         warm_up="export(lambda x: x + x, [torch.ones(1)], {}, None)",
         writes_onnx=True,
         batch=32,
+        open_sizes=True,
     ),
     Exporter(
         "onnx-legacy",
@@ -39,6 +41,7 @@ EXPORTERS = [
         title="torch.onnx.export(dynamo=False)",
         packages=_ONNX,
         writes_onnx=True,
+        open_sizes=True,
     ),
     Exporter(
         "tvm",
@@ -56,6 +59,8 @@ EXPORTERS = [
         title="OpenVINO's PyTorch frontend",
         packages=_OPENVINO,
         environment=_NO_OPENVINO_TELEMETRY,
+        float32=_NO_BFLOAT16,
+        open_sizes=True,
     ),
     Exporter(
         "onnx",
@@ -65,6 +70,7 @@ EXPORTERS = [
         packages={"tf2onnx": "tf2onnx", **_ONNX},
         to_weights="tf.Variable({x})",
         writes_onnx=True,
+        open_sizes=True,
     ),
     Exporter(
         "litert",
@@ -72,6 +78,7 @@ EXPORTERS = [
         framework="tensorflow",
         title="LiteRT",
         packages={"ai_edge_litert": "ai-edge-litert"},
+        open_sizes=True,
     ),
     Exporter(
         "onnx",
@@ -81,6 +88,7 @@ EXPORTERS = [
         # It pins an old onnx, which only its optional optimisers use.
         packages={"paddle2onnx": "--no-deps paddle2onnx"},
         writes_onnx=True,
+        open_sizes=True,
     ),
     Exporter(
         "onnx",
@@ -107,6 +115,7 @@ RUNTIMES = [
         title="OpenVINO",
         packages=_OPENVINO | _ONNX,
         environment=_NO_OPENVINO_TELEMETRY,
+        float32=_NO_BFLOAT16,
     ),
     Runtime("evaluator", _HERE / "on_evaluator.py", title="onnx.reference", packages=_ONNX),
 ]

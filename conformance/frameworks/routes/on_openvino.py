@@ -7,9 +7,15 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # Older ve
 
 import openvino  # noqa: E402
 
+CONFIG: dict[str, str] = {}
+
+
+def settings() -> dict[str, str]:
+    usual = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    return {"INFERENCE_PRECISION_HINT": usual, **CONFIG}
+
 
 def load(model: bytes) -> Any:
     core = openvino.Core()
-    # On a CPU that has bfloat16, OpenVINO otherwise computes in that.
-    compiled = core.compile_model(core.read_model(model), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    compiled = core.compile_model(core.read_model(model), "CPU", CONFIG)
     return lambda *arrays: list(compiled(list(arrays)).to_tuple())

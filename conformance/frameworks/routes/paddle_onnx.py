@@ -7,7 +7,7 @@ import paddle
 import paddle2onnx
 
 
-def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> bytes:
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any, open_axes: Any = None) -> bytes:
     class Model(paddle.nn.Layer):  # type: ignore[misc]
         def forward(self, inputs: list[Any]) -> Any:
             return function(*inputs)
@@ -15,7 +15,11 @@ def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any
     model = Model()
     for name, member in members.items():
         setattr(model, name, member)
-    specs = [paddle.static.InputSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
+    shapes = [
+        [None if axis in axes else size for axis, size in enumerate(x.shape)]
+        for x, axes in zip(inputs, open_axes or [()] * len(inputs))
+    ]
+    specs = [paddle.static.InputSpec(shapes[i], x.dtype, f"x{i}") for i, x in enumerate(inputs)]
     with tempfile.TemporaryDirectory() as folder:
         paddle.jit.save(model, f"{folder}/model", [specs])
         # Asked for a file, paddle2onnx would also run an optimiser that installs packages.

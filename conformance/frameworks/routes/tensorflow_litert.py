@@ -6,8 +6,12 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 
-def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
-    signature = [tf.TensorSpec(x.shape, x.dtype, f"x{i}") for i, x in enumerate(inputs)]
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any, open_axes: Any = None) -> Any:
+    shapes = [
+        [None if axis in axes else size for axis, size in enumerate(x.shape)]
+        for x, axes in zip(inputs, open_axes or [()] * len(inputs))
+    ]
+    signature = [tf.TensorSpec(shapes[i], x.dtype, f"x{i}") for i, x in enumerate(inputs)]
     module = tf.Module()
     # A module does not see the variables inside a Keras layer, and the converter would leave them uninitialised.
     module.weights = [weight.value for member in members.values() for weight in getattr(member, "weights", [])]

@@ -8,8 +8,15 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # Older ve
 import openvino  # noqa: E402
 import torch  # noqa: E402
 
+CONFIG: dict[str, str] = {}
 
-def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any) -> Any:
+
+def settings() -> dict[str, str]:
+    usual = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    return {"INFERENCE_PRECISION_HINT": usual, **CONFIG}
+
+
+def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any, open_axes: Any = None) -> Any:
     class Model(torch.nn.Module):  # type: ignore[misc]
         def forward(self, *inputs: Any) -> Any:
             return function(*inputs)
@@ -17,7 +24,12 @@ def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any
     model = Model().eval()
     for name, member in members.items():
         setattr(model, name, member)
-    converted = openvino.convert_model(model, example_input=tuple(inputs), input=[x.shape for x in inputs])
-    # On a CPU that has bfloat16, OpenVINO otherwise computes in that.
-    compiled = openvino.compile_model(converted, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    shapes = [
+        [-1 if axis in axes else size for axis, size in enumerate(x.shape)]
+        for x, axes in zip(inputs, open_axes or [()] * len(inputs))
+    ]
+    converted = openvino.convert_model(
+        model, example_input=tuple(inputs), input=list(map(openvino.PartialShape, shapes))
+    )
+    compiled = openvino.compile_model(converted, "CPU", CONFIG)
     return lambda *tensors: compiled([x.numpy() for x in tensors]).to_tuple()

@@ -1,13 +1,13 @@
-"""TensorFlow: eagerly, as a graph, compiled by XLA, with oneDNN, or through its C++ API."""
+"""TensorFlow: as it comes, eagerly without oneDNN, as a graph, compiled by XLA, with oneDNN, or through its C++ API."""
 
 from dataclasses import replace
 from pathlib import Path
 
 from conformance.adapters import Api, Call, Capturing, Dialect, Framework, Options
-from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.spellings import global_pools, without_tf32
 from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_backends, keras_convolution, nn, raw
 
-_PYTHON_MODES = ("eager", "graph", "xla", "onednn")
+_PYTHON_MODES = ("default", "eager", "graph", "xla", "onednn")
 _PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
 _KERAS_CONVOLUTIONS = [*keras_convolution.LAYERS, *keras_convolution.FUNCTIONS]
 _PYTHON_APIS += [*convolution.APIS, *_KERAS_CONVOLUTIONS]
@@ -38,10 +38,14 @@ def _setup(device: str) -> str:
     return (
         f'tf.config.set_visible_devices(tf.config.list_physical_devices("GPU")[{number}], "GPU")\n'
         "tf.config.set_soft_device_placement(False)\n"
-        "tf.config.experimental.enable_tensor_float_32_execution(False)\n"
         'on_gpu = tf.device("/GPU:0")\n'
         "on_gpu.__enter__()"
     )
+
+
+def _pinned(mode: str) -> dict[str, str]:
+    """Whether oneDNN is on by default depends on the CPU, and the environment may turn XLA on."""
+    return {"TF_ENABLE_ONEDNN_OPTS": "1" if mode == "onednn" else "0", "TF_XLA_FLAGS": "--tf_xla_auto_jit=-1"}
 
 
 def _statement(call: Call) -> str:
@@ -55,13 +59,7 @@ def _dialect(options: Options) -> Dialect:
         raise ValueError("TensorFlow's cpp mode runs only on the CPU")
     return Dialect(
         _cpp_imports() if options.mode == "cpp" else "import tensorflow as tf",
-        # Whether oneDNN is on by default depends on the CPU, and the environment may turn XLA on.
-        environment={
-            "TF_ENABLE_ONEDNN_OPTS": "1" if options.mode == "onednn" else "0",
-            "TF_XLA_FLAGS": "--tf_xla_auto_jit=-1",
-            "KERAS_BACKEND": "tensorflow",
-            **({} if options.device == "cpu" else NO_TF32),
-        },
+        environment=({} if options.mode == "default" else _pinned(options.mode)) | without_tf32(options),
         setup=_setup(options.device),
         decorator=_DECORATORS.get(options.mode, ""),
         to_tensor="tf.constant({x})",
@@ -105,6 +103,10 @@ _CAPTURING = Capturing(
     reads_attributes=True,
     neighbours=["tensorflow.compat.v1", "tensorflow.compat.v1.nn", "tf_keras.layers"],
     opaque={"tensorflow.saved_model.load": "the calls inside a SavedModel, which runs outside Python"},
+    reductions=global_pools(
+        ["tensorflow.reduce_mean", "tensorflow.math.reduce_mean", "keras.ops.mean"],
+        ["tensorflow.reduce_max", "tensorflow.math.reduce_max", "keras.ops.max"],
+    ),
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 
@@ -128,7 +130,12 @@ FRAMEWORK = Framework(
     },
     constants=("tf.int32", "tf.int64", "scope"),
     # A keras.json in the user's home could change the default layout and dtype, so Keras gets the scratch folder.
-    environment={"TF_CPP_MIN_LOG_LEVEL": "2", "TF_FORCE_GPU_ALLOW_GROWTH": "true", "KERAS_HOME": "."},
+    environment={
+        "TF_CPP_MIN_LOG_LEVEL": "2",
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+        "KERAS_HOME": ".",
+        "KERAS_BACKEND": "tensorflow",
+    },
     driver=Path(__file__).with_name("driver.py"),
     capturing=_CAPTURING,
 )

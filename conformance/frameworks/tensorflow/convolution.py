@@ -16,7 +16,7 @@ from conformance.adapters import (
     Weights,
     require,
 )
-from conformance.frameworks.beyond import many_axes, when, whole_numbers
+from conformance.frameworks.beyond import many_axes, whole_numbers
 from conformance.frameworks.convolving import crop_to, uncropped
 from conformance.frameworks.spellings import FIRST, LAST, Forms, Parameters
 from conformance.frameworks.tensorflow.kinds import ALGORITHMS, Algorithm, PoolPadding, data_format
@@ -28,12 +28,24 @@ _FILTERS = Weights("KIO", infers_groups=True)
 _NAME: Parameters = {"name": NotInvolved()}
 
 
+def _word(transposed: Meaning) -> str:
+    return "VALID" if transposed.is_unpadded else "SAME"
+
+
 @dataclass(frozen=True)
 class _TransposedAlgorithm(Choice):
     """SAME crops as much as the output's shape asks for."""
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
-        return "VALID" if meaning.is_unpadded else "SAME"
+        return _word(meaning)
+
+
+@dataclass(frozen=True)
+class _TransposedWidths(PoolPadding):
+    """The same, where the widths to crop may also be listed."""
+
+    def lower(self, meaning: Meaning, draft: Draft) -> Any:
+        return _word(meaning)
 
 
 @dataclass(frozen=True)
@@ -57,6 +69,8 @@ class _OutputShape(Parameter):
         shortest = (
             [most - stride + 1 for most, stride in zip(longest, strides, strict=True)] if is_same else uncropped(draft)
         )
+        if isinstance(widths := draft.neutral["padding"], list | tuple):
+            shortest = [length - sum(pair) for length, pair in zip(shortest, draft.spatial_part(widths), strict=True)]
         extra = [length - least for length, least in zip(lengths, shortest, strict=True)]
         fits = all(0 <= more < stride for more, stride in zip(extra, strides, strict=True))
         require(fits, f"{self.form}, with lengths from {shortest} and less than a stride more")
@@ -100,14 +114,17 @@ def _transposed(rank: int | None) -> Api:
             "filters": Weights("KOI"),
             "output_shape": _OutputShape(),
             "strides": _steps("stride"),
-            "padding": _TransposedAlgorithm.of("padding", ALGORITHMS, default="SAME"),
+            "padding": _TransposedWidths(
+                "padding", _EXPLICIT.spellings, words=ALGORITHMS, container=list, default="SAME"
+            )
+            if rank == 2
+            else _TransposedAlgorithm.of("padding", ALGORITHMS, default="SAME"),
             "data_format": data_format(rank) if rank else ANY_FORMAT,
             "dilations": _steps("dilation", default=None),
             **_NAME,
         },
         spatial=rank,
         rules=[format_fits],
-        beyond=[when("padding", lambda padding: isinstance(padding, list))] if rank == 2 else [],
     )
 
 

@@ -40,6 +40,12 @@ def devices() -> list[str]:
     return ["cpu", *(f"cuda:{number}" for number, _ in enumerate(tf.config.list_physical_devices("GPU")))]
 
 
+def settings() -> dict[str, str]:
+    """Unless a variable says otherwise, TensorFlow chooses by the CPU."""
+    port = sys.modules.get("tensorflow.python.util._pywrap_util_port")
+    return {"oneDNN": "on" if port.IsMklEnabled() else "off"} if port and not _KERAS_BACKEND else {}
+
+
 def check_gpu() -> None:
     if not tf.test.is_built_with_cuda():
         raise RuntimeError("This TensorFlow is built for the CPU only.")

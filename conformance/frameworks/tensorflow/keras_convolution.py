@@ -38,7 +38,7 @@ _AS_A_LAYER: dict[str, Any] = {
     ),
     "beyond": [when("activation", lambda activation: activation not in (None, "linear"))],
     # A traced function cannot make variables.
-    "modes": ("eager", "onednn"),
+    "modes": ("default", "eager", "onednn"),
 }
 
 

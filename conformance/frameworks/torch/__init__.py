@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
-from conformance.frameworks.spellings import NO_TF32
+from conformance.frameworks.spellings import global_pools, without_tf32
 from conformance.frameworks.torch import convolution, idioms, padding, pooling
 
 _IN_TORCH = (
@@ -35,11 +35,11 @@ def _dialect(options: Options) -> Dialect:
         "import torch",
         to_tensor="torch.from_numpy({x})" + "".join(moves),
         to_numpy="{x}.numpy(force=True)",
-        environment={} if on_cpu else NO_TF32,
+        environment=without_tf32(options),
         to_bfloat16="{x}.bfloat16()",
         to_float32="{x}.float()",
         gradient=_GRADIENT,
-        idioms=idioms.IDIOMS,
+        idioms={**idioms.IDIOMS, "channels_last": "{x}" + _CHANNELS_LAST.replace("{x}.ndim", "x.ndim")},
     )
 
 
@@ -73,6 +73,7 @@ _CAPTURING = Capturing(
     },
     compilers=["torch._dynamo"],
     untouched=["torch.ops."],
+    reductions=global_pools(["torch.mean", "torch.Tensor.mean"], ["torch.amax", "torch.Tensor.amax"]),
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 import types
@@ -12,6 +13,7 @@ import torch
 
 _tracing_state = torch._C._get_tracing_state
 _ORDINARY = (torch.Tensor, torch.nn.Parameter)
+_CHANNELS_LAST = {4: torch.channels_last, 5: torch.channels_last_3d}
 _FUNCTION_GUARDS = {
     "func_defaults_manager": "__defaults__",
     "func_kwdefaults_manager": "__kwdefaults__",
@@ -81,7 +83,42 @@ def arguments(layer: Any, names: Iterable[str]) -> dict[str, Any]:
     found = {name: vars(layer)[name] for name in names if name in vars(layer)}
     if "bias" in names:
         found["bias"] = layer._parameters.get("bias", True) is not None
+    # Pruning replaces the weights, and leaves the attributes as they were.
+    if shape := weights(layer):
+        whole, per_group = ("in_channels", "out_channels") if layer.transposed else ("out_channels", "in_channels")
+        found.update({whole: shape[0], per_group: shape[1] * layer.groups, "kernel_size": shape[2:]})
     return found
+
+
+def weights(layer: Any) -> Any:
+    weight = layer._parameters.get("weight", vars(layer).get("weight"))
+    return None if weight is None else tuple(describe(weight)[0])
+
+
+def circumstances(x: Any) -> dict[str, str]:
+    if torch.overrides.has_torch_function_unary(x) or type(x) not in _ORDINARY or _tracing_state():
+        return {}
+    found = {}
+    if not x.is_contiguous() and x.dim() in _CHANNELS_LAST and x.is_contiguous(memory_format=_CHANNELS_LAST[x.dim()]):
+        found["memory_format"] = "channels_last"
+    if torch._C._is_any_autocast_enabled():
+        found["autocast"] = str(torch.get_autocast_dtype(x.device.type) if hasattr(torch, "get_autocast_dtype") else "")
+    return found
+
+
+def version(tensor: Any) -> Any:
+    """A tensor of inference mode has none, so an activation in place would go unseen. Its first cells must serve."""
+    if type(tensor) is not torch.Tensor or torch.overrides.has_torch_function_unary(tensor) or _tracing_state():
+        return _unseen(lambda: tensor._version)
+    return tensor.as_strided([min(tensor.numel(), 256)], [1]).tolist() if tensor.is_inference() else tensor._version
+
+
+def calling(stand_in: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A built-in function gives `__torch_function__` its own self, and not what its name now stands for."""
+    tensors = (*args, *kwargs.values())
+    if not torch.overrides.has_torch_function(tensors) or type(stand_in.__wrapped__) is not types.BuiltinFunctionType:
+        return None
+    return functools.partial(torch.overrides.handle_torch_function, stand_in, tensors)
 
 
 def model_name(candidate: Any) -> str | None:
