@@ -87,7 +87,8 @@ def test_the_baseline_is_written_back_unchanged_and_its_own_run_passes_it(tmp_pa
 
 @pytest.mark.accept
 def test_the_pinned_frameworks_still_pass_the_baseline(tmp_path):
-    targets = ("torch", "onnxruntime", "tensorflow", "torch:route=onnx-legacy+onnxruntime")
+    """TensorFlow's default mode was `eager` then, which the changelog says to name."""
+    targets = ("torch", "onnxruntime", "tensorflow:mode=eager", "torch:route=onnx-legacy+onnxruntime")
     gate = (STORED / "cases.yaml", "--baseline", STORED / "baseline.toml", *(f"-t{one}" for one in targets))
     done = conformance("check", *gate, "--out", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -26,6 +26,7 @@ from conformance.results.natures import labelled
 from conformance.results.records import Finding, Result, TargetRecord
 from conformance.sweep.bug_report import bug_report
 from conformance.workers import describe
+from conformance.workers.observing import Care
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
@@ -78,11 +79,13 @@ class Entry:
 
 
 def measured(path: Path) -> Iterator[Entry]:
-    with session_for(parse_target(path.stem.replace("+", ":route=", 1))) as session:
+    # What TensorFlow and OpenVINO choose by themselves goes by the CPU, and these pages must not.
+    spelling = "tensorflow:mode=eager" if path.stem == "tensorflow" else path.stem.replace("+", ":route=", 1)
+    with session_for(parse_target(spelling).at_float32) as session:
         judge, target = judge_for(session), describe.target_record(session)
         for case in (case for case in load_cases([path]) if "repeat" not in case.tags):
             program = next(program for program in planning.programs_for(session, case) if isinstance(program, Program))
-            judgement, stored = judge.judge(case, program, clean=True), case_record(case)
+            judgement, stored = judge.judge(case, program, Care.AFRESH), case_record(case)
             if judgement.verdict in ("match", "unsupported"):
                 print(f"{case.id} did not show this time, and is left out")
                 continue

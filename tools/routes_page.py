@@ -5,6 +5,7 @@ from pathlib import Path
 
 from conformance.casefile.load import load_cases
 from conformance.judge.run import Settings, run_cases
+from conformance.operators.causes import FIXED_AT_EXPORT
 from conformance.report import text
 from conformance.report.screen import progress_bars
 from conformance.results.files import replace_atomically
@@ -21,14 +22,14 @@ ROUTES = [
     "torch:route=onnx-legacy+onnxruntime",
     "torch:route=compile",
     "torch:route=tvm",
-    "torch:route=openvino",
+    "torch:route=openvino,precision=float32",
     "tensorflow:route=onnx+onnxruntime",
     "tensorflow:route=litert",
     "paddle:route=onnx+onnxruntime",
     "mindspore:route=onnx+onnxruntime",
     "onnx:route=onnxruntime,opset=19",
     "onnx:route=tvm,opset=19",
-    "onnx:route=openvino,opset=19",
+    "onnx:route=openvino,opset=19,precision=float32",
     "onnx:route=evaluator,opset=19",
 ]
 INTRODUCTION = """\
@@ -42,6 +43,7 @@ sizes: check your own layers with `conformance run layers.yaml -t ROUTE`.
 |---|---|
 | ok | Every call gives what its framework gives without the route. For `onnx`, that is the definition's answer |
 | **wrong** | A call silently gives another answer, or declares another shape than it computes |
+| **one size** | It is right at its own size, but wrong at another once it is exported with open sizes |
 | dies | A call kills the process, or hangs |
 | refused | A step raises an error |
 | 2/5 | It happens to two of the five calls |
@@ -79,6 +81,7 @@ def _cell(results: list[Result], has_exporter: bool) -> str:
         if failed := [result for result in results if result.verdict == verdict]:
             share = f" {len(failed)}/{len(results)}" if len(failed) < len(results) else ""
             is_runtimes = has_exporter and all(result.blame == "runtime" for result in failed)
+            word = "**one size**" if all(FIXED_AT_EXPORT.name in result.causes for result in failed) else word
             return f"{word}{share}{' (runtime)' if is_runtimes else ''}"
     return "ok" if results else "-"
 

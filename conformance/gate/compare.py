@@ -183,7 +183,8 @@ def _environment_changes(old: Baseline, new: Baseline, target: str) -> Iterator[
     for word in _SETTINGS:
         was, now = (getattr(side.targets[target], word.lower()) for side in (old, new))
         if was != now:
-            yield _change("noted", target, f"the {word} was {was}, and is now {now}")
+            remedy = f". To run it as it was recorded, give the target mode={was}" if word == "mode" else ""
+            yield _change("noted", target, f"the {word} was {was}, and is now {now}{remedy}")
     before, after = old.targets[target], new.targets[target]
     for earlier, later in ((before.settings, after.settings), (before.packages, after.packages)):
         for name in sorted(name for name in earlier if earlier[name] != later.get(name, earlier[name])):

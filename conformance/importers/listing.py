@@ -57,6 +57,8 @@ class Listing:
         entry |= {"id": new_id(name, self._ids), **{key: tuple(names) for key, names in naming.items() if names}}
         self.entries.append(entry)
         self._written[layer] = entry
+        if reason := cases[0].unsupported:
+            self.leave_out([entry["id"]], reason)
         if None in layer.shape[1:]:
             self.leave_out([entry["id"]], "the size of its input is not known, so it runs at a few small sizes only")
         if layer.follows_size:

@@ -40,4 +40,4 @@ def explained(
 
 
 def _saying(judgement: Judgement, words: str) -> Judgement:
-    return replace(judgement, reason="\n".join(filter(None, (words, judgement.reason))))
+    return replace(judgement, reason="\n".join(filter(None, (f"{words}.", judgement.reason))))

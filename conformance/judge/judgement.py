@@ -54,6 +54,8 @@ class Judgement:
     model: ExportedModel | None = None
     exported_at: Mapping[str, Array] | None = None
     """As in a request."""
+    other_sizes: int = 0
+    """As in a result."""
     fails_without_route: bool = False
     """The framework itself has no steady answer, so nothing was exported."""
 
@@ -123,6 +125,7 @@ class Judgement:
             exported=self.exported,
             quirks=quirks,
             probes=dict(self.probes),
+            other_sizes=self.other_sizes,
             lacks_kernel=self.lacks_kernel,
             fails_without_route=self.fails_without_route,
         )

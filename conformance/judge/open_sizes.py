@@ -42,11 +42,19 @@ def at_open_sizes(
         asked = request._replace(operands=other.operands)
         if own.model and not own.model.takes(session.inputs(asked)[0].shape):
             continue  # It says that this size is fixed.
-        if _departs(session, other, asked, session.run(asked)) and (found := _judged(session, other, asked, judge)):
+        reply = session.run(asked)
+        judgement = replace(judgement, other_sizes=judgement.other_sizes + bool(reply.output and other is not prepared))
+        if _departs(session, other, asked, reply) and (found := _judged(session, other, asked, judge)):
             said = f"exported at {_spelt(prepared)} with open sizes, and run at {_spelt(other)}"
             found = replace(found, reason="\n".join(filter(None, (said, found.reason))))
             output = judgement.output if found.verdict == "differs" else None
-            return replace(found, output=output, exposed_by=AT_OPEN_SIZES, on_probe=(other.case, found))
+            return replace(
+                found,
+                output=output,
+                other_sizes=judgement.other_sizes,
+                exposed_by=AT_OPEN_SIZES,
+                on_probe=(other.case, found),
+            )
     return judgement
 
 

@@ -121,6 +121,9 @@ def _replanned(session: Session, name: str, case: Case) -> Program | None:
 
 def other_layout(session: Session, case: Case, program: Program) -> Program | None:
     """The same API through transposes, for when it refuses the case's own layout. Never for a call as written."""
+    if isinstance(chain := program.meaning, Chain):
+        links = [other_layout(session, *pair) or pair[1] for pair in zip(case.links, program.links, strict=True)]
+        return None if links == list(program.links) else adapted(session, case, Program.chained(links, chain))
     api = session.framework.by_name.get(program.api)
     if api is None or program.transposed or (case.call and case.call.api == program.api):
         return None

@@ -61,6 +61,8 @@ def _answered(case: CaseRecord, alike: Sequence[Result]) -> Iterator[Block]:
     first = alike[0]
     yield from map(_unbroken, filter(None, (result.call or result.api for result in alike)))
     yield _unbroken(_verdict(first), _TONES.get(first.verdict, "bad"))
+    if first.evidence and first.evidence.probe and first.verdict == "differs":
+        yield _unbroken(f"it shows with {first.evidence.probe}, and not in the answer below")
     if first.quirks is not None:
         yield _unbroken(f"without the route, it {overview.sentence('differs', first.quirks)}")
     if first.blame:

@@ -250,8 +250,9 @@ def coverage(results: Results) -> list[str]:
         return left_out_lines(results.left_out)
     chains = sum(bool(case.calls) for case in cases)
     what = text.counted(len(cases) - chains, "layer") + (f" and {text.counted(chains, 'chain')}" if chains else "")
-    sizes = {target.sizes for target in results.targets.values() if target.name != REFERENCE}
-    exports = ", and exported with open sizes too" if sizes == {"both"} else ""
+    routed = [one for one in results.results if one.target in results.targets and results.targets[one.target].sizes]
+    opened = sum(bool(result.other_sizes) for result in routed)
+    exports = f", and {opened:,} of {text.counted(len(routed), 'export')} at other sizes too" if routed else ""
     said = f"Covered: {what}, on generated numbers at the recorded sizes{exports}. The model itself was not run."
     return [*left_out_lines(results.left_out), said]
 

@@ -184,6 +184,8 @@ class Result(Record, frozen=True):
     """It is a difference in a gradient that does not just follow from the forward pass."""
     probes: dict[str, Probed] = {}
     """By name: the probes on which the call did something that its verdict and causes do not foretell."""
+    other_sizes: int = 0
+    """On a route: at how many further shapes its export with open sizes was run."""
     lacks_kernel: bool = False
     """It is `unsupported` because the API exists, but not for the target's device."""
     fails_without_route: bool = False

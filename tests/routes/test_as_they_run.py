@@ -97,7 +97,7 @@ def test_an_adaptive_pool_keeps_its_examples_window_unless_only_fixed_sizes_are_
     route = "torch:route=onnx+onnxruntime"
     _, found = run(tmp_path, ADAPTIVE, "-t", f"both={route}", "-t", f"fixed={route},sizes=fixed")
     assert outcome(found["head", "both"]) == ("differs", ["fixed_at_export"], "export")
-    assert found["head", "fixed"]["verdict"] == "match"
+    assert (found["head", "fixed"]["verdict"], "other_sizes" in found["head", "fixed"]) == ("match", False)
     expected, actual = printed_by_the_script(tmp_path).splitlines()
     assert ("(1, 1, 2, 2)" in expected, "(1, 1, 4, 4)" in actual) == (True, True)
 
@@ -156,3 +156,10 @@ def test_the_chains_that_a_sweep_draws_show_the_fusion():
         pairs = (case for case in drawn if [link.op for link in case.links] == ["pad", "max_pool"])
         found = next(filter(None, (neighbours.judged(judge, case) for case in pairs)))
     assert ([cause.name for cause in found.causes], found.blame) == (["fused"], "runtime")
+
+
+@pytest.mark.parametrize("target", ["mindspore", "onnxruntime"])
+def test_a_chain_runs_on_a_framework_of_the_other_layout(target, tmp_path):
+    calls = [f"tf.keras.layers.{layer}(x)" for layer in ("ZeroPadding2D(1)", "Conv2D(2, 3, 2)", "Conv2D(3, 1)")]
+    _, found = run(tmp_path, json.dumps({"id": "a", "calls": calls, "input": {"shape": [1, 8, 8, 2]}}), "-t", target)
+    assert found["a", target]["verdict"] == "match"
