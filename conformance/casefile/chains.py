@@ -27,16 +27,10 @@ def chain_case(
         takes = [operand.name for operand in OPERATORS[catalog.find_api(call.api)[1].ops[0]].operands]
         if any(not OPERANDS[name].is_learned for name in takes):
             raise BadInput(f"call {number} takes indices, which a chain does not pass on")
+        if "w" in call.symbols and any(link.others for link in links):
+            raise BadInput(f"call {number} needs to be a layer, as weights are the first convolution's")
         if "w" in call.symbols and "w" not in unused:
-            later = any(link.others for link in links)
-            raise BadInput(
-                f"call {number} needs "
-                + (
-                    "to be a layer, as weights are the first convolution's"
-                    if later
-                    else "weights with a shape, values or a file"
-                )
-            )
+            raise BadInput(f"call {number} needs weights with a shape, values or a file")
         own = {name: unused.pop(name) for name in takes if name in unused}
         link = native_case(
             id, call, given, own, opset=fields.get("opset"), memory_format=fields.get("memory_format", "")

@@ -88,6 +88,7 @@ class Listing:
             "calls": [link["call"] for link in links],
             **{key: first[key] for key in ("input", "opset", "memory_format") if key in first},
             **weights,
+            **({"follows_size": True} if any(layer.follows_size for layer in run) else {}),
             "origin": tuple(dict.fromkeys(place for link in links for place in link.get("origin", ()))),
         }
         if isinstance(cases := _read(entry), str):

@@ -1,8 +1,8 @@
 """Ports a chain: each call by itself, and then all together, kept apart if the target would fuse them wrongly."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from conformance.casefile.case import Case
@@ -18,7 +18,7 @@ from conformance.operators.chain import Chain
 from conformance.operators.probing import probed
 from conformance.operators.recipes.pieces import Glue, let
 from conformance.porting.forms import with_header
-from conformance.porting.limits import only_at
+from conformance.porting.limits import spelt_shapes
 from conformance.porting.open_sizes import open_export
 from conformance.porting.records import Trap
 from conformance.porting.samples import Question, reproduces
@@ -55,8 +55,7 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
     for between in _separators(session):
         program = Program.chained(programs, chain, between)
         written = _written(session, program)
-        # Where calls are a graph's nodes, the printer makes one model of them. Otherwise it runs as it is shown.
-        runnable = program if session.dialect.graph else written.runnable(program)
+        runnable = written.runnable(program)
         if all(_holds(one, runnable, samples) for one in dict.fromkeys((session.unrouted, session))):
             break
     else:
@@ -71,7 +70,9 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
         steps=list(written.steps),
         api=program.api,
         verified=True,
-        holds_for=opened.holds_for if opened and opened.trouble else only_at(shapes).replace("Only", "Only tried", 1),
+        holds_for=opened.holds_for
+        if opened and opened.trouble
+        else f"Only tried at {spelt_shapes(shapes, len(shapes))}.",
         holds_at=list(map(list, shapes)),
         obvious="wrong" if between else "none",
         traps=[_fused(session, Program.chained(programs, chain), shapes[0])] if between else [],
@@ -91,12 +92,11 @@ def _samples(case: Case, origin: Session | None) -> Iterator[Trial]:
     """At the case's shape first. Negative numbers show a pad that is lost before a max."""
     given = problem_of(case)
     [program] = planning.programs_for(origin, case) if origin else [None]
-    for shape in (given.x.shape, *other_shapes(given.x.shape, given.operation.open_axes)):
+    others = [] if case.follows_size else other_shapes(given.x.shape, given.operation.open_axes)
+    for shape in (given.x.shape, *others):
         for probe in (PRECISE, NEGATIVE):
             try:
-                problem = probed(
-                    problem_of(replace(case, input=replace(case.input, shape=shape, values=None, file=None))), probe
-                )
+                problem = probed(given.on(np.zeros(shape, given.x.dtype)), probe)
                 answer = problem.answer()
             except InvalidCase:
                 continue

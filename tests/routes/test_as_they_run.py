@@ -163,3 +163,11 @@ def test_a_chain_runs_on_a_framework_of_the_other_layout(target, tmp_path):
     calls = [f"tf.keras.layers.{layer}(x)" for layer in ("ZeroPadding2D(1)", "Conv2D(2, 3, 2)", "Conv2D(3, 1)")]
     _, found = run(tmp_path, json.dumps({"id": "a", "calls": calls, "input": {"shape": [1, 8, 8, 2]}}), "-t", target)
     assert found["a", target]["verdict"] == "match"
+
+
+@pytest.mark.accept
+def test_the_memory_format_of_a_case_reaches_the_compiler(tmp_path):
+    case = {"call": "torch.nn.AdaptiveMaxPool3d((2, 2, 3))(x)", "input": {"shape": [1, 3, 4, 4, 6]}, "dy": True}
+    cases = [case | {"id": "plain"}, case | {"id": "last", "memory_format": "channels_last"}]
+    _, found = run(tmp_path, json.dumps(cases), "-t", "r=torch:route=compile")
+    assert [found[name, "r"]["causes"] for name in ("plain", "last")] == [[], ["not_adjoint"]]
