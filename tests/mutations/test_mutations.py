@@ -125,7 +125,11 @@ def verifiable(some):
         for one in verifiable(EVERY)
     ],
 )
-def test_verify_catches_each_mutation(mutant):
+def test_verify_catches_each_mutation(mutant, monkeypatch):
+    # The first failure settles it. Looking for more, and shrinking them, would take ten times as long.
+    monkeypatch.setattr("conformance.verifying.checking._COSTLY_FAILURES", 1)
+    monkeypatch.setattr("conformance.verifying.checking.smallest_example", lambda *arguments: None)
+
     def function(*operands, **params):
         return mutatedlib.forward(mutant.op, f"{mutant.place} {mutant.kind}", *operands, **params)
 
