@@ -91,7 +91,8 @@ def parameter_table(page: Page, rows: Sequence[PageRow]) -> Table:
             for listed, defaults in sides
         ]
         cited = f". See example{'s' if row.examples[1:] else ''} {text.listed(map(str, row.examples))}"
-        words = row.text + (cited if row.examples else "")
+        has_room = len(row.text + cited) <= wording.LONGEST_CELL
+        words = row.text + (cited if row.examples and has_room else "")
         return [*names, Strong(words) if silent & {*row.source, *row.target} else words]
 
     parameters = (row for row in rows if row not in inputs)
