@@ -1,13 +1,16 @@
 """Bringing a function to a worker: in a copy of this process, or pickled where a copy would not work."""
 
 import contextlib
+import io
 import json
+import marshal
 import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from types import CodeType
 from typing import Any, Literal, NamedTuple
 
 import cloudpickle
@@ -125,11 +128,11 @@ def _pickled(functions: Functions) -> bytes:
         cloudpickle.register_pickle_by_value(module)
         try:
             with contextlib.suppress(Exception):
-                return bytes(cloudpickle.dumps(tuple(functions)))
+                return _dumped(functions)
         finally:
             cloudpickle.unregister_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(tuple(functions)))
+        return _dumped(functions)
     except Exception as error:
         raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
 
@@ -149,3 +152,18 @@ def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any
         no_kernel="^NotImplementedError.*",
     )
     return DirectSession(Supervisor(Target(api.name, framework, Options(mode=framework.modes[0])), timeout, launcher))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Keeps the name of a function's file, which cloudpickle drops, so that an error can say where it arose."""
+
+    def reducer_override(self, value: object) -> object:
+        if isinstance(value, CodeType):
+            return marshal.loads, (marshal.dumps(value),)
+        return super().reducer_override(value)
+
+
+def _dumped(functions: Functions) -> bytes:
+    buffer = io.BytesIO()
+    _Pickler(buffer).dump(tuple(functions))
+    return buffer.getvalue()

@@ -285,3 +285,12 @@ def test_a_hanging_kernel_does_not_outlive_its_caller(tmp_path, sent):
 def test_bad_input_is_refused_before_anything_runs(function, options, words):
     with pytest.raises(conformance.BadInput, match=words):
         conformance.verify(function, **options)
+
+
+def test_an_error_in_a_new_process_names_the_kernels_file():
+    def pool(x, kernel):
+        return x[99]
+
+    report = conformance.verify(pool, op="max_pool", spatial=1, cases=0, start="spawn")
+    with pytest.raises(AssertionError, match=r"IndexError.*test_verify.py:\d+"):
+        report.assert_ok()
