@@ -128,11 +128,11 @@ def _pickled(functions: Functions) -> bytes:
         cloudpickle.register_pickle_by_value(module)
         try:
             with contextlib.suppress(Exception):
-                return _dumped(functions)
+                return _pickled_with_file_names(functions)
         finally:
             cloudpickle.unregister_pickle_by_value(module)
     try:
-        return _dumped(functions)
+        return _pickled_with_file_names(functions)
     except Exception as error:
         raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
 
@@ -154,7 +154,7 @@ def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any
     return DirectSession(Supervisor(Target(api.name, framework, Options(mode=framework.modes[0])), timeout, launcher))
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _FileNamePickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Keeps the name of a function's file, which cloudpickle drops, so that an error can say where it arose."""
 
     def reducer_override(self, value: object) -> object:
@@ -163,7 +163,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def _dumped(functions: Functions) -> bytes:
+def _pickled_with_file_names(functions: Functions) -> bytes:
     buffer = io.BytesIO()
-    _Pickler(buffer).dump(tuple(functions))
+    _FileNamePickler(buffer).dump(tuple(functions))
     return buffer.getvalue()
