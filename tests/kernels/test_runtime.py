@@ -86,16 +86,29 @@ os.wait()
     assert python(source, NUMBA_NUM_THREADS="2") == "both threads ran"
 
 
+def test_a_helper_waits_for_a_caller_who_is_slow_to_start_the_round():
+    source = """
+import threading, time
+from conformance.kernels.cpu import board, team
+share_out = board.share_out
+board.share_out = lambda *given: (time.sleep(0.5), share_out(*given))
+meeting = threading.Barrier(2, timeout=60)
+team.spread(lambda *_: meeting.wait(), 2, 10**7)
+print("both threads ran")
+"""
+    assert python(source, NUMBA_NUM_THREADS="2") == "both threads ran"
+
+
 def test_the_helpers_of_a_vector_kernel_go_to_sleep_and_a_forked_child_has_its_own():
     source = f"""
-import os, threading
-from concurrent.futures import wait
+import os, threading, time
 from conformance.kernels.cpu import team
 
 def pool_and_rest():
     exec({POOL.replace("18", "22")!r})
-    asleep, _ = wait(team._team()._watches, timeout=120)
-    print(len(asleep), threading.active_count(), flush=True)
+    while any(team._team()._is_watching):
+        time.sleep(0.01)
+    print(len(team._team()._is_watching), threading.active_count(), flush=True)
 
 pool_and_rest()
 with team._team().lock:  # As if another thread were in a kernel.

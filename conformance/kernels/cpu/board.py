@@ -28,7 +28,7 @@ PATIENT_LOOKS = 100_000
 """The caller looks so many times for the helpers' last pieces before it offers them its core."""
 
 # The board's words. Those that threads change at different times lie on different cache lines.
-UNCLAIMED, BACK, DONE, FUNCTION, ARGUMENTS = 0, 1, 16, 32, 33
+UNCLAIMED, BACK, ANNOUNCED, DONE, FUNCTION, ARGUMENTS = 0, 1, 2, 16, 32, 33
 WORDS = 48
 _SIGNATURE = (LIST, *[SOURCE] * TENSORS, LIST, TARGET, INT, INT, INT, INT)
 _PIECE = ir.FunctionType(ir.VoidType(), [I64, I64, I64])
@@ -90,6 +90,7 @@ def _lead(board: Memory, pieces: Value) -> None:
     board.store(BACK, pieces)
     board.store(DONE, splat(0))
     builder().store_atomic(pieces.ir, _word(board, UNCLAIMED), "release", 8)
+    builder().store_atomic(I64(0), _word(board, ANNOUNCED), "release", 8)
     looks = Variable(0)
     for _ in as_long_as(lambda: _look(board, DONE) + mine.get()[0] < pieces):
         unclaimed = _look(board, UNCLAIMED)

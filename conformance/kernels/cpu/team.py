@@ -7,7 +7,6 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -44,25 +43,44 @@ class _Team:
         self.lock = threading.Lock()
         self.board = np.zeros(board.WORDS, np.int64)
         self._scratch = NO_TENSOR
-        self._watches: list[Future[None] | None] = [None] * helper_count
+        self._is_watching = [False] * helper_count
+        self._leaving = threading.Lock()
+        """Held by a helper that is about to sleep and by the caller who calls it, so that neither misses the other."""
 
     def scratch(self, bytes_each: int) -> Array:
-        if len(self._scratch) < (needed := (len(self._watches) + 1) * bytes_each):
+        if len(self._scratch) < (needed := (len(self._is_watching) + 1) * bytes_each):
             self._scratch = np.zeros(needed, np.uint8)
         return self._scratch
 
     def rounds(self, items: int, nanoseconds: int, grain: Grain) -> Iterator[tuple[int, int, int]]:
         """The first item, the last and the number of pieces of each round, with the helpers called to it."""
-        threads, check = len(self._watches) + 1, checkpoint()
+        threads, check = len(self._is_watching) + 1, checkpoint()
         rounds = max(min(nanoseconds // (ROUND_NS * threads) + 1, items // threads), 1)
         pieces = min(items // rounds, nanoseconds // grain.nanoseconds, threads * grain.pieces_per_thread)
         pieces = max(pieces, 1) if threads > 1 else 1
         for number in range(rounds):
             check()
-            for place, watch in enumerate(self._watches[: pieces - 1]):
-                if watch is None or watch.done():
-                    self._watches[place] = helpers().submit(partial(board.watcher(), self.board, place + 1))
+            if pieces > 1:
+                self._call_helpers(min(pieces, threads) - 1)
             yield items * number // rounds, items * (number + 1) // rounds, pieces
+
+    def _call_helpers(self, count: int) -> None:
+        """They stay until the round is on the board, however long the caller takes to put it there."""
+        watcher = board.watcher()
+        with self._leaving:
+            self.board[board.ANNOUNCED] = True
+            for place in range(count):
+                if not self._is_watching[place]:
+                    helpers().submit(partial(self._watch, watcher, place))
+                    self._is_watching[place] = True
+
+    def _watch(self, watcher: Kernel, place: int) -> None:
+        while True:
+            watcher(self.board, place + 1)
+            with self._leaving:
+                if not self.board[board.ANNOUNCED] and not self.board[board.UNCLAIMED]:
+                    self._is_watching[place] = False
+                    return
 
 
 @cache
@@ -81,6 +99,7 @@ def _with_a_team(work: Callable[[_Team], None]) -> None:
         work(team if is_free else _Team(0))
     finally:
         if is_free:
+            team.board[board.ANNOUNCED] = False  # Ctrl-C may have come between announcing a round and starting it.
             team.lock.release()
 
 

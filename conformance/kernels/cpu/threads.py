@@ -6,7 +6,6 @@ Numba's own thread layers do not all survive a fork.
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from queue import SimpleQueue
@@ -25,7 +24,7 @@ class Helpers:
     """A `ThreadPoolExecutor` would refuse work once the main thread has ended, though its caller's has not."""
 
     def __init__(self, count: int) -> None:
-        self._jobs: SimpleQueue[tuple[Future[None], Callable[[], None]]] = SimpleQueue()
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
         # Where no thread can be started, each caller does all its own work.
         self.count = 0
         with suppress(RuntimeError):
@@ -33,23 +32,12 @@ class Helpers:
                 threading.Thread(target=self._serve, name="conformance-kernel", daemon=True).start()
                 self.count += 1
 
-    def submit(self, work: Callable[[], None]) -> Future[None]:
-        self._jobs.put((future := Future[None](), work))
-        return future
+    def submit(self, work: Callable[[], None]) -> None:
+        self._jobs.put(work)
 
     def _serve(self) -> None:
         while True:
-            # In a call of its own, so that a waiting thread holds on to no tensor.
-            self._perform(*self._jobs.get())
-
-    def _perform(self, future: Future[None], work: Callable[[], None]) -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                work()
-            except BaseException as error:
-                future.set_exception(error)
-            else:
-                future.set_result(None)
+            self._jobs.get()()
 
 
 @cache
