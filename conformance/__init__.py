@@ -1,6 +1,6 @@
 """Measure how pooling, padding and convolution differ between deep-learning frameworks.
 
-`verify` checks a kernel of your own. `run`, `port`, `port_model` and `mapping` do what the commands do.
+`verify` checks a kernel of your own. `compare`, `run`, `port`, `port_model` and `mapping` do what the commands do.
 Each raises `BadInput` for a wrong argument or file, and `RunError` if the work cannot be completed.
 """
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 __all__ = [
     "BadInput",
+    "Comparisons",
     "Mapping",
     "ModelPort",
     "Port",
@@ -17,6 +18,7 @@ __all__ = [
     "RunError",
     "Verification",
     "__version__",
+    "compare",
     "mapping",
     "port",
     "port_model",
@@ -25,6 +27,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "api.comparisons": ("Comparisons", "compare"),
     "api.mappings": ("Mapping", "mapping"),
     "api.ports": ("ModelPort", "Port", "port", "port_model"),
     "api.runs": ("Run", "run"),
@@ -33,6 +36,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from conformance.api.comparisons import Comparisons, compare
     from conformance.api.mappings import Mapping, mapping
     from conformance.api.ports import ModelPort, Port, port, port_model
     from conformance.api.runs import Run, run

@@ -94,6 +94,8 @@ class Framework:
     """A stand-alone file of optional hooks; see `conformance.workers.worker.Driver`."""
     capturing: Capturing | None = None
     """Lets `conformance capture` record a program's calls to these APIs."""
+    model_hooks: Path | None = None
+    """Lets `conformance compare` run its models: a file of hooks; see `conformance.models.inside.hooks.Hooks`."""
     forks: bool = True
     """Whether a process may fork between importing it and using it on the CPU."""
     call_seconds: float = 0.001

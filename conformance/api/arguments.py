@@ -48,6 +48,13 @@ COUNT, COUNT_FROM_0 = click.IntRange(1), click.IntRange(0)
 SHAPE, SIZES = click.types.FuncParamType(_shape), click.types.FuncParamType(_sizes)
 
 
+def _sizes_or_fixed(text: str) -> range | str:
+    return "fixed" if text.strip().lower() == "fixed" else _sizes(text)
+
+
+SIZES_OR_FIXED = click.types.FuncParamType(_sizes_or_fixed)
+
+
 def converted(name: str, value: object, kind: click.ParamType[Any]) -> Any:
     """A Python function's argument, as if it had been typed on the command line. None stays None."""
     try:

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -89,7 +89,7 @@ def capture(command: Sequence[str]) -> Captured:
 
     def leave_out(seen: _Seen | _Missed, reason: str) -> None:
         named = reason if reason.startswith(seen.api) else f"{seen.api}: {reason}"
-        listing.leave_out([_place(seen.origin)] if seen.origin else [], named)
+        listing.leave_out([place(seen.origin)] if seen.origin else [], named)
 
     for line in lines:
         if isinstance(line, _Missed):
@@ -110,6 +110,17 @@ def capture(command: Sequence[str]) -> Captured:
     runs = (line.calls for line in lines if isinstance(line, _Run))
     listing.add_chains([by_name[name] for name in run] for run in runs if by_name.keys() >= set(run))
     return Captured(status, bool(lines), listing)
+
+
+def logged_calls(log: Path, known: Container[str] = ()) -> dict[str, Layer | None]:
+    """By their names in the log, but for those that are `known`. None for one that cannot be written down."""
+    found: dict[str, Layer | None] = {}
+    for line in _lines(log):
+        if isinstance(line, _LoggedCall) and line.name not in known:
+            found[line.name] = None
+            with suppress(BadInput, InvalidCase):
+                found[line.name] = _layer(line)
+    return found
 
 
 def _lines(log: Path) -> Iterator[_Line]:
@@ -207,11 +218,11 @@ def _naming(calls: Sequence[_Seen]) -> tuple[str, dict[str, list[str]]]:
     parts = [first.model or file, first.layer, "" if first in layers and first.layer else first.api.rpartition(".")[2]]
     return "/".join(filter(None, parts)), {
         "layers": list(dict.fromkeys(printable(call.layer) for call in layers if call.layer)),
-        "origin": list(dict.fromkeys(_place(call.origin) for call in calls if call.origin)),
+        "origin": list(dict.fromkeys(place(call.origin) for call in calls if call.origin)),
     }
 
 
-def _place(origin: tuple[str, int]) -> str:
+def place(origin: tuple[str, int]) -> str:
     """Relative to the working directory, if it lies in it."""
     file = Path(origin[0])
     return printable(f"{file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file}:{origin[1]}")

@@ -20,6 +20,11 @@ def prepare(folder: Path) -> Path:
     shutil.copytree(_INSIDE, package, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
     package.chmod(0o700)
     (package / "sitecustomize.py").rename(folder / "sitecustomize.py")
+    return write_plan(folder)
+
+
+def write_plan(folder: Path) -> Path:
+    """For a process that can import this package, and calls `installing.start` itself. Returns the log."""
     frameworks = [_framework(known, known.capturing) for known in catalog.frameworks().values() if known.capturing]
     (folder / PLAN).write_text(json.dumps({"frameworks": frameworks, "sounds_padded": PADDED_NAME}))
     (folder / LOG).touch()

@@ -17,6 +17,7 @@ from conformance import __version__
 from conformance.core.errors import BadInput, RunError
 
 _GROUPS = {
+    "Compare a whole model": ("compare",),
     "Port a model": ("capture", "import", "port", "map"),
     "Check layers or an export": ("run", "explain", "report"),
     "Gate an upgrade": ("baseline", "check", "diff"),

@@ -32,7 +32,9 @@ def _limiting_the_reference(context: click.Context, parameter: click.Parameter, 
     return seconds
 
 
-def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
+def timeout_of(
+    seconds: float, meaning: str = "Seconds that one call, or one answer of the reference, may take."
+) -> Callable[[_Command], _Command]:
     return click.option(
         "--timeout",
         type=arguments.TIMEOUT,
@@ -40,7 +42,7 @@ def timeout_of(seconds: float) -> Callable[[_Command], _Command]:
         show_default=True,
         metavar="S",
         callback=_limiting_the_reference,
-        help="Seconds that one call, or one answer of the reference, may take.",
+        help=meaning,
     )
 
 

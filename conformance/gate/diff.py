@@ -12,6 +12,7 @@ from conformance.gate import advice, compare, reports
 from conformance.gate.baseline import Baseline, baseline_of
 from conformance.gate.baseline_file import read_baseline
 from conformance.gate.revisions import migrated
+from conformance.report.ci_files import failure_reported
 from conformance.results.files import replace_atomically, withdraw_reports
 from conformance.results.reading import read_results
 from conformance.results.recorder import preparing, recording
@@ -23,7 +24,7 @@ def diff(old: Path, new: Path, *, allowed: Collection[str], out: Path) -> Result
     # Beside the runs that are read, another results file would replace one of them or pass for a shard.
     beside = any(_lies_beside(out.resolve(), path.resolve()) for path in (old, new))
     own = None if beside else out
-    with reports.failure_reported(out):
+    with failure_reported(out):
         if beside:
             withdraw_reports(out)
         with preparing(own):

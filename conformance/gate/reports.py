@@ -1,17 +1,14 @@
 """The changes that `check` and `diff` found: on a terminal, and as Markdown, HTML and JUnit."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import resources
 from pathlib import Path
 
-from conformance.core.errors import RunError
 from conformance.gate import advice
 from conformance.report import brief, html, junit, overview, summary, text
+from conformance.report.ci_files import write_for_ci
 from conformance.report.document import (
     Block,
     Code,
@@ -28,12 +25,8 @@ from conformance.report.document import (
     toned,
 )
 from conformance.report.junit import JunitTest
-from conformance.report.markdown import as_markdown
 from conformance.report.overview import shortfall
-from conformance.report.web import as_html
 from conformance.results.changes import Change
-from conformance.results.files import replace_atomically
-from conformance.results.ownership import require_our_folder
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
 from conformance.results.tensors import input_of
@@ -123,31 +116,8 @@ def _left_out(groups: list[ChangeGroup], shown: int) -> int:
 
 
 def write_summaries(results: Results, out: Path) -> None:
-    """Writes the JUnit and Markdown files that CI systems read. The page is written with the results."""
-    markdown = as_markdown(document(results))
-    replace_atomically(out / "junit.xml", junit_xml(results))
-    replace_atomically(out / "summary.md", markdown)
-    if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with Path(step_summary).open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(f"\n{markdown}")
-
-
-@contextmanager
-def failure_reported(out: Path) -> Iterator[None]:
-    """If the block fails, each report that it has not written says why. The earlier ones must be withdrawn by then."""
-    require_our_folder(out, ["junit.xml", "summary.md"])
-    try:
-        yield
-    except BaseException as error:
-        why = text.line(str(error), 1000) or ("interrupted" if isinstance(error, KeyboardInterrupt) else "it failed")
-        notice: list[Block] = [Heading("The gate did not finish", 1), quoted(f"Nothing was shown to pass: {why}")]
-        test = JunitTest("conformance", "the gate has run", "error", kind="unfinished", message=why)
-        reports = {"junit.xml": junit.document(Results(), [test]), "summary.md": as_markdown(notice)}
-        for name, content in (reports | {"index.html": as_html(notice)}).items():
-            with suppress(RunError, OSError):
-                if out.is_dir() and not (out / name).exists():
-                    replace_atomically(out / name, content)
-        raise
+    """The page is written with the results."""
+    write_for_ci(out, junit_xml(results), document(results))
 
 
 def page(results: Results) -> str:

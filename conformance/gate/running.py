@@ -19,6 +19,7 @@ from conformance.gate.revisions import migrated
 from conformance.gate.updating import outdated, taking_turns, with_the_rest
 from conformance.judge.run import Settings, run_cases
 from conformance.report import overview, text
+from conformance.report.ci_files import failure_reported
 from conformance.report.screen import progress_bars
 from conformance.results.changes import Invocation
 from conformance.results.files import replace_atomically
@@ -105,7 +106,7 @@ def check(
 ) -> Results:
     """Runs the cases, and writes them to `out` with their changes since `file`. `mappings` adds tables to the page."""
     given = Invocation(list(map(str, paths)), list(names), str(file), gradients)
-    with reports.failure_reported(out):
+    with failure_reported(out):
         with preparing(out):
             old, targets = read_baseline(file), choose_targets(names)
             cases, left_out = load_files(paths, gradients=gradients)

@@ -99,6 +99,12 @@ class Listing:
         return entry | {"id": new_id(name, self._ids)}
 
 
+def case_of(layer: Layer) -> Case | None:
+    """As a case file would hold it. None if that would refuse it."""
+    cases = _read(entry_of("layer", layer))
+    return None if isinstance(cases, str) else cases[0]
+
+
 def _parts(run: tuple[Layer, ...]) -> list[tuple[Layer, ...]]:
     return [run[start:stop] for start in range(len(run)) for stop in range(start + 2, len(run) + 1)]
 

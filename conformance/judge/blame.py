@@ -26,7 +26,7 @@ from conformance.workers.replies import ExportedModel, Refusal, Reply, Request
 from conformance.workers.routed import RoutedSession
 
 
-class _UnreadableNode(Exception):
+class UnreadableNode(Exception):
     """A node that our declarations and onnx's evaluator do not cover."""
 
 
@@ -68,7 +68,7 @@ def _weighed(
         defined = _defined_answer(session, request, model)
     except InvalidCase as error:
         return "export", f"the exported model has no answer by ONNX's definition: {error}"
-    except _UnreadableNode:
+    except UnreadableNode:
         return _by_other_runtimes(session, request, is_right, answered=answered)
     if not answered:
         return "runtime", ""
@@ -97,21 +97,30 @@ def _by_other_runtimes(
 
 def _defined_answer(session: RoutedSession, request: Request, model: ExportedModel) -> Output:
     """The reference computes the nodes that we declare, and onnx's evaluator those between them."""
-    declared = [api.name.removeprefix("onnx.") for api in catalog.framework("onnxruntime").apis]
-    inputs, known = session.inputs(request), dict[str, list[Array]]()
+    declared, inputs, known = declared_nodes(), session.inputs(request), dict[str, list[Array]]()
     while True:
         reply = session.read_graph("advance", model, inputs=inputs, known=known, declared=declared)
         if isinstance(reply, Reply):
-            raise _UnreadableNode
+            raise UnreadableNode
         if "outputs" in reply:
             if isinstance(output := session.output_of(request, reply["outputs"]), Refusal):
                 raise InvalidCase(output.words)
             return output
-        known[reply["node"]["name"]] = [array for array in _problem(reply["node"]).answer() if array is not None]
+        known[reply["node"]["name"]] = [array for array in node_problem(reply["node"]).answer() if array is not None]
 
 
-def _problem(node: dict[str, Any]) -> Problem:
-    """Our declarations name an operator's inputs and attributes as its schema does."""
+def declared_nodes() -> list[str]:
+    return [api.name.removeprefix("onnx.") for api in catalog.framework("onnxruntime").apis]
+
+
+def node_problem(node: dict[str, Any]) -> Problem:
+    call, operands = node_call(node)
+    x = operands["x"]
+    return Problem(lift(catalog.find_api(call.api)[1], call, x.shape, dtype_name(x)), operands)
+
+
+def node_call(node: dict[str, Any]) -> tuple[Call, dict[str, Array]]:
+    """With its operands. Our declarations name an operator's inputs and attributes as its schema does."""
     api = catalog.framework("onnxruntime").by_name[f"onnx.{node['op_type']}"]
     arguments = {name: _whole(value) for name, value in node["attributes"].items()}
     arguments |= {"outputs": node["outputs"]} if node["outputs"] > 1 else {}
@@ -126,14 +135,14 @@ def _problem(node: dict[str, Any]) -> Problem:
         elif not isinstance(kind, NotInvolved):
             arguments[name] = array.tolist() if array.size != 1 or name != "constant_value" else array.item()
         elif np.any(array):
-            raise _UnreadableNode
+            raise UnreadableNode
     x = operands["x"]
     if dtype_name(x) not in DTYPES or not arguments.keys() <= api.parameters.keys():
-        raise _UnreadableNode
+        raise UnreadableNode
     call = Call(api.name, Arguments((), tuple(arguments.items())))
     if api.why_unsupported(call, x.shape, dtype_name(x)):
-        raise _UnreadableNode
-    return Problem(lift(api, call, x.shape, dtype_name(x)), operands)
+        raise UnreadableNode
+    return call, operands
 
 
 def _whole(value: object) -> object:

@@ -92,6 +92,8 @@ NOT_ADJOINT = Cause(
 )
 FUSED = Cause("fused", "departs on calls that follow one another, though not on each alone", is_fault=True)
 FIXED_AT_EXPORT = Cause("fixed_at_export", "takes other sizes, but computes as for the size that it was exported at")
+OTHER_WEIGHTS = Cause("other_weights", "has other weights")
+OTHER_LAYER = Cause("other_layer", "computes something else, in a layer that is none of our operators")
 OTHER_CAUSES = {
     cause.name: cause
     for cause in (
@@ -109,6 +111,8 @@ OTHER_CAUSES = {
         NOT_ADJOINT,
         FUSED,
         FIXED_AT_EXPORT,
+        OTHER_WEIGHTS,
+        OTHER_LAYER,
     )
 }
 

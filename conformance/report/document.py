@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from markupsafe import Markup
+
 from conformance.report import text
 
 SpanKind = Literal["text", "code", "sentence"]
@@ -115,7 +117,15 @@ class Fold:
     blocks: Sequence["Block"]
 
 
-Block = Prose | Heading | Code | Table | Bullets | Pairs | Notice | Section | Fold
+@dataclass(frozen=True)
+class Figure:
+    """Only HTML shows it, so the words around it must stand without it."""
+
+    svg: Markup
+    caption: str
+
+
+Block = Prose | Heading | Code | Table | Bullets | Pairs | Notice | Section | Fold | Figure
 """An empty string is left out."""
 
 

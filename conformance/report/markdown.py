@@ -11,6 +11,7 @@ from conformance.report.document import (
     Block,
     Bullets,
     Code,
+    Figure,
     Fold,
     Heading,
     Link,
@@ -72,6 +73,8 @@ def _block(block: Block) -> str:
         case Fold():
             summary = markupsafe.escape(text.line(block.title))
             return f"<details>\n<summary>{summary}</summary>\n\n{as_markdown(block.blocks)}\n</details>"
+        case Figure():
+            return ""
         case Notice():
             return f"> **{_line(block.title)}:** {_line(block.words)}"
     return _line(block)

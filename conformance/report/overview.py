@@ -243,6 +243,9 @@ def left_out_lines(sentences: Sequence[str]) -> list[str]:
     return [f"Left out: {sentence}" for sentence in sentences]
 
 
+_THE_MODEL = "To test the model itself: conformance compare"
+
+
 def coverage(results: Results) -> list[str]:
     """What a verdict on a model's layers does and does not speak for. Nothing for cases that come from no model."""
     cases = [case for case in results.cases.values() if case.origin and not case.is_gradient]
@@ -253,7 +256,7 @@ def coverage(results: Results) -> list[str]:
     routed = [one for one in results.results if one.target in results.targets and results.targets[one.target].sizes]
     opened = sum(bool(result.other_sizes) for result in routed)
     exports = f", and {opened:,} of {text.counted(len(routed), 'export')} at other sizes too" if routed else ""
-    said = f"Covered: {what}, on generated numbers at the recorded sizes{exports}. The model itself was not run."
+    said = f"Covered: {what}, on generated numbers at the recorded sizes{exports}. {_THE_MODEL}"
     return [*left_out_lines(results.left_out), said]
 
 

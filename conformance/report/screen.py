@@ -20,6 +20,7 @@ from conformance.report.document import (
     Block,
     Bullets,
     Code,
+    Figure,
     Fold,
     Heading,
     Notice,
@@ -33,7 +34,7 @@ from conformance.report.document import (
     spans_of,
 )
 
-_SECONDS_BETWEEN_LINES = 30
+_SECONDS_BETWEEN_LINES, _QUICK_SECONDS = 30, 10
 _WIDE = 120
 """Columns. A log or a string gets this many, and a narrower terminal loses a table's minor columns."""
 _STYLES: dict[Tone, str] = {
@@ -62,8 +63,12 @@ def console(*, stderr: bool = False) -> Console:
 
 
 @contextlib.contextmanager
-def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each name on standard error; in a log, a line as each one completes, and now and then before."""
+def progress_bars(*, quiet_when_quick: bool = False) -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each name on standard error; in a log, a line as each one completes, and now and then before.
+
+    With `quiet_when_quick`, a log gets no line in the first seconds.
+    """
+    quiet_until = time.monotonic() + _QUICK_SECONDS * quiet_when_quick
     next_line = defaultdict[str, float](lambda: time.monotonic() + _SECONDS_BETWEEN_LINES)
     errors, tasks, lock = console(stderr=True), dict[str, TaskID](), threading.Lock()
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
@@ -75,7 +80,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
                     if name not in tasks:
                         tasks[name] = bars.add_task(text.line(name), total=total)
                     bars.update(tasks[name], completed=done, total=total)
-            elif done == total or time.monotonic() > next_line[name]:
+            elif (done == total or time.monotonic() > next_line[name]) and time.monotonic() >= quiet_until:
                 next_line.pop(name, None)
                 errors.print(f"{text.line(name)}: {done} of {total} done")
 
@@ -122,6 +127,8 @@ def _print(console: Console, block: Block, indent: int) -> None:
                 _print(console, inner, indent + 2 * block.is_indented)
         case Fold():
             print_to(console, [Heading(block.title), *block.blocks])
+        case Figure():
+            pass
         case Notice():
             _put(console, _line(quoted(f"{block.title}: {block.words}"), "bold yellow"), indent)
         case _:

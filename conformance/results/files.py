@@ -79,6 +79,12 @@ def withdraw_reports(directory: Path) -> None:
                 report.replace(_beside(report, "earlier"))
 
 
+def forget_withdrawn(directory: Path) -> None:
+    """Once new reports stand in their place."""
+    for name in _REPORTS:
+        _beside(directory / name, "earlier").unlink(missing_ok=True)
+
+
 def _has_our_junit(directory: Path) -> bool:
     """Other tools write a `junit.xml` too."""
     return JUNIT.describes(directory / "junit.xml")

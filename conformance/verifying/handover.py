@@ -1,25 +1,21 @@
 """Bringing a function to a worker: in a copy of this process, or pickled where a copy would not work."""
 
 import contextlib
-import io
 import json
-import marshal
 import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any, Literal, NamedTuple
-
-import cloudpickle
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.core.errors import BadInput, RunError
 from conformance.programs import catalog
 from conformance.verifying.forked import fork
+from conformance.workers import pickling
 from conformance.workers.direct import DirectSession
 from conformance.workers.process import Launcher, spawn
 from conformance.workers.session import Session
@@ -109,7 +105,7 @@ def _fork_may_hang() -> bool:
 
 @contextlib.contextmanager
 def _spawned(functions: Functions, api: Api, timeout: float, given: dict[str, Any]) -> Iterator[Session]:
-    pickled = _pickled(functions)
+    pickled = pickling.pickled(tuple(functions), home_of=functions.forward)
     # Importing these takes seconds, so it is done once and not in each child.
     heavy = [known.module for known in catalog.frameworks().values() if known.module in sys.modules]
     imports = [name for name in heavy if name.encode() in pickled or f"import {name}" in given["conversions"]]
@@ -118,23 +114,6 @@ def _spawned(functions: Functions, api: Api, timeout: float, given: dict[str, An
         file.flush()
         with _session(api, timeout, spawn, {**given, "pickle": file.name, "imports": imports}) as session:
             yield session
-
-
-def _pickled(functions: Functions) -> bytes:
-    """With its own module as it is now, if that can be pickled: the file may differ, or not be importable."""
-    function = functions.forward
-    module = sys.modules.get(getattr(getattr(function, "func", function), "__module__", None) or "")
-    if module and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
-        cloudpickle.register_pickle_by_value(module)
-        try:
-            with contextlib.suppress(Exception):
-                return _pickled_with_file_names(functions)
-        finally:
-            cloudpickle.unregister_pickle_by_value(module)
-    try:
-        return _pickled_with_file_names(functions)
-    except Exception as error:
-        raise pickle.PicklingError(f"{type(error).__name__}: {error}") from None
 
 
 def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any]) -> Session:
@@ -152,18 +131,3 @@ def _session(api: Api, timeout: float, launcher: Launcher, source: dict[str, Any
         no_kernel="^NotImplementedError.*",
     )
     return DirectSession(Supervisor(Target(api.name, framework, Options(mode=framework.modes[0])), timeout, launcher))
-
-
-class _FileNamePickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Keeps the name of a function's file, which cloudpickle drops, so that an error can say where it arose."""
-
-    def reducer_override(self, value: object) -> object:
-        if isinstance(value, CodeType):
-            return marshal.loads, (marshal.dumps(value),)
-        return super().reducer_override(value)
-
-
-def _pickled_with_file_names(functions: Functions) -> bytes:
-    buffer = io.BytesIO()
-    _FileNamePickler(buffer).dump(tuple(functions))
-    return buffer.getvalue()

@@ -20,16 +20,16 @@ def _parsed(model: Any) -> Any:
     return onnx.load_from_string(model.tobytes())
 
 
-def _input_names(graph: Any) -> list[str]:
+def input_names(graph: Any) -> list[str]:
     stored = {tensor.name for tensor in graph.initializer}
     return [one.name for one in graph.input if one.name not in stored]
 
 
-def _opset(model: Any) -> int:
+def opset_of(model: Any) -> int:
     return next((int(one.version) for one in model.opset_import if one.domain in ("", "ai.onnx")), 0)
 
 
-def _attributes(node: Any) -> dict[str, Any]:
+def attributes_of(node: Any) -> dict[str, Any]:
     values = {one.name: onnx.helper.get_attribute_value(one) for one in node.attribute}
     return {
         name: value.decode(errors="replace") if isinstance(value, bytes) else value for name, value in values.items()
@@ -40,11 +40,11 @@ def split(model: Any, inputs: list[list[str]], outputs: list[int]) -> dict[str, 
     """A model for each call, given the names of its inputs and the number of its outputs, with its `nodes` as text."""
     try:
         whole = _parsed(model)
-        given, results = iter(_input_names(whole.graph)), (one.name for one in whole.graph.output)
+        given, results = iter(input_names(whole.graph)), (one.name for one in whole.graph.output)
         # An exporter may leave out an input that the answer does not depend on.
-        if len(inputs) == 1 and len(_input_names(whole.graph)) <= len(inputs[0]):
+        if len(inputs) == 1 and len(input_names(whole.graph)) <= len(inputs[0]):
             parts = [whole]
-        elif (len(_input_names(whole.graph)), len(whole.graph.output)) != (sum(map(len, inputs)), sum(outputs)):
+        elif (len(input_names(whole.graph)), len(whole.graph.output)) != (sum(map(len, inputs)), sum(outputs)):
             return {"error": "the model that it wrote has other inputs or outputs than the call"}
         else:
             extractor = onnx.utils.Extractor(whole)
@@ -55,7 +55,7 @@ def split(model: Any, inputs: list[list[str]], outputs: list[int]) -> dict[str, 
     except Exception as error:
         return {"error": f"what it wrote is no ONNX model: {error}"}
     return {
-        "opset": _opset(whole),
+        "opset": opset_of(whole),
         "parts": [
             {
                 "model": np.frombuffer(part.SerializeToString(), "uint8"),
@@ -68,29 +68,29 @@ def split(model: Any, inputs: list[list[str]], outputs: list[int]) -> dict[str, 
 
 
 def _sizes(graph: Any) -> list[int | None]:
-    first = [one for one in graph.input if one.name in _input_names(graph)[:1]]
+    first = [one for one in graph.input if one.name in input_names(graph)[:1]]
     return [axis.dim_value if axis.dim_value > 0 else None for one in first for axis in one.type.tensor_type.shape.dim]
 
 
 def _described(graph: Any, inputs: list[str]) -> list[str]:
     """A line for each node, with short constants in place and with plain names."""
-    names = {"": "None", **dict(zip(_input_names(graph), inputs))}
-    names.update({tensor.name: _spelt(tensor) for tensor in graph.initializer})
+    names = {"": "None", **dict(zip(input_names(graph), inputs))}
+    names.update({tensor.name: spelt(tensor) for tensor in graph.initializer})
     results = {one.name: "y" if number == 0 else f"y{number}" for number, one in enumerate(graph.output)}
     temporaries, lines = (f"t{number}" for number in itertools.count(1)), []
     for node in graph.node:
-        attributes = _attributes(node)
+        attributes = attributes_of(node)
         if node.op_type == "Constant" and node.output[0] not in results and len(attributes) == 1:
-            names[node.output[0]] = _spelt(*attributes.values())
+            names[node.output[0]] = spelt(*attributes.values())
             continue
         arguments = [names.get(name, name) for name in node.input]
-        arguments += [f"{name}={_spelt(value)}" for name, value in sorted(attributes.items())]
+        arguments += [f"{name}={spelt(value)}" for name, value in sorted(attributes.items())]
         names.update({name: results.get(name) or next(temporaries) for name in node.output if name})
         lines.append(f"{', '.join(names[name] for name in node.output)} = {node.op_type}({', '.join(arguments)})")
     return lines
 
 
-def _spelt(value: Any) -> str:
+def spelt(value: Any) -> str:
     if not isinstance(value, onnx.TensorProto):
         return "..." if isinstance(value, onnx.GraphProto) else repr(value)
     array = onnx.numpy_helper.to_array(value)
@@ -130,7 +130,7 @@ def advance(model: Any, inputs: list[Any], known: dict[str, Any], declared: list
     """
     parsed = _parsed(model)
     values = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in parsed.graph.initializer}
-    values.update(zip(_input_names(parsed.graph), inputs))
+    values.update(zip(input_names(parsed.graph), inputs))
     opsets = {one.domain: one.version for one in parsed.opset_import}
     try:
         for node in parsed.graph.node:
@@ -141,14 +141,14 @@ def advance(model: Any, inputs: list[Any], known: dict[str, Any], declared: list
                 values_dtype = given[node.input[0]].dtype
                 results = [known[node.output[0]][0].astype(values_dtype), *known[node.output[0]][1:]]
             else:
-                return {"node": _asked(node, given, _opset(parsed))}
+                return {"node": described_node(node, given, opset_of(parsed))}
             values.update(zip(node.output, map(np.asarray, results)))
         return {"outputs": [values[one.name] for one in parsed.graph.output]}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
 
 
-def _asked(node: Any, given: dict[str, Any], opset: int) -> dict[str, Any]:
+def described_node(node: Any, given: dict[str, Any], opset: int) -> dict[str, Any]:
     """Its inputs go by the names that ONNX's schema gives them, and bfloat16 goes as float32."""
     formal = onnx.defs.get_schema(node.op_type, opset).inputs
     arrays = {one.name: given[name] for one, name in zip(formal, node.input) if name}
@@ -156,6 +156,6 @@ def _asked(node: Any, given: dict[str, Any], opset: int) -> dict[str, Any]:
         "op_type": node.op_type,
         "name": node.output[0],
         "outputs": sum(map(bool, node.output)),
-        "attributes": _attributes(node),
+        "attributes": attributes_of(node),
         "inputs": {name: a if a.dtype.kind in "biuf" else a.astype("float32") for name, a in arrays.items()},
     }

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, as_completed, wait
 from typing import Protocol, TypeVar
 
 from conformance.core.interruption import limited
@@ -11,6 +11,7 @@ from conformance.core.machine import cores
 
 _Item = TypeVar("_Item")
 _Found = TypeVar("_Found")
+_Worker = TypeVar("_Worker", bound="Startable")
 
 
 class Startable(Protocol):
@@ -51,9 +52,20 @@ def start_together(workers: Sequence[Startable]) -> None:
     with contextlib.ExitStack() as on_failure:
         for worker in workers:
             on_failure.callback(worker.close)
-        with _threads(workers, len(workers), threading.Event()) as pool:
-            list(pool.map(lambda worker: worker.start(), workers))
+        at_once(lambda worker: worker.start(), workers)
         on_failure.pop_all()
+
+
+def at_once(
+    work: Callable[[_Worker], _Found], workers: Sequence[_Worker], spared: tuple[type[Exception], ...] = ()
+) -> list[_Found]:
+    """A thread for each. Ctrl-C stops every worker, and so does a failure that is not one of those `spared`."""
+    with _threads(workers, len(workers), threading.Event()) as pool:
+        futures = [pool.submit(work, worker) for worker in workers]
+        for future in as_completed(futures):
+            with contextlib.suppress(*spared):
+                future.result()
+    return [future.result() for future in futures]
 
 
 def side_by_side(examine: Callable[[_Item], _Found], items: Sequence[_Item]) -> list[_Found]:

@@ -69,6 +69,8 @@ class FunctionWatcher:
             if found.new:
                 self._write(found.name, found.new, result)
             recorder.feeding.gave(found.earlier, found.name, result)
+            if thread.recorded is not None:
+                thread.recorded.append(found.name)
         elif isinstance(error, Exception) and found.new:
             recorder.miss(self._api["name"], f"it raised {type(error).__name__}", found.new.frame)
         thread.latest_ops = self._ops

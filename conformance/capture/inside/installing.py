@@ -41,6 +41,9 @@ class _ImportWatcher:
         self._installers = {module: installer for installer in installers for module in installer.plan["modules"]}
         self._loading: list[str] = []
         self._finding: set[str] = set()
+        for name, installer in self._installers.items():
+            if "." not in name and name in sys.modules:
+                installer.install(name)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in self._installers or name in self._finding:

@@ -16,7 +16,7 @@ _GENERATED = ("<frozen", "<eval_with_key>")
 
 class Places:
     def __init__(self, packages: Collection[str]) -> None:
-        self._packages = {*packages, __package__}
+        self._packages = {*packages, str(__package__).partition(".")[0]}
         self._is_users: dict[str, bool] = {}
 
     def innermost(self, frame: types.FrameType | None) -> types.FrameType | None:

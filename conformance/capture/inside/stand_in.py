@@ -24,6 +24,10 @@ class _Thread(threading.local):
     in_undeclared = False
     latest_ops: frozenset[str] = frozenset()
     """Of the declared call that returned last."""
+    around: Any = None
+    """While a model is traced: what each call is handed to, as `around(path, stand_in, args, kwargs)`."""
+    recorded: list[str] | None = None
+    """While it is traced: the log's names for the calls that have returned."""
 
 
 thread = _Thread()
@@ -44,7 +48,9 @@ class StandIn:
         functools.update_wrapper(self, original)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        original, watcher, _, calling = self._conformance
+        original, watcher, path, calling = self._conformance
+        if thread.around is not None:
+            return thread.around(path, self, args, kwargs)
         found = None if thread.covered else watcher.before(args, kwargs)
         try:
             result = ((calling and calling(self, args, kwargs)) or original)(*args, **kwargs)

@@ -64,5 +64,6 @@ FRAMEWORK = Framework(
     constants=[symbol.name for symbol in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS, flax.RNGS)],
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
 )

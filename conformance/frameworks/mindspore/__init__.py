@@ -78,6 +78,7 @@ FRAMEWORK = Framework(
     constants=("mindspore.int32", "mindspore.int64", "mindspore.float16", "mindspore.float32"),
     environment={"GLOG_v": "4"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
     no_kernel=r"The kernel \w+ unregistered|Not found op \w+ on device \w+|\w+ only supports Ascend",
 )

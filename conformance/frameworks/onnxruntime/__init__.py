@@ -23,4 +23,5 @@ FRAMEWORK = Framework(
     shorthands={api.name.removeprefix("onnx."): api.name for api in APIS},
     environment={"ORT_DISABLE_TELEMETRY": "1"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
 )

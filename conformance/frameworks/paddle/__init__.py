@@ -67,5 +67,6 @@ FRAMEWORK = Framework(
     },
     environment={"GLOG_minloglevel": "2", "FLAGS_allocator_strategy": "auto_growth", "PYTHONWARNINGS": "ignore"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
 )

@@ -137,5 +137,6 @@ FRAMEWORK = Framework(
         "KERAS_BACKEND": "tensorflow",
     },
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
 )

@@ -89,5 +89,6 @@ FRAMEWORK = Framework(
     aliases=_aliases(),
     shorthands={"F": "torch.nn.functional", "functional": "torch.nn.functional", "nn": "torch.nn"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
 )

@@ -1,0 +1,131 @@
+"""How far apart two tensors may be. It is measured: the source runs again, with its numbers moved in their last bit."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from conformance.core.dtypes import Array
+from conformance.models.sides import Jitter
+from conformance.models.traces import Tensor, Trace
+
+_UNDERFLOW = 2.0**-120
+"""Some kernels take numbers below about this for 0."""
+_BLOCK = 1 << 18
+_MOST_MOVED = 1 / 8
+
+
+@dataclass(frozen=True)
+class Precision:
+    name: str
+    unit: float
+    """The step between two numbers near 1."""
+    margin: float
+    """How many times the measured noise a right kernel may be off. Its sums are in another order than the source's."""
+    least: float
+    """The limit where less is measured, as a share of the tensor's scale. Approximations of erf and exp need it."""
+    jump: float
+    """A limit above this share is no rounding, but a decision that has flipped, such as an argmax."""
+
+
+PRECISIONS = {
+    one.name: one
+    for one in (
+        Precision("bfloat16", 2.0**-8, 4, 2.0**-6, 1 / 2),
+        Precision("float16", 2.0**-11, 8, 2.0**-8, 1 / 4),
+        Precision("float32", 2.0**-23, 32, 2.0**-16, 1 / 64),
+        Precision("float64", 2.0**-52, 32, 2.0**-45, 1 / 64),
+    )
+}
+"""The narrowest first."""
+
+
+def narrowest(tensors: Iterable[Tensor]) -> Precision:
+    dtypes = {tensor.dtype for tensor in tensors}
+    return next((one for name, one in PRECISIONS.items() if name in dtypes), PRECISIONS["float32"])
+
+
+def errors(expected: Array, actual: Array, unit: float = 0) -> Array:
+    """Cell by cell. Equal infinities and two NaNs are 0 apart, and so are cells within a few `unit`s of each other."""
+    wide = "float32" if expected.dtype.kind == "f" and expected.itemsize <= 4 else "float64"
+    with np.errstate(all="ignore"):
+        found = np.asarray(np.abs(np.subtract(expected, actual, dtype=wide)))
+        is_same = (expected == actual) | ((expected != expected) & (actual != actual))
+        if unit:
+            is_same |= found < 8 * unit * np.abs(expected, dtype=wide)
+        return np.where(is_same, 0, np.where(found == found, found, np.inf))
+
+
+def largest_error(expected: Tensor, actual: Array, unit: float) -> float:
+    """`actual` has the same shape."""
+    if not expected.values.size:
+        return 0.0
+    if expected.is_whole or not expected.is_finite or expected.scale < max(-expected.low, expected.high):
+        return float(errors(expected.values, actual, 0 if expected.is_whole else unit).max())
+    cells, others, largest = expected.values.reshape(-1), actual.reshape(-1), 0.0
+    wide = "float64" if cells.itemsize == 8 else "float32"
+    for start in range(0, cells.size, _BLOCK):
+        block = np.subtract(cells[start : start + _BLOCK], others[start : start + _BLOCK], dtype=wide)
+        if math.isnan(error := max(float(block.max()), -float(block.min()))):
+            return math.inf
+        largest = max(largest, error)
+    return largest
+
+
+class Noise:
+    """By the keys of the source's tensors. Limits are shares of a tensor's scale, so that they serve other inputs too."""
+
+    def __init__(self, precision: Precision) -> None:
+        self.precision = precision
+        self._limits: dict[str, float] = {}
+        self._moved: dict[str, float] = {}
+        """Where a limit is a jump: the share of the cells that jumped."""
+
+    @property
+    def first_jitter(self) -> Jitter:
+        return Jitter(self.precision.unit, 0)
+
+    @property
+    def further_jitters(self) -> list[Jitter]:
+        """Before a difference is believed. They are as large as the margin, so they flip what rounding may flip."""
+        return [Jitter(self.precision.unit * self.precision.margin, seed) for seed in (1, 2)]
+
+    def measure(self, plain: Trace, jittered: Trace, jitter: Jitter) -> None:
+        precision = self.precision
+        times = max(precision.margin * precision.unit / jitter.amplitude, 2)
+        for key, tensor in plain.tensors.items():
+            other = jittered.tensors.get(key)
+            if other is None or key.startswith("input "):
+                continue
+            if other.shape != tensor.shape:
+                self._limits[key], self._moved[key] = math.inf, 1.0
+            elif error := largest_error(tensor, other.values, precision.unit):
+                limit = math.inf if tensor.is_whole else times * error / max(tensor.scale, _UNDERFLOW)
+                self._limits[key] = max(self._limits.get(key, 0.0), limit)
+                if limit > precision.jump:
+                    self._moved[key] = max(self._moved.get(key, 0.0), self._share_moved(tensor, other.values))
+
+    def _share_moved(self, expected: Tensor, actual: Array) -> float:
+        least = 0 if expected.is_whole else expected.scale * self.precision.jump / self.precision.margin / 2
+        return float(np.mean(errors(expected.values, actual) > least))
+
+    def share(self, key: str, tensor: Tensor) -> float:
+        """The limit, as a share of the tensor's scale."""
+        return max(self._limits.get(key, 0.0), 0 if tensor.is_whole else self.precision.least)
+
+    def limit(self, key: str, tensor: Tensor) -> float:
+        return self.share(key, tensor) * max(tensor.scale, _UNDERFLOW) + _UNDERFLOW
+
+    def is_chaotic(self, key: str) -> bool:
+        """Rounding alone changes so much of it that it can agree with nothing."""
+        return self._moved.get(key, 0.0) > _MOST_MOVED
+
+    def excess(self, key: str, expected: Tensor, actual: Array) -> float:
+        """The difference as a multiple of the limit. Up to 1, the two agree."""
+        found = largest_error(expected, actual, self.precision.unit) / self.limit(key, expected)
+        if key not in self._moved:
+            return found
+        return max(
+            found if found == found else 0.0, self._share_moved(expected, actual) / max(4 * self._moved[key], 1e-9)
+        )
