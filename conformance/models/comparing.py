@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput
 from conformance.models import preparing, samples
@@ -15,7 +17,7 @@ from conformance.models.mending import mend
 from conformance.models.named import NamedModel, named_model
 from conformance.models.pair import NotCompared, Pair
 from conformance.models.plans import SidePlan, plan_to_identify, planned
-from conformance.models.records import ComparisonRecord, Parting
+from conformance.models.records import ComparisonRecord
 from conformance.models.samples import Sample
 from conformance.models.sides import Side
 from conformance.models.sizes import Sizes
@@ -124,6 +126,7 @@ class _Comparison:
         self._record = ComparisonRecord(
             source=own.name, target=other.name, source_model=own.model.label, target_model=other.model.label
         )
+        self._record.source_settings, self._record.target_settings = own.settings, other.settings
 
     def made(self) -> ComparisonRecord:
         pair, record, faults = self._pair, self._record, list[Fault]()
@@ -149,13 +152,14 @@ class _Comparison:
             pair.target.start()
         sizes, first = source.sizes(), source.given[0]
         if sizes and not sizes.axes:
+            pair.has_one_size = True
             pair.note("The source takes no other height, width or length.")
         self._prepare(first, source.trace, sizes.open_axes if sizes else [])
         setting = pair.target.plan.target.keeping_float32
         verdict = self._verdict(sizes, most=1 if setting else None)
         faults = self._at_float32(verdict, setting) if setting and verdict.faults else verdict.faults
         if source.wishes.gradients and not faults:
-            verdict.add_gradients([first, first.second()])
+            verdict.add_gradients([first, first.another()])
             faults = verdict.faults
         return faults
 
@@ -187,22 +191,17 @@ class _Comparison:
     def _at_float32(self, usual: Verdict, setting: str) -> list[Fault]:
         """A runtime that lowers precision unasked is judged without that too, so that rounding hides no other fault."""
         pair, record, source = self._pair, self._record, self._source
-        seen, first = (record.difference, record.limit, record.profile, record.shapes), usual.faults[0].record
+        seen, first = (record.difference, record.limit, record.profile), usual.faults[0].record
         pair.target.keep_float32(None if pair.is_other_model else pair.source)
         pair.hidden, record.shapes = {}, []
         preparing.measured_noise(pair, source.given[0], source.trace)
         faults = self._verdict(source.sizes()).faults
-        if faults and LOWER_PRECISION.name not in first.causes:
+        is_lowered = LOWER_PRECISION.name in first.causes
+        if faults and (not is_lowered or any(LOWER_PRECISION in fault.causes for fault in faults)):
             return faults
         if not faults:
-            record.agrees, (record.difference, record.limit, record.profile, _) = False, seen
-        words = f"{first.summary if LOWER_PRECISION.name in first.causes else 'The target lowers precision.'} It does so unasked"
-        lowered = Parting(
-            **{
-                name: getattr(first, name)
-                for name in ("shape", "source_layers", "target_layers", "source", "target", "difference", "limit")
-            }
-        )
-        lowered.causes, lowered.blame, lowered.write = [LOWER_PRECISION.name], "runtime", setting
-        lowered.summary = f"{words}." if faults else f"{words}, and agrees once it is told not to."
-        return [*faults, Fault(lowered)]
+            record.agrees, (record.difference, record.limit, record.profile) = False, seen
+        said = first.summary if is_lowered else "The target lowers precision."
+        said += " It does so unasked" + ("." if faults else ", and agrees once it is told not to.")
+        changes = {"causes": [LOWER_PRECISION.name], "blame": "runtime", "write": setting, "summary": said}
+        return [*faults, Fault(msgspec.structs.replace(first, **changes))]

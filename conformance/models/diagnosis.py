@@ -72,7 +72,7 @@ class Diagnosis:
         )
 
     def of_precision(self, precision: Precision) -> Fault:
-        return self.fault([known.LOWER_PRECISION], self._usual_blame, f"The target computes in {precision.name}.")
+        return self.fault([known.LOWER_PRECISION], self._usual_blame, f"The target rounds to {precision.name}.")
 
     def of_fusion(self, side: Side) -> Fault:
         title = side.plan.target.route.steps[-1].title if side.plan.target.route else side.plan.target.framework.label

@@ -71,8 +71,9 @@ class Search:
                 pair.measure(self._sample, self._traces.source, pair.noise.first_jitter)
                 self._see(self._traces)
                 continue
+            differed = self._outputs_differ()
             if opened := self._show_inside(gap):
-                if self._agrees_at(gap):
+                if self._agrees_at(gap) or (differed and not self._outputs_differ()):
                     count += 1
                     yield diagnosis.of_fusion(opened)
                 continue

@@ -1,5 +1,6 @@
 """The two sides' gradients, by the inputs and by the weights, and the layer whose backward pass parts them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,8 +18,11 @@ from conformance.models.traces import Tensor, Trace
 from conformance.operators import causes as known
 from conformance.operators.causes import Cause
 
-_LEAST, _ONLY_NOISE = 4, 1 / 8
-"""The least limit, in multiples of the forward pass's; and the share from which a gradient is nothing but noise."""
+_LEAST = 4
+"""The least limit, in multiples of the forward pass's."""
+_ONLY_NOISE = 1 / 8
+"""A gradient that rounding changes by this share, such as that of a bias before a normalisation, is not judged."""
+_STATISTIC = re.compile(r"(mean|var|variance)$")
 
 Gradients = Mapping[str, Tensor]
 
@@ -34,19 +38,25 @@ class Backward(NamedTuple):
 
     @property
     def differing(self) -> set[str]:
-        """The source's keys. Of several equal tensors, as before and after a transpose, one that agrees is enough."""
-        agreeing = {one.target for one in self.found if one.excess <= 1}
-        excused = {
-            one.source
-            for one in self.found
-            if one.excess <= 1
-            or (one.target in agreeing and one.source[0] != "w" and not one.source.startswith("input"))
-        }
-        return {one.source for one in self.found} - excused
+        """The source's keys. Of several equal inner tensors, as around a transpose, one that agrees is enough."""
+        agreeing = [one for one in self.found if one.excess <= 1]
+        theirs = {one.target for one in agreeing}
+        alike = [one for one in self.found if one.target in theirs and not _is_leaf(one.source)]
+        return {one.source for one in self.found} - {one.source for one in (*agreeing, *alike)}
 
     @property
     def differing_leaves(self) -> set[str]:
         return set(filter(_is_leaf, self.differing))
+
+    @property
+    def covers_the_inputs(self) -> bool:
+        """Every input's gradient was compared, or for inputs of whole numbers some weight's."""
+        judged, inputs = {one.source for one in self.found}, {key for key in self.own if key.startswith("input ")}
+        return inputs <= judged and any(map(_is_leaf, judged))
+
+    def as_source(self, match: Match) -> Array:
+        """The target's gradient."""
+        return match.arrangement.as_source(self.others[match.target].values, self.own[match.source].shape)
 
 
 def _is_leaf(key: str) -> bool:
@@ -56,29 +66,32 @@ def _is_leaf(key: str) -> bool:
 def backward(pair: Pair, sample: Sample) -> Backward:
     """Raises `Failed`."""
     traces = pair.look_at_both(sample)
-    random, dys = np.random.default_rng(0), [list[Array | None]([None] * len(trace.outputs)) for trace in traces]
+    dys = dict(zip(pair.sides, _dys(pair, traces), strict=True))
+    own, others = pair.on_both(lambda side: side.gradients(pair.sample_for(side, sample), dys[side]))
+    noise = dict.fromkeys(own, 0.0)
+    for jitter in pair.noise.further_jitters:
+        jittered = pair.source.gradients(sample, dys[pair.source], jitter)
+        noise = {key: max(share, _apart(own[key].values, jittered[key].values)) for key, share in noise.items()}
+    seen = Backward(traces, own, others, [])
+    for one in (*matches(*traces, pair.noise), *_equal_weights(own, others, pair)):
+        if one.source in own and one.target in others and noise[one.source] < _ONLY_NOISE:
+            limit = max(2 * noise[one.source], _LEAST * pair.noise.precision.least)
+            seen.found.append(one._replace(excess=_apart(own[one.source].values, seen.as_source(one)) / limit))
+    return seen
+
+
+def _dys(pair: Pair, traces: Traces) -> list[list[Array | None]]:
+    """For each side and each output, in its own layout."""
+    random, (own, others) = np.random.default_rng(0), (list[Array | None]([None] * len(one.outputs)) for one in traces)
     for one in pair.outputs(traces):
         if one.target is not None and one.arrangement and not traces.source.output(one.source).is_whole:
-            dys[0][one.source] = dy = random.standard_normal(traces.source.output(one.source).shape, "float32")
-            dys[1][one.target] = one.arrangement.as_target(dy, traces.target.output(one.target).shape)
-    own, others = pair.on_both(lambda side: side.gradients(pair.sample_for(side, sample), dys[side is pair.target]))
-    noise = dict.fromkeys(own, 0.0)
-    # Rounding flips a few ReLUs and maxima, each of which changes some gradients wholly. So they are measured as a whole.
-    for jitter in pair.noise.further_jitters:
-        jittered = pair.source.gradients(sample, dys[0], jitter)
-        noise = {key: max(share, _apart(own[key].values, jittered[key].values)) for key, share in noise.items()}
-    found = [
-        one._replace(
-            excess=_apart(mine.values, one.arrangement.as_source(theirs.values, mine.shape))
-            / max(2 * noise[one.source], _LEAST * pair.noise.precision.least)
-        )
-        for one in (*matches(*traces, pair.noise), *_equal_weights(own, others, pair))
-        if (mine := own.get(one.source)) and (theirs := others.get(one.target)) and noise[one.source] < _ONLY_NOISE
-    ]
-    return Backward(traces, own, others, found)
+            own[one.source] = dy = np.asarray(random.standard_normal(traces.source.output(one.source).shape, "float32"))
+            others[one.target] = one.arrangement.as_target(dy, traces.target.output(one.target).shape)
+    return [own, others]
 
 
 def _apart(own: Array, other: Array) -> float:
+    """As a whole, and not by the worst cell: rounding flips a few ReLUs, each of which changes some cells wholly."""
     with np.errstate(all="ignore"):
         if not np.array_equal(np.isfinite(own), np.isfinite(other)):
             return np.inf
@@ -87,65 +100,54 @@ def _apart(own: Array, other: Array) -> float:
 
 
 def _equal_weights(own: Gradients, others: Gradients, pair: Pair) -> list[Match]:
-    """A statistic that one side stores and the other learns has no gradient to compare, whatever it equals."""
-    values, other_values = (
-        {key.removeprefix("value "): one for key, one in side.items() if key.startswith("value ")}
-        for side in (own, others)
-    )
+    """Without a normalisation's statistics, which nobody learns."""
+
+    def values(side: Gradients) -> list[tuple[str, Tensor]]:
+        stored = ((key.removeprefix("value "), one) for key, one in side.items() if key.startswith("value "))
+        return [(f"weight {name}", one) for name, one in stored if not _STATISTIC.search(name)]
+
+    theirs = values(others)
     return [
-        Match(f"weight {name}", f"weight {other_name}", *found)
-        for name, value in values.items()
-        for other_name, other in other_values.items()
-        if value.values.size == other.values.size
-        and "mean" not in name + other_name
-        and "var" not in name.rpartition(".")[2][:12].lower().replace("variable", "")
-        and (found := agreement("", value, other, pair.noise))
+        Match(key, other_key, *found)
+        for key, value in values(own)
+        for other_key, other in theirs
+        if value.values.size == other.values.size and (found := agreement("", value, other, pair.noise))
     ]
 
 
 def located(pair: Pair, sample: Sample, seen: Backward) -> Fault:
+    if (match := _last_differing(seen)) is None:
+        names = sorted(one.removeprefix("weight ") for one in seen.differing_leaves)
+        words = "The gradients by these differ, though those by the layers' outputs agree."
+        return Fault(Parting(shape=list(sample.shape), source_layers=names[:8], summary=words, in_gradient=True))
+    gap = Gap(_taking(seen.traces.source, match.source), _taking(seen.traces.target, match.target))
+    diagnosis = Diagnosis(pair, sample, gap)
+    own = _departures(gap.source, seen.own, diagnosis)
+    if gap.target.steps[-1].case:
+        others = _departures(gap.target, seen.others, diagnosis)
+    else:  # Its call cannot be read, so its gradient is held against the source's call.
+        others = _departures(gap.source, {**seen.own, match.source: Tensor.of(seen.as_source(match))}, diagnosis)
+    only = {"source": [one for one in own if one not in others], "target": [one for one in others if one not in own]}
+    said = ", and ".join(f"the {side} {known.sentence(causes)}" for side, causes in only.items() if causes)
+    causes = [*only["source"], *only["target"]] if operations.cases_of(gap.source) else [known.OTHER_LAYER]
+    words = f"The outputs agree, and the gradients do not{said and ': '}{said}."
+    fault = diagnosis.fault(causes, "port", words, with_cases=True)
+    fault.record.difference = float(np.nanmax(np.abs(seen.own[match.source].values - seen.as_source(match))))
+    fault.record.in_gradient, fault.record.limit, fault.record.heat = True, None, []
+    return fault
+
+
+def _last_differing(seen: Backward) -> Match | None:
     """The last tensor whose gradient differs. The layers that take it have been given gradients that agree."""
-    source, differing = seen.traces.source, seen.differing
+    (source, target), differing, judged = seen.traces, seen.differing, {one.source for one in seen.found}
     reached = {key for key in differing if key.startswith("input ")} or set(differing)
-    judged = {one.source for one in seen.found}
     for step in source.steps:
         if not reached.isdisjoint(step.inputs):
             reached.update(key for key in step.outputs if key in differing or key not in judged)
-    key = next(
-        (key for key in reversed(source.inner) if key in reached and key in differing and source.consumers.get(key)),
-        None,
+    candidates = (one for one in reversed(seen.found) if one.source in reached & differing)
+    return next(
+        (one for one in candidates if source.consumers.get(one.source) and target.consumers.get(one.target)), None
     )
-    other = next(
-        (
-            one.target
-            for one in reversed(seen.found)
-            if one.source == key and seen.traces.target.consumers.get(one.target)
-        ),
-        None,
-    )
-    if key is None or other is None:
-        names = sorted(one.removeprefix("weight ") for one in seen.differing_leaves)
-        record = Parting(shape=list(sample.shape), source_layers=names[:8], blame="port", in_gradient=True)
-        record.summary = "The gradients by these differ, though those by the layers' outputs agree."
-        return Fault(record)
-    gap = Gap(*(_taking(trace, one) for trace, one in zip(seen.traces, (key, other), strict=True)))
-    diagnosis = Diagnosis(pair, sample, gap)
-    causes = [
-        _departures(run, one, gradients, diagnosis)
-        for run, one, gradients in ((gap.source, key, seen.own), (gap.target, other, seen.others))
-    ]
-    only = [[cause for cause in own if cause not in others] for own, others in (causes, causes[::-1])]
-    said = [f"the {side} {known.sentence(own)}" for side, own in zip(("source", "target"), only, strict=True) if own]
-    words = f"The outputs agree, and the gradients do not{': ' if said else ''}{', and '.join(said)}."
-    is_ours = bool(operations.cases_of(gap.source))
-    fault = diagnosis.fault([*only[0], *only[1]] if is_ours else [known.OTHER_LAYER], "port", words, with_cases=True)
-    match = next(one for one in seen.found if (one.source, one.target) == (key, other))
-    expected = seen.own[key].values
-    fault.record.difference = float(
-        np.nanmax(np.abs(expected - match.arrangement.as_source(seen.others[other].values, expected.shape)))
-    )
-    fault.record.in_gradient, fault.record.limit, fault.record.heat = True, None, []
-    return fault
 
 
 def _taking(trace: Trace, key: str) -> Run:
@@ -156,10 +158,11 @@ def _taking(trace: Trace, key: str) -> Run:
     return Run(trace, steps, steps[-1].outputs[0])
 
 
-def _departures(run: Run, key: str, gradients: Gradients, diagnosis: Diagnosis) -> Sequence[Cause]:
+def _departures(run: Run, gradients: Gradients, diagnosis: Diagnosis) -> Sequence[Cause]:
+    """Of its last call's backward pass, where the gradient by that call's input comes from it alone."""
     step = run.steps[-1]
-    is_alone = len(run.trace.consumers[key]) == 1
+    is_alone = len(run.trace.consumers[step.inputs[0]]) == 1
     problem = operations.problem_at(run, step, diagnosis.held) if is_alone else None
     dy, dx = gradients.get(step.outputs[0]), gradients.get(step.inputs[0])
-    found = problem and dy and dx and operations.explanation(problem.backward(dy.values), dx.values)
+    found = operations.explanation(problem.backward(dy.values), dx.values) if problem and dy and dx else None
     return found.causes if found else []

@@ -7,10 +7,13 @@ from dataclasses import replace
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case, CaseInput
 from conformance.casefile.chains import chain_case
+from conformance.casefile.fills import problem_of
 from conformance.casefile.spelling import dump_cases
 from conformance.core.errors import BadInput, InvalidCase, RunError
+from conformance.importers.geometry import global_pool
 from conformance.judge import planning
 from conformance.judge.examples import example
+from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.routed import judge_for
 from conformance.judge.shrink import shrink
 from conformance.models.diagnosis import Fault
@@ -18,6 +21,7 @@ from conformance.models.named import ONNX
 from conformance.models.operations import main_case
 from conformance.models.pair import Pair
 from conformance.porting.model import Wishes, port_case
+from conformance.porting.open_sizes import FIXED_ONLY
 from conformance.porting.records import PortRecord
 from conformance.porting.sessions import PortSessions, started, without_route
 from conformance.porting.verifier import ALL
@@ -72,9 +76,8 @@ class _Mender:
         wholes = [whole for name, cases in (("source", own), ("target", others)) if (whole := _whole(name, cases))]
         record.case = dump_cases(wholes if pair.is_other_model and pair.target.is_code else wholes[:1])
         destination = self._destination(fault)
-        if (destination and fault.departing is not pair.source) or (destination and pair.target.is_code):
-            assert destination
-            self._write(fault, own, others, self._started(destination))
+        if destination and (fault.departing is not pair.source or pair.target.is_code):
+            self._write(fault, self._started(destination))
         if fault.departing:
             is_its_own = fault.departing.plan.kind in ("code", "onnx") and record.blame != "export"
             cases = others if is_its_own and fault.departing is pair.target else own
@@ -97,34 +100,42 @@ class _Mender:
             return replace(routed, python=source.target.python, runtime_python=runtime_python)
         return target.target if target.kind == "onnx" else None
 
-    def _write(self, fault: Fault, own: Sequence[Case], others: Sequence[Case], sessions: PortSessions) -> None:
-        record, ports = fault.record, list(self._ports(fault, own, others, sessions))
+    def _write(self, fault: Fault, sessions: PortSessions) -> None:
+        record, ports = fault.record, list(self._ports(fault, sessions))
+        limits = [port.holds_for for port in ports if port.holds_for != ALL]
+        is_frozen = any(limit.startswith(FIXED_ONLY) for limit in limits) or any(
+            case.follows_size for case in map(_at_any_size, fault.source_cases)
+        )
         if failed := next((port for port in ports if not port.verified), None):
             record.verified = f"No code was found that mends it: {failed.reason}"
+        elif is_frozen and fault.departing and not self._pair.has_one_size:
+            record.verified = "No code was found that survives an export with open sizes. Export once for each size."
         elif ports:
             record.write = "\n".join(step for port in ports for step in port.steps)
             record.code = "\n\n".join(port.code for port in ports)
-            limits = [port.holds_for for port in ports if port.holds_for != ALL]
             record.verified = f"Verified on {ports[0].target}" + (f". {limits[0]}" if limits else ", at all sizes.")
 
-    def _ports(
-        self, fault: Fault, own: Sequence[Case], others: Sequence[Case], sessions: PortSessions
-    ) -> Iterator[PortRecord]:
+    def _ports(self, fault: Fault, sessions: PortSessions) -> Iterator[PortRecord]:
         """An exporter sees the calls together. In a port each is a layer of its own, in the target's layout."""
-        pair, gradients = self._pair, fault.record.in_gradient
+        pair, own = self._pair, list(map(_at_any_size, fault.source_cases))
         if fault.departing and not (pair.is_other_model and pair.target.plan.kind == "code"):
-            yield from (port_case(case, sessions, Wishes()).port for case in [_whole("layers", own)] if case)
+            whole = _whole("layers", _small(own))
+            yield from [port_case(whole, sessions, Wishes()).port] if whole else []
             return
-        call, operation = (main_case(others).call, main_case(others).operation) if others else (None, None)
-        own_operation = main_case(own).operation
-        layout = operation.layout if operation and operation.has_channels else None
-        usual = own_operation.layout if own_operation and own_operation.has_channels else None
+        main = main_case(fault.target_cases) if fault.target_cases else None
+        usual, layout = _layout(main_case(own)), main and _layout(main)
         if layout is None and any(pair.moves):
             usual, layout = _layouts(pair)
-        is_layer = bool(call and catalog.find_api(call.api)[1].applied is not None)
-        within = "tf.keras" if call and call.api.startswith("tf.keras.") else ""
-        wishes = Wishes(layout=layout, within=within, layer=is_layer, gradients=gradients)
-        yield from (port_case(case, sessions, wishes, usual).port for case in own)
+        api = catalog.find_api(main.call.api)[1] if main and main.call else None
+        wishes = Wishes(
+            layout=layout,
+            within="tf.keras" if api and api.name.startswith("tf.keras.") else "",
+            layer=bool(api and api.applied is not None),
+            gradients=fault.record.in_gradient,
+        )
+        for case in own if pair.has_one_size else _small(own):
+            sizes = _only_size(case) if pair.has_one_size else None
+            yield port_case(case, sessions, replace(wishes, sizes=sizes), usual).port
 
     def _report(self, fault: Fault, case: Case, session: Session) -> None:
         """If the calls alone go wrong too, on generated numbers."""
@@ -137,6 +148,32 @@ class _Mender:
                     fault.record.case = dump_cases([case if found.exported_at else small])
                 if not fault.record.causes:
                     fault.record.causes = [cause.name for cause in found.causes]
+
+
+def _layout(case: Case) -> str | None:
+    return case.operation.layout if case.operation and case.operation.has_channels else None
+
+
+def _only_size(case: Case) -> range | None:
+    """Code for just this size is often much plainer."""
+    operation = case.operation
+    sizes = {case.input.shape[axis] for axis in operation.open_axes if axis} if operation else ()
+    return range(min(sizes), max(sizes) + 1) if len(sizes) == 1 else None
+
+
+def _at_any_size(case: Case) -> Case:
+    """A window that the model makes as large as its input is a global pool."""
+    operation = case.operation
+    if not (case.follows_size and case.call and operation and operation.has_channels):
+        return case
+    framework, problem = catalog.find_api(case.call.api)[0], problem_of(case)
+    for op in dict.fromkeys(framework.capturing.reductions.values() if framework.capturing else ()):
+        with suppress(InvalidCase):
+            if found := global_pool(framework, op, case.input.shape, operation.spatial_axes, keeps_axes=True):
+                pool = native_case(case.id, found[0], case.input)
+                if not found[1] and Trial(problem_of(pool), problem.answer()).fits(Hypothesis()):
+                    return pool
+    return case
 
 
 def _layouts(pair: Pair) -> tuple[str, str]:

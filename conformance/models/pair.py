@@ -41,6 +41,8 @@ class Pair:
     """For each input: the order of axes in which the target takes it, if that is another."""
     hidden: dict[Side, set[str]] = field(default_factory=dict)
     """The tensors that a look leaves unseen, so that a fusion stays. For a side that is not here, those of the pads."""
+    has_one_size: bool = False
+    """The source takes no other height or width than it was given."""
     notes: list[str] = field(default_factory=list)
 
     @property

@@ -1,9 +1,10 @@
 """Which sides to compare: each a model, and the target that runs it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
+from conformance.adapters.framework import Options
 from conformance.core.errors import BadInput
 from conformance.models.named import ONNX, NamedModel
 from conformance.programs import catalog
@@ -24,6 +25,11 @@ class SidePlan:
     @property
     def name(self) -> str:
         return self.target.name
+
+    @property
+    def settings(self) -> str:
+        options, usual = asdict(self.target.options), asdict(Options(mode=self.target.framework.modes[0]))
+        return ", ".join(f"{key}={value}" for key, value in options.items() if value != usual[key])
 
     @property
     def label(self) -> str:

@@ -45,8 +45,8 @@ def measured_noise(pair: Pair, sample: Sample, trace: Trace) -> None:
     first = pair.source.run(sample)
     if not _are_alike(trace, first, pair.noise) and not _are_alike(first, pair.source.run(sample), pair.noise):
         raise NotCompared(
-            "the source gives other numbers each time that it runs. Take out what is random, such as dropout that "
-            "stays on in inference, or make its noise an input"
+            "The source gives other numbers each time that it runs. Take out what is random, such as dropout that "
+            "stays on in inference, or make its noise an input."
         )
     pair.measure(sample, trace, pair.noise.first_jitter)
 
@@ -80,8 +80,8 @@ def convert_twin(pair: Pair, sample: Sample, open_axes: OpenAxes, expected: Trac
             noise = Noise(narrowest(expected.tensors.values()))
             if not _are_alike(expected, target.unconverted(sample), noise):
                 raise NotCompared(
-                    "two builds of the model give other numbers, though they were given the same weights. If it is "
-                    "random, or draws numbers that are not among its weights, seed that or take it out"
+                    "Two builds of the model give other numbers, though they were given the same weights. If it is "
+                    "random, or draws numbers that are not among its weights, seed that or take it out."
                 )
     except Failed as error:
         raise NotCompared(failure(target, sample, str(error))) from None

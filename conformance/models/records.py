@@ -69,6 +69,9 @@ class ComparisonRecord(msgspec.Struct, kw_only=True):
     reason: str = ""
     source_model: str
     target_model: str
+    source_settings: str = ""
+    target_settings: str = ""
+    """A target's keys, where its name does not say them, such as `mode=jit`."""
     source_versions: dict[str, str] = {}
     target_versions: dict[str, str] = {}
     difference: float | None = None

@@ -82,16 +82,20 @@ def _overall(comparisons: Sequence[ComparisonRecord]) -> str:
 
 def _headline(one: ComparisonRecord) -> Prose:
     word, tone = _VERDICTS[one.agrees]
+    source, target = (
+        f"{name} with {settings}" if settings else name
+        for name, settings in ((one.source, one.source_settings), (one.target, one.target_settings))
+    )
     if one.source_model == one.target_model:
-        what = f"{one.source_model} on {one.target}, against {one.source}"
+        what = f"{one.source_model} on {target}, against {source}"
     else:
-        what = f"{one.target_model} ({one.target}) against {one.source_model} ({one.source})"
+        what = f"{one.target_model} ({target}) against {one.source_model} ({source})"
     return spaced(toned(f"{word}:", tone), quoted(what))
 
 
 def _extent(one: ComparisonRecord) -> Iterator[Block]:
     if one.agrees is None:
-        yield _note(text.capitalised(one.reason) if one.reason[:4] in ("the ", "both", "roun", "two ") else one.reason)
+        yield _note(one.reason, "plain")
         return
     shapes = [_spelt(shape) for shape in one.shapes]
     if one.first is None:
@@ -125,9 +129,9 @@ def _versions(one: ComparisonRecord) -> Block:
     )
 
 
-def _note(words: str) -> Block:
+def _note(words: str, tone: Tone = "quiet") -> Block:
     first, _, rest = words.partition("\n")
-    return together(toned(first, "quiet"), Code(rest, "text") if rest else "")
+    return together(toned(first, tone), Code(rest, "text") if rest else "")
 
 
 def _grouped(faults: Sequence[Parting]) -> list[list[Parting]]:

@@ -62,17 +62,19 @@ class Sample:
             return generated([(tuple(shape), x.dtype.name) for shape, x in zip(shapes, self.arrays, strict=True)])
         return replace(self, arrays=[_tiled(x, tuple(shape)) for x, shape in zip(self.arrays, shapes, strict=True)])
 
-    def second(self) -> "Sample":
-        """Other numbers in the same shapes.
-
-        Generated ones turn negative, which shows a pad that is lost before a max, and large, which shows a clipped
-        activation. The user's own are only moved along, as a model may be defined for no others.
-        """
+    def another(self) -> "Sample":
+        """Other numbers of the same kind. The user's own are only moved along, as a model may take no others."""
         if self.is_generated:
-            others = generated([(tuple(x.shape), x.dtype.name) for x in self.arrays], seed=1).arrays
-            return replace(self, arrays=[-_LARGE * np.abs(x) if x.dtype.kind == "f" else x for x in others])
+            return generated([(tuple(x.shape), x.dtype.name) for x in self.arrays], seed=1)
         first, *rest = self.arrays
         return replace(self, arrays=[np.roll(first, 1 + first.shape[-1] // 3 if first.ndim else 0), *rest])
+
+    def harsher(self) -> "Sample":
+        """Negative numbers show a pad that is lost before a max, and large ones an activation that is clipped."""
+        other = self.another()
+        if not self.is_generated:
+            return other
+        return replace(other, arrays=[-_LARGE * np.abs(x) if x.dtype.kind == "f" else x for x in other.arrays])
 
 
 def channels_first(x: Array) -> Array:

@@ -1,5 +1,6 @@
 """What one run of a model gave: its outputs and, if it was looked into, each step and its tensors."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,9 @@ import numpy as np
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Array, Shape
 from conformance.models.inside.storing import summary
+
+_MAJOR_KIND = re.compile(r"pool|conv(?!ert)|resiz|upsampl|interpolat", re.IGNORECASE)
+"""For a step whose call cannot be read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +64,7 @@ class Step:
     def is_major(self) -> bool:
         """It pools, convolves or multiplies by a matrix. No exporter folds one such step into another."""
         operation = self.case and self.case.operation
-        return self.weight_axes > 1 or bool(operation and operation.has_channels)
+        return operation.has_channels if operation else self.weight_axes > 1 or bool(_MAJOR_KIND.search(self.kind))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from conformance.models import gradients, pictures
 from conformance.models.diagnosis import Fault
 from conformance.models.faults import Search
 from conformance.models.noise import largest_error
-from conformance.models.outputs import OutputPair
+from conformance.models.outputs import OutputPair, paired_outputs
 from conformance.models.pair import NotCompared, Observed, Pair, Traces
 from conformance.models.preparing import failure
 from conformance.models.records import ComparisonRecord, Parting
@@ -36,7 +36,7 @@ class Verdict:
     def reach(self, sizes: Sizes | None, most: int | None) -> Iterator[Sample]:
         """Yields each sample before it is tried, and finds `most` faults. Raises `NotCompared`."""
         first = self._given[0]
-        for sample in itertools.chain(self._given, [first.second()], sizes.samples() if sizes else ()):
+        for sample in itertools.chain(self._given, [first.harsher()], sizes.samples() if sizes else ()):
             yield sample
             if self._try(sample, sizes, most):
                 break
@@ -102,11 +102,11 @@ class Verdict:
         """Whether outputs that do not differ are evidence. Raises `NotCompared` if the user's own input gives none."""
         pair, source = self._pair, seen.plain.source
         if _has_nan(source):
-            why = "both sides give NaN. If the model needs inputs of a certain kind, give some with --input"
+            why = "Both sides give NaN. If the model needs inputs of a certain kind, give some with --input."
         elif any(pair.noise.is_chaotic(one.key) for one in pair.outputs(seen.plain)):
-            why = "rounding alone changes much of the source's output, so no other side can be held to it"
+            why = "Rounding alone changes much of the source's output, so no other side can be held to it."
         elif self._agreed_at is None and not has_inside and not self._is_lively():
-            why = "the outputs hardly depend on the input, and no inner layer could be compared. Load trained weights"
+            why = "The outputs hardly depend on the input, and no inner layer could be compared. Load trained weights."
         else:
             return True
         if is_given:
@@ -115,7 +115,7 @@ class Verdict:
 
     def _is_lively(self) -> bool:
         pair, expected = self._pair, self._expected
-        other = pair.source.run(self._given[0].second())
+        other = pair.source.run(self._given[0].another())
         for number in range(len(other.outputs)):
             tensor, moved = expected.output(number), other.output(number)
             if moved.shape != tensor.shape:
@@ -180,7 +180,9 @@ class Verdict:
     def _of_outputs(self, traces: Traces) -> str:
         if traces.target.failure:
             return "The target says that it takes this size, and then fails on it."
-        first = self._pair.differing(traces)[0]
+        first, noise = self._pair.differing(traces)[0], self._pair.noise
+        if all(one.agrees for one in paired_outputs(*traces, noise, is_other_model=True, has_order=False)):
+            return "The target gives the same numbers, but its outputs are in another order or layout."
         name = traces.source.outputs[first.source].name or (str(first.source) if traces.source.outputs[1:] else "")
         output = f"output {name}".strip()
         if first.target is None:
@@ -191,7 +193,7 @@ class Verdict:
                 for trace, one in zip(traces, (first.source, first.target), strict=True)
             ]
             return f"The {output} has the shape {shapes[1]} in the target, and {shapes[0]} in the source."
-        return f"The {output} differs, and no layer could be named for it. Are outputs or their axes in another order?"
+        return f"The {output} differs, and no layer could be named for it."
 
     def add_gradients(self, samples: Iterable[Sample]) -> None:
         """After the outputs have agreed. A difference must show on every one of these inputs."""
@@ -208,7 +210,9 @@ class Verdict:
                 return
             differing = seen.differing_leaves if differing is None else differing & seen.differing_leaves
             if not differing:
-                record.gradients = "agree" if seen.found else "unchecked"
+                record.gradients = "agree" if seen.covers_the_inputs else "unchecked"
+                if not seen.covers_the_inputs:
+                    pair.note("Gradients were not compared: a side has none, or rounding alone changes them too much.")
                 return
         self.faults, record.gradients, record.agrees = [gradients.located(pair, sample, seen)], "differ", False
 

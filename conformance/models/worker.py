@@ -75,7 +75,7 @@ class ModelWorker(Supervisor):
     def _own_target(self) -> Target:
         target, step, kind = self.plan.target, self._step, self.plan.kind
         loading = _LOADING.format(file=conformance.__file__)
-        watching = f"installing.start({str(self._folder)!r})\n" if self.log else ""
+        watching = f"installing.start({str(self._folder)!r}, serving.OWN_FILES)\n" if self.log else ""
         if kind in ("code", "converted") or (kind == "onnx" and step is None):
             own = target.framework
             framework = replace(

@@ -52,17 +52,20 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
     if reason := next((link.port.reason for link in links if not link.port.verified), "") or _lacking(case, samples):
         return Found(structs.replace(record, reason=reason), None)
     programs = [link.program for link in links if link.program]
+    holding = []
     for between in _separators(session):
         program = Program.chained(programs, chain, between)
-        written = _written(session, program)
-        runnable = written.runnable(program)
+        runnable = _written(session, program).runnable(program)
         if all(_holds(one, runnable, samples) for one in dict.fromkeys((session.unrouted, session))):
-            break
-    else:
+            opened = open_export(session, runnable, samples)
+            holding.append((bool(opened and opened.trouble), between, program, opened))
+            if not holding[-1][0]:
+                break
+    if not holding:
         reason = f"each call has a port, but together they do not give the source's numbers on {label_of(session)}"
         return Found(structs.replace(record, reason=reason), None)
-    shapes = list(dict.fromkeys(sample.problem.x.shape for sample in samples))
-    opened = open_export(session, runnable, samples)
+    _, between, program, opened = min(holding, key=lambda one: one[0])
+    written, shapes = _written(session, program), list(dict.fromkeys(sample.problem.x.shape for sample in samples))
     record = structs.replace(
         record,
         code=with_header(session, [written.header], session.printer.ported(program), [case.input.dtype]),

@@ -80,9 +80,10 @@ def search(
     form, programs, backward, passed_over = _chosen(verifier, best, framework.label, gradients=gradients)
     opened = _open_export(verifier, form.runnable(programs[-1])) if programs and not source.failure else None
     for other in for_open_sizes(session, source.given) if opened and opened.trouble else ():
-        candidate = form.runnable(other) if form.can_write(other) else None
+        its_form = form if form.can_write(other) or not form.is_optional else FUNCTION
+        candidate = its_form.runnable(other) if its_form.can_write(other) else None
         if candidate and verifier.holds_everywhere(candidate) and _open_export(verifier, candidate) == OpenExport(""):
-            programs, opened, passed_over = [other], OpenExport(""), []
+            form, programs, opened, passed_over = its_form, [other], OpenExport(""), []
             backward = _gradient(verifier, candidate, framework.label, everywhere=gradients)
     program = programs[-1] if programs else None
     plainest = next((one for one in programs if not verifier.first_failure(form.runnable(one), source.usual)), program)

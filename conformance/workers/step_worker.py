@@ -13,6 +13,7 @@ import importlib.util
 import itertools
 import os
 import re
+import runpy
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -23,8 +24,7 @@ import numpy as np
 
 _serial = itertools.count()
 _LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
-_DIAGNOSTIC = re.compile(r"\.py:\d+:\d+: error: (.+)")
-_STACK = re.compile(r"\n-+\n- C\+\+ Call Stack|\nStack trace:|\nOriginal traceback:")
+_without_traces = runpy.run_path(str(Path(__file__).with_name("refusals.py")))["without_traces"]
 _latest: dict[str, Any] = {}
 """The last thing that was compiled or loaded, by key. Experiments often run it again on other numbers."""
 
@@ -62,12 +62,6 @@ def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str,
         return {"error": "\n".join([*logged[:3], f"{type(error).__name__}: {words or error}"])[:4000]}
 
     return attempt
-
-
-def _without_traces(message: str) -> str:
-    """A compiler's diagnostics come with the stack of our own worker, and some errors end with a stack too."""
-    diagnostics = dict.fromkeys(_DIAGNOSTIC.findall(message))
-    return "; ".join(diagnostics) or _STACK.split(message)[0].strip()
 
 
 @contextlib.contextmanager

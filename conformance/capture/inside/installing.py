@@ -24,19 +24,20 @@ from .unseen import OpaqueWatcher, UndeclaredWatcher
 PLAN, LOG = "plan.json", "log.jsonl"
 
 
-def start(folder: str) -> None:
+def start(folder: str, own_files: tuple[str, ...] = ()) -> None:
+    """`own_files` are as in `Places`."""
     with open(os.path.join(folder, PLAN), "rb") as file:  # noqa: PTH118, PTH123
         plan = json.load(file)
     log = Log(os.path.join(folder, LOG))  # noqa: PTH118
     log.write("started")
-    sys.meta_path.insert(0, _ImportWatcher(plan, log))
+    sys.meta_path.insert(0, _ImportWatcher(plan, log, own_files))
 
 
 class _ImportWatcher:
     """A finder that finds nothing itself. It adds a step to the loading of the modules that hold the APIs."""
 
-    def __init__(self, plan: Mapping[str, Any], log: Log) -> None:
-        places = Places([package for framework in plan["frameworks"] for package in framework["packages"]])
+    def __init__(self, plan: Mapping[str, Any], log: Log, own_files: tuple[str, ...]) -> None:
+        places = Places([package for framework in plan["frameworks"] for package in framework["packages"]], own_files)
         installers = [_Installer(framework, plan["sounds_padded"], log, places) for framework in plan["frameworks"]]
         self._installers = {module: installer for installer in installers for module in installer.plan["modules"]}
         self._loading: list[str] = []

@@ -15,8 +15,9 @@ _GENERATED = ("<frozen", "<eval_with_key>")
 
 
 class Places:
-    def __init__(self, packages: Collection[str]) -> None:
-        self._packages = {*packages, str(__package__).partition(".")[0]}
+    def __init__(self, packages: Collection[str], own_files: tuple[str, ...] = ()) -> None:
+        """`own_files` are the starts of the names of further files that are not the user's."""
+        self._packages, self._own_files = {*packages, __package__}, own_files
         self._is_users: dict[str, bool] = {}
 
     def innermost(self, frame: types.FrameType | None) -> types.FrameType | None:
@@ -27,7 +28,8 @@ class Places:
             is_users = known.get(file)
             if is_users is None:
                 package = str(frame.f_globals.get("__name__")).partition(".")[0]
-                is_users = known[file] = package not in self._packages and not _is_pythons(file)
+                is_foreign = package in self._packages or _is_pythons(file) or file.startswith(self._own_files)
+                is_users = known[file] = not is_foreign
             if is_users:
                 return frame
             frame = frame.f_back

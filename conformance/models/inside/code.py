@@ -18,7 +18,7 @@ from conformance.capture.inside.hooks import Hooks as CaptureHooks
 from conformance.capture.inside.places import Places
 from conformance.models.inside import building
 from conformance.models.inside.hooks import Hooks
-from conformance.models.inside.storing import Store, dtype_name, jittered
+from conformance.models.inside.storing import Store, dtype_name, jittering
 from conformance.models.inside.tracebacks import Refused, told
 from conformance.models.inside.tracer import Context, Made, Tracer, replaced, users_line
 
@@ -52,12 +52,15 @@ class CodeModel:
 
     @contextlib.contextmanager
     def _noting_constructors(self, built_at: dict[int, tuple[Any, Any]]) -> Iterator[None]:
+        places = self.places
+
         def noting(constructor: Any) -> Any:
             @functools.wraps(constructor)
-            def construct(layer: Any, /, *args: Any, **kwargs: Any) -> None:
-                built_at.setdefault(id(layer), (layer, users_line(self.places, but_of=layer)))
-                constructor(layer, *args, **kwargs)
+            def construct(self: Any, *args: Any, **kwargs: Any) -> None:
+                built_at.setdefault(id(self), (self, users_line(places, but_of=self)))
+                constructor(self, *args, **kwargs)
 
+            construct.__signature__ = inspect.signature(constructor)  # type: ignore[attr-defined]
             return construct
 
         with contextlib.ExitStack() as stack:
@@ -140,7 +143,7 @@ class CodeModel:
     def run(
         self, inputs: list[Any], names: list[str], look: bool, hidden: Any, patches: dict[str, Any], jitter: Any
     ) -> dict[str, Any]:
-        store = Store()
+        store, jittered = Store(), jittering(jitter)
 
         def seen(key: str, tensor: Any) -> Any:
             try:
@@ -148,11 +151,11 @@ class CodeModel:
             except Exception:
                 return tensor  # Such as one that stands for a batch of them, under `vmap`.
             store.put(key, array, tensor.dtype)
-            changed = patches[key] if key in patches else jittered(array, jitter)
+            changed = patches[key] if key in patches else jittered(array)
             return tensor if changed is array else self.like(changed, tensor)
 
         tracer, call = Tracer(self.context, seen) if look else None, self.caller(names)
-        tensors = self.tensors([jittered(x, jitter) for x in inputs])
+        tensors = self.tensors(list(map(jittered, inputs)))
         steps = tracer.steps if tracer else []
         try:
             with self.hooks.without_gradients():
@@ -173,13 +176,13 @@ class CodeModel:
 
     def gradients(self, inputs: list[Any], names: list[str], dys: list[Any], jitter: Any) -> dict[str, Any]:
         """By the inputs, by each step's outputs and by the weights. A tensor's is that of a zero added to it."""
-        store, call, zeros = Store(), self.caller(names), {}
+        store, call, jittered, zeros = Store(), self.caller(names), jittering(jitter), {}
 
         def noted(key: str, tensor: Any) -> Any:
             if "float" in dtype_name(tensor.dtype):
                 with contextlib.suppress(Exception):
                     array = self.array(tensor)
-                    zeros[key] = self.like(np.nan_to_num(jittered(array, jitter) - array), tensor)
+                    zeros[key] = self.like(np.nan_to_num(jittered(array) - array), tensor)
             return tensor
 
         tensors = [noted(f"input {number}", x) for number, x in enumerate(self.tensors(inputs))]

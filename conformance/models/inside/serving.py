@@ -18,16 +18,17 @@ from conformance.models.inside.hooks import Hooks
 from conformance.models.inside.runtime_files import LiteRtModel, OpenVinoModel
 from conformance.models.inside.tracebacks import told
 
-_TOOLS = ("numpy", "onnx", "onnxruntime", "onnxscript", "onnx_ir", "openvino", "tf2onnx", "paddle2onnx", "tvm")
-_TOOLS += ("ai_edge_litert", "google", "h5py", "jaxlib", "route")  # type: ignore[assignment]
+_TOOLS = ["numpy", "onnx", "onnxruntime", "onnxscript", "onnx_ir", "openvino", "tf2onnx", "paddle2onnx", "tvm"]
+_TOOLS += ["ai_edge_litert", "google", "h5py", "jaxlib"]
 """Their frames are no more the user's than a framework's are."""
+OWN_FILES = (f"{Path(__file__).parents[2]}{os.sep}", "<program", "<string>")
 
 
 class Server:
     def __init__(self, scope: dict[str, Any]) -> None:
         self._scope = scope
         self._model: Any = None
-        self._places = Places(_TOOLS)
+        self._places = Places(_TOOLS, OWN_FILES)
 
     def answer(self, request: str, stack_file: str, seconds: float, arguments: dict[str, Any]) -> dict[str, Any]:
         """A reply has `error` if the model failed. If the process dies or hangs, the `stack_file` says where."""
@@ -46,7 +47,8 @@ class Server:
                 faulthandler.disable()
 
     def _open(self, **given: Any) -> dict[str, Any]:
-        self._places = Places([*_TOOLS, *(package for own in given["packages"].values() for package in own)])
+        frameworks = [package for own in given["packages"].values() for package in own]
+        self._places = Places([*_TOOLS, *frameworks], OWN_FILES)
         os.chdir(given["directory"])
         sys.path[:0] = given["search_path"]
         sys.argv[1:] = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -74,6 +75,20 @@ def jittered(array: Any, jitter: dict[str, Any] | None) -> Any:
     with np.errstate(all="ignore"):
         wide = wide * (1 + signs.astype(wide.dtype) * wide.dtype.type(jitter["amplitude"]))
     return wide.astype(array.dtype, copy=False).reshape(array.shape)
+
+
+def jittering(jitter: dict[str, Any] | None) -> Callable[[Any], Any]:
+    """`jittered` for the tensors of one run. One that only moves an earlier one's numbers has not rounded them."""
+    known: set[tuple[Any, ...]] = set()
+
+    def apply(array: Any) -> Any:
+        if not jitter or not array.size or (mark := (array.size, array.min(), array.max())) in known:
+            return array
+        changed = jittered(array, jitter)
+        known.update((mark, (changed.size, changed.min(), changed.max())))
+        return changed
+
+    return apply
 
 
 def step(name: str, kind: str, inputs: list[str], outputs: list[str], **more: Any) -> dict[str, Any]:

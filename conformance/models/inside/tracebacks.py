@@ -5,6 +5,7 @@ from __future__ import annotations
 import traceback
 
 from conformance.capture.inside.places import Places
+from conformance.workers.refusals import without_traces
 
 _LONGEST = 1500
 
@@ -24,8 +25,8 @@ def told(error: BaseException, places: Places) -> str:
         (frame, line)
         for one in chain
         for frame, line in traceback.walk_tb(one.__traceback__)
-        if places.innermost(frame) is frame and not frame.f_code.co_filename.startswith("<")
+        if places.innermost(frame) is frame
     ]
     lines = traceback.StackSummary.extract(iter(dict.fromkeys(frames))).format()
-    words = "".join(traceback.format_exception_only(type(chain[-1]), chain[-1])).strip()[:_LONGEST]
+    words = without_traces("".join(traceback.format_exception_only(type(chain[-1]), chain[-1])))[:_LONGEST]
     return "".join(["Traceback (most recent call last):\n", *lines, words]) if lines else words

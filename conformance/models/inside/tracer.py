@@ -265,7 +265,7 @@ class Tracer:
 def users_line(places: Places, but_of: Any = None) -> tuple[str, int] | None:
     """The innermost line of the user's that is running, outside the methods of the object `but_of`."""
     frame = places.innermost(sys._getframe())
-    while frame and (frame.f_code.co_filename[0] == "<" or (but_of is not None and _is_method(frame, but_of))):
+    while frame and but_of is not None and _is_method(frame, but_of):
         frame = places.innermost(frame.f_back)
     return line_of(frame)
 
