@@ -122,7 +122,7 @@ class _Comparison:
     def __init__(self, source: _Source, target: Side, progress: Progress, *, is_started: bool) -> None:
         self._source, self._pair, self._is_started = source, Pair(source.side, target), is_started
         own, other = source.side.plan, target.plan
-        self._progress = lambda what, done, total: progress(f"{other.name}: {what}", done, total)
+        self._progress: Progress = lambda what, done, total: progress(f"{other.name}: {what}", done, total)
         self._record = ComparisonRecord(
             source=own.name, target=other.name, source_model=own.model.label, target_model=other.model.label
         )

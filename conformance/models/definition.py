@@ -44,7 +44,7 @@ def _values(model: Any) -> Values:
 
     def compute(node: Any, given: dict[str, Array]) -> Sequence[Array] | None:
         if node.op_type == "BatchNormalization" and not attributes_of(node).get("training_mode"):
-            return [_normalised(*(given[name] for name in node.input), attributes_of(node).get("epsilon", 1e-5))]
+            return [_normalised(attributes_of(node).get("epsilon", 1e-5), *(given[name] for name in node.input))]
         if node.op_type not in declared or node.domain not in ("", "ai.onnx"):
             return None
         try:
@@ -56,7 +56,7 @@ def _values(model: Any) -> Values:
     return Values(model, compute)
 
 
-def _normalised(x: Array, scale: Array, bias: Array, mean: Array, variance: Array, epsilon: float) -> Array:
+def _normalised(epsilon: float, x: Array, scale: Array, bias: Array, mean: Array, variance: Array) -> Array:
     """onnx's evaluator uses the batch's own statistics wherever a node has a `momentum`."""
     scale, bias, mean, variance = (one.reshape(-1, *[1] * (x.ndim - 2)) for one in (scale, bias, mean, variance))
     return np.asarray((x - mean) / np.sqrt(variance + epsilon) * scale + bias, x.dtype)

@@ -86,26 +86,18 @@ class Diagnosis:
         if self._is_fixed_at_export():
             words = "The export takes this size, but computes as for the size that it was made at."
             return self.fault([known.FIXED_AT_EXPORT], "export", words, departing=self._pair.target, with_cases=True)
-        has_calls, blame = bool(self._own and self._others), self._usual_blame
-        causes = operations.other_parameters(self._own, self._others) if has_calls else []
-        mismatch = weights.mismatch(self._gap, self.held)
+        causes = operations.other_parameters(self._own, self._others) if self._own and self._others else []
         if causes:
-            also = (
-                mismatch
-                and weights.kernel_of(self._gap.source, self.held) is not None
-                and not causes[1:]
-                and "padding" in causes[0].topic
-            )
-            words = f"The target {known.sentence(causes)}." + (f" {mismatch.sentence}" if also and mismatch else "")
+            settings = text.listed(str(cause.setting) for cause in causes)
             departing = None if self._pair.is_other_model else self._pair.target
-            return self.fault(
-                [*causes, *[known.OTHER_WEIGHTS] * bool(also)], blame, words, departing=departing, with_cases=True
-            )
-        if mismatch:
-            fault = self.fault([known.OTHER_WEIGHTS], blame, mismatch.sentence)
+            words = f"The target behaves as if {settings}."
+            return self.fault(causes, self._usual_blame, words, departing=departing, with_cases=True)
+        if mismatch := weights.mismatch(self._gap, self.held):
+            holding = [[step for step in run.steps if self.held[step]] or run.steps for run in self._runs.values()]
+            fault = self.fault([known.OTHER_WEIGHTS], self._usual_blame, mismatch.sentence, steps=holding)
             fault.record.write = mismatch.write
             return fault
-        return self._of_conventions(blame) or self._of_other_layer(blame)
+        return self._of_conventions(self._usual_blame) or self._of_other_layer(self._usual_blame)
 
     @property
     def _usual_blame(self) -> Blame:
@@ -116,21 +108,15 @@ class Diagnosis:
 
     def _departing_runtime(self) -> Side | None:
         """A side whose nodes, by ONNX's definition, give the other's answer and not its own."""
-        for side in (
-            side for side in reversed(self._pair.sides) if side.onnx and side.fuses and self._runs[side].steps
-        ):
-            other = self._pair.source if side is self._pair.target else self._pair.target
-            if other.plan.kind == "definition" and not self._pair.is_other_model:
+        pair, gap = self._pair, self._gap
+        for side, other in ((pair.target, pair.source), (pair.source, pair.target)):
+            if not (side.onnx and side.fuses and (run := self._runs[side]).steps):
+                continue
+            if other.plan.kind == "definition" and not pair.is_other_model:
                 return side
-            run = self._runs[side]
             with suppress(Failed, RunError):
-                defined = Tensor.of(side.defined(run.trace, run.steps, run.end))
-                ends = (
-                    (self._gap.source.result, defined)
-                    if side is self._pair.target
-                    else (defined, self._gap.target.result)
-                )
-                if agreement(self._gap.source.end, *ends, self._pair.noise):
+                ends = {side: Tensor.of(side.defined(run.trace, run.steps, run.end)), other: self._runs[other].result}
+                if agreement(gap.source.end, ends[pair.source], ends[pair.target], pair.noise):
                     return side
         return None
 
@@ -147,16 +133,9 @@ class Diagnosis:
             return False
         if not self._own or any(not step.case for step in self._gap.source.steps[-1:]):
             return True
-        before = [
-            case
-            for name in dict.fromkeys(step.name for step in self._gap.source.steps)
-            for case in self._agreed_at.get(name, ())
-        ]
-        now = [
-            step.case
-            for step in self._gap.source.trace.steps
-            if step.case and step.name in {one.name for one in self._gap.source.steps}
-        ]
+        names = dict.fromkeys(step.name for step in self._gap.source.steps)
+        before = [case for name in names for case in self._agreed_at.get(name, ())]
+        now = [step.case for step in self._gap.source.trace.steps if step.case and step.name in names]
         return operations.follows_size(before, now)
 
     def _of_conventions(self, blame: Blame) -> Fault | None:
@@ -186,28 +165,29 @@ class Diagnosis:
             [step for step in run.steps if not (is_balanced and (step.is_major or step.case))]
             for run in (gap.source, gap.target)
         )
-        if weights.is_folded(gap, self.held):
-            words = "One side has folded the normalisation into the weights before it, with other statistics or another epsilon."
-        elif own and others:
-            words = "These layers compute something else." + self._other_settings(own, others)
-            if gap.actual is not None and np.allclose(
-                *(np.sort(one, axis=None) for one in (gap.source.result.values, gap.actual))
-            ):
-                words = "These layers give the same numbers in another order."
-        elif own or others:
-            side, lone = ("source", own) if own else ("target", others)
-            words = f"The {side} has {text.listed((step.kind for step in lone), 3)} here, which the other side lacks or has inside a layer."
-        elif self._own and self._others and not any(case.lacks for case in (*self._own, *self._others)):
-            words = "The calls and their weights are the same, but they are given different tensors."
-        else:
-            words = "These layers compute something else." + self._other_settings(gap.source.steps, gap.target.steps)
-        return self.fault(
-            [known.OTHER_LAYER], blame, words, steps=(own or gap.source.steps, others or gap.target.steps)
-        )
+        steps = [own or gap.source.steps, others or gap.target.steps]
+        return self.fault([known.OTHER_LAYER], blame, self._how_other(own, others), steps=steps)
 
-    def _other_settings(self, own: Sequence[Step], others: Sequence[Step]) -> str:
-        has_weights = [any(self.held[step] for step in steps) for steps in (own, others)]
-        return " Their weights are the same, so look at their settings." if all(has_weights) else ""
+    def _how_other(self, own: Sequence[Step], others: Sequence[Step]) -> str:
+        """Given the steps that are left when those which are alike on both sides are taken out."""
+        gap = self._gap
+        if weights.is_folded(gap, self.held):
+            return "One side has folded the normalisation into its weights, with other statistics or another epsilon."
+        if bool(own) != bool(others):
+            kinds = text.listed((step.kind for step in own or others), 3)
+            return (
+                f"The {'source' if own else 'target'} has {kinds} here, and the other side nothing that does the same."
+            )
+        if not own and self._own and self._others and not any(case.lacks for case in (*self._own, *self._others)):
+            return "The calls and their weights are the same, but they are given different tensors."
+        expected = gap.source.result.values
+        if gap.actual is not None and np.allclose(np.sort(expected, axis=None), np.sort(gap.actual, axis=None)):
+            return "These layers give the same numbers in another order."
+        if all(
+            any(self.held[step] for step in steps) for steps in (own or gap.source.steps, others or gap.target.steps)
+        ):
+            return "These layers have the same weights, and compute something else. Look at their settings."
+        return "These layers compute something else."
 
     def fault(
         self,
@@ -217,7 +197,7 @@ class Diagnosis:
         *,
         departing: Side | None = None,
         with_cases: bool = False,
-        steps: tuple[Sequence[Step], Sequence[Step]] | None = None,
+        steps: Sequence[Sequence[Step]] | None = None,
     ) -> Fault:
         gap, noise = self._gap, self._pair.noise
         own, others = (list(map(self._shown, one)) for one in steps or (gap.source.steps, gap.target.steps))

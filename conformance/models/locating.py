@@ -114,7 +114,7 @@ class Parted:
 
     @cached_property
     def vouched_for(self) -> set[str]:
-        """Those from which an agreeing tensor is made. Most are steps that the other side has fused or spelt otherwise."""
+        """Those from which an agreeing tensor is made. The other side has fused most, or spelt them otherwise."""
         makers = (self.trace.producers.get(key) for key in self.agreed)
         return self.behind(key for step in makers if step and not step.is_guessed for key in step.inputs)
 
@@ -197,7 +197,7 @@ class Locator:
                     for side, end in ((self.source, key), (self.target, other))
                 ]
                 if runs[0].steps or runs[1].steps:
-                    return Gap(*runs)
+                    return Gap(runs[0], runs[1])
         return None
 
     def _first_run(self, side: Parted, region: set[str], end: str) -> Run:

@@ -123,7 +123,7 @@ class _Mender:
             yield from [port_case(whole, sessions, Wishes()).port] if whole else []
             return
         main = main_case(fault.target_cases) if fault.target_cases else None
-        usual, layout = _layout(main_case(own)), main and _layout(main)
+        usual, layout = _layout(main_case(own)), _layout(main) if main else None
         if layout is None and any(pair.moves):
             usual, layout = _layouts(pair)
         api = catalog.find_api(main.call.api)[1] if main and main.call else None

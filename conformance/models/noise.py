@@ -34,7 +34,7 @@ PRECISIONS = {
     for one in (
         Precision("bfloat16", 2.0**-8, 4, 2.0**-6, 1 / 2),
         Precision("float16", 2.0**-11, 8, 2.0**-8, 1 / 4),
-        Precision("float32", 2.0**-23, 32, 2.0**-16, 1 / 64),
+        Precision("float32", 2.0**-23, 16, 2.0**-16, 1 / 64),
         Precision("float64", 2.0**-52, 32, 2.0**-45, 1 / 64),
     )
 }
@@ -74,7 +74,7 @@ def largest_error(expected: Tensor, actual: Array, unit: float) -> float:
 
 
 class Noise:
-    """By the keys of the source's tensors. Limits are shares of a tensor's scale, so that they serve other inputs too."""
+    """By the keys of the source's tensors. Limits are shares of a tensor's scale, so they serve other inputs too."""
 
     def __init__(self, precision: Precision) -> None:
         self.precision = precision

@@ -10,7 +10,7 @@ from conformance.models.outputs import OutputPair, paired_outputs
 from conformance.models.samples import Sample
 from conformance.models.sides import Jitter, Side
 from conformance.models.traces import Tensor, Trace
-from conformance.models.worker import Ended, Failed
+from conformance.models.worker import Ended, Failed, gist
 from conformance.workers.together import at_once
 
 Patches = Mapping[Side, Mapping[str, Array]]
@@ -82,8 +82,7 @@ class Pair:
             inside = self.look(side, sample) if look else None
             plain = inside if inside and not inside.failure and not side.fuses else self.run(side, sample)
             if inside and inside.failure and not plain.failure:
-                why = inside.failure.splitlines()[-1][:200]
-                self.note(f"{side.plan.label} could not be looked into: {why}")
+                self.note(f"{side.plan.label} could not be looked into: {gist(inside.failure)}")
                 return plain, None
             return plain, inside
 

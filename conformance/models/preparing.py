@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,69 +93,71 @@ def _convert(target: Side, sample: Sample, open_axes: OpenAxes) -> None:
     try:
         target.convert(sample, open_axes)
     except Failed as error:
-        raise NotCompared(
-            f"{target.plan.label} could not be {'loaded' if target.onnx else 'exported'}:\n{error}"
-        ) from None
+        step = "loaded" if target.onnx else "exported"
+        raise NotCompared(f"{target.plan.label} could not be {step}:\n{error}") from None
+
+
+class _Likeness(NamedTuple):
+    """How much the target does as the source does in one layout. The earlier fields count more."""
+
+    agrees: bool
+    tensors: int
+    runs: bool
+    suits_first_layers: bool
+    steps: int
 
 
 def recognise_layout(pair: Pair, sample: Sample, expected: Trace, open_axes: OpenAxes) -> None:
     """For another model: sets `pair.moves` to the order of axes in which it does most as the source does."""
-    target, scores, failures = pair.target, dict[tuple[Shape | None, ...], tuple[int, ...]](), list[str]()
-    is_converted = False
-    for moves in _candidate_moves(pair, sample):
+    target, found, failures = pair.target, dict[tuple[Shape | None, ...], _Likeness](), list[str]()
+    needs_export = target.is_code and target.plan.kind != "code"
+    if not needs_export:
+        _convert(target, sample, ())
+    for moves in _candidate_moves(sample):
         pair.moves = list(moves)
-        given = pair.sample_for(target, sample)
-        try:
-            if why_not := target.why_declined(given):
-                raise Failed(why_not)
-            target.complete(given)
-        except Failed as error:
-            failures.append(failure(target, given, str(error)))
-            continue
-        if target.is_code and target.plan.kind != "code":
-            trace = target.unconverted(given)
-        else:
-            is_converted = is_converted or _convert(target, given, ()) is None  # type: ignore[func-returns-value]
-            trace = target.run(given, look=target.plan.kind == "code")
+        trace = _tried(target, given := pair.sample_for(target, sample), needs_export=needs_export)
         failures += [failure(target, given, trace.failure)] if trace.failure else []
+        if trace.failure and not any(step.is_major for step in trace.steps):
+            continue
         agrees = not trace.failure and not pair.differing(Traces(expected, trace))
         inner = {one.source for one in matches(expected, trace, pair.noise) if one.source in expected.producers}
-        if not trace.failure or any(step.is_major for step in trace.steps):
-            scores[moves] = (
-                agrees,
-                len(inner),
-                not trace.failure,
-                _likeness(pair, expected, trace, moves),
-                len(trace.steps),
-            )
+        suits = _suits_first_layers(expected, trace, moves)
+        found[moves] = _Likeness(agrees, len(inner), not trace.failure, suits, len(trace.steps))
         if agrees:
             break
-    if not scores:
+    if not found:
         raise BadInput(min(failures, key=lambda words: "Traceback" not in words))
-    pair.moves = list(max(scores, key=scores.__getitem__))
-    if not is_converted:
-        orders = [order or range(x.ndim) for order, x in zip(pair.moves, sample.arrays, strict=True)]
-        _convert(
-            target,
-            pair.sample_for(target, sample),
-            [[list(order).index(axis) for axis in axes] for order, axes in zip(orders, open_axes, strict=False)],
-        )
+    pair.moves = list(max(found, key=found.__getitem__))
+    if needs_export:
+        orders = [list(order or range(x.ndim)) for order, x in zip(pair.moves, sample.arrays, strict=True)]
+        moved = [list(map(order.index, axes)) for order, axes in zip(orders, open_axes, strict=False)]
+        _convert(target, pair.sample_for(target, sample), moved)
     if order := next(filter(None, pair.moves), None):
         pair.note(f"The target takes its input channels {'last' if order[-1] == 1 else 'first'}.")
 
 
-def _likeness(pair: Pair, expected: Trace, trace: Trace, moves: tuple[Shape | None, ...]) -> int:
-    """Where nothing agrees in any layout: whether the move is the one that the first layers' own layouts call for."""
+def _tried(target: Side, sample: Sample, *, needs_export: bool) -> Trace:
+    if why_not := target.why_declined(sample):
+        return Trace(failure=why_not)
+    try:
+        target.complete(sample)
+        return target.unconverted(sample) if needs_export else target.run(sample, look=target.is_code)
+    except Failed as error:
+        return Trace(failure=str(error))
+
+
+def _suits_first_layers(expected: Trace, trace: Trace, moves: tuple[Shape | None, ...]) -> bool:
+    """Whether the move is the one that the first layers' own layouts call for."""
     firsts = [
         next((step.case.operation for step in one.steps if step.case and step.is_major), None)
         for one in (expected, trace)
     ]
     if not (firsts[0] and firsts[1]):
-        return int(not any(moves))
-    return int(moves[0] == (None if firsts[0].layout == firsts[1].layout else firsts[0].transposes[0]))
+        return not any(moves)
+    return moves[0] == (None if firsts[0].layout == firsts[1].layout else firsts[0].transposes[0])
 
 
-def _candidate_moves(pair: Pair, sample: Sample) -> Iterator[tuple[Shape | None, ...]]:
+def _candidate_moves(sample: Sample) -> Iterator[tuple[Shape | None, ...]]:
     """As it is first, and then with the most inputs moved."""
     each = [[None, *channel_moves(x.ndim)] for x in sample.arrays]
     combined = itertools.islice(itertools.product(*each), 729)

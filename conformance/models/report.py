@@ -188,7 +188,7 @@ def _in_full(number: int, group: Sequence[Parting]) -> Iterator[Block]:
     fault = group[0]
     yield Heading(_title(number, fault), 3)
     yield Pairs([(text.capitalised(label), quoted(words)) for label, words in _why(group)])
-    rows = [
+    rows: list[list[Prose]] = [
         [side, quoted(one.name, 120, "code"), quoted(one.what, 400, "code"), quoted(one.origin)]
         for side, layers in (("Source", fault.source), ("Target", fault.target))
         for one in layers

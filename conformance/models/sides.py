@@ -16,7 +16,7 @@ from conformance.models.named import NamedModel
 from conformance.models.plans import SidePlan, definition_of
 from conformance.models.samples import Declared, Sample
 from conformance.models.traces import ModelOutput, Step, Tensor, Trace, mapped_tensors
-from conformance.models.worker import Failed, ModelWorker
+from conformance.models.worker import Failed, ModelWorker, gist
 from conformance.report import text
 from conformance.workers.supervisor import Message
 
@@ -135,8 +135,7 @@ class Side:
             if open_axes is None or self.plan.target.exports == "open":
                 raise
             self._export(sample, None, file)
-            why = text.line(str(error).splitlines()[-1], 200)
-            self.notes.append(f"It was exported at one size, as the export with open sizes failed: {why}")
+            self.notes.append(f"It was exported at one size, as the export with open sizes failed: {gist(str(error))}")
             return
         self._output_names = reply["names"]
         if self.plan.target.exporter:
@@ -168,7 +167,7 @@ class Side:
         patches: Mapping[str, Array] | None = None,
         jitter: Jitter | None = None,
     ) -> Trace:
-        """`patches` replace the tensors of those keys for all that follows. The trace has them as they were computed."""
+        """`patches` replace the tensors of those keys for all that follows. The trace has them as computed."""
         if why_not := self.why_declined(sample):
             return Trace(failure=why_not, is_declined=True)
         fed = self._fed(sample)

@@ -66,7 +66,8 @@ class Sizes:
     def open_axes(self) -> list[list[int]]:
         """For each input."""
         tied = [self._first.axes_with(axis) for axis in (*[0] * self.has_batch, *self.axes)]
-        return [sorted({one[place] for one in tied} - {None}) for place in range(len(self._first.arrays))]  # type: ignore[type-var,arg-type]
+        each = ([one[place] for one in tied] for place in range(len(self._first.arrays)))
+        return [sorted({axis for axis in axes if axis is not None}) for axes in each]
 
     def saw(self, trace: Trace) -> None:
         """Tells it of a size at which the two sides were compared."""

@@ -3,10 +3,12 @@
 import re
 import sys
 import tempfile
+import threading
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import conformance
 from conformance.adapters.framework import Dialect, Framework, Options
@@ -14,9 +16,10 @@ from conformance.adapters.route import Step
 from conformance.capture.plan import write_plan
 from conformance.core.errors import RunError
 from conformance.judge.blame import declared_nodes
-from conformance.models.named import packages
+from conformance.models.named import NamedModel, packages
 from conformance.models.plans import SidePlan
 from conformance.programs import catalog
+from conformance.report import text
 from conformance.workers.supervisor import Death, Message, Supervisor
 from conformance.workers.targets import Target
 
@@ -26,6 +29,7 @@ _CONVERSIONS = ("to_tensor", "to_numpy", "to_float32")
 _HARNESS_ONLY = ("KERAS_HOME", "JAX_TRACEBACK_FILTERING")
 """A model needs its user's own settings and downloaded weights."""
 _FRAME = re.compile(r'^ +File "(?P<file>[^<"][^"]*)", line (?P<line>\d+) in (?P<function>.*)$', re.MULTILINE)
+_BUILDING = WeakValueDictionary[NamedModel, Any]()
 _LOADING = """\
 import importlib.util
 import sys
@@ -67,10 +71,10 @@ class ModelWorker(Supervisor):
     @property
     def _step(self) -> Step | None:
         """The exporter or runtime whose file the worker loads."""
-        route = self.plan.target.route
-        if self.plan.kind == "openvino":
-            return route.steps[-1] if route else None
-        return route and {"converted": route.exporter, "onnx": route.runtime}.get(self.plan.kind)
+        route, kind = self.plan.target.route, self.plan.kind
+        if route is None or kind not in ("converted", "onnx", "openvino"):
+            return None
+        return route.exporter if kind == "converted" else route.steps[-1]
 
     def _own_target(self) -> Target:
         target, step, kind = self.plan.target, self._step, self.plan.kind
@@ -100,6 +104,11 @@ class ModelWorker(Supervisor):
     def open(self) -> Message:
         """Builds or loads the model. Raises `Failed` and `OtherFramework`."""
         self.start()
+        # Two builds of one model would race for whatever files it downloads or writes.
+        with _BUILDING.setdefault(self.plan.model, threading.Lock()):
+            return self._built()
+
+    def _built(self) -> Message:
         model, target, step = self.plan.model, self.plan.target, self._step
         framework = catalog.framework(target.framework.name)
         reply = self.call(
@@ -142,6 +151,12 @@ class ModelWorker(Supervisor):
             raise Failed(reply["value"]["error"])
         value: Message = reply["value"]
         return value
+
+
+def gist(words: str) -> str:
+    """An error's own first line, without the traceback before it."""
+    lines = [line for line in words.splitlines() if line.strip() and not line.startswith((" ", "Traceback"))]
+    return text.line(lines[0] if lines else words, 200)
 
 
 def _users_frames(stack: Path) -> str:

@@ -21,6 +21,10 @@ class Setting(NamedTuple):
     parameter: str
     value: Any
 
+    def __str__(self) -> str:
+        spelt = self.value if isinstance(self.value, str) else json.dumps(self.value, separators=(",", ":"))
+        return f"{self.parameter}={spelt}"
+
 
 @dataclass(frozen=True, eq=False)
 class Cause:
@@ -129,7 +133,7 @@ def following(convention: Convention) -> Cause:
 
 
 def as_if(parameter: str, value: Any) -> Cause:
-    spelt = f"{parameter}={value if isinstance(value, str) else json.dumps(value, separators=(',', ':'))}"
+    spelt = str(Setting(parameter, value))
     return Cause(
         f"{_AS_IF}{spelt}",
         f"behaves as if {spelt}",

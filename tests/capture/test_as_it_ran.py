@@ -54,7 +54,8 @@ def test_what_is_left_out_is_in_the_file_is_repeated_and_fails_a_strict_run(take
     arguments = ("run", "layers.yaml", "-k", "conv1d", "-t", "reference", "--out", "out")
     usual, strict = (conformance(*arguments, *more, cwd=folder) for more in ((), ["--strict"]))
     assert (usual.returncode, strict.returncode) == (0, 1)
-    assert "Left out: as_it_ran.py" in usual.stdout and "To test the model itself: conformance compare" in " ".join(usual.stdout.split())
+    assert "Left out: as_it_ran.py" in usual.stdout
+    assert "To test the model itself: conformance compare" in " ".join(usual.stdout.split())
 
 
 def test_no_port_looks_wider_or_more_complete_than_it_is(taken):

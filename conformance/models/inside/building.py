@@ -94,7 +94,7 @@ def _defining(value: Any, packages: Mapping[str, Sequence[str]]) -> str | None:
 
 def parts_of(model: Any) -> Iterator[Any]:
     """The model, and what it refers to if it is a function around one, the nearest first."""
-    level, seen = [model], set()
+    level, seen = [model], set[int]()
     for _ in range(_DEEPEST):
         level = [part for part in level if id(part) not in seen]
         seen.update(map(id, level))

@@ -108,7 +108,7 @@ class OnnxModel:
         model.CopyFrom(self.model)
         graph = model.graph
         graph.output.extend(map(helper.make_empty_tensor_value_info, shown))
-        for name, array in sorted(patched.items(), key=lambda item: -self.values.producers[item[0]]):
+        for name in sorted(patched, key=self.values.producers.__getitem__, reverse=True):
             node = graph.node[place := self.values.producers[name]]
             node.output[list(node.output).index(name)] = f"{name} as computed"
             graph.node.insert(place + 1, helper.make_node("Identity", [f"{name} as given"], [name]))

@@ -65,8 +65,8 @@ class LiteRtModel:
         for number, one in enumerate(ends):
             store.put(f"output {number}", _real(interpreter, one))
         named = self._names("outputs")
-        outputs = [{"name": named.get(one["index"], one["name"]), "key": keys.get(one["index"])} for one in ends]
-        return store.reply(steps=steps, outputs=outputs)
+        results = [{"name": named.get(one["index"], one["name"]), "key": keys.get(one["index"])} for one in ends]
+        return store.reply(steps=steps, outputs=results)
 
     def details(self, step: int) -> dict[str, Any]:
         return {"weights": {one["name"]: _real(self._looking, one) for one in self._nodes[step]}, "settings": []}
@@ -130,8 +130,8 @@ class OpenVinoModel:
         store = storing.Store()
         for number, result in enumerate(results[: len(ends)]):
             store.put(f"output {number}", result)
-        for key, result in zip([*ends, *shown] if look else (), results):
-            store.put(key or "", result)
+        for name, result in zip([*ends, *shown] if look else (), results):
+            store.put(name or "", result)
         outputs = [{"name": _name(one), "key": key} for one, key in zip(self._model.outputs, ends)]
         return store.reply(steps=list(map(self._step, self._nodes)) if look else [], outputs=outputs)
 

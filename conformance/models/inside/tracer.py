@@ -276,7 +276,8 @@ def _is_method(frame: Any, of: Any) -> bool:
 
 def _family(kind: type) -> Iterator[type]:
     yield kind
-    for subclass in type.__subclasses__(kind):
+    subclasses: list[type] = type.__subclasses__(kind)
+    for subclass in subclasses:
         yield from _family(subclass)
 
 
