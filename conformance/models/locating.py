@@ -221,9 +221,29 @@ class Locator:
             runs = self.source.runs_from(start, own) if partners else []
             found = [_ends(runs, self.target.runs_from(one, others)) for one in partners[:_MOST_STARTS]]
             if best := min(filter(None, found), key=lambda one: one.apart, default=None):
-                yield Gap(best.source, best.target)
+                yield self._with_idle_layer(Gap(best.source, best.target))
                 if (given := given + 1) == _MOST_STARTS:
                     return
+
+    def _with_idle_layer(self, gap: Gap) -> Gap:
+        """An untrained normalisation changes next to nothing, so it agrees with whatever came before its counterpart.
+
+        Where only one run starts with such a layer, and the other side has an idle one just before, those are the gap.
+        """
+        for run, other, is_source in ((gap.source, gap.target, True), (gap.target, gap.source, False)):
+            first, entries = run.steps[0], other.steps[0].inputs
+            if first.weight_axes != 1 or other.steps[0].weight_axes == 1 or first.outputs[0] not in run.trace.tensors:
+                continue
+            while entries and (idle := other.trace.producers.get(entries[0])) and not idle.is_major:
+                if not (
+                    self._shared(first.inputs, idle.inputs) if is_source else self._shared(idle.inputs, first.inputs)
+                ):
+                    break
+                if idle.weight_axes and entries[0] in other.trace.tensors:
+                    own, others = Run(run.trace, [first], first.outputs[0]), Run(other.trace, [idle], entries[0])
+                    return Gap(own, others) if is_source else Gap(others, own)
+                entries = idle.inputs
+        return gap
 
     def _shared(self, own: Iterable[str], others: Sequence[str]) -> list[tuple[str, str]]:
         return [(key, other) for key in own for other in others if (key, other) in self._excess]

@@ -52,7 +52,8 @@ class Verdict:
                 pair.note("The target says that it takes only some sizes, so it was not tried at others.")
             return False
         is_first = sample is self._given[0]
-        look = self._is_cheap or (is_first and not self._is_lively())
+        is_larger_batch = not is_given and sample.shape[0] != self._given[0].shape[0] and len(sample.shape) > 1
+        look = not is_larger_batch if self._is_cheap else is_first and not self._is_lively()
         seen = pair.observe(sample, look=look)
         if not self._can_be_judged(sample, seen, is_given=is_given):
             return False

@@ -146,6 +146,11 @@ def cast(tensor: Any, dtype: Any) -> Any:
     return tensor.to(dtype)
 
 
+def laid_out_like(tensor: Any, other: Any) -> Any:
+    is_alike = tensor.shape != other.shape or tensor.stride() == other.stride()
+    return tensor if is_alike else torch.empty_like(other).copy_(tensor)
+
+
 def overwrite(tensor: Any, other: Any) -> Any:
     return tensor.copy_(other) if tensor.shape == other.shape and not other.requires_grad else other
 

@@ -102,9 +102,10 @@ class CodeModel:
         is_foreign = dtype_name(tensor.dtype) == "bfloat16"
         return np.asarray(self._convert["to_numpy"](self._convert["to_float32"](tensor) if is_foreign else tensor))
 
-    def like(self, array: Any, other: Any) -> Any:
+    def like(self, array: Any, other: Any, *, is_in_its_place: bool = False) -> Any:
         tensor = self._convert["to_tensor"](np.array(array, order="C"))
-        return tensor if dtype_name(tensor.dtype) == dtype_name(other.dtype) else self.hooks.cast(tensor, other.dtype)
+        tensor = tensor if dtype_name(tensor.dtype) == dtype_name(other.dtype) else self.hooks.cast(tensor, other.dtype)
+        return self.hooks.laid_out_like(tensor, other) if is_in_its_place else tensor
 
     def tensors(self, inputs: Sequence[Any]) -> list[Any]:
         """Floats take the dtype of the model's weights."""
@@ -152,7 +153,7 @@ class CodeModel:
                 return tensor  # Such as one that stands for a batch of them, under `vmap`.
             store.put(key, array, tensor.dtype)
             changed = patches[key] if key in patches else jittered(array)
-            return tensor if changed is array else self.like(changed, tensor)
+            return tensor if changed is array else self.like(changed, tensor, is_in_its_place=True)
 
         tracer, call = Tracer(self.context, seen) if look else None, self.caller(names)
         tensors = self.tensors(list(map(jittered, inputs)))

@@ -96,6 +96,10 @@ class Hooks:
     def cast(self, tensor: Any, dtype: Any) -> Any:
         return tensor.astype(dtype)
 
+    def laid_out_like(self, tensor: Any, other: Any) -> Any:
+        """With the other's strides, where a model's code can depend on them."""
+        return tensor
+
     def total(self, tensor: Any) -> Any:
         return tensor.sum()
 

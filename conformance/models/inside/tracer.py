@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import inspect
 import sys
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -67,11 +69,13 @@ class Tracer:
         self.steps: list[dict[str, Any]] = []
         self.made: list[Made] = []
         self._known: dict[int, tuple[Any, str, Any]] = {}
-        """By a tensor's `id`: the tensor, which must live as long as that is used, its key and its version."""
+        """By a living tensor's `id`: a reference to it, its key and its version."""
         self._unused: dict[str, int] = {}
         """The tensors that no step has taken yet, each with the number of the step that gave it."""
         self._running: list[_Running] = []
         self._names: dict[int, str] = {}
+        self._calls = collections.Counter[tuple[str, str]]()
+        """By name and kind. Those that gave no new tensor count too, so that keys stay the same from run to run."""
         self._is_busy = False
         self._namespaces = self._hooks.namespaces()
         for root in context.roots:
@@ -152,6 +156,7 @@ class Tracer:
     def _step(self, name: str, kind: str, layer: Any, call: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given, thread.recorded = self._tensors((args, kwargs)), []
         inputs = self._keys(given)
+        self._calls[name, kind] += 1
         try:
             result = call(*args, **kwargs)
         finally:
@@ -181,7 +186,8 @@ class Tracer:
         given: Sequence[Any] = (),
     ) -> dict[int, Any]:
         """Returns what to go on with, by each result's `id`."""
-        keys, replacements = [f"{len(self.steps)}.{place}" for place in range(len(results))], {}
+        keys = [f"step {name} {kind} {self._calls[name, kind]} {place}" for place in range(len(results))]
+        replacements = {}
         for key in inputs[-1:] if kind == UNSEEN else inputs:
             self._unused.pop(key, None)
         for key, tensor in zip(keys, results):
@@ -202,6 +208,7 @@ class Tracer:
         holder = self._running[-1]
         inputs = [key for key, number in self._unused.items() if number >= holder.first_step]
         inputs = inputs or (self.steps[-1]["outputs"] if len(self.steps) > holder.first_step else holder.inputs)
+        self._calls[holder.name or UNSEEN, UNSEEN] += 1
         made = Made(holder.layer if len(self.steps) == holder.first_step else None, [], {})
         return self._record(holder.name or UNSEEN, UNSEEN, made, inputs, [tensor], {"is_guessed": True})[id(tensor)]
 
@@ -218,7 +225,12 @@ class Tracer:
             self._names.setdefault(id(layer), f"{own}.{name}" if own else name)
 
     def _remember(self, key: str, tensor: Any) -> None:
-        self._known[id(tensor)] = tensor, key, self._version(tensor)
+        known, number = self._known, id(tensor)
+        try:
+            reference: Any = weakref.ref(tensor, lambda _: known.pop(number, None))
+        except TypeError:
+            reference = tensor
+        known[number] = reference, key, self._version(tensor)
         self._unused[key] = len(self.steps)
 
     def _is_new(self, tensor: Any) -> bool:

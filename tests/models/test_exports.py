@@ -1,0 +1,151 @@
+"""Exports, and the files that come of them, on the real exporters and runtimes."""
+
+import subprocess
+import sys
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+from fakes.harness import conformance, environment
+from junitparser import JUnitXml
+from models.comparisons import LEGACY, OLD_RUNTIME, PROGRAMS, agreeing, compare, compared, parting
+
+SMALL = ("--shape", "1,3,16,16")
+CEIL_AVERAGE = """
+<ir_version: 9, opset_import: ["" : 19]>
+net (float[N, 2, H, W] x) => (float[N, 2, A, B] y) {
+    r = Relu(x)
+    [transition] p = AveragePool <kernel_shape = [2, 2], strides = [2, 2], ceil_mode = 1, count_include_pad = 1> (r)
+    y = Sigmoid(p)
+}"""
+PADDED_MAX = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 1, 4, 4] x) => (float[1, 1, 2, 2] y) <int64[8] widths = {0, 0, 1, 1, 0, 0, 1, 1}> {
+    [pad] p = Pad(x, widths)
+    [pool] y = MaxPool <kernel_shape = [3, 3], strides = [2, 2], pads = [0, 0, 0, 0]> (p)
+}"""
+
+
+def saved(folder, source):
+    onnx.save(onnx.parser.parse_model(source), folder / "net.onnx")
+
+
+def test_a_pad_that_a_runtime_fuses_wrongly_is_found_and_mended():
+    route = f"{LEGACY},opset=17,runtime_python={OLD_RUNTIME}"
+    first = parting("broken_exports.py:pad_then_max", "--shape=1,1,4,4", "-t", route)
+    assert (first["source_layers"], first["causes"], first["blame"]) == (["0", "1"], ["fused"], "runtime")
+    assert "torch.cat" in first["write"]
+    assert "calls:" in first["case"] and "InferenceSession" in first["script"]
+
+
+def test_a_kernel_that_follows_the_size_is_frozen_and_a_global_pool_is_offered():
+    [comparison] = compared("broken_exports.py:kernel_from_the_size", "--shape=1,1,4,4", "-t", LEGACY, status=1)
+    first = comparison["first"]
+    assert comparison["shapes"] == [[1, 1, 4, 4], first["shape"]]
+    assert (first["source_layers"], first["causes"], first["blame"]) == (["1"], ["fixed_at_export"], "export")
+    assert "adaptive_avg_pool2d" in first["write"].lower().replace("adaptiveavgpool", "adaptive_avg_pool")
+    assert first["source"][0]["origin"].startswith("broken_exports.py:")
+
+
+def test_an_upgrade_is_compared_at_the_sizes_where_it_matters_and_the_old_runtime_is_blamed(tmp_path):
+    saved(tmp_path, CEIL_AVERAGE)
+    upgrade = ("net.onnx", "--shape=1,2,8,8", "-t", f"old=onnxruntime:python={OLD_RUNTIME}", "-t", "onnxruntime")
+    done = compare(*upgrade, "--out=out", cwd=tmp_path, GITHUB_STEP_SUMMARY=str(tmp_path / "step.md"))
+    said = " ".join(done.stdout.split())
+    assert done.returncode == 1, done.stderr
+    assert "They part at 1x2x9x9. They agree at 1x2x8x8." in said
+    assert "1. transition (ceil_divides_by_kernel)" in said and "the source's runtime departs" in said
+    assert JUnitXml.fromfile(str(tmp_path / "out/junit.xml")).failures == 1
+    assert "ceil_divides_by_kernel" in (tmp_path / "step.md").read_text()
+    assert (tmp_path / "out/index.html").read_text().count("<figure>") == 2
+    assert agreeing(*upgrade, "--sizes=fixed", cwd=tmp_path)["shapes"] == [[1, 2, 8, 8]]
+
+
+def test_a_runtime_is_held_to_the_definition(tmp_path):
+    saved(tmp_path, PADDED_MAX)
+    old = f"onnxruntime:python={OLD_RUNTIME}"
+    [comparison] = compared("net.onnx", "-t", old, status=1, cwd=tmp_path)
+    assert (comparison["source"], comparison["first"]["target_layers"]) == ("onnx", ["pad", "pool"])
+    assert (comparison["first"]["causes"], comparison["first"]["blame"]) == (["fused"], "runtime")
+    assert agreeing("net.onnx", cwd=tmp_path)["target"] == "onnxruntime"
+
+
+def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):
+    np.savez(tmp_path / "tokens.npz", mask=np.array([[1] * 9 + [0] * 3]), tokens=3 * np.arange(12)[None])
+    first = parting("odd_nets.py:Tagger", "odd_nets.py:tagger_with_tanh", "--input", tmp_path / "tokens.npz")
+    assert (first["source_layers"], first["causes"]) == (["gelu"], ["other_layer"])
+    assert first["target"][0]["what"] == "gelu(approximate='tanh')"
+    assert first["target"][0]["origin"].startswith("odd_nets.py:")
+
+
+def test_a_model_that_draws_its_own_weights_gets_the_same_on_both_sides():
+    comparison = agreeing("odd_nets.py:unseeded", "--shape=1,4,8,8", "-t", LEGACY, "--sizes=20..40")
+    assert {20, 40} <= {size for shape in comparison["shapes"] for size in shape[2:]}
+    assert [2, 4, 8, 8] in comparison["shapes"]
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("route", ["openvino", "onnx-legacy+openvino"])
+def test_the_pad_that_openvino_loses_is_found(route):
+    first = parting("broken_exports.py:pad_then_same_convolution", "--shape=1,1,1,3", f"-ttorch:route={route}")
+    assert (first["source_layers"], first["causes"]) == (["0", "1"], ["fused"])
+
+
+@pytest.mark.accept
+def test_an_adaptive_pool_is_frozen_and_its_case_fails_alone(tmp_path):
+    route = "torch:route=onnx+onnxruntime"
+    first = parting("broken_exports.py:adaptive_head", "--shape=1,1,4,4", "-t", route)
+    assert (first["source_layers"], first["causes"]) == (["0"], ["fixed_at_export"])
+    assert first["verified"].endswith("at all sizes.") and "torch.where" in first["write"]
+    (tmp_path / "case.yaml").write_text(first["case"])
+    assert conformance("run", "case.yaml", "--strict", "-t", route, cwd=tmp_path).returncode == 1
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+    for framework in ("torch", "keras"):
+        command = [sys.executable, PROGRAMS / "save_files.py", framework]
+        subprocess.run(command, cwd=folder, env=environment(), check=True, capture_output=True)
+    return folder
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("file", ["net.keras", "net.pt2", "net.tflite", "net.xml"])
+def test_each_kind_of_file_agrees_with_the_onnx_file(files, file):
+    exact = ["-tonnx:route=openvino,precision=float32"] if file == "net.xml" else []
+    assert agreeing("net.onnx", file, *SMALL, *exact, cwd=files)["tensors"] >= 6
+
+
+@pytest.mark.accept
+def test_files_that_differ_are_located(files):
+    stale = parting("net.pt2", "stale.onnx", *SMALL, cwd=files)
+    assert (stale["source_layers"], stale["causes"]) == (["pool"], ["as_if count_include_pad=false"])
+    assert parting("net.onnx", "halved.xml", *SMALL, cwd=files)["causes"] == ["lower_precision"]
+    assert parting("net.keras", "same.tflite", "--shape=1,16,16,3", cwd=files)["source_layers"][-1] == "pool"
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize(
+    ("model", "target"),
+    [
+        *(
+            ("in_torch", f"torch:route={route},precision=float32")
+            for route in ("tvm", "compile", "openvino", "onnx+tvm")
+        ),
+        *(("in_keras", f"tensorflow:{key}") for key in ("route=onnx+onnxruntime", "route=litert", "mode=xla")),
+        ("in_paddle", "paddle:route=onnx+onnxruntime"),
+        ("in_mindspore", "mindspore:mode=graph"),
+        ("in_linen", "jax:mode=jit"),
+    ],
+)
+def test_a_sound_model_survives_each_kind_of_route(model, target):
+    shape = "1,16,16,3" if model in ("in_keras", "in_linen") else "1,3,16,16"
+    agreeing(f"small_net.py:{model}", "--shape", shape, "-t", target)
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize("route", ["compile", "tvm", "openvino"])
+def test_a_compiled_model_whose_output_says_nothing_is_looked_into(route):
+    assert agreeing("odd_nets.py:blind", "--shape=1,4,8,8", f"-ttorch:route={route},precision=float32")["tensors"] > 40

@@ -1,0 +1,68 @@
+"""What counts as agreement, on tensors alone."""
+
+import numpy as np
+import pytest
+
+from conformance.models.arrangements import arrangements, layouts
+from conformance.models.inside.storing import jittered
+from conformance.models.matching import agreement
+from conformance.models.noise import PRECISIONS, Noise
+from conformance.models.sides import Jitter
+from conformance.models.traces import Tensor, Trace
+from conformance.report import charts
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.standard_normal((2, 3, 4, 5), "float32")
+
+
+def agrees(own, other, noise=None):
+    return bool(agreement("y", Tensor.of(own), Tensor.of(other), noise or Noise(PRECISIONS["float32"])))
+
+
+@pytest.mark.parametrize("other", [X.transpose(0, 2, 3, 1), X.reshape(2, -1), X.reshape(2, 3, 20).transpose(0, 2, 1)])
+def test_the_same_numbers_agree_in_another_order_of_axes(other):
+    assert agrees(X, other)
+    for way in arrangements(X.shape, other.shape):
+        assert np.array_equal(way.as_target(way.as_source(other, X.shape), other.shape), other)
+
+
+def test_one_wrong_cell_or_a_mirror_does_not_agree():
+    wrong = X.copy()
+    wrong[1, 2, 3, 0] += 1e-3
+    assert not agrees(X, wrong) and not agrees(X, X[..., ::-1])
+
+
+def test_an_output_may_move_its_channels_but_not_swap_rows_and_columns():
+    assert layouts((1, 3, 4, 5), (1, 4, 5, 3)) and not layouts((1, 3, 4, 5), (1, 3, 5, 4))
+
+
+@pytest.mark.parametrize("mask", [-1e9, -np.inf, np.finfo("float32").min])
+def test_a_mask_does_not_widen_the_limit(mask):
+    scores = np.where(X > 1, np.float32(mask), X)
+    assert agrees(scores, scores) and not agrees(scores, scores + np.float32(0.01))
+
+
+def test_a_nan_on_one_side_does_not_agree():
+    assert not agrees(X, np.where(X.flat[7] == X, np.float32("nan"), X))
+
+
+def test_labels_may_flip_only_as_often_as_rounding_flips_them():
+    labels, noise = RANDOM.integers(0, 9, 1000), Noise(PRECISIONS["float32"])
+
+    def flipped(count):
+        return np.where(np.arange(1000) < count, (labels + 1) % 9, labels)
+
+    assert not agrees(labels, flipped(1), noise)
+    noise.measure(Trace({"y": Tensor.of(labels)}), Trace({"y": Tensor.of(flipped(2))}), Jitter(2.0**-19, 1))
+    assert agrees(labels, flipped(1), noise) and not agrees(labels, flipped(50), noise)
+
+
+def test_jitter_moves_the_last_bit_and_keeps_ties_and_whole_numbers():
+    jitter = {"amplitude": 2.0**-23, "seed": 0}
+    moved = jittered(np.stack([X, X]), jitter)
+    assert np.array_equal(*moved) and 0 < np.abs(moved[0] / X - 1).max() < 2.0**-21
+    assert np.array_equal(jittered(np.rint(100 * X), jitter), np.rint(100 * X))
+
+
+def test_a_layers_name_stays_text_in_a_figure():
+    assert "<script" not in charts.against_limits([("<script>", 1e-7, 1e-5), ("</svg>\x1b", 0.3, 1e-5)])
