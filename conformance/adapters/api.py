@@ -12,6 +12,7 @@ from conformance.adapters.operands import Loading
 from conformance.adapters.parameters import Draft, Parameter
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase, suggestion
+from conformance.core.param import REQUIRED
 from conformance.operators import OPERANDS, OPERATORS
 
 
@@ -49,6 +50,8 @@ class Api:
     """What it needs beyond the dialect's imports, where it comes from a package that may be missing."""
     replaced_by: tuple[str, ...] = ()
     """For a removed API, those that took its place."""
+    defaults_before: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
+    """By an opset: keywords that say what a call which leaves them out meant at earlier ones."""
     modes: Collection[str] | None = None
     """The only target modes that have it."""
     any_layout: bool = False
@@ -104,6 +107,13 @@ class Api:
         found = next(filter(None, (rule(arguments, shape, dtype) for rule in self.beyond)), None)
         return found and f"{self.name} takes {found}, but that is out of scope: no operator of ours expresses it"
 
+    def as_at_opset(self, call: Call, opset: int | None) -> Call:
+        """A call of that opset, spelt so that it means the same at every other."""
+        older = (defaults for first, defaults in self.defaults_before.items() if opset and opset < first)
+        given = dict(call.arguments.keywords)
+        added = tuple(item for defaults in older for item in defaults.items() if item[0] not in given)
+        return replace(call, arguments=replace(call.arguments, keywords=call.arguments.keywords + added))
+
     def has_bias(self, call: Call) -> bool:
         given, draft = self.bind(call), Draft((), "", 0, 0)
         for name, kind in self.parameters.items():
@@ -139,5 +149,9 @@ class Api:
 
         applied = None if self.applied is None else arguments(self.applied)
         if self.applied_by_position:
-            applied = Arguments(tuple(values[name] for name in self.applied or {} if name in values))
+            declared = list((self.applied or {}).items())
+            while declared and declared[-1][0] not in values:
+                declared.pop()
+            filled = (values.get(name, kind.default) for name, kind in declared)
+            applied = Arguments(tuple(value for value in filled if value is not REQUIRED))
         return Call(self.name, arguments(self.parameters), applied)

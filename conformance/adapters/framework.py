@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from conformance.adapters.api import Api
 from conformance.adapters.call import Call
@@ -88,6 +89,8 @@ class Framework:
     """Starts that only mean something once the framework is known, such as `{"F": "torch.nn.functional"}`."""
     constants: Sequence[str] = ()
     """Names that may stand as arguments."""
+    named_literals: Mapping[str, Any] = field(default_factory=dict)
+    """Names that may stand as arguments too, and are read as these words or numbers."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """For workers only: logging, telemetry, memory."""
     driver: Path | None = None

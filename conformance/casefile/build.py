@@ -78,6 +78,7 @@ def native_case(
 ) -> Case:
     """Like `neutral_case`, with the meaning and the layout that the API's declaration gives to the call."""
     _, api = catalog.find_api(call.api)
+    call = api.as_at_opset(call, fields.get("opset"))
     call = call.with_shapes(implying_shapes({name: given.shape for name, given in (others or {}).items()}))
     named = {
         name: _completed(OPERANDS[name], (others or {}).get(name), input, symbol.shape or input.shape)

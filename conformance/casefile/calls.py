@@ -116,5 +116,8 @@ def _named(name: str, framework: Framework) -> Any:
         return _NOT_FINITE[name]
     if (constant := catalog.canonical_name(name, framework)) in framework.constants:
         return Symbol(constant)
-    hint = suggestion(constant, [*framework.constants, "True", "False", "None"]) or _NAMING.get(name, _NAMING[""])
+    if constant in framework.named_literals:
+        return framework.named_literals[constant]
+    known = [*framework.constants, *framework.named_literals, "True", "False", "None"]
+    hint = suggestion(constant, known) or _NAMING.get(name, _NAMING[""])
     raise BadInput(f'an argument must be x or a literal, not the name "{name[:60]}".{hint}')

@@ -74,6 +74,13 @@ _FRAMEWORK_WORDS = {
     "circular": "wrap",
     "zeros": "constant",
     "same_upper": "same",
+    "sizes": "size",
+    "scale_factor": "scale",
+    "method": "mode",
+    "interpolation": "mode",
+    "coordinate_transformation_mode": "coordinates",
+    "align_corners": "coordinates",
+    "nearest_mode": "rounding",
 }
 
 

@@ -87,8 +87,10 @@ def _kind_of(param: Param) -> Kind:
     words = word(param.words)
     width = either("a whole number or a [begin, end] pair", WHOLE, _PAIR)
     first_word = Kind("", FLAG.schema, lambda node, name: FLAG.parse(node, name) and param.words[0])
+    takes_null = param.default_from or param.alternative
     kind = {
-        "per_axis": either(_PER_AXIS.wanted, _PER_AXIS, NULL) if param.default_from else _PER_AXIS,
+        "per_axis": either(_PER_AXIS.wanted, _PER_AXIS, NULL) if takes_null else _PER_AXIS,
+        "factors": either("a number or a list of them", NUMBER, list_of(NUMBER, ""), NULL),
         "lengths": either("a whole number, null or a list of them", _LENGTH, list_of(_LENGTH, "")),
         "padding": either(
             f"{', '.join(param.words)}, a whole number, or a list with an entry per axis",

@@ -41,7 +41,7 @@ _ROUNDINGS_WITHOUT_PROBLEM = 8
 
 def is_exact(problem: Problem | None, dtype: str, allowance: Allowance = STANDARD) -> bool:
     """Whether an answer in that dtype must be equal to the right one."""
-    rounds = problem is None or problem.is_gradient or problem.operator.error_bound is not None
+    rounds = problem is None or problem.is_gradient or problem.operation.rounds
     return allowance.tolerance is None and not allowance.stored_unit and (dtype not in FLOATS or not rounds)
 
 
@@ -75,7 +75,7 @@ def _of_chain(problem: Problem, dtype: str, allowance: Allowance) -> Array:
     errors = np.zeros(problem.x.shape)
     for link in problem.operation.problems(problem):
         errors = _carried(link, errors)
-        if link.operator.error_bound:
+        if link.operation.rounds:
             answer = link.answer().values
             own = bounds(link, tuple(slice(0, length) for length in answer.shape), answer, dtype, allowance)
             errors = errors + np.nan_to_num(own, nan=0, posinf=0)
@@ -103,12 +103,14 @@ def _rounding(dtype: str, allowance: Allowance) -> Rounding:
 
 def _of_sums(problem: Problem, block: Block, size: Array, rounding: Rounding) -> Array | float:
     operation = problem.operation
+    if problem.is_gradient and problem.gradient.error_bound:
+        return problem.gradient.error_bound(operation, problem, block, rounding)
     if problem.is_gradient:
         roundings = problem.gradient.roundings(operation, problem.x.shape, rounding)
         return np.asarray(
             roundings * rounding.unit * np.nan_to_num(problem.gradient_magnitudes[block], nan=0, posinf=0)
         )
-    if problem.operator.error_bound is None:
+    if problem.operator.error_bound is None or not operation.rounds:
         return 0.0
     kept, dropped = iter(block), operation.dropped_axes
     whole = tuple(slice(0, 1) if axis in dropped else next(kept) for axis in range(operation.rank))

@@ -65,6 +65,8 @@ class Operation(ABC):
         for name, value in given.items():
             if value is REQUIRED:
                 raise InvalidCase(f"{cls.op} needs {name}")
+            if (other := cls.parameters[name].alternative) and (value is None) == (given[other] is None):
+                raise InvalidCase(f"{cls.op} needs either {name} or {other}{'' if value is None else ', but not both'}")
         if cls.has_channels and not 3 <= rank <= 5:
             raise InvalidCase(
                 f"{cls.op} needs a batch axis, a channel axis and 1 to 3 spatial axes, but the input has {rank}"
@@ -101,6 +103,10 @@ class Operation(ABC):
             if param.has_default and not param.is_default(value := getattr(self, name), len(self.axes))
         }
 
+    def dedicated(self) -> dict[str, Any]:
+        """Those of its parameters that an API which spells it may be unable to change."""
+        return {name: value for name, value in self.params().items() if self.parameters[name].dedicated}
+
     def lists(self) -> dict[str, tuple[Any, ...]]:
         """The parameters that have an entry for each of `axes`."""
         return {name: value for name in self.parameters if isinstance(value := getattr(self, name), tuple)}
@@ -112,6 +118,11 @@ class Operation(ABC):
     def operands(self) -> tuple[Operand, ...]:
         """Those that it takes beside the input."""
         return tuple(one for one in self.operator.operands if not one.flag or getattr(self, one.flag))
+
+    @property
+    def rounds(self) -> bool:
+        """Whether its output is computed from cells. Otherwise it holds copies of them, and must be exact."""
+        return self.operator.error_bound is not None
 
     def followed(self, conventions: Set[str]) -> list["Convention"]:
         """Those of the named conventions that concern this operator."""
@@ -169,6 +180,10 @@ class Operation(ABC):
         sizes = self.full_shape(shape)
         window = (min(reach.window, sizes[axis]) for axis, reach in zip(self.axes, self.reach, strict=True))
         return math.prod(output) * math.prod(window)
+
+    def telling_sizes(self, entry: int) -> Sequence[int]:
+        """Sizes of one of `axes` at which a call can go wrong in a way that those within its `reach` do not show."""
+        return ()
 
     @property
     @abstractmethod

@@ -23,6 +23,8 @@ class Gradient(NamedTuple):
     """Given the valid forward problem, and a `dy` with the shape of its output."""
     roundings: Callable[[Any, Shape, Rounding], float]
     """How many units of rounding one cell of the gradient may be off by, given the input's shape."""
+    error_bound: Callable[[Any, Problem, Block, Rounding], Array] | None = None
+    """For a block of the gradient, where rounding moves a cell by more than a share of its terms' magnitudes."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -49,12 +49,16 @@ class Param:
     name: str
     description: str
     """For the case file's schema."""
-    spelling: Literal["per_axis", "lengths", "padding", "pairs", "flag", "word", "word_or_flag", "whole", "number"]
+    spelling: Literal[
+        "per_axis", "factors", "lengths", "padding", "pairs", "flag", "word", "word_or_flag", "whole", "number"
+    ]
     words: tuple[str, ...] = ()
     default: Any = REQUIRED
     """As a case file spells it."""
     default_from: str = ""
     """The parameter whose value a null stands for."""
+    alternative: str = ""
+    """The parameter that may be given in its place. Just one of the two is, and the other is None."""
     idle: Any = None
     """Makes it a list with an entry per axis: this is the entry that leaves an axis of one cell alone."""
     dedicated: tuple[Any, ...] = ()
@@ -87,8 +91,12 @@ class Param:
     def read(self, value: Any, axes: int) -> Any:
         """The value in its one canonical form, with an entry for each of so many axes. Raises `InvalidCase`."""
         match self.spelling:
+            case _ if self.alternative and value is None:
+                return None
             case "per_axis":
                 return tuple(map(self._whole, self._spread(value, axes)))
+            case "factors":
+                return tuple(map(self._number, self._spread(value, axes)))
             case "lengths":
                 return tuple(None if entry is None else self._whole(entry) for entry in self._spread(value, axes))
             case "padding" if not isinstance(value, str):
@@ -103,9 +111,12 @@ class Param:
                 self._require(isinstance(value, bool | np.bool_), "must be true or false", value)
                 return bool(value)
             case "number":
-                self._require(isinstance(value, Real) and not isinstance(value, bool), "must be a number", value)
-                return int(value) if isinstance(value, Integral) else float(value)
+                return self._number(value)
         return one_of(self.name, value, self.words)
+
+    def settings(self, value: Any) -> dict[str, Any]:
+        """What one of its `levels` or draws sets. That is a mapping where other parameters must change with it."""
+        return dict(value) if isinstance(value, Mapping) else {self.name: value}
 
     def spelt(self, value: Any) -> Any:
         """A canonical value as a case file spells it."""
@@ -131,6 +142,10 @@ class Param:
         if type(value) is not int:
             self._require(isinstance(value, Integral) and not isinstance(value, bool), "takes whole numbers", value)
         return int(value)
+
+    def _number(self, value: Any) -> float:
+        self._require(isinstance(value, Real) and not isinstance(value, bool), "must be a number", value)
+        return int(value) if isinstance(value, Integral) else float(value)
 
     def _spread(self, value: Any, axes: int) -> tuple[Any, ...]:
         if is_list(value) and len(value) != axes:

@@ -2,7 +2,7 @@
 
 import re
 
-_RESIZES = r"(?i:up_?sampl|interpolate|^resiz(e|ing)$)"
+_RESIZES = r"(?i:up_?sampl|interpolate|resiz(e|ing)(?!_|d$)|resize_(area|with|images|bi|near))"
 PADDED_NAME = rf"{_RESIZES}|(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
 _ANY_KIND = r"[\w.]*"
 _OUT_OF_SCOPE = {
@@ -14,7 +14,10 @@ _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}separable_?conv{_ANY_KIND}": (
         "Separable convolution is out of scope. It pads as its depthwise half does, so give that one."
     ),
-    rf"{_ANY_KIND}(up_?sampl|interpolate|resiz){_ANY_KIND}": "Resizing is out of scope.",
+    rf"{_ANY_KIND}(crop_?and_?resize|resize_?with_?\w+|resize_?area|grid_?sampl|scale_?and_?translate){_ANY_KIND}": (
+        "Resizing a region, or by other filters than nearest, linear and cubic, is out of scope."
+    ),
+    r"lanczos\d?|gaussian|mitchellcubic": "That filter is out of scope.",
     rf"{_ANY_KIND}deform(able)?_?conv{_ANY_KIND}": "Deformable convolution is out of scope.",
     rf"{_ANY_KIND}conv_?(lstm|gru|rnn){_ANY_KIND}": "Recurrent convolution is out of scope.",
     rf"{_ANY_KIND}(locally_?connected|conv_?local){_ANY_KIND}": "Locally connected layers are out of scope.",

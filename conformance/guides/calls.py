@@ -17,7 +17,7 @@ from conformance.core.operation import FIRST, LAST, Operation
 from conformance.operators import OPERATORS, resolve
 from conformance.porting.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
 from conformance.programs import catalog
-from conformance.programs.sampling import dedicated, natural_rank, plainest_operation, samples
+from conformance.programs.sampling import natural_rank, plainest_operation, samples
 from conformance.programs.translation import Unspellable, lower
 
 SMALLEST_SIZE = 6
@@ -98,7 +98,7 @@ def _spelt(
     """Those that the API spells word for word, as valid cases at the first shape."""
     plain = plainest_operation(api, op)
     for params in every:
-        operation = resolve(op, {**(dedicated(plain) if plain else {}), **params}, len(shapes[0]), layout)
+        operation = resolve(op, {**(plain.dedicated() if plain else {}), **params}, len(shapes[0]), layout)
         if call := _word_for_word(api, operation.but(layout=layout), shapes[0]):
             call = idiomatic(api, call, partial(_alike_at, api, shapes, call))
             case = native_case("usual", call, CaseInput(shapes[0]))

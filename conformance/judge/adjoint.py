@@ -87,6 +87,6 @@ def _change(session: Session, program: Program, trial: Trial, moved: Array) -> _
 
 def _rounding(problem: Problem, y: Array, dtype: str) -> Array | float:
     """Of each cell of a forward pass, if its sums are as narrow as they ever are."""
-    if problem.operator.error_bound is None and dtype == problem.dtype:
+    if not problem.operation.rounds and dtype == problem.dtype:
         return 0.0
     return bounds(problem, tuple(slice(0, length) for length in y.shape), y, dtype, Allowance(narrow_sums=True))

@@ -93,7 +93,7 @@ class Trial:
     def _is_nearly_right(self) -> bool:
         """Whether its values are within what rounding to 16 bits could do. Trying each way to round takes longer."""
         problem, actual = self.problem, self.actual.values
-        if problem.operator.error_bound is None or not np.isfinite(actual).all():
+        if not problem.operation.rounds or not np.isfinite(actual).all():
             return True
         try:
             expected = problem.answer().values
@@ -219,7 +219,7 @@ def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any
 
 def invents_values(problem: Problem, values: Array) -> bool:
     """Whether an operator that only copies cells gave a number that neither the input nor any convention explains."""
-    if problem.operator.constants is None or problem.is_gradient:
+    if problem.operator.constants is None or problem.operation.rounds or problem.is_gradient:
         return False
     x, constants = problem.x, problem.operator.constants(problem.operation, problem.dtype)
     with np.errstate(all="ignore"):

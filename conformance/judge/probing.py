@@ -150,5 +150,5 @@ def _essence(problem: Problem, expected: Output, output: Output) -> str:
         is_by_channel = problem.operation.has_channels and not problem.is_gradient
         axes = tuple(axis for axis in range(values.ndim) if axis != channel or not is_by_channel)
         return digest(Output(np.array([(2 * (wanted & ~np.isfinite(values)).sum(axes) >= wanted.sum(axes)).all()])))
-    is_routed = problem.is_gradient and problem.operator.error_bound is None
+    is_routed = problem.is_gradient and not problem.operation.rounds
     return digest(Output(np.where(np.isfinite(values), (values != 0) & is_routed, values)))

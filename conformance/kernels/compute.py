@@ -11,7 +11,7 @@ from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.interruption import uninterrupted
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
-from conformance.kernels.task import PadTask, PoolTask
+from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask
 
 
 def on_gpu(x: Any) -> bool:
@@ -29,7 +29,7 @@ def converted(array: Array, dtype: Any) -> Array:
 
 
 class _Dispatch(Protocol):
-    def run(self, task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output: ...
+    def run(self, task: AnyTask, x: Array, *, indexed: bool) -> Output: ...
     def backward(self, task: PoolTask | PadTask, x: Array, dy: Array) -> Array: ...
 
 
@@ -41,12 +41,23 @@ def _cpu() -> _Dispatch:
     return dispatch
 
 
+def run(task: AnyTask, x: Array, *, indexed: bool = False) -> Output:
+    if on_gpu(x):
+        from conformance.kernels.cuda import launch  # CuPy is optional.
+
+        return launch.run(task, x, indexed=indexed)
+    if 0 in task.output_shape:
+        empty = np.empty(task.output_shape, task.dtype)
+        return Output(empty, empty.astype(np.int64) if indexed else None)
+    return _cpu().run(task, np.ascontiguousarray(x, task.dtype), indexed=indexed)
+
+
 class OnKernels:
     """An operator's `forward`, from a function that gives the task for an operation, shape, dtype and conventions."""
 
-    def __init__(self, plain_task: Callable[[Any, Shape, str, frozenset[str]], PoolTask | PadTask]) -> None:
+    def __init__(self, plain_task: Callable[[Any, Shape, str, frozenset[str]], AnyTask]) -> None:
         @lru_cache(maxsize=1024)
-        def task(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> PoolTask | PadTask:
+        def task(operation: Operation, shape: Shape, dtype: str, conventions: frozenset[str]) -> AnyTask:
             found = plain_task(operation, shape, dtype, conventions)
             for convention in operation.followed(conventions):
                 found = convention.kernel(found) if convention.kernel else found
@@ -57,21 +68,15 @@ class OnKernels:
     def __call__(self, operation: Operation, problem: Problem) -> Output:
         followed = frozenset(one.name for one in operation.followed(problem.conventions) if one.of != "gradient")
         task = self.task(operation, problem.x.shape, problem.dtype, followed)
-        indexed = "indices" in operation.outputs
-        if on_gpu(problem.x):
-            from conformance.kernels.cuda import launch  # CuPy is optional.
-
-            return launch.run(task, problem.x, indexed=indexed)
-        if 0 in task.output_shape:
-            empty = np.empty(task.output_shape, task.dtype)
-            return Output(empty, empty.astype(np.int64) if indexed else None)
-        return _cpu().run(task, np.ascontiguousarray(problem.x, task.dtype), indexed=indexed)
+        return run(task, problem.x, indexed="indices" in operation.outputs)
 
     def backward(self, operation: Operation, problem: Problem, dy: Array) -> Array:
         """The gradient with respect to `x`, which holds floats. `dy` has the output's shape and the dtype of `x`."""
         task = self.task(operation, problem.x.shape, problem.dtype, problem.conventions)
         if not task.floating or (dy.shape, dtype_name(dy)) != (task.output_shape, task.dtype_name):
             raise ValueError(f"dy must be {task.output_shape} floats of x's dtype, not {dy.shape} of {dy.dtype}")
+        if isinstance(task, BlendTask):
+            return run(task.transposed, dy).values.reshape(problem.x.shape)
         if on_gpu(problem.x):
             from conformance.kernels.cuda import launch
 

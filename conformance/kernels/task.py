@@ -1,11 +1,11 @@
 """What a kernel is given: a valid operation at one shape and dtype, as plain numbers."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -251,6 +251,113 @@ class PadTask(Task):
         while axes and axes[-1] == PadAxis.kept_whole(axes[-1].size):
             width *= axes.pop().size
         return tuple(axes), width
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """Along one axis, output `i` sums `weights[k] * x[cells[k]]` for `k` from `starts[i]` to `starts[i + 1]`."""
+
+    size: int
+    """Of the input."""
+    starts: Array
+    cells: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, size: int, cells: Array, weights: Array) -> "Blend":
+        """From a row of each for every output. A cell whose weight is 0 takes no part."""
+        used = weights != 0
+        return cls(size, np.concatenate([[0], used.sum(1).cumsum()]), cells[used], weights[used])
+
+    @classmethod
+    def picking(cls, size: int, cells: Array) -> "Blend":
+        return cls(size, np.arange(len(cells) + 1), cells, np.ones(len(cells)))
+
+    @property
+    def length(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def most_taps(self) -> int:
+        return int(np.diff(self.starts).max(initial=0))
+
+    @cached_property
+    def transposed(self) -> "Blend":
+        """What takes the outputs' gradient to the input's."""
+        order, outputs = np.argsort(self.cells, kind="stable"), np.repeat(np.arange(self.length), np.diff(self.starts))
+        starts = np.searchsorted(self.cells[order], np.arange(self.size + 1))
+        return Blend(self.length, starts, outputs[order], self.weights[order])
+
+    def part(self, outputs: slice) -> tuple[slice, "Blend"]:
+        """The input cells that these outputs draw on, and the blend from just those cells to just these outputs."""
+        starts = self.starts[outputs.start : outputs.stop + 1]
+        cells, weights = (column[starts[0] : starts[-1]] for column in (self.cells, self.weights))
+        first, stop = (int(cells.min()), int(cells.max()) + 1) if len(cells) else (0, 0)
+        return slice(first, stop), Blend(stop - first, starts - starts[0], cells - first, weights)
+
+
+HALVES_TO_EVEN, HALVES_UP, TRUNCATED = range(3)
+"""How a blend of integers becomes an integer."""
+INTEGER_GRID = 2.0**24
+"""Such a blend is first rounded to so many parts of 1, so that float64's own error cannot move it off a half."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class BlendTask(Task):
+    """A resize, or its gradient. The input is (outer, depth, height, width, channels), as in `Planes`."""
+
+    outer: int
+    axes: tuple[Blend, ...]
+    channels: int
+    copies: bool
+    """Each output is one cell, bit for bit."""
+    integers: int = HALVES_TO_EVEN
+
+    @classmethod
+    def of(cls, shape: Shape, dtype: str, first: int, blends: Sequence[Blend], *, copies: bool = False) -> "BlendTask":
+        """With a blend for each of the axes from `first` on."""
+        before, after = shape[:first], shape[first + len(blends) :]
+        return cls(
+            shape=shape,
+            output_shape=(*before, *(blend.length for blend in blends), *after),
+            dtype_name=dtype,
+            outer=math.prod(before),
+            axes=(*[_UNIT_BLEND] * (3 - len(blends)), *blends),
+            channels=math.prod(after),
+            copies=copies,
+        )
+
+    @cached_property
+    def transposed(self) -> "BlendTask":
+        axes = tuple(blend.transposed for blend in self.axes)
+        return replace(self, shape=self.output_shape, output_shape=self.shape, axes=axes, copies=False)
+
+    @property
+    def work(self) -> int:
+        """About how many products it takes to blend whole rows first, and then the cells of each."""
+        depth, height, width = self.axes
+        rows = len(depth.cells) * len(height.cells) * width.size + depth.length * height.length * len(width.cells)
+        return self.outer * rows * self.channels
+
+    @cached_property
+    def table(self) -> Array:
+        """All that a kernel reads, in int64: `BLEND_HEADER` numbers for each axis, and then the columns."""
+        columns = [column for one in self.axes for column in (one.starts, one.cells, one.weights.view(np.int64))]
+        places = np.cumsum([3 * BLEND_HEADER, *map(len, columns[:-1])]).reshape(3, 3)
+        header = [(blend.size, blend.length, *own) for blend, own in zip(self.axes, places, strict=True)]
+        return np.concatenate([np.ravel(header), *columns], dtype=np.int64)
+
+    @property
+    def integer_range(self) -> tuple[float, float]:
+        """The lowest and the highest float64 that the dtype holds."""
+        low, high = (0, 0) if self.floating else finite_range(self.dtype_name)
+        return float(low), float(high) if float(high) <= high else math.nextafter(high, 0)
+
+
+BLEND_HEADER = 5
+"""An axis's size and length, and where its starts, cells and weights begin."""
+_UNIT_BLEND = Blend.picking(1, np.zeros(1, np.int64))
+AnyTask: TypeAlias = PoolTask | PadTask | BlendTask
 
 
 def _check_fits(numbers: Iterable[int]) -> None:

@@ -23,6 +23,7 @@ from conformance.operators import (
     max_pool,
     max_unpool,
     pad,
+    resize,
 )
 
 __all__ = [
@@ -49,6 +50,7 @@ for _folder in (
     conv,
     conv_transpose,
     max_unpool,
+    resize,
 ):
     register(_folder.OPERATOR)
 

@@ -30,7 +30,8 @@ class Chain(Operation):
 
     @cached_property
     def operator(self) -> Operator:  # type: ignore[override]
-        rounds, mixes = (any(getattr(link.operator, part) for link in self.links) for part in _OPTIONAL_PARTS)
+        rounds = any(link.rounds for link in self.links)
+        mixes = any(link.operator.mixed_magnitude for link in self.links)
         return Operator(
             name=CHAIN,
             does="makes several calls, each on the output of the last",
@@ -149,9 +150,6 @@ class Chain(Operation):
 
     def traits(self, shape: Shape, *, valid: bool) -> Mapping[str, bool]:
         return {}
-
-
-_OPTIONAL_PARTS = ("error_bound", "mixed_magnitude")
 
 
 def _why_invalid(link: Any, dtype: str) -> str | None:

@@ -35,7 +35,7 @@ def probed(problem: Problem, probe: Probe) -> Problem:
     roles: dict[str, Role] = {"x": "input", DY.name: "dy"}
     roles |= {operand.name: operand.role for operand in problem.operation.operands if operand.role}
     summed, top, count = DY.name if problem.is_gradient else "x", max(_top(problem), 0), terms(problem)
-    is_sum = problem.operator.is_linear or not problem.is_gradient or problem.operator.error_bound is None
+    is_sum = problem.operator.is_linear or not problem.is_gradient or not problem.operation.rounds
     operands = dict(problem.operands)
     for name in roles.keys() & operands.keys():
         slot = Slot(roles[name], problem.dtype, operands[name].size, count, top, is_sum and name == summed)
@@ -49,7 +49,7 @@ def terms(problem: Problem) -> int:
     try:
         if problem.is_gradient:
             return max(int(problem.gradient.roundings(operation, shape, Rounding(0, 0))), 1)
-        return max(operation.largest_window(shape), 1) if problem.operator.error_bound else 1
+        return max(operation.largest_window(shape), 1) if problem.operation.rounds else 1
     except InvalidCase:
         return problem.x.size  # A framework may answer at a size that the definition rules out.
 
@@ -57,11 +57,7 @@ def terms(problem: Problem) -> int:
 def _degree(problem: Problem) -> float:
     """The power to which the numbers are raised on the way to the answer."""
     degree = problem.operator.degree(problem.operation)
-    return (
-        degree + 1
-        if problem.is_gradient and problem.operator.error_bound and not problem.operator.is_linear
-        else degree
-    )
+    return degree + 1 if problem.is_gradient and problem.operation.rounds and not problem.operator.is_linear else degree
 
 
 def _top(problem: Problem) -> int:
@@ -73,6 +69,6 @@ def _top(problem: Problem) -> int:
     bits = (
         14
         if problem.dtype == "float16"
-        else 126 - (_ROOM_FOR_TRANSFORMS if problem.operator.error_bound or count > 1 else 0)
+        else 126 - (_ROOM_FOR_TRANSFORMS if problem.operation.rounds or count > 1 else 0)
     )
     return int((bits - math.log2(count)) // _degree(problem)) - 2

@@ -30,6 +30,8 @@ class SizedAxis:
     ample: int
     """Beyond this size, the geometry repeats."""
     period: int
+    telling: tuple[int, ...] = ()
+    """Further sizes to try, which no period stands for."""
 
     def sizes(self, within: range, periods: int) -> list[int]:
         """Those that stand for the range, ascending: its small sizes, then so many whole periods."""
@@ -57,7 +59,8 @@ class Sizes:
         for number, size in enumerate(shape):
             axis, name = number + skipped, _name(operation, number + skipped)
             if axis in moving:
-                axes.append(SizedAxis(number, name, size, reach[axis].ample, reach[axis].period))
+                telling = tuple(operation.telling_sizes(operation.axes.index(axis)))
+                axes.append(SizedAxis(number, name, size, reach[axis].ample, reach[axis].period, telling))
             elif not (has_weights and axis == operation.channel_axis):
                 free_axes.append(SizedAxis(number, name, size, ample=1, period=1))
         return cls(shape, tuple(axes), tuple(free_axes))
@@ -86,7 +89,7 @@ class Sizes:
         """The given shape, its neighbours, every remainder, and last the small sizes, downwards."""
         near = [self._with({axis: self.modest[axis.number] + step for axis in self.axes}) for step in (1, -1)]
         # The user's own remainder comes first, as a search that cannot serve them all keeps the earlier shapes.
-        shapes = [self._other_batch(), self.distant, *near]
+        shapes = [self._other_batch(), self.distant, *near, *self._telling(_EVERY)]
         if self.is_complete:
             shapes += [*self._mixed(_EVERY), *self._side_by_side([axis.sizes(_EVERY, 1) for axis in self.axes])]
         return _distinct([self.given, *sorted(shapes, key=lambda shape: not self.is_usual(shape))])
@@ -96,7 +99,8 @@ class Sizes:
         lists = [[*axis.sizes(wanted, 2), wanted[-1]] for axis in self.axes]
         if any(len(sizes) > 2 * MOST_SIZES for sizes in lists):
             raise BadInput(f"with so large a window, --sizes can span at most {2 * MOST_SIZES - 1:,} sizes")
-        return _distinct([self.given, self._other_batch(), *self._mixed(wanted), *self._side_by_side(lists)])
+        shapes = [*self._mixed(wanted), *self._telling(wanted), *self._side_by_side(lists)]
+        return _distinct([self.given, self._other_batch(), *shapes])
 
     def along(self, axis: SizedAxis) -> list[Shape]:
         """Shapes that differ from the given one on this axis alone: enough of them to see each remainder twice."""
@@ -121,6 +125,11 @@ class Sizes:
             each = zip(self.axes, lists, strict=True)
             shape = self._with({axis: sizes[min(turn, len(sizes) - 1)] for axis, sizes in each})
             yield from [shape] if math.prod(shape) <= _LARGE_CELLS else self.apart(shape)
+
+    def _telling(self, within: range) -> Iterator[Shape]:
+        """Each axis takes its own in turn, while the others are as short as they may be and still show a border."""
+        short = {axis: min(max(axis.ample + 1, within.start), within[-1]) for axis in self.axes}
+        return (self._with(short | {axis: size}) for axis in self.axes for size in axis.telling if size in within)
 
     def _mixed(self, within: range) -> Iterator[Shape]:
         """Every combination of the axes' remainders where there are few. Otherwise each axis one cell ahead."""

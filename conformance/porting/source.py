@@ -168,6 +168,8 @@ class Source:
             )
         except BadInput as error:
             raise BadInput(f"the call cannot be tried on an input of shape {list(shape)}: {error}") from None
+        if near.unsupported or (near.operation and near.operation.rank != case.operation.rank):
+            raise _NoAnswer("would read the call as another operation there")
         # A framework may accept a size that its documentation rules out.
         if near.invalid and not self.live:
             raise _NoAnswer(near.invalid)

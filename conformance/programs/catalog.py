@@ -83,7 +83,7 @@ def _hint(name: str, candidates: list[Framework]) -> str:
         shortest = sorted(in_full, key=len)[:2]
         return " Did you mean " + " or ".join(f'"{api}"' for api in shortest) + "?"
     return suggestion(name, lookalikes) or (
-        " Unless it is misspelt, it is out of scope: only the APIs of pooling, padding and convolution are declared."
+        " Unless it is misspelt, it is out of scope: only pooling, padding, convolution and resizing are declared."
     )
 
 

@@ -1,7 +1,7 @@
 """The one source of parameters to try, for controls, mapping pages and sweeps. It reads them off the operators."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from conformance.adapters.api import Api
 from conformance.core.dtypes import Shape
 from conformance.core.operation import FIRST, LAST, Operation
+from conformance.core.param import Param
 from conformance.operators import OPERATORS, resolve
 from conformance.programs.direct import direct_programs
 from conformance.programs.program import Program
@@ -53,18 +54,13 @@ def plainest_operation(api: Api, op: str) -> Operation | None:
     return next((meaning for meaning in meanings if meaning and meaning.op == op), None)
 
 
-def dedicated(operation: Operation) -> dict[str, Any]:
-    """Those of its parameters that an API which spells it may be unable to change."""
-    return {name: value for name, value in operation.params().items() if operation.parameters[name].dedicated}
-
-
 def points_at(op: str, bound: int) -> Iterator[Point]:
     """Every geometry of one axis whose largest size, entry or width first appears at this bound."""
     params = [param for param in OPERATORS[op].parameters.parameters.values() if list(param.levels(bound))]
-    earlier = [range(1, bound), *(set(param.levels(bound - 1)) for param in params)]
+    earlier = [range(1, bound), *(list(param.levels(bound - 1)) for param in params)]
     for point in itertools.product(range(1, bound + 1), *(param.levels(bound) for param in params)):
         if not all(value in known for value, known in zip(point, earlier, strict=True)):
-            yield op, point[0], {param.name: value for param, value in zip(params, point[1:], strict=True)}
+            yield op, point[0], _merged(zip(params, point[1:], strict=True))
 
 
 def word_points(op: str, bound: int) -> Iterator[Point]:
@@ -82,4 +78,8 @@ def hardest_points(op: str, dtype: str) -> Iterator[Point]:
 
 def _largest_entries(op: str, bound: int) -> dict[str, Any]:
     params = OPERATORS[op].parameters.parameters.values()
-    return {param.name: list(param.levels(bound))[-1] for param in params if param.is_per_axis}
+    return _merged((one, levels[-1]) for one in params if one.is_per_axis and (levels := list(one.levels(bound))))
+
+
+def _merged(chosen: Iterable[tuple[Param, Any]]) -> dict[str, Any]:
+    return {name: value for param, level in chosen for name, value in param.settings(level).items()}

@@ -10,6 +10,7 @@ from conformance.reference.functions import (
     max_pool,
     max_unpool,
     pad,
+    resize,
     vjp,
 )
 
@@ -23,5 +24,6 @@ __all__ = [
     "max_pool",
     "max_unpool",
     "pad",
+    "resize",
     "vjp",
 ]

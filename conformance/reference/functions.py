@@ -158,6 +158,27 @@ def max_unpool(
     return _run("max_unpool", x, layout, conventions, indices, output_size=output_size, numbering=numbering)
 
 
+def resize(
+    x: ArrayLike,
+    size: PerAxis | None = None,
+    *,
+    scale: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    coordinates: str = "half_pixel",
+    rounding: str = "round_prefer_floor",
+    cubic_a: float = -0.75,
+    exclude_outside: bool = False,
+    antialias: bool = False,
+    aspect: str = "stretch",
+    layout: str = FIRST,
+    conventions: Iterable[str] = (),
+) -> Any:
+    """ONNX's `Resize` of the spatial axes, to a `size` or by a `scale`. Integers round to even, and saturate."""
+    method = {"mode": mode, "coordinates": coordinates, "rounding": rounding, "cubic_a": cubic_a}
+    method |= {"exclude_outside": exclude_outside, "antialias": antialias}
+    return _run("resize", x, layout, conventions, size=size, scale=scale, **method, aspect=aspect)
+
+
 @dataclass(frozen=True)
 class _Differentiated:
     """Stands for a tensor in the call that `vjp` makes."""

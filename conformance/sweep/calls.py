@@ -15,8 +15,8 @@ from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import DTYPES, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST, Operation
-from conformance.core.param import REQUIRED, Draw
-from conformance.programs.sampling import Point, dedicated, natural_rank, plainest_operation, sample_programs
+from conformance.core.param import REQUIRED, Draw, Param
+from conformance.programs.sampling import Point, natural_rank, plainest_operation, sample_programs
 from conformance.programs.translation import Unspellable, lower
 from conformance.sweep.arguments import respellings
 from conformance.sweep.numbers import drawn_input
@@ -36,9 +36,9 @@ def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
         return None
     for layout in dict.fromkeys((plain.layout, plain.layout if plain.has_channels or plain.rank < 3 else LAST)):
         axis = plain.rank - 1 if layout == FIRST else plain.rank - 2
-        axes, spread = plain.but(layout=layout).axes, dedicated(plain)
+        axes, spread = plain.but(layout=layout).axes, plain.dedicated()
         for name, value in params.items():
-            idle = None if isinstance(value, str) else plain.parameters[name].idle
+            idle = None if isinstance(value, str | None) else plain.parameters[name].idle
             spread[name] = [value if number == axis else idle for number in axes] if idle is not None else value
         shape = tuple(size if number == axis else 1 for number in range(plain.rank))
         with contextlib.suppress(Unspellable):
@@ -97,14 +97,15 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
     required = (one for one in every if one.default is REQUIRED)
     # An entry of None is left to the API, which may take no other.
     entries = {one.name: None if getattr(plain, one.name)[-1] is None else one.idle for one in required}
-    params = dedicated(plain) | {name: [entry] * plain.entries({}, rank) for name, entry in entries.items()}
+    params = plain.dedicated() | {name: [entry] * plain.entries({}, rank) for name, entry in entries.items()}
     call = spelt(params)
 
-    def keep_first(name: str, values: Iterable[Any]) -> None:
+    def keep_first(param: Param, values: Iterable[Any]) -> None:
         nonlocal call
-        for value in values:
+        for settings in map(param.settings, values):
             with contextlib.suppress(Unspellable, InvalidCase):
-                call, params[name] = spelt(params | {name: value}), value
+                call = spelt(params | settings)
+                params.update(settings)
                 return
 
     # Where the places run out, those that only native calls have share one.
@@ -115,10 +116,10 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
         draw = Draw(
             rng, full, spatial, dtype, params, pick=partial(row.pick, place), pick_also=partial(row.pick, "also")
         )
-        keep_first(param.name, param.draw(draw))
+        keep_first(param, param.draw(draw))
     if row.share("mistake", [True], 16) and (fallible := [one for one in every if one.impossible is not None]):
         wrong = rng.choice(fallible)
-        keep_first(wrong.name, [wrong.impossible])
+        keep_first(wrong, [wrong.impossible])
     call = _tampered(api, call, shape, dtype, row, rng)
     is_weighted = any(operand.is_learned for operand in plain.operands)
     case = native_case("sweep", call, drawn_input(row, rng, shape, dtype, weighted=is_weighted))

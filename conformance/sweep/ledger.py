@@ -160,7 +160,7 @@ class Ledger:
             small = next((replace(one, id=case.id) for one in gradients_of(small) if one.wrt == case.wrt), small)
         case, judgement = self._showing(small, wanted) or (case, judgement)
         case, judgement = self._tamed(case, wanted) or (case, judgement)
-        case, judgement = self._in_constant_mode(case, wanted) or (case, judgement)
+        case, judgement = self._in_default_mode(case, wanted) or (case, judgement)
         is_by_symptom = any(by_symptom for _, by_symptom in faults(case, judgement))
         condition = traits(case) & at_first if is_by_symptom else None
         return self._named(case, judgement, wanted, condition)
@@ -200,15 +200,16 @@ class Ledger:
             return None
         return self._showing(on_input(case, tame), wanted)
 
-    def _in_constant_mode(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
-        """An invalid pad in the default mode, if it then shows the same faults.
+    def _in_default_mode(self, case: Case, wanted: set[Fault]) -> tuple[Case, Judgement] | None:
+        """An invalid call in the default mode, if it then shows the same faults.
 
         Shrinking keeps the mode, since each is a kernel of its own. But the modes share their checks.
         """
         operation = case.operation
         if not (case.invalid and case.call and operation and "mode" in operation.options()):
             return None
-        neutral = on_input(replace(case, call=None), materialise(case.input), operation.but(mode="constant"))
+        default = operation.parameters["mode"].default
+        neutral = on_input(replace(case, call=None), materialise(case.input), operation.but(mode=default))
         program = replanned(self._judge.session, case.call.api, neutral)
         return self._showing(native_case(case.id, program.calls[0], case.input), wanted) if program else None
 

@@ -15,7 +15,7 @@ from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.operators import resolve
 from conformance.programs.direct import direct_programs
-from conformance.programs.sampling import dedicated, natural_rank, plainest_operation, samples
+from conformance.programs.sampling import natural_rank, plainest_operation, samples
 from conformance.programs.translation import Unspellable
 from conformance.sweep.arguments import respellings, with_each_option
 
@@ -60,7 +60,7 @@ def _spelt_samples(api: Api, op: str, layout: str) -> Iterator[tuple[Call, Shape
     rank, plainest = natural_rank(api), plainest_operation(api, op)
     shape, every = samples(op, rank, layout, channels=2)
     for sample in every:
-        for params in (sample, {**sample, **dedicated(plainest)}) if plainest else (sample,):
+        for params in (sample, {**sample, **plainest.dedicated()}) if plainest else (sample,):
             with suppress(Unspellable, InvalidCase):
                 program = next(direct_programs(api, resolve(op, params, rank, layout), shape, "float32"))
                 if not program.before:

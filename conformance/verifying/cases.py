@@ -203,8 +203,7 @@ def _draw_params(rng: random.Random, api: Declared, scope: Scope, given: CaseInp
         values = list(param.draw(draw))
         if INVALID in scope.include and param.impossible is not None and rng.random() < 0.03:
             values.insert(0, param.impossible)
-        with suppress(StopIteration):
-            params[param.name] = next(one for one in values if _can_spell(api, kind, params | {param.name: one}, given))
+        params |= next((one for one in map(param.settings, values) if _can_spell(api, kind, params | one, given)), {})
     return params
 
 

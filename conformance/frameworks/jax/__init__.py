@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
-from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling
+from conformance.frameworks.jax import convolution, flax, idioms, padding, pooling, resizing
 from conformance.frameworks.spellings import global_pools, without_tf32
 
 _GRADIENT = """
@@ -39,7 +39,7 @@ _CAPTURING = Capturing(
 
 FRAMEWORK = Framework(
     "jax",
-    [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS],
+    [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS, *resizing.APIS],
     _dialect,
     module="jax",
     call_seconds=0.1,
@@ -61,7 +61,10 @@ FRAMEWORK = Framework(
         },
     },
     shorthands={"nn": "flax.linen"},
-    constants=[symbol.name for symbol in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS, flax.RNGS)],
+    constants=[
+        symbol.name for symbol in (*pooling.COMPUTATIONS, *pooling.OTHER_COMPUTATIONS, flax.RNGS, *resizing.PRECISIONS)
+    ],
+    named_literals=resizing.NAMED_METHODS,
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
     capturing=_CAPTURING,

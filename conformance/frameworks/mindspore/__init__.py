@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
-from conformance.frameworks.mindspore import convolution, idioms, padding, pooling
+from conformance.frameworks.mindspore import convolution, idioms, padding, pooling, resizing
 from conformance.frameworks.spellings import global_pools, without_tf32
 
 # The call is refused before it reaches a device, so it starts no thread ahead of a fork and leaves `set_device` open.
@@ -52,10 +52,12 @@ _CAPTURING = Capturing(
     hooks=Path(__file__).with_name("capture_hooks.py"),
 )
 
+_FAMILIES = (pooling, padding, convolution, resizing)
+
 FRAMEWORK = Framework(
     "mindspore",
     # Most of `mint` runs on Ascend only, so it comes last.
-    [*pooling.APIS, *padding.APIS, *convolution.APIS, *pooling.MINT, *padding.MINT, *convolution.MINT],
+    [*(api for one in _FAMILIES for api in one.APIS), *(api for one in _FAMILIES for api in one.MINT)],
     _dialect,
     module="mindspore",
     call_seconds=0.02,

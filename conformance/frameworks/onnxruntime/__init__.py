@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from conformance.adapters import Framework
-from conformance.frameworks.onnxruntime import convolution, operators
+from conformance.frameworks.onnxruntime import convolution, operators, resizing
 from conformance.frameworks.onnxruntime.dialect import MODES, dialect
 
-APIS = [*operators.APIS, *convolution.APIS]
+APIS = [*operators.APIS, *convolution.APIS, *resizing.APIS]
 
 FRAMEWORK = Framework(
     "onnxruntime",

@@ -6,13 +6,16 @@ from textwrap import indent
 from typing import Any
 
 from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, literal
+from conformance.frameworks.beyond import whole_numbers
 from conformance.frameworks.onnxruntime.graph import graph_idioms
 from conformance.frameworks.onnxruntime.idioms import idioms
+from conformance.frameworks.onnxruntime.resizing import AT_OPSET_10
 from conformance.frameworks.spellings import operands_by_position, without_tf32
 
 MODES = ("optimized", "unoptimized")
 # For source that is written without an installed version to ask: the first opset with every attribute we use.
 PORTABLE_OPSET = 19
+LAST_OPSET_OF_UPSAMPLE = 9
 
 BUILDING = '''\
 def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
@@ -91,14 +94,53 @@ def _statement(function: str, usual_opset: int, call: Call) -> str:
         for name in ("constant_value", "value"):
             if type(fill := keywords.pop(name, None)) in (int, float):
                 keywords["value"] = float(fill)
-    if call.opset and function == "run_node":  # A graph has one for all its nodes.
-        keywords["opset"] = call.opset
+    elif op_type == "Resize":
+        inputs += _resize_inputs(keywords, opset)
+    elif op_type == "Upsample":
+        opset = min(opset, LAST_OPSET_OF_UPSAMPLE)
+        inputs += _upsample_inputs(keywords, opset)
+    if (call.opset or opset != usual_opset) and function == "run_node":  # A graph has one for all its nodes.
+        keywords["opset"] = opset
     return f"{function}({Arguments((op_type, *inputs), tuple(keywords.items()))})"
 
 
 def _pad_inputs(keywords: dict[str, Any]) -> list[Symbol | None]:
     """Takes Pad's constant inputs out of the keywords."""
-    dtypes = {"pads": "np.int64", "constant_value": "x.dtype", "axes": "np.int64"}
+    return _inputs(keywords, pads="np.int64", constant_value="x.dtype", axes="np.int64")
+
+
+def _resize_inputs(keywords: dict[str, Any], opset: int) -> list[Symbol | None]:
+    """Takes Resize's inputs out of the keywords, and leaves those as that opset spells them."""
+    for name in ("cubic_coeff_a", "extrapolation_value"):
+        if type(keywords.get(name)) is int:
+            keywords[name] = float(keywords[name])
+    if opset < 18 and whole_numbers(keywords.get("sizes")) and whole_numbers(axes := keywords.get("axes")):
+        given = f"dict(zip(np.arange(len(x.shape))[{list(axes)}], {literal(keywords['sizes'])}))"
+        keywords["sizes"] = Symbol(f"[{given}.get(*axis) for axis in enumerate(x.shape)]")
+        del keywords["axes"]
+    if opset < 11:
+        # An attribute that it lacks stays unless it says what that opset does, so that the node is refused.
+        keywords.setdefault("coordinate_transformation_mode", "half_pixel")
+        if keywords.get("mode", "nearest") == "nearest":
+            keywords.setdefault("nearest_mode", "round_prefer_floor")
+        for name in [name for name, value in AT_OPSET_10.items() if keywords.get(name) == value]:
+            del keywords[name]
+        return _inputs(keywords, scales="np.float32", sizes="np.int64")
+    if opset < 13:
+        keywords.update({name: [] for name in ("roi", "scales") if keywords.get(name) is None})
+    return _inputs(keywords, roi="np.float32", scales="np.float32", sizes="np.int64")
+
+
+def _upsample_inputs(keywords: dict[str, Any], opset: int) -> list[Symbol | None]:
+    """Its scales are an attribute before opset 9."""
+    if opset < 9 and isinstance(scales := keywords.get("scales"), list | tuple):
+        keywords["scales"] = [float(one) if type(one) is int else one for one in scales]
+        return []
+    return _inputs(keywords, scales="np.float32")
+
+
+def _inputs(keywords: dict[str, Any], **dtypes: str) -> list[Symbol | None]:
+    """Takes these constant inputs out of the keywords."""
     inputs = [
         None if (value := keywords.pop(name, None)) is None else Symbol(f"np.array({literal(value)}, {dtype})")
         for name, dtype in dtypes.items()

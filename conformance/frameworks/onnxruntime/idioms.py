@@ -23,6 +23,7 @@ def idioms(opset: int) -> dict[str, str]:
         "argmax": "run_node('ArgMax', {x}, axis={axis}, keepdims=0)",
         "nan_to_zero": "run_node('Where', run_node('IsNaN', {x}), np.zeros_like({x}), {x})",
         "add_bias": "run_node('Add', {x}, run_node('Reshape', b, np.array({shape}, 'int64')))",
-        "abs": "run_node('Abs', {x})",
+        **{name: f"run_node({name.title()!r}, {{x}})" for name in ("abs", "floor", "round")},
+        "clip": "run_node('Clip', {x}, np.array({low}, x.dtype), np.array({high}, x.dtype))",
         **{name: f"run_node({op_type!r}, {{x}}, {{y}})" for name, op_type in _BINARY.items()},
     }

@@ -57,7 +57,7 @@ class _WholeWindow(Input):
 
 
 @dataclass(frozen=True)
-class _Axes(Parameter):
+class Axes(Parameter):
     means = ("pads",)
     form = "distinct axes of the input"
 
@@ -172,7 +172,7 @@ APIS = [
             **as_keywords(
                 pads=_PadsOfAxes("pads", [Spelling("begins_ends", "all")], container=list),
                 constant_value=TypedFill(default=None, unset=(None,), wrap="{}"),
-                axes=_Axes(default=None),
+                axes=Axes(default=None),
                 mode=Choice.of("mode", {m: m for m in ("constant", "reflect", "edge", "wrap")}, default="constant"),
                 value=_ValueAttribute("value", default=0.0, removed=True),
             ),

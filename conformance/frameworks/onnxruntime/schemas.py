@@ -8,7 +8,8 @@ import onnx
 
 
 def _schema(api: str, opset: int) -> Any:
-    return onnx.defs.get_schema(api.removeprefix("onnx."), opset)
+    """The dialect runs Upsample at the last opset that has it."""
+    return onnx.defs.get_schema(api.removeprefix("onnx."), min(opset, 9) if api == "onnx.Upsample" else opset)
 
 
 def has(api: str, opset: int) -> bool:
@@ -33,10 +34,12 @@ def signature(api: str, opset: int) -> dict[str, Any]:
     if schema.name == "Pad":
         # Where the fill is still the attribute `value`, the dialect writes `constant_value` as that.
         defaults.setdefault("constant_value", "None")
+    if schema.name == "Resize":
+        defaults.setdefault("axes", "None")  # Where it is lacking, the dialect writes sizes for every axis.
     if len(schema.outputs) > 1:
         defaults["outputs"] = "1"
-    # Calls give tensors by position, but Pad's widths by name.
-    tensors = 1 if schema.name == "Pad" else schema.min_input + ("B" in defaults)
+    # Calls give tensors by position, but widths, scales and sizes by name.
+    tensors = 1 if schema.name in ("Pad", "Resize", "Upsample") else schema.min_input + ("B" in defaults)
     parameters = [
         {"name": name, "default": default, "keyword_only": position >= tensors}
         for position, (name, default) in enumerate(defaults.items())

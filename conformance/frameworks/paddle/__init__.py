@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
-from conformance.frameworks.paddle import convolution, idioms, padding, pooling
+from conformance.frameworks.paddle import convolution, idioms, padding, pooling, resizing
 from conformance.frameworks.spellings import global_pools, without_tf32
 
-_APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, *convolution.APIS, pooling.REMOVED]
+_APIS = [*pooling.FUNCTIONS, padding.PAD, *pooling.LAYERS, *padding.OTHERS, *convolution.APIS]
+_APIS += [*resizing.APIS, pooling.REMOVED]
 _GRADIENT = """
 def gradient(function, x, dy):
     x = x.detach()

@@ -20,6 +20,7 @@ from conformance.adapters import (
     Widths,
 )
 from conformance.frameworks.convolving import GROUPS, steps
+from conformance.frameworks.resizing import ASPECTS, COORDINATES, ROUNDINGS, Extent, words
 from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, LAST, NUMPY_MODES
 
 _KERNEL = PerAxis("kernel", forms=("spatial", "int", "full"))
@@ -84,6 +85,18 @@ _APIS = [
         indices=Indices(),
         output_size=PerAxis("output_size"),
         numbering=Choice.of("numbering", _NUMBERINGS, default="plane"),
+    ),
+    _function(
+        "resize",
+        size=Extent("size", default=None),
+        scale=Extent("scale", default=None, keyword_only=True),
+        mode=words("mode", "nearest", "linear", "cubic"),
+        coordinates=words("coordinates", *COORDINATES),
+        rounding=words("rounding", *ROUNDINGS),
+        cubic_a=Number("cubic_a", default=-0.75),
+        exclude_outside=Flag("exclude_outside", default=False),
+        antialias=Flag("antialias", default=False),
+        aspect=words("aspect", *ASPECTS),
     ),
 ]
 _GRADIENT = """

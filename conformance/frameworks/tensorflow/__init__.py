@@ -5,12 +5,21 @@ from pathlib import Path
 
 from conformance.adapters import Api, Call, Capturing, Dialect, Framework, Options
 from conformance.frameworks.spellings import global_pools, without_tf32
-from conformance.frameworks.tensorflow import convolution, idioms, keras, keras_backends, keras_convolution, nn, raw
+from conformance.frameworks.tensorflow import (
+    convolution,
+    idioms,
+    keras,
+    keras_backends,
+    keras_convolution,
+    nn,
+    raw,
+    resizing,
+)
 
 _PYTHON_MODES = ("default", "eager", "graph", "xla", "onednn")
 _PYTHON_APIS = [*nn.APIS, *keras.LAYERS, *keras.FUNCTIONS, *raw.APIS, nn.NUMPY_PAD]
 _KERAS_CONVOLUTIONS = [*keras_convolution.LAYERS, *keras_convolution.FUNCTIONS]
-_PYTHON_APIS += [*convolution.APIS, *_KERAS_CONVOLUTIONS]
+_PYTHON_APIS += [*convolution.APIS, *_KERAS_CONVOLUTIONS, *resizing.APIS]
 _DECORATORS = {
     "graph": "@tf.function(autograph=False, jit_compile=False)",
     "xla": "@tf.function(autograph=False, jit_compile=True)",
@@ -81,6 +90,7 @@ def _with_modes(api: Api) -> Api:
 def _aliases() -> dict[str, str]:
     """Every other spelling of a whole name, since an alias is applied only once."""
     aliases = {"tensorflow": "tf", "keras": "tf.keras", "tensorflow.ops.MaxPool": raw.CPP_MAX_POOL.name}
+    aliases |= {f"{start}.compat.v1.image.resize_images": "tf.compat.v1.image.resize" for start in ("tf", "tensorflow")}
     for api in (*keras.LAYERS, *keras.FUNCTIONS, *_KERAS_CONVOLUTIONS):
         module, name = api.name.removeprefix("tf.").rsplit(".", 1)
         if module == "keras.ops":
@@ -129,6 +139,7 @@ FRAMEWORK = Framework(
         **{name.removeprefix("keras."): full for name, full in _ALIASES.items() if name.startswith("keras.")},
     },
     constants=("tf.int32", "tf.int64", "scope"),
+    named_literals=resizing.NAMED_METHODS,
     # A keras.json in the user's home could change the default layout and dtype, so Keras gets the scratch folder.
     environment={
         "TF_CPP_MIN_LOG_LEVEL": "2",

@@ -59,7 +59,7 @@ def _spatial_window(arguments: Mapping[str, Any], meaning: Meaning) -> str | Non
     return "ksize and strides must be 1 for batch and channels" if len(meaning.kernel) == meaning.rank else None
 
 
-def _raw(name: str, op: str, parameters: Mapping[str, Parameter], **more: Any) -> Api:
+def raw_op(name: str, op: str, parameters: Mapping[str, Parameter], **more: Any) -> Api:
     by_keyword = {key: replace(kind, keyword_only=True) for key, kind in {**parameters, "name": NotInvolved()}.items()}
     return Api(f"tf.raw_ops.{name}", op, by_keyword, **more)
 
@@ -70,16 +70,16 @@ _EXCLUSIVE = {"count_include_pad": False}
 _PAD = {"input": Input(), "paddings": PADDINGS}
 
 APIS = [
-    _raw("MaxPool", "max_pool", _MAX_POOL, spatial=2, rules=_MAX_POOL_RULES, beyond=[PACKED_CHANNELS]),
-    _raw(
+    raw_op("MaxPool", "max_pool", _MAX_POOL, spatial=2, rules=_MAX_POOL_RULES, beyond=[PACKED_CHANNELS]),
+    raw_op(
         "MaxPoolV2",
         "max_pool",
         {"input": Input(), **_WINDOW, "data_format": data_format(2)},
         spatial=2,
         beyond=[PACKED_CHANNELS],
     ),
-    _raw("MaxPool3D", "max_pool", _VOLUME, spatial=3, rules=[_spatial_window]),
-    _raw(
+    raw_op("MaxPool3D", "max_pool", _VOLUME, spatial=3, rules=[_spatial_window]),
+    raw_op(
         "MaxPoolWithArgmax",
         "max_pool",
         {
@@ -91,13 +91,13 @@ APIS = [
         spatial=2,
         fixed={"layout": LAST},
     ),
-    _raw(
+    raw_op(
         "AvgPool", "avg_pool", {"value": Input(), **_WINDOW, "data_format": data_format(2)}, spatial=2, fixed=_EXCLUSIVE
     ),
-    _raw("AvgPool3D", "avg_pool", _VOLUME, spatial=3, fixed=_EXCLUSIVE, rules=[_spatial_window]),
-    _raw("Pad", "pad", _PAD, fixed={"mode": "constant", "value": 0}),
-    _raw("PadV2", "pad", {**_PAD, "constant_values": Fill("value")}, fixed={"mode": "constant"}),
-    _raw("MirrorPad", "pad", {**_PAD, "mode": Choice.of("mode", {"REFLECT": "reflect", "SYMMETRIC": "symmetric"})}),
+    raw_op("AvgPool3D", "avg_pool", _VOLUME, spatial=3, fixed=_EXCLUSIVE, rules=[_spatial_window]),
+    raw_op("Pad", "pad", _PAD, fixed={"mode": "constant", "value": 0}),
+    raw_op("PadV2", "pad", {**_PAD, "constant_values": Fill("value")}, fixed={"mode": "constant"}),
+    raw_op("MirrorPad", "pad", {**_PAD, "mode": Choice.of("mode", {"REFLECT": "reflect", "SYMMETRIC": "symmetric"})}),
 ]
 CPP_MAX_POOL = Api(
     "tensorflow::ops::MaxPool",

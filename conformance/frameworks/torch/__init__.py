@@ -5,7 +5,7 @@ from pathlib import Path
 
 from conformance.adapters import Capturing, Dialect, Framework, Options
 from conformance.frameworks.spellings import global_pools, without_tf32
-from conformance.frameworks.torch import convolution, idioms, padding, pooling
+from conformance.frameworks.torch import convolution, idioms, padding, pooling, resizing
 
 _IN_TORCH = (
     *("max_pool1d", "max_pool2d", "max_pool3d", "max_pool1d_with_indices"),
@@ -43,12 +43,14 @@ def _dialect(options: Options) -> Dialect:
     )
 
 
-_APIS = [*pooling.APIS, *padding.APIS, *convolution.APIS]
+_APIS = [*pooling.APIS, *padding.APIS, *convolution.APIS, *resizing.APIS]
 
 
 def _aliases() -> dict[str, str]:
     """The operators that `torch.nn.functional` hands its arguments to, and the modules that define the layers."""
-    aliases = {f"torch.nn.modules{module}": "torch.nn" for module in ("", ".pooling", ".padding", ".conv")}
+    aliases = {
+        f"torch.nn.modules{module}": "torch.nn" for module in ("", ".pooling", ".padding", ".conv", ".upsampling")
+    }
     functions = (api.name for api in _APIS if api.name.startswith("torch.nn.functional."))
     for function in functions:
         name = function.rpartition(".")[2]
@@ -56,7 +58,9 @@ def _aliases() -> dict[str, str]:
         same = f"{function}_with_indices" if re.fullmatch(r"adaptive_max_pool\dd", name) else function
         if name in _IN_TORCH:
             aliases[f"torch.{name}"] = same
-        if not re.fullmatch(r"lp_pool\dd|max_unpool\dd|adaptive_max_pool\dd_with_indices", name):
+        if not re.fullmatch(
+            r"lp_pool\dd|max_unpool\dd|interpolate|upsample\w*|adaptive_max_pool\dd_with_indices", name
+        ):
             aliases |= {f"torch.ops.aten.{name}{overload}": same for overload in ("", ".default")}
     return aliases
 

@@ -138,5 +138,5 @@ def source(frame: types.FrameType) -> Iterable[tuple[str, int]]:
 
 def hides_calls(path: str, args: tuple[Any, ...]) -> bool:
     return not path.startswith("torch._C") or bool(
-        re.search(r"::\w*(pool|pad|conv(?!ert))", str(args[0].inlined_graph))
+        re.search(r"::\w*(pool|pad|upsample|interpolate|conv(?!ert))", str(args[0].inlined_graph))
     )

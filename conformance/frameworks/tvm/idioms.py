@@ -11,7 +11,8 @@ IDIOMS = {
     "take": "run_op(tvm.relax.op.take, {x}, {indices}, axis={axis}, mode='clip')",
     "nan_to_zero": "run_op(tvm.relax.op.where, run_op(tvm.relax.op.isnan, {x}), np.zeros_like({x}), {x})",
     "add_bias": "run_op(tvm.relax.op.add, {x}, run_op(tvm.relax.op.reshape, b, {shape}))",
-    "abs": "run_op(tvm.relax.op.abs, {x})",
+    **{name: f"run_op(tvm.relax.op.{name}, {{x}})" for name in ("abs", "floor", "round")},
+    "clip": "run_op(tvm.relax.op.clip, {x}, {low}, {high})",
     "remainder": "run_op(tvm.relax.op.floor_mod, {x}, {y})",
     **{name: f"run_op(tvm.relax.op.{name}, {{x}}, axis={{axis}})" for name in ("max", "sum", "argmax")},
     **{

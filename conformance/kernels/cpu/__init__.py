@@ -1,6 +1,7 @@
 """The CPU kernels. Start at `dispatch`.
 
 - Any task, one output at a time: `general`, `padding` and `general_backward`, in Numba's Python.
+- A resize of any size, and its gradient, a row at a time: `blending`.
 - Large tasks, in vectors: `fast`, `fast_pad`, `fast_backward` and `pad_backward` choose a kernel, and `team` runs it.
 
 A forward vector kernel joins one of the `traversals` over a `frame` to one of the `reductions` or `departures`, and a

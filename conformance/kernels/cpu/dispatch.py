@@ -6,10 +6,19 @@ import numpy as np
 
 from conformance.core.dtypes import Array
 from conformance.core.problem import Output
-from conformance.kernels.cpu import fast, fast_backward, fast_pad, general, general_backward, pad_backward, padding
+from conformance.kernels.cpu import (
+    blending,
+    fast,
+    fast_backward,
+    fast_pad,
+    general,
+    general_backward,
+    pad_backward,
+    padding,
+)
 from conformance.kernels.cpu.outputs import allocate
 from conformance.kernels.cpu.team import NO_TENSOR
-from conformance.kernels.task import PadTask, PoolTask
+from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask
 
 FAST_WORK = 1 << 17
 """Less work takes the general kernel about a millisecond, which is not worth a specialised compile."""
@@ -17,11 +26,14 @@ FAST_WORK = 1 << 17
 _INDEX, _WINNER = np.dtype(np.int64), np.dtype(np.int32)
 
 
-def run(task: PoolTask | PadTask, x: Array, *, indexed: bool) -> Output:
+def run(task: AnyTask, x: Array, *, indexed: bool) -> Output:
     """`x` is C-contiguous, and the output is not empty."""
     values = allocate(task.output_shape, task.dtype)
     indices = allocate(task.output_shape, _INDEX) if indexed else None
     tensors = _bytes(x), _bytes(values), NO_TENSOR if indices is None else _bytes(indices)
+    if isinstance(task, BlendTask):
+        blending.blend(task, *tensors[:2])
+        return Output(values)
     is_large = task.work >= FAST_WORK
     if isinstance(task, PadTask):
         if is_large and (plan := fast_pad.plan(task)):

@@ -8,18 +8,28 @@ import numpy as np
 
 from conformance.core.dtypes import Array, dtype_name
 from conformance.core.problem import Output
-from conformance.kernels.cuda.plan import BLOCK, OPTIONS, VECTOR_BYTES, Launch, backward_plan, conversion_plan, plan
-from conformance.kernels.task import PadTask, PoolTask
+from conformance.kernels.cuda.plan import (
+    BLOCK,
+    OPTIONS,
+    VECTOR_BYTES,
+    Launch,
+    backward_plan,
+    blend_plan,
+    conversion_plan,
+    plan,
+)
+from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask
 
 
-def run(task: PoolTask | PadTask, x: Any, *, indexed: bool) -> Output:
+def run(task: AnyTask, x: Any, *, indexed: bool) -> Output:
     with x.device:
         values = cupy.empty(task.output_shape, task.dtype)
         indices = cupy.empty(task.output_shape, np.int64) if indexed else None
         if values.size:
             x = cupy.ascontiguousarray(x)
+            launch = blend_plan(task) if isinstance(task, BlendTask) else plan(task, _is_aligned(x))
             # Any pointer will do for an argument that the kernel does not read.
-            _start(plan(task, _is_aligned(x)), x, values, values if indices is None else indices)
+            _start(launch, x, values, values if indices is None else indices)
     return Output(values, indices)
 
 

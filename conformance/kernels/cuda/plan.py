@@ -10,10 +10,14 @@ import numpy as np
 from conformance.kernels import task as task_module
 from conformance.kernels.task import (
     ABSENT,
+    HALVES_UP,
+    INTEGER_GRID,
     LP_WITHOUT_ABS,
     PAD_MODES,
     TIES,
+    TRUNCATED,
     Axis,
+    BlendTask,
     PadAxis,
     PadTask,
     Planes,
@@ -108,14 +112,29 @@ def backward_plan(task: PoolTask | PadTask, aligned: bool) -> BackwardPlan:
 
 def conversion_plan(kernel: str, dtype: str, cells: int) -> Launch:
     """`widen` goes from this float dtype to float64, and `narrow` back."""
+    return Launch(kernel, _of_any_geometry(dtype, "conversion.cuh"), -(-cells // BLOCK), (cells,))
+
+
+@lru_cache(maxsize=256)
+def blend_plan(task: BlendTask) -> Launch:
+    """For an output that is not empty. A gradient is the blend of the transposed task."""
+    cells, limits = math.prod(task.output_shape), np.array([*task.integer_range, INTEGER_GRID]).view(np.int64).tolist()
+    numbers = (cells, task.channels, int(task.copies), task.integers, *limits, *task.table.tolist())
+    source = _of_any_geometry(task.dtype_name, "blending.cuh", HALVES_UP=HALVES_UP, TRUNCATED=TRUNCATED)
+    return Launch("blend", source, -(-cells // BLOCK), numbers)
+
+
+def _of_any_geometry(dtype: str, file: str, **constants: int) -> str:
+    """The source of kernels that read all their numbers at run time."""
     element, digits, total = _ELEMENTS[dtype]
     lines = [
         f"using Element = {element}; using Total = {total}; using Index = long long;",
         f"using Unsigned = unsigned long long; constexpr int DIGITS = {digits}, BLOCK = {BLOCK};",
+        *(f"constexpr int {name} = {value};" for name, value in constants.items()),
         _text("elements.cuh"),
-        _text("conversion.cuh"),
+        _text(file),
     ]
-    return Launch(kernel, "\n".join(lines), -(-cells // BLOCK), (cells,))
+    return "\n".join(lines)
 
 
 def _note(task: PoolTask, index_bytes: int) -> tuple[str, int]:

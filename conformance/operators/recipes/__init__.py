@@ -17,8 +17,9 @@ from conformance.operators.lp_pool import LpPool
 from conformance.operators.max_pool import MaxPool
 from conformance.operators.max_unpool.operation import MaxUnpool
 from conformance.operators.pad.operation import Pad
-from conformance.operators.recipes import arithmetic, convolutions, gathers, geometry, numbering, unpooling
+from conformance.operators.recipes import arithmetic, convolutions, gathers, geometry, numbering, resizing, unpooling
 from conformance.operators.recipes.pieces import Need, Recipes
+from conformance.operators.resize.operation import Resize
 
 
 class Recipe(NamedTuple):
@@ -35,7 +36,7 @@ _MAXIMA, _CONVOLUTIONS = (MaxPool, AdaptiveMaxPool), (Conv, ConvTranspose)
 
 # A need that a recipe leaves is met by a call or by a later recipe, so every search ends. Earlier ones win ties.
 RECIPES = (
-    Recipe("widen", arithmetic.widened, (*_SLIDING, *_ADAPTIVE, *_CONVOLUTIONS, MaxUnpool, Pad)),
+    Recipe("widen", arithmetic.widened, (*_SLIDING, *_ADAPTIVE, *_CONVOLUTIONS, MaxUnpool, Pad, Resize)),
     Recipe("divisor_correction", arithmetic.rescaled_average, (AvgPool,), is_final=True),
     Recipe("", convolutions.undilated, _CONVOLUTIONS, is_final=True),
     Recipe("", convolutions.explicit_widths, _CONVOLUTIONS),
@@ -67,4 +68,9 @@ RECIPES = (
     Recipe("scatter", unpooling.scatter, (MaxUnpool,)),
     Recipe("crop_and_pad", gathers.crop_and_pad, (Pad,)),
     Recipe("gather_padding", gathers.gather_padding, (Pad,)),
+    Recipe("through_floats", resizing.through_floats, (Resize,)),
+    Recipe("", resizing.restated, (Resize,)),
+    Recipe("as_an_image", resizing.as_an_image, (Resize,)),
+    Recipe("size_from_input", resizing.size_from_input, (Resize,)),
+    Recipe("gather_cells", resizing.gather_cells, (Resize,)),
 )

@@ -23,6 +23,7 @@ from conformance.operators.recipes.pieces import (
     scalar,
     update,
 )
+from conformance.operators.resize.operation import Resize
 
 _WIDER = {"float16": "float32", "bfloat16": "float32", "int8": "float32", "uint8": "float32", "int32": "float64"}
 
@@ -30,7 +31,8 @@ _WIDER = {"float16": "float32", "bfloat16": "float32", "int8": "float32", "uint8
 def widened(need: Need) -> Recipes:
     """Computes in a dtype that holds every value and has more kernels."""
     # A quotient that is rounded just below a whole number would truncate to the wrong one.
-    truncates = need.dtype not in FLOATS and isinstance(need.operation, AvgPool | AdaptiveAvgPool)
+    divides = isinstance(need.operation, AvgPool | AdaptiveAvgPool | Resize) and need.operation.rounds
+    truncates = need.dtype not in FLOATS and divides
     names = ["x", *(operand.name for operand in need.operation.operands if operand.dtype is None)]
     if not need.exact and need.dtype in _WIDER and not truncates:
         wider = _WIDER[need.dtype]

@@ -6,6 +6,7 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     flip {x} {axes}      scatter {x} {indices} {size} {dtype} (a vector of so many zeros, with x at the indices)
     take {x} {indices} {axis} (or {colons}, one ":, " for each axis before it)
     max, sum, argmax {x} {axis}      max_over, sum_over {x} {axes}      abs, nan_to_zero {x}
+    floor, round {x} (halves go to the even number)      clip {x} {low} {high}
     power, add, multiply, divide, floor_divide, remainder {x} {y}
     zeros {size} {like} (a vector, in the dtype and on the device of another tensor)
     add_bias {x} {index} {shape} (adds `b`, which either of the two lines up with the channels)
