@@ -4,6 +4,7 @@ Candidates are guessed freely. The API's declaration then reads each one, and so
 """
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -19,17 +20,23 @@ from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.programs.translation import Unspellable, lift, lower
 
+_MOST_COMBINATIONS = 128
 _A_NUMBER = 3
 """Serves as a divisor, a fill value and the order of a norm."""
 
 
 def with_each_option(api: Api, call: Call) -> Iterator[Call]:
-    """Every combination of its flags, words and numbers, whether or not they should matter. Some are invalid."""
+    """Every combination of its flags, words and numbers, whether or not they should matter. Some are invalid.
+
+    Where those are too many, only the ones that change one option or two.
+    """
     given = api.bind(call)
     levels = {name: _options(kind, given.get(name, kind.default)) for name, kind in api.all_parameters.items()}
+    most_changes = len(levels) if math.prod(map(len, levels.values())) <= _MOST_COMBINATIONS else 2
     for chosen in itertools.product(*levels.values()):
         changed = {name: value for name, value in zip(levels, chosen, strict=True) if value != levels[name][0]}
-        yield api.call(given | changed)
+        if len(changed) <= most_changes:
+            yield api.call(given | changed)
 
 
 def _options(kind: Parameter, value: Any) -> list[Any]:

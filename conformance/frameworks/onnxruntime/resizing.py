@@ -75,6 +75,11 @@ def _blends_only(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     return "antialias needs mode 'linear' or 'cubic'" if arguments["antialias"] and meaning.mode == "nearest" else None
 
 
+def _aspect_needs_sizes(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    stray = arguments["keep_aspect_ratio_policy"] != "stretch" and meaning.scale
+    return "keep_aspect_ratio_policy needs sizes" if stray else None
+
+
 def _only_enlarges(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     return None if min(meaning.scale) >= 1 else "scales must be at least 1"
 
@@ -105,7 +110,7 @@ APIS = [
                 nearest_mode=words("rounding", *ROUNDINGS),
             ),
         },
-        rules=[_blends_only],
+        rules=[_blends_only, _aspect_needs_sizes],
         beyond=[
             beyond.many_axes,
             beyond.one_of("coordinate_transformation_mode", "tf_crop_and_resize"),

@@ -81,18 +81,18 @@ CONVENTIONS = (
         topic=("A scale that gives no whole length", "used as given", "recomputed"),
     ),
     Convention(
+        "same_shape_is_copied",
+        "returns the input if the scales leave all its lengths as they are",
+        applies=lambda resize, problem: resize.has_own_scale and _may_have_length(resize, problem, lambda size: size),
+        geometry={"same_shape_copies": True},
+        witness=Witness("resize", {"scale": 1.25, **_FLOOR}, [1, 2], defined=[1, 1], departed=[1, 2]),
+    ),
+    Convention(
         "same_length_is_copied",
         "copies an axis whose length the scale leaves as it is",
         applies=lambda resize, problem: resize.has_own_scale and _may_have_length(resize, problem, lambda size: size),
         geometry={"same_length_copies": True},
         overrides=("same_shape_is_copied",),
-        witness=Witness("resize", {"scale": 1.25, **_FLOOR}, [1, 2], defined=[1, 1], departed=[1, 2]),
-    ),
-    Convention(
-        "same_shape_is_copied",
-        "returns the input if the scales leave all its lengths as they are",
-        applies=lambda resize, problem: resize.has_own_scale and _may_have_length(resize, problem, lambda size: size),
-        geometry={"same_shape_copies": True},
         witness=Witness("resize", {"scale": 1.25, **_FLOOR}, [1, 2], defined=[1, 1], departed=[1, 2]),
     ),
     Convention(
@@ -177,10 +177,10 @@ CONVENTIONS = (
         geometry={"cubic_steps": 1024},
         witness=Witness(
             "resize",
-            {"scale": 2048 / 2049, "mode": "cubic", "cubic_a": 0},
-            [0, 2**36],
-            defined=[3 * 2**12 - 2],
-            departed=[0],
+            {"scale": 2048 / 4097, "mode": "cubic", "cubic_a": 0},
+            [0, 8192, 0],
+            defined=[4099],
+            departed=[4096],
         ),
     ),
     Convention(
