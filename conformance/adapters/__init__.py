@@ -1,6 +1,6 @@
 """The public interface for declaring a framework. The built-in ones use nothing else. Start with `api.Api`."""
 
-from conformance.adapters.api import Api
+from conformance.adapters.api import Api, Composite
 from conformance.adapters.call import Arguments, Call, Symbol, X, literal
 from conformance.adapters.capturing import Capturing
 from conformance.adapters.framework import Dialect, Framework, Options
@@ -19,6 +19,7 @@ __all__ = [
     "Call",
     "Capturing",
     "Choice",
+    "Composite",
     "Dialect",
     "Draft",
     "Exporter",

@@ -155,3 +155,15 @@ class Api:
             filled = (values.get(name, kind.default) for name, kind in declared)
             applied = Arguments(tuple(value for value in filled if value is not REQUIRED))
         return Call(self.name, arguments(self.parameters), applied)
+
+
+@dataclass(frozen=True, eq=False)
+class Composite:
+    """A layer that equals several of its framework's other layers, one after another. It is never run itself."""
+
+    api: Api
+    parts: Callable[[Mapping[str, Any]], Mapping[str, Call]]
+    """From the arguments that it is given to those calls, each under a name."""
+
+    def calls(self, call: Call) -> list[Call]:
+        return list(self.parts(self.api.bind(call)).values())

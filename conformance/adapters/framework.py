@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from conformance.adapters.api import Api
+from conformance.adapters.api import Api, Composite
 from conformance.adapters.call import Call
 from conformance.adapters.capturing import Capturing
 
@@ -82,6 +82,7 @@ class Framework:
     modes: Sequence[str] = ("eager",)
     """The first is the default."""
     devices: Sequence[str] = ("cpu",)
+    composites: Sequence[Composite] = ()
     has_opset: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other full spellings of a name's start, such as `{"tensorflow": "tf"}`."""

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from conformance.adapters import Api, Call
+from conformance.adapters import Api, Call, Composite
 from conformance.capture import plan, program
 from conformance.capture.computed import is_written_out, reads_a_size
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.scope import out_of_scope
+from conformance.importers.composites import parts_of
 from conformance.importers.entries import printable
 from conformance.importers.geometry import geometric_call, global_pool
 from conformance.importers.layer import Layer, PartialShape, filled_in
@@ -91,12 +92,18 @@ def capture(command: Sequence[str]) -> Captured:
         named = reason if reason.startswith(seen.api) else f"{seen.api}: {reason}"
         listing.leave_out([_place(seen.origin)] if seen.origin else [], named)
 
+    parts: dict[str, list[str]] = {}  # By the name of a composite's call: the names of its parts' calls.
     for line in lines:
         if isinstance(line, _Missed):
             leave_out(line, line.reason or f"{line.api} is not a catalogued API.{out_of_scope(line.api)}")
         elif isinstance(line, _LoggedCall | _Reduction):
             try:
-                if layer := _layer(line) if isinstance(line, _LoggedCall) else _global_pool(line):
+                if isinstance(line, _LoggedCall) and (found := catalog.find_composite(line.api)):
+                    each = list(_parts(found[1], line))
+                    parts[line.name] = [part.name for _, part in each]
+                    for own, part in each:
+                        alike.setdefault(own, []).append(part)
+                elif layer := _layer(line) if isinstance(line, _LoggedCall) else _global_pool(line):
                     alike.setdefault(layer, []).append(line)
             except (BadInput, InvalidCase) as error:
                 leave_out(line, str(error))
@@ -107,7 +114,8 @@ def capture(command: Sequence[str]) -> Captured:
         if reason := listing.add(layer, name, **naming):
             for call in calls:
                 leave_out(call, reason)
-    runs = (line.calls for line in lines if isinstance(line, _Run))
+    logged = [*(line.calls for line in lines if isinstance(line, _Run)), *([name] for name in parts)]
+    runs = ([part for name in run for part in parts.get(name, [name])] for run in logged)
     listing.add_chains([by_name[name] for name in run] for run in runs if by_name.keys() >= set(run))
     return Captured(status, bool(lines), listing)
 
@@ -120,14 +128,27 @@ def _lines(log: Path) -> Iterator[_Line]:
             yield _Missed("", "a call could not be written down, as when the disk is full", None)
 
 
-def _layer(seen: _LoggedCall) -> Layer:
-    framework, api = catalog.find_api(seen.api)
+def _arguments(seen: _LoggedCall) -> dict[str, Any]:
+    framework, api = catalog.find_callable(seen.api)
     arguments = api.bind(parse_call(seen.api + seen.arguments))
-    if api.applied is not None and framework.capturing and framework.capturing.reads_attributes:
-        arguments = _without_defaults(api, arguments)
-    weights = seen.shapes.get("w")
-    if "x" not in seen.shapes or None in (weights or ()):
+    if "x" not in seen.shapes or None in seen.shapes.get("w", ()):
         raise InvalidCase("the shapes of its operands are not known")
+    reads_attributes = api.applied is not None and framework.capturing and framework.capturing.reads_attributes
+    return _without_defaults(api, arguments) if reads_attributes else arguments
+
+
+def _parts(composite: Composite, seen: _LoggedCall) -> Iterator[tuple[Layer, _LoggedCall]]:
+    """Each as a layer, and as the call that it would have been logged as. The last gives the output that was seen."""
+    parts = list(parts_of(composite, _arguments(seen), seen.shapes["x"], seen.dtype))
+    lacks = ", and ".join(filter(None, (parts[-1].lacks, seen.lacks)))
+    parts[-1] = msgspec.structs.replace(parts[-1], output=seen.output, lacks=lacks)
+    for part in parts:
+        names = {"name": f"{seen.name}/{part.name}", "layer": seen.layer and f"{seen.layer}/{part.name}"}
+        yield msgspec.structs.replace(part, name=""), msgspec.structs.replace(seen, **names)
+
+
+def _layer(seen: _LoggedCall) -> Layer:
+    api, arguments, weights = catalog.find_api(seen.api)[1], _arguments(seen), seen.shapes.get("w")
     call, lacks = geometric_call(api, arguments, seen.shapes["x"], seen.dtype)
     return Layer(
         "",
@@ -200,7 +221,9 @@ def _with_open_sizes_merged(alike: Mapping[Layer, list[_Seen]]) -> dict[Layer, l
 def _naming(calls: Sequence[_Seen]) -> tuple[str, dict[str, list[str]]]:
     """The id is `MODEL/LAYER`. The program's file stands in for a model, and the API for a layer."""
     layers = [
-        call for call in calls if isinstance(call, _LoggedCall) and catalog.find_api(call.api)[1].applied is not None
+        call
+        for call in calls
+        if isinstance(call, _LoggedCall) and catalog.find_callable(call.api)[1].applied is not None
     ]
     first = next((call for call in calls if call.layer), calls[0])
     file = Path(first.origin[0]).stem if first.origin and not first.origin[0].startswith("<") else ""

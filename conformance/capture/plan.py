@@ -34,7 +34,9 @@ def _framework(framework: Framework, capturing: Capturing) -> dict[str, Any]:
         importable = (path for path in (name, *others) if path.partition(".")[0] in capturing.packages)
         return [path for path in importable if not path.startswith(tuple(capturing.untouched))]
 
-    apis = [_api(api, paths(api.name), framework) for api in framework.apis]
+    apis = [
+        _api(api, paths(api.name), framework) for api in (*framework.apis, *(one.api for one in framework.composites))
+    ]
     holders = [path.rpartition(".")[0] for api in apis for path in api["paths"]]
     searched = list(dict.fromkeys([*holders, *capturing.neighbours]))
     other_holders = [path.rpartition(".")[0] for path in (*capturing.opaque, *capturing.reductions)]

@@ -11,7 +11,7 @@ from conformance.adapters.call import Arguments, Call, Symbol, X
 from conformance.adapters.framework import Framework
 from conformance.casefile import limits
 from conformance.core.dy import DY
-from conformance.core.errors import BadInput, suggestion
+from conformance.core.errors import BadInput, InvalidCase, suggestion
 from conformance.operators import OPERANDS
 from conformance.programs import catalog
 
@@ -39,12 +39,21 @@ def parse_call(text: str, within: Framework | None = None) -> Call:
     inner = outer.func if isinstance(outer.func, ast.Call) else outer
     if (name := _dotted(inner.func)) is None:
         raise BadInput(f"a call must start with the name of an API, not {_quoted(inner.func)}")
-    framework, api = catalog.find_api(name, within)
+    framework, api = catalog.find_callable(name, within)
     arguments = _arguments(inner, framework)
     call = Call(api.name, arguments, applied=None if inner is outer else _arguments(outer, framework))
     if (call.applied is None) != (api.applied is None):
         raise BadInput(f"{api.name} is written {api.name}{'(x, ...)' if api.applied is None else '(...)(x)'}")
     return call
+
+
+def plain_calls(call: Call) -> list[Call]:
+    """The call, or those that it stands for if it is a composite's. Raises `BadInput`."""
+    found = catalog.find_composite(call.api)
+    try:
+        return found[1].calls(call) if found else [call]
+    except InvalidCase as error:
+        raise BadInput(str(error)) from None
 
 
 def syntax_tree(text: str, what: str, longest: int) -> ast.expr:

@@ -7,6 +7,7 @@ from typing import Any
 
 from conformance.casefile import arrays, symbols
 from conformance.casefile.build import implying_shapes, native_case, why_not_writable, written_case
+from conformance.casefile.calls import plain_calls
 from conformance.casefile.case import Case, CaseInput, Expect
 from conformance.casefile.chains import chain_case
 from conformance.casefile.document import Mistakes, Node, blaming, child, mistake
@@ -28,6 +29,7 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
     op = child(node, "op").value
     settings = CASE_OF_OP.get(op.strip().lower() if isinstance(op, str) else "", CASE).read(node, "a case")
     settings = {key: value for key, value in settings.items() if value is not None}
+    _expand_composites(node, settings)
     _check_keys(node, settings)
     dimensions = settings["input"].get("shape", ())
     names = symbols.symbols_of(dimensions)
@@ -44,6 +46,16 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
             raise mistake(_culprit(node, case.invalid), reason + hint)
         cases.append(case)
     return cases
+
+
+def _expand_composites(node: Node, settings: dict[str, Any]) -> None:
+    """A layer that makes several calls is a chain."""
+    if "calls" in settings:
+        with blaming(node, "calls"):
+            settings["calls"] = [part for call in settings["calls"] for part in plain_calls(call)]
+    elif "call" in settings and catalog.find_composite(settings["call"].api):
+        with blaming(node, "call"):
+            settings["calls"] = plain_calls(settings.pop("call"))
 
 
 def _culprit(node: Node, message: str) -> Node:

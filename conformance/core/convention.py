@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from conformance.core.dtypes import Array
+from conformance.core.operation import FIRST
 from conformance.core.problem import Output, Problem
 
 
@@ -16,12 +17,14 @@ class Witness:
 
     op: str
     params: Mapping[str, Any]
-    row: Sequence[float]
+    row: Sequence[Any]
+    """Or several rows, where one cannot show it. With channels last, those are the cells of one."""
     _: KW_ONLY
-    defined: Sequence[float]
-    departed: Sequence[float]
+    defined: Sequence[Any]
+    departed: Sequence[Any]
     """Both are the indices, where `params` asks for them."""
     dtype: str = "float32"
+    layout: str = FIRST
     operands: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """A row of each further operand. With `dy`, the rows of output are gradients."""
 

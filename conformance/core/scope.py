@@ -12,7 +12,7 @@ _OUT_OF_SCOPE = {
         "Quantised operators are out of scope."
     ),
     rf"{_ANY_KIND}separable_?conv{_ANY_KIND}": (
-        "Separable convolution is out of scope. It pads as its depthwise half does, so give that one."
+        "A separable convolution is two calls. Give its depthwise half, and a convolution of kernel 1."
     ),
     rf"{_ANY_KIND}(crop_?and_?resize|resize_?with_?\w+|resize_?area|grid_?sampl|scale_?and_?translate){_ANY_KIND}": (
         "Resizing a region, or by other filters than nearest, linear and cubic, is out of scope."

@@ -9,11 +9,15 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from conformance.adapters import Api, X
+from msgspec import structs
+
+from conformance.adapters import Api, Composite, X
 from conformance.casefile import limits
+from conformance.casefile.calls import parse_call
 from conformance.core.dtypes import Shape
-from conformance.core.errors import BadInput
+from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.scope import out_of_scope, sounds_padded
+from conformance.importers.composites import parts_of
 from conformance.importers.geometry import geometric_call, global_pool
 from conformance.importers.keras_shapes import after_call, after_layer, after_merge
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
@@ -26,6 +30,7 @@ _FUNCTIONS = {
     "AdaptiveMaxPool": "adaptive_max_pool",
     "AdaptiveAveragePool": "adaptive_average_pool",
     "Pad": "pad",
+    "Resize": "image.resize",
 }
 _REDUCTIONS = {"Mean": "adaptive_avg_pool", "Max": "adaptive_max_pool", "Amax": "adaptive_max_pool"}
 
@@ -203,7 +208,9 @@ def _walk(
             return [_KerasTensor(after_call(call, shape), tensor.dtype)]
         yield Layer(name or kind, str(call), shape, tensor.dtype, lacks=lacks)
         yield _Feed(tensor.maker, name or kind)
-        return [_KerasTensor(after_call(call, shape), tensor.dtype, name or kind)]
+        return [_KerasTensor(after_call(call, shape) or after_layer(kind, config, shape), tensor.dtype, name or kind)]
+    if built_in and (found := catalog.find_composite(f"tf.keras.layers.{kind}")):
+        return (yield from _walk_parts(found[1], name or kind, config, tensor))
     if built_in and kind in _REDUCTIONS and tensor.shape and isinstance(axes := config.get("axis"), list | tuple):
         over, keeps = sorted(axis % len(tensor.shape) for axis in axes), bool(config.get("keepdims"))
         if pool := global_pool(
@@ -224,6 +231,20 @@ def _walk(
         shape = after_merge(kind, config, [tensor.shape, *others]) or after_layer(kind, config, tensor.shape)
     is_masked = kind == "Masking" or bool(config.get("mask_zero")) or any(one.is_masked for one in inputs)
     return [_KerasTensor(shape, _dtype(config) if "dtype" in config else tensor.dtype, is_masked=is_masked)]
+
+
+def _walk_parts(composite: Composite, name: str, config: Mapping[str, Any], tensor: _KerasTensor) -> Walk:
+    shape = tensor.shape or (None,) * ((composite.api.spatial or 2) + 2)
+    try:
+        parts = list(parts_of(composite, _arguments(composite.api, config, tensor.dtype), shape, tensor.dtype))
+    except InvalidCase as error:
+        yield Skipped(name, str(error))
+        return []
+    maker = tensor.maker
+    for part in (structs.replace(part, name=f"{name}/{part.name}") for part in parts):
+        yield from (part, _Feed(maker, part.name))
+        maker = part.name
+    return [_KerasTensor(after_call(parse_call(parts[-1].call), parts[-1].shape), tensor.dtype, maker)]
 
 
 def _has_padding(kind: str, config: Mapping[str, Any]) -> bool:

@@ -70,28 +70,16 @@ def after_layer(kind: str, config: Mapping[str, Any], shape: PartialShape) -> Pa
 
 
 def _after_spatial(kind: str, config: Mapping[str, Any], shape: PartialShape) -> PartialShape | None:
+    """The two resizes are here for their filters that are out of scope."""
     first = config.get("data_format") == "channels_first"
     channels, lengths = (shape[1], shape[2:]) if first and len(shape) > 1 else (shape[-1], shape[1:-1])
     if kind in ("Resizing", "CenterCrop", "RandomCrop"):
         lengths = (config["height"], config["width"])
-    elif kind.startswith("UpSampling"):
-        lengths = tuple(_times(length, _at_axis(config["size"], axis)) for axis, length in enumerate(lengths))
-    elif kind.startswith("SeparableConv"):
-        lengths = tuple(length and _convolved(config, axis, length) for axis, length in enumerate(lengths))
-        channels = config["filters"]
+    elif kind == "UpSampling2D":
+        lengths = tuple(_times(length, factor) for length, factor in zip(lengths, config["size"], strict=True))
     else:
         return None
     return (shape[0], channels, *lengths) if first else (shape[0], *lengths, channels)
-
-
-def _convolved(config: Mapping[str, Any], axis: int, length: int) -> int:
-    stride = _at_axis(config["strides"], axis)
-    extent = (_at_axis(config["kernel_size"], axis) - 1) * _at_axis(config["dilation_rate"], axis) + 1
-    return (length - extent) // stride + 1 if config["padding"] == "valid" else -(-length // stride)
-
-
-def _at_axis(value: Any, axis: int) -> int:
-    return int(value[axis] if isinstance(value, list | tuple) else value)
 
 
 def _times(size: int | None, factor: int) -> int | None:

@@ -38,6 +38,7 @@ _ARITHMETIC = {
 }
 _WINDOWED = ("MaxPool", "AveragePool", "LpPool")
 _REDUCTIONS = {"ReduceMean": "adaptive_avg_pool", "ReduceMax": "adaptive_max_pool"}
+_RESIZE_INPUTS = ("roi", "scales", "sizes")
 _PAD_INPUTS = ("pads", "constant_value", "axes")
 
 
@@ -312,7 +313,8 @@ def _call(node: Any, scope: _GraphScope, opset: int) -> Call:
     if node.domain not in _STANDARD or api not in catalog.framework("onnxruntime").by_name or not node.input:
         name = f"{node.domain or 'onnx'}.{node.op_type}"
         raise _Unconvertible(f"{name} is not a catalogued operator.{out_of_scope(name)}")
-    given = _pad_arguments(node, scope, opset) if node.op_type == "Pad" else _attributes(node)
+    readers = {"Pad": _pad_arguments, "Resize": _resize_arguments, "Upsample": _resize_arguments}
+    given = readers[node.op_type](node, scope, opset) if node.op_type in readers else _attributes(node)
     if type(given.get("p")) is float and given["p"].is_integer():
         given["p"] = int(given["p"])
     if node.op_type == "MaxUnpool" and any(node.input[2:]):
@@ -343,6 +345,19 @@ def _pad_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
     return given
 
 
+def _resize_arguments(node: Any, scope: _GraphScope, opset: int) -> dict[str, Any]:
+    """A scale is written with the fewest digits that give its float32. Only a crop reads the region."""
+    given = _attributes(node)
+    for name, source in zip(_RESIZE_INPUTS if opset > 10 else ["scales"], node.input[1:], strict=False):
+        if source and name != "roi" and (numbers := _constant(name, source, scope)):
+            given[name] = numbers
+    if type(given.get("scales")) is list:
+        given["scales"] = [float(str(np.float32(scale))) for scale in given["scales"]]
+    if opset <= 10 and given.get("mode") == "bilinear":
+        given["mode"] = "linear"
+    return given
+
+
 def _constant(name: str, source: str, scope: _GraphScope) -> list[float]:
     if source not in scope.constants:
         raise _Unconvertible(f"its input {name} is computed at run time, or stored outside the file")
@@ -363,8 +378,12 @@ def _input_shape(call: Call, known: PartialShape | None, weights: Shape | None) 
         known = filled_in(known, (None, channels, *[None] * (len(weights) - 2)))
     elif type(given.get("output_shape")) is list:
         known = filled_in(known, (*given["output_shape"][:2], *[None] * (len(given["output_shape"]) - 2)))
+    elif type(given.get("sizes")) is list and "axes" not in given and known and known[0] is None:
+        known = (given["sizes"][0], *known[1:])
     if known is not None:
         return known
+    if type(given.get("scales")) is list and "axes" not in given:
+        return (None,) * len(given["scales"])
     if type(given.get("kernel_shape")) is list:
         return (None,) * (len(given["kernel_shape"]) + 2)
     if type(given.get("pads")) is list and "axes" not in given:

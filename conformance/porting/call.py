@@ -15,8 +15,9 @@ from conformance.adapters.parameters import Input as InputParameter
 from conformance.adapters.parameters import Parameter
 from conformance.casefile import limits
 from conformance.casefile.build import native_case
-from conformance.casefile.calls import parse_call, syntax_tree
+from conformance.casefile.calls import parse_call, plain_calls, syntax_tree
 from conformance.casefile.case import GENERATED, Case, CaseInput
+from conformance.casefile.chains import chain_case
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.porting.guesses import fitting_shapes
@@ -71,10 +72,12 @@ def _read(
         tree = tree.elts[0]
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(RecursionError):
         text = ast.unparse(_with_input_named(tree, within))
-    call = parse_call(text, within)
+    call, *later = plain_calls(parse_call(text, within))
     framework, api = catalog.find_api(call.api)
     shape, weights, assumed = _completed(api, call, dtype, shape, weights)
     others = {Weights.symbol: CaseInput(weights, dtype, fill=GENERATED)} if weights else {}
+    if later:
+        return framework, chain_case("port", [call, *later], CaseInput(shape, dtype), others, assumptions=assumed)
     case = native_case("port", call, CaseInput(shape, dtype), others, assumptions=assumed)
     if weights and case.operation and Weights.symbol not in case.others:
         raise BadInput(f"{call.api} has no weights, so leave out --weights")
@@ -117,7 +120,7 @@ def _with_input_named(tree: ast.expr, within: Framework | None) -> ast.expr:
     if not re.fullmatch(r"[\w.]+", name := ast.unparse(inner.func)):
         return tree
     try:
-        _, api = catalog.find_api(name, within)
+        _, api = catalog.find_callable(name, within)
     except BadInput:
         if within is None and (owners := _owners(name)):
             raise _Shorthand(name, owners) from None
@@ -152,4 +155,8 @@ def _is_tensor(node: ast.expr) -> bool:
 
 def _owners(name: str) -> list[Framework]:
     every = catalog.frameworks().values()
-    return [known for known in every if catalog.canonical_name(name, known) in known.by_name]
+    return [
+        known
+        for known in every
+        if catalog.canonical_name(name, known) in known.by_name or catalog.find_composite(name, known)
+    ]

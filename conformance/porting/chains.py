@@ -76,7 +76,7 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
         holds_at=list(map(list, shapes)),
         obvious="wrong" if between else "none",
         traps=[_fused(session, Program.chained(programs, chain), shapes[0])] if between else [],
-        notes=[_KEPT_APART] if between else [],
+        notes=[*case.assumptions, *([_KEPT_APART] if between else [])],
     )
     return Found(record, written)
 

@@ -19,7 +19,6 @@ from conformance.core.problem import Output, Problem
 from conformance.judge.hypotheses import Trial, fitting
 from conformance.judge.planning import lowered
 from conformance.judge.refusals import missing_kernel
-from conformance.operators import PARAMS
 from conformance.operators.causes import sentence
 from conformance.porting.account import Argument, account
 from conformance.porting.differences import apart, effect
@@ -205,7 +204,7 @@ def _obvious(case: Case, session: Session, apis: Sequence[Api]) -> Iterator[Prog
     usual = next((api for api in apis if api.spatial in (None, operation.rank - 2)), None)
     for lookalike in operation.lookalikes(case.input.shape):
         changed = {name for name in operation.parameters if getattr(lookalike, name) != getattr(operation, name)}
-        if usual and (first is None or _invites_a_word(usual, changed)):
+        if usual and (first is None or _invites_a_word(usual, operation, changed)):
             yield from _carried(usual, case, _without_flags(lookalike), given | changed)
 
 
@@ -219,12 +218,13 @@ def _without_flags(operation: Operation) -> Operation:
     return operation.but(**{name: False for name in flags if name not in ("mirrored", "bias")})
 
 
-def _invites_a_word(api: Api, names: set[str]) -> bool:
+def _invites_a_word(api: Api, operation: Operation, names: set[str]) -> bool:
     """Whether one of these is required, or defaults to a word such as "valid", which makes people reach for another."""
-    defaults = (kind.default for kind in api.parameters.values() if names.intersection(kind.means))
-    return any(
-        default is REQUIRED or any(str(default).lower() in PARAMS[name].words for name in names) for default in defaults
-    )
+    for kind in (kind for kind in api.parameters.values() if names.intersection(kind.means)):
+        words = [word for name, param in operation.parameters.items() if name in kind.means for word in param.words]
+        if kind.default is REQUIRED or str(kind.default).lower() in words:
+            return True
+    return False
 
 
 def _copied(api: Api, case: Case) -> Iterator[Program]:

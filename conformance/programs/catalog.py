@@ -6,7 +6,7 @@ import importlib.util
 from functools import cache
 from importlib.metadata import entry_points
 
-from conformance.adapters.api import Api
+from conformance.adapters.api import Api, Composite
 from conformance.adapters.framework import Framework
 from conformance.adapters.route import Exporter, Runtime
 from conformance.core.errors import BadInput, RunError, suggestion
@@ -65,6 +65,18 @@ def find_api(name: str, within: Framework | None = None) -> tuple[Framework, Api
         if spelt in known.by_name:
             return known, known.by_name[spelt]
     raise BadInput(f'unknown API "{name}".{out_of_scope(spelt) or _hint(spelt, candidates)}')
+
+
+def find_composite(name: str, within: Framework | None = None) -> tuple[Framework, Composite] | None:
+    spelt = canonical_name(name, within)
+    every = ((known, one) for known in ([within] if within else frameworks().values()) for one in known.composites)
+    return next(((known, one) for known, one in every if one.api.name == spelt), None)
+
+
+def find_callable(name: str, within: Framework | None = None) -> tuple[Framework, Api]:
+    """Like `find_api`, and also for a composite."""
+    found = find_composite(name, within)
+    return (found[0], found[1].api) if found else find_api(name, within)
 
 
 def _hint(name: str, candidates: list[Framework]) -> str:

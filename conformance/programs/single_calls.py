@@ -28,7 +28,7 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Program
                     # An equivalent at the stand-ins' sizes need not be one at the real sizes.
                     if meaning.comparable() != operation.comparable():
                         continue
-                    call = _with_expressions(program.calls[0], need.expressions, shape_as_given(program, shape))
+                    call = _with_expressions(program.calls[0], need.expressions, _stand_ins_as_given(program, shape))
                     program = program.calling(call)
                 elif not all(operation.is_equivalent(meaning, other.shape) for other in needs[1:]):
                     continue
@@ -42,6 +42,12 @@ def single_calls(apis: Sequence[Api], needs: Sequence[Need]) -> Iterator[Program
 def uses_default_layout(program: Program, apis: Sequence[Api]) -> bool:
     api = next(api for api in apis if api.name == program.api)
     return not any("layout" in api.all_parameters[name].means for name in api.bind(program.calls[0]))
+
+
+def _stand_ins_as_given(program: Program, shape: Shape) -> Shape:
+    """`shape_as_given`, for sizes that no array can have."""
+    marks = tuple(range(2, len(shape) + 2))
+    return tuple(shape[marks.index(mark)] if mark > 1 else 1 for mark in shape_as_given(program, marks))
 
 
 def _with_expressions(call: Call, expressions: Sequence[str], shape: Shape) -> Call:

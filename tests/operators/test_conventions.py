@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from conformance.core.dtypes import numpy_dtype
+from conformance.core.operation import FIRST
 from conformance.core.problem import Output, Problem
 from conformance.judge.hypotheses import Hypothesis, Trial, applicable
 from conformance.operators import CONVENTIONS, resolve
@@ -14,11 +15,16 @@ def answers(problem):
 @pytest.mark.parametrize("convention", CONVENTIONS.values(), ids=lambda known: known.name)
 def test_a_conventions_witness_shows_it(convention):
     witness = convention.witness
-    operation, dtype = resolve(witness.op, witness.params, 3), numpy_dtype(witness.dtype)
-    operands = {name: np.array([[row]], dtype) for name, row in {"x": witness.row, **witness.operands}.items()}
+
+    def tensor(row, dtype):
+        return np.array([[row]] if witness.layout == FIRST else [row], dtype)
+
+    dtype = numpy_dtype(witness.dtype)
+    operands = {name: tensor(row, dtype) for name, row in {"x": witness.row, **witness.operands}.items()}
+    operation = resolve(witness.op, witness.params, operands["x"].ndim, witness.layout)
     plain, part = Problem(operation, operands), operation.outputs[-1]
     defined, departed = (
-        np.array([[row]], dtype if part == "values" else "int64") for row in (witness.defined, witness.departed)
+        tensor(row, dtype if part == "values" else "int64") for row in (witness.defined, witness.departed)
     )
     assert convention in applicable(plain)
     for answer in answers(plain):

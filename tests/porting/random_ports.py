@@ -10,7 +10,7 @@ import numpy as np
 from conformance.core.errors import InvalidCase, RunError
 from conformance.core.operation import FIRST, LAST
 from conformance.kernels.task import PAD_MODES
-from conformance.operators import resolve
+from conformance.operators import OPERATORS, resolve
 from conformance.operators.pooling import NUMBERINGS
 from conformance.porting.call import pasted_case
 from conformance.porting.search import search
@@ -56,6 +56,11 @@ def draw_operation(rng, op):
         pairs, others = [[rng.choice(widths) for _ in "be"] for _ in axes], rng.choice([[0, 0]] * 4 + [[1, 0]])
         pads = [[0, 0], *([others, *pairs] if layout == FIRST else [*pairs, others])]
         params = {"pads": pads, "mode": rng.choice(PAD_MODES), "value": rng.choice([0, 1.5, -2])}
+    elif op == "resize":
+        method = rng.choice(list(OPERATORS[op].samples(shape, layout)))
+        size, scale = [rng.randint(1, 24) for _ in axes], [rng.choice([0.5, 0.6, 1.1, 1.5, 2, 2.3, 3]) for _ in axes]
+        extents = [{"size": size}, {"size": size}, {"scale": rng.randint(2, 4)}, {"scale": scale}]
+        params = method | {"size": None, "scale": None} | rng.choice([*extents, {"scale": scale, "recomputed": True}])
     elif op in ("adaptive_max_pool", "adaptive_avg_pool"):
         params["output_size"] = rng.choice([1, *[[rng.choice([None, 1, 2, 3, 4, 7]) for _ in axes]] * 3])
     else:
@@ -75,10 +80,10 @@ def draw_operation(rng, op):
     return resolve(op, params, rank, layout), shape
 
 
-def draw_call(rng, session, dtype):
+def draw_call(rng, session, dtype, ops=OPS):
     """A call that one of the framework's APIs defines, with a shape on which it has some output."""
     while True:
-        op = rng.choice(OPS)
+        op = rng.choice(ops)
         apis = [api for api in session.apis if op in api.ops]
         for _ in range(30 if apis else 0):
             operation, shape = draw_operation(rng, op)
@@ -113,7 +118,8 @@ def assert_equal(actual, expected, note):
 
 def untried_shapes(rng, found, operation, count):
     """Shapes that `port` did not try, and for which it vouches. Each axis that the call acts on gets any size."""
-    moving = [axis - operation.missing_axes for axis in operation.moving_axes or operation.axes]
+    acted_on = [axis for axis in operation.axes if axis in operation.moving_axes] or operation.axes
+    moving = [axis - operation.missing_axes for axis in acted_on]
     tried, shapes = [*found.holds_at, *found.fails_at], []
     for turn in range(200):
         most = (6, 40)[turn % 2] if len(moving) < 3 else (5, 16)[turn % 2]
@@ -168,7 +174,7 @@ def accepted_answer(session, case, x):
     return answer if answer[0].size and not reads_beside_its_input(session, case, x) else None
 
 
-def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, targets=FRAMEWORKS, untried=2):
+def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, targets=FRAMEWORKS, untried=2, ops=OPS):
     """Ports `calls` calls of each source to every other framework. Runs each at its own shape and at untried ones.
 
     Returns a count of outcomes, and a line for each port that was not verified or is limited to some sizes.
@@ -177,7 +183,7 @@ def port_all_pairs(sessions, seed, calls, dtype="float32", sources=FRAMEWORKS, t
     for name in sources:
         origin, done = sessions(name), 0
         while done < calls:
-            text, shape = draw_call(rng, origin, dtype)
+            text, shape = draw_call(rng, origin, dtype, ops)
             framework, case = pasted_case(text, shape, dtype)
             source = measure(framework, case, origin)
             if source.failure or source.notes:

@@ -91,13 +91,18 @@ def _aliases() -> dict[str, str]:
     """Every other spelling of a whole name, since an alias is applied only once."""
     aliases = {"tensorflow": "tf", "keras": "tf.keras", "tensorflow.ops.MaxPool": raw.CPP_MAX_POOL.name}
     aliases |= {f"{start}.compat.v1.image.resize_images": "tf.compat.v1.image.resize" for start in ("tf", "tensorflow")}
-    for api in (*keras.LAYERS, *keras.FUNCTIONS, *_KERAS_CONVOLUTIONS):
+    for api in (
+        *keras.LAYERS,
+        *keras.FUNCTIONS,
+        *_KERAS_CONVOLUTIONS,
+        *(one.api for one in keras_convolution.COMPOSITES),
+    ):
         module, name = api.name.removeprefix("tf.").rsplit(".", 1)
         if module == "keras.ops":
             other = f"{module}.{'numpy' if name == 'pad' else 'nn'}.{name}"
         elif "Pooling" in name and not name.startswith("Adaptive"):
             other = f"{module}.{name.replace('Average', 'Avg').replace('Pooling', 'Pool')}"
-        elif name.startswith("Conv"):
+        elif name.startswith(("Conv", "SeparableConv")):
             other = f"{module}.{name.replace('Conv', 'Convolution')}"
         else:
             continue
@@ -128,6 +133,7 @@ FRAMEWORK = Framework(
     title="TensorFlow",
     install="tensorflow",
     install_gpu="'tensorflow[and-cuda]'",
+    composites=keras_convolution.COMPOSITES,
     modes=(*_PYTHON_MODES, "cpp", *keras_backends.MODES),
     devices=("cpu", "cuda"),
     aliases=_ALIASES,

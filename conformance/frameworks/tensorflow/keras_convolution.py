@@ -1,12 +1,14 @@
 """Keras's convolutions, as layers and as functions of `keras.ops`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from conformance.adapters import (
     Api,
+    Call,
     Choice,
+    Composite,
     Draft,
     Flag,
     Input,
@@ -17,6 +19,7 @@ from conformance.adapters import (
     Parameter,
     PerAxis,
     Weights,
+    X,
     require,
 )
 from conformance.frameworks.beyond import when
@@ -148,7 +151,31 @@ def _function(name: str, op: str, kernel: Weights, padding: Parameters, **more: 
     return Api(f"tf.keras.ops.{name}", op, start | padding | _LAYOUT | {"dilation_rate": _ones("dilation")}, **more)
 
 
+def _separable(rank: int) -> Composite:
+    """A depthwise convolution without a bias, and then a dense one whose kernel is one cell."""
+    by_name = {api.name.rpartition(".")[2]: api for api in _layers(rank)}
+    depthwise, dense = by_name[f"DepthwiseConv{rank}D"], by_name[f"Conv{rank}D"]
+    window = ("kernel_size", "strides", "padding", "data_format", "dilation_rate", "depth_multiplier")
+    own = {"filters": dense.parameters["filters"], **{name: depthwise.parameters[name] for name in window}}
+    own |= {name: dense.parameters[name] for name in ("activation", "use_bias")}
+    for setting in ("initializer", "regularizer", "constraint"):
+        owners = ("depthwise", "pointwise", "bias", *(["activity"] if setting == "regularizer" else []))
+        own |= {f"{owner}_{setting}": NotInvolved() for owner in owners}
+
+    def parts(given: Mapping[str, Any]) -> dict[str, Call]:
+        def chosen(*names: str) -> dict[str, Any]:
+            return {name: given[name] for name in (*names, "data_format", "dtype") if name in given} | {"inputs": X}
+
+        return {
+            "depthwise": depthwise.call(chosen(*window) | {"use_bias": False}),
+            "pointwise": dense.call(chosen("filters", "activation", "use_bias") | {"kernel_size": 1}),
+        }
+
+    return Composite(layer(f"SeparableConv{rank}D", rank, "conv", own), parts)
+
+
 LAYERS = [api for rank in (1, 2, 3) for api in _layers(rank)]
+COMPOSITES = [_separable(1), _separable(2)]
 FUNCTIONS = [
     _function("conv", "conv", Weights("KIO", infers_groups=True), {"padding": _PADDING}),
     _function("depthwise_conv", "conv", Weights("KIM"), {"padding": _PADDING}, ranks=(3, 4)),

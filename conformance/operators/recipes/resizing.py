@@ -89,7 +89,7 @@ def gather_cells(need: Need) -> Recipes:
     if need.exact or (resize.rounds and not need.is_wide_float):
         return
     rules = resize.rules(need.conventions)
-    if rules.uncentred:
+    if rules.uncentred or rules.scales_wrong_axes:
         return
     lets, lengths, scales = _extents(resize, rules)
     uses_scale = resize.uses_own_scale and not rules.recomputes
@@ -169,12 +169,14 @@ def _coordinates(resize: Resize, rules: Rules, p: str, q: str) -> Iterator[str]:
             at += f" * np.float32({q} / {p})"
         else:
             at += f" * np.float32({q}) / np.float32({p})" if rule == "align_corners" else f" / np.float32({p} / {q})"
-        at += f"{' - 0.5' if is_centred else ''}  # In float32, as in the source."
+        at += f"{' - 0.5' if is_centred else ''}"
     yield f"at = {at}"
     if rule == "half_pixel_symmetric":
         yield f"at = at + (size * {p} - length * {q}) / (2 * {p})"
     if rule == "pytorch_half_pixel" or (is_centred and rules.lone_output_at_start):
         yield "at = at * (length > 1)"
+    if rules.lone_output_before_start:
+        yield "at = at if length > 1 else np.array([-0.5])"
     if is_tabled:
         yield f"at = np.rint(at.astype(float) * {rules.cubic_steps}) / {rules.cubic_steps}"
 

@@ -12,6 +12,8 @@ from conformance.core.dtypes import Array
 from conformance.kernels.task import Blend
 
 HALF = Fraction(1, 2)
+BEFORE_START = "before_start"
+"""The coordinates of a convention, which puts the only output at the outer edge of the first cell."""
 _RADII = {"nearest": 0, "linear": 1, "cubic": 2}
 _LISTED_PICKS = 1 << 14
 """Longer axes are compared by their rules, and not cell by cell."""
@@ -44,6 +46,8 @@ class ResizedAxis:
         """Output `i` lies at `slope * i + offset`, where the input's cells lie at 0, 1, 2 and so on."""
         if self.coordinates == "align_corners":
             return Fraction(self.size - 1, max(self.length - 1, 1)), Fraction(0)
+        if self.coordinates == BEFORE_START:
+            return Fraction(0), -HALF
         slope = 1 / self.scale
         if self.coordinates == "asymmetric" or (self.coordinates == "pytorch_half_pixel" and self.length == 1):
             return slope, Fraction(0)
@@ -89,7 +93,7 @@ def _in_float32(axis: ResizedAxis) -> Array:
     slope, offset = axis.line
     is_centred = axis.coordinates not in ("asymmetric", "align_corners") and offset != 0
     outputs = np.arange(axis.length, dtype=np.float32) + np.float32(is_centred / 2)
-    if axis.arithmetic == "product":
+    if axis.arithmetic == "product" or not slope:
         scaled = outputs * np.float32(slope)
     elif axis.coordinates != "align_corners":
         scaled = outputs / np.float32(axis.scale)

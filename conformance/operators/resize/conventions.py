@@ -7,10 +7,11 @@ import numpy as np
 
 from conformance.core.convention import Convention, Witness, following
 from conformance.core.dtypes import FLOATS, Array, finite_range
+from conformance.core.operation import LAST
 from conformance.core.problem import Output, Problem
 from conformance.kernels.task import HALVES_UP, TRUNCATED
 from conformance.operators.resize.operation import Resize
-from conformance.operators.resize.rounding import near
+from conformance.operators.resize.rounding import float32_error, near
 
 _FLOOR = {"coordinates": "asymmetric", "rounding": "floor"}
 _LINEAR = {"mode": "linear"}
@@ -59,6 +60,21 @@ def _one_step_off(resize: Resize, problem: Problem, predicted: Output, actual: O
 def _beyond_the_range(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
     exact, (low, high) = _unrounded(problem), finite_range(problem.dtype)
     return following((exact < low) | (exact > high), predicted, actual)
+
+
+def _through_float32(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
+    if not resize.rounds:
+        return following(actual.values == predicted.values.astype("float32"), predicted, actual)
+    error = np.abs(actual.values - predicted.values.astype("float64"))
+    return following(error <= 1 + float32_error(resize, problem), predicted, actual)
+
+
+def _first_row_repeated(resize: Resize, problem: Problem, output: Output) -> Output:
+    *others, width = resize.resized(problem.x.shape, problem.conventions)
+    if resize.antialias and len(others) == 1 and width.length == 1 and others[0].length != others[0].size:
+        rows = output.values.swapaxes(0, resize.axes.start - resize.missing_axes)
+        rows[1:] = rows[:1]
+    return output
 
 
 def _nan_nearby(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
@@ -118,8 +134,16 @@ CONVENTIONS = (
             "half_pixel" in resize.coordinates and _may_have_length(resize, problem, lambda size: 1)
         ),
         geometry={"lone_output_at_start": True},
+        overrides=("lone_output_before_start",),
         witness=Witness("resize", {"size": 1, **_LINEAR}, [1, 3], defined=[2], departed=[1]),
         topic=("Resizing to one cell", "the middle", "the first cell"),
+    ),
+    Convention(
+        "lone_output_before_start",
+        "takes an output of one cell from half a cell before the first",
+        applies=lambda resize, problem: resize.mode == "cubic" and _may_have_length(resize, problem, lambda size: 1),
+        geometry={"lone_output_before_start": True},
+        witness=Witness("resize", {"size": 1, "mode": "cubic"}, [0, 32], defined=[16], departed=[-3]),
     ),
     Convention(
         "float32_product",
@@ -171,6 +195,33 @@ CONVENTIONS = (
         ),
     ),
     Convention(
+        "antialias_repeats_first_row",
+        "with antialias, repeats the first row in an output that is one cell wide",
+        applies=lambda resize, problem: resize.antialias and _may_have_length(resize, problem, lambda size: 1),
+        amend=_first_row_repeated,
+        witness=Witness(
+            "resize",
+            {"size": [2, 1], "antialias": True, **_LINEAR},
+            [[0, 0], [4, 4], [8, 8], [12, 12]],
+            defined=[[2.5], [9.5]],
+            departed=[[2.5], [2.5]],
+        ),
+    ),
+    Convention(
+        "recomputes_as_channels_first",
+        "to recompute a scale, reads the input's sizes as if its channels came first",
+        applies=lambda resize, problem: resize.recomputed and resize.layout == LAST,
+        geometry={"scales_wrong_axes": True},
+        witness=Witness(
+            "resize",
+            {"scale": 2, "recomputed": True},
+            [[1], [2]],
+            layout=LAST,
+            defined=[[1], [1], [2], [2]],
+            departed=[[1], [2]],
+        ),
+    ),
+    Convention(
         "cubic_from_table",
         "reads the cubic filter from a table, which rounds each coordinate to 1/1024 of a cell",
         applies=lambda resize, problem: resize.mode == "cubic" and not resize.antialias,
@@ -200,6 +251,14 @@ CONVENTIONS = (
         topic=("Resizing integers", "rounds", "truncates"),
     ),
     Convention(
+        "integer_weights",
+        "keeps the weights of a linear blend in the input's integers, so each output is the cell before it",
+        applies=lambda resize, problem: resize.mode == "linear" and problem.dtype not in FLOATS,
+        geometry={"takes_left_cell": True},
+        overrides=("integer_halves_round_up", "integers_truncated"),
+        witness=Witness("resize", {"size": 1, **_LINEAR}, [10, 20], dtype="uint8", defined=[15], departed=[10]),
+    ),
+    Convention(
         "rounds_halves_otherwise",
         "rounds a result that lies on a half either way",
         applies=_blends_integers,
@@ -226,8 +285,20 @@ CONVENTIONS = (
         applies=lambda resize, problem: resize.mode == "cubic" and problem.dtype not in FLOATS,
         excuse=_beyond_the_range,
         witness=Witness(
-            "resize", {"size": 4, "mode": "cubic"}, [0, 200], dtype="uint8", defined=[0, 45, 155, 221], departed=[235, 45, 155, 221]
+            "resize",
+            {"size": 4, "mode": "cubic"},
+            [0, 200],
+            dtype="uint8",
+            defined=[0, 45, 155, 221],
+            departed=[235, 45, 155, 221],
         ),
+    ),
+    Convention(
+        "resizes_in_float32",
+        "resizes in float32, which does not hold every number of the input's dtype",
+        applies=lambda resize, problem: problem.dtype in ("int32", "int64", *([] if resize.rounds else ["float64"])),
+        excuse=_through_float32,
+        witness=Witness("resize", {"size": 1}, [2**24 + 1], dtype="int32", defined=[2**24 + 1], departed=[2**24]),
     ),
     Convention(
         "nan_from_zero_weights",

@@ -22,7 +22,8 @@ def define_resize(resize: Resize, problem: Problem) -> Output:
     x, conventions, axes = problem.x[(None,) * resize.missing_axes], problem.conventions, resize.spatial_axes
     sizes = [x.shape[axis] for axis in axes]
     taps: list[list[Taps]] = [[[(cell, Fraction(1))] for cell in range(size)] for size in x.shape]
-    extents = _lengths_and_scales(resize, sizes, conventions)
+    is_misread = resize.recomputed and "recomputes_as_channels_first" in conventions
+    extents = _lengths_and_scales(resize, list(x.shape[2:]) if is_misread else sizes, conventions)
     copies_all = "same_shape_is_copied" in conventions and [length for length, _ in extents] == sizes
     if resize.mode == "nearest" and "nearest_ignores_centres" in conventions:
         resize = resize.but(coordinates="asymmetric", rounding="floor")
@@ -73,7 +74,11 @@ def _coordinate(
 ) -> Fraction:
     """Where the output lies, if the input's cells lie at 0, 1, 2 and so on."""
     rule = resize.coordinates
-    if length == 1 and (rule in ("pytorch_half_pixel", "align_corners") or "lone_output_at_start" in conventions):
+    if length == 1 and "lone_output_at_start" in conventions:
+        return Fraction(0)
+    if length == 1 and "lone_output_before_start" in conventions:
+        return -_HALF
+    if length == 1 and rule in ("pytorch_half_pixel", "align_corners"):
         return Fraction(0)
     is_tabled = resize.mode == "cubic" and not resize.antialias and "cubic_from_table" in conventions
     is_picked = resize.mode == "nearest"
@@ -97,6 +102,8 @@ def _taps(resize: Resize, coordinate: Fraction, size: int, scale: Fraction, conv
     """A cell whose weight is 0 takes no part, even if it is NaN."""
     if resize.mode == "nearest":
         return [(min(max(_nearest(resize.rounding, coordinate, conventions), 0), size - 1), Fraction(1))]
+    if resize.mode == "linear" and "integer_weights" in conventions:
+        return [(min(max(math.floor(coordinate), 0), size - 1), Fraction(1))]
     squeeze = min(scale, Fraction(1)) if resize.antialias else Fraction(1)
     cells = range(math.floor(coordinate - 2 / squeeze), math.ceil(coordinate + 2 / squeeze) + 1)
     kept = (cell for cell in cells if 0 <= cell < size or not resize.exclude_outside)

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Self
 
 from conformance.core.dtypes import Pairs, Shape
 from conformance.core.errors import InvalidCase
-from conformance.core.operation import NONE, Provenance, Reach
+from conformance.core.operation import FIRST, NONE, Provenance, Reach
 from conformance.operators.resize import params
-from conformance.operators.resize.axis import HALF, ResizedAxis, blend
+from conformance.operators.resize.axis import BEFORE_START, HALF, ResizedAxis, blend
 from conformance.operators.resize.placement import Rules, as_fraction
 from conformance.operators.spatial import SpatialOperation
 
@@ -69,7 +69,8 @@ class Resize(SpatialOperation):
 
     @property
     def moving_axes(self) -> Sequence[int]:
-        return range(self.rank)  # Not every axis moves, but some calls spell the output's whole shape.
+        """With a size all count as moving, because some calls then spell the output's whole shape."""
+        return range(self.rank) if self.size else self.axes
 
     @property
     def is_planewise(self) -> bool:
@@ -88,7 +89,7 @@ class Resize(SpatialOperation):
 
     def resized(self, shape: Shape, conventions: Set[str] = NONE) -> tuple[ResizedAxis, ...]:
         """The geometry of each of `axes`."""
-        return _resized(self, self.full_shape(shape)[self.axes.start : self.axes.stop], self.rules(conventions))
+        return _resized(self, self.full_shape(shape), self.rules(conventions))
 
     def placed(self, size: int, length: int, scale: Fraction, rules: Rules) -> ResizedAxis:
         if length and not size:
@@ -102,6 +103,10 @@ class Resize(SpatialOperation):
             method["coordinates"], scale = "half_pixel", Fraction(length - 1, size - 1)
         if rules.lone_output_at_start and length == 1:
             method["coordinates"] = "asymmetric"
+        elif rules.lone_output_before_start and length == 1:
+            method["coordinates"] = BEFORE_START
+        if rules.takes_left_cell and self.mode == "linear":
+            method |= {"mode": "nearest", "rounding": "floor"}
         if rules.halves_to_even and method["rounding"].startswith("round"):
             method["rounding"] = "round_prefer_even"
         axis = ResizedAxis(size=size, length=length, scale=scale or Fraction(1), **method)
@@ -162,7 +167,9 @@ class Resize(SpatialOperation):
         else:
             near = [math.ceil(outputs / self.scale[entry]) for outputs in (1, 2, 5)] if self.scale else []
         alone = {name: entries[entry : entry + 1] for name, entries in self.lists().items()}
-        return sorted({*near, *_parting_sizes(self.but(rank=3, missing_axes=0, **alone).canonical())} - {0})
+        return sorted(
+            {*near, *_parting_sizes(self.but(rank=3, layout=FIRST, missing_axes=0, **alone).canonical())} - {0}
+        )
 
     def dedicated(self) -> dict[str, Any]:
         """An API has only some methods, and may take only a size or only a scale."""
@@ -228,8 +235,9 @@ class Resize(SpatialOperation):
 
 
 @lru_cache(maxsize=1024)
-def _resized(resize: Resize, sizes: Shape, rules: Rules) -> tuple[ResizedAxis, ...]:
-    extents = resize.extents(sizes, rules)
+def _resized(resize: Resize, shape: Shape, rules: Rules) -> tuple[ResizedAxis, ...]:
+    sizes = shape[resize.axes.start : resize.axes.stop]
+    extents = resize.extents(shape[2:] if rules.scales_wrong_axes and resize.recomputed else sizes, rules)
     if rules.same_shape_copies and tuple(length for length, _ in extents) == sizes:
         rules = replace(rules, same_length_copies=True)
     each = zip(sizes, extents, strict=True)
@@ -252,7 +260,7 @@ def _parting_sizes(resize: Resize) -> list[int]:
     for size in _SEARCHED_SIZES:
         if resize.extents((size,), rules[0])[0][0] > _SEARCHED_CELLS:
             break
-        essences = [_resized(resize, (size,), one)[0].essence for one in rules]
+        essences = [_resized(resize, (1, 1, size), one)[0].essence for one in rules]
         pairs = list(zip(kinds, essences, strict=True))
         if len(set(pairs)) > len(set(kinds)):
             found.append(size)

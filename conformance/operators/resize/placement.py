@@ -26,6 +26,10 @@ class Rules:
     uncentred: bool = False
     shifts_corners: bool = False
     lone_output_at_start: bool = False
+    lone_output_before_start: bool = False
+    scales_wrong_axes: bool = False
+    """A recomputed scale multiplies the sizes that the axes would have with channels first."""
+    takes_left_cell: bool = False
     halves_to_even: bool = False
     arithmetic: Arithmetic = "exact"
     cubic_steps: int = 0

@@ -47,6 +47,14 @@ def gradient_roundings(resize: Resize, shape: Shape, rounding: Rounding) -> floa
     return float(rounding.count(math.prod(blend(axis).transposed.most_taps for axis in resize.resized(shape))))
 
 
+def float32_error(resize: Resize, problem: Problem) -> Array:
+    """The bound for the whole output, if it were computed in float32."""
+    unit, missing = unit_roundoff("float32"), resize.missing_axes
+    tables = [_tables(axis, unit) for axis in resize.resized(problem.x.shape, problem.conventions)]
+    block = tuple(slice(0, length) for length in resize.full_shape(problem.output_shape()))
+    return _bound(resize, tables, problem.x[(None,) * missing], block, Rounding(unit, unit))[(0,) * missing]
+
+
 def near(resize: Resize, problem: Problem, marked: Array) -> Array:
     """The outputs that have a marked cell of the input among their taps, or right beside those."""
     blends = []
