@@ -21,6 +21,7 @@ from conformance.operators.recipes.pieces import (
     take,
     update,
 )
+from conformance.operators.resize.axis import SNAP
 from conformance.operators.resize.operation import Resize
 from conformance.operators.resize.placement import Rules, as_fraction
 
@@ -167,6 +168,8 @@ def _coordinates(resize: Resize, rules: Rules, p: str, q: str) -> Iterator[str]:
         at = f"({at} + 0.5)" if is_centred else at
         if arithmetic == "product":
             at += f" * np.float32({q} / {p})"
+        elif arithmetic == "reciprocal":
+            at += f" * (np.float32({q}) * np.float32(1 / {p}))"
         else:
             at += f" * np.float32({q}) / np.float32({p})" if rule == "align_corners" else f" / np.float32({p} / {q})"
         at += f"{' - 0.5' if is_centred else ''}"
@@ -177,6 +180,8 @@ def _coordinates(resize: Resize, rules: Rules, p: str, q: str) -> Iterator[str]:
         yield "at = at * (length > 1)"
     if rules.lone_output_before_start:
         yield "at = at if length > 1 else np.array([-0.5])"
+    if arithmetic == "snapped_quotient":
+        yield f"at = np.where(np.abs(at % 1 - 0.5) < {SNAP}, np.floor(at) + 0.5, at)"
     if is_tabled:
         yield f"at = np.rint(at.astype(float) * {rules.cubic_steps}) / {rules.cubic_steps}"
 

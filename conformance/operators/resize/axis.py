@@ -20,8 +20,10 @@ _LISTED_PICKS = 1 << 14
 _NEGLIGIBLE = 1e-12
 """A distance this near to a whole number is that number, so that a weight which should be 0 is 0."""
 
-Arithmetic = Literal["exact", "product", "quotient"]
-"""How a coordinate is computed. The last two are in float32: `i * (1 / scale)` and `i / scale`."""
+Arithmetic = Literal["exact", "product", "reciprocal", "quotient", "snapped_quotient"]
+"""How a coordinate is computed. All but the first are in float32: `i * (1 / scale)`, `i * (size * (1 / length))`,
+`i / scale`, and that again with whatever lies within `SNAP` of a half put on it."""
+SNAP = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +88,8 @@ def positions(axis: ResizedAxis) -> tuple[Array, Array]:
     else:
         below, rest = np.divmod(_in_float32(axis), 1)
     rest = rest.astype(np.float64)
+    if axis.arithmetic == "snapped_quotient":
+        rest[np.abs(rest - 0.5) < SNAP] = 0.5
     return below.astype(np.int64), np.rint(rest * axis.steps) / axis.steps if axis.steps else rest
 
 
@@ -95,6 +99,8 @@ def _in_float32(axis: ResizedAxis) -> Array:
     outputs = np.arange(axis.length, dtype=np.float32) + np.float32(is_centred / 2)
     if axis.arithmetic == "product" or not slope:
         scaled = outputs * np.float32(slope)
+    elif axis.arithmetic == "reciprocal":
+        scaled = outputs * (np.float32(axis.size) * (np.float32(1) / np.float32(max(axis.length, 1))))
     elif axis.coordinates != "align_corners":
         scaled = outputs / np.float32(axis.scale)
     else:

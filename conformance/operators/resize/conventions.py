@@ -26,6 +26,10 @@ def _picks(resize: Resize, problem: Problem) -> bool:
     return resize.mode == "nearest"
 
 
+def _rounds_to_a_cell(resize: Resize, problem: Problem) -> bool:
+    return resize.mode == "nearest" and resize.rounding.startswith("round")
+
+
 def _blends_integers(resize: Resize, problem: Problem) -> bool:
     return resize.rounds and problem.dtype not in FLOATS
 
@@ -159,17 +163,39 @@ CONVENTIONS = (
         ),
     ),
     Convention(
+        "float32_reciprocal",
+        "multiplies by a rounded 1 / length in float32, so an output on the edge between two cells can take the other",
+        applies=_picks,
+        geometry={"arithmetic": "reciprocal"},
+        overrides=("float32_product",),
+        witness=Witness(
+            "resize",
+            {"size": 14},
+            [1, 2, 3, 4],
+            defined=[1] * 4 + [2] * 3 + [3] * 4 + [4] * 3,
+            departed=[1] * 4 + [2] * 3 + [3] * 3 + [4] * 4,
+        ),
+    ),
+    Convention(
         "float32_quotient",
         "divides by a rounded scale in float32, so an output on the edge between two cells can take the other",
         applies=_picks,
         geometry={"arithmetic": "quotient"},
-        overrides=("float32_product",),
+        overrides=("float32_product", "float32_reciprocal"),
         witness=Witness("resize", {"size": 2, **_FLOOR}, range(1, 15), defined=[1, 8], departed=[1, 7]),
+    ),
+    Convention(
+        "float32_quotient_snaps_halves",
+        "divides by a rounded scale in float32, and takes what comes within a millionth of a half for that half",
+        applies=_rounds_to_a_cell,
+        geometry={"arithmetic": "snapped_quotient"},
+        overrides=("float32_product", "float32_reciprocal", "float32_quotient"),
+        witness=Witness("resize", {"scale": 0.4999999}, [1, 2, 3], defined=[2], departed=[1]),
     ),
     Convention(
         "nearest_halves_to_even",
         "takes the even cell where an output lies halfway between two",
-        applies=lambda resize, problem: resize.mode == "nearest" and resize.rounding.startswith("round"),
+        applies=_rounds_to_a_cell,
         geometry={"halves_to_even": True},
         witness=Witness("resize", {"size": 1, "rounding": "round_prefer_ceil"}, [1, 2], defined=[2], departed=[1]),
     ),

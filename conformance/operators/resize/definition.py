@@ -81,14 +81,16 @@ def _coordinate(
     if length == 1 and rule in ("pytorch_half_pixel", "align_corners"):
         return Fraction(0)
     is_tabled = resize.mode == "cubic" and not resize.antialias and "cubic_from_table" in conventions
-    is_picked = resize.mode == "nearest"
     shift = 0 if rule in ("align_corners", "asymmetric") else _HALF
     step = Fraction(size - 1, length - 1) if rule == "align_corners" else 1 / scale
-    place = np.float32(output + shift)
-    if is_picked and "float32_quotient" in conventions:
-        by = (np.float32(step.numerator), np.float32(step.denominator)) if rule == "align_corners" else (1, scale)
+    place, picking = np.float32(output + shift), conventions if resize.mode == "nearest" else set()
+    if "float32_quotient" in picking or "float32_quotient_snaps_halves" in picking:
+        by = (step.numerator, step.denominator) if rule == "align_corners" else (1, scale)
         scaled = Fraction(float(place * np.float32(by[0]) / np.float32(by[1])))
-    elif is_tabled or (is_picked and "float32_product" in conventions):
+    elif "float32_reciprocal" in picking:
+        rounded = place * (np.float32(size) * (np.float32(1) / np.float32(length)))
+        scaled = Fraction(float(rounded)) if step == Fraction(size, length) else (output + shift) * step
+    elif is_tabled or "float32_product" in picking:
         scaled = Fraction(float(place * np.float32(step)))
     else:
         scaled = (output + shift) * step
@@ -115,6 +117,9 @@ def _taps(resize: Resize, coordinate: Fraction, size: int, scale: Fraction, conv
 def _nearest(rounding: str, coordinate: Fraction, conventions: Set[str]) -> int:
     if rounding in ("floor", "ceil"):
         return math.floor(coordinate) if rounding == "floor" else math.ceil(coordinate)
+    half = math.floor(coordinate) + _HALF
+    if "float32_quotient_snaps_halves" in conventions and abs(coordinate - half) < 1e-6:
+        coordinate = half
     if "nearest_halves_to_even" in conventions:
         return round(coordinate)
     return math.ceil(coordinate - _HALF) if rounding == "round_prefer_floor" else math.floor(coordinate + _HALF)

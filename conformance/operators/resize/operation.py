@@ -18,7 +18,8 @@ from conformance.operators.spatial import SpatialOperation
 
 _LARGEST_SCALE = 2.0**31
 _LONGEST_PERIOD = 10
-_SEARCHED_SIZES = range(1, 641)
+_EXACT_SCALES = {Fraction(2) ** power for power in range(-8, 9)}
+_SMALL_SIZES, _RARE_SIZES = range(1, 17), range(1, 2049)
 """Where to look for sizes at which conventions part."""
 _SEARCHED_CELLS = 1 << 12
 """No longer output is tried there."""
@@ -112,7 +113,10 @@ class Resize(SpatialOperation):
         axis = ResizedAxis(size=size, length=length, scale=scale or Fraction(1), **method)
         if self.mode == "cubic" and rules.cubic_steps and not self.antialias:
             return replace(axis, arithmetic="product", steps=rules.cubic_steps)
-        return replace(axis, arithmetic=rules.arithmetic) if self.mode == "nearest" else axis
+        is_of_sizes = axis.line[0] * length == size
+        if self.mode != "nearest" or (rules.arithmetic == "reciprocal" and not is_of_sizes):
+            return axis
+        return replace(axis, arithmetic=rules.arithmetic)
 
     def extents(self, sizes: Shape, rules: Rules) -> list[tuple[int, Fraction]]:
         """Each axis's length and scale."""
@@ -254,14 +258,25 @@ def _equivalents(resize: Resize, shape: Shape) -> list[Resize]:
 @lru_cache(maxsize=256)
 def _parting_sizes(resize: Resize) -> list[int]:
     """For a resize of one axis. Rounding moves a length or a pick at rare sizes, which follow no period."""
-    variants = [NONE, *({known.name} for known in resize.operator.conventions if known.geometry)]
-    rules = [resize.rules(conventions) for conventions in variants]
-    found, kinds = [], [0] * len(rules)
-    for size in _SEARCHED_SIZES:
-        if resize.extents((size,), rules[0])[0][0] > _SEARCHED_CELLS:
+    every = [Rules(), *(Rules(**known.geometry) for known in resize.operator.conventions if known.geometry)]
+    rounding = [
+        rules for rules in every if rules.length == "float32" or (rules.arithmetic != "exact" and not resize.rounds)
+    ]
+    is_exact = resize.scale and (as_fraction(resize.scale[0]) in _EXACT_SCALES)
+    rare = [] if is_exact or (resize.size and resize.rounds) else _separating(resize, [Rules(), *rounding], _RARE_SIZES)
+    return [*_separating(resize, every, _SMALL_SIZES), *rare]
+
+
+def _separating(resize: Resize, variants: Sequence[Rules], sizes: range) -> list[int]:
+    """The least sizes that tell apart all of the variants which any of them does."""
+    found, kinds = [], [0] * len(variants)
+    for size in sizes:
+        if len(set(kinds)) == len(kinds) or resize.extents((size,), Rules())[0][0] > _SEARCHED_CELLS:
             break
-        essences = [_resized(resize, (1, 1, size), one)[0].essence for one in rules]
-        pairs = list(zip(kinds, essences, strict=True))
+        each = (replace(rules, recomputes=rules.recomputes or resize.recomputed) for rules in variants)
+        pairs = [
+            (kind, _resized(resize, (1, 1, size), rules)[0].essence) for kind, rules in zip(kinds, each, strict=True)
+        ]
         if len(set(pairs)) > len(set(kinds)):
             found.append(size)
             kinds = list(map(pairs.index, pairs))
