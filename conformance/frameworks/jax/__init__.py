@@ -67,5 +67,6 @@ FRAMEWORK = Framework(
     named_literals=resizing.NAMED_METHODS,
     environment={"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "JAX_TRACEBACK_FILTERING": "off"},
     driver=Path(__file__).with_name("driver.py"),
+    model_hooks=Path(__file__).with_name("model_hooks.py"),
     capturing=_CAPTURING,
 )
