@@ -3,6 +3,7 @@ version: 1
 defaults: {op: resize, tags: [resize]}
 cases:
   - id: resize-nearest-doubles
+    note: At a whole scale every framework repeats each cell.
     input: {values: [[[[1, 2], [3, 4]]]]}
     params: {scale: 2}
     expect: {values: [[[[1, 1, 2, 2], [1, 1, 2, 2], [3, 3, 4, 4], [3, 3, 4, 4]]]]}
@@ -22,6 +23,7 @@ cases:
     params: {size: [2, 4]}
     matrix: {params.rounding: [round_prefer_floor, round_prefer_ceil, ceil]}
   - id: resize-nearest-corners
+    note: The first and the last output lie on the first and the last cell.
     input: {shape: [1, 2, 3, 4]}
     params: {size: [5, 7], coordinates: align_corners, rounding: round_prefer_ceil}
   - id: resize-nearest-on-an-edge
@@ -29,13 +31,16 @@ cases:
     input: {shape: [1, 1, 14, 26]}
     params: {coordinates: asymmetric, rounding: floor, size: [2, 22]}
   - id: resize-nearest-centre-on-an-edge
+    note: The centre of an output lies just where one cell ends.
     input: {shape: [1, 1, 14, 14]}
     params: {rounding: round_prefer_ceil, size: [1, 23]}
   - id: resize-linear-doubles
+    note: The outputs lie at -0.25, 0.25, 0.75 and 1.25, and the border is repeated.
     input: {values: [[[[0, 8]]]]}
     params: {scale: [1, 2], mode: linear}
     expect: {values: [0, 2, 6, 8]}
   - id: resize-linear-corners
+    note: The outputs lie at 0, 1/3, 2/3 and 1.
     input: {values: [[[[0, 9]]]]}
     params: {size: [1, 4], mode: linear, coordinates: align_corners}
     expect: {values: [0, 3, 6, 9]}
@@ -55,6 +60,7 @@ cases:
     params: {mode: cubic, cubic_a: -0.5, exclude_outside: true}
     matrix: {params.size: [[10, 12], [7, 11]]}
   - id: resize-cubic-coordinates
+    note: One axis grows and the other shrinks.
     input: {shape: [1, 2, 5, 6]}
     params: {size: [8, 5], mode: cubic}
     matrix: {params.coordinates: [half_pixel, align_corners, asymmetric]}
@@ -64,12 +70,15 @@ cases:
     params: {size: [1, 2], mode: linear, antialias: true, exclude_outside: true}
     expect: {values: [5, 7]}
   - id: resize-antialias-cubic
+    note: Only the axis that shrinks gets a wider filter.
     input: {shape: [1, 2, 11, 5]}
     params: {size: [4, 7], mode: cubic, cubic_a: -0.5, antialias: true, exclude_outside: true}
   - id: resize-antialias-repeats-the-border
+    note: ONNX's default, which no other framework has.
     input: {shape: [1, 2, 11, 8]}
     params: {size: [4, 3], mode: linear, antialias: true}
   - id: resize-antialias-corners
+    note: PyTorch and Paddle take the scale of aligned corners here, and do not align them.
     input: {shape: [1, 2, 11, 5]}
     params: {size: [4, 7], mode: linear, antialias: true, exclude_outside: true, coordinates: align_corners}
   - id: resize-scale-as-given
@@ -78,13 +87,16 @@ cases:
     params: {scale: [1, 0.5], mode: linear}
     expect: {values: [2, 10]}
   - id: resize-scale-with-a-rest
+    note: The scale is not the ratio of the two sizes, so it matters which of them places the outputs.
     input: {shape: [1, 2, 5, 7]}
     params: {scale: [1.5, 1.7]}
     matrix: {params.mode: [linear, cubic]}
   - id: resize-scale-keeps-the-length
+    note: The output is as long as the input, and yet is no copy of it.
     input: {shape: [1, 2, 4, 5]}
     params: {scale: [1.2, 1.1], mode: linear}
   - id: resize-scale-nearest
+    note: Scales that give no whole length.
     input: {shape: [1, 2, 5, 7]}
     params: {coordinates: asymmetric, rounding: floor}
     matrix: {params.scale: [[1.1, 2.1], [0.7, 1.5]]}
@@ -94,9 +106,11 @@ cases:
     params: {scale: [1, 0.58], mode: linear}
     expect: {shape: [1, 1, 2, 28]}
   - id: resize-symmetric
+    note: What the rounded length cuts off is shared between both ends.
     input: {shape: [1, 2, 5, 7]}
     params: {scale: [1.5, 0.6], mode: linear, coordinates: half_pixel_symmetric}
   - id: resize-to-one-cell
+    note: The middle of the axis, or its first cell.
     input: {shape: [1, 2, 4, 5]}
     params: {size: [1, 3], mode: linear}
     matrix: {params.coordinates: [half_pixel, pytorch_half_pixel, align_corners]}
@@ -105,33 +119,49 @@ cases:
     input: {shape: [2, 3, 1, 1]}
     params: {size: [4, 5], mode: linear}
   - id: resize-keeps-aspect
+    note: Both axes get the smaller of the two scales, 5/7.
     input: {shape: [1, 1, 4, 7]}
     params: {size: [5, 5], mode: linear, aspect: not_larger}
     expect: {shape: [1, 1, 3, 5]}
   - id: resize-sequence
+    note: One spatial axis.
     input: {shape: [2, 3, 5]}
     params: {size: 8}
     matrix: {params.mode: [nearest, linear, cubic]}
   - id: resize-volume
+    note: Three spatial axes.
     input: {shape: [1, 2, 2, 3, 4]}
     params: {scale: 2}
     matrix: {params.mode: [nearest, linear]}
   - id: resize-channels-last
+    note: The layout of TensorFlow and Keras.
     input: {shape: [2, 4, 5, 3], layout: channels_last}
     params: {size: [7, 3], mode: linear}
+  - id: resize-channels-last-sequence
+    note: As Keras's UpSampling1D.
+    input: {shape: [2, 5, 3], layout: channels_last}
+    params: {scale: 2}
+  - id: resize-channels-last-volume
+    note: As Keras's UpSampling3D.
+    input: {shape: [1, 2, 3, 4, 2], layout: channels_last}
+    params: {scale: 2}
   - id: resize-dtypes
+    note: Frameworks differ in the precision of the weights, and in the dtype that they return.
     input: {shape: [1, 2, 4, 5]}
     params: {size: [7, 3], mode: linear}
     matrix: {input.dtype: [float16, float64, uint8]}
   - id: resize-integers-round-to-even
+    note: 0.5, 1.5, 2.5 and 3.5 go to the even neighbour.
     input: {values: [[[[0, 2, 4, 255]]]], dtype: uint8}
     params: {scale: [1, 2], mode: linear}
     expect: {values: [0, 0, 2, 2, 4, 67, 192, 255]}
   - id: resize-integers-saturate
+    note: A cubic overshoots both ends of the range.
     input: {values: [[[[0, 0, 255, 255]]]], dtype: uint8}
     params: {scale: [1, 2], mode: cubic}
     expect: {values: [0, 0, 0, 58, 197, 255, 255, 255]}
   - id: resize-labels
+    note: A mask of classes, which must not be blended.
     input: {shape: [1, 1, 3, 4], dtype: uint8}
     params: {scale: 2}
   - id: resize-nan
@@ -140,9 +170,11 @@ cases:
     params: {size: [1, 11], mode: linear, coordinates: align_corners}
     expect: {values: [1, 1.5, 2, nan, nan, nan, 4, 4.5, 5, 5.5, 6]}
   - id: resize-infinity
+    note: A weight of 0 must not turn it into NaN.
     input: {values: [[[[1, 2, 3, 4, inf]]]]}
     params: {scale: [1, 2], mode: linear}
   - id: resize-negative-size
+    note: No output has a negative size.
     input: {shape: [1, 1, 3, 3]}
     params: {size: [2, -1]}
     expect: {error: true}

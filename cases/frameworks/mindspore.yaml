@@ -306,3 +306,48 @@ cases:
   - id: defaults-mindspore-mint-nn-ReplicationPad3d
     call: "mindspore.mint.nn.ReplicationPad3d(padding=(1, 2, 3, 0, 0, 1))(x)"
     input: {shape: [1, 2, 4, 5, 7]}
+  - id: defaults-mindspore-ops-interpolate
+    call: "mindspore.ops.interpolate(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-upsample
+    call: "mindspore.ops.upsample(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-nn-Upsample
+    call: "mindspore.nn.Upsample(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-ResizeNearestNeighborV2
+    call: "mindspore.ops.ResizeNearestNeighborV2()(x, (4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-ResizeBilinearV2
+    call: "mindspore.ops.ResizeBilinearV2()(x, (4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-ResizeBicubic
+    call: "mindspore.ops.ResizeBicubic()(x, (4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-ResizeNearestNeighbor
+    call: "mindspore.ops.ResizeNearestNeighbor(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-ops-ResizeLinear1D
+    call: "mindspore.ops.ResizeLinear1D()(x, (7,))"
+    input: {shape: [1, 2, 6]}
+  - id: defaults-mindspore-ops-UpsampleNearest3D
+    call: "mindspore.ops.UpsampleNearest3D()(x, (3, 4, 7))"
+    input: {shape: [1, 2, 2, 3, 4]}
+  - id: defaults-mindspore-ops-UpsampleTrilinear3D
+    call: "mindspore.ops.UpsampleTrilinear3D()(x, (3, 4, 7))"
+    input: {shape: [1, 2, 2, 3, 4]}
+  - id: defaults-mindspore-mint-F-interpolate
+    call: "mindspore.mint.nn.functional.interpolate(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-mint-nn-Upsample
+    call: "mindspore.mint.nn.Upsample(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-mint-F-upsample
+    call: "mindspore.mint.nn.functional.upsample(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-mint-nn-UpsamplingNearest2d
+    call: "mindspore.mint.nn.UpsamplingNearest2d(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-mindspore-mint-nn-UpsamplingBilinear2d
+    call: "mindspore.mint.nn.UpsamplingBilinear2d(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}

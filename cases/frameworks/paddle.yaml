@@ -161,3 +161,18 @@ cases:
   - id: defaults-paddle-fluid-layers-adaptive_pool2d
     call: "paddle.fluid.layers.adaptive_pool2d(x, pool_size=[3, 2])"
     input: {shape: [1, 2, 5, 7]}
+  - id: defaults-paddle-F-interpolate
+    call: "paddle.nn.functional.interpolate(x, size=[4, 7])"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-paddle-F-upsample
+    call: "paddle.nn.functional.upsample(x, size=[4, 7])"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-paddle-nn-Upsample
+    call: "paddle.nn.Upsample(size=[4, 7])(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-paddle-nn-UpsamplingNearest2D
+    call: "paddle.nn.UpsamplingNearest2D(size=[4, 7])(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-paddle-nn-UpsamplingBilinear2D
+    call: "paddle.nn.UpsamplingBilinear2D(size=[4, 7])(x)"
+    input: {shape: [1, 2, 3, 5]}

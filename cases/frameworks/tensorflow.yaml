@@ -160,3 +160,42 @@ cases:
     call: "tf.keras.layers.MaxPooling2D()(x)"
     input: {shape: [1, 5, 7, 2], dtype: float64}
     note: A layer that is not given a dtype computes in float32.
+  - id: defaults-tf-image-resize
+    call: "tf.image.resize(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-keras-layers-UpSampling1D
+    call: "tf.keras.layers.UpSampling1D()(x)"
+    input: {shape: [1, 6, 2]}
+  - id: defaults-tf-keras-layers-UpSampling2D
+    call: "tf.keras.layers.UpSampling2D()(x)"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-keras-layers-UpSampling3D
+    call: "tf.keras.layers.UpSampling3D()(x)"
+    input: {shape: [1, 2, 3, 4, 2]}
+  - id: defaults-tf-keras-layers-Resizing
+    call: "tf.keras.layers.Resizing(height=4, width=7)(x)"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-keras-ops-image-resize
+    call: "tf.keras.ops.image.resize(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-raw_ops-ResizeNearestNeighbor
+    call: "tf.raw_ops.ResizeNearestNeighbor(images=x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-raw_ops-ResizeBilinear
+    call: "tf.raw_ops.ResizeBilinear(images=x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-raw_ops-ResizeBicubic
+    call: "tf.raw_ops.ResizeBicubic(images=x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-v1-image-resize
+    call: "tf.compat.v1.image.resize(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-v1-image-resize_nearest_neighbor
+    call: "tf.compat.v1.image.resize_nearest_neighbor(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-v1-image-resize_bilinear
+    call: "tf.compat.v1.image.resize_bilinear(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}
+  - id: defaults-tf-v1-image-resize_bicubic
+    call: "tf.compat.v1.image.resize_bicubic(x, size=[4, 7])"
+    input: {shape: [1, 3, 5, 2]}

@@ -161,3 +161,24 @@ cases:
   - id: defaults-torch-constant_pad_nd
     call: "torch.constant_pad_nd(x, pad=(1, 2))"
     input: {shape: [1, 2, 7]}
+  - id: defaults-torch-F-interpolate
+    call: "torch.nn.functional.interpolate(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-F-upsample
+    call: "torch.nn.functional.upsample(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-F-upsample_nearest
+    call: "torch.nn.functional.upsample_nearest(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-F-upsample_bilinear
+    call: "torch.nn.functional.upsample_bilinear(x, size=(4, 7))"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-nn-Upsample
+    call: "torch.nn.Upsample(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-nn-UpsamplingNearest2d
+    call: "torch.nn.UpsamplingNearest2d(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}
+  - id: defaults-torch-nn-UpsamplingBilinear2d
+    call: "torch.nn.UpsamplingBilinear2d(size=(4, 7))(x)"
+    input: {shape: [1, 2, 3, 5]}

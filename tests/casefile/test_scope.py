@@ -99,14 +99,13 @@ def test_a_run_compares_what_it_can_and_says_why_not_the_rest(tmp_path):
         ("torch.ao.nn.quantized.Conv2d", "Quantised operators are out of scope"),
         ("torch.ao.nn.qat.Conv2d", "Quantised operators are out of scope"),
         ("onnx.QLinearConv", "Quantised operators are out of scope"),
-        ("keras.layers.SeparableConv2D", "Separable convolution is out of scope"),
-        ("tf.nn.separable_conv2d", "Separable convolution is out of scope"),
+        ("tf.nn.separable_conv2d", "A separable convolution is two calls"),
         ("paddle.vision.ops.deform_conv2d", "Deformable convolution is out of scope"),
         ("mindspore.ops.deformable_conv2d", "Deformable convolution is out of scope"),
         ("keras.layers.ConvLSTM2D", "Recurrent convolution is out of scope"),
         ("flax.linen.ConvLocal", "Locally connected layers are out of scope"),
-        ("torch.nn.functional.interpolate", "out of scope"),
-        ("tf.keras.layers.UpSampling2D", "out of scope"),
+        ("torch.nn.functional.grid_sample", "out of scope"),
+        ("tf.image.crop_and_resize", "out of scope"),
     ],
 )
 def test_an_api_outside_our_scope_is_called_so(name, said):

@@ -9,7 +9,7 @@ OUT_OF_SCOPE = ("(?i)fractional", "(?i)lazy|separable|lstm|deform|backprop|atrou
 LISTING = """
 import re
 
-WANTED = "pool|pad|cropping|reduce_window|conv([123]d|_?transpose|olution|_general|$)"
+WANTED = "pool|pad|cropping|resiz|upsampl|interpolate|reduce_window|conv([123]d|_?transpose|olution|_general|$)"
 
 def main(modules):
     found = [(f"{module}.{name}", getattr(eval(module), name)) for module in modules for name in dir(eval(module))

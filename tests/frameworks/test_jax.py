@@ -12,6 +12,7 @@ from conformance.workers.targets import parse_target
 
 EXCLUDED = {
     "jax.lax.padtype_to_pads": "computes widths, not a tensor",
+    r"ResizeMethod|numpy\.resize": "a list of names, and a reshape that repeats",
     "_shape_tuple|_permutations": "these compute shapes and orders, not a tensor",
     "conv_general_dilated_(local|patches)": "one has other weights for each window, and one has none",
     r"flax\.\w+\.(min_)?pool$": "other reductions than a max or an average",
@@ -27,7 +28,7 @@ def session():
 
 
 def test_every_public_pooling_and_padding_function_is_declared_or_excluded(session):
-    modules = ["jax.lax", "jax.numpy", "jax.nn", "flax.linen", "flax.nnx"]
+    modules = ["jax.lax", "jax.numpy", "jax.nn", "jax.image", "flax.linen", "flax.nnx"]
     assert public_callables(session, modules, EXCLUDED, "import flax.linen, flax.nnx") == set(FRAMEWORK.by_name)
 
 

@@ -22,11 +22,14 @@ EXCLUDED = {
     "(Ext|_ext)$": "the undocumented names behind `mint`",
     r"ops\.(Conv[23]D|DepthwiseConv|MaxUnpool)": "the primitives behind the declared functions and layers",
     "BnAct|Thor": "a convolution with more attached",
+    "(?i)crop_?and_?resize|ResizeArea": "resize a region, or by a filter that we do not have",
+    r"upsample_\w+_op$": "the primitives behind the declared layers",
     "(?i)unique": "finds unique elements",
     r"ops\.[Pp]adding$": "deprecated; widens a last axis of length 1 to a given length",
 }
 ON_CPU = [api for api in FRAMEWORK.apis if not re.search(r"mint\.(?!.*(?i:adaptive_?max_?pool2d))", api.name)]
-NO_CPU_KERNEL = [api for api in FRAMEWORK.apis if api not in ON_CPU]
+MINT_RESIZES = [api for api in FRAMEWORK.apis if api not in ON_CPU and api.op == "resize"]
+NO_CPU_KERNEL = [api for api in FRAMEWORK.apis if api not in [*ON_CPU, *MINT_RESIZES]]
 OVERLOADED = ["mindspore.mint.nn.functional.conv1d", "mindspore.mint.nn.functional.conv3d"]
 LIMITS = {
     "mindspore.nn.Pad": "only 'paddings' up to 4 dims is supported",
@@ -90,6 +93,11 @@ def test_lowered_calls_equal_the_definition(mindspore, api):
     outcomes = {disagreement(mindspore, program, x, repeats=1) for program, x in without_crops(api)}
     limit = LIMITS.get(api.name)
     assert {outcome for outcome in outcomes if not (outcome and limit and limit in outcome)} == {None}
+
+
+def test_the_resizes_of_mint_equal_the_definition_where_they_find_a_cpu_kernel(mindspore):
+    outcomes = {disagreement(mindspore, *trial, repeats=1) for api in MINT_RESIZES for trial in trials(api, FIRST)}
+    assert {outcome for outcome in outcomes if not re.search(FRAMEWORK.no_kernel, outcome or "")} == {None}
 
 
 @each(NO_CPU_KERNEL)

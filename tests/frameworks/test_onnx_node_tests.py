@@ -5,6 +5,7 @@ import pytest
 
 from conformance import reference
 from conformance.adapters.call import Symbol, X
+from conformance.core.errors import InvalidCase
 from conformance.frameworks.onnxruntime import FRAMEWORK
 from conformance.programs.translation import lift
 from conformance.workers.starting import session_for
@@ -49,6 +50,8 @@ OVERHANG = "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode
 FOUR_DIGITS = "test_averagepool_2d_ceil_last_window_starts_on_pad"
 # Our operators end at three.
 FOUR_SPATIAL_AXES = "test_maxunpool_export_4d"
+# We resize whole images, and these resize a region.
+REGION = "tf_crop_and_resize"
 
 
 @pytest.fixture(scope="module")
@@ -76,13 +79,21 @@ def passes(example, conventions=(), tolerance=None):
 
 
 def test_the_examples_cover_every_declared_operator(examples):
-    assert len(examples) >= 70
+    assert len(examples) >= 110
     assert {example["api"] for example in examples.values()} == set(FRAMEWORK.by_name)
 
 
 def test_all_but_two_examples_pass_by_the_definition_at_a_tight_tolerance(examples):
-    in_scope = {name: example for name, example in examples.items() if name != FOUR_SPATIAL_AXES}
+    in_scope = {name: example for name, example in examples.items() if name != FOUR_SPATIAL_AXES and REGION not in name}
     assert {name for name, example in in_scope.items() if not passes(example)} == {OVERHANG, FOUR_DIGITS}
+
+
+def test_a_region_of_interest_is_refused(examples):
+    regions = [example for name, example in examples.items() if REGION in name]
+    assert regions
+    for example in regions:
+        with pytest.raises(InvalidCase, match=REGION):
+            passes(example)
 
 
 def test_one_example_counts_the_ceil_overhang(examples):

@@ -17,9 +17,11 @@ EXCLUDED = {
     "onnx.CenterCropPad": "takes a target shape, not widths; the standard defines it by Pad and Slice",
 }
 LISTING = """
+import re
+
 def main():
     names = (schema.name for schema in onnx.defs.get_all_schemas())
-    return [f"onnx.{name}" for name in names if "pool" in name.lower() or "Pad" in name or "Conv" in name]
+    return [f"onnx.{name}" for name in names if re.search("[Pp]ool|Pad|Conv|Resize|Upsample", name)]
 """
 WINDOW = {"kernel": [2, 3], "stride": [2, 1], "dilation": [1, 2], "padding": [[1, 0], [2, 1]], "ceil_mode": True}
 PADS = [[0, 1], [0, 0], [1, 2], [3, 0]]

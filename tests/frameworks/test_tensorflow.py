@@ -31,6 +31,9 @@ EXCLUDED = {
     "Quantized": "takes quantised tensors and their ranges",
     r"raw_ops\..*Conv|^tf\.conv$": "the kernels behind the declared convolutions",
     "ThreadPool|Queue|Dataset|Decode": "input pipelines",
+    "(?i)crop_?and_?resize|resize_(image_)?with_|Resize_?Area": "resize a region, or by a filter that we do not have",
+    "ResizeMethod|TensorListResize|suppression_padded": "these resize no tensor",
+    r"image\.pad_": "place an image on a canvas, by calling a declared pad",
     "required_space_to_batch_paddings": "computes widths, and pads nothing",
 }
 
@@ -47,7 +50,8 @@ def lowered(name, op, params, x):
 
 def test_every_public_callable_is_declared_or_excluded(in_mode):
     modules = ["tf", "tf.nn", "tf.raw_ops", "tf.experimental.numpy", "tf.keras.layers", "tf.keras.ops"]
-    found = public_callables(in_mode("eager"), [*modules, "tf.keras.ops.nn", "tf.keras.ops.numpy"], EXCLUDED)
+    modules += ["tf.keras.ops.nn", "tf.keras.ops.numpy", "tf.keras.ops.image", "tf.image", "tf.compat.v1.image"]
+    found = public_callables(in_mode("eager"), modules, EXCLUDED)
     assert found == {api.name for api in PYTHON}
 
 

@@ -18,6 +18,7 @@ from conformance.workers.targets import parse_target
 EXCLUDED = {
     r"^torch\.(\w+_)?convolution": "the undocumented kernels behind the declared convolutions",
     r"^torch\.(quantized|mkldnn)_": "for quantised or oneDNN tensors",
+    "resize_as_": "reallocates a tensor",
     "sspaddmm": "a matrix product",
 }
 F = "torch.nn.functional"

@@ -13,6 +13,8 @@ from conformance.workers.targets import parse_target
 EXCLUDED = {
     "tvm.topi.nn.pool_grad": "a gradient",
     "tvm.topi.nn.get_pad_tuple": "these compute widths, not a tensor",
+    r"image\.(get_pad_tuple|pad)$": "imported there from topi.nn",
+    "crop_and_resize": "resizes regions",
     "tvm.topi.nn.get_padded_shape": "computes a shape, not a tensor",
     r"topi\.nn\.(?!conv2d_nchw$|conv2d_transpose_nchw$|conv3d_ncdhw$).*conv": "other forms of the declared ones",
 }
@@ -39,7 +41,8 @@ def windowed(rank):
 
 
 def test_every_public_pooling_and_padding_function_is_declared_or_excluded(session):
-    assert public_callables(session, ["tvm.relax.op.nn", "tvm.topi.nn"], EXCLUDED) == set(FRAMEWORK.by_name)
+    modules = ["tvm.relax.op.nn", "tvm.relax.op.image", "tvm.topi.nn", "tvm.topi.image"]
+    assert public_callables(session, modules, EXCLUDED) == set(FRAMEWORK.by_name)
 
 
 @pytest.mark.parametrize("api", FRAMEWORK.apis, ids=lambda api: api.name)

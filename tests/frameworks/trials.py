@@ -41,6 +41,7 @@ def uneven_operations(spatial, layout):
         yield "adaptive_max_pool", {"output_size": size}
         yield "adaptive_max_pool", {"output_size": size, "indices": True}
     yield from _convolutions(spatial)
+    yield from _resizes(spatial)
     widths = [[1, 2], [3, 0], [0, 1]][:spatial]
     pads = [[0, 0], [0, 0], *widths] if layout == FIRST else [[0, 0], *widths, [0, 0]]
     yield from (("pad", {"pads": pads, "mode": mode}) for mode in PAD_MODES)
@@ -62,6 +63,20 @@ def _convolutions(spatial):
     for numbering in ("plane", "tensor"):
         yield "max_unpool", {**window, "padding": [1, 0, 0][:spatial], "output_size": None, "numbering": numbering}
         yield "max_unpool", {**window, "output_size": [18, 29, 5][:spatial], "numbering": numbering}
+
+
+def _resizes(spatial):
+    """Of the sizes in `trials`, to lengths at which float32 holds every coordinate."""
+    size, corners = {"size": [4, 18, 16][:spatial]}, {"size": [15, 33, 7][:spatial], "coordinates": "align_corners"}
+    yield "resize", {"scale": [2, 4, 1][:spatial], "coordinates": "asymmetric", "rounding": "floor"}
+    yield "resize", {**size, "coordinates": "asymmetric", "rounding": "floor"}
+    yield "resize", {"scale": [2, 4, 1][:spatial], "mode": "linear"}
+    yield "resize", {**size, "mode": "linear"}
+    yield "resize", {**corners, "mode": "linear"}
+    yield "resize", {**size, "mode": "linear", "antialias": True, "exclude_outside": True}
+    yield "resize", {**size, "mode": "cubic"}
+    yield "resize", {**corners, "mode": "cubic"}
+    yield "resize", {**size, "mode": "cubic", "cubic_a": -0.5, "exclude_outside": True}
 
 
 def trials(api, layout):

@@ -12,11 +12,12 @@ from conformance.core.dtypes import DTYPES, FLOATS, finite_range, numpy_dtype, s
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
 from conformance.kernels.compute import OnKernels
-from conformance.kernels.task import PAD_MODES
+from conformance.kernels.task import INTEGER_GRID, PAD_MODES
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.causes import computable_conventions
 from conformance.operators.pooling import NUMBERINGS
 from conformance.operators.pooling.sliding_params import PADDINGS
+from conformance.operators.resize.params import ASPECTS, COORDINATE_RULES, MODES, ROUNDINGS
 
 ON_KERNELS = [op for op, operator in OPERATORS.items() if isinstance(operator.forward, OnKernels)]
 
@@ -66,7 +67,8 @@ def draw_case(rng, op):
     layout, rank = rng.choice([FIRST, LAST]), rng.randint(0, 5) if op == "pad" else rng.randint(3, 5)
     shape = [rng.randint(1, 4 if rank == 5 else 7) if rng.random() < 0.98 else 0 for _ in range(rank)]
     if op != "pad":
-        shape[0], shape[1 if layout == FIRST else -1] = rng.randint(1, 2), rng.randint(1, 3)
+        most = (2, 2 if rank == 3 else 1) if op == "resize" else (2, 3)  # Exact fractions are slow.
+        shape[0], shape[1 if layout == FIRST else -1] = (rng.randint(1, count) for count in most)
     relevant = [known.name for known in OPERATORS[op].conventions if not (known.excuse or known.is_slip)]
     conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(computable_conventions(), 1)
     operation = resolve(op, _draw_params(rng, op, rank), rank, layout)
@@ -81,6 +83,8 @@ def _draw_params(rng, op, rank):
         pads = [[rng.choice([0, 0, 1, 2, -1, -2, 9 // rank]) for _ in "be"] for _ in range(rank)]
         value = rng.choice([0, 1, 7, -3, 0.1, 300, 2**53 + 3, 2**63 - 1, np.nan, -np.inf])
         return {"pads": pads, "mode": rng.choice(["constant", *PAD_MODES]), "value": value}
+    if op == "resize":
+        return _draw_resize(rng, rank - 2)
     params = {"indices": rng.choice([False, *NUMBERINGS])} if op in ("max_pool", "adaptive_max_pool") else {}
     if op in ("adaptive_max_pool", "adaptive_avg_pool"):
         return params | {"output_size": [rng.choice([None, 1, 2, 3, rng.randint(-1, 8)]) for _ in range(rank - 2)]}
@@ -101,14 +105,43 @@ def _draw_params(rng, op, rank):
     return params
 
 
-def assert_same(actual, expected, operation, note=""):
-    """Exact, but for the last place of a power or root."""
+def _draw_resize(rng, spatial):
+    if rng.random() < 0.5:
+        sizes = [rng.randint(1, 10 // spatial) if rng.random() < 0.98 else rng.randint(-1, 0) for _ in range(spatial)]
+        extent = {"size": sizes, "aspect": rng.choice([ASPECTS[0], *ASPECTS[:: 1 if spatial < 3 else 3]])}
+    else:
+        extent = {"scale": rng.choices([1, 0.5, 0.6, 0.75, 1.1, 1.5, 2, 7 / 3, 3][: 12 - 2 * spatial], k=spatial)}
+    return extent | {
+        "mode": rng.choice(MODES),
+        "coordinates": rng.choice(COORDINATE_RULES),
+        "rounding": rng.choice(ROUNDINGS),
+        "cubic_a": rng.choice([-0.75, -0.5, -1]),
+        "exclude_outside": rng.random() < 0.4,
+        "antialias": rng.random() < 0.4,
+    }
+
+
+def _assert_same_blend(got, wanted, x, note):
+    """The definition sums exact fractions. The kernel sums in float64, which can tip the one rounding after it."""
+    dtype, cells = x.dtype.name, x.astype(np.float64)
+    of_sums = 256 * unit_roundoff("float64") * np.abs(cells[np.isfinite(cells)]).max(initial=0)
+    if dtype in FLOATS:
+        rtol, atol = 2 * unit_roundoff(dtype), of_sums + smallest_subnormal(dtype)
+    else:
+        rtol, atol = 0, np.ceil(of_sums) if of_sums * INTEGER_GRID > 1 else 0
+    np.testing.assert_allclose(got.astype(np.float64), wanted.astype(np.float64), rtol, atol, err_msg=note)
+
+
+def assert_same(actual, expected, operation, note="", x=None):
+    """Exact, but for the last place of a power, a root or a blend of the cells of `x`."""
     note = f"{operation} {note}"
     assert (actual.values.shape, actual.values.dtype) == (expected.values.shape, expected.values.dtype), note
     dtype = expected.values.dtype.name
     got, wanted = (each.values.astype(np.float64 if dtype in FLOATS else np.int64) for each in (actual, expected))
     if operation.op == "lp_pool" and dtype == "float64":
         np.testing.assert_allclose(got, wanted, rtol=64 * unit_roundoff(dtype), err_msg=note)
+    elif operation.op == "resize" and operation.rounds:
+        _assert_same_blend(got, wanted, x, note)
     else:
         np.testing.assert_array_equal(got, wanted, err_msg=note)
     assert (actual.indices is None) == (expected.indices is None), note
@@ -124,7 +157,8 @@ def assert_follows_definition(compute, operation, x, conventions=frozenset()):
         with pytest.raises(InvalidCase):
             compute(operation, x, conventions)
         return "invalid"
-    assert_same(compute(operation, x, conventions), expected, operation, f"{x.dtype} {x.shape} {sorted(conventions)}")
+    note = f"{x.dtype} {x.shape} {sorted(conventions)}"
+    assert_same(compute(operation, x, conventions), expected, operation, note, x)
     return "values" if expected.values.size else "empty"
 
 

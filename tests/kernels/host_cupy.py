@@ -17,7 +17,7 @@ _BEFORE = """
 #define __global__
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
-extern "C" { double fabs(double), sqrt(double), pow(double, double); }
+extern "C" { double fabs(double), sqrt(double), pow(double, double), rint(double), trunc(double), floor(double); }
 static struct { unsigned x; } blockIdx, threadIdx;
 static int offered[32][64], shuffles;
 static int __shfl_down_sync(unsigned, int word, int distance) {

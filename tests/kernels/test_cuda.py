@@ -282,6 +282,13 @@ def test_nvrtc_compiles_the_shared_kernels_for_an_old_gpu(dtype):
         assert f".entry {launch.kernel}(" in ptx_of(launch.source, 75)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "uint8"])
+def test_nvrtc_compiles_the_blend_of_a_resize(dtype):
+    task = task_for(resolve("resize", {"scale": 2, "mode": "cubic"}, 4), (1, 2, 4, 6), dtype, frozenset())
+    ptx = ptx_of(planning.blend_plan(task).source, 75)
+    assert ".entry blend(" in ptx and ".ftz" not in ptx
+
+
 @pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
 @pytest.mark.parametrize(("shape", "layout"), [((256, 64, 112, 112), FIRST), ((256, 112, 112, 64), LAST)])
 def test_a_tile_stays_in_registers_loads_vectors_and_keeps_subnormals(op, shape, layout):

@@ -17,6 +17,8 @@ from conformance.operators import CONVENTIONS, OPERATORS
 CURVED = ("max_pool", "adaptive_max_pool", "lp_pool")
 AFFINE = [op for op in OPERATORS if op not in CURVED]
 ROUGH = {"lp_without_abs", "max_starts_at_float32_lowest"}
+FORWARD_ONLY = {"antialias_repeats_first_row"}
+"""Faults of a forward pass, whose framework still has the definition's gradient."""
 COUNTS = [120, pytest.param(3000, marks=pytest.mark.accept)]
 
 
@@ -27,7 +29,7 @@ def drawn(op, count):
         operation, x, conventions = draw_case(rng, op)
         cells = (numbers.permutation(x.size) + 1.0) * numbers.choice([-1, 1], x.size)
         # A NaN, a floor or the root of a negative sum in place of an answer has no derivative.
-        smooth = {name for name in conventions if not CONVENTIONS[name].non_finite} - ROUGH
+        smooth = {name for name in conventions if not CONVENTIONS[name].non_finite} - ROUGH - FORWARD_ONLY
         problem = Problem.generated(operation, np.asarray(cells.reshape(x.shape)), frozenset(smooth))
         try:
             yield problem, np.asarray(numbers.integers(-9, 10, problem.output_shape()), "float64")

@@ -73,8 +73,12 @@ def test_the_public_names_are_the_operators_and_vjp():
     assert sorted(reference.__all__) == sorted([*OPERATORS, "vjp"])
 
 
-# Those that need further operands are held to their witnesses, in operators/test_conventions.py.
-@pytest.mark.parametrize("name", [name for name in computable_conventions() if not CONVENTIONS[name].witness.operands])
+OF_RESIZE = [name for name in computable_conventions() if CONVENTIONS[name].witness.op == "resize"]
+WITHOUT_OPERANDS = [name for name in computable_conventions() if not CONVENTIONS[name].witness.operands]
+
+
+# Those that need further operands, and resize's, are held to their witnesses, in operators/test_conventions.py.
+@pytest.mark.parametrize("name", [name for name in WITHOUT_OPERANDS if name not in OF_RESIZE])
 def test_each_convention_departs_from_the_definition_as_described(name):
     op, params, row, defined, departed = DEPARTURES[name]
     np.testing.assert_array_equal(answers(op, params, row), [defined] * 2)

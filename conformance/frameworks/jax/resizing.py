@@ -1,11 +1,14 @@
 """`jax.image.resize`, which is told the output's whole shape, and antialiases unless it is told not to."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from conformance.adapters import Api, Input, NotInvolved, Symbol
 from conformance.frameworks import beyond, resizing
 from conformance.frameworks.resizing import AREA, CENTRE, CUBIC, KEYS, LINEAR, Filter, Switch, WholeExtent
 
 _SHAPE = WholeExtent("size")
-_FILTERS = {
+_FILTERS: dict[str, Mapping[str, Any]] = {
     "nearest": CENTRE,
     **dict.fromkeys(("linear", "bilinear", "trilinear", "triangle"), LINEAR),
     **dict.fromkeys(("cubic", "bicubic", "tricubic"), KEYS),
@@ -27,7 +30,7 @@ APIS = [
             "shape": _SHAPE,
             "method": Filter(_FILTERS),
             "antialias": Switch.to(resizing.ANTIALIAS, default=True, matters=resizing.blends),
-            "precision": NotInvolved(default=PRECISIONS[-1]),
+            "precision": NotInvolved(default=Symbol("Precision.HIGHEST")),  # As its signature shows it.
         },
         ranks=range(1, 6),
         any_layout=True,

@@ -23,6 +23,10 @@ def _parameters(filters: Mapping[str, Mapping[str, Any]]) -> Parameters:
     }
 
 
+def _first(parameters: Parameters, count: int) -> Parameters:
+    return dict(list(parameters.items())[:count])
+
+
 def _scale_needs_recomputing(arguments: Mapping[str, Any], meaning: Meaning, shape: tuple[int, ...]) -> str | None:
     is_refused = meaning.scale and meaning.rank < 5 and not arguments["recompute_scale_factor"]
     return "takes a scale_factor for this mode only with recompute_scale_factor=True" if is_refused else None
@@ -61,5 +65,10 @@ APIS = [
 ]
 MINT = [
     function("mint.nn.functional.interpolate", "resize", "input", _AS_TORCH, rules=_RULES),
+    function("mint.nn.functional.upsample", "resize", "input", _first(_AS_TORCH, 4), rules=_RULES[:1]),
     layer("mint.nn.Upsample", "resize", "input", _AS_TORCH, rules=_RULES),
+    *(
+        layer(f"mint.nn.Upsampling{name}2d", "resize", "input", _first(_AS_TORCH, 2), spatial=2, fixed=method)
+        for name, method in (("Nearest", FLOOR), ("Bilinear", LINEAR | resizing.CORNERS))
+    ),
 ]

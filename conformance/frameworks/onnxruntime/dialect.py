@@ -114,8 +114,8 @@ def _resize_inputs(keywords: dict[str, Any], opset: int) -> list[Symbol | None]:
     for name in ("cubic_coeff_a", "extrapolation_value"):
         if type(keywords.get(name)) is int:
             keywords[name] = float(keywords[name])
-    if opset < 18 and whole_numbers(keywords.get("sizes")) and whole_numbers(axes := keywords.get("axes")):
-        given = f"dict(zip(np.arange(len(x.shape))[{list(axes)}], {literal(keywords['sizes'])}))"
+    if opset < 18 and whole_numbers(keywords.get("sizes")) and whole_numbers(keywords.get("axes")):
+        given = f"dict(zip(np.arange(len(x.shape))[{list(keywords['axes'])}], {literal(keywords['sizes'])}))"
         keywords["sizes"] = Symbol(f"[{given}.get(*axis) for axis in enumerate(x.shape)]")
         del keywords["axes"]
     if opset < 11:

@@ -21,7 +21,7 @@ class _ResizedAxes(Axes):
     """Written with sizes, so that the call holds for any batch."""
 
     turn = 0
-    means = ("size",)  # type: ignore[assignment]
+    means = ("size",)
 
     def lift(self, value: Any, draft: Draft) -> None:
         own = Draft(draft.shape, draft.dtype, len(draft.shape), 0, draft.neutral)

@@ -51,7 +51,7 @@ def _image_layer(name: str, method: Mapping[str, Any]) -> Api:
     return Api(f"paddle.nn.Upsampling{name}2D", "resize", parameters, applied={"x": _X}, spatial=2, fixed=method)
 
 
-_ANTIALIAS: Parameters = {"antialias": Switch.to(resizing.ANTIALIAS, keyword_only=True)}
+_ANTIALIAS: Parameters = {"antialias": Switch.to(resizing.ANTIALIAS)}
 APIS = [
     Api(
         "paddle.nn.functional.interpolate",

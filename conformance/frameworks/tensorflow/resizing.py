@@ -24,7 +24,7 @@ from conformance.frameworks.tensorflow.keras import FORMAT, layer
 from conformance.frameworks.tensorflow.raw import raw_op
 
 _SIZE = Extent("size", forms=("spatial",))
-_FILTERS = {"bilinear": LINEAR, "nearest": CENTRE, "bicubic": KEYS}
+_FILTERS: dict[str, Mapping[str, Any]] = {"bilinear": LINEAR, "nearest": CENTRE, "bicubic": KEYS}
 _OTHER_FILTERS = ("lanczos3", "lanczos5", "gaussian", "mitchellcubic")
 _ANTIALIAS = Switch.to(resizing.ANTIALIAS)
 _KEEP_ASPECT = Switch.to({"aspect": "not_larger", "recomputed": True})
@@ -66,7 +66,7 @@ def _of_version_1() -> Api:
     methods: list[Mapping[str, Any]] = [{"mode": mode, **UNCENTRED} for mode in ("linear", "nearest", "cubic")]
     methods.append(AREA)
     method = Filter({**dict(zip(_WORDS.values(), methods, strict=True)), **dict(enumerate(methods))}, default=0)
-    own = {"method": method, "align_corners": resizing.ALIGN_CORNERS, "preserve_aspect_ratio": _KEEP_ASPECT}
+    own: Parameters = {"method": method, "align_corners": resizing.ALIGN_CORNERS, "preserve_aspect_ratio": _KEEP_ASPECT}
     return _image_function("tf.compat.v1.image.resize", own)
 
 

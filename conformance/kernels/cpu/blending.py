@@ -158,7 +158,7 @@ def _summing(is_float32: bool) -> Kernel:
             for cell in range(count):
                 total = read(totals, cell, np.float64)
                 if own >= INT8:
-                    store_integer(out, row * count + cell, own, np.int64(min(max(_whole(total, integers), low), high)))
+                    store_integer(out, row * count + cell, own, int(min(max(_whole(total, integers), low), high)))
                 else:
                     store_float(out, row * count + cell, own, total)
 

@@ -14,7 +14,8 @@ INLINE Taps taps_of(const Problem* problem, int number, Index output) {
     const Index* table = (const Index*)problem->axes;
     const Axis axis = problem->axes[number];
     const Index first = table[axis.starts + output];
-    return {table + axis.cells + first, (const double*)table + axis.weights + first, table[axis.starts + output + 1] - first};
+    const Index count = table[axis.starts + output + 1] - first;
+    return {table + axis.cells + first, (const double*)table + axis.weights + first, count};
 }
 
 INLINE double number_of(Element cell) {
@@ -26,7 +27,8 @@ INLINE Element stored(const Problem* problem, double total) {
     if constexpr (FLOATING) return narrowed(total);
     else {
         total = rint(total * problem->grid) / problem->grid;
-        total = problem->integers == TRUNCATED ? trunc(total) : problem->integers == HALVES_UP ? floor(total + 0.5) : rint(total);
+        if (problem->integers == TRUNCATED) total = trunc(total);
+        else total = problem->integers == HALVES_UP ? floor(total + 0.5) : rint(total);
         return (Element)smaller(larger(total, problem->low), problem->high);
     }
 }

@@ -35,12 +35,10 @@ def error_bound(resize: Resize, problem: Problem, block: Block, size: Array, rou
 
 def gradient_error_bound(resize: Resize, problem: Problem, block: Block, rounding: Rounding) -> Array:
     axes, missing = resize.resized(problem.x.shape, problem.conventions), resize.missing_axes
-    tables = [
-        (magnitudes.transposed, errors.transposed)
-        for magnitudes, errors in (_tables(one, rounding.unit) for one in axes)
-    ]
+    forward = (_tables(axis, rounding.unit) for axis in axes)
+    tables = [(magnitudes.transposed, errors.transposed) for magnitudes, errors in forward]
     dy = fitted(problem.operands[DY.name], problem.forward.output_shape())[(None,) * missing]
-    return _bound(resize, tables, dy, (slice(0, 1),) * missing + block, rounding)[(0,) * missing]
+    return _as_given(resize, _bound(resize, tables, dy, (slice(0, 1),) * missing + block, rounding))
 
 
 def gradient_roundings(resize: Resize, shape: Shape, rounding: Rounding) -> float:
@@ -52,7 +50,7 @@ def float32_error(resize: Resize, problem: Problem) -> Array:
     unit, missing = unit_roundoff("float32"), resize.missing_axes
     tables = [_tables(axis, unit) for axis in resize.resized(problem.x.shape, problem.conventions)]
     block = tuple(slice(0, length) for length in resize.full_shape(problem.output_shape()))
-    return _bound(resize, tables, problem.x[(None,) * missing], block, Rounding(unit, unit))[(0,) * missing]
+    return _as_given(resize, _bound(resize, tables, problem.x[(None,) * missing], block, Rounding(unit, unit)))
 
 
 def near(resize: Resize, problem: Problem, marked: Array) -> Array:
@@ -61,10 +59,12 @@ def near(resize: Resize, problem: Problem, marked: Array) -> Array:
     for axis in resize.resized(problem.x.shape, problem.conventions):
         cells, _ = taps(axis, margin=1)
         blends.append(Blend.of(axis.size, cells.clip(0, axis.size - 1), np.ones(cells.shape)))
-    return (
-        _blended(resize, marked.astype("float64")[(None,) * resize.missing_axes], blends)[(0,) * resize.missing_axes]
-        > 0
-    )
+    return _as_given(resize, _blended(resize, marked.astype("float64")[(None,) * resize.missing_axes], blends)) > 0
+
+
+def _as_given(resize: Resize, full: Array) -> Array:
+    """Without the axes that the input lacks."""
+    return full.reshape(full.shape[resize.missing_axes :])
 
 
 @lru_cache(maxsize=64)
