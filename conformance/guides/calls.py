@@ -173,17 +173,30 @@ def meant(case: Case) -> dict[str, str]:
     return {neutral: name for name in given(case) for neutral in kinds[name].means}
 
 
+def _has_an_alternative(api: Api, name: str, case: Case) -> bool:
+    parameters = OPERATORS[case.op].parameters.parameters
+    return any(parameters[meant].alternative for meant in api.all_parameters[name].means if meant in parameters)
+
+
 @cache
 def companions(api: Api) -> dict[str, tuple[str, Any]]:
-    """The arguments that are defined only beside another, each with that other's name and value."""
-    found = {}
-    for case in (case for case in usual_calls(api) if case.input.layout == default_layout(api)):
+    """The arguments that are defined only beside one value of another, each with that other's name and value."""
+    found, cases = {}, [case for case in usual_calls(api) if case.input.layout == default_layout(api)]
+    words = {(name, value) for case in cases for name, value in given(case).items() if isinstance(value, str)}
+    for case in cases:
         values = given(case)
         bare = {name: value for name, value in values.items() if is_essential(api, name)}
+        if not meaning_of(api, written(api, bare), case.input.shape):
+            # One of two arguments that stand in for each other is as essential as a required one.
+            bare |= {name: value for name, value in values.items() if _has_an_alternative(api, name, case)}
         for name in (name for name in values if name not in bare):
             alone = bare | {name: values[name]}
             if not meaning_of(api, written(api, alone), case.input.shape):
                 for other in values:
-                    if meaning_of(api, written(api, alone | {other: values[other]}), case.input.shape):
+                    tried = [values[other], *(word for of, word in words if of == other and word != values[other])]
+                    own, *rivals = (
+                        meaning_of(api, written(api, alone | {other: one}), case.input.shape) for one in tried
+                    )
+                    if own and not any(rivals):
                         found[name] = other, values[other]
     return found

@@ -49,12 +49,16 @@ def test_arguments_follow_the_size_only_where_the_program_read_it(taken):
 def test_what_is_left_out_is_in_the_file_is_repeated_and_fails_a_strict_run(taken):
     folder = taken[0]
     left_out = "\n".join(load_files([folder / "layers.yaml"]).left_out)
-    assert all(words in left_out for words in ("Upsample", "which its settings do not give", "follow the input's size"))
+    assert all(
+        words in left_out for words in ("Fractional", "which its settings do not give", "follow the input's size")
+    )
     assert not any("out_channels=7" in call for call in taken[2])
     arguments = ("run", "layers.yaml", "-k", "conv1d", "-t", "reference", "--out", "out")
     usual, strict = (conformance(*arguments, *more, cwd=folder) for more in ((), ["--strict"]))
     assert (usual.returncode, strict.returncode) == (0, 1)
-    assert "Left out: as_it_ran.py" in usual.stdout and "To test the model itself: conformance compare" in " ".join(usual.stdout.split())
+    assert "Left out: as_it_ran.py" in usual.stdout and "To test the model itself: conformance compare" in " ".join(
+        usual.stdout.split()
+    )
 
 
 def test_no_port_looks_wider_or_more_complete_than_it_is(taken):

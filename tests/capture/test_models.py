@@ -24,10 +24,13 @@ MODELS = {
         [
             ("net/stem", "tf.keras.layers.Conv2D", (2, 17, 20, 3), LAST, ("stem",), "predict"),
             ("net/first", "tf.keras.layers.AveragePooling2D", LAST, LAST, ("first", "second"), "predict"),
+            ("net/halves/depthwise", "tf.keras.layers.DepthwiseConv2D", LAST, LAST, ("halves/depthwise",), "predict"),
+            ("net/halves/pointwise", "tf.keras.layers.Conv2D", LAST, LAST, ("halves/pointwise",), "predict"),
+            ("net/same", "tf.keras.layers.Resizing", LAST, LAST, ("same",), "predict"),
             ("net/down", "tf.keras.layers.MaxPooling2D", LAST, (2, 4, 5, 4), ("down",), "predict"),
             ("keras_model/pad", "tf.pad", (2, 4, 5, 4), (2, 6, 7, 4), (), "pad"),
         ],
-        [("predict", "keras.layers.SeparableConv2D")],
+        [("odd", "tensorflow.nn.fractional_max_pool")],
     ),
     "paddle": (
         [

@@ -61,14 +61,18 @@ def keras_file(folder, config):
 def test_a_sequential_models_layers_get_the_shapes_that_keras_saw(keras_models):
     cases, skipped = imported(keras_models / "sequential.keras")
     seen = json.loads((keras_models / "seen.json").read_text()) | {"pad": [None, 33, 40, 3]}
-    assert list(cases) == ["pad", "conv", "stem", "up", "transition", "depthwise", "crop", "row", "causal", "head"]
+    halves = cases.pop("separable/depthwise"), cases.pop("separable/pointwise")
+    assert " ".join(cases) == "pad conv stem up transition depthwise up_sampling2d crop row causal head"
     assert {name: case.input.shape for name, case in cases.items()} == {name: (1, *seen[name][1:]) for name in cases}
     assert cases["pad"].operation.pads == ((0, 0), (1, 2), (0, 3), (0, 0))
     assert (cases["stem"].operation.kernel, cases["stem"].operation.padding) == ((3, 3), "same")
     assert cases["row"].input.layout == "channels_first"
     assert (cases["conv"].operation.stride, cases["conv"].operation.padding) == ((2, 2), "same")
     assert "activation=relu" in cases["conv"].note and not cases["up"].note
-    assert list(skipped) == ["separable", "up_sampling2d"] and "out of scope" in skipped["separable"]
+    assert (cases["up_sampling2d"].operation.scale, cases["up_sampling2d"].operation.mode) == ((2, 1), "nearest")
+    assert halves[0].input.shape == (1, *seen["separable"][1:])
+    assert [(half.operation.kernel, half.operation.groups) for half in halves] == [((2, 2), 5), ((1, 1), 1)]
+    assert skipped == {}
 
 
 def test_nested_shared_and_wrapped_keras_layers_are_all_found(keras_models):
@@ -171,6 +175,38 @@ def test_onnx_subgraphs_and_functions_are_searched_and_the_rest_is_listed(tmp_pa
     assert [case.input.symbolic_axes for name, case in cases.items() if name.startswith("after[")] == [(1, 2, 3)] * 3
     assert "run time" in skipped["dynamic"]
     assert "stride must be at least 1" in skipped["broken"]
+
+
+def test_a_resize_is_read_as_its_opset_means_it(tmp_path):
+    text = """
+    <ir_version: 6, opset_import: ["" : %d]>
+    main (float[N, 2, 6, 8] x) => (float y)
+    <float[4] scales = {1, 1, 2, 1.5}, float[0] none = {}>
+    { [up] y = %s }
+    """
+    nodes = {9: "Upsample<%s>(x, scales)", 10: "Resize<%s>(x, scales)", 11: "Resize<%s>(x, none, scales)"}
+    found = {}
+    for opset, node in nodes.items():
+        cases, skipped = imported(onnx_model(tmp_path, text % (opset, node % 'mode = "linear"')))
+        assert (cases["up"].operation.scale, cases["up"].operation.mode, skipped) == ((2, 1.5), "linear", {})
+        found[opset] = cases["up"].operation.coordinates
+    assert found == {9: "asymmetric", 10: "asymmetric", 11: "half_pixel"}
+
+
+def test_a_resize_that_we_cannot_define_says_why(tmp_path):
+    text = """
+    <ir_version: 8, opset_import: ["" : 18]>
+    main (float[1, 2, 6, 8] x, int64[4] asked) => (float y)
+    <int64[4] sizes = {1, 2, 9, 5}, float[8] roi = {0, 0, 0.2, 0.2, 1, 1, 0.8, 0.8}>
+    {
+        [sized] y = Resize<mode = "cubic", antialias = 1>(x, , , sizes)
+        [region] r = Resize<coordinate_transformation_mode = "tf_crop_and_resize">(x, roi, , sizes)
+        [dynamic] d = Resize(x, , , asked)
+    }
+    """
+    cases, skipped = imported(onnx_model(tmp_path, text))
+    assert (cases["sized"].operation.size, cases["sized"].operation.antialias) == ((9, 5), True)
+    assert "tf_crop_and_resize" in cases["region"].unsupported and "run time" in skipped["dynamic"]
 
 
 def test_shape_arithmetic_that_would_be_huge_is_not_folded(tmp_path):

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from conformance.core.dtypes import Shape
+from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.operator import Gradient, Operator
 from conformance.core.probe import BETWEEN, INFINITIES, NAN, NEGATIVE, PRECISE, TINY, WIDE
 from conformance.kernels.compute import OnKernels
@@ -21,6 +21,8 @@ def _why_invalid(resize: Resize, dtype: str) -> str | None:
 
 
 def _task(resize: Resize, shape: Shape, dtype: str, conventions: frozenset[str]) -> BlendTask:
+    if dtype in FLOATS:
+        conventions -= {"integer_weights"}
     blends = list(map(blend, resize.resized(shape, conventions)))
     task = BlendTask.of(resize.full_shape(shape), dtype, resize.axes.start, blends, copies=not resize.rounds)
     return replace(task, output_shape=resize.output_shape(shape, conventions))

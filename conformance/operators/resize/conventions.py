@@ -8,6 +8,7 @@ import numpy as np
 from conformance.core.convention import Convention, Witness, following
 from conformance.core.dtypes import FLOATS, Array, finite_range
 from conformance.core.operation import LAST
+from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.kernels.task import HALVES_UP, TRUNCATED
 from conformance.operators.resize.operation import Resize
@@ -40,7 +41,14 @@ def _blends_non_finite(resize: Resize, problem: Problem) -> bool:
 
 def _may_have_length(resize: Resize, problem: Problem, wanted: Any) -> bool:
     """Whether some axis comes within one cell of the length that `wanted` gives for its size."""
-    return any(abs(axis.length - wanted(axis.size)) <= 1 for axis in resize.resized(problem.x.shape))
+    try:
+        return any(abs(axis.length - wanted(axis.size)) <= 1 for axis in resize.resized(problem.x.shape))
+    except InvalidCase:
+        return False
+
+
+def _centres_a_lone_output(resize: Resize, problem: Problem) -> bool:
+    return "half_pixel" in resize.coordinates and _may_have_length(resize, problem, lambda size: 1)
 
 
 def _unrounded(problem: Problem) -> Array:
@@ -134,9 +142,7 @@ CONVENTIONS = (
     Convention(
         "lone_output_at_start",
         "takes an output of one cell from the start of the axis, and not from its middle",
-        applies=lambda resize, problem: (
-            "half_pixel" in resize.coordinates and _may_have_length(resize, problem, lambda size: 1)
-        ),
+        applies=_centres_a_lone_output,
         geometry={"lone_output_at_start": True},
         overrides=("lone_output_before_start",),
         witness=Witness("resize", {"size": 1, **_LINEAR}, [1, 3], defined=[2], departed=[1]),
@@ -145,7 +151,7 @@ CONVENTIONS = (
     Convention(
         "lone_output_before_start",
         "takes an output of one cell from half a cell before the first",
-        applies=lambda resize, problem: resize.mode == "cubic" and _may_have_length(resize, problem, lambda size: 1),
+        applies=lambda resize, problem: resize.mode == "cubic" and _centres_a_lone_output(resize, problem),
         geometry={"lone_output_before_start": True},
         witness=Witness("resize", {"size": 1, "mode": "cubic"}, [0, 32], defined=[16], departed=[-3]),
     ),

@@ -20,12 +20,14 @@ Taps = list[tuple[int, Fraction]]
 
 def define_resize(resize: Resize, problem: Problem) -> Output:
     x, conventions, axes = problem.x[(None,) * resize.missing_axes], problem.conventions, resize.spatial_axes
+    if not is_integer(x.dtype):
+        conventions -= {"integer_weights"}
     sizes = [x.shape[axis] for axis in axes]
     taps: list[list[Taps]] = [[[(cell, Fraction(1))] for cell in range(size)] for size in x.shape]
     is_misread = resize.recomputed and "recomputes_as_channels_first" in conventions
     extents = _lengths_and_scales(resize, list(x.shape[2:]) if is_misread else sizes, conventions)
     copies_all = "same_shape_is_copied" in conventions and [length for length, _ in extents] == sizes
-    if resize.mode == "nearest" and "nearest_ignores_centres" in conventions:
+    if resize.mode == "nearest" and "half_pixel" in resize.coordinates and "nearest_ignores_centres" in conventions:
         resize = resize.but(coordinates="asymmetric", rounding="floor")
     for axis, size, (length, scale) in zip(axes, sizes, extents, strict=True):
         if length and not size:
@@ -76,7 +78,7 @@ def _coordinate(
     rule = resize.coordinates
     if length == 1 and "lone_output_at_start" in conventions:
         return Fraction(0)
-    if length == 1 and "lone_output_before_start" in conventions:
+    if length == 1 and resize.mode == "cubic" and "half_pixel" in rule and "lone_output_before_start" in conventions:
         return -_HALF
     if length == 1 and rule in ("pytorch_half_pixel", "align_corners"):
         return Fraction(0)

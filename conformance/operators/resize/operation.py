@@ -98,13 +98,15 @@ class Resize(SpatialOperation):
         if length and (rules.recomputes or (rules.same_length_copies and length == size)):
             scale = Fraction(length, size)
         method = {name: getattr(self, name) for name in params.DEFAULT_METHOD}
-        if rules.uncentred and self.mode == "nearest":
+        if rules.uncentred and self.mode == "nearest" and "half_pixel" in self.coordinates:
             method |= {"coordinates": "asymmetric", "rounding": "floor"}
         if rules.shifts_corners and self.antialias and self.coordinates == "align_corners" and min(size, length) > 1:
             method["coordinates"], scale = "half_pixel", Fraction(length - 1, size - 1)
         if rules.lone_output_at_start and length == 1:
             method["coordinates"] = "asymmetric"
-        elif rules.lone_output_before_start and length == 1:
+        elif (
+            rules.lone_output_before_start and length == 1 and self.mode == "cubic" and "half_pixel" in self.coordinates
+        ):
             method["coordinates"] = BEFORE_START
         if rules.takes_left_cell and self.mode == "linear":
             method |= {"mode": "nearest", "rounding": "floor"}
@@ -197,23 +199,24 @@ class Resize(SpatialOperation):
         by_scale = self.but(size=None, scale=scales, aspect="stretch", recomputed=False)
         # A scale that is no short binary fraction would bring a rounding of its own.
         is_plain = all(ratio and _SEARCHED_CELLS % ratio.denominator == 0 for ratio in ratios)
-        for sized in (self, self.but(recomputed=not self.recomputed), self._to_its_size(shape), *[by_scale] * is_plain):
+        extents = (self, self.but(recomputed=not self.recomputed), self._to_its_size(shape), *[by_scale] * is_plain)
+        for sized in dict.fromkeys(one.canonical() for one in extents):
             yield from sized.other_methods()
 
     def other_methods(self) -> Iterator[Self]:
         """Itself, and then all others of its mode."""
-        options = {"coordinates": params.COORDINATE_RULES, "rounding": params.ROUNDINGS}
         flags = dict.fromkeys(("antialias", "exclude_outside"), (False, True))
-        levels = {name: dict.fromkeys((getattr(self, name), *values)) for name, values in (options | flags).items()}
+        options = {"coordinates": params.COORDINATE_RULES, **(flags if self.rounds else {"rounding": params.ROUNDINGS})}
+        levels = {name: dict.fromkeys((getattr(self, name), *values)) for name, values in options.items()}
         every = (self.but(**dict(zip(levels, one, strict=True))) for one in itertools.product(*levels.values()))
         return iter(dict.fromkeys(one.canonical() for one in every))
 
     def is_equivalent(self, other: Self, shape: Shape) -> bool:
         try:
-            mine, theirs = ([axis.essence for axis in one.resized(shape)] for one in (self, other))
+            mine, theirs = self.resized(shape), other.resized(shape)
         except InvalidCase:
             return other == self
-        return mine == theirs
+        return len(mine) == len(theirs) and all(a.essence == b.essence for a, b in zip(mine, theirs, strict=True))
 
     def comparable(self) -> Self:
         plain = self.canonical()

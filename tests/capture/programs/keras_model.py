@@ -18,11 +18,13 @@ model = keras.Sequential(
         layers.Conv2D(4, 3, 2, "same", activation="relu", name="stem"),
         layers.AveragePooling2D(3, 1, "same", name="first"),
         layers.AveragePooling2D(3, 1, "same", name="second"),
-        layers.SeparableConv2D(4, 1, name="odd"),
+        layers.SeparableConv2D(4, 1, name="halves"),
+        layers.Resizing(9, 10, name="same"),
         layers.MaxPooling2D(name="down"),
     ],
     name="net",
 )
 x = np.random.default_rng(0).random((2, 17, 20, 3), "float32")
 y = model.predict(x, verbose=0)  # place: predict
+tf.nn.fractional_max_pool(y, [1, 1.5, 1.5, 1])  # place: odd
 print(mirrored(y).numpy().tolist())
