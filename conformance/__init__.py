@@ -1,4 +1,4 @@
-"""Measure how pooling, padding and convolution differ between deep-learning frameworks.
+"""Measure how pooling, padding, convolution and resizing differ between deep-learning frameworks.
 
 `verify` checks a kernel of your own. `compare`, `run`, `port`, `port_model` and `mapping` do what the commands do.
 Each raises `BadInput` for a wrong argument or file, and `RunError` if the work cannot be completed.

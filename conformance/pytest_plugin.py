@@ -4,7 +4,7 @@ import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("conformance", "conformance of pooling, padding and convolution")
+    group = parser.getgroup("conformance", "conformance of pooling, padding, convolution and resizing")
     group.addoption(
         "--conformance",
         action="store_true",

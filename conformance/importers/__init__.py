@@ -1,4 +1,4 @@
-"""Turns the pooling, padding and convolution layers of an ONNX or Keras model into cases.
+"""Turns the pooling, padding, convolution and resizing layers of an ONNX or Keras model into cases.
 
 Start at `cases.import_model`.
 """

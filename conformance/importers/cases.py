@@ -1,4 +1,4 @@
-"""Turns a model's pooling, padding and convolution layers into a case file of native calls."""
+"""Turns a model's pooling, padding, convolution and resizing layers into a case file of native calls."""
 
 import importlib.util
 import json

@@ -1,4 +1,4 @@
-"""What a model's reader says about each layer that pools, pads or convolves."""
+"""What a model's reader says about each layer that pools, pads, convolves or resizes."""
 
 from typing import TypeAlias
 

@@ -123,7 +123,7 @@ def _feeds(model: Any) -> list[tuple[str, str]]:
 
 
 def _has_padding(node: Any) -> bool:
-    """Whether it pools, pads or convolves, in any domain, or has an attribute that says how it pads."""
+    """Whether it pools, pads, convolves or resizes, in any domain, or has an attribute that says how it pads."""
     return sounds_padded(node.op_type) or any("pad" in attribute.name.lower() for attribute in node.attribute)
 
 

@@ -75,7 +75,8 @@ def _window(pool_size: Any) -> dict[str, Parameter]:
 def layer(name: str, rank: int, op: str, own: Mapping[str, Parameter], **more: Any) -> Api:
     inherited = {"dtype": _ComputeDtype(default=None, keyword_only=True), "name": NotInvolved(keyword_only=True)}
     parameters = {**own, **{key: kind for key, kind in inherited.items() if key not in own}}
-    return Api(f"tf.keras.layers.{name}", op, parameters, applied={"inputs": Input()}, spatial=rank, **more)
+    more.setdefault("applied", {"inputs": Input()})
+    return Api(f"tf.keras.layers.{name}", op, parameters, spatial=rank, **more)
 
 
 def _pooling_layers(rank: int) -> Iterator[Api]:

@@ -127,6 +127,7 @@ APIS = [
         2,
         "resize",
         _SIDES | _INTERPOLATION | _FITTING | {"antialias": _ANTIALIAS, "data_format": FORMAT},
+        applied={"data": Input(), "training": NotInvolved(default=True)},
         ranks=(3, 4),
         beyond=_BEYOND_KERAS,
     ),
