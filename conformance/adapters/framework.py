@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from conformance.adapters.api import Api
+from conformance.adapters.api import Api, Composite
 from conformance.adapters.call import Call
 from conformance.adapters.capturing import Capturing
 
@@ -81,6 +82,7 @@ class Framework:
     modes: Sequence[str] = ("eager",)
     """The first is the default."""
     devices: Sequence[str] = ("cpu",)
+    composites: Sequence[Composite] = ()
     has_opset: bool = False
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other full spellings of a name's start, such as `{"tensorflow": "tf"}`."""
@@ -88,6 +90,8 @@ class Framework:
     """Starts that only mean something once the framework is known, such as `{"F": "torch.nn.functional"}`."""
     constants: Sequence[str] = ()
     """Names that may stand as arguments."""
+    named_literals: Mapping[str, Any] = field(default_factory=dict)
+    """Names that may stand as arguments too, and are read as these words or numbers."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """For workers only: logging, telemetry, memory."""
     driver: Path | None = None

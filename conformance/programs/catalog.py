@@ -6,7 +6,7 @@ import importlib.util
 from functools import cache
 from importlib.metadata import entry_points
 
-from conformance.adapters.api import Api
+from conformance.adapters.api import Api, Composite
 from conformance.adapters.framework import Framework
 from conformance.adapters.route import Exporter, Runtime
 from conformance.core.errors import BadInput, RunError, suggestion
@@ -67,6 +67,18 @@ def find_api(name: str, within: Framework | None = None) -> tuple[Framework, Api
     raise BadInput(f'unknown API "{name}".{out_of_scope(spelt) or _hint(spelt, candidates)}')
 
 
+def find_composite(name: str, within: Framework | None = None) -> tuple[Framework, Composite] | None:
+    spelt = canonical_name(name, within)
+    every = ((known, one) for known in ([within] if within else frameworks().values()) for one in known.composites)
+    return next(((known, one) for known, one in every if one.api.name == spelt), None)
+
+
+def find_callable(name: str, within: Framework | None = None) -> tuple[Framework, Api]:
+    """Like `find_api`, and also for a composite."""
+    found = find_composite(name, within)
+    return (found[0], found[1].api) if found else find_api(name, within)
+
+
 def _hint(name: str, candidates: list[Framework]) -> str:
     """An API that the name may be a slip for. It takes more than a shared module, or a last word such as `pad`."""
     root, dot, _ = name.partition(".")
@@ -83,7 +95,7 @@ def _hint(name: str, candidates: list[Framework]) -> str:
         shortest = sorted(in_full, key=len)[:2]
         return " Did you mean " + " or ".join(f'"{api}"' for api in shortest) + "?"
     return suggestion(name, lookalikes) or (
-        " Unless it is misspelt, it is out of scope: only the APIs of pooling, padding and convolution are declared."
+        " Unless it is misspelt, it is out of scope: only pooling, padding, convolution and resizing are declared."
     )
 
 
