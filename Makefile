@@ -31,6 +31,7 @@ accept: programs bytecode lowest .venv-actionlint/.ready \
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/capture_overhead.py
 	$(BIN)/python benchmarks/resnet_convolutions.py
+	$(BIN)/python benchmarks/compare_cost.py
 	$(BIN)/conformance bench
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/pytest -n 2 --dist loadgroup -m accept -rP $(SWEEP_TESTS)

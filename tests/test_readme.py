@@ -11,7 +11,11 @@ import pytest
 from fakes.harness import ROOT, environment
 
 README = (ROOT / "README.md").read_text()
-SESSIONS = re.findall(r"```console\n(.*?)```", README, re.S)
+SESSIONS = [
+    pytest.param(session, marks=marks)
+    for page, marks in ((README, ()), ((ROOT / "docs/comparing.md").read_text(), pytest.mark.accept))
+    for session in re.findall(r"```console\n(.*?)```", page, re.S)
+]
 
 
 @pytest.mark.parametrize("session", SESSIONS, ids=lambda session: re.findall(r"\$ (\w+ \w+)", session)[-1])
@@ -24,7 +28,7 @@ def test_a_session_prints_what_is_shown(session, tmp_path):
         if command == "pip install .":
             continue  # test_installation.py does that.
         done = subprocess.run(shlex.split(command), cwd=tmp_path, env=settings, capture_output=True, text=True)
-        assert done.returncode == (1 if command.startswith("conformance check") else 0), done.stderr
+        assert done.returncode == (1 if command.startswith(("conformance check", "conformance compare")) else 0), done.stderr
         pattern = ".*".join(map(re.escape, " ".join(shown.split()).split("...")))
         assert re.search(pattern, " ".join(done.stdout.split())), done.stdout
 

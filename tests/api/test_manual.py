@@ -35,7 +35,7 @@ def layers(tmp_path, monkeypatch):
 def test_a_session_gives_what_the_page_shows_and_its_results_show_themselves(layers, session):
     test = doctest.DocTestParser().get_doctest(session, {"conformance": conformance}, "python.md", None, 0)
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False).failed == 0
-    for result in (test.globs[name] for name in ("run", "port", "model", "page") if name in test.globs):
+    for result in (test.globs[name] for name in ("models", "run", "port", "model", "page") if name in test.globs):
         assert re.fullmatch(r"<.{20,160}>", repr(result))
         assert len(str(result).splitlines()) > 3
         assert re.search("<table|<pre", result._repr_html_())

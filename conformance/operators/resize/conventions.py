@@ -7,8 +7,8 @@ import numpy as np
 
 from conformance.core.convention import Convention, Witness, following
 from conformance.core.dtypes import FLOATS, Array, finite_range
-from conformance.core.operation import LAST
 from conformance.core.errors import InvalidCase
+from conformance.core.operation import LAST
 from conformance.core.problem import Output, Problem
 from conformance.kernels.task import HALVES_UP, TRUNCATED
 from conformance.operators.resize.operation import Resize
