@@ -28,7 +28,8 @@ def test_a_session_prints_what_is_shown(session, tmp_path):
         if command == "pip install .":
             continue  # test_installation.py does that.
         done = subprocess.run(shlex.split(command), cwd=tmp_path, env=settings, capture_output=True, text=True)
-        assert done.returncode == (1 if command.startswith(("conformance check", "conformance compare")) else 0), done.stderr
+        finds_a_fault = command.startswith(("conformance check", "conformance compare"))
+        assert done.returncode == (1 if finds_a_fault else 0), done.stderr
         pattern = ".*".join(map(re.escape, " ".join(shown.split()).split("...")))
         assert re.search(pattern, " ".join(done.stdout.split())), done.stdout
 
