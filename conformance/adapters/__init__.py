@@ -3,7 +3,7 @@
 from conformance.adapters.api import Api, Composite
 from conformance.adapters.call import Arguments, Call, Symbol, X, literal
 from conformance.adapters.capturing import Capturing
-from conformance.adapters.framework import Dialect, Framework, Options
+from conformance.adapters.framework import Dialect, Framework, Options, Quantizing
 from conformance.adapters.meaning import Meaning
 from conformance.adapters.operands import Bias, Indices, Loading, Weights
 from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvolved, Number, Parameter, PerAxis, require
@@ -34,6 +34,7 @@ __all__ = [
     "Options",
     "Parameter",
     "PerAxis",
+    "Quantizing",
     "Runtime",
     "Spelling",
     "Symbol",

@@ -9,6 +9,7 @@ from typing import Any
 from conformance.adapters.api import Api, Composite
 from conformance.adapters.call import Call
 from conformance.adapters.capturing import Capturing
+from conformance.core.quantization import Quantization
 
 NUMPY_IDIOMS = {
     "transpose": "np.ascontiguousarray(np.transpose({x}, {axes}))",
@@ -26,6 +27,27 @@ class Options:
     opset: int | None = None
     precision: str = "default"
     """With `float32`, nothing may be computed in a narrower format unasked."""
+    engine: str = ""
+    """The library that computes on quantised tensors, where there is a choice."""
+
+
+@dataclass(frozen=True, eq=False)
+class Quantizing:
+    """How a framework runs a call on a grid. A template may use `{dtype}`, `{scale}`, `{zero_point}` and `{ends}`."""
+
+    quantize: str
+    """Puts the real numbers `{x}` on the grid."""
+    _: KW_ONLY
+    requantize: str = ""
+    """Puts a call's result on its grid. Empty where that stays on the input's by itself, and can have no other."""
+    dequantize: str = ""
+    """Gives real numbers again, where the other two do not."""
+    no_kernel: str = ""
+    """A regular expression for the error that says that an operator takes no quantised tensor."""
+    opset: int | None = None
+    """To run it at, unless the case or the target names one."""
+    on_integers: Callable[[Call, Quantization], tuple[str, str] | None] = lambda call, quantized: None
+    """Where a call has a counterpart that takes the integers: its name, and an expression from `x` to real numbers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +82,8 @@ class Dialect:
     """Templates for the glue of a port, such as `transpose`. See `NUMPY_IDIOMS` for the fallbacks."""
     graph: "Dialect | None" = None
     """Where models are shipped as graphs: the dialect in which a port adds its steps to one. See `porting.graphs`."""
+    quantizing: Quantizing | None = None
+    """Where it has kernels for quantised tensors. With a `graph`, the templates are in that one's dialect."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +108,8 @@ class Framework:
     devices: Sequence[str] = ("cpu",)
     composites: Sequence[Composite] = ()
     has_opset: bool = False
+    engines: Sequence[str] = ()
+    """The values of the target key `engine`."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """Other full spellings of a name's start, such as `{"tensorflow": "tf"}`."""
     shorthands: Mapping[str, str] = field(default_factory=dict)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
+from conformance.adapters.framework import Quantizing
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -46,6 +48,8 @@ class Exporter(Step):
     """What `export` returns takes part in the framework's own differentiation."""
     open_sizes: bool = False
     """`export` takes a fifth argument: for each input, the axes to leave open."""
+    quantizing: Quantizing | None = None
+    """Where it makes a quantised model of a function that marks its grids so."""
 
 
 @dataclass(frozen=True, eq=False)

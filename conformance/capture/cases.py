@@ -14,6 +14,7 @@ from conformance.capture import plan, program
 from conformance.capture.computed import is_written_out, reads_a_size
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import BadInput, InvalidCase
+from conformance.core.quantization import Quantization
 from conformance.core.scope import out_of_scope
 from conformance.importers.composites import parts_of
 from conformance.importers.entries import printable
@@ -24,6 +25,8 @@ from conformance.programs import catalog
 from conformance.programs.translation import always_written, lift
 
 _Origin = tuple[str, int] | None
+_Grid = tuple[str, float, int] | None
+"""A quantised input's dtype, scale and zero point. The output stays on it."""
 
 
 class _Started(msgspec.Struct, tag="started"):
@@ -45,6 +48,7 @@ class _LoggedCall(msgspec.Struct, tag="call"):
     output: PartialShape | None = None
     memory_format: str = ""
     lacks: str = ""
+    grid: _Grid = None
 
 
 class _Reduction(msgspec.Struct, tag="reduction"):
@@ -57,6 +61,7 @@ class _Reduction(msgspec.Struct, tag="reduction"):
     origin: _Origin
     model: str
     layer: str
+    grid: _Grid = None
 
 
 class _Run(msgspec.Struct, tag="run"):
@@ -160,6 +165,7 @@ def _parts(composite: Composite, seen: _LoggedCall) -> Iterator[tuple[Layer, _Lo
 
 def _layer(seen: _LoggedCall) -> Layer:
     api, arguments, weights = catalog.find_api(seen.api)[1], _arguments(seen), seen.shapes.get("w")
+    seen = msgspec.structs.replace(seen, dtype="float32") if seen.grid else seen
     call, lacks = geometric_call(api, arguments, seen.shapes["x"], seen.dtype)
     return Layer(
         "",
@@ -170,6 +176,7 @@ def _layer(seen: _LoggedCall) -> Layer:
         lacks=", and ".join(filter(None, (lacks, seen.lacks))),
         follows_size=api.applied is None and _follows_size(api, call, seen),
         memory_format=seen.memory_format,
+        quantized=seen.grid and Quantization.of(*seen.grid),
         output=seen.output,
     )
 
@@ -195,7 +202,8 @@ def _global_pool(seen: _Reduction) -> Layer | None:
         one for one in catalog.frameworks().values() if one.capturing and seen.api in one.capturing.reductions
     )
     found = global_pool(framework, seen.op, seen.shape, seen.axes, keeps_axes=len(seen.output) == len(seen.shape))
-    return found and Layer("", str(found[0]), seen.shape, seen.dtype, lacks=found[1])
+    dtype, quantized = ("float32", Quantization.of(*seen.grid)) if seen.grid else (seen.dtype, None)
+    return found and Layer("", str(found[0]), seen.shape, dtype, lacks=found[1], quantized=quantized)
 
 
 def _without_defaults(api: Api, arguments: Mapping[str, Any]) -> dict[str, Any]:

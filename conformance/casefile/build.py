@@ -10,14 +10,15 @@ import numpy as np
 from conformance.adapters.call import Call
 from conformance.casefile import limits
 from conformance.casefile.case import GENERATED, UNSAID, Case, CaseInput
-from conformance.casefile.fills import materialise, problem_of
+from conformance.casefile.fills import FILLS, materialise, problem_of
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import Operation
 from conformance.core.problem import why_misshapen
-from conformance.operators import OPERANDS, differentiable, key_of, resolve
+from conformance.core.quantization import Quantization
+from conformance.operators import OPERANDS, OPERATORS, differentiable, key_of, resolve
 from conformance.programs import catalog
 from conformance.programs.translation import lift
 
@@ -65,9 +66,35 @@ def with_dy(case: Case, dy: CaseInput | None = None) -> Case:
     return replace(case, others={**case.others, DY.name: dy})
 
 
+def on_grids(case: Case, quantized: Quantization | None) -> Case:
+    """The case, quantised. Raises `BadInput` where it cannot be."""
+    if quantized is None:
+        return case
+    if reason := why_not_quantized(case):
+        raise BadInput(reason)
+    each = zip(case.links, quantized.of_links(len(case.links)), strict=False)
+    return replace(case, quantized=quantized, links=tuple(replace(link, quantized=own) for link, own in each))
+
+
+def why_not_quantized(case: Case) -> str | None:
+    links = case.links or [case]
+    if other := next((link.op for link in links if OPERATORS[link.op].operands), None):
+        return f"pools, pad and resize can be quantised, but not {other}"
+    if case.is_gradient:
+        return "a quantised case has no gradient"
+    if case.input.dtype != "float32":
+        return f"a quantised case takes real numbers, so its input must be float32, not {case.input.dtype}"
+    given = case.input
+    is_made_up = given.values is None and given.file is None and given.fill in FILLS and given.fill != "specials"
+    numbers = (value for link in links if link.operation for value in link.operation.params().values())
+    if any(value != value for value in numbers) or (not is_made_up and np.isnan(materialise(given)).any()):
+        return "NaN cannot be quantised"
+    return None
+
+
 def gradients_of(case: Case) -> list[Case]:
     """The cases that `--gradients` adds for this one, the input's first."""
-    if case.operation is None or case.invalid or case.is_gradient or case.input.dtype not in FLOATS:
+    if case.operation is None or case.invalid or case.is_gradient or case.quantized or case.input.dtype not in FLOATS:
         return []
     each = differentiable(case.operation)
     return [with_dy(replace(case, id=case.id + _GRADIENT_SUFFIXES[wrt], expect=None, wrt=wrt)) for wrt in each]
@@ -164,7 +191,7 @@ def on_input(case: Case, x: Array, operation: Operation | None = None) -> Case:
         others.setdefault(DY.name, CaseInput((), given.dtype, fill=GENERATED))
     keeps_wrt = operation is not None and case.wrt in differentiable(operation) and DY.name in others
     fields: dict[str, Any] = {"tolerance": case.tolerance, "opset": case.opset, "wrt": case.wrt if keeps_wrt else "x"}
-    fields["memory_format"] = case.memory_format
+    fields |= {"memory_format": case.memory_format, "quantized": case.quantized}
     if case.call:
         return native_case(case.id, case.call, given, others, **fields)
     assert operation

@@ -9,6 +9,7 @@ from conformance.core.dtypes import Array, Shape
 from conformance.core.dy import DY
 from conformance.core.operation import FIRST, Operation
 from conformance.core.probe import Probe
+from conformance.core.quantization import Quantization
 from conformance.core.tolerance import Tolerance
 
 GENERATED = "generated"
@@ -87,6 +88,7 @@ class Case:
     """The program worked out the call's arguments from the input's size, so it is the model's at this size only."""
     lacks: str = ""
     """What the model's layer does beside this call."""
+    quantized: Quantization | None = None
 
     @property
     def calls(self) -> list[Call]:

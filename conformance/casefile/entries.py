@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from conformance.casefile import arrays, symbols
-from conformance.casefile.build import implying_shapes, native_case, why_not_writable, written_case
+from conformance.casefile.build import implying_shapes, native_case, on_grids, why_not_writable, written_case
 from conformance.casefile.calls import plain_calls
 from conformance.casefile.case import Case, CaseInput, Expect
 from conformance.casefile.chains import chain_case
@@ -18,6 +18,7 @@ from conformance.core.dy import DY
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST
 from conformance.core.param import REQUIRED
+from conformance.core.quantization import Quantization
 from conformance.core.tolerance import Tolerance
 from conformance.operators import INPUT, OPERANDS, OPERATORS, key_of, resolve
 from conformance.programs import catalog
@@ -104,6 +105,8 @@ def _check_keys(node: Node, settings: Mapping[str, Any]) -> None:
             refuse("a symbolic shape needs a fill, since values and files have one size", key, "shape")
     for message, key in _operand_mistakes(settings):
         refuse(message, key)
+    if "quantized" in settings and not {"dtype", "scale"} <= set(settings["quantized"]):
+        refuse("quantized needs a dtype and a scale, as in {dtype: uint8, scale: 0.5, zero_point: 128}", "quantized")
     if "wrt" in settings and DY.key not in settings:
         refuse("wrt asks for a gradient, which needs dy. Add dy: true", "wrt")
     expect = settings.get("expect", {})
@@ -182,6 +185,9 @@ def _case(
         raise mistake(_culprit(node, str(error)), str(error)) from None
     if reason := why_not_writable(case):
         raise mistake(_culprit(node, reason), reason)
+    if "quantized" in settings:
+        with blaming(node, "quantized"):
+            case = on_grids(case, Quantization.of(**settings["quantized"]))
     has_channels = OPERATORS[(case.links or [case])[0].op].parameters.has_channels
     if has_channels and settings["input"].get("layout", case.input.layout) != case.input.layout:
         message = f"the layout is {input.layout}, but the call reads its input as {case.input.layout}"

@@ -172,4 +172,4 @@ def operand_of(case: Case, name: str) -> Array:
 def problem_of(case: Case) -> Problem:
     """For a case that has a neutral meaning."""
     assert case.operation
-    return Problem(case.operation, operands_of(case), case.conventions, case.wrt)
+    return Problem(case.operation, operands_of(case), case.conventions, case.wrt, case.quantized)

@@ -35,6 +35,7 @@ from conformance.core.errors import BadInput
 from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, LAST, LAYOUTS
 from conformance.core.param import Param
+from conformance.core.quantization import GRID_DTYPES
 from conformance.operators import OPERANDS, OPERATORS, key_of
 from conformance.operators.causes import computable_conventions
 
@@ -144,6 +145,14 @@ def _operand_kind(operand: Operand) -> Kind:
 
 _DIFFERENTIABLE = list({key_of(name): None for operator in OPERATORS.values() for name in operator.gradients})
 
+_QUANTIZED = {
+    "dtype": word(GRID_DTYPES, {"qint8": "int8", "quint8": "uint8"}),
+    "scale": NUMBER.described("The step between two numbers of the grid."),
+    "zero_point": WHOLE.described("The integer that stands for 0. Default: 0."),
+    "output_scale": NUMBER.described("Default: scale."),
+    "output_zero_point": WHOLE.described("Default: zero_point."),
+}
+
 _EXPECT = {
     "shape": _SHAPE.described("May use the input's symbols, as in (h + 1) // 2."),
     "values": _TENSOR,
@@ -165,6 +174,7 @@ def _case(params: Kind) -> Kind:
         "memory_format": word([LAST]).described("How the input lies in memory, for a framework that has a choice."),
         "follows_size": FLAG.described("The arguments were computed from the input's size."),
         "lacks": TEXT.described("What the model's layer does beside the call."),
+        "quantized": record(_QUANTIZED, owner="in quantized").described("The grids of the input and the output."),
         "input": record(_INPUT, owner="in input"),
         **{operand.key: _operand_kind(operand) for operand in OPERANDS.values()},
         "wrt": word(_DIFFERENTIABLE).described("With dy: what the gradient is by. Default: input."),

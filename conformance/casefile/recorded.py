@@ -35,7 +35,8 @@ def _read(record: CaseRecord) -> Case | None:
     entry = {"calls": record.calls} if record.calls else entry
     entry |= {key: {k: v for k, v in tensor.items() if k != "symbolic_axes"} for key, tensor in tensors.items()}
     entry |= {"wrt": record.wrt} if record.is_gradient else {}
+    entry |= {"tolerance": record.tolerance, "quantized": record.quantized}
     try:
-        return read_cases(node_of({"id": "recorded", "tolerance": record.tolerance, **entry}), FileContext(Path()))[0]
+        return read_cases(node_of({"id": "recorded", **entry}), FileContext(Path()))[0]
     except (Mistakes, BadInput):
         return None

@@ -37,6 +37,7 @@ def case_record(case: Case) -> records.CaseRecord:
         call=None if case.call is None else str(case.call),
         calls=[str(link.call) for link in case.links],
         memory_format=case.memory_format,
+        quantized=case.quantized.spelt() if case.quantized else None,
         invalid=case.invalid,
         conventions=sorted(case.conventions),
         expect=None if case.expect is None else _expect(case.expect),
@@ -107,6 +108,7 @@ def _entry(case: Case) -> dict[str, Any]:
         **{key: _operand(_written_out(given)) for key, given in others.items()},
         **{key: True for key in optional if key in others and others[key].is_generated},
         **dict.fromkeys(_unsaid(case)),
+        "quantized": case.quantized and case.quantized.spelt(),
         "wrt": None if case.wrt == "x" else key_of(case.wrt),
         "conventions": tuple(sorted(case.conventions)),
         "expect": expect and _expect(expect),
@@ -244,6 +246,8 @@ def _digest(case: Case, params: Mapping[str, Any]) -> str:
         essence["calls"] = list(map(_call_essence, case.calls))
     if case.memory_format:
         essence["memory_format"] = case.memory_format
+    if case.quantized:
+        essence["quantized"] = case.quantized.spelt()
     if case.opset:
         essence["opset"] = case.opset
     if case.wrt != "x":

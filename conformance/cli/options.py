@@ -21,8 +21,8 @@ targets = click.option(
     "targets",
     multiple=True,
     metavar="[NAME=]FRAMEWORK[:KEY=VALUE,...]",
-    help="A framework to run; repeatable. Keys: python, device, mode, opset, precision, route, runtime_python, sizes. "
-    "Default: those in pyproject.toml, else every installed one.",
+    help="A framework to run; repeatable. Keys: python, device, mode, opset, precision, engine, route, "
+    "runtime_python, sizes. Default: those in pyproject.toml, else every installed one.",
 )
 gradients = click.option("--gradients", is_flag=True, help="Also check the backward pass of each valid call on floats.")
 

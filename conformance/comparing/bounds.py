@@ -41,7 +41,7 @@ _ROUNDINGS_WITHOUT_PROBLEM = 8
 
 def is_exact(problem: Problem | None, dtype: str, allowance: Allowance = STANDARD) -> bool:
     """Whether an answer in that dtype must be equal to the right one."""
-    rounds = problem is None or problem.is_gradient or problem.operation.rounds
+    rounds = problem is None or problem.is_gradient or problem.operation.rounds or bool(problem.quantized)
     return allowance.tolerance is None and not allowance.stored_unit and (dtype not in FLOATS or not rounds)
 
 
@@ -52,6 +52,8 @@ def bounds(problem: Problem | None, block: Block, expected: Array, dtype: str, a
         return np.asarray(allowance.tolerance.atol + allowance.tolerance.rtol * size)
     if problem is None:
         return np.asarray(_ROUNDINGS_WITHOUT_PROBLEM * unit_roundoff(dtype) * size)
+    if problem.quantized:
+        return np.full(size.shape, problem.quantized.rounding_error)
     if isinstance(problem.operation, Chain) and _has_windows_for(problem, block):
         return _of_chain(problem, dtype, allowance)[block]
     dtype = "float32" if dtype == "float64" and allowance.narrow_sums else dtype

@@ -27,11 +27,13 @@ class Witness:
     layout: str = FIRST
     operands: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """A row of each further operand. With `dy`, the rows of output are gradients."""
+    quantized: Mapping[str, Any] | None = None
+    """As in a case file."""
 
 
 @dataclass(frozen=True, eq=False)
 class Convention:
-    """It changes the answer through one or more of `geometry`, `kernel` and `amend`, or else it has an `excuse`.
+    """It changes the answer through `geometry`, `kernel`, `amend` or `of_grids`, or else it has an `excuse`.
 
     Each function takes the operation, typed as its operator's own, before the problem that holds it.
     """
@@ -49,6 +51,8 @@ class Convention:
     """Changes the task that the kernels are given."""
     amend: Callable[[Any, Problem, Output], Output] | None = None
     """Changes the finished answer, in place if it likes."""
+    of_grids: bool = False
+    """The steps around a quantised call follow it, by its name."""
     excuse: Callable[[Any, Problem, Output, Output], Output] | None = None
     """For what follows a kernel's vector lanes or its order of work, and so cannot be computed or asked for.
 
@@ -74,7 +78,7 @@ class Convention:
     """For the report's table: a row's title, then the definition's behaviour and this one in a word or two."""
 
     def __post_init__(self) -> None:
-        if not (self.geometry or self.kernel or self.amend or self.excuse):
+        if not (self.geometry or self.kernel or self.amend or self.of_grids or self.excuse):
             raise TypeError(f"the convention {self.name} does not say how it changes the answer")
 
     def concerns(self, problem: Problem) -> bool:

@@ -46,6 +46,8 @@ class Operation(ABC):
     """Whether the input is a batch axis, a channel axis and 1 to 3 spatial axes. Otherwise the layout means nothing."""
     has_windows: ClassVar[bool]
     """Whether an output is made from a window of cells. Otherwise it is a copy of one cell at most."""
+    is_chain: ClassVar[bool] = False
+    """Whether it is several operations, each of which is quantised by itself."""
 
     rank: int
     """Axes of the input, `missing_axes` included."""

@@ -7,7 +7,7 @@ draws from that list. Baselines hold digests of the answers, so a probe's number
 import math
 from collections.abc import Callable, Collection
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -185,6 +185,11 @@ def _with_nan_parameters(slot: Slot, bits: Array) -> Array:
     return numbers
 
 
+def _steps(slot: Slot, bits: Array, *, first: int, width: int) -> Array:
+    """Of a grid's 256 steps, any of the `2**width` that start at the `first`."""
+    return np.asarray(np.iinfo(slot.dtype).min + first + _field(bits, 8, width))
+
+
 PRECISE = Probe("numbers that use every bit", _precise)
 BETWEEN = Probe("numbers that 16 bits round down", _between, dtypes=["float32"], is_sparse=True)
 WIDE = Probe("a wide range of numbers", _wide, is_varied=False, is_scaled=True)
@@ -196,9 +201,28 @@ ZEROS = Probe("mostly zeros", _zeros, dtypes=FLOATS, is_varied=False)
 NAN = Probe("NaN", _with_nan, dtypes=FLOATS, is_finite=False)
 INFINITIES = Probe("infinities", _with_infinities, dtypes=FLOATS, is_finite=False)
 NAN_PARAMETERS = Probe("NaN in the weights", _with_nan_parameters, dtypes=FLOATS, is_finite=False)
+FOR_GRIDS = (
+    Probe("every step of the grid", partial(_steps, first=0, width=8)),
+    Probe("the lowest steps of the grid", partial(_steps, first=0, width=4)),
+    Probe("the highest steps of the grid", partial(_steps, first=240, width=4)),
+)
+"""For a quantised call of any operator. They give the integers that its input stands for."""
 PROBES = {
     probe.name: probe
-    for probe in (PRECISE, BETWEEN, WIDE, NEGATIVE, TINY, WHOLE, TIES, ZEROS, NAN, INFINITIES, NAN_PARAMETERS)
+    for probe in (
+        PRECISE,
+        BETWEEN,
+        WIDE,
+        NEGATIVE,
+        TINY,
+        WHOLE,
+        TIES,
+        ZEROS,
+        NAN,
+        INFINITIES,
+        NAN_PARAMETERS,
+        *FOR_GRIDS,
+    )
 }
 
 FOR_COPIES = (PRECISE, WIDE, NAN, INFINITIES)

@@ -1,7 +1,7 @@
 """An operation with its operands, and its answer."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,6 +10,7 @@ from conformance.core.dy import DY, fitted
 from conformance.core.errors import InvalidCase
 from conformance.core.operand import Operand
 from conformance.core.operation import NONE, Operation
+from conformance.core.quantization import Quantization
 
 if TYPE_CHECKING:
     from conformance.core.operator import Gradient, Operator
@@ -28,6 +29,7 @@ class Problem:
     conventions: frozenset[str] = NONE
     wrt: str = "x"
     """The operand that a gradient is taken with respect to."""
+    quantized: Quantization | None = None
 
     @property
     def x(self) -> Array:
@@ -59,13 +61,13 @@ class Problem:
         return self.operator.mixed_magnitude(self.operation, self) if self.operator.mixed_magnitude else 0.0
 
     def holding(self, operands: Mapping[str, Array]) -> "Problem":
-        return Problem(self.operation, operands, self.conventions, self.wrt)
+        return Problem(self.operation, operands, self.conventions, self.wrt, self.quantized)
 
     @cached_property
     def forward(self) -> "Problem":
         """The problem that a gradient is the gradient of."""
         operands = {name: array for name, array in self.operands.items() if name != DY.name}
-        return Problem(self.operation, operands, self.conventions)
+        return Problem(self.operation, operands, self.conventions, quantized=self.quantized)
 
     def backward(self, dy: Array | None = None, wrt: str = "x") -> "Problem":
         """The problem of this one's gradient, for a generated `dy` unless one is given."""
@@ -104,7 +106,7 @@ class Problem:
     def under(self, conventions: Iterable[str], **parameters: Any) -> "Problem":
         """With these conventions in place of its own, and some parameters changed."""
         operation = self.operation.but(**parameters) if parameters else self.operation
-        return Problem(operation, self.operands, frozenset(conventions), self.wrt)
+        return Problem(operation, self.operands, frozenset(conventions), self.wrt, self.quantized)
 
     def output_shape(self) -> Shape:
         """Raises `InvalidCase` where there is no output."""
@@ -125,6 +127,8 @@ class Problem:
     def answer(self) -> Output:
         """On the device that holds the operands. Raises `InvalidCase`. Safe from many threads, and after a fork."""
         self.output_shape()
+        if self.quantized and not self.operation.is_chain:
+            return self._between_grids(self.quantized, Problem.answer)
         if self.is_gradient:
             return self._amended(Output(self.gradient.compute(self.operation, self.forward, self._effective_dy())))
         return self._amended(self.operator.forward(self.operation, self))
@@ -132,7 +136,13 @@ class Problem:
     def defined_answer(self) -> Output:
         """What `answer` must return or raise, by the plain definition. A gradient is held to its forward pass."""
         assert not self.is_gradient
+        if self.quantized and not self.operation.is_chain:
+            return self._between_grids(self.quantized, Problem.defined_answer)
         return self._amended(self.operator.definition(self.operation, self))
+
+    def _between_grids(self, quantized: Quantization, solve: Callable[["Problem"], Output]) -> Output:
+        exact = solve(replace(self, operands={"x": quantized.operand(self.x, self.conventions)}, quantized=None))
+        return exact._replace(values=quantized.result(exact.values, self.conventions))
 
     def _effective_dy(self) -> Array:
         """`dy` for the forward pass as it is. An output that a convention overwrites has no gradient."""

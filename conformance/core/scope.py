@@ -4,13 +4,14 @@ import re
 
 _RESIZES = r"(?i:up_?sampl|interpolate|resiz(e|ing)(?!_|d$)|resize_(area|with|images|bi|near))"
 PADDED_NAME = rf"{_RESIZES}|(?i:pool|roi_?align|col2im|conv(?!ert))|Pad(?!dle)|(?<![a-z])(zero)?pad(?!dle)"
+QUANTIZED_CONVOLUTION = "it is a quantised convolution, which is out of scope"
 _ANY_KIND = r"[\w.]*"
+_QUANTIZED = r"(quanti[sz]ed|qlinear|\.qat\.|\.quant\.)"
 _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}fractional_?(max|avg){_ANY_KIND}": "Fractional pooling is out of scope.",
     rf"{_ANY_KIND}roi_?(pool|align){_ANY_KIND}": "ROI pooling is out of scope.",
-    rf"{_ANY_KIND}(quanti[sz]ed|qlinear|conv_?integer|\.qat\.|\.quant\.){_ANY_KIND}": (
-        "Quantised operators are out of scope."
-    ),
+    rf"{_ANY_KIND}({_QUANTIZED}{_ANY_KIND}conv|conv_?integer){_ANY_KIND}": "Quantised convolutions are out of scope.",
+    rf"{_ANY_KIND}{_QUANTIZED}{_ANY_KIND}": "For a quantised layer, give the call on floats and the key quantized.",
     rf"{_ANY_KIND}separable_?conv{_ANY_KIND}": (
         "A separable convolution is two calls. Give its depthwise half, and a convolution of kernel 1."
     ),
@@ -21,7 +22,7 @@ _OUT_OF_SCOPE = {
     rf"{_ANY_KIND}deform(able)?_?conv{_ANY_KIND}": "Deformable convolution is out of scope.",
     rf"{_ANY_KIND}conv_?(lstm|gru|rnn){_ANY_KIND}": "Recurrent convolution is out of scope.",
     rf"{_ANY_KIND}(locally_?connected|conv_?local){_ANY_KIND}": "Locally connected layers are out of scope.",
-    r"(\w+\.)?qu?int\d[\dx]*": "Quantised dtypes are out of scope.",
+    r"(\w+\.)?qu?int\d[\dx]*": "For a grid of int8 or uint8, give float32 and the key quantized.",
     r"u?int(2|4|16)|uint(32|64)|bool|string|c(float|double|omplex\d+)|float(4|6|8|128)\w*|fp[48]|tf32": (
         "That dtype is out of scope."
     ),

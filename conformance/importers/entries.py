@@ -16,6 +16,7 @@ def entry_of(case_id: str, layer: Layer) -> dict[str, Any]:
         "call": layer.call,
         "input": {"shape": shape} | ({} if layer.dtype == "float32" else {"dtype": layer.dtype}),
         "weights": layer.weights and {"shape": list(layer.weights)},
+        "quantized": layer.quantized and layer.quantized.spelt(),
         "opset": layer.opset,
         "memory_format": layer.memory_format,
         "follows_size": layer.follows_size,

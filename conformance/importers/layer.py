@@ -4,6 +4,8 @@ from typing import TypeAlias
 
 import msgspec
 
+from conformance.core.quantization import Quantization
+
 PartialShape: TypeAlias = tuple[int | None, ...]
 """None where the model leaves a size open."""
 
@@ -19,7 +21,8 @@ class Layer(msgspec.Struct, frozen=True, tag=True):
     lacks: str = ""
     follows_size: bool = False
     memory_format: str = ""
-    """These three are as in a case."""
+    quantized: Quantization | None = None
+    """These four are as in a case."""
     output: PartialShape | None = None
     """The shape that it was seen to give, or that the file says it gives."""
 

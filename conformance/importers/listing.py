@@ -10,6 +10,7 @@ from conformance.casefile.entries import read_cases
 from conformance.casefile.operands import FileContext
 from conformance.casefile.spelling import dump_entries
 from conformance.core.errors import InvalidCase
+from conformance.core.quantization import Quantization
 from conformance.importers.entries import entry_of, new_id, printable
 from conformance.importers.layer import Layer, PartialShape
 from conformance.report import text
@@ -81,6 +82,10 @@ class Listing:
         links = [self._written.get(layer, {}) for layer in run]
         if not all(links) or any(layer.lacks for layer in run[:-1]) or len({layer.dtype for layer in run}) > 1:
             return None
+        grids = [layer.quantized for layer in run]
+        quantized = Quantization(grids[0].input, grids[-1].output) if grids[0] and grids[-1] else None
+        if any(grids) and not (quantized and grids == quantized.of_links(len(run))):
+            return None
         first, *others = links
         weights: dict[str, Any] = next(({"weights": link["weights"]} for link in links if "weights" in link), {})
         entry: dict[str, Any] = {
@@ -88,6 +93,7 @@ class Listing:
             "calls": [link["call"] for link in links],
             **{key: first[key] for key in ("input", "opset", "memory_format") if key in first},
             **weights,
+            **({"quantized": quantized.spelt()} if quantized else {}),
             **({"follows_size": True} if any(layer.follows_size for layer in run) else {}),
             "origin": tuple(dict.fromkeys(place for link in links for place in link.get("origin", ()))),
         }

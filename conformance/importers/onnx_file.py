@@ -21,10 +21,11 @@ from onnx.reference import ReferenceEvaluator
 from conformance.adapters.call import Call, Symbol, X
 from conformance.core.dtypes import Array, Shape
 from conformance.core.errors import BadInput, InvalidCase
-from conformance.core.scope import out_of_scope, sounds_padded
+from conformance.core.scope import QUANTIZED_CONVOLUTION, out_of_scope, sounds_padded
 from conformance.importers.geometry import global_pool
 from conformance.importers.layer import Layer, PartialShape, Reading, Skipped, filled_in
 from conformance.importers.onnx_functions import inline_functions, node_name, subgraphs
+from conformance.importers.onnx_quantized import DEQUANTIZE, QUANTIZE, Grids, respell_as_qdq
 from conformance.importers.sizes import assignments
 from conformance.operators import OPERATORS
 from conformance.programs import catalog
@@ -109,6 +110,7 @@ def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
         sys.exit("it has no nodes")
     _drop_weights(model.graph)
     inline_functions(model)
+    respell_as_qdq(model.graph)
     weights = {tensor.name for tensor in model.graph.initializer}
     fed = [value for value in model.graph.input if value.name not in weights and value.type.HasField("tensor_type")]
     inputs = {value.name: _declared_shape(value) for value in fed}
@@ -118,6 +120,8 @@ def read_onnx(path: str, shapes: Sequence[Shape]) -> list[Reading]:
 def _feeds(model: Any) -> list[tuple[str, str]]:
     nodes = [node for graph, _ in _graphs(model.graph) for node in graph.node if node.input and node.output]
     makers = {node.output[0]: node for node in nodes if _has_padding(node)}
+    for node in (node for node in nodes if node.op_type in (QUANTIZE, DEQUANTIZE) and node.input[0] in makers):
+        makers[node.output[0]] = makers[node.input[0]]
     fed = (node for node in nodes if _has_padding(node) and node.input[0] in makers)
     return [(node_name(makers[node.input[0]]), node_name(node)) for node in fed]
 
@@ -131,11 +135,11 @@ def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]
     opset = max((entry.version for entry in model.opset_import if entry.domain in _STANDARD), default=1)
     inferred = [scope for _, scope in _graphs(_with_shapes(model, given, opset).graph)]
     nodes = [node for graph, _ in _graphs(model.graph) for node in graph.node]
-    dequantised = {name for node in nodes if node.op_type == "DequantizeLinear" for name in node.output}
     sized = _from_open_sizes(model, nodes)
     for (graph, declared), scope in zip(_graphs(model.graph), inferred, strict=True):
         # The shapes that an exporter stored are those of its own example, not of the user's sizes.
         stored = {} if given else declared.shapes
+        grids = Grids(graph, scope.constants, scope.dtypes)
         for node in (node for node in graph.node if _has_padding(node) or node.op_type in _REDUCTIONS):
             try:
                 shapes = [filled_in(scope.shapes.get(name), stored.get(name)) for name in node.input[:2]]
@@ -146,6 +150,8 @@ def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]
                 ) is None:
                     continue
                 (call, lacks), source = found, node.input[0]
+                if "w" in call.symbols and grids.takes_quantized(node):
+                    raise _Unconvertible(QUANTIZED_CONVOLUTION)
                 weights = _weights_shape(shapes[1:]) if "w" in call.symbols else None
                 output = None if lacks else stored.get(node.output[0]) if node.output else None
                 yield Layer(
@@ -157,11 +163,12 @@ def _layers(model: Any, given: Mapping[str, Shape]) -> Iterator[Layer | Skipped]
                     weights=weights,
                     lacks=lacks,
                     follows_size=not weights and not sized.isdisjoint(node.input[1:]),
+                    quantized=grids.around(node),
                     output=output and (None, *output[1:]),
                 )
-                if source in dequantised:
-                    raise _Unconvertible("it is quantised, and its case is not. A runtime may compute it in integers")
-            except _Unconvertible as error:
+                if grids.takes_quantized(node) and not grids.around(node):
+                    raise _Unconvertible("it is quantised on one side only, and its case is in floats")
+            except (_Unconvertible, BadInput) as error:
                 yield Skipped(node_name(node), str(error))
 
 

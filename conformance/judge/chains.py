@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conformance.casefile.build import on_operands
 from conformance.core.errors import BadInput
+from conformance.judge.hypotheses import OTHER_HALVES
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import FUSED, LOWER_PRECISION, Cause
@@ -18,6 +19,8 @@ def explained(
     """Each call is made alone, on what the target gave for the one before."""
     chain, x, causes = prepared.case.operation, prepared.operands["x"], list[Cause]()
     assert isinstance(chain, Chain)
+    if judgement.hypothesis == OTHER_HALVES:
+        return judgement
     departing = []
     for place, (link, program) in enumerate(zip(prepared.case.links, judgement.program.links, strict=True)):
         operands = {"x": x, **chain.operands_of(place, prepared.operands)}

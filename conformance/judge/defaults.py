@@ -75,7 +75,7 @@ class Defaults:
         for result in results:
             program = (
                 programs.get(result.api)
-                if result.output and not (prepared.case.invalid or prepared.case.is_gradient)
+                if result.output and not (prepared.case.invalid or prepared.case.is_gradient or prepared.case.quantized)
                 else None
             )
             if program and program.transposed != result.transposed:

@@ -49,8 +49,10 @@ def _call(case: Case) -> str:
         params["conventions"] = sorted(case.conventions)
     tensors = [f"{key_of(name)}={name}" if name == DY.name or _is_optional(name) else name for name in case.operands]
     params |= {} if case.wrt == "x" else {"wrt": key_of(case.wrt)}
+    tensors += [repr(case.quantized.spelt())] if case.quantized else []
     arguments = ", ".join([*tensors, *(f"{name}={literal(value)}" for name, value in params.items())])
-    return f"conformance.reference.vjp({api}, {arguments})" if case.is_gradient else f"{api}({arguments})"
+    around = "vjp" if case.is_gradient else "quantized" if case.quantized else ""
+    return f"conformance.reference.{around}({api}, {arguments})" if around else f"{api}({arguments})"
 
 
 def _is_optional(name: str) -> bool:

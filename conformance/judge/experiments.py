@@ -9,10 +9,12 @@ from conformance.casefile.case import CaseInput
 from conformance.casefile.fills import materialise
 from conformance.core.dtypes import FLOATS, Array, smallest_subnormal, unit_roundoff
 from conformance.core.errors import InvalidCase
+from conformance.core.probe import FOR_GRIDS
 from conformance.core.problem import Output
 from conformance.judge import adjoint
 from conformance.judge.further_inputs import LARGE_CELLS, TWIN_CELLS, other_input, twin
 from conformance.judge.hypotheses import Hypothesis, Trial, fitting, hypotheses
+from conformance.operators.probing import probed
 from conformance.programs.program import Program
 from conformance.workers.replies import Request
 from conformance.workers.session import Session
@@ -85,6 +87,8 @@ class Experiments:
         larger = [trial.problem.operation.larger_shape(x.shape)] if self.program.via == "direct" else []
         loose = replace(trial, allowance=replace(trial.allowance, exact_sums=False, probe=None))
         inputs = (other_input(x, shape, keep_ties=self.program.gradient) for shape in (*larger, x.shape))
+        if trial.problem.quantized:
+            inputs = (probed(trial.problem.on(other), FOR_GRIDS[0]).x for other in inputs)
         return next(filter(None, (self._on(loose, other) for other in inputs)), None)
 
     def rounds_while_summing(self, trial: Trial, expected: Output) -> bool:

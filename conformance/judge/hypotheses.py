@@ -16,7 +16,7 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
 from conformance.judge.precision import LowerPrecision, lower_precisions
-from conformance.operators import CONVENTIONS
+from conformance.operators import CONVENTIONS, quantized
 from conformance.operators.causes import LOWER_PRECISION, NARROW_ROUNDING, Cause, Setting, as_if, following
 
 _MOST_CONVENTIONS = 4
@@ -40,9 +40,9 @@ class Hypothesis:
 
     @property
     def causes(self) -> list[Cause]:
-        if self.as_if:
-            return [as_if(*self.as_if)]
         followed = [following(CONVENTIONS[name]) for name in (*self.conventions, *self.excuses)]
+        if self.as_if:
+            return [as_if(*self.as_if), *followed]
         return [*followed, *[NARROW_ROUNDING] * self.narrow_rounding, *[LOWER_PRECISION] * bool(self.precision)]
 
     @classmethod
@@ -68,6 +68,10 @@ class Hypothesis:
             return not agrees(problem, expected, self.supposing(problem).answer(), allowance)
         except InvalidCase:
             return False
+
+
+OTHER_HALVES = Hypothesis(excuses=(quantized.ROUNDS_HALVES_OTHERWISE.name,))
+"""A quantised answer that is right, but for the way in which it rounds halves."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,10 +165,12 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     relevant, slips = [one for one in every if not one.is_slip], [one.name for one in every if one.is_slip]
     computable, excuses = ([one.name for one in relevant if bool(one.excuse) == excusing] for excusing in (False, True))
     sets = [chosen for size in range(_MOST_CONVENTIONS + 1) for chosen in _combinations(computable, size)]
-    yield from map(Hypothesis, sets)
     # With no input cell, almost any value fits.
-    if first.x.size:
-        yield from (Hypothesis(as_if=Setting(*other)) for other in _other_values(first.operation, first.x.shape))
+    settings = _other_values(first.operation, first.x.shape) if first.x.size else ()
+    for one in itertools.chain(map(Hypothesis, sets), (Hypothesis(as_if=Setting(*other)) for other in settings)):
+        yield one
+        if first.quantized:  # Most kernels on integers round halves their own way, whatever else they do.
+            yield replace(one, excuses=OTHER_HALVES.excuses)
     if first.dtype in ("float16", "bfloat16", "float64") and not is_exact(first, first.dtype):
         for chosen in sets:
             # A sum that is kept in 16 bits is rounded in them already. One kept in float64 is not rounded to float32.
@@ -192,9 +198,10 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
 
 def applicable(*problems: Problem) -> list[Convention]:
     """The conventions that could change the answer to one of these problems."""
+    own = problems[0].operator.conventions
     return [
         known
-        for known in problems[0].operator.conventions
+        for known in (dict.fromkeys((*own, *quantized.CONVENTIONS)) if problems[0].quantized else own)
         if any(known.applies(one.operation, one) for one in problems if one.is_gradient or known.of != "gradient")
     ]
 
@@ -219,7 +226,7 @@ def _other_values(operation: Operation, shape: Shape) -> Iterator[tuple[str, Any
 
 def invents_values(problem: Problem, values: Array) -> bool:
     """Whether an operator that only copies cells gave a number that neither the input nor any convention explains."""
-    if problem.operator.constants is None or problem.operation.rounds or problem.is_gradient:
+    if problem.operator.constants is None or problem.operation.rounds or problem.is_gradient or problem.quantized:
         return False
     x, constants = problem.x, problem.operator.constants(problem.operation, problem.dtype)
     with np.errstate(all="ignore"):

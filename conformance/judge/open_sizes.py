@@ -25,7 +25,7 @@ def opened(prepared: PreparedCase, program: Program) -> Request | None:
     """The case's own call on its open export. A recipe's constants suit one shape, so it has none."""
     x = prepared.operands["x"]
     is_plain = all(link.via == "direct" for link in program.links or [program]) and not program.gradient
-    if not is_plain or prepared.case.invalid or not 0 < x.size <= LARGE_CELLS:
+    if not is_plain or prepared.case.invalid or program.quantized or not 0 < x.size <= LARGE_CELLS:
         return None
     return Request(program, prepared.operands, repeats=1, exported_at=prepared.operands)
 

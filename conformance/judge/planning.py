@@ -9,8 +9,10 @@ from conformance.adapters.api import Api
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.core.operation import Operation
+from conformance.core.quantization import Quantization
 from conformance.operators import key_of
 from conformance.operators.chain import Chain
+from conformance.operators.recipes.pieces import let
 from conformance.programs.direct import direct_programs
 from conformance.programs.program import Program
 from conformance.programs.recipe_search import recipe_programs
@@ -40,13 +42,46 @@ class Unsupported:
 def programs_for(session: Session, case: Case) -> list[Program | Unsupported]:
     """One entry for each result that the target will have."""
     if case.is_gradient and not case.conventions and not session.dialect.gradient:
-        own = case.call.api if case.call and case.call.api in session.framework.by_name else ""
-        return [Unsupported(own, f"{session.target.name} computes no gradients")]
+        return [Unsupported(_own_api(session, case), f"{session.target.name} computes no gradients")]
+    if case.quantized and not case.conventions:
+        return _quantized(session, case, case.quantized)
     entries = (adapted(session, case, one) if isinstance(one, Program) else one for one in _programs(session, case))
     lack = f"{session.target.name} computes no gradient by the {key_of(case.wrt)} of this call"
     return [
         Unsupported(one.api, lack) if isinstance(one, Program) and not can_run(session, one) else one for one in entries
     ]
+
+
+def _own_api(session: Session, case: Case) -> str:
+    return case.call.api if case.call and case.call.api in session.framework.by_name else ""
+
+
+def _quantized(session: Session, case: Case, quantized: Quantization) -> list[Program | Unsupported]:
+    """A recipe would compute in floats between its calls, which says nothing of any kernel on integers."""
+    quantizing, name = session.dialect.quantizing, session.target.name
+    if quantizing is None:
+        return [Unsupported(_own_api(session, case), f"{name} has no quantised kernels that we can run")]
+    if quantized.changes_grid and not quantizing.requantize:
+        return [Unsupported(_own_api(session, case), f"{name} keeps a call's output on the grid of its input")]
+    entries: list[Program | Unsupported] = []
+    for one in _programs(session, case):
+        if isinstance(one, Unsupported):
+            entries.append(one)
+        elif any(link.via == "recipe" for link in one.links or [one]):
+            entries.append(Unsupported("", "no single call computes it, and a recipe is not quantised"))
+        else:
+            program = adapted(session, case, one)
+            entries += filter(None, (program, _on_integers(session, case, program)))
+    return entries
+
+
+def _on_integers(session: Session, case: Case, program: Program) -> Program | None:
+    """The counterpart of its one call that takes the integers themselves."""
+    quantizing = session.dialect.quantizing
+    if not (quantizing and case.quantized) or case.invalid or len(program.steps) > 1:
+        return None
+    found = quantizing.on_integers(program.calls[0], case.quantized)
+    return found and replace(program, api=found[0], steps=(let("x", found[1]),), quantized=None)
 
 
 def can_run(session: Session, program: Program) -> bool:
@@ -57,8 +92,11 @@ def can_run(session: Session, program: Program) -> bool:
 def adapted(session: Session, case: Case, program: Program) -> Program:
     """For the case's gradient, if it asks for that, and at the case's opset, unless the target names one."""
     program = replace(program, gradient=True, wrt=case.wrt) if case.is_gradient else program
-    if case.opset and session.framework.has_opset and not session.target.options.opset:
-        program = program.at_opset(case.opset)
+    quantizing = session.dialect.quantizing if case.quantized else None
+    opset = case.opset or (quantizing.opset if quantizing else None)
+    if opset and session.framework.has_opset and not session.target.options.opset:
+        program = program.at_opset(opset)
+    program = program.on_grids(case.quantized) if case.quantized else program
     return replace(program, memory_format=case.memory_format) if case.memory_format else program
 
 
@@ -105,6 +143,8 @@ def lowered(api: Api, case: Case, *, reshape: bool = False) -> Iterator[Program]
 
 def replanned(session: Session, name: str, case: Case) -> Program | None:
     """The program for a case on the API or recipe of that name."""
+    if case.quantized:
+        return next((one for one in programs_for(session, case) if isinstance(one, Program) and one.api == name), None)
     program = _replanned(session, name, case)
     return program and adapted(session, case, program)
 

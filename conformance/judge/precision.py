@@ -46,7 +46,7 @@ class LowerPrecision:
 
 def lower_precisions(*problems: Problem) -> Iterator[LowerPrecision]:
     """Of all operands, of all but a bias, of each alone, and of the answer alone. None that would change nothing."""
-    if problems[0].dtype != "float32":
+    if problems[0].dtype != "float32" or problems[0].quantized:
         return
     names = [name for name, array in problems[0].operands.items() if array.dtype == np.float32]
     without_bias = [name for name in names if name not in OPERANDS or OPERANDS[name].role != "addend"]

@@ -45,7 +45,7 @@ class PreparedCase:
         """As the case states it, or as a program that means the same does."""
         operation = program.meaning if program else self.case.operation
         assert operation
-        return Problem(operation, self.operands, self.case.conventions, self.case.wrt)
+        return Problem(operation, self.operands, self.case.conventions, self.case.wrt, self.case.quantized)
 
     @cached_property
     def expected(self) -> Output:
@@ -95,7 +95,7 @@ class PreparedCase:
         """Static shapes are asked only of a valid call with nothing around it."""
         case = self.case
         alone = program.via == "direct" and not (program.before or program.after or program.gradient or case.invalid)
-        alone = alone and len(program.steps) == 1 and case.probe is None
+        alone = alone and len(program.steps) == 1 and case.probe is None and not case.quantized
         symbolic = case.input.symbolic_axes if alone else None
         return watched(program, self.operands)._replace(
             symbolic=symbolic, case="" if case.probe else case.id, is_invalid=bool(case.invalid)

@@ -13,7 +13,7 @@ from conformance.comparing.bounds import is_exact
 from conformance.core.dtypes import FLOATS, Array
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge.hypotheses import Hypothesis, Trial, fitting
+from conformance.judge.hypotheses import OTHER_HALVES, Hypothesis, Trial, fitting
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import OTHER_DTYPE, names_of
@@ -70,14 +70,19 @@ class Probing:
 
     def _finite(self, prepared: PreparedCase, reply: Reply, wanted: Output | None) -> Probed | None:
         output, supposed = reply.output, self._supposed
-        if self.judgement.verdict == "match":
+        if prepared.case.quantized and supposed in (Hypothesis(), OTHER_HALVES):
+            # Nearly any probe has a half, and one that is rounded otherwise must neither be a fault nor hide one.
+            if not (output and self._trial(prepared, output).fits(OTHER_HALVES)):
+                self._investigate(prepared)
+                return None
+        elif self.judgement.verdict == "match":
             if not (output and self._is_right(prepared, output, wanted)):
                 self._investigate(prepared)
             return None
         if output is None:
             return _without_answer(reply)
         trial = self._trial(prepared, output)
-        if supposed and trial.fits(supposed):
+        if supposed and supposed != OTHER_HALVES and trial.fits(supposed):
             return None
         if (difference := compare(trial.problem, prepared.expected, output, trial.allowance)) is None:
             return Probed("match")
@@ -95,7 +100,8 @@ class Probing:
         found, probe = self.examine(prepared), prepared.case.probe
         assert probe
         if found.verdict not in PASSING and not found.fails_without_route:
-            said = f"right on the case's own numbers, but not on {probe.name}"
+            but = "" if self.judgement.verdict == "match" else " up to their halves"
+            said = f"right on the case's own numbers{but}, but not on {probe.name}"
             self.judgement = replace(
                 found,
                 output=self.judgement.output if found.verdict == "differs" else None,

@@ -33,6 +33,9 @@ class Refusals:
             return judgement(verdict="unsupported", reason=lacking)
         if refusal.lacks_gradient:
             return judgement(verdict="unsupported", reason=NO_GRADIENT)
+        quantizing = self._session.dialect.quantizing if case.quantized else None
+        if quantizing and quantizing.no_kernel and (lack := re.search(quantizing.no_kernel, refusal.words)):
+            return judgement(verdict="unsupported", reason=f"has no quantised kernel: {lack[0]}")
         if case.invalid and self._runs_valid_calls(program, case.input.dtype):
             return judgement(verdict="match", reason=str(refusal))
         if said := missing_kernel(self._session, refusal):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conformance.adapters.framework import Dialect
 from conformance.core.dtypes import Array
+from conformance.core.problem import Output
 from conformance.judge.judgement import Judgement
 from conformance.programs import exported
 from conformance.programs.scripts import SPELT_CELLS, assigned, head, script
@@ -26,10 +27,14 @@ def route_script(session: RoutedSession, judgement: Judgement, operands: Mapping
         f"        print(title, y.dtype, y.shape{', y.tolist()' if is_short else ''})\n"
     )
     alone = _on_the_runtime(session, request, showing) if judgement.blame == "runtime" and is_short else None
-    return alone or _through_the_route(session, request, arrays, showing)
+    wanted = judgement.unrouted.output if judgement.unrouted else None
+    return alone or _through_the_route(session, request, arrays, showing, wanted)
 
 
-def _through_the_route(session: RoutedSession, request: Request, arrays: Mapping[str, Array], showing: str) -> str:
+def _through_the_route(
+    session: RoutedSession, request: Request, arrays: Mapping[str, Array], showing: str, wanted: Output | None
+) -> str:
+    """For a quantised call, `wanted` is the reference's answer."""
     program, dialect, route = request.program, session.dialect, session.route
     names, opset = exported.input_names(program), session.target.options.opset
 
@@ -54,7 +59,11 @@ def _through_the_route(session: RoutedSession, request: Request, arrays: Mapping
     calling = "as_arrays(backward({})[0])" if program.gradient else "as_arrays({}(*inputs))"
     routed = f"load({exporting})(*arrays)" if route.runtime else calling.format(exporting)
     own = f'show("expected:", {calling.format("function")})'
-    ending += [own] if session.unrouted.output(program, request.operands) else ["# expected: an error"]
+    if program.quantized:
+        own = f"# expected: {wanted.values.dtype} {wanted.values.shape} {wanted.values.tolist()}" if wanted else ""
+    elif not session.unrouted.output(program, request.operands):
+        own = ""
+    ending.append(own or "# expected: an error")
     ending.append(f'show("actual:  ", {routed})')
     environment = {name: value for step in route.steps for name, value in step.environment.items()}
     prepared = replace(dialect, environment={**dialect.environment, **environment})

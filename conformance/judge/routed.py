@@ -8,6 +8,7 @@ from conformance.core.probe import PROBES
 from conformance.core.problem import Output
 from conformance.judge import blame
 from conformance.judge.examination import Examination
+from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import CaseCall, Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.open_sizes import at_open_sizes, opened
@@ -45,12 +46,15 @@ class _ExportJudge(Judge):
         self._unrouted = Judge(session.unrouted)
 
     def as_written(self, call: CaseCall, care: Care = Care.CONFIRMED) -> Judgement:
-        own = self._unrouted.as_written(call, care)
+        own = _on_grids(call, self._unrouted.as_written(_in_floats(call), care))
         return _not_exported(own) or self._examined(_RouteExamination(self.session, self._refusals, call, own, care))
 
     def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
         exported: dict[CaseCall, Examination] = {}
-        for call, own in self._unrouted.all_as_written(calls):
+        originals = {_in_floats(call): call for call in calls}
+        for plain, found in self._unrouted.all_as_written(list(originals)):
+            call = originals[plain]
+            own = _on_grids(call, found)
             if judgement := _not_exported(own):
                 yield call, judgement
             else:
@@ -66,14 +70,16 @@ class _ExportJudge(Judge):
             found = at_open_sizes(
                 self.session, prepared, found, lambda one: self.as_written(CaseCall(one, judgement.program))
             )
-        if found.verdict != "match" or found.unrouted is None:
+        if found.verdict != "match" or found.unrouted is None or prepared.case.quantized:
             return found
         own = self._unrouted.probed(prepared, found.unrouted)
         finite = {name: outcome for name, outcome in own.probes.items() if PROBES[name].is_finite}
         return replace(found, unrouted=own, probes={**finite, **found.probes})
 
     def _unrouted_answers(self, probes: Sequence[PreparedCase], judgement: Judgement) -> dict[PreparedCase, Output]:
-        finite = [one for one in probes if judgement.verdict == "match" and one.case.probe and one.case.probe.is_finite]
+        if judgement.verdict != "match" or judgement.program.quantized:
+            return {}
+        finite = [one for one in probes if one.case.probe and one.case.probe.is_finite]
         replies = self.session.unrouted.run_all([Request(judgement.program, one.operands, repeats=1) for one in finite])
         return {one: reply.output for one, reply in zip(finite, replies, strict=True) if reply.output}
 
@@ -84,6 +90,26 @@ class _ExportJudge(Judge):
         if seen.is_of_exporter:
             return replace(judgement, blame="export")
         return blame.assigned(self.session, examination.prepared, judgement)
+
+
+def _in_floats(call: CaseCall) -> CaseCall:
+    """A framework whose exporter quantises has no such kernels itself."""
+    if call.program.quantized is None:
+        return call
+    case = call.prepared.case
+    plain = replace(case, quantized=None, links=tuple(replace(link, quantized=None) for link in case.links))
+    return CaseCall(PreparedCase(plain), call.program.on_grids(None))
+
+
+def _on_grids(call: CaseCall, own: Judgement) -> Judgement:
+    """Given the framework's judgement in floats: the answer that its rules give between the call's grids."""
+    if call.program.quantized is None or own.output is None or call.prepared.case.invalid:
+        return own
+    if own.verdict != "match" and not (own.hypothesis and predicts(own.causes)):
+        return replace(own, output=None, reason=own.reason or "in floats, it departs from the reference")
+    problem = call.prepared.problem(call.program)
+    output = (own.hypothesis or Hypothesis()).supposing(problem).answer()
+    return replace(own, program=call.program, output=output, trial=Trial(problem, output))
 
 
 def _not_exported(own: Judgement) -> Judgement | None:

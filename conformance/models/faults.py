@@ -9,7 +9,7 @@ from conformance.models.diagnosis import Diagnosis, Fault
 from conformance.models.locating import Gap, Locator
 from conformance.models.matching import Match, agreement, matches
 from conformance.models.noise import Noise
-from conformance.models.pair import Pair, Traces
+from conformance.models.pair import Pair, Patches, Traces
 from conformance.models.records import Point
 from conformance.models.samples import Sample
 from conformance.models.sides import Side
@@ -18,10 +18,17 @@ MOST_FAULTS = 10
 
 
 class Search:
-    def __init__(self, pair: Pair, sample: Sample, traces: Traces, agreed_at: Mapping[str, list[Case]] | None) -> None:
-        """`traces` are the sides' last look. `agreed_at` is as in `Diagnosis`."""
+    def __init__(
+        self,
+        pair: Pair,
+        sample: Sample,
+        traces: Traces,
+        agreed_at: Mapping[str, list[Case]] | None,
+        patches: Patches | None = None,
+    ) -> None:
+        """`traces` are the sides' last look, made with any `patches`. `agreed_at` is as in `Diagnosis`."""
         self._pair, self._sample, self.agreed_at = pair, sample, agreed_at
-        self._patches: dict[Side, dict[str, Array]] = {side: {} for side in pair.sides}
+        self._patches: dict[Side, dict[str, Array]] = {side: dict((patches or {}).get(side, {})) for side in pair.sides}
         self.profile: list[Point] = []
         self.is_complete = False
         """With all that was found put right, the two agree."""

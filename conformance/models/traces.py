@@ -12,6 +12,7 @@ import numpy as np
 
 from conformance.casefile.case import Case
 from conformance.core.dtypes import Array, Shape
+from conformance.core.quantization import Grid
 from conformance.models.inside.storing import summary
 
 _MAJOR_KIND = re.compile(r"pool|conv(?!ert)|resiz|upsampl|interpolat", re.IGNORECASE)
@@ -28,6 +29,8 @@ class Tensor:
     scale: float
     """Its largest magnitude, leaving aside a mask's."""
     is_finite: bool
+    grid: Grid | None = None
+    """That of a quantised tensor, whose `values` are real numbers."""
 
     @classmethod
     def of(cls, values: Array, dtype: str = "") -> "Tensor":
@@ -89,6 +92,11 @@ class Trace:
     def output(self, number: int) -> Tensor:
         return self.tensors[f"output {number}"]
 
+    @property
+    def is_quantized(self) -> bool:
+        """As far as it was looked into."""
+        return any(tensor.grid for tensor in self.tensors.values())
+
     @cached_property
     def producers(self) -> dict[str, Step]:
         return {key: step for step in self.steps for key in step.outputs}
@@ -127,7 +135,8 @@ def mapped_tensors(reply: Mapping[str, Any]) -> dict[str, Tensor]:
     return {
         key: Tensor(
             np.ndarray(one["shape"], one["stored_as"], content, one["offset"]),
-            *(one[name] for name in ("dtype", "low", "high", "scale", "is_finite")),
+            **{name: one[name] for name in ("dtype", "low", "high", "scale", "is_finite")},
+            grid=one["grid"] and Grid(*one["grid"]),
         )
         for key, one in reply["tensors"].items()
     }

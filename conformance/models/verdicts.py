@@ -7,16 +7,19 @@ from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
 from conformance.models import gradients, pictures
 from conformance.models.diagnosis import Fault
-from conformance.models.faults import Search
+from conformance.models.faults import MOST_FAULTS, Search
 from conformance.models.noise import largest_error
 from conformance.models.outputs import OutputPair, paired_outputs
 from conformance.models.pair import NotCompared, Observed, Pair, Traces
 from conformance.models.preparing import failure
+from conformance.models.quantized import losses
+from conformance.models.quantized.runtimes import Steps
 from conformance.models.records import ComparisonRecord, Parting
 from conformance.models.samples import Sample
 from conformance.models.sizes import Sizes
 from conformance.models.traces import Trace
 from conformance.models.worker import Failed
+from conformance.operators.quantized import ROUNDS_HALVES_OTHERWISE
 from conformance.report import text
 
 _LIVELY = 256
@@ -31,6 +34,7 @@ class Verdict:
         self._agreed_at: dict[str, list[Case]] | None = None
         self._is_cheap = all(side.looks_cheaply for side in pair.sides)
         self._refused: list[str] = []
+        self._is_quantized, self._rounded = False, list[str]()
         self.faults: list[Fault] = []
 
     def reach(self, sizes: Sizes | None, most: int | None) -> Iterator[Sample]:
@@ -42,6 +46,11 @@ class Verdict:
                 break
         if self._refused:
             self._pair.note(f"Not compared at {text.listed(self._refused, 2)}.")
+        if self._rounded:
+            self._pair.note(
+                f"Given the same integers, the two differ only by steps of rounding ({ROUNDS_HALVES_OTHERWISE.name}), "
+                f"at {text.listed(dict.fromkeys(self._rounded), 4)}. Later layers spread those."
+            )
         self._record.agrees = not self.faults
 
     def _try(self, sample: Sample, sizes: Sizes | None, most: int | None) -> bool:
@@ -54,9 +63,17 @@ class Verdict:
         is_first = sample is self._given[0]
         is_larger_batch = not is_given and sample.shape[0] != self._given[0].shape[0] and len(sample.shape) > 1
         look = not is_larger_batch if self._is_cheap else is_first and not self._is_lively()
+        look = look or self._is_quantized
         seen = pair.observe(sample, look=look)
         if not self._can_be_judged(sample, seen, is_given=is_given):
             return False
+        if seen.inside and not seen.plain.target.failure and any(trace.is_quantized for trace in seen.inside):
+            self._is_quantized = True
+            plain, inside = seen.plain, seen.inside
+            if self._between_grids(sample, plain, inside, most) or self._against_floats(sample, plain, inside):
+                self._note(sample, seen, None, sizes)
+                self._record.limit = None
+                return bool(self.faults)
         differs = self._outputs_differ(sample, seen)
         if differs and not seen.inside and not look:
             seen = Observed(seen.plain, pair.observe(sample, look=True).inside)
@@ -75,6 +92,32 @@ class Verdict:
         if differs or differs_inside:
             self._investigate(sample, seen, search, differs=differs, most=most)
         return bool(self.faults)
+
+    def _between_grids(self, sample: Sample, plain: Traces, inside: Traces, most: int | None) -> bool:
+        """Judges two quantised sides. False if they have no tensor on the same grid."""
+        pair, steps = self._pair, Steps(self._pair, sample, inside)
+        if not steps.tensors:
+            return False
+        self.faults = list(itertools.islice(steps.faults(), most or MOST_FAULTS))
+        self._rounded += steps.rounded
+        self._record.tensors = steps.tensors
+        if not self.faults and pair.differing(steps.traces):
+            search = Search(pair, sample, steps.traces, None, steps.patches)
+            self._investigate(sample, Observed(steps.traces, steps.traces), search, differs=True, most=most)
+        elif not self.faults and (unseen := steps.unseen_fault(plain)):
+            self.faults = [unseen]
+        return True
+
+    def _against_floats(self, sample: Sample, plain: Traces, inside: Traces) -> bool:
+        """Judges one quantised side against the other's real numbers. False if it loses nothing that can be named."""
+        pair = self._pair
+        quantized, floats = reversed(inside) if inside.target.is_quantized else inside
+        if not pair.differing(plain) or not (found := losses.losses(quantized, floats)):
+            return False
+        self.faults, self._record.profile = [losses.largest_loss(pair, sample, inside, found)], losses.profile(found)
+        if sample.is_generated:
+            pair.note("What a grid loses depends on the input, and this one was made up. Give real ones with --input.")
+        return True
 
     def _can_be_judged(self, sample: Sample, seen: Observed, *, is_given: bool) -> bool:
         pair, (source, target) = self._pair, seen.plain

@@ -1,8 +1,10 @@
 """The operators, a folder each; `max_pool` is a good one to read first. Importing this package registers them.
 
 `pooling` holds what the five pools share, `convolution` what the two convolutions share, and `recipes` the ways in
-which one operator is made from others. A `slips` module holds the conventions that are mistakes of hand-written
-kernels, where a `conventions` module holds what frameworks do.
+which one operator is made from others. `quantized` concerns any of them.
+
+A `slips` module holds the conventions that are mistakes of hand-written kernels, where a `conventions` module holds
+what frameworks do.
 """
 
 from collections.abc import Mapping
@@ -23,6 +25,7 @@ from conformance.operators import (
     max_pool,
     max_unpool,
     pad,
+    quantized,
     resize,
 )
 
@@ -53,6 +56,7 @@ for _folder in (
     resize,
 ):
     register(_folder.OPERATOR)
+CONVENTIONS.update({known.name: known for known in quantized.CONVENTIONS})
 
 
 def resolve(

@@ -98,6 +98,9 @@ FUSED = Cause("fused", "departs on calls that follow one another, though not on 
 FIXED_AT_EXPORT = Cause("fixed_at_export", "takes other sizes, but computes as for the size that it was exported at")
 OTHER_WEIGHTS = Cause("other_weights", "has other weights")
 OTHER_LAYER = Cause("other_layer", "computes something else, in a layer that is none of our operators")
+COARSE_GRID = Cause("quantization_rounding", "loses by rounding to its grid")
+SATURATION = Cause("quantization_saturation", "loses the numbers that lie beyond the ends of its grid")
+SCALE_SET_BY_FILL = Cause("scale_set_by_fill", "rounds to a grid that was made wide enough for a pad's fill")
 OTHER_CAUSES = {
     cause.name: cause
     for cause in (
@@ -117,6 +120,9 @@ OTHER_CAUSES = {
         FIXED_AT_EXPORT,
         OTHER_WEIGHTS,
         OTHER_LAYER,
+        COARSE_GRID,
+        SATURATION,
+        SCALE_SET_BY_FILL,
     )
 }
 

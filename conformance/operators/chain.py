@@ -25,6 +25,7 @@ class Chain(Operation):
     parameters = {}  # noqa: RUF012
     has_channels = False
     has_windows = True
+    is_chain = True
 
     links: tuple[Operation, ...]
 
@@ -93,9 +94,13 @@ class Chain(Operation):
     def problems(self, problem: Problem, solve: Callable[[Problem], Output] = Problem.answer) -> list[Problem]:
         """One for each link, on the answer of the one before."""
         found: list[Problem] = []
+        grids = problem.quantized and problem.quantized.of_links(len(self.links))
         for place, link in enumerate(self.links):
-            x = solve(found[-1]).values if found else problem.x
-            found.append(Problem(link, {"x": x, **self.operands_of(place, problem.operands)}, problem.conventions))
+            operands = {
+                "x": solve(found[-1]).values if found else problem.x,
+                **self.operands_of(place, problem.operands),
+            }
+            found.append(Problem(link, operands, problem.conventions, quantized=grids[place] if grids else None))
         return found
 
     def output_shape(self, shape: Shape, conventions: Set[str] = NONE) -> Shape:

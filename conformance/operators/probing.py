@@ -7,7 +7,7 @@ import numpy as np
 from conformance.core.dtypes import FLOATS
 from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase
-from conformance.core.probe import TIES, Probe, Role, Slot
+from conformance.core.probe import FOR_GRIDS, TIES, Probe, Role, Slot
 from conformance.core.problem import Problem
 from conformance.core.rounding import Rounding
 
@@ -19,6 +19,8 @@ def probes_of(problem: Problem) -> list[Probe]:
     """Those of its operator's that suit its dtype, the finite ones first."""
     if not problem.x.size:
         return []
+    if problem.quantized:
+        return list(FOR_GRIDS)
     top = _top(problem)
 
     def suits(probe: Probe) -> bool:
@@ -32,6 +34,10 @@ def probes_of(problem: Problem) -> list[Probe]:
 
 def probed(problem: Problem, probe: Probe) -> Problem:
     """With the same shapes. Operands that cannot hold just any numbers, such as indices, stay."""
+    if problem.quantized:
+        grid = problem.quantized.input
+        integers = probe.filled(Slot("input", grid.dtype, problem.x.size, 1, 0, is_summed=False), problem.x.shape)
+        return problem.holding({"x": grid.real(integers).astype("float32")})
     roles: dict[str, Role] = {"x": "input", DY.name: "dy"}
     roles |= {operand.name: operand.role for operand in problem.operation.operands if operand.role}
     summed, top, count = DY.name if problem.is_gradient else "x", max(_top(problem), 0), terms(problem)

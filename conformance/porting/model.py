@@ -94,6 +94,8 @@ def _portable(case: Case) -> Case:
         raise BadInput(case.unsupported)
     if case.invalid or case.operation is None:
         raise BadInput(f"the case has no answer: {case.invalid}")
+    if case.quantized:
+        raise BadInput("the case is quantised, and a port is written for floats: port the model before it is quantised")
     if case.conventions:
         raise BadInput("the case names conventions, so it is no framework's call: port the call itself")
     return case

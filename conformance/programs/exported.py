@@ -66,6 +66,7 @@ def definitions(printer: Printer, program: Program, dtype: str) -> str:
     narrowed = ["x", *(one.name for one in program.operands if one.dtype is None)] if dtype == "bfloat16" else []
     casts = [Statement(name, dialect.to_bfloat16.format(x=name)) for name in narrowed]
     layers, building, applying = _layers_apart(printer, program)
+    applying = printer.between_grids(program, applying)
     results = [dialect.to_float32.format(x="x") if narrowed else "x", *program.outputs[1:]]
     members = ", ".join(f'"{name}": {name}' for name in [*layers, *constants])
     return paragraphs(

@@ -12,7 +12,7 @@ from conformance.adapters.framework import NUMPY_IDIOMS, Dialect, Framework
 from conformance.adapters.parameters import Parameter
 from conformance.core.dy import DY, fitted
 from conformance.operators.recipes.pieces import Glue, let
-from conformance.programs.program import LAYER, Program, Routine, undone
+from conformance.programs.program import LAYER, Program, Routine, onto, undone
 
 NO_GRADIENT = "the framework has no gradient for this call"
 _PYTHON_IDIOMS = {"source": "{source}", "apply": "{name}({x})"}
@@ -52,12 +52,22 @@ class Printer:
                 found.append(Statement("x, indices" if number == program.indexed_step else "x", self.expression(step)))
         return found
 
+    def between_grids(self, program: Program, statements: Sequence[Statement]) -> list[Statement]:
+        """The program's statements, with those that quantise its input and its output."""
+        if (quantized := program.quantized) is None:
+            return list(statements)
+        ending = [onto("requantize", quantized.output), onto("dequantize", quantized.output)]
+        before, after = (
+            glued(steps, idioms_of(self.dialect)) for steps in ([onto("quantize", quantized.input)], ending)
+        )
+        return [one for one in (*before, *statements, *after) if one != ("x", "x")]
+
     def lines(self, program: Program) -> list[str]:
-        return list(map(str, self.statements(program)))
+        return list(map(str, self.between_grids(program, self.statements(program))))
 
     def body(self, program: Program) -> list[str]:
         """Its statements, ending in a `return` of its outputs."""
-        return returning(self.statements(program), program.outputs)
+        return returning(self.between_grids(program, self.statements(program)), program.outputs)
 
     def expression(self, call: Call) -> str:
         """The source that performs a call, or that builds a layer if the call lacks its second brackets."""
@@ -88,11 +98,13 @@ class Printer:
     @lru_cache(maxsize=1024)  # noqa: B019 (a printer holds only declarations)
     def one_line(self, program: Program) -> str:
         """For a result: the call, those of a chain, or the statements of a recipe."""
+        if program.quantized:
+            return f"{self.one_line(program.on_grids(None))}  # {program.quantized}"
         if program.links and not program.between:
             return "; ".join(map(self.one_line, program.links))
         return (
             str(program.calls[0])
-            if program.via == "direct" and len(program.steps) == 1
+            if program.via == "direct" and len(program.steps) == len(program.calls) == 1
             else "; ".join(self.lines(program))
         )
 
@@ -126,7 +138,7 @@ class Printer:
     def _forward_pass(self, program: Program, dtype: str, inner: str, outer: str) -> str:
         """The function `inner` on tensors, and `outer` on NumPy arrays."""
         dialect, (before, after) = self.dialect, numpy_glue(program)
-        is_one_graph = program.links and dialect.graph
+        is_one_graph = (program.links or program.quantized) and dialect.graph
         on_tensors = (
             self._as_graph(program, inner) if is_one_graph else function(inner, program.inputs, self.body(program))
         )
@@ -147,7 +159,7 @@ class Printer:
         assert self.dialect.graph
         idioms, opset = self.dialect.graph.idioms, next((call.opset for call in program.calls if call.opset), None)
         declared = idioms["graph_input"].format(name="x", dtype="array.dtype", shape="array.shape")
-        model = idioms["graph_end"].format(outputs=f"x, opset={opset}" if opset else "x")
+        model = idioms["graph_end"].format(outputs=", ".join(program.outputs) + (f", opset={opset}" if opset else ""))
         lines = [
             idioms["graph_start"],
             "array = x",
@@ -234,7 +246,8 @@ def definitions_for(idioms: Mapping[str, str], lines: Sequence[str]) -> list[str
 
 
 def idioms_of(dialect: Dialect) -> dict[str, str]:
-    return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **dialect.idioms}
+    grids = {name: getattr(dialect.quantizing, name, "") or "{x}" for name in ("quantize", "requantize", "dequantize")}
+    return {**_PYTHON_IDIOMS, **NUMPY_IDIOMS, **grids, **dialect.idioms}
 
 
 def needs_64_bits(source: str, *dtypes: str) -> bool:

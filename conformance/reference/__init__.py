@@ -10,6 +10,7 @@ from conformance.reference.functions import (
     max_pool,
     max_unpool,
     pad,
+    quantized,
     resize,
     vjp,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "max_pool",
     "max_unpool",
     "pad",
+    "quantized",
     "resize",
     "vjp",
 ]

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, TypeAlias, cast
 
@@ -15,6 +15,7 @@ from conformance.core.errors import InvalidCase, suggestion
 from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
+from conformance.core.quantization import Quantization
 from conformance.kernels.compute import converted, on_gpu
 from conformance.kernels.products import array_module
 from conformance.operators import INPUT, OPERATORS, differentiated, resolve
@@ -209,6 +210,22 @@ def vjp(
     return gradient.dx
 
 
+@dataclass(frozen=True)
+class _OnGrids:
+    """Stands for the input in the call that `quantized` makes."""
+
+    tensor: ArrayLike
+    grids: Quantization
+
+
+def quantized(function: Callable[..., Any], x: ArrayLike, grids: Mapping[str, Any], /, **params: Any) -> Any:
+    """`function(x, **params)` between two grids, for a pool, `pad` or `resize`. `x` and the answer are real numbers.
+
+    `grids` has the keys of a case's `quantized`, as in `{"dtype": "uint8", "scale": 0.5, "zero_point": 128}`.
+    """
+    return function(_OnGrids(x, Quantization.of(**grids)), **params)
+
+
 def _operand(operand: Operand, given: Any, x: Array) -> Array:
     """On the input's device, and in the dtype that it must have. Floats are rounded to it; integers must fit."""
     array, dtype = array_module(x).asarray(given), x.dtype if operand.dtype is None else np.dtype(operand.dtype)
@@ -222,10 +239,16 @@ def _operand(operand: Operand, given: Any, x: Array) -> Array:
 
 
 def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any) -> Any:
+    grids = None
+    if isinstance(x, _OnGrids):
+        x, grids = np.asarray(x.tensor, "float32"), x.grids
+        if OPERATORS[op].operands or np.isnan(x).any():
+            raise InvalidCase(f"{op if OPERATORS[op].operands else 'NaN'} cannot be quantised")
     given = {"x": x} | {operand.name: one for operand, one in zip(OPERATORS[op].operands, others, strict=True)}
     marked = next((name for name, one in given.items() if isinstance(one, _Differentiated)), None)
     if marked is None:
-        values, indices = _problem(op, given, layout, conventions, params).answer()
+        problem = _problem(op, given, layout, conventions, params)
+        values, indices = (replace(problem, quantized=grids) if grids else problem).answer()
         return values if indices is None else (values, indices)
     asked = given[marked]
     problem = _problem(op, given | {marked: asked.tensor}, layout, conventions, params)

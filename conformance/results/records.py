@@ -109,6 +109,8 @@ class CaseRecord(Record, frozen=True):
     calls: list[str] = []
     """Those of a chain, whose `op` is `chain`."""
     memory_format: str = ""
+    quantized: dict[str, Any] | None = None
+    """As a case file spells it."""
     invalid: str | None = None
     conventions: list[str] = []
     expect: dict[str, Any] | None = None

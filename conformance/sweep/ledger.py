@@ -166,8 +166,8 @@ class Ledger:
         return self._named(case, judgement, wanted, condition)
 
     def adopt(self, case: Case, judgement: Judgement) -> None:
-        """A fault that only a chain or open sizes show, and which has been confirmed. Its operators tell it apart."""
-        ops = tuple(link.op for link in case.links or [case])
+        """A fault that only a chain, open sizes or a grid show, once it is confirmed. Its operators tell it apart."""
+        ops = (*(link.op for link in case.links or [case]), *(["quantized"] if case.quantized else []))
         fault: Fault = (judgement.verdict, *ops, *(cause.kind for cause in judgement.causes), judgement.blame)
         if not any(fault in known.faults for known in self._confirmed):
             self._confirmed.append(found := self._named(case, judgement, {fault}, None))

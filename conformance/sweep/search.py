@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from conformance.judge.judge import Judge
-from conformance.sweep import grid, neighbours, pairs
+from conformance.judge.shrink import fault, shrink
+from conformance.sweep import grid, neighbours, pairs, quantized
 from conformance.sweep.ledger import Ledger
 from conformance.sweep.units import DRAWN_CALLS, PATIENCE, Outcome, Unit, grid_points, plain_units, run_unit
 
@@ -19,6 +20,7 @@ _FIRST_ROUND_SHARE = 0.55
 """The first round turns up most of the faults, so most of the confirming comes after it."""
 _NEIGHBOURS_SHARE = 0.25
 """On a route, for chains and open sizes."""
+_QUANTIZED_SHARE = 0.1
 _LEEWAY = 1.3
 """How far a unit may overdraw its even share of the time. Much more, and the last APIs of a round starve."""
 
@@ -27,7 +29,8 @@ _LEEWAY = 1.3
 class SweepCoverage:
     calls: int = 0
     chains: int = 0
-    """Of those calls."""
+    quantized: int = 0
+    """These two are among those calls."""
     plain: int = 0
     """APIs whose plain calls were all made."""
     rounds: int = 0
@@ -81,6 +84,7 @@ def search(
 
     if judge.session.target.route:
         _neighbours(judge, ledger, seed, _after_share(_NEIGHBOURS_SHARE, deadline), coverage, rounds)
+    _quantized(judge, ledger, seed, _after_share(_QUANTIZED_SHARE, deadline), coverage, rounds)
 
     stop = _after_share(_SEARCH_SHARE, deadline)
     unfinished, number = list(apis), 0
@@ -122,6 +126,19 @@ def _neighbours(
         coverage.calls, coverage.chains = coverage.calls + 1, coverage.chains + bool(case.links)
         if found := neighbours.judged(judge, case):
             ledger.adopt(case, found)
+
+
+def _quantized(
+    judge: Judge, ledger: Ledger, seed: int, stop: float, coverage: SweepCoverage, rounds: int | None
+) -> None:
+    seen = set[object]()
+    for case in itertools.islice(quantized.drawn_cases(judge.session, seed), rounds and rounds * DRAWN_CALLS):
+        if time.monotonic() > stop:
+            return
+        coverage.calls, coverage.quantized = coverage.calls + 1, coverage.quantized + 1
+        if (found := quantized.judged(judge, case)) and (kind := (case.op, fault(found))) not in seen:
+            seen.add(kind)
+            ledger.adopt(*shrink(judge, case, found))
 
 
 def _after_share(share: float, deadline: float) -> float:

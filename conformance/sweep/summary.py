@@ -39,6 +39,8 @@ def _extent(coverage: SweepCoverage) -> Iterator[str]:
         yield f"The time ran out before {coverage.unreached} more of the APIs were called: raise --budget."
     if coverage.chains:
         yield f"{text.counted(coverage.chains, 'call')} were chains of two."
+    if coverage.quantized:
+        yield f"{text.counted(coverage.quantized, 'call')} were quantised."
     yield f"Plain options and spellings were complete on {coverage.plain} of the APIs."
     yield f"Single-axis geometries were {f'complete {complete}' if complete else 'only sampled'}."
     yield f"Pairs of options were {paired}."

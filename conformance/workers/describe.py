@@ -59,7 +59,11 @@ def target_record(session: Session) -> TargetRecord:
         lacks=[api.name for api in session.framework.apis if api.name not in session.signatures],
         route=session.target.route.name if session.target.route else "",
         packages=facts.get("packages", {}),
-        settings={**session.dialect.environment, **facts["settings"]},
+        settings={
+            **session.dialect.environment,
+            **facts["settings"],
+            **({"engine": options.engine} if options.engine else {}),
+        },
         sizes=session.target.exports,
     )
 

@@ -90,7 +90,8 @@ class RoutedSession(Session):
     def start(self) -> None:
         start_together(self._workers)
         try:
-            self.signatures, self.dialect = self.unrouted.signatures, self.unrouted.dialect
+            self.signatures = self.unrouted.signatures
+            self.dialect = replace(self.unrouted.dialect, quantizing=self.exporter.quantizing)
             if not self.exporter.differentiable:
                 self.dialect = replace(self.dialect, gradient="")
             steps = [self._exporting.described(self.exporter)]

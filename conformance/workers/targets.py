@@ -16,7 +16,7 @@ from conformance.core.errors import BadInput, suggestion
 from conformance.programs import catalog
 from conformance.programs.routes import Route, find_route, routed_framework
 
-_KEYS = ("python", "device", "mode", "opset", "precision", "route", "runtime_python", "sizes")
+_KEYS = ("python", "device", "mode", "opset", "precision", "engine", "route", "runtime_python", "sizes")
 _CHOICES = {"precision": ("default", "float32"), "sizes": ("both", "fixed", "open")}
 _SECOND_NAMES = {"onnx": "onnxruntime"}
 _SPELLING = re.compile(r"(?:(?P<name>[^=:]+)=)?(?P<framework>[^=:]+)(?::(?P<settings>.*))?")
@@ -143,7 +143,10 @@ def _options(framework: Framework, route: Route | None, settings: dict[str, str]
         raise ValueError(f"{f'the route {route.name}' if route else framework.name} has no opset")
     if opset is not None and not re.fullmatch(r"[1-9][0-9]{0,3}", opset):
         raise ValueError(f'opset must be a positive whole number, not "{opset}"')
-    return Options(device=device, mode=mode, opset=None if opset is None else int(opset))
+    if (engine := settings.get("engine", "")) and engine not in framework.engines:
+        known = f'"{engine[:60]}". Its engines: {", ".join(framework.engines)}' if framework.engines else "to choose"
+        raise ValueError(f"{framework.name} has no engine {known}")
+    return Options(device=device, mode=mode, opset=None if opset is None else int(opset), engine=engine)
 
 
 def choose_targets(spellings: Sequence[str]) -> list[Target]:

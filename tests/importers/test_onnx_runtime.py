@@ -168,5 +168,5 @@ def test_convolutions_that_are_not_imported_are_listed_with_the_reason(tmp_path)
         "m/a": "the size of its input is not known, so it runs at a few small sizes only",
         "b": "the shape of its weights is not known",
         "c": "Deformable convolution is out of scope.",
-        "d": "Quantised operators are out of scope.",
+        "d": "Quantised convolutions are out of scope.",
     }

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from conformance.adapters import Dialect, Framework, NotInvolved
+from conformance.adapters import Dialect, Framework, NotInvolved, Quantizing
 from conformance.frameworks.reference import FRAMEWORK as REFERENCE
 
 APIS = [
     replace(api, name=f"mutatedlib.{api.op}", parameters={**api.parameters, "name": NotInvolved(keyword_only=True)})
     for api in REFERENCE.apis
 ]
-DIALECT = Dialect("import mutatedlib", gradient="gradient = mutatedlib.gradient")
+ON_GRID = "mutatedlib.{}({{x}}, {{scale}}, {{zero_point}}, '{{dtype}}')"
+QUANTIZING = Quantizing(ON_GRID.format("quantize"), requantize=ON_GRID.format("requantize"))
+DIALECT = Dialect("import mutatedlib", gradient="gradient = mutatedlib.gradient", quantizing=QUANTIZING)
 FRAMEWORK = Framework("mutated", APIS, lambda options: DIALECT, module="mutatedlib")

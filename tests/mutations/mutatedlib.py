@@ -1,7 +1,7 @@
 """The reference's functions, which change as each call's `name` says once MUTATED is set.
 
 A name is a place and a mutation, such as "w bfloat16", or "right" and one of `summing.RIGHT`. The places are the
-operands, `y`, `dy`, and `dx`, `dw` and `db` for the gradients.
+operands, `y`, `dy`, and `dx`, `dw` and `db` for the gradients. The place `grid` is a quantised call's last step.
 """
 
 import os
@@ -43,6 +43,28 @@ MUTATIONS = {
     "size": _past_a_size,
     "stale": lambda array: _first_seen.setdefault((_last_call["name"], array.shape), array.copy()),
 }
+
+
+REQUANTIZING = {
+    "truncated": lambda steps, zero, low, high: np.floor(steps + 2**-8) + zero,
+    "raised": lambda steps, zero, low, high: np.rint(steps) + zero + 1,
+    "scaled": lambda steps, zero, low, high: np.rint(steps * 1.02) + zero,
+    "zeroless": lambda steps, zero, low, high: np.rint(steps),
+    "narrow": lambda steps, zero, low, high: np.minimum(np.rint(steps) + zero, high - 16),
+    "wrapped": lambda steps, zero, low, high: (np.rint(steps) + zero - low) % 256 + low,
+    "halves": lambda steps, zero, low, high: np.floor(steps + 0.5) + zero,
+}
+
+
+def quantize(x, scale, zero, dtype, to_integers=lambda steps, zero, low, high: np.rint(steps) + zero):
+    low, high, scale = np.iinfo(dtype).min, np.iinfo(dtype).max, np.float64(np.float32(scale))
+    integers = to_integers((x / scale).astype("float32"), zero, low, high)
+    return (np.clip(integers, low, high) - zero) * scale
+
+
+def requantize(*arguments):
+    place, kind = _last_call["name"].split()
+    return quantize(*arguments, *([REQUANTIZING[kind]] if place == "grid" else [])).astype("float32")
 
 
 def _at(place, array):

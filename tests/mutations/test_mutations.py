@@ -101,6 +101,21 @@ def test_the_gate_catches_each_mutation_and_a_strict_run_each_that_shows_on_fini
     assert by_run == {mutant.id for mutant in chosen if mutant.kind != "nan"}
 
 
+def test_each_mutation_of_a_quantised_call_is_caught_and_only_halves_are_taken_for_rounding(tmp_path):
+    grids = {"dtype": "uint8", "scale": 0.04, "zero_point": 101, "output_scale": 0.03, "output_zero_point": 120}
+    ops = [op for op, operator in OPERATORS.items() if not operator.operands]
+    chosen = [Mutant(op, "grid", kind) for op in ops for kind in mutatedlib.REQUANTIZING if kind != "halves"]
+    chosen += [Mutant(op, place, kind) for op in ops for place, kind in (("y", "sign"), ("y", "cell"))]
+    entries = [entry_of(mutant._replace(place="y"), 1) | {"id": mutant.id, "quantized": grids} for mutant in chosen]
+    for entry, mutant in zip(entries, chosen, strict=True):
+        entry["call"] = entry["call"].replace("name='y ", f"name='{mutant.place} ")
+    halves = {"id": "halves", "call": "mutatedlib.avg_pool(x, kernel=2, name='grid halves')", "input": {"shape": SMALL}}
+    by_gate, by_run = failing(tmp_path, [*entries, halves | {"quantized": {"dtype": "int8", "scale": 0.04}}])
+    assert by_gate == by_run == {"halves", *(mutant.id for mutant in chosen)}
+    results = records(tmp_path / "run", "result")
+    assert [one["case"] for one in results if one["causes"] == ["rounds_halves_otherwise"]] == ["halves"]
+
+
 def with_signature(function, op, *leading):
     """`verify` passes only the parameters that a function names."""
     own = inspect.signature(getattr(package.reference, op)).parameters.values()

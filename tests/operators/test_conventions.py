@@ -4,6 +4,7 @@ import pytest
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.operation import FIRST
 from conformance.core.problem import Output, Problem
+from conformance.core.quantization import Quantization
 from conformance.judge.hypotheses import Hypothesis, Trial, applicable
 from conformance.operators import CONVENTIONS, resolve
 
@@ -22,7 +23,8 @@ def test_a_conventions_witness_shows_it(convention):
     dtype = numpy_dtype(witness.dtype)
     operands = {name: tensor(row, dtype) for name, row in {"x": witness.row, **witness.operands}.items()}
     operation = resolve(witness.op, witness.params, operands["x"].ndim, witness.layout)
-    plain, part = Problem(operation, operands), operation.outputs[-1]
+    grids = witness.quantized and Quantization.of(**witness.quantized)
+    plain, part = Problem(operation, operands, quantized=grids), operation.outputs[-1]
     defined, departed = (
         tensor(row, dtype if part == "values" else "int64") for row in (witness.defined, witness.departed)
     )

@@ -101,7 +101,7 @@ class FunctionWatcher:
         tensors: Tensors,
         frame: Any,
         key: Any,
-        more: Mapping[str, str],
+        more: Mapping[str, Any],
         layer: Any = None,
         state: Any = None,
     ) -> Seen:

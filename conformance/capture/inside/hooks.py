@@ -27,8 +27,11 @@ class Hooks:
         """Its shape, with None or -1 for an open size, and its dtype. Raises for what is no tensor."""
         return tuple(tensor.shape), tensor.dtype
 
-    def circumstances(self, x: Any) -> dict[str, str]:
-        """What bears on a call beside its arguments: x's `memory_format`, and the dtype of any `autocast`."""
+    def circumstances(self, x: Any) -> dict[str, Any]:
+        """What bears on a call beside its arguments: x's `memory_format`, and the dtype of any `autocast`.
+
+        A quantised tensor has a `grid` too: a tuple of its dtype, its scale and its zero point.
+        """
         return {}
 
     def version(self, tensor: Any) -> Any:

@@ -65,7 +65,7 @@ class Recorder:
         name = signature["input"]
         return kwargs[name] if name in kwargs else args[signature["positional"].index(name)]
 
-    def around(self, x: Any) -> tuple[dict[str, str], tuple[str, ...]]:
+    def around(self, x: Any) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The circumstances of a call on this input, and the calls that gave it. Other versions may not tell."""
         try:
             return self.hooks.circumstances(x), self.feeding.leading_to(x)

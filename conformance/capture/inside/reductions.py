@@ -26,7 +26,8 @@ class ReductionWatcher:
         (x, axes, frame), recorder = found, self._recorder
         with contextlib.suppress(Exception):
             (shape, dtype), output = described(recorder, x), described(recorder, result)[0]
-            key = frame and (frame.f_code, frame.f_lineno), tuple(shape), dtype, tuple(axes)
+            grid = recorder.around(x)[0].get("grid")
+            key = frame and (frame.f_code, frame.f_lineno), tuple(shape), dtype, tuple(axes), grid
             if key not in self._seen:
                 self._seen.add(key)
                 model, layer = position_in_model(None, recorder.hooks)
@@ -40,5 +41,6 @@ class ReductionWatcher:
                     shape=shape,
                     dtype=dtype,
                     output=output,
+                    grid=grid,
                     **place,
                 )

@@ -9,6 +9,7 @@ from conformance.adapters import Arguments, Call, Dialect, Options, Symbol, lite
 from conformance.frameworks.beyond import whole_numbers
 from conformance.frameworks.onnxruntime.graph import graph_idioms
 from conformance.frameworks.onnxruntime.idioms import idioms
+from conformance.frameworks.onnxruntime.quantizing import DEFINITIONS, quantizing
 from conformance.frameworks.onnxruntime.resizing import AT_OPSET_10
 from conformance.frameworks.spellings import operands_by_position, without_tf32
 
@@ -31,6 +32,7 @@ def run_node(op_type, x, *constants, outputs=1, opset={opset}, **attributes):
     )
     opsets = [onnx.helper.make_opsetid("", opset)]
     ir_version = max(onnx.helper.find_min_ir_version_for(opsets), 4)
+    opsets += [onnx.helper.make_opsetid(attributes["domain"], 1)] if "domain" in attributes else []
     model = onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
 '''
 """The start of `run_node`, as far as its `model`."""
@@ -67,6 +69,7 @@ def dialect(options: Options) -> Dialect:
         chosen = {"device_id": int(options.device.partition(":")[2] or 0)}
         chosen |= {"use_tf32": 0} if options.precision == "float32" else {}
         provider = f'("CUDAExecutionProvider", {json.dumps(chosen)})'
+    grids = quantizing(opset, has_qlinear=options.device == "cpu" and options.mode == "optimized")
     return Dialect(
         _IMPORTS.format(opset=opset, settings=indent(settings, "    "), provider=provider),
         setup="" if options.device == "cpu" else _LOADING_CUDA,
@@ -74,10 +77,12 @@ def dialect(options: Options) -> Dialect:
         declaring=_DECLARING,
         statement=partial(_statement, "run_node", opset),
         idioms=idioms(opset),
+        quantizing=grids,
         graph=Dialect(
             "import onnx\nimport onnxruntime",
             statement=partial(_statement, "graph.node", opset),
-            idioms=graph_idioms(idioms(opset), opset, indent(settings, "    "), provider),
+            idioms=graph_idioms(idioms(opset), opset, indent(settings, "    "), provider) | DEFINITIONS,
+            quantizing=grids,
         ),
     )
 

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from conformance.adapters import Exporter, Runtime
+from conformance.adapters import Exporter, Quantizing, Runtime
 
 _HERE = Path(__file__).parent
 _ONNX, _TVM, _OPENVINO = {"onnx": "onnx"}, {"tvm": "apache-tvm"}, {"openvino": "openvino"}
 _NO_OPENVINO_TELEMETRY = {"OPENVINO_TELEMETRY_OPTOUT": "1"}
+_FAKE_QUANT = "tf.quantization.fake_quant_with_min_max_args({x}, {ends})"
 _NO_BFLOAT16 = {"INFERENCE_PRECISION_HINT": "f32"}
 
 EXPORTERS = [
@@ -78,6 +79,7 @@ EXPORTERS = [
         framework="tensorflow",
         title="LiteRT",
         packages={"ai_edge_litert": "ai-edge-litert"},
+        quantizing=Quantizing(_FAKE_QUANT, requantize=_FAKE_QUANT),
         open_sizes=True,
     ),
     Exporter(

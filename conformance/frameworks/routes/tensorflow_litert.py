@@ -16,8 +16,10 @@ def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any
     # A module does not see the variables inside a Keras layer, and the converter would leave them uninitialised.
     module.weights = [weight.value for member in members.values() for weight in getattr(member, "weights", [])]
     traced = tf.function(function, autograph=False).get_concrete_function(*signature)
-    model = tf.lite.TFLiteConverter.from_concrete_functions([traced], module).convert()
-    runner = Interpreter(model_content=model).get_signature_runner()
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([traced], module)
+    if any(node.type.startswith("FakeQuant") for node in traced.graph.get_operations()):
+        converter.optimizations = [tf.lite.Optimize.DEFAULT]  # Only then does it compute on those grids, in int8.
+    runner = Interpreter(model_content=converter.convert()).get_signature_runner()
 
     def run(*tensors: Any) -> list[Any]:
         outputs = runner(**{f"x{i}": x.numpy() for i, x in enumerate(tensors)})

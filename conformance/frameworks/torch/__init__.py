@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from conformance.adapters import Capturing, Dialect, Framework, Options
+from conformance.adapters import Capturing, Dialect, Framework, Options, Quantizing
 from conformance.frameworks.spellings import global_pools, without_tf32
 from conformance.frameworks.torch import convolution, idioms, padding, pooling, resizing
 
@@ -28,6 +28,16 @@ _CHANNELS_LAST = (
 )
 
 
+_QUANTIZING = Quantizing(
+    "torch.quantize_per_tensor({x}, {scale}, {zero_point}, torch.q{dtype})",
+    dequantize="{x}.dequantize()",
+    no_kernel=(
+        r"Could not run '\S+' with arguments from the 'Quantized\w+' backend|cannot call qscheme on \w+"
+        r"|promoteTypes with quantized numbers is not handled"
+    ),
+)
+
+
 def _dialect(options: Options) -> Dialect:
     on_cpu = options.device == "cpu"
     moves = ["" if on_cpu else f".to({options.device!r})", _CHANNELS_LAST if options.mode == "channels_last" else ""]
@@ -39,6 +49,8 @@ def _dialect(options: Options) -> Dialect:
         to_bfloat16="{x}.bfloat16()",
         to_float32="{x}.float()",
         gradient=_GRADIENT,
+        setup=options.engine and f"torch.backends.quantized.engine = {options.engine!r}",
+        quantizing=_QUANTIZING,
         idioms={**idioms.IDIOMS, "channels_last": "{x}" + _CHANNELS_LAST.replace("{x}.ndim", "x.ndim")},
     )
 
@@ -65,15 +77,17 @@ def _aliases() -> dict[str, str]:
     return aliases
 
 
+_QUANTIZED_LAYERS = ("quantized", "quantized.dynamic", "intrinsic.quantized")
 _CAPTURING = Capturing(
     ["torch"],
     methods=["forward"],
     reads_attributes=True,
-    neighbours=["torch.ao.nn.quantized", "torch.ao.nn.quantized.functional", "torchvision.ops"],
+    neighbours=[*(f"torch.ao.nn.{part}" for part in _QUANTIZED_LAYERS), "torchvision.ops"],
     opaque={
         "torch._C.ScriptMethod.__call__": "the calls inside TorchScript, which runs outside Python",
         "torch._C.ScriptFunction.__call__": "the calls inside TorchScript, which runs outside Python",
         "torch.export.load": "the calls inside an exported program that is loaded from a file",
+        **{f"torch.ao.nn.quantized.functional.conv{n}d": "a quantised convolution" for n in (1, 2, 3)},
     },
     compilers=["torch._dynamo"],
     untouched=["torch.ops."],
@@ -90,6 +104,7 @@ FRAMEWORK = Framework(
     install="torch",
     modes=("eager", "channels_last"),
     devices=("cpu", "cuda"),
+    engines=("x86", "fbgemm", "onednn", "qnnpack"),
     aliases=_aliases(),
     shorthands={"F": "torch.nn.functional", "functional": "torch.nn.functional", "nn": "torch.nn"},
     driver=Path(__file__).with_name("driver.py"),

@@ -95,10 +95,12 @@ def weights(layer: Any) -> Any:
     return None if weight is None else tuple(describe(weight)[0])
 
 
-def circumstances(x: Any) -> dict[str, str]:
+def circumstances(x: Any) -> dict[str, Any]:
     if torch.overrides.has_torch_function_unary(x) or type(x) not in _ORDINARY or _tracing_state():
         return {}
-    found = {}
+    found: dict[str, Any] = {}
+    if x.is_quantized and x.qscheme() == torch.per_tensor_affine:
+        found["grid"] = str(x.dtype).removeprefix("torch.q"), x.q_scale(), x.q_zero_point()
     if not x.is_contiguous() and x.dim() in _CHANNELS_LAST and x.is_contiguous(memory_format=_CHANNELS_LAST[x.dim()]):
         found["memory_format"] = "channels_last"
     if torch._C._is_any_autocast_enabled():
@@ -110,7 +112,10 @@ def version(tensor: Any) -> Any:
     """A tensor of inference mode has none, so an activation in place would go unseen. Its first cells must serve."""
     if type(tensor) is not torch.Tensor or torch.overrides.has_torch_function_unary(tensor) or _tracing_state():
         return _unseen(lambda: tensor._version)
-    return tensor.as_strided([min(tensor.numel(), 256)], [1]).tolist() if tensor.is_inference() else tensor._version
+    if not tensor.is_inference():
+        return tensor._version
+    first = tensor.as_strided([min(tensor.numel(), 256)], [1])
+    return (first.int_repr() if tensor.is_quantized else first).tolist()
 
 
 def calling(stand_in: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

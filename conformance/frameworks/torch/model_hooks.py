@@ -142,6 +142,20 @@ def assign(weight: Any, tensor: Any) -> None:
     weight.data.copy_(tensor)
 
 
+def grid(tensor: Any) -> tuple[str, float, int] | None:
+    if not tensor.is_quantized or tensor.qscheme() != torch.per_tensor_affine:
+        return None
+    return str(tensor.dtype).removeprefix("torch.q"), tensor.q_scale(), tensor.q_zero_point()
+
+
+def dequantized(tensor: Any) -> Any:
+    return tensor.dequantize()
+
+
+def quantized_like(tensor: Any, other: Any) -> Any:
+    return torch.quantize_per_tensor(tensor, other.q_scale(), other.q_zero_point(), other.dtype)
+
+
 def cast(tensor: Any, dtype: Any) -> Any:
     return tensor.to(dtype)
 

@@ -99,11 +99,14 @@ class CodeModel:
     def array(self, tensor: Any) -> Any:
         if not self.hooks.is_tensor(tensor):
             return np.asarray(tensor)
+        tensor = self.hooks.dequantized(tensor) if self.hooks.grid(tensor) else tensor
         is_foreign = dtype_name(tensor.dtype) == "bfloat16"
         return np.asarray(self._convert["to_numpy"](self._convert["to_float32"](tensor) if is_foreign else tensor))
 
     def like(self, array: Any, other: Any, *, is_in_its_place: bool = False) -> Any:
         tensor = self._convert["to_tensor"](np.array(array, order="C"))
+        if self.hooks.grid(other):
+            return self.hooks.quantized_like(tensor, other)
         tensor = tensor if dtype_name(tensor.dtype) == dtype_name(other.dtype) else self.hooks.cast(tensor, other.dtype)
         return self.hooks.laid_out_like(tensor, other) if is_in_its_place else tensor
 
@@ -151,7 +154,7 @@ class CodeModel:
                 array = self.array(tensor)
             except Exception:
                 return tensor  # Such as one that stands for a batch of them, under `vmap`.
-            store.put(key, array, tensor.dtype)
+            store.put(key, array, None if (grid := self.hooks.grid(tensor)) else tensor.dtype, grid)
             changed = patches[key] if key in patches else jittered(array)
             return tensor if changed is array else self.like(changed, tensor, is_in_its_place=True)
 

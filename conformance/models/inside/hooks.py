@@ -93,6 +93,18 @@ class Hooks:
     def assign(self, weight: Any, tensor: Any) -> None:
         weight.assign(tensor)
 
+    def grid(self, tensor: Any) -> tuple[str, float, int] | None:
+        """The dtype, scale and zero point of a quantised tensor. None for any other."""
+        return None
+
+    def dequantized(self, tensor: Any) -> Any:
+        """For a tensor that has a grid."""
+        raise NotImplementedError
+
+    def quantized_like(self, tensor: Any, other: Any) -> Any:
+        """On the other's grid."""
+        raise NotImplementedError
+
     def cast(self, tensor: Any, dtype: Any) -> Any:
         return tensor.astype(dtype)
 

@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 
 from conformance.models.inside import storing
+from conformance.models.inside.onnx_grids import beside_grids, grids_of
 from conformance.models.inside.onnx_values import Values, taken_by
 from conformance.models.inside.tracebacks import Refused
 from conformance.workers.graph_worker import attributes_of, described_node, input_names, opset_of, spelt
@@ -42,6 +43,8 @@ class OnnxModel:
                 shapes = [list(one.t.dims) for one in node.attribute if _holds_weights(one.t)]
                 shapes += [shape for name in node.input for shape in self._weights.get(name, ())]
                 self._weights.update(dict.fromkeys(node.output, shapes[:4]))
+        self._grids = {name: grid for name, grid in grids_of(graph).items() if name in self.keys}
+        self._never_shown = beside_grids(graph) if self._grids else set()
         self._loaded: dict[str, Any] = {}
         self._shapes: dict[str, Any] = {}
         """Arrays without cells of their own, in the shapes that the last look saw."""
@@ -73,9 +76,14 @@ class OnnxModel:
             name
             for node in (self._nodes if look else ())
             for name in filter(None, node.output)
-            if name not in own and (node.op_type != "Pad" if hidden is None else self.keys[name] not in hidden)
+            if name not in own and name not in self._never_shown
+            if (node.op_type != "Pad" if hidden is None else self.keys[name] not in hidden)
         ]
-        patched = {name: patches[key] for name, key in self.keys.items() if key in patches}
+        patched = {
+            name: storing.integers(patches[key], self._grids.get(name))
+            for name, key in self.keys.items()
+            if key in patches
+        }
         given = [np.array(storing.jittered(x, jitter), order="C") for x in (*inputs, *patched.values())]
         results = list(self._function(shown, patched, jitter)(*given))
         store = storing.Store()
@@ -88,7 +96,7 @@ class OnnxModel:
         arrays = {name: array for name, array in each if name in self.keys and isinstance(array, np.ndarray)}
         for name, array in arrays.items():
             if name not in self._inputs:
-                store.put(self.keys[name], array)
+                store.put(self.keys[name], storing.real(array, self._grids.get(name)), grid=self._grids.get(name))
         each = zip([*arrays, *self._inputs], [*arrays.values(), *inputs])
         self._shapes = {name: np.broadcast_to(np.zeros((), x.dtype), patched.get(name, x).shape) for name, x in each}
         outputs = [{"name": name, "key": self.keys.get(name)} for name in own]

@@ -9,6 +9,8 @@ import numpy as np
 import onnx
 import onnx.reference
 
+from conformance.models.inside.onnx_grids import converted
+
 Compute = Callable[[Any, dict[str, Any]], "Sequence[Any] | None"]
 """Given a node and its inputs by name. None leaves the node to onnx's evaluator."""
 
@@ -42,7 +44,9 @@ class Values:
         for place in sorted(needed):
             node = self._nodes[place]
             given = {name: values[name] for name in taken_by(node) if name in values}
-            results = self._compute(node, given) or self._evaluator(place, given).run(None, given)
+            results = (
+                self._compute(node, given) or converted(node, given) or self._evaluator(place, given).run(None, given)
+            )
             for name, result in zip(filter(None, node.output), results):
                 values.setdefault(name, result if isinstance(result, list) else np.asarray(result))
         return values

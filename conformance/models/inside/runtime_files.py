@@ -43,7 +43,7 @@ class LiteRtModel:
             interpreter.resize_tensor_input(one["index"], x.shape)
         interpreter.allocate_tensors()
         for one, x in zip(given, inputs):
-            interpreter.set_tensor(one["index"], _quantised(storing.jittered(x, jitter), one))
+            interpreter.set_tensor(one["index"], storing.integers(storing.jittered(x, jitter), _grid(one)))
         interpreter.invoke()
         tensors = {one["index"]: one for one in interpreter.get_tensor_details()}
         keys, steps = {one["index"]: f"input {number}" for number, one in enumerate(given)}, []
@@ -56,7 +56,7 @@ class LiteRtModel:
             stored = [one for one in stored if np.dtype(one["dtype"]).kind == "f" or one["quantization"][0]]
             keys.update({index: f"tensor {index}" for index in node["outputs"]})
             for index in node["outputs"]:
-                store.put(keys[index], _real(interpreter, tensors[index]))
+                store.put(keys[index], _real(interpreter, tensors[index]), grid=_grid(tensors[index]))
             name, outputs = tensors[node["outputs"][0]]["name"].split(";")[0], [keys[one] for one in node["outputs"]]
             axes = storing.weight_axes(one["shape"] for one in stored)
             steps.append(storing.step(name, node["op_name"], taken, outputs, weight_axes=axes))
@@ -72,14 +72,13 @@ class LiteRtModel:
         return {"weights": {one["name"]: _real(self._looking, one) for one in self._nodes[step]}, "settings": []}
 
 
-def _quantised(x: Any, tensor: dict[str, Any]) -> Any:
-    (scale, zero), dtype = tensor["quantization"], tensor["dtype"]
-    return np.clip(np.rint(x / scale) + zero, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype) if scale else x
+def _grid(tensor: dict[str, Any]) -> storing.Grid | None:
+    scale, zero_point = tensor["quantization"]
+    return (np.dtype(tensor["dtype"]).name, scale, zero_point) if scale else None
 
 
 def _real(interpreter: Any, tensor: dict[str, Any]) -> Any:
-    (scale, zero), array = tensor["quantization"], interpreter.get_tensor(tensor["index"])
-    return (array.astype("float32") - zero) * np.float32(scale) if scale else array
+    return storing.real(interpreter.get_tensor(tensor["index"]), _grid(tensor))
 
 
 class OpenVinoModel:

@@ -9,6 +9,9 @@ from typing import Any
 
 import numpy as np
 
+Grid = tuple[str, float, int]
+"""A quantised tensor's dtype, scale and zero point."""
+
 _ALIGNMENT = 64
 _MASK = 1e4
 """Numbers from here up may be an attention mask, which says nothing of how large the rest are."""
@@ -22,8 +25,11 @@ class Store:
         self._file = tempfile.NamedTemporaryFile(suffix=".tensors", delete=False)  # noqa: SIM115
         self._tensors: dict[str, dict[str, Any]] = {}
 
-    def put(self, key: str, array: Any, dtype: Any = None) -> None:
-        """`dtype` is the framework's, where the array had to be widened. What holds no numbers is passed over."""
+    def put(self, key: str, array: Any, dtype: Any = None, grid: Grid | None = None) -> None:
+        """`dtype` is the framework's, where the array had to be widened. What holds no numbers is passed over.
+
+        With a `grid`, the array holds its real numbers.
+        """
         array = np.asarray(array)
         name = dtype_name(array.dtype if dtype is None else dtype)
         if array.dtype.kind not in "biuf":
@@ -34,12 +40,25 @@ class Store:
         self._file.write(bytes(-self._file.tell() % _ALIGNMENT))
         where = {"offset": self._file.tell(), "shape": list(array.shape), "stored_as": array.dtype.name}
         self._file.write(cells.data)
-        self._tensors[key] = {**where, "dtype": name, **summary(cells)}
+        self._tensors[key] = {**where, "dtype": name, "grid": grid, **summary(cells)}
 
     def reply(self, **more: Any) -> dict[str, Any]:
         self._file.write(bytes(1))  # An empty file cannot be mapped.
         self._file.close()
         return {"file": self._file.name, "tensors": self._tensors, **more}
+
+
+def real(integers: Any, grid: Grid | None) -> Any:
+    """The numbers that a grid's integers stand for. Without a grid, the array as it is."""
+    return (integers.astype("float32") - grid[2]) * np.float32(grid[1]) if grid else integers
+
+
+def integers(x: Any, grid: Grid | None) -> Any:
+    """The reverse."""
+    if grid is None:
+        return x
+    dtype, scale, zero_point = grid
+    return np.clip(np.rint(x / scale) + zero_point, np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
 
 
 def dtype_name(dtype: Any) -> str:

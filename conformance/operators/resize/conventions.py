@@ -10,13 +10,14 @@ from conformance.core.dtypes import FLOATS, Array, finite_range
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import LAST
 from conformance.core.problem import Output, Problem
+from conformance.core.quantization import NEAR_A_HALF
 from conformance.kernels.task import HALVES_UP, TRUNCATED
+from conformance.operators.quantized import IN_FIXED_POINT, ROUNDS_HALVES_OTHERWISE
 from conformance.operators.resize.operation import Resize
 from conformance.operators.resize.rounding import float32_error, near
 
 _FLOOR = {"coordinates": "asymmetric", "rounding": "floor"}
 _LINEAR = {"mode": "linear"}
-_NEAR_A_HALF = 2.0**-10
 
 
 def _has_fraction(resize: Resize, problem: Problem) -> bool:
@@ -55,18 +56,10 @@ def _unrounded(problem: Problem) -> Array:
     return problem.on(problem.x.astype("float64")).answer().values
 
 
-def _halves_either_way(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
-    return following(np.abs(np.abs(actual.values - _unrounded(problem)) - 0.5) < _NEAR_A_HALF, predicted, actual)
-
-
 def _just_below_whole(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
     exact = _unrounded(problem)
-    toward_zero = (np.trunc(exact + shift) for shift in (-_NEAR_A_HALF, _NEAR_A_HALF))
+    toward_zero = (np.trunc(exact + shift) for shift in (-NEAR_A_HALF, NEAR_A_HALF))
     return following(np.any([actual.values == one for one in toward_zero], 0), predicted, actual)
-
-
-def _one_step_off(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
-    return following(np.abs(actual.values - predicted.values.astype("float64")) <= 1, predicted, actual)
 
 
 def _beyond_the_range(resize: Resize, problem: Problem, predicted: Output, actual: Output) -> Output:
@@ -290,13 +283,7 @@ CONVENTIONS = (
         overrides=("integer_halves_round_up", "integers_truncated"),
         witness=Witness("resize", {"size": 1, **_LINEAR}, [10, 20], dtype="uint8", defined=[15], departed=[10]),
     ),
-    Convention(
-        "rounds_halves_otherwise",
-        "rounds a result that lies on a half either way",
-        applies=_blends_integers,
-        excuse=_halves_either_way,
-        witness=Witness("resize", {"size": 1, **_LINEAR}, [1, 2], dtype="uint8", defined=[2], departed=[1]),
-    ),
+    ROUNDS_HALVES_OTHERWISE,
     Convention(
         "truncates_rounded_sums",
         "drops the fraction of a blend of integers that it sums in floats, so even a whole result can lose 1",
@@ -304,13 +291,7 @@ CONVENTIONS = (
         excuse=_just_below_whole,
         witness=Witness("resize", {"size": 1, **_LINEAR}, [3, 3], dtype="uint8", defined=[3], departed=[2]),
     ),
-    Convention(
-        "integers_in_fixed_point",
-        "blends integers in fixed point, so a result can be off by 1",
-        applies=_blends_integers,
-        excuse=_one_step_off,
-        witness=Witness("resize", {"size": 1, **_LINEAR}, [3, 3], dtype="uint8", defined=[3], departed=[4]),
-    ),
+    IN_FIXED_POINT,
     Convention(
         "integers_overflow",
         "does not saturate where a cubic overshoots the range of the integers",
