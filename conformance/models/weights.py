@@ -56,7 +56,7 @@ def mismatch(gap: Gap, held: Held) -> Mismatch | None:
 def _of_kernels(gap: Gap, held: Held, own: Array, other: Array) -> Mismatch | None:
     if own.size != other.size:
         return Mismatch(f"The target's weights have the shape {list(other.shape)}, and the source's {list(own.shape)}.")
-    moves, up_to_scale = _right_moves(gap, own, other), is_folded(gap, held)
+    moves, up_to_scale = _right_moves(gap, held, own, other), is_folded(gap, held)
     expected = own if moves is None else moved(own, moves)
     write = "" if moves is None else f"w = {_spelt(moves)}  # From the source's weights to the target's."
     for order, flipped in _rearrangements(expected, other):
@@ -73,7 +73,7 @@ def _of_kernels(gap: Gap, held: Held, own: Array, other: Array) -> Mismatch | No
     return Mismatch("The target's weights are other numbers than the source's. Were they loaded?", write)
 
 
-def _right_moves(gap: Gap, own: Array, other: Array) -> list[Move] | None:
+def _right_moves(gap: Gap, held: Held, own: Array, other: Array) -> list[Move] | None:
     """From the source's arrangement to the one that the target's layer reads. None where that is not known."""
     (step, *_), (other_step, *_) = gap.source.majors, gap.target.majors
     if step.case and other_step.case and step.case.operation and other_step.case.operation:
@@ -85,13 +85,13 @@ def _right_moves(gap: Gap, own: Array, other: Array) -> list[Move] | None:
         moves = list(operand.moves(operation, other_operation, other_step.case.input.shape))
         return moves if shapes == [own.shape, other.shape] and moved(own, moves).shape == other.shape else None
     ways = [
-        _is_transposed(run, one, kernel)
+        _is_transposed(run, one, kernel, held)
         for run, one, kernel in ((gap.source, step, own), (gap.target, other_step, other))
     ]
     return None if None in ways else [] if ways[0] == ways[1] else [Move("transpose", (1, 0))]
 
 
-def _is_transposed(run: Run, step: Step, matrix: Array) -> bool | None:
+def _is_transposed(run: Run, step: Step, matrix: Array, held: Held) -> bool | None:
     """Whether a dense layer multiplies by its matrix's transpose. For a square one, its own output tells."""
     x, y = (run.trace.tensors.get(keys[0]) for keys in (step.inputs, step.outputs))
     if matrix.ndim != 2 or x is None or y is None or x.is_whole or not x.shape or not y.shape:
@@ -100,7 +100,9 @@ def _is_transposed(run: Run, step: Step, matrix: Array) -> bool | None:
     if len(ways) < 2:
         return ways[0] if ways else None
     rows, results = (one.values.reshape(-1, one.shape[-1])[:64].astype("float64") for one in (x, y))
-    return min(ways, key=lambda one: float(np.std(results - rows @ (matrix.T if one else matrix))))
+    biases = [0, *(array for array in held[step].values() if array.shape == results.shape[1:])]
+    products = {one: rows @ (matrix.T if one else matrix) for one in ways}
+    return min(ways, key=lambda one: min(float(np.std(results - products[one] - bias)) for bias in biases))
 
 
 def _rearrangements(own: Array, other: Array) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:

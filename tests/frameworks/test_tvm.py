@@ -52,9 +52,10 @@ def test_declared_signature_are_the_live_ones(session, api):
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])
 @pytest.mark.parametrize("rank", [1, 2, 3])
-def test_every_pooling_and_convolution_equals_the_reference(session, rank, layout):
+def test_every_pooling_convolution_and_resize_equals_the_reference(session, rank, layout):
     x = sample((2, 7, 6, 5, 4)[: rank + 2])
-    ran = set().union(*(apis_that_match(session, op, params, x, layout) for op, params in windowed(rank)))
+    calls = [*windowed(rank), ("resize", {"scale": 2, "coordinates": "asymmetric", "rounding": "floor"})]
+    ran = set().union(*(apis_that_match(session, op, params, x, layout) for op, params in calls))
     apis = (api for api in FRAMEWORK.apis if api.spatial == rank and api.op != "conv_transpose")
     assert ran == {api.name for api in apis if layout == FIRST or "_nc" not in api.name}
 
