@@ -47,7 +47,8 @@ def import_model(path: Path, shapes: Sequence[Shape] = ()) -> Imported:
             else:
                 by_name[layer.name] = msgspec.structs.replace(layer, name="")
                 alike.setdefault(by_name[layer.name], {})[label] = layer.name
-        runs += ([by_name[name] for name in run] for run in _runs(reading.feeds) if by_name.keys() >= set(run))
+        feeds = [pair for pair in reading.feeds if by_name.keys() >= set(pair)]
+        runs += ([by_name[name] for name in run] for run in _runs(feeds))
     count = 0
     for layer, names in alike.items():
         origin = [printable(f"{path.name}:{label}") for label in names]

@@ -41,6 +41,11 @@ def _cpu() -> _Dispatch:
     return dispatch
 
 
+def load() -> None:
+    """Before a fork. Otherwise each child that computes an answer loads Numba anew."""
+    _cpu()
+
+
 def run(task: AnyTask, x: Array, *, indexed: bool = False) -> Output:
     if on_gpu(x):
         from conformance.kernels.cuda import launch  # CuPy is optional.

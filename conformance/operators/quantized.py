@@ -28,6 +28,12 @@ def _rounds_to_integers(operation: Operation, problem: Problem) -> bool:
     return problem.quantized is not None or (operation.rounds and problem.dtype not in FLOATS)
 
 
+def _scales_integers(operation: Operation, problem: Problem) -> bool:
+    """By a resize's weights, or from one grid to another."""
+    blends = operation.op == "resize" and operation.rounds and _rounds_to_integers(operation, problem)
+    return blends or _changes_grid(operation, problem)
+
+
 def _halves_either_way(operation: Operation, problem: Problem, predicted: Output, actual: Output) -> Output:
     if (quantized := problem.quantized) is None:
         exact = problem.on(problem.x.astype("float64")).answer().values
@@ -55,9 +61,7 @@ ROUNDS_HALVES_OTHERWISE = Convention(
 IN_FIXED_POINT = Convention(
     "integers_in_fixed_point",
     "blends integers in fixed point, so a result can be off by 1",
-    applies=lambda operation, problem: (
-        operation.op == "resize" and operation.rounds and _rounds_to_integers(operation, problem)
-    ),
+    applies=_scales_integers,
     excuse=_one_step_off,
     witness=Witness("resize", {"size": 1, "mode": "linear"}, [3, 3], dtype="uint8", defined=[3], departed=[4]),
 )

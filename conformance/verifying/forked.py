@@ -10,11 +10,13 @@ import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
+from conformance.kernels import compute
 from conformance.workers.process import GUARD_FILE, Launch
 
 
 def fork(launch: Launch, *, in_copy: Callable[[], None]) -> int:
     """A `Launcher`. `in_copy` runs in the new process, before anything else."""
+    compute.load()  # Many functions under test are built on the reference.
     # GNU OpenMP keeps a team of threads for each thread that has used it, and a copy of that thread would wait for
     # its team for ever. A new thread has none.
     with ThreadPoolExecutor(1) as pool, warnings.catch_warnings(action="ignore", category=DeprecationWarning):

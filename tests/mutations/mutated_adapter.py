@@ -11,6 +11,5 @@ APIS = [
 ]
 ON_GRID = "mutatedlib.{}({{x}}, {{scale}}, {{zero_point}}, '{{dtype}}')"
 QUANTIZING = Quantizing(ON_GRID.format("quantize"), requantize=ON_GRID.format("requantize"))
-WARM_UP = "import conformance.kernels.cpu.dispatch"  # Otherwise each fresh child imports Numba.
-DIALECT = Dialect("import mutatedlib", warm_up=WARM_UP, gradient="gradient = mutatedlib.gradient", quantizing=QUANTIZING)
+DIALECT = Dialect("import mutatedlib", gradient="gradient = mutatedlib.gradient", quantizing=QUANTIZING)
 FRAMEWORK = Framework("mutated", APIS, lambda options: DIALECT, module="mutatedlib")

@@ -11,8 +11,10 @@ import numpy as np
 import summing
 
 from conformance import reference
+from conformance.kernels import compute
 from conformance.operators import OPERATORS, key_of
 
+compute.load()
 THRESHOLD = 1024
 _first_seen, _last_call = {}, {}
 

@@ -101,11 +101,13 @@ def test_the_gate_catches_each_mutation_and_a_strict_run_each_that_shows_on_fini
     assert by_run == {mutant.id for mutant in chosen if mutant.kind != "nan"}
 
 
-def test_each_mutation_of_a_quantised_call_is_caught_and_only_halves_are_taken_for_rounding(tmp_path):
+@pytest.mark.parametrize("stride", [11, pytest.param(1, marks=pytest.mark.accept)], ids=["some", "every"])
+def test_each_mutation_of_a_quantised_call_is_caught_and_only_halves_are_taken_for_rounding(stride, tmp_path):
     grids = {"dtype": "uint8", "scale": 0.04, "zero_point": 101, "output_scale": 0.03, "output_zero_point": 120}
     ops = [op for op, operator in OPERATORS.items() if not operator.operands]
     chosen = [Mutant(op, "grid", kind) for op in ops for kind in mutatedlib.REQUANTIZING if kind != "halves"]
     chosen += [Mutant(op, place, kind) for op in ops for place, kind in (("y", "sign"), ("y", "cell"))]
+    chosen = chosen[::stride]
     entries = [entry_of(mutant._replace(place="y"), 1) | {"id": mutant.id, "quantized": grids} for mutant in chosen]
     for entry, mutant in zip(entries, chosen, strict=True):
         entry["call"] = entry["call"].replace("name='y ", f"name='{mutant.place} ")

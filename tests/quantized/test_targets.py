@@ -18,7 +18,7 @@ cases:
   - id: overhang
     params: {kernel: [1, 3], stride: 2, ceil_mode: true, count_include_pad: true}
     input: {values: [[[[0, 0, 0, 0]]]]}
-  - {id: indices, op: max_pool, params: {kernel: 2, indices: true}, input: {shape: [1, 1, 4, 4]}}
+  - {id: indices, op: max_pool, params: {kernel: 2, indices: tensor}, input: {shape: [1, 1, 4, 4]}}
 """
 HALVES = ["rounds_halves_otherwise"]
 HEAD = '<ir_version: 9, opset_import: ["" : 19, "com.microsoft" : 1]>\n'

@@ -96,16 +96,22 @@ def weights(layer: Any) -> Any:
 
 
 def circumstances(x: Any) -> dict[str, Any]:
-    if torch.overrides.has_torch_function_unary(x) or type(x) not in _ORDINARY or _tracing_state():
+    if type(x) not in _ORDINARY:
         return {}
-    found: dict[str, Any] = {}
-    if x.is_quantized and x.qscheme() == torch.per_tensor_affine:
-        found["grid"] = str(x.dtype).removeprefix("torch.q"), x.q_scale(), x.q_zero_point()
+    if torch.overrides.has_torch_function_unary(x) or _tracing_state():
+        return dict(_unseen(lambda: _grid(x)))
+    found = _grid(x)
     if not x.is_contiguous() and x.dim() in _CHANNELS_LAST and x.is_contiguous(memory_format=_CHANNELS_LAST[x.dim()]):
         found["memory_format"] = "channels_last"
     if torch._C._is_any_autocast_enabled():
         found["autocast"] = str(torch.get_autocast_dtype(x.device.type) if hasattr(torch, "get_autocast_dtype") else "")
     return found
+
+
+def _grid(x: Any) -> dict[str, Any]:
+    if not x.is_quantized or x.qscheme() != torch.per_tensor_affine:
+        return {}
+    return {"grid": (str(x.dtype).removeprefix("torch.q"), x.q_scale(), x.q_zero_point())}
 
 
 def version(tensor: Any) -> Any:

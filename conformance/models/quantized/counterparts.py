@@ -80,7 +80,8 @@ def _closest(own: Trace, key: str, other: Trace, candidates: Collection[str]) ->
         candidate = other.tensors[other_key]
         for arrangement in () if candidate.is_whole else arrangements(candidate.shape, tensor.shape):
             cells, actual = spots(candidate.values, _SPOTS), arrangement.spots(tensor.values, _SPOTS)
-            on_grid, apart = (relative_error(one, actual) for one in (tensor.grid.snapped(cells), cells))
+            on_grid = relative_error(tensor.grid.snapped(cells), actual)
+            apart = relative_error(actual, cells) if actual.any() else 0.0
             ranked.append((on_grid, apart, Counterparts(key, other_key, arrangement, own, other)))
     least = min((on_grid for on_grid, _, _ in ranked), default=0)
     near = (one for one in ranked if one[0] <= _NEARLY * least)

@@ -17,8 +17,8 @@ from conformance.report import text
 
 _RUINED = 0.5
 """Once so much of a tensor is lost, those after it cannot be told from one another."""
-_JUMP, _LEAST_JUMP = 4, 0.1
-"""A layer errs by itself if its error is so many times what it was given and what its grid costs, and this large."""
+_JUMP, _LEAST_JUMP = 3, 0.1
+"""A layer errs by itself if, its grid aside, its error is so many times what it was given, and this large."""
 _STRETCHED = 4
 """How many times as wide as its input a pad's output must be for the fill to have set the scale."""
 
@@ -33,6 +33,8 @@ class Loss(NamedTuple):
     so_far: float
     """The quantised tensor's error, with all that earlier layers have lost."""
     inherited: float
+    beside_grid: float
+    """How far it lies from the floats once those are on its grid too."""
 
     @property
     def by_grid(self) -> float:
@@ -40,7 +42,7 @@ class Loss(NamedTuple):
 
     @property
     def is_unexplained(self) -> bool:
-        return self.so_far > max(_JUMP * max(self.by_grid, self.inherited), _LEAST_JUMP)
+        return self.beside_grid > max(_JUMP * self.inherited, 2 * self.by_rounding, _LEAST_JUMP)
 
     @property
     def size(self) -> float:
@@ -56,10 +58,17 @@ def losses(quantized: Trace, floats: Trace) -> list[Loss]:
             errors[key] = inherited
             if (pair := pairs.get(key)) and inherited < _RUINED:
                 clipped = np.clip(pair.expected, *np.array(pair.grid.ends).clip(-3e38, 3e38))
-                size = relative_error(pair.expected, clipped)
-                rounded = relative_error(pair.expected, pair.expected + (pair.grid.snapped(clipped) - clipped))
+                snapped = pair.grid.snapped(clipped)
                 errors[key] = relative_error(pair.expected, pair.actual)
-                found.append(Loss(pair, rounded, size, errors[key], inherited))
+                loss = Loss(
+                    pair,
+                    by_rounding=relative_error(pair.expected, pair.expected + (snapped - clipped)),
+                    by_saturation=relative_error(pair.expected, clipped),
+                    so_far=errors[key],
+                    inherited=inherited,
+                    beside_grid=relative_error(snapped, pair.actual),
+                )
+                found.append(loss)
     return found
 
 
@@ -79,19 +88,19 @@ def largest_loss(pair: Pair, sample: Sample, traces: Traces, found: Sequence[Los
     ranges = f"The grid ({grid}) spans {_span(*grid.ends)}, and the floats {_span(floats.low, floats.high)}."
     if loss.is_unexplained:
         cause = causes.OTHER_LAYER
-        why = f"Its grid accounts for {_share(loss.by_grid)}. Look at its weights' scales, and at its settings."
-    elif loss.by_saturation > loss.by_rounding:
-        cause = causes.SATURATION
-        why = f"Its numbers saturate. {ranges} Calibrate on inputs like these."
+        why = "Its grid does not account for that. Look at its weights' scales, and at its settings."
     elif pad := _stretching_pad(loss):
         cause, padded = causes.SCALE_SET_BY_FILL, loss.pair.other.tensors[pad.outputs[0]]
         fill = text.number(max(padded.low, padded.high, key=abs), 3)
         why = f"The fill of {pad.name}, {fill}, has set the scale. {ranges}"
         why += " Pad with a number from that range, or let the next layer do the padding, and calibrate again."
         gap = _with_step(gap, loss.pair.other, pad)
+    elif loss.by_saturation > loss.by_rounding:
+        cause = causes.SATURATION
+        why = f"Its numbers saturate. {ranges} Calibrate on inputs like these."
     else:
         cause = causes.COARSE_GRID
-        why = f"Its numbers are rounded. {ranges}"
+        why = f"That is rounding. {ranges}"
     fault = Diagnosis(pair, sample, gap).fault([cause], "export", f"{lost} {why}")
     fault.record.limit = None
     return fault
