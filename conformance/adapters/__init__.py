@@ -10,6 +10,7 @@ from conformance.adapters.parameters import Choice, Draft, Flag, Input, NotInvol
 from conformance.adapters.route import Exporter, Runtime
 from conformance.adapters.widths import Spelling, Widths
 from conformance.core.param import REQUIRED
+from conformance.core.quantization import Grid, Quantization
 
 __all__ = [
     "REQUIRED",
@@ -25,6 +26,7 @@ __all__ = [
     "Exporter",
     "Flag",
     "Framework",
+    "Grid",
     "Indices",
     "Input",
     "Loading",
@@ -34,6 +36,7 @@ __all__ = [
     "Options",
     "Parameter",
     "PerAxis",
+    "Quantization",
     "Quantizing",
     "Runtime",
     "Spelling",

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from conformance.adapters import Arguments, Call, Quantizing, Symbol
-from conformance.core.quantization import Grid, Quantization
+from conformance.adapters import Arguments, Call, Grid, Quantization, Quantizing, Symbol
 from conformance.frameworks.spellings import operands_by_position
 
 _FIRST_OPSET, _USUAL_OPSET = 10, 22
