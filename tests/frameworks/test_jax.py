@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from fakes.harness import run
 from frameworks.probing import apis_that_match, as_written, meaning, sample
 from frameworks.signatures import declared_signature, live_signature, public_callables
 
@@ -116,3 +117,22 @@ def test_jit_mode_equals_the_reference():
         assert jitted.dialect.decorator == "@jax.jit"
         assert apis_that_match(jitted, "max_pool", WINDOW, sample((1, 2, 5, 7), "int32"))
         assert len(apis_that_match(jitted, "pad", {"pads": PADS, "value": 1.5}, sample((1, 2, 4, 5), "float64"))) == 2
+
+
+SPREAD = """
+defaults: {input: {shape: [1, 2, 4, 5]}}
+cases:
+  - id: lax
+    call: jax.lax.conv_general_dilated(x, w, (1, 1), ((1, 2), (0, 0)), (2, 3))
+    weights: {shape: [3, 2, 3, 2]}
+  - {id: flax, call: "flax.linen.Conv(3, (2, 3), padding=1, input_dilation=2)(x)", bias: true}
+  - {id: worded, call: "flax.linen.Conv(3, (2, 3), input_dilation=2)(x)", expect: {error: true}}
+  - {id: strided, call: "flax.linen.Conv(3, (2, 3), 2, padding=1, input_dilation=2)(x)"}
+"""
+
+
+def test_a_convolution_of_a_dilated_input_is_a_transposed_one(tmp_path):
+    _, results = run(tmp_path, SPREAD, "-t", "jax", "-t", "torch")
+    verdicts = {case: result["verdict"] for (case, target), result in results.items() if target == "jax"}
+    assert verdicts == {"lax": "match", "flax": "match", "worded": "match", "strided": "unsupported"}
+    assert results["lax", "torch"]["verdict"] == "match" and "conv_transpose" in results["lax", "reference"]["call"]

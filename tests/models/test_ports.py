@@ -1,7 +1,10 @@
 """One model against another."""
 
+import sys
+
 import pytest
 import torch
+from fakes import harness
 from fakes.harness import ROOT
 from models.comparisons import PROGRAMS, agreeing, compare, compared, parting
 
@@ -110,3 +113,15 @@ def test_the_examples_port_agrees_and_its_first_attempt_has_two_slips():
     assert agreeing("keras_net.py:build", "torch_net.py:build", cwd=EXAMPLE)["tensors"] > 150
     [comparison] = compared("keras_net.py:build", "torch_net.py:first_attempt", status=1, cwd=EXAMPLE)
     assert [fault["target_layers"] for fault in comparison["faults"]] == [["stem.conv"], ["head.norm"]]
+
+
+@pytest.mark.accept
+def test_a_unet_that_is_captured_in_keras_and_ported_to_pytorch_agrees(tmp_path):
+    source, port = PROGRAMS / "unet.py", PROGRAMS / "unet_in_torch.py"
+    harness.conformance("capture", "--out=layers.yaml", "--", sys.executable, source, cwd=tmp_path)
+    harness.conformance("port", "layers.yaml", "--to=torch", "--layout=channels_first", "--out=ported.py", cwd=tmp_path)
+    comparison = agreeing(f"{source}:build", f"{port}:ported", "--shape=1,16,24,3", cwd=tmp_path)
+    assert len(comparison["shapes"]) > 2 and comparison["tensors"] >= 8
+    first = parting(f"{source}:build", f"{port}:with_pytorchs_own_bicubic", "--shape=1,16,24,3", cwd=tmp_path)
+    assert (first["source_layers"], first["target_layers"]) == (["up2"], ["up2"])
+    assert "antialias=True" in first["write"]

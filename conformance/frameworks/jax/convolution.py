@@ -18,7 +18,7 @@ from conformance.adapters import (
     Widths,
     require,
 )
-from conformance.frameworks.beyond import many_axes, when, whole_numbers
+from conformance.frameworks.beyond import Beyond, many_axes, when, whole_numbers
 from conformance.frameworks.convolving import GROUPS, Shape, Unwritten, extents, leaves_gaps
 from conformance.frameworks.spellings import FIRST, LAST, Parameters
 
@@ -121,13 +121,19 @@ def _other_side(pairs: Any, draft: Draft) -> list[tuple[int, int]]:
 
 
 @dataclass(frozen=True)
-class Ones(Parameter):
-    """The input's dilation. With other values the call is beyond our operators."""
+class InputDilation(Parameter):
+    """Spreading the input out makes the call a mirrored transposed convolution. It is read, and never written."""
 
-    form = "None or all ones"
+    turn = 5
+    form = "None, or whole numbers from 1"
 
     def lift(self, value: Any, draft: Draft) -> None:
-        require(value in (None, 1) or (whole_numbers(value) and set(value) == {1}), self.form)
+        entries = value if isinstance(value, list | tuple) else [1 if value is None else value] * draft.spatial
+        require(whole_numbers(entries) and len(entries) == draft.spatial and min(entries) > 0, self.form)
+        if max(entries) > 1:
+            widths = draft.neutral.get("padding")
+            pairs = draft.spatial_part(widths) if isinstance(widths, list | tuple) else [(0, 0)] * draft.spatial
+            draft.neutral.update(op="conv_transpose", stride=entries, mirrored=True, padding=_other_side(pairs, draft))
 
     def lower(self, meaning: Meaning, draft: Draft) -> Any:
         return None if self.default is REQUIRED else self.default
@@ -136,6 +142,21 @@ class Ones(Parameter):
 def any_above_one(value: Any) -> bool:
     entries = value if isinstance(value, list | tuple) else [value]
     return whole_numbers(entries) and max(entries, default=1) > 1
+
+
+def spreads_and_more(dilation: str, *others: str) -> Beyond:
+    """The rule that a spread-out input is out of scope together with a stride or groups, which the `others` name."""
+
+    def rule(arguments: Mapping[str, Any], shape: Shape, dtype: str) -> str | None:
+        other = next((name for name in others if any_above_one(arguments[name])), None)
+        return f"{dilation} with {other}" if other and any_above_one(arguments[dilation]) else None
+
+    return rule
+
+
+def spread_needs_widths(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    is_worded = meaning.op == "conv_transpose" and isinstance(arguments["padding"], str)
+    return "with a dilated input, padding must be widths and not a word" if is_worded else None
 
 
 def _other_axes(arguments: Mapping[str, Any], shape: Shape, dtype: str) -> str | None:
@@ -154,7 +175,7 @@ APIS = [
         "conv",
         {
             **_START,
-            "lhs_dilation": Ones(default=None),
+            "lhs_dilation": InputDilation(default=None),
             "rhs_dilation": _DILATION,
             "dimension_numbers": _DimensionNumbers({"layout": FIRST, "weight_order": "OIK"}),
             "feature_group_count": GROUPS,
@@ -162,18 +183,25 @@ APIS = [
             **_PRECISION,
             "out_sharding": NotInvolved(),
         },
-        beyond=[*_BEYOND, _other_axes, when("lhs_dilation", any_above_one), when("batch_group_count", any_above_one)],
+        beyond=[
+            *_BEYOND,
+            _other_axes,
+            spreads_and_more("lhs_dilation", "window_strides", "feature_group_count"),
+            when("batch_group_count", any_above_one),
+        ],
+        rules=[spread_needs_widths],
     ),
     Api(
         "jax.lax.conv_with_general_padding",
         "conv",
         {
             **_START,
-            "lhs_dilation": Ones(),
+            "lhs_dilation": InputDilation(),
             "rhs_dilation": PerAxis("dilation", forms=("spatial",), none_means=1),
             **_PRECISION,
         },
-        beyond=[*_BEYOND, when("lhs_dilation", any_above_one)],
+        beyond=[*_BEYOND, spreads_and_more("lhs_dilation", "window_strides")],
+        rules=[spread_needs_widths],
     ),
     Api("jax.lax.conv", "conv", _START | _PRECISION, beyond=_BEYOND),
     Api(

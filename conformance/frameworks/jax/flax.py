@@ -22,7 +22,14 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import Beyond, many_axes, one_of, when
 from conformance.frameworks.convolving import GROUPS, InChannels, Shape, extents
-from conformance.frameworks.jax.convolution import PAIRS, Ones, SpreadPadding, TransposeKernel, any_above_one
+from conformance.frameworks.jax.convolution import (
+    PAIRS,
+    InputDilation,
+    SpreadPadding,
+    TransposeKernel,
+    spread_needs_widths,
+    spreads_and_more,
+)
 from conformance.frameworks.spellings import LAST, Forms, Parameters
 
 RNGS = Symbol("rngs")
@@ -145,11 +152,12 @@ def _convolutions(module: str) -> Iterator[Api]:
     }
     forward: Parameters = {
         "padding": _Padding("padding", _SPELLINGS, words=_WORDS | {"CAUSAL": "causal"}, default="SAME"),
-        "input_dilation": Ones(default=1),
+        "input_dilation": InputDilation(default=1),
         "kernel_dilation": PerAxis("dilation", forms=_FORMS, default=1, none_means=1),
         "feature_group_count": GROUPS,
     }
-    yield _layer(module, "Conv", "conv", 1, forward | variables, when("input_dilation", any_above_one))
+    spread = spreads_and_more("input_dilation", "strides", "feature_group_count")
+    yield replace(_layer(module, "Conv", "conv", 1, forward | variables, spread), rules=[spread_needs_widths])
     transposed: Parameters = {
         "padding": SpreadPadding("padding", _SPELLINGS, words={"VALID": "valid", "SAME": "same"}, default="SAME"),
         "kernel_dilation": PerAxis("dilation", forms=_FORMS, default=None, none_means=1),
