@@ -11,9 +11,11 @@ import pytest
 from fakes.harness import ROOT, environment
 
 README = (ROOT / "README.md").read_text()
+EXPORTING_OR_COMPARING = re.compile(r"route=|conformance compare")
+"""These take minutes."""
 SESSIONS = [
-    pytest.param(session, marks=marks)
-    for page, marks in ((README, ()), ((ROOT / "docs/comparing.md").read_text(), pytest.mark.accept))
+    pytest.param(session, marks=pytest.mark.accept if EXPORTING_OR_COMPARING.search(session) else ())
+    for page in (README, (ROOT / "docs/comparing.md").read_text())
     for session in re.findall(r"```console\n(.*?)```", page, re.S)
 ]
 
