@@ -55,7 +55,8 @@ def require_compared(run: Results) -> None:
 def idle(run: Results) -> list[Change]:
     """A change that always fails for each target without an answer, as refusals say nothing about its numbers."""
     valid = {case.id for case in run.cases.values() if not case.invalid}
-    answered = {r.target for r in run.results if r.case in valid and r.verdict in ("match", "differs")}
+    compared = (r for r in run.results if r.verdict in ("match", "differs") or r.passed_its_own_input)
+    answered = {r.target for r in compared if r.case in valid}
     tried = {r.target for r in run.results if r.verdict != "unsupported"}
     names = {*run.targets, *(name for one in run.runs for name in one.targets)} - {REFERENCE} or {REFERENCE}
     silent = names - (answered if valid else tried)

@@ -193,6 +193,11 @@ class Result(Record, frozen=True):
     fails_without_route: bool = False
     """On a route: the framework itself has no steady answer, so nothing was exported."""
 
+    @property
+    def passed_its_own_input(self) -> bool:
+        """Its verdict comes from a probe or another size."""
+        return bool(self.evidence and self.evidence.probe)
+
 
 class Pair(Record, frozen=True, omit_defaults=False):
     """Whether two targets give the same answer to a case."""
