@@ -156,7 +156,8 @@ def _built_in(scope: Scope) -> Iterator[Case]:
         operation, given = case.operation, case.input
         if not (operation and case.op == scope.op and len(given.shape) == scope.rank == operation.rank):
             continue
-        if case.conventions or case.is_gradient or given.dtype not in scope.dtypes or _reads(case) > _MOST_READS:
+        is_plain = not (case.conventions or case.is_gradient or case.quantized)
+        if not is_plain or given.dtype not in scope.dtypes or _reads(case) > _MOST_READS:
             continue
         with np.errstate(invalid="ignore"):
             numbers = [materialise(one).astype("float64") for one in case.operands.values() if not one.is_generated]

@@ -30,7 +30,7 @@ def test_exactly_the_cases_that_expect_an_error_are_invalid(library):
 
 
 def test_neutral_cases_cover_every_operator_rank_layout_mode_and_dtype(library):
-    valid = [case for case in library if case.call is None and not case.invalid]
+    valid = [case for case in library if case.call is None and not case.links and not case.invalid]
     pools = {(case.op, len(case.input.shape), case.input.layout) for case in valid if case.op != "pad"}
     assert pools == {(op, n, layout) for op in OPERATORS if op != "pad" for n in (3, 4, 5) for layout in (FIRST, LAST)}
     pads = {(case.operation.mode, len(case.input.shape)) for case in valid if case.op == "pad"}

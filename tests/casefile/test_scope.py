@@ -114,9 +114,12 @@ def test_an_api_outside_our_scope_is_called_so(name, said):
     assert "Did you mean" not in str(raised.value)
 
 
-@pytest.mark.parametrize(
-    ("op", "dtype"), [("max_pool", "quint8"), ("max_pool", "uint16"), ("fractional_max_pool", "float32")]
-)
+def test_a_quantised_dtype_is_pointed_to_its_key(refusal):
+    message = refusal("{id: c, op: max_pool, params: {kernel: 2}, input: {shape: [1, 1, 4], dtype: quint8}}")
+    assert "the key quantized" in message and "Did you mean" not in message
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("max_pool", "uint16"), ("fractional_max_pool", "float32")])
 def test_an_operator_or_dtype_outside_our_scope_is_called_so(refusal, op, dtype):
     message = refusal(f"{{id: c, op: {op}, params: {{kernel: 2}}, input: {{shape: [1, 1, 4], dtype: {dtype}}}}}")
     assert "out of scope" in message and "Did you mean" not in message

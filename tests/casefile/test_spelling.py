@@ -54,7 +54,8 @@ def test_dumped_cases_load_back_the_same(cases, load):
 def test_a_record_is_strict_json_and_spells_its_case_as_a_file_would(cases):
     for case in cases:
         record = json.loads(json.dumps(msgspec.to_builtins(case_record(case)), allow_nan=False))
-        unread = ("type", "digest", "invalid", "operands", *("op", "params") * ("call" in record))
+        is_native = "call" in record or "calls" in record
+        unread = ("type", "digest", "invalid", "operands", *("op", "params") * is_native)
         entry = {key: value for key, value in record.items() if key not in unread} | record.get("operands", {})
         (again,) = read_cases(node_of(entry), FileContext(None), suffix=" ")
         assert stored(replace(again, id=case.id)) == stored(case)

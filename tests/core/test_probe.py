@@ -3,7 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
-from conformance.core.probe import BETWEEN, MOST_SPARSE_TERMS, PRECISE, PROBES, Slot
+from conformance.core.probe import BETWEEN, FOR_GRIDS, MOST_SPARSE_TERMS, PRECISE, PROBES, Slot
 from conformance.core.rounding import Rounding
 
 
@@ -11,9 +11,15 @@ def filled(probe, dtype="float32", role="input", cells=4096, terms=9):
     return probe.filled(Slot(role, dtype, cells, terms, 12, role == "input"), (cells,))
 
 
+def digest(arrays):
+    return hashlib.sha256(b"".join(one.tobytes() for one in arrays)).hexdigest()[:16]
+
+
 def test_the_numbers_that_baselines_hold_the_answers_to_stay_as_they_are():
-    every = (filled(probe, role=role) for probe in PROBES.values() for role in ("input", "factor", "addend", "dy"))
-    assert hashlib.sha256(b"".join(one.tobytes() for one in every)).hexdigest()[:16] == "e1f85f3295216881"
+    plain = [probe for probe in PROBES.values() if probe not in FOR_GRIDS]
+    every = (filled(probe, role=role) for probe in plain for role in ("input", "factor", "addend", "dy"))
+    assert digest(every) == "e1f85f3295216881"
+    assert digest(filled(probe, dtype) for probe in FOR_GRIDS for dtype in ("int8", "uint8")) == "8087be157538da2d"
 
 
 @pytest.mark.parametrize(("dtype", "bits"), [("float16", 10), ("bfloat16", 7), ("float32", 23), ("float64", 52)])

@@ -69,16 +69,18 @@ def answers(op, params, row, conventions=()):
     return [(public[1] if "indices" in params else public)[0, 0], defined["indices" in params][0, 0]]
 
 
-def test_the_public_names_are_the_operators_and_vjp():
-    assert sorted(reference.__all__) == sorted([*OPERATORS, "vjp"])
+def test_the_public_names_are_the_operators_quantized_and_vjp():
+    assert sorted(reference.__all__) == sorted([*OPERATORS, "quantized", "vjp"])
 
 
-OF_RESIZE = [name for name in computable_conventions() if CONVENTIONS[name].witness.op == "resize"]
-WITHOUT_OPERANDS = [name for name in computable_conventions() if not CONVENTIONS[name].witness.operands]
+def needs_only_a_row(witness):
+    return not (witness.operands or witness.quantized or witness.op == "resize")
 
 
-# Those that need further operands, and resize's, are held to their witnesses, in operators/test_conventions.py.
-@pytest.mark.parametrize("name", [name for name in WITHOUT_OPERANDS if name not in OF_RESIZE])
+# The others are held to their witnesses, in operators/test_conventions.py.
+@pytest.mark.parametrize(
+    "name", [one for one in computable_conventions() if needs_only_a_row(CONVENTIONS[one].witness)]
+)
 def test_each_convention_departs_from_the_definition_as_described(name):
     op, params, row, defined, departed = DEPARTURES[name]
     np.testing.assert_array_equal(answers(op, params, row), [defined] * 2)
