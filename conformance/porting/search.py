@@ -188,11 +188,14 @@ def _chosen(
     first = _ChosenCode(form, programs, backward)
     if backward.verdict != "differs":
         return first
-    other_form, others = best(Verifier(verifier.session, verifier.source, gradients=True))
+    with_gradients = Verifier(verifier.session, verifier.source, gradients=True)
+    other_form, others = best(with_gradients)
     if not others or (other_form is FUNCTION and form is not FUNCTION and not form.is_optional):
         return first
     other = other_form.runnable(others[-1])
     if verifier.text(other) == verifier.text(runnable):
+        if with_gradients.first_failure(other, _served(verifier, runnable)):
+            return first
         unsteady = f"{backward.sentence} It agreed on another try, so it varies from run to run."
         return first._replace(backward=GradientCheck("differs", unsteady))
     if verifier.first_failure(other, _served(verifier, runnable)):

@@ -56,7 +56,10 @@ def test_the_gradient_of_an_affine_operator_is_its_transpose(op, count, monkeypa
         x, dx = problem.x, problem.backward(dy).answer().values
         assert (dx.shape, dx.dtype) == (x.shape, x.dtype)
         forward = rise(problem, np.zeros_like(x), x, dy)
-        assert forward == pytest.approx((x * dx).sum(), rel=1e-9, abs=1e-9 * np.abs(x * dx).sum()), problem
+        # Where dy cancels, dx is nothing but the rounding of its terms.
+        one_rounding = np.finfo("float64").eps * np.abs(x).sum() * np.abs(dy).max(initial=0)
+        bound = max(1e-9 * np.abs(x * dx).sum(), one_rounding)
+        assert forward == pytest.approx((x * dx).sum(), rel=1e-9, abs=bound), problem
         paid[bool(dx.any())] += 1
     assert paid[True] > count / 4
 

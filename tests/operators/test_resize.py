@@ -87,3 +87,18 @@ def test_slightly_wrong_weights_do_not(fault, monkeypatch):
     monkeypatch.setattr("conformance.verifying.checking._COSTLY_FAILURES", 1)
     found = conformance.verify(bilinear(**fault), op="resize", cases=10)
     assert not found.ok and "rejected" not in found.causes, found
+
+
+def test_a_doubled_length_can_ignore_its_scale():
+    """PyTorch's answers for a row alone, and for the one row of an image."""
+    operation, x = resolve("resize", {"scale": 2.1, **FLOOR}, 3), np.arange(6.0)[None, None]
+    assert compute(operation, x).values.ravel().tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5]
+    doubled = compute(operation, x, ["doubled_length_ignores_scale"])
+    assert doubled.values.ravel().tolist() == [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]
+
+
+def test_a_length_that_is_rounded_to_the_nearest_takes_a_half_to_the_even_one():
+    """As `tvm.topi.nn.upsampling` does."""
+    operation = resolve("resize", {"scale": 1.5}, 3)
+    lengths = [operation.output_shape((1, 1, size), {"length_rounds_to_nearest"})[-1] for size in (1, 3, 5, 7)]
+    assert lengths == [2, 4, 8, 10]

@@ -66,3 +66,16 @@ def test_a_gradient_that_is_wrong_only_once_is_not_said_to_agree(ported, monkeyp
     found = ported("torch.nn.functional.avg_pool1d(x, 2)", "torch")
     assert found.gradient == "differs"
     assert "varies from run to run" in found.still_differs[0]
+
+
+def test_a_gradient_that_differs_every_time_at_one_size_is_not_said_to_vary(ported, monkeypatch):
+    holds = search.Verifier.holds
+
+    def failing_at_one_size(verifier, program, shape):
+        return holds(verifier, program, shape) and not (verifier.gradients and shape == verifier.source.required[-1])
+
+    monkeypatch.setattr(search, "compare", lambda *arguments: GradientCheck("differs", "It differs."))
+    monkeypatch.setattr(search.Verifier, "holds", failing_at_one_size)
+    found = ported("torch.nn.functional.avg_pool1d(x, 2)", "torch")
+    assert found.gradient == "differs"
+    assert "varies" not in found.still_differs[0]

@@ -130,7 +130,7 @@ def _length(size: str, scale: float, rules: Rules) -> str:
         return size if scale == 1 else f"{size} * {int(scale)}"
     if rules.length == "float32":
         return f"int(np.float32({size}) * np.float32({scale}))"
-    return f"int({size} * {scale}{' + 0.5' if rules.length == 'nearest' else ''})"
+    return f"{'round' if rules.length == 'nearest' else 'int'}({size} * {scale})"
 
 
 def _taps_function(resize: Resize, rules: Rules, *, uses_scale: bool) -> str:
@@ -140,6 +140,8 @@ def _taps_function(resize: Resize, rules: Rules, *, uses_scale: bool) -> str:
     lines = [f'"""{gives}{". The scale is p / q" if uses_scale else ""}."""']
     if uses_scale and (rules.same_length_copies or rules.same_shape_copies):
         lines.append(f"p, q = (1, 1) if {'length == size' if rules.same_length_copies else 'same_shape'} else (p, q)")
+    if uses_scale and rules.doubled_length_repeats:
+        lines.append("p, q = (2, 1) if length == 2 * size else (p, q)")
     if rules.shifts_corners and resize.antialias and resize.coordinates == "align_corners":
         lines.append("p, q = (length - 1, size - 1) if min(size, length) > 1 else (1, 1)")
         resize, p, q = resize.but(coordinates="half_pixel"), "p", "q"

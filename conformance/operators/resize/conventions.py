@@ -97,7 +97,7 @@ CONVENTIONS = (
         "places the outputs by the ratio of the two sizes, and not by the scale that it was given",
         applies=lambda resize, problem: resize.has_own_scale,
         geometry={"recomputes": True},
-        overrides=("same_length_is_copied", "same_shape_is_copied"),
+        overrides=("same_length_is_copied", "same_shape_is_copied", "doubled_length_ignores_scale"),
         witness=Witness("resize", {"scale": 0.5, **_LINEAR}, [0, 4, 8], defined=[2], departed=[4]),
         topic=("A scale that gives no whole length", "used as given", "recomputed"),
     ),
@@ -117,6 +117,15 @@ CONVENTIONS = (
         witness=Witness("resize", {"scale": 1.25, **_FLOOR}, [1, 2], defined=[1, 1], departed=[1, 2]),
     ),
     Convention(
+        "doubled_length_ignores_scale",
+        "takes the scale for 2 along an axis whose length it doubles",
+        applies=lambda resize, problem: (
+            resize.has_own_scale and _may_have_length(resize, problem, lambda size: 2 * size)
+        ),
+        geometry={"doubled_length_repeats": True},
+        witness=Witness("resize", {"scale": 2.25, **_FLOOR}, [1, 2], defined=[1, 1, 1, 2], departed=[1, 1, 2, 2]),
+    ),
+    Convention(
         "length_in_float32",
         "multiplies the size by the scale in float32, which can round to another length",
         applies=_has_fraction,
@@ -125,11 +134,11 @@ CONVENTIONS = (
     ),
     Convention(
         "length_rounds_to_nearest",
-        "rounds the size times the scale to the nearest length, and not down",
+        "rounds the size times the scale to the nearest length (a half to the even one), and not down",
         applies=_has_fraction,
         geometry={"length": "nearest"},
         overrides=("length_in_float32",),
-        witness=Witness("resize", {"scale": 1.75}, [1], defined=[1], departed=[1, 1]),
+        witness=Witness("resize", {"scale": 1.5}, [1], defined=[1], departed=[1, 1]),
         topic=("The length that a scale gives", "rounded down", "to the nearest"),
     ),
     Convention(

@@ -33,7 +33,8 @@ def define_resize(resize: Resize, problem: Problem) -> Output:
         if length and not size:
             raise InvalidCase("there is no cell to resize")
         is_copied = copies_all or ("same_length_is_copied" in conventions and length == size)
-        if length and (resize.recomputed or "scale_from_sizes" in conventions or is_copied):
+        is_doubled = "doubled_length_ignores_scale" in conventions and length == 2 * size
+        if length and (resize.recomputed or "scale_from_sizes" in conventions or is_copied or is_doubled):
             scale = Fraction(length, size)
         own, is_aligned = resize, resize.antialias and resize.coordinates == "align_corners"
         if is_aligned and "antialias_shifts_corners" in conventions and min(size, length) > 1:
@@ -63,7 +64,7 @@ def _lengths_and_scales(resize: Resize, sizes: list[int], conventions: Set[str])
             raise InvalidCase("a scale is not positive, or is too large")
         product = size * scale
         if "length_rounds_to_nearest" in conventions:
-            product += 0.5
+            product = round(product)
         elif "length_in_float32" in conventions:
             product = float(np.float32(size) * np.float32(scale))
         simple = Fraction(scale).limit_denominator(2**20)

@@ -23,6 +23,7 @@ class Rules:
     """The coordinates use `length / size`, whatever scale was given."""
     same_length_copies: bool = False
     same_shape_copies: bool = False
+    doubled_length_repeats: bool = False
     uncentred: bool = False
     shifts_corners: bool = False
     lone_output_at_start: bool = False
@@ -37,7 +38,7 @@ class Rules:
     def length_of(self, size: int, scale: float) -> int:
         if self.length == "float32":
             return math.floor(np.float32(size) * np.float32(scale))
-        return math.floor(size * scale + (0.5 if self.length == "nearest" else 0))
+        return round(size * scale) if self.length == "nearest" else math.floor(size * scale)
 
 
 @lru_cache(maxsize=256)
