@@ -77,3 +77,14 @@ def test_the_first_round_tries_a_fill_that_float64_cannot_hold():
     api = catalog.find_api("torch.nn.functional.pad")[1]
     cases = (case for case in unit_cases(api, Unit(api.name, 0, 0)) if case.input.dtype == "int64" and case.operation)
     assert any(float(case.operation.value) != case.operation.value for case in cases)
+
+
+@pytest.mark.parametrize("rounds", [1, pytest.param(12, marks=pytest.mark.accept)])
+@pytest.mark.parametrize("framework", ["tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime"])
+def test_every_api_has_calls_to_sweep(framework, rounds):
+    def count(api):
+        units = [Unit(api.name, 0, 0, plain=True), *(Unit(api.name, 0, number) for number in range(1, rounds))]
+        return sum(len(list(unit_cases(api, unit))) for unit in units)
+
+    # A global Lp pool is only reached where the grid has a window as long as its input.
+    assert {api.name for api in catalog.framework(framework).apis if not count(api)} <= {"onnx.GlobalLpPool"}

@@ -64,12 +64,13 @@ class _OutputShape(Parameter):
             f"{self.form}, with batch and channels {ends}",
         )
         lengths, strides = draft.spatial_part(value), draft.per_axis("stride", 1)
-        is_same = draft.neutral["padding"] == "same"
+        widths = draft.neutral.get("padding", "valid")
+        is_same = widths == "same"
         longest = [size * stride for size, stride in zip(draft.sizes, strides, strict=True)]
         shortest = (
             [most - stride + 1 for most, stride in zip(longest, strides, strict=True)] if is_same else uncropped(draft)
         )
-        if isinstance(widths := draft.neutral["padding"], list | tuple):
+        if isinstance(widths, list | tuple):
             shortest = [length - sum(pair) for length, pair in zip(shortest, draft.spatial_part(widths), strict=True)]
         extra = [length - least for length, least in zip(lengths, shortest, strict=True)]
         fits = all(0 <= more < stride for more, stride in zip(extra, strides, strict=True))
