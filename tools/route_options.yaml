@@ -206,3 +206,23 @@ cases:
     note: two channels
     input: {shape: [1, 2, 2, 2]}
     params: {output_size: [4, 4]}
+  - id: resize-nearest
+    op: resize
+    note: nearest, scale 2
+    input: {shape: [1, 2, 7, 8]}
+    params: {scale: 2, coordinates: asymmetric, rounding: floor}
+  - id: resize-linear
+    op: resize
+    note: linear
+    input: {shape: [1, 2, 7, 8]}
+    params: {size: [11, 13], mode: linear}
+  - id: resize-aligned-corners
+    op: resize
+    note: linear, aligned corners
+    input: {shape: [1, 2, 7, 8]}
+    params: {size: [11, 13], mode: linear, coordinates: align_corners}
+  - id: resize-cubic
+    op: resize
+    note: cubic
+    input: {shape: [1, 2, 7, 8]}
+    params: {size: [11, 13], mode: cubic}
