@@ -149,3 +149,13 @@ def test_a_sound_model_survives_each_kind_of_route(model, target):
 @pytest.mark.parametrize("route", ["compile", "tvm", "openvino"])
 def test_a_compiled_model_whose_output_says_nothing_is_looked_into(route):
     assert agreeing("odd_nets.py:blind", "--shape=1,4,8,8", f"-ttorch:route={route},precision=float32")["tensors"] > 40
+
+
+def test_the_tensors_that_a_keras_layer_holds_are_no_inputs_of_its_export(tmp_path):
+    (tmp_path / "net.py").write_text(
+        "import keras\n"
+        "def build():\n"
+        "    normalise = keras.layers.Normalization(mean=[0.4, 0.5, 0.6], variance=[0.2, 0.3, 0.1])\n"
+        "    return keras.Sequential([keras.Input((8, 8, 3)), normalise, keras.layers.Conv2D(2, 3)])\n"
+    )
+    agreeing("net.py:build", "--shape=1,8,8,3", "-t", "tensorflow:route=onnx+onnxruntime", cwd=tmp_path)

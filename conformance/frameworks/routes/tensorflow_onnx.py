@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import onnx
 import tensorflow as tf
 import tf2onnx
 
@@ -12,5 +13,11 @@ def export(function: Any, inputs: list[Any], members: dict[str, Any], opset: Any
         for x, axes in zip(inputs, open_axes or [()] * len(inputs))
     ]
     signature = [tf.TensorSpec(shape, x.dtype) for shape, x in zip(shapes, inputs)]
-    model, _ = tf2onnx.convert.from_function(tf.function(function, autograph=False), signature, opset=opset)
+    traced = tf.function(function, autograph=False)
+    model, _ = tf2onnx.convert.from_function(traced, signature, opset=opset)
+    # tf2onnx makes an input of each tensor that the function holds, such as a Normalization layer's mean.
+    held = {inner.name: outer for outer, inner in traced.get_concrete_function(*signature).graph.captures}
+    for one in [one for one in model.graph.input if one.name in held]:
+        model.graph.initializer.append(onnx.numpy_helper.from_array(held[one.name].numpy(), one.name))
+        model.graph.input.remove(one)
     return bytes(model.SerializeToString())
