@@ -41,7 +41,7 @@ cases:
     params: {kernel: 3, stride: 2, padding: 1, ceil_mode: true}
     matrix: {params.count_include_pad: [false, true]}
   - id: quantized/average-3d
-    note: Three axes have other kernels than two.
+    note: A 3-D pool may run on another kernel than a 2-D one.
     op: avg_pool
     params: {kernel: 3, stride: 1}
     input: {shape: [1, 2, 3, 4, 5]}
@@ -62,7 +62,7 @@ cases:
     input: {fill: negative}
     matrix: {quantized: [*unsigned, *signed, *finer-output]}
   - id: quantized/maximum-with-ceil
-    note: Likewise for the overhang of the last window.
+    note: All cells lie below the zero point, so the last window's overhang would win if it took part.
     op: max_pool
     params: {kernel: 2, ceil_mode: true}
     input: {fill: negative}
@@ -88,7 +88,7 @@ cases:
     quantized: *signed
     matrix: {params.value: [1.5, 1000, -3.0e+38]}
   - id: quantized/pad
-    note: These modes only copy steps.
+    note: These modes only copy cells, so nothing should be rounded.
     op: pad
     params: {pads: [[0, 0], [0, 0], [1, 2], [2, 1]]}
     matrix: {params.mode: [reflect, edge]}
@@ -98,7 +98,7 @@ cases:
     params: {size: [11, 13]}
     matrix: {params.mode: [linear, cubic], quantized: [*unsigned, *signed]}
   - id: quantized/resize-nearest
-    note: It only copies steps.
+    note: It only copies cells, so nothing should be rounded.
     op: resize
     params: {scale: 2, coordinates: asymmetric, rounding: floor}
   - id: quantized/resize-corners

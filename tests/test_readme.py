@@ -12,7 +12,7 @@ from fakes.harness import ROOT, environment
 
 README = (ROOT / "README.md").read_text()
 EXPORTING_OR_COMPARING = re.compile(r"route=|conformance compare")
-"""These take minutes."""
+"""Finds the sessions that take minutes, which run under `make accept`."""
 SESSIONS = [
     pytest.param(session, marks=pytest.mark.accept if EXPORTING_OR_COMPARING.search(session) else ())
     for page in (README, (ROOT / "docs/comparing.md").read_text())

@@ -195,7 +195,7 @@ class Result(Record, frozen=True):
 
     @property
     def passed_its_own_input(self) -> bool:
-        """Its verdict comes from a probe or another size."""
+        """The call was right on the case's own input, and went wrong only on a further try, such as a probe."""
         return bool(self.evidence and self.evidence.probe)
 
 

@@ -114,6 +114,7 @@ def files(tmp_path_factory):
 @pytest.mark.accept
 @pytest.mark.parametrize("file", ["net.keras", "net.pt2", "net.tflite", "net.xml"])
 def test_each_kind_of_file_agrees_with_the_onnx_file(files, file):
+    # The first -t goes to the source. The second keeps OpenVINO from bfloat16, on a CPU that has it.
     exact = ["-tonnxruntime", "-tonnx:route=openvino,precision=float32"] if file == "net.xml" else []
     assert agreeing("net.onnx", file, *SMALL, *exact, cwd=files)["tensors"] >= 6
 

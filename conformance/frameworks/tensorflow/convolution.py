@@ -64,14 +64,14 @@ class _OutputShape(Parameter):
             f"{self.form}, with batch and channels {ends}",
         )
         lengths, strides = draft.spatial_part(value), draft.per_axis("stride", 1)
-        widths = draft.neutral.get("padding", "valid")
-        is_same = widths == "same"
+        padding = draft.neutral.get("padding", "valid")  # Widths that are all 0 set none.
+        is_same = padding == "same"
         longest = [size * stride for size, stride in zip(draft.sizes, strides, strict=True)]
         shortest = (
             [most - stride + 1 for most, stride in zip(longest, strides, strict=True)] if is_same else uncropped(draft)
         )
-        if isinstance(widths, list | tuple):
-            shortest = [length - sum(pair) for length, pair in zip(shortest, draft.spatial_part(widths), strict=True)]
+        if isinstance(padding, list | tuple):
+            shortest = [length - sum(pair) for length, pair in zip(shortest, draft.spatial_part(padding), strict=True)]
         extra = [length - least for length, least in zip(lengths, shortest, strict=True)]
         fits = all(0 <= more < stride for more, stride in zip(extra, strides, strict=True))
         require(fits, f"{self.form}, with lengths from {shortest} and less than a stride more")

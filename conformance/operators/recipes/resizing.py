@@ -140,7 +140,7 @@ def _taps_function(resize: Resize, rules: Rules, *, uses_scale: bool) -> str:
     lines = [f'"""{gives}{". The scale is p / q" if uses_scale else ""}."""']
     if uses_scale and (rules.same_length_copies or rules.same_shape_copies):
         lines.append(f"p, q = (1, 1) if {'length == size' if rules.same_length_copies else 'same_shape'} else (p, q)")
-    if uses_scale and rules.doubled_length_repeats:
+    if uses_scale and rules.doubled_length_ignores_scale:
         lines.append("p, q = (2, 1) if length == 2 * size else (p, q)")
     if rules.shifts_corners and resize.antialias and resize.coordinates == "align_corners":
         lines.append("p, q = (length - 1, size - 1) if min(size, length) > 1 else (1, 1)")

@@ -118,11 +118,11 @@ CONVENTIONS = (
     ),
     Convention(
         "doubled_length_ignores_scale",
-        "takes the scale for 2 along an axis whose length it doubles",
+        "uses a scale of 2, and not the given one, along an axis that comes out twice as long",
         applies=lambda resize, problem: (
             resize.has_own_scale and _may_have_length(resize, problem, lambda size: 2 * size)
         ),
-        geometry={"doubled_length_repeats": True},
+        geometry={"doubled_length_ignores_scale": True},
         witness=Witness("resize", {"scale": 2.25, **_FLOOR}, [1, 2], defined=[1, 1, 1, 2], departed=[1, 1, 2, 2]),
     ),
     Convention(

@@ -95,10 +95,9 @@ class Resize(SpatialOperation):
     def placed(self, size: int, length: int, scale: Fraction, rules: Rules) -> ResizedAxis:
         if length and not size:
             raise InvalidCase(f"an axis of no cells cannot be resized to {length}")
-        is_short_cut = (
-            rules.same_length_copies if length == size else rules.doubled_length_repeats and length == 2 * size
-        )
-        if length and (rules.recomputes or is_short_cut):
+        is_copied = rules.same_length_copies and length == size
+        is_doubled = rules.doubled_length_ignores_scale and length == 2 * size
+        if length and (rules.recomputes or is_copied or is_doubled):
             scale = Fraction(length, size)
         method = {name: getattr(self, name) for name in params.DEFAULT_METHOD}
         if rules.uncentred and self.mode == "nearest" and "half_pixel" in self.coordinates:

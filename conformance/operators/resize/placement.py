@@ -23,7 +23,7 @@ class Rules:
     """The coordinates use `length / size`, whatever scale was given."""
     same_length_copies: bool = False
     same_shape_copies: bool = False
-    doubled_length_repeats: bool = False
+    doubled_length_ignores_scale: bool = False
     uncentred: bool = False
     shifts_corners: bool = False
     lone_output_at_start: bool = False
