@@ -3,14 +3,13 @@
 import contextlib
 import itertools
 import statistics
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from conformance.bench.workloads import Workload
 from conformance.comparing.answers import agrees
-from conformance.core.dtypes import Array
 from conformance.core.errors import BadInput, RunError
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
@@ -80,9 +79,13 @@ class Benchmark:
     threads: int
 
     @property
-    def mean_ratio(self) -> float | None:
-        ratios = [row.ratio for row in self.rows if row.ratio]
-        return statistics.geometric_mean(ratios) if ratios else None
+    def ratios(self) -> dict[str, list[float]]:
+        """Those of each family of workloads that has any."""
+        found: dict[str, list[float]] = {}
+        for row in self.rows:
+            if row.ratio:
+                found.setdefault(row.workload.family, []).append(row.ratio)
+        return found
 
     @property
     def disagreements(self) -> list[tuple[str, Workload]]:
@@ -117,9 +120,8 @@ def benchmark(
         for workload in chosen:
             progress(workload.name)
             rows.append(_measure(workload, ours, others, seconds, refusals))
-    for peer in peers:
-        if not any(peer.name in row.peers for row in rows):
-            raise RunError(f"{peer.name} ran no workload: {refusals[peer.name]}")
+    if peers and not any(row.peers for row in rows):
+        raise RunError("; ".join(f"{name} ran no workload: {reason}" for name, reason in refusals.items()))
     return Benchmark(rows, {other.target.name: other.facts["version"] for other in others}, thread_count())
 
 
@@ -127,8 +129,8 @@ def _measure(
     workload: Workload, ours: Session, others: Sequence[Session], seconds: float, refusals: dict[str, str]
 ) -> Measurement:
     """Times one workload on every target. Adds to `refusals` why a peer could not run it."""
-    operands = workload.operands()
-    loaded = _load(ours, workload, operands)
+    problem = workload.problem()
+    loaded = _load(ours, problem)
     if isinstance(loaded, str):
         raise RunError(f"the reference cannot run {workload.name}: {loaded}")
     timing, moved = loaded
@@ -136,7 +138,7 @@ def _measure(
     _ask(ours, "load_copy", size=moved // 2)
     contenders = [(ours, "operator", row.ours), (ours, "copy", row.copy)]
     for session in others:
-        loaded = _load(session, workload, operands)
+        loaded = _load(session, problem)
         if isinstance(loaded, str):
             refusals[session.target.name] = loaded
         else:
@@ -160,37 +162,44 @@ def _started(target: Target, device: str) -> Session:
     return DirectSession(Supervisor(timed, DEFAULT_TIMEOUT, tuning={}))
 
 
-def _load(session: Session, workload: Workload, operands: Mapping[str, Array]) -> tuple[Timing, int] | str:
+def _load(session: Session, problem: Problem) -> tuple[Timing, int] | str:
     """Readies the first spelling that runs. Gives an empty timing and the bytes moved, or the reason why none ran."""
     reason = "no API computes it"
-    for operation, program in _programs(session, workload):
-        source = session.printer.runnable(program.inlined(), workload.dtype)
-        reply = _ask(session, "load_operator", source, framework=session.framework.name, api=program.api, **operands)
+    for operation, found in _programs(session, problem):
+        # Weights are rearranged beforehand, as a model's would be. The input's transposes are timed.
+        program = replace(replace(found, arranging=()).inlined(), arranging=found.arranging).for_problem(problem)
+        source, operands = session.printer.runnable(program, problem.dtype), problem.operands
+        wrt = program.inputs.index(problem.wrt) if problem.is_gradient else None
+        ordered = {name: operands[name] for name in program.inputs}
+        reply = _ask(session, "load_operator", source, framework=session.framework.name, wrt=wrt, **ordered)
         if "error" not in reply:
-            problem, actual = Problem(operation, operands), Output(reply["values"], reply["indices"])
-            read = [operands["dy"]] if workload.backward and operation.operator.is_linear else operands.values()
+            own, actual = replace(problem, operation=operation), Output(reply["values"], reply["indices"])
+            unread = problem.wrt if problem.is_gradient and operation.operator.is_linear else None
+            read = [array for name, array in operands.items() if name != unread]
             moved = sum(part.nbytes for part in (*read, *actual) if part is not None)
-            return Timing(agrees(problem, problem.answer(), actual)), moved
+            return Timing(agrees(own, own.answer(), actual)), moved
         reason = reply["error"]
     return reason
 
 
-def _programs(session: Session, workload: Workload) -> Iterator[tuple[Operation, Program]]:
+def _programs(session: Session, problem: Problem) -> Iterator[tuple[Operation, Program]]:
     """Single calls, which may number indices in their own way, then calls between transposes, then recipes."""
-    operation, tensor = workload.operation, (workload.shape, workload.dtype)
+    operation, tensor = problem.operation, (problem.x.shape, problem.dtype)
+    if problem.is_gradient and not session.printer.dialect.gradient:
+        return
     numberings = PARAMS["indices"].words if "indices" in operation.outputs else ()
     variants = [operation.but(indices=name) for name in numberings] or [operation]
+    # A layer with weights would be built again at each call.
+    apis = [api for api in session.apis if not api.loading]
     direct: list[tuple[Operation, Program]] = []
-    for variant, api in itertools.product(variants, session.apis):
+    for variant, api in itertools.product(variants, apis):
         with contextlib.suppress(Unspellable):
             direct += [(variant, program) for program in direct_programs(api, variant, *tensor)]
     yield from [(variant, program) for variant, program in direct if not program.before][:_ATTEMPTS]
     # ONNX Runtime's transposes and recipes would run in NumPy, between sessions.
     if session.framework.name != "onnxruntime":
         yield from [(variant, program) for variant, program in direct if program.before][:_ATTEMPTS]
-        for program in itertools.islice(
-            recipe_programs(session.framework, session.apis, operation, *tensor), _ATTEMPTS
-        ):
+        for program in itertools.islice(recipe_programs(session.framework, apis, operation, *tensor), _ATTEMPTS):
             yield operation, program
 
 

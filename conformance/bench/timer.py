@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import sys
 import time
 import types
@@ -51,61 +50,55 @@ def _wait_until_idle() -> None:
             return
 
 
-def load_operator(framework: str, api: str, x: Any, device: str, threads: int, dy: Any = None) -> dict[str, Any]:
-    """Readies the call, or with `dy` its backward pass, and gives its answer."""
-    program, tensors = globals(), []
+def load_operator(framework: str, wrt: int | None, device: str, threads: int, **operands: Any) -> dict[str, Any]:
+    """Readies the call, or the backward pass to the operand at `wrt`, and gives its answer."""
+    program, tensors = globals(), list[Any]()
     operator = program["operator"]
     _loaded.pop("operator", None)
 
-    def kept(tensor: Any) -> Any:
-        tensors.append(tensor)
-        return tensor
+    def keeping(*given: Any) -> Any:
+        tensors[:] = given
+        return operator(*given)
 
     # An input arrives as a mapped file, whose small pages would slow whichever framework reads it in place.
-    x = np.array(x)
+    arrays = [np.array(operand) for operand in operands.values()]
     # `run` converts to and from the framework's tensors, which must not be timed. Standing in for the `operator` that
     # it calls gets hold of those tensors.
-    program["operator"] = lambda tensor: operator(kept(tensor))
+    program["operator"] = keeping
     try:
-        values, indices, _ = program["run"](x)
-        if dy is not None:
-            program["operator"] = kept
-            program["run"](np.array(dy))
-            call = _backward_pass(framework, api, operator, *tensors)
-            program["operator"] = lambda _: call()
-            values, indices, _ = program["run"](x)
-        elif framework == "onnxruntime":
-            call = _prebuilt_session(operator, x, threads)
+        values, indices, *_ = program["run"](*arrays)
+        if framework == "onnxruntime":
+            call = _prebuilt_session(operator, tensors, threads)
+        elif wrt is None or framework == "reference":
+            call = partial(operator, *tensors)
         else:
-            call = partial(operator, tensors[0])
+            call = _backward_pass(framework, tensors, wrt)
+            program["operator"] = lambda *_: call()
+            values, indices, *_ = program["run"](*arrays)
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
     _loaded["operator"] = _batched(call, _waiter(framework, device), 1 if device == "cpu" else _GPU_BATCH)
     return {"values": np.asarray(values), "indices": None if indices is None else np.asarray(indices)}
 
 
-def _backward_pass(framework: str, api: str, operator: Callable[[Any], Any], x: Any, dy: Any) -> Callable[[], Any]:
+def _backward_pass(framework: str, tensors: list[Any], wrt: int) -> Callable[[], Any]:
     """A peer keeps what its forward pass saved, such as a max's indices, and that pass is not timed."""
-    scope = globals()
+    scope, (*inputs, dy) = globals(), tensors
+    x = inputs[wrt]
+
+    def forward(varied: Any) -> Any:
+        return scope["forward"](*inputs[:wrt], varied, *inputs[wrt + 1 :])
+
     if framework == "torch":
-        y = operator(x.requires_grad_())
+        y = forward(x.requires_grad_())
         return lambda: scope["torch"].autograd.grad(y, x, dy, retain_graph=True)[0]
     if framework == "tensorflow":
         with scope["tf"].GradientTape(persistent=True) as tape:
             tape.watch(x)
-            y = operator(x)
+            y = forward(x)
         return partial(tape.gradient, y, x, dy)
-    if framework == "jax":
-        pull_back = scope["jax"].jit(lambda saved, dy: saved(dy)[0])
-        return partial(pull_back, scope["jax"].vjp(operator, x)[1], dy)
-    if framework != "reference":
-        raise NotImplementedError(f"{framework} has no backward pass")
-    reference, name = scope["conformance"].reference, api.rpartition(".")[2]
-    with mock.patch.object(reference, name) as recorder:
-        operator(x)
-    # The reference's functions name the parameters that the call gave by position.
-    given = inspect.signature(getattr(reference, name)).bind(*recorder.call_args.args, **recorder.call_args.kwargs)
-    return partial(reference.vjp, getattr(reference, name), given.arguments.pop("x"), dy=dy, **given.arguments)
+    pull_back = scope["jax"].jit(lambda saved, dy: saved(dy)[0])
+    return partial(pull_back, scope["jax"].vjp(forward, x)[1], dy)
 
 
 def _batched(call: Callable[[], Any], wait: Callable[[Any], Any], calls: int) -> tuple[Callable[[], None], int]:
@@ -130,7 +123,7 @@ def _waiter(framework: str, device: str) -> Callable[[Any], Any]:
     return lambda _: scope["cupy"].cuda.Device().synchronize()
 
 
-def _prebuilt_session(operator: Callable[[Any], Any], x: Any, threads: int) -> Callable[[], Any]:
+def _prebuilt_session(operator: Callable[..., Any], tensors: list[Any], threads: int) -> Callable[[], Any]:
     """The adapter builds a model and a one-thread session at each call. Users build theirs once, so this does too."""
     import onnxruntime
 
@@ -142,9 +135,9 @@ def _prebuilt_session(operator: Callable[[Any], Any], x: Any, threads: int) -> C
         return sessions[-1]
 
     with mock.patch.object(onnxruntime, "InferenceSession", threaded):
-        operator(x)
+        operator(*tensors)
     (session,) = sessions
-    return partial(session.run, None, {"x": x})
+    return partial(session.run, None, {"x": tensors[0]})
 
 
 def load_copy(size: int, device: str, threads: int) -> None:

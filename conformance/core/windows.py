@@ -10,6 +10,8 @@ from conformance.core.dtypes import Array
 
 Block: TypeAlias = tuple[slice, ...]
 """A part of a tensor, as a slice of each axis."""
+FILL = -1
+"""The entry of an index map that stands for the fill value."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,3 +83,17 @@ def windows(axis: Sliding | Adaptive) -> Windows:
         full=np.full_like(count, axis.kernel),
         origin=origin,
     )
+
+
+def index_map(position: Array, kept: range, mode: str) -> Array:
+    """The cell behind each position along one axis, or `FILL`."""
+    offset, size = position - kept.start, len(kept)
+    if mode == "constant" or not size:
+        return np.where((offset >= 0) & (offset < size), position, FILL)
+    if mode == "edge":
+        return np.asarray(np.clip(position, kept.start, kept.stop - 1))
+    if mode == "wrap":
+        return np.asarray(offset % size + kept.start)
+    mirror = 2 * size - (2 if mode == "reflect" else 1)
+    offset %= 2 * size if mode == "symmetric" else max(mirror, 1)
+    return np.where(offset < size, offset, mirror - offset) + kept.start

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -11,11 +11,23 @@ from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.interruption import uninterrupted
 from conformance.core.operation import Operation
 from conformance.core.problem import Output, Problem
+from conformance.kernels.cpu.outputs import allocate
+from conformance.kernels.taps import Taps
 from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask
 
 
 def on_gpu(x: Any) -> bool:
     return isinstance(x, getattr(sys.modules.get("cupy"), "ndarray", ()))
+
+
+def array_module(array: Array) -> Any:
+    """NumPy, or CuPy for one of its arrays."""
+    return sys.modules["cupy"] if on_gpu(array) else np
+
+
+def empty(shape: Shape, dtype: np.dtype[Any], *, like: Array) -> Array:
+    """Memory for an output, on the device that holds `like`."""
+    return cast(Array, array_module(like).empty(shape, dtype)) if on_gpu(like) else allocate(shape, dtype)
 
 
 def converted(array: Array, dtype: Any) -> Array:
@@ -31,10 +43,14 @@ def converted(array: Array, dtype: Any) -> Array:
 class _Dispatch(Protocol):
     def run(self, task: AnyTask, x: Array, *, indexed: bool) -> Output: ...
     def backward(self, task: PoolTask | PadTask, x: Array, dy: Array) -> Array: ...
+    def convolve(
+        self, x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array | None, magnitudes: bool
+    ) -> bool: ...
+    def correlate(self, x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool: ...
 
 
 @cache
-def _cpu() -> _Dispatch:
+def on_cpu() -> _Dispatch:
     """Imported at first use, because Numba takes most of a second to load."""
     with uninterrupted():
         from conformance.kernels.cpu import dispatch
@@ -43,7 +59,7 @@ def _cpu() -> _Dispatch:
 
 def load() -> None:
     """Before a fork. Otherwise each child that computes an answer loads Numba anew."""
-    _cpu()
+    on_cpu()
 
 
 def run(task: AnyTask, x: Array, *, indexed: bool = False) -> Output:
@@ -54,7 +70,7 @@ def run(task: AnyTask, x: Array, *, indexed: bool = False) -> Output:
     if 0 in task.output_shape:
         empty = np.empty(task.output_shape, task.dtype)
         return Output(empty, empty.astype(np.int64) if indexed else None)
-    return _cpu().run(task, np.ascontiguousarray(x, task.dtype), indexed=indexed)
+    return on_cpu().run(task, np.ascontiguousarray(x, task.dtype), indexed=indexed)
 
 
 class OnKernels:
@@ -89,4 +105,4 @@ class OnKernels:
         if 0 in task.output_shape or 0 in task.shape:
             return np.zeros(problem.x.shape, task.dtype)
         x = np.ascontiguousarray(problem.x, task.dtype)
-        return _cpu().backward(task, x, np.ascontiguousarray(dy, task.dtype)).reshape(problem.x.shape)
+        return on_cpu().backward(task, x, np.ascontiguousarray(dy, task.dtype)).reshape(problem.x.shape)

@@ -1,36 +1,29 @@
-"""Sums of products of cells and weights, for convolutions: gather a piece of the windows, then one matrix product.
+"""Sums of products of cells and weights, for convolutions. Floats are summed in float64, and integers in int64.
 
-It takes NumPy and CuPy arrays. Floats are summed in float64, and integers in int64.
+Large sums of floats on the CPU go to a vector kernel. All others are made here, for NumPy and CuPy arrays alike: a
+piece of the windows is gathered, and one matrix product follows.
 """
 
 import itertools
 import math
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from conformance.core.dtypes import Array, dtype_name
+from conformance.core.dtypes import FLOATS, Array, dtype_name
 from conformance.core.interruption import checkpoint
 from conformance.core.windows import Block
-from conformance.kernels.compute import converted, on_gpu
+from conformance.kernels.compute import array_module, converted, on_cpu, on_gpu
+from conformance.kernels.taps import Taps
 
 _PIECE_CELLS = 1 << 20
 """The most cells in a piece's windows, its weights or its sums. With copies and tables, a piece stays under 128 MiB."""
-
-
-@dataclass(frozen=True)
-class Taps:
-    """Some outputs along one axis, and the taps of the kernel that reach them."""
-
-    outputs: range
-    taps: range
-    source: Callable[[Array, Array], Array]
-    """The input cell behind each output and tap, which it is given as a column and a row. Negative for none."""
+_VECTOR_WORK = 1 << 19
+"""Fewer products take NumPy a few milliseconds at most, which is not worth compiling a kernel."""
 
 
 class _Term(NamedTuple):
@@ -50,50 +43,52 @@ class Products:
     """`[batch, *sizes, groups, in]`, with any strides."""
     w: Array
     """`[groups, out, *kernel, in]`, likewise."""
-    axes: Sequence[Taps]
+    axes: tuple[Taps, ...]
     pads_with_zeros: bool
     """Whether a tap with no cell meets a 0, or nothing. That matters only where the weight is not finite."""
     magnitudes: bool = False
     """Sum `|w * x|` instead, leaving out what is not finite."""
 
-    def pieces(self) -> Iterator[tuple[Block, Array]]:
-        """Each piece's place in an output of `[batch, *lengths, groups, out]`, and its sums."""
+    @property
+    def outputs(self) -> int:
+        return len(self.x) * math.prod(len(axis.outputs) for axis in self.axes) * math.prod(self.w.shape[:2])
+
+    def write(self, out: Array, bias: Array | None) -> None:
+        """Into its part of `out`, which is `[batch, *lengths, groups, out]`. The bias is `[groups, out]`."""
         # A 0 in a gap would make NaN of a weight that is not finite. Taken one tap at a time, gaps can be left out.
         one_tap = not self.pads_with_zeros and not self.magnitudes and not _all_finite(self.w)
+        if (
+            self._suits_vectors
+            and not one_tap
+            and on_cpu().convolve(self.x, self.w, self.axes, out, bias, self.magnitudes)
+        ):
+            return
         for place, terms in self._tiled(one_tap=one_tap):
             with np.errstate(all="ignore"):
                 total = reduce(
                     add, (self._sums(self.x[at], self.w[own], axes, skips_gaps=one_tap) for at, own, axes in terms)
                 )
-            yield place, total
+                total = total if bias is None else total + converted(bias[place[-2:]], total.dtype)
+            out[place] = rounded_once(total, out)
 
-    def add_gradient(self, dy: Array, dx: Array) -> None:
-        """The transpose: adds `w * dy` to each cell that a tap meets. `dx` holds float64, and is shaped like `x`."""
-        xp = array_module(dy)
-        if not dx.size:
-            return
-        for place, terms in self._tiled(one_tap=False):
-            block = self._widened(dy[place])
-            (*lengths, groups, outs), count = block.shape, len(self.axes)
-            for at, own, axes in terms:
-                w = self.w[own]
-                with np.errstate(all="ignore"):
-                    contributions = block.reshape(-1, groups, outs).transpose(1, 0, 2) @ self._widened(w).reshape(
-                        groups, outs, -1
-                    )
-                    contributions = xp.moveaxis(contributions.reshape(groups, *lengths, *w.shape[2:]), 0, 1 + 2 * count)
-                    index, gaps = _sources(lengths[0], axes)
-                    contributions[xp.asarray(gaps)] = 0
-                    xp.add.at(dx[at], tuple(map(xp.asarray, index)), contributions)
-
-    def add_weights_gradient(self, dy: Array, dw: Array) -> None:
-        """Adds `x * dy` to each weight that joins the two. `dw` holds float64, and is shaped like `w`."""
+    def write_weights_gradient(self, dy: Array, dw: Array) -> None:
+        """Into its taps of `dw`, which is shaped like `w` and holds zeros of float64."""
+        if self._suits_vectors and on_cpu().correlate(self.x, dw, self.axes, dy):
+            own_taps = dw[:, :, *(_as_slice(axis.taps) for axis in self.axes)]
+            if _all_finite(own_taps):
+                return
+            own_taps[...] = 0  # The vector kernel also multiplies cells by zeros that belong to no output.
         for place, terms in self._tiled(one_tap=False):
             block = self._widened(dy[place])
             columns = block.reshape(-1, *block.shape[-2:]).transpose(1, 2, 0)
             for at, own, axes in terms:
                 with np.errstate(all="ignore"):
                     dw[own] += (columns @ self._rows(self.x[at], axes)[0]).reshape(dw[own].shape)
+
+    @property
+    def _suits_vectors(self) -> bool:
+        work = self.outputs * math.prod(len(axis.taps) for axis in self.axes) * self.w.shape[-1]
+        return work >= _VECTOR_WORK and bool(self.x.size) and not on_gpu(self.x) and dtype_name(self.x) in FLOATS
 
     def _tiled(self, *, one_tap: bool) -> Iterator[tuple[Block, Iterator["_Term"]]]:
         """Each piece's place in the output, and the parts of its sums."""
@@ -104,17 +99,16 @@ class Products:
         summed = [*(len(axis.taps) for axis in self.axes), ins]
         kept_steps, summed_steps = _steps(kept, [1] * len(self.axes) + [ins] if one_tap else summed)
 
-        def terms(batch: slice, places: Sequence[range], group: slice, out: slice) -> Iterator[_Term]:
+        def terms(batch: slice, outputs: Sequence[slice], group: slice, out: slice) -> Iterator[_Term]:
             for *taps, inner in _tiles(summed, summed_steps):
                 check()
-                each = zip(self.axes, places, taps, strict=True)
-                axes = [replace(axis, outputs=place, taps=axis.taps[part]) for axis, place, part in each]
+                axes = list(map(Taps.part, self.axes, outputs, taps))
                 weights = (group, out, *(_as_slice(axis.taps) for axis in axes), inner)
                 yield _Term((batch, ..., group, inner), weights, axes)
 
         for batch, *outputs, group, out in _tiles(kept, kept_steps):
             places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
-            yield (batch, *map(_as_slice, places), group, out), terms(batch, places, group, out)
+            yield (batch, *map(_as_slice, places), group, out), terms(batch, outputs, group, out)
 
     def _rows(self, x: Array, axes: Sequence[Taps]) -> tuple[Array, Array]:
         """The windows as `[groups, outputs, cells]`, and where a tap has no cell."""
@@ -135,9 +129,12 @@ class Products:
         return array_module(wide).nan_to_num(abs(wide), nan=0, posinf=0) if self.magnitudes else wide
 
 
-def array_module(array: Array) -> Any:
-    """NumPy, or CuPy for one of its arrays."""
-    return sys.modules["cupy"] if on_gpu(array) else np
+def write_sums(parts: Sequence[Products], out: Array, bias: Array | None = None) -> None:
+    """Fills `out`. An output that belongs to none of the parts gets the bias alone."""
+    if sum(part.outputs for part in parts if part.w.size) < out.size:
+        out[...] = 0 if bias is None else bias
+    for part in parts:
+        part.write(out, bias)
 
 
 def rounded_once(sums: Array, like: Array) -> Array:
@@ -169,9 +166,8 @@ def _sources(batch: int, axes: Sequence[Taps]) -> tuple[list[Array], Array]:
     shape = (batch, *(len(axis.outputs) for axis in axes), *(len(axis.taps) for axis in axes))
     index, gaps = [np.arange(batch).reshape(-1, *[1] * 2 * count)], np.zeros(shape, bool)
     for number, axis in enumerate(axes):
-        outputs, taps = (np.arange(part.start, part.stop, part.step) for part in (axis.outputs, axis.taps))
         spread = [size if at in (1 + number, 1 + count + number) else 1 for at, size in enumerate(shape)]
-        table = axis.source(outputs[:, None], taps[None, :]).reshape(spread)
+        table = axis.table().reshape(spread)
         index.append(np.maximum(table, 0))
         if table.min() < 0:
             gaps |= table < 0

@@ -16,8 +16,7 @@ from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
 from conformance.core.quantization import Quantization
-from conformance.kernels.compute import converted, on_gpu
-from conformance.kernels.products import array_module
+from conformance.kernels.compute import array_module, converted, on_gpu
 from conformance.operators import INPUT, OPERATORS, differentiated, resolve
 from conformance.operators.causes import computable_conventions
 

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from conformance.core.errors import InvalidCase
-from conformance.core.windows import Adaptive, Sliding, windows
+from conformance.core.windows import FILL, Adaptive, Sliding, windows
 from conformance.operators import resolve
-from conformance.operators.pad.operation import FILL
 
 
 def pool(**params):

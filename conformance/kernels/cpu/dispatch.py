@@ -16,6 +16,8 @@ from conformance.kernels.cpu import (
     pad_backward,
     padding,
 )
+from conformance.kernels.cpu.fast_convolution import convolve as convolve
+from conformance.kernels.cpu.fast_convolution import correlate as correlate
 from conformance.kernels.cpu.outputs import allocate
 from conformance.kernels.cpu.team import NO_TENSOR
 from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask

@@ -70,6 +70,23 @@ class Memory:
             address.set(spare.address)
         return Memory.at(address.get()[0], self.element)
 
+    def load_first(self, position: Number, lanes: int, count: Value, step: int = 1) -> Value:
+        """`count` elements that lie `step` apart, and zeros in the other lanes. Nothing beyond them is read."""
+        zeros, mask = splat(0, self.element, lanes * step), _first_lanes(lanes, count, step)
+        loaded = _masked("load", zeros, zeros.ir.type, self._address(position, zeros.lanes), I32(1), mask.ir, zeros.ir)
+        return Value(loaded).take_lanes(range(0, lanes * step, step))
+
+    def store_first(self, position: Number, value: Value, count: Value, step: int = 1) -> None:
+        """The first `count` lanes, `step` apart. Nothing else is written."""
+        spread = value.take_lanes([lane // step for lane in range(value.lanes * step)])
+        address, mask = self._address(position, spread.lanes), _first_lanes(value.lanes, count, step)
+        # Some processors are slow to store through a mask.
+        for is_whole in branch(count >= value.lanes) if step == 1 else [False]:
+            if is_whole:
+                self.store(position, value)
+            else:
+                _masked("store", spread, ir.VoidType(), spread.ir, address, I32(1), mask.ir)
+
     def gather(self, positions: Value) -> Value:
         vector = vector_type(self.element, positions.lanes)(ir.Undefined)
         for lane in range(positions.lanes):
@@ -92,6 +109,18 @@ class Memory:
             address = code.bitcast(self._address(position + line, 1), I8.as_pointer())
             kind = ir.FunctionType(ir.VoidType(), [address.type, I32, I32, I32])
             code.call(code.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, I32(0), I32(3), I32(1)])
+
+
+def _first_lanes(lanes: int, count: Value, step: int) -> Value:
+    ranks = [lanes if lane % step else lane // step for lane in range(lanes * step)]
+    mask: Value = Value(vector_type(I32, len(ranks))(ranks)) < smaller(count, lanes).to(I32)
+    return mask
+
+
+def _masked(action: str, like: Value, returns: Any, *arguments: Any) -> Any:
+    code, name = builder(), f"llvm.masked.{action}.v{like.lanes}{like.element.intrinsic_name}.p0"
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return code.call(code.module.globals.get(name) or ir.Function(code.module, signature, name), arguments)
 
 
 def _copy_what_exists(module: Any) -> Any:

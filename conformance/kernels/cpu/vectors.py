@@ -149,6 +149,24 @@ def concatenate(values: Sequence[Value]) -> Value:
     return values[0]
 
 
+def transposed(rows: Sequence[Value]) -> list[Value]:
+    """The columns of a square of vectors, whose side is a power of two."""
+    side, found = len(rows), list(rows)
+    zipped = [lane // 2 + lane % 2 * side for lane in range(2 * side)]
+    for _ in range(side.bit_length() - 1):
+        pairs = map(concatenate, zip(found[: side // 2], found[side // 2 :], strict=True))
+        found = [pair.take_lanes(half) for pair in pairs for half in (zipped[:side], zipped[side:])]
+    return found
+
+
+def lane_sums(vectors: Sequence[Value]) -> Value:
+    """Lane `i` is the sum of the lanes of vector `i`."""
+    sums = concatenate(vectors)
+    for _ in range(vectors[0].lanes.bit_length() - 1):
+        sums = sums.take_lanes(range(0, sums.lanes, 2)) + sums.take_lanes(range(1, sums.lanes, 2))
+    return sums.take_lanes(range(len(vectors)))
+
+
 def select(condition: Value, chosen: Number, otherwise: Number) -> Value:
     return Value(builder().select(condition.ir, *(value.ir for value in _broadcast(chosen, otherwise))))
 

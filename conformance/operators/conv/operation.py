@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
-from conformance.core.dtypes import Pairs, Shape
+import numpy as np
+
+from conformance.core.dtypes import Array, Pairs, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Provenance, Reach
 from conformance.core.param import Draw, misread_pairs
-from conformance.core.windows import Sliding
-from conformance.kernels.products import Taps
+from conformance.core.windows import Sliding, index_map
+from conformance.kernels.taps import Taps, gathering, scattering
 from conformance.operators.convolution import Convolution
 from conformance.operators.convolution.params import weight_order
-from conformance.operators.pad.operation import index_map
 from conformance.operators.pad.params import MODE
 from conformance.operators.pooling import sliding_params as pooling
 from conformance.operators.pooling.placement import Placement, place
@@ -80,10 +81,14 @@ class Conv(Convolution):
         return axis
 
     def taps(self, axis: Sliding, outputs: range, steps: Mapping[str, Any]) -> list[Taps]:
-        def source(output: Any, tap: Any) -> Any:
-            return index_map(output * axis.stride + tap * axis.dilation - axis.begin, _kept(axis), self.padding_mode)
+        return gathering(axis, outputs, _kept(axis), self.padding_mode)
 
-        return [Taps(outputs, range(axis.kernel), source)]
+    def gradient_taps(self, axis: Sliding, steps: Mapping[str, Any]) -> tuple[list[Taps], Array | None]:
+        if self.padding_mode == "constant":
+            return scattering(axis, _kept(axis), range(axis.length)), None
+        padded = range((axis.length - 1) * axis.stride + axis.extent if axis.length else 0)
+        copies = index_map(np.array(padded, np.int64) - axis.begin, _kept(axis), self.padding_mode)
+        return scattering(replace(axis, begin=0), padded, range(axis.length)), copies
 
     def provenance(self, shape: Shape, at: Shape) -> Provenance:
         axes, full = self.sliding(shape), (0,) * self.missing_axes + tuple(at)

@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
-import numpy as np
-
-from conformance.core.dtypes import Array, Pairs, Shape
+from conformance.core.dtypes import Pairs, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Provenance, Reach
 from conformance.core.param import Param
 from conformance.core.windows import Sliding
-from conformance.kernels.products import Taps
+from conformance.kernels.taps import Taps, gathering, scattering
 from conformance.operators.convolution import Convolution
 from conformance.operators.convolution.params import weight_order
 from conformance.operators.pooling import sliding_params as pooling
@@ -90,19 +88,10 @@ class ConvTranspose(Convolution):
         return replace(axis, length=length, begin=begin, end=end)
 
     def taps(self, axis: Sliding, outputs: range, steps: Mapping[str, Any]) -> list[Taps]:
-        def source(output: Array, tap: Array) -> Array:
-            cell = (output + axis.begin - tap * axis.dilation) // axis.stride
-            return np.where(cell < axis.size, cell, -1)
+        return scattering(axis, range(outputs.start, min(outputs.stop, _reached(axis, steps))), range(axis.size))
 
-        stop = (
-            outputs.stop if Cropping(**steps).uncovers else min(outputs.stop, _uncropped(axis) - axis.begin - axis.end)
-        )
-        # Taps that are this far apart reach the same outputs, which lie a stride apart.
-        period, parts = axis.stride // math.gcd(axis.stride, axis.dilation), []
-        for tap in range(min(period, axis.kernel)):
-            first = outputs.start + (tap * axis.dilation - axis.begin - outputs.start) % axis.stride
-            parts.append(Taps(range(first, stop, axis.stride), range(tap, axis.kernel, period), source))
-        return [part for part in parts if part.outputs]
+    def gradient_taps(self, axis: Sliding, steps: Mapping[str, Any]) -> tuple[list[Taps], None]:
+        return gathering(axis, range(axis.size), range(_reached(axis, steps))), None
 
     def reads(self, shape: Shape, output: Shape) -> int:
         """Only some taps reach each output."""
@@ -151,3 +140,8 @@ class ConvTranspose(Convolution):
 
 def _uncropped(axis: Sliding) -> int:
     return (axis.size - 1) * axis.stride + axis.extent
+
+
+def _reached(axis: Sliding, steps: Mapping[str, Any]) -> int:
+    """No tap reaches an output from this one on."""
+    return axis.length if Cropping(**steps).uncovers else min(axis.length, _uncropped(axis) - axis.begin - axis.end)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
-from conformance.core.dtypes import Pairs, Shape
+from conformance.core.dtypes import Array, Pairs, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, NONE
 from conformance.core.windows import Sliding
-from conformance.kernels.products import Taps
+from conformance.kernels.taps import Taps
 from conformance.operators.convolution.params import BIAS, DILATION, GROUPS, KERNEL, MIRRORED, OUT_CHANNELS, STRIDE
 from conformance.operators.pooling.placement import check_steps
 from conformance.operators.spatial import SpatialOperation
@@ -41,6 +41,13 @@ class Convolution(SpatialOperation):
     @abstractmethod
     def taps(self, axis: Sliding, outputs: range, steps: Mapping[str, Any]) -> list[Taps]:
         """These outputs along one axis, parted by the taps that reach them. Those that none reaches are left out."""
+
+    @abstractmethod
+    def gradient_taps(self, axis: Sliding, steps: Mapping[str, Any]) -> tuple[list[Taps], Array | None]:
+        """Likewise from `dy` to the input's gradient.
+
+        Where padding repeats cells they lead to the padded input, and the array says which cell each of its is.
+        """
 
     @abstractmethod
     def respellings(self, shape: Shape) -> Iterator[Self]:

@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from conformance.core.probe import BETWEEN, INFINITIES, NAN, NAN_PARAMETERS, NEG
 from conformance.core.problem import Output, Problem
 from conformance.core.rounding import Rounding
 from conformance.core.windows import Block
-from conformance.kernels.compute import converted
-from conformance.kernels.products import Products, Taps, array_module, rounded_once
+from conformance.kernels.compute import array_module, converted, empty, run
+from conformance.kernels.products import Products, rounded_once, write_sums
+from conformance.kernels.taps import Taps
+from conformance.kernels.task import Blend, BlendTask
 from conformance.operators.convolution import Convolution
 from conformance.operators.convolution.weights import arranged_weights, plain_weights
 
@@ -23,35 +25,40 @@ PROBES = (PRECISE, BETWEEN, WIDE, NEGATIVE, TINY, TIES, NAN, INFINITIES, NAN_PAR
 
 
 def forward(conv: Convolution, problem: Problem) -> Output:
-    y = array_module(problem.x).zeros(problem.output_shape(), problem.x.dtype)
+    y = empty(problem.output_shape(), problem.x.dtype, like=problem.x)
     grouped = _grouped(conv, y)
     bias = problem.operands["b"].reshape(grouped.shape[-2:]) if conv.bias else None
-    if bias is not None:
-        grouped[...] = bias  # For the outputs that no tap reaches.
-    for products in _parts(conv, problem, _all_outputs(grouped)):
-        for place, sums in products.pieces():
-            with np.errstate(all="ignore"):
-                total = sums if bias is None else sums + converted(bias[place[-2:]], sums.dtype)
-            grouped[place] = rounded_once(total, y)
+    write_sums(_parts(conv, problem, _all_outputs(grouped)), grouped, bias)
     return Output(y)
 
 
-def _all_outputs(grouped: Array) -> list[range]:
-    return [range(length) for length in grouped.shape[1:-2]]
+def _all_outputs(grouped: Array) -> tuple[range, ...]:
+    return tuple(range(length) for length in grouped.shape[1:-2])
 
 
 def _input_gradient(conv: Convolution, problem: Problem, dy: Array) -> Array:
-    dx, grouped_dy = array_module(dy).zeros(problem.x.shape, "float64"), _grouped(conv, dy)
-    for products in _parts(conv, problem, _all_outputs(grouped_dy)):
-        products.add_gradient(grouped_dy, _grouped(conv, dx))
-    return rounded_once(dx, problem.x)
+    """A convolution of `dy` that goes the other way, with the weights' two channel axes exchanged."""
+    x, steps = problem.x, conv.geometry_steps(problem.conventions)
+    each, copies = zip(*(conv.gradient_taps(a, steps) for a in conv.sliding(x.shape, problem.conventions)), strict=True)
+    w = _grouped_weights(conv, plain_weights(conv, x.shape, problem.operands["w"])).swapaxes(1, -1)
+    parts = [Products(_grouped(conv, dy), w, axes, pads_with_zeros=False) for axes in itertools.product(*each)]
+    if copies[0] is None:
+        dx = empty(x.shape, x.dtype, like=x)
+        write_sums(parts, _grouped(conv, dx))
+        return dx
+    shape = conv.full_shape(x.shape)
+    blends = [Blend.picking(shape[axis], cells) for axis, cells in zip(conv.axes, copies, strict=True)]
+    padding = BlendTask.of(shape, "float64", conv.axes.start, blends)
+    padded = empty(padding.output_shape, padding.dtype, like=x)
+    write_sums(parts, _grouped(conv.with_all_axes(), padded))
+    return rounded_once(run(padding.transposed, padded).values.reshape(x.shape), x)
 
 
 def _weights_gradient(conv: Convolution, problem: Problem, dy: Array) -> Array:
     xp, shape, grouped_dy = array_module(dy), problem.x.shape, _grouped(conv, dy)
     dw = xp.zeros(plain_weights(conv, shape, problem.operands["w"]).shape, "float64")
     for products in _parts(conv, problem, _all_outputs(grouped_dy)):
-        products.add_weights_gradient(grouped_dy, _grouped_weights(conv, dw))
+        products.write_weights_gradient(grouped_dy, _grouped_weights(conv, dw))
     return rounded_once(xp.ascontiguousarray(arranged_weights(conv, shape, dw)), problem.x)
 
 
@@ -106,15 +113,16 @@ def error_bound(conv: Convolution, problem: Problem, block: Block, size: Array, 
     skipped = channels.start - groups.start * per_group
     outs = slice(skipped, skipped + channels.stop - channels.start)
     inner, outer = (outs, slice(None)) if len(groups) == 1 else (slice(None), outs)
-    outputs = [range(block[axis].start, block[axis].stop) for axis in conv.axes]
+    outputs = tuple(range(block[axis].start, block[axis].stop) for axis in conv.axes)
     lengths = (block[0].stop - block[0].start, *map(len, outputs))
-    total = np.zeros((*lengths, len(groups), len(range(per_group)[inner])))
+    total = np.empty((*lengths, len(groups), len(range(per_group)[inner])))
     chosen = slice(groups.start, groups.stop)
+    parts = []
     for products in _parts(conv, problem, outputs):
-        axes = [_counted_from(axis, part.start) for axis, part in zip(products.axes, outputs, strict=True)]
+        axes = tuple(_counted_from(axis, part.start) for axis, part in zip(products.axes, outputs, strict=True))
         x, w = products.x[block[0], ..., chosen, :], products.w[chosen, inner]
-        for place, sums in replace(products, x=x, w=w, axes=axes, magnitudes=True).pieces():
-            total[place] = sums
+        parts.append(replace(products, x=x, w=w, axes=axes, magnitudes=True))
+    write_sums(parts, total)
     magnitudes = np.moveaxis(total.reshape(*lengths, -1)[..., outer], -1, conv.channel_axis)
     terms = conv.largest_window(problem.x.shape)
     if not conv.bias:
@@ -128,13 +136,18 @@ def error_bound(conv: Convolution, problem: Problem, block: Block, size: Array, 
     )
 
 
-def _parts(conv: Convolution, problem: Problem, outputs: list[range]) -> Iterator[Products]:
+def _parts(conv: Convolution, problem: Problem, outputs: tuple[range, ...]) -> list[Products]:
     """Those outputs, in parts that share their taps."""
-    shape, steps = problem.x.shape, conv.geometry_steps(problem.conventions)
+    shape = problem.x.shape
     x, w = _grouped(conv, problem.x), _grouped_weights(conv, plain_weights(conv, shape, problem.operands["w"]))
-    each = zip(conv.sliding(shape, problem.conventions), outputs, strict=True)
-    for axes in itertools.product(*(conv.taps(axis, wanted, steps) for axis, wanted in each)):
-        yield Products(x, w, axes, conv.pads_with_zeros)
+    each = _taps(conv, shape, problem.conventions, outputs)
+    return [Products(x, w, axes, conv.pads_with_zeros) for axes in itertools.product(*each)]
+
+
+@lru_cache(maxsize=256)
+def _taps(conv: Convolution, shape: Shape, conventions: frozenset[str], outputs: tuple[range, ...]) -> list[list[Taps]]:
+    steps, axes = conv.geometry_steps(conventions), conv.sliding(shape, conventions)
+    return [conv.taps(axis, wanted, steps) for axis, wanted in zip(axes, outputs, strict=True)]
 
 
 def _grouped(conv: Convolution, tensor: Array) -> Array:
@@ -151,5 +164,4 @@ def _grouped_weights(conv: Convolution, plain: Array) -> Array:
 
 
 def _counted_from(axis: Taps, first: int) -> Taps:
-    outputs = range(axis.outputs.start - first, axis.outputs.stop - first, axis.outputs.step)
-    return Taps(outputs, axis.taps, lambda output, tap: axis.source(output + first, tap))
+    return axis._replace(outputs=range(axis.outputs.start - first, axis.outputs.stop - first, axis.outputs.step))

@@ -8,7 +8,7 @@ import numpy as np
 from conformance.core.dtypes import Array, Shape
 from conformance.core.operand import Operand
 from conformance.core.problem import Output, Problem
-from conformance.kernels.products import array_module
+from conformance.kernels.compute import array_module
 from conformance.operators.max_unpool.operation import MaxUnpool
 
 _PIECE_CELLS = 1 << 20

@@ -9,10 +9,8 @@ import numpy as np
 from conformance.core.dtypes import Array, Pairs, Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, NONE, Operation, Provenance, Reach
+from conformance.core.windows import FILL, index_map
 from conformance.operators.pad.params import MODE, PADS, VALUE
-
-FILL = -1
-"""The entry of an index map that stands for the fill value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,17 +98,3 @@ class Pad(Operation):
             "a width as large as the axis": any(width >= kept > 0 and width > 1 for width, kept in each),
             "several axes": len(self.moving_axes) > 1,
         }
-
-
-def index_map(position: Array, kept: range, mode: str) -> Array:
-    """The cell behind each position along one axis, or `FILL`."""
-    offset, size = position - kept.start, len(kept)
-    if mode == "constant" or not size:
-        return np.where((offset >= 0) & (offset < size), position, FILL)
-    if mode == "edge":
-        return np.asarray(np.clip(position, kept.start, kept.stop - 1))
-    if mode == "wrap":
-        return np.asarray(offset % size + kept.start)
-    mirror = 2 * size - (2 if mode == "reflect" else 1)
-    offset %= 2 * size if mode == "symmetric" else max(mirror, 1)
-    return np.where(offset < size, offset, mirror - offset) + kept.start

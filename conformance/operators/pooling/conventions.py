@@ -11,7 +11,7 @@ from conformance.core.convention import Convention, Witness
 from conformance.core.dtypes import Array
 from conformance.core.problem import Problem
 from conformance.core.windows import Sliding, windows
-from conformance.kernels.products import array_module
+from conformance.kernels.compute import array_module
 from conformance.kernels.task import in_order
 from conformance.operators.pooling import Pooling
 from conformance.operators.pooling.sliding import SlidingPooling
