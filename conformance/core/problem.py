@@ -108,15 +108,22 @@ class Problem:
         operation = self.operation.but(**parameters) if parameters else self.operation
         return Problem(operation, self.operands, frozenset(conventions), self.wrt, self.quantized)
 
-    def output_shape(self) -> Shape:
-        """Raises `InvalidCase` where there is no output."""
+    def forward_shape(self) -> Shape:
+        """That of the forward pass's output. Raises `InvalidCase`, but reads none of the operands' numbers."""
         if self.dtype not in DTYPES:
             raise InvalidCase(f"dtype must be one of {', '.join(DTYPES)}, not {self.x.dtype}")
         output = _validated(self.operation, self.x.shape, self.dtype, self.conventions)
         for operand in self.operation.operands:
-            array = self.operands[operand.name]
-            reason = why_misshapen(operand, self.operation, self.x.shape, array.shape)
-            if reason := reason or (operand.why_invalid and operand.why_invalid(self.operation, self.x.shape, array)):
+            if reason := why_misshapen(operand, self.operation, self.x.shape, self.operands[operand.name].shape):
+                raise InvalidCase(reason)
+        return output
+
+    def output_shape(self) -> Shape:
+        """Raises `InvalidCase` where there is no output."""
+        output = self.forward_shape()
+        for operand in self.operation.operands:
+            why_invalid = operand.why_invalid
+            if why_invalid and (reason := why_invalid(self.operation, self.x.shape, self.operands[operand.name])):
                 raise InvalidCase(reason)
         if not self.is_gradient:
             return output
@@ -147,7 +154,7 @@ class Problem:
     def _effective_dy(self) -> Array:
         """`dy` for the forward pass as it is. An output that a convention overwrites has no gradient."""
         forward, followed = self.forward, self.operation.followed(self.conventions)
-        dy = fitted(self.operands[DY.name], forward.output_shape())
+        dy = fitted(self.operands[DY.name], self.forward_shape())
         if overwriting := {known.name for known in followed if known.amend and known.of == "output"}:
             y, computed = (one.answer().values for one in (forward, forward.under(self.conventions - overwriting)))
             dy = dy.copy()

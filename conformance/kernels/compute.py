@@ -9,11 +9,11 @@ import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name
 from conformance.core.interruption import uninterrupted
-from conformance.core.operation import Operation
+from conformance.core.operation import NONE, Operation
 from conformance.core.problem import Output, Problem
 from conformance.kernels.cpu.outputs import allocate
 from conformance.kernels.taps import Taps
-from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask
+from conformance.kernels.task import AnyTask, BlendTask, PadTask, PoolTask, ScatterTask
 
 
 def on_gpu(x: Any) -> bool:
@@ -42,6 +42,8 @@ def converted(array: Array, dtype: Any) -> Array:
 
 class _Dispatch(Protocol):
     def run(self, task: AnyTask, x: Array, *, indexed: bool) -> Output: ...
+    def small_call(self, task: AnyTask) -> Callable[[Array], Array] | None: ...
+    def scatter(self, task: ScatterTask, source: Array, indices: Array, *, backward: bool) -> Array: ...
     def backward(self, task: PoolTask | PadTask, x: Array, dy: Array) -> Array: ...
     def convolve(
         self, x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array | None, magnitudes: bool
@@ -90,6 +92,12 @@ class OnKernels:
         followed = frozenset(one.name for one in operation.followed(problem.conventions) if one.of != "gradient")
         task = self.task(operation, problem.x.shape, problem.dtype, followed)
         return run(task, problem.x, indexed="indices" in operation.outputs)
+
+    def small_call(self, operation: Operation, shape: Shape, dtype: str) -> Callable[[Array], Array] | None:
+        """A function from a NumPy array to the definition's values, if the task is small and gives no indices."""
+        if "indices" in operation.outputs:
+            return None
+        return on_cpu().small_call(self.task(operation, shape, dtype, NONE))
 
     def backward(self, operation: Operation, problem: Problem, dy: Array) -> Array:
         """The gradient with respect to `x`, which holds floats. `dy` has the output's shape and the dtype of `x`."""

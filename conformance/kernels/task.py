@@ -354,6 +354,19 @@ class BlendTask(Task):
         return float(low), float(high) if float(high) <= high else math.nextafter(high, 0)
 
 
+class ScatterTask(NamedTuple):
+    """An unpooling, as parts that write to no common output. A part's input is `[images, middle, inner]`."""
+
+    shape: Shape
+    output_shape: Shape
+    parts: int
+    counts: tuple[int, int, int]
+    strides: tuple[int, int, int]
+    """In the input. These three are in the order of writing."""
+    lanes: int
+    """Channels that lie side by side in the output, and that an index does not count."""
+
+
 BLEND_HEADER = 5
 """An axis's size and length, and where its starts, cells and weights begin."""
 _UNIT_BLEND = Blend.picking(1, np.zeros(1, np.int64))

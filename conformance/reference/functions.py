@@ -9,14 +9,14 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from conformance.core.dtypes import Array
+from conformance.core.dtypes import Array, Shape
 from conformance.core.dy import DY
 from conformance.core.errors import InvalidCase, suggestion
 from conformance.core.operand import Operand
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Problem
 from conformance.core.quantization import Quantization
-from conformance.kernels.compute import array_module, converted, on_gpu
+from conformance.kernels.compute import OnKernels, array_module, converted, on_gpu
 from conformance.operators import INPUT, OPERATORS, differentiated, resolve
 from conformance.operators.causes import computable_conventions
 
@@ -238,6 +238,9 @@ def _operand(operand: Operand, given: Any, x: Array) -> Array:
 
 
 def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any, **params: Any) -> Any:
+    is_plain = type(x) is np.ndarray and not others and type(conventions) is tuple and not conventions
+    if is_plain and (spelt := _pickled(op, params, layout)) and (call := _small_call(spelt, x.shape, x.dtype)):
+        return call(x)
     grids = None
     if isinstance(x, _OnGrids):
         x, grids = np.asarray(x.tensor, "float32"), x.grids
@@ -251,7 +254,7 @@ def _run(op: str, x: Any, layout: str, conventions: Iterable[str], *others: Any,
         return values if indices is None else (values, indices)
     asked = given[marked]
     problem = _problem(op, given | {marked: asked.tensor}, layout, conventions, params)
-    dy, shape = _operand(DY, asked.dy, problem.x), problem.output_shape()
+    dy, shape = _operand(DY, asked.dy, problem.x), problem.forward_shape()
     if dy.shape != shape:
         raise InvalidCase(f"dy must have the output's shape {list(shape)}, not {list(dy.shape)}")
     wrt = marked if asked.wrt == INPUT else differentiated(problem.operation, asked.wrt)
@@ -273,18 +276,32 @@ def _problem(
     return Problem(_resolved(op, params, x.ndim, layout, shapes), {"x": x, **operands}, names)
 
 
-def _resolved(*arguments: Any) -> Operation:
-    """`resolve`, cached, as reading parameters takes longer than a small pool.
-
-    The key is a pickle, because lists cannot be hashed, and because 1 and True must not share an entry.
-    """
+def _pickled(*arguments: Any) -> bytes | None:
+    """A key for a cache. Lists cannot be hashed, and 1 and True must not share an entry."""
     try:
-        pickled = pickle.dumps(arguments)
+        return pickle.dumps(arguments)
     except (pickle.PicklingError, TypeError, AttributeError):  # `resolve` says what is wrong with such a parameter.
-        return resolve(*arguments)
-    return _resolve_pickled(pickled)
+        return None
+
+
+def _resolved(*arguments: Any) -> Operation:
+    """`resolve`, cached, as reading parameters takes longer than a small pool."""
+    pickled = _pickled(*arguments)
+    return _resolve_pickled(pickled) if pickled else resolve(*arguments)
 
 
 @lru_cache(maxsize=256)
 def _resolve_pickled(pickled: bytes) -> Operation:
     return resolve(*pickle.loads(pickled))
+
+
+@lru_cache(maxsize=256)
+def _small_call(pickled: bytes, shape: Shape, dtype: np.dtype[Any]) -> Callable[[Array], Array] | None:
+    """Checking a call and choosing its kernel take longer than a small input does, so both are done once."""
+    op, params, layout = pickle.loads(pickled)
+    forward = OPERATORS[op].forward
+    if not isinstance(forward, OnKernels) or not dtype.isnative:
+        return None
+    problem = _problem(op, {"x": np.broadcast_to(np.zeros((), dtype), shape)}, layout, (), params)
+    problem.output_shape()
+    return forward.small_call(problem.operation, shape, problem.dtype)

@@ -8,8 +8,11 @@ import numpy as np
 from kernels.drawing import fenced
 from shorthands import compute
 
-from conformance.kernels.cpu import board, dispatch, team
+from conformance.kernels import compute as compute_module
+from conformance.kernels import products
+from conformance.kernels.cpu import board, dispatch, scattering, team
 from conformance.kernels.cpu.processor import CACHE_LINE
+from conformance.operators.max_unpool import indices
 
 
 @contextlib.contextmanager
@@ -30,7 +33,14 @@ def forced(rng, traversals):
             scratch[:] = 0x7F
             plan.kernel(np.zeros(board.WORDS, np.int64), *tensors, plan.numbers, scratch, 0, first, last, 1)
 
-    with mock.patch.multiple(dispatch, FAST_WORK=0, allocate=allocate), mock.patch.object(team.VectorPlan, "run", run):
+    with (
+        mock.patch.multiple(dispatch, FAST_WORK=0, allocate=allocate),
+        mock.patch.object(products, "_VECTOR_WORK", 0),
+        mock.patch.object(indices, "_KERNEL_CELLS", 1),
+        mock.patch.object(compute_module, "allocate", allocate),
+        mock.patch.object(scattering, "allocate", allocate),
+        mock.patch.object(team.VectorPlan, "run", run),
+    ):
         yield
 
 

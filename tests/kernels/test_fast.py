@@ -203,7 +203,7 @@ def by_general_kernel(operation, x, conventions=()):
         np.empty(task.output_shape, x.dtype),
         np.empty(task.output_shape if "indices" in operation.outputs else 0, "i8"),
     )
-    general.pool(task, *(tensor.ravel().view(np.uint8) for tensor in (x, values, indices)))
+    general.plan(task, indices.ravel().view(np.uint8)).run(*(tensor.ravel().view(np.uint8) for tensor in (x, values)))
     return Output(values, indices if "indices" in operation.outputs else None)
 
 

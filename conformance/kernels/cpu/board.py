@@ -152,7 +152,8 @@ def share_out(board: Array, pieces: Sequence[Callable[[], None]]) -> None:
             errors.append(error)
 
     native = _PYTHON_PIECE(perform)
-    board[FUNCTION] = ctypes.cast(native, ctypes.c_void_p).value
+    # `ctypes.cast` would make a cycle, which keeps the pieces' tensors alive until the collector next runs.
+    board[FUNCTION] = ctypes.c_void_p.from_address(ctypes.addressof(native)).value
     _on_the_board(_lead)(board, len(pieces))
     if len(done) < len(pieces):
         raise errors[0] if errors else RunError("a signal's handler cut the reference's work short")

@@ -13,6 +13,7 @@ from conformance.kernels.cpu.frame import Frame, PoolSetup
 from conformance.kernels.cpu.reductions import NO_CELL, Rule
 from conformance.kernels.cpu.runtime_axes import CONSTANT_UP_TO, SHUFFLED_STRIDE, RuntimeAxis
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
+from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, I32, I64
@@ -51,9 +52,9 @@ class PoolForm:
         axes, setup, rule = [axis.completed(numbers) for axis in self.axes], PoolSetup._make(numbers), self.rule
         setup = setup._replace(channels=self.channels or setup.channels)
         scratch, p = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes), setup.p_bits.bits_as(F64)
-        x, values = (tensor.after(0, STORED_AS[rule.dtype]) for tensor in piece.tensors[:2])
+        x, values = map(Memory.after, piece.tensors, (0, 0), (STORED_AS[rule.dtype], STORED_AS[rule.gives]))
         indices = piece.tensors[2].after(0, I32 if self.for_backward else I64)
-        gives_values = not self.for_backward or rule.ties in ("split", "all")
+        gives_values = not self.for_backward or rule.name == "norm" or rule.ties in ("split", "all")
         frame = Frame(
             x=x,
             values=Stream(values, scratch) if gives_values else None,
@@ -85,7 +86,8 @@ class _Traversal:
 def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
     """None where only the general kernel will do.
 
-    `for_backward` asks a max for its winners' 32-bit positions in the plane, in place of its indices.
+    `for_backward` asks a max for its winners' 32-bit positions in the plane, in place of its indices. It asks
+    a norm for float64.
     """
     planes, rule = task.planes, _rule(task, for_backward)
     if planes is None or 0 in task.shape or (task.numbering == "tensor_transposed" and not for_backward):
@@ -128,7 +130,7 @@ def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
 
 def _rule(task: PoolTask, for_backward: bool) -> Rule:
     ties = task.ties if for_backward else "first"
-    name = "argmax" if task.numbering or for_backward else task.reduction
+    name = "argmax" if task.numbering or (for_backward and task.reduction == "max") else task.reduction
     has_own_code = task.p in (*range(1, CONSTANT_UP_TO + 1), math.inf) or (task.p == 0.5 and not task.flags)
     return Rule(
         name=name,
@@ -137,6 +139,7 @@ def _rule(task: PoolTask, for_backward: bool) -> Rule:
         in_order=task.in_order or ties != "first",
         flags=task.flags,
         ties=ties,
+        is_unrounded=for_backward and task.reduction == "norm",
     )
 
 

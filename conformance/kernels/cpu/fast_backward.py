@@ -1,8 +1,9 @@
-"""Choosing a vector kernel for the backward pass of a max or an average."""
+"""Choosing a vector kernel for the backward pass of a pool."""
 
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -15,17 +16,19 @@ from conformance.kernels.cpu.runtime_axes import CONSTANT_UP_TO, SHUFFLED_STRIDE
 from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, scratch_sizes
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import VectorPlan
-from conformance.kernels.cpu.vectors import I32
+from conformance.kernels.cpu.vectors import F64, I32
 from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
 
 TILE_CELLS = 960
 """A multiple of every stride that is shuffled."""
 CELLS_PER_NS = 16
+LEAST_P = 1 / 8
+"""With a lower p, the norm of a large window comes near the end of float64's range."""
 
 
 @dataclass(frozen=True)
 class BackwardForm:
-    """What is compiled into a backward kernel. Its tensors are dy, the winners, the maxima, x and dx: see `Readers`."""
+    """What is compiled into a backward kernel. Its tensors are dy, the winners, the values, x and dx: see `Readers`."""
 
     dtype: str
     sharing: str
@@ -33,6 +36,7 @@ class BackwardForm:
     axes: tuple[RuntimeAxis, ...]
     one_channel: bool
     phase: int | None
+    p: int | Literal["above 1", "below 1"] = 0
     finds_winners: bool = False
     """Whether the kernel finds a max's winners itself, or is given them."""
 
@@ -46,11 +50,11 @@ class BackwardForm:
         numbers = map(piece.numbers.load, range(3 * len(Axis._fields) + len(BackwardSetup._fields)))
         axes, setup = [axis.completed(numbers) for axis in self.axes], BackwardSetup._make(numbers)
         scratch = Scratch(piece.scratch, setup.buffer_bytes, setup.line_bytes)
-        dy, winners, maxima, x, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors)
+        dy, winners, values, x, dx = (tensor.after(0, STORED_AS[self.dtype]) for tensor in piece.tensors)
         readers = Readers(
             dy=dy,
             winners=winners.after(0, I32),
-            maxima=maxima,
+            values=values.after(0, F64) if self.sharing == "norm" else values,
             x=x,
             dx=Stream(dx, scratch),
             scratch=scratch,
@@ -59,6 +63,7 @@ class BackwardForm:
             dtype=self.dtype,
             sharing=self.sharing,
             divides_by=self.divides_by,
+            p=self.p,
             phase=self.phase,
         )
         (one_pass.traversal if self.finds_winners else gathering.gather)(readers, piece.first, piece.last)
@@ -66,7 +71,7 @@ class BackwardForm:
 
 @lru_cache(maxsize=64)
 def plan(task: PoolTask) -> VectorPlan | None:
-    """None where only the general kernel will do. A max first needs its winners, from `fast.plan`."""
+    """None where only the general kernel will do. A max needs its winners from `fast.plan`, and a norm its values."""
     planes = task.planes
     if planes is None or not _suits(task):
         return None
@@ -95,6 +100,7 @@ def plan(task: PoolTask) -> VectorPlan | None:
         outer=planes.outer,
         channels=channels,
         divisor=task.divisor,
+        exponent_bits=np.float64(abs(task.p - 1)).view(np.int64),
         tile=tile,
         pitch=pitch,
         ring=ring,
@@ -103,7 +109,7 @@ def plan(task: PoolTask) -> VectorPlan | None:
         buffer_bytes=buffer_bytes,
         line_bytes=line_bytes,
     )
-    sharing = "average" if task.reduction == "average" else task.ties if task.ties_share else "winner"
+    sharing = task.reduction if task.reduction != "max" else task.ties if task.ties_share else "winner"
     runtime_axes = tuple(map(RuntimeAxis.constants, planes.axes))
     form = BackwardForm(
         dtype=task.dtype_name,
@@ -112,6 +118,7 @@ def plan(task: PoolTask) -> VectorPlan | None:
         axes=runtime_axes,
         one_channel=channels == 1,
         phase=width.begin % width.stride if by_phase else None,
+        p=int(task.p) if task.p in range(CONSTANT_UP_TO + 1) else "above 1" if task.p > 1 else "below 1",
     )
     numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
     items = planes.outer * depth.size * height.size * -(-width.size // tile)
@@ -138,6 +145,7 @@ def one_pass_plan(task: PoolTask) -> VectorPlan | None:
         outer=planes.outer,
         channels=channels,
         divisor=1,
+        exponent_bits=0,
         tile=width.size,
         pitch=pitch,
         ring=slots,
@@ -170,9 +178,12 @@ def _is_plain(axis: Axis) -> bool:
 def _suits(task: PoolTask) -> bool:
     if task.reduction == "average":
         return max(math.prod(axis.extent for axis in task.axes), abs(task.divisor)) < LARGEST_DENOMINATOR
+    if task.reduction == "norm":
+        is_plain = not task.in_order and task.ties == "first" and LEAST_P <= task.p < math.inf
+        return is_plain and fast.plan(task, for_backward=True) is not None
     # The vector kernels would not count the tied cells that came before a restart.
     miscounts = task.ties_share and task.flags & NAN_RESTARTS_MAX
-    return task.reduction == "max" and not miscounts and fast.plan(task, for_backward=True) is not None
+    return not miscounts and fast.plan(task, for_backward=True) is not None
 
 
 def _most_readers(axis: Axis, cells: int) -> int:

@@ -13,6 +13,7 @@ from conformance.core.interruption import checkpoint
 from conformance.kernels.cpu.bands import OVERRUN, Bands, as_runs
 from conformance.kernels.cpu.convolution import LANES, SPARE_CELLS, ConvolutionForm, ConvolutionSetup
 from conformance.kernels.cpu.runtime_axes import SHUFFLED_STRIDE
+from conformance.kernels.cpu.scratch import MOST_CELLS
 from conformance.kernels.cpu.staging import RUN_LANES, SQUARE, Run, TensorForm, TensorSetup
 from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.taps import Taps
@@ -22,7 +23,6 @@ BAND_CELLS = 48 << 10
 BAND_OUTPUTS = range(96, 1024)
 PIECE_OUTPUTS = 1 << 17
 """The most pixels that one plan has tables for."""
-SCRATCH_CELLS = 3 << 20
 _BLOCK_CHANNELS, _GRADIENT_CHANNELS = 16, 64
 _MOVING_PRODUCTS = 8
 """An output takes as long as so many products to stage and to store."""
@@ -139,7 +139,7 @@ def _plan(
     outputs_at = SPARE_CELLS + (blocks.groups * ins + SQUARE * x.has_channels_last) * x_pitch
     packed_at = outputs_at + (blocks.groups * blocks.outs + SQUARE) * y_pitch
     scratch_cells = packed_at + (terms + LANES) * (RUN_LANES if blocks.is_depthwise else blocks.rows)
-    if max(scratch_cells, bands.count * bands.entries) > SCRATCH_CELLS:
+    if max(scratch_cells, bands.count * bands.entries) > MOST_CELLS:
         return None
     x_step, y_step = axes[-1].step * x.strides[-3], axes[-1].outputs.step * y.strides[-3]
     x_form, x_table = _table(x, bands.sources(x.strides), x_step, blocks, reads=True)

@@ -1,6 +1,6 @@
 """The traversal of a pool's backward vector kernel. Each input cell sums what its `readers` contribute, in their order.
 
-So it has the general kernel's bits, and no two threads write to one cell. Items are (tile, input row).
+So no two threads write to one cell, and all but a norm have the general kernel's bits. Items are (tile, input row).
 """
 
 import math
@@ -33,10 +33,11 @@ from conformance.kernels.cpu.vectors import (
 class Total:
     """The sum of a vector of cells' contributions. `unrolled` says that no run-time loop adds them."""
 
-    def __init__(self, readers: Readers, lanes: int, *, unrolled: bool) -> None:
+    def __init__(self, readers: Readers, lanes: int, cells: Value | None = None, *, unrolled: bool) -> None:
         # -0 is the sum that changes nothing, so the compiler drops the first addition.
         self._readers, self._sum = readers, Variable(splat(-0.0 if unrolled else 0.0, F64, lanes))
         self._amounts: list[Value] | None = [] if unrolled else None
+        self._cells = cells
 
     def add(self, amount: Value) -> None:
         self._sum.set(self._sum.get()[0] + amount.to(F64))
@@ -46,6 +47,9 @@ class Total:
     def rounded(self) -> Value:
         """Adding 0 turns -0 into 0, as if the sum had started there. Contributions in a ring are never -0."""
         amounts, (total,) = self._amounts, self._sum.get()
+        if self._readers.sharing == "norm":
+            assert self._cells is not None
+            return narrowed(self._readers.gradient(total, self._cells) + 0.0, self._readers.dtype)
         zero = 0.0 if amounts == [] else -0.0
         if not amounts or amounts[0].element != F32:
             return narrowed(total + zero, self._readers.dtype)
@@ -70,8 +74,8 @@ class InputRow:
         return (self.level * self.readers.axes[1].size + self.line) * self.readers.axes[2].size
 
     def cells(self, column: Value, at: Number, lanes: int) -> Value:
-        """Elements of x, from `at` after a column's first. They are read only where ties share."""
-        if not self.readers.shares_ties:
+        """Elements of x, from `at` after a column's first. They are read only where they matter."""
+        if not self.readers.reads_cells:
             return splat(0.0, F64, lanes)
         cell = self.outer * math.prod(axis.size for axis in self.readers.axes) + self.position + column
         return self.readers.cells(cell * self.readers.setup.channels + at, lanes)
@@ -112,16 +116,16 @@ def _by_phase(readers: Readers, left: Value, right: Value, row: InputRow) -> Non
         widths = (4 * LANES, LANES) if stride * 4 * LANES <= WIDE and not usual else (LANES,)
         for at, lanes in vector_loop((right - left + stride - 1) // stride, widths):
             column, count = left + at * stride, lanes * stride
-            totals = [Total(readers, lanes, unrolled=rows is not None) for _ in range(stride)]
             positions = (row.position + column).to(I32) + iota(I32, lanes) * stride
             cells = row.cells(column, 0, count)
+            own_cells = [cells.take_lanes(range(offset, count, stride)) for offset in range(stride)]
+            totals = [Total(readers, lanes, own, unrolled=rows is not None) for own in own_cells]
             for start in row.reading_rows(rows):
                 for step in repeat(width.kernel):
                     # Going back along a window, which is going on through the outputs.
                     offset, shift = tap_phase(width, phase, width.kernel - 1 - step)
                     contribution = row.source.load(start + first_output + at + shift, lanes)
-                    own_cells = cells.take_lanes(range(offset, count, stride))
-                    totals[offset].add(readers.received(contribution, positions + offset, own_cells))
+                    totals[offset].add(readers.received(contribution, positions + offset, own_cells[offset]))
             readers.dx.here().store(at * stride, interleaved(totals))
     readers.dx.advance(right - left)
 
@@ -157,7 +161,8 @@ def _by_runs(readers: Readers, left: Value, right: Value) -> Callable[[InputRow]
             count = end - column if one_channel else channels
             for rows, columns in cases([row.count, stop - first], usual):
                 for at, lanes in vector_loop(count, (2 * LANES,) if one_channel or usual else (WIDE, LANES)):
-                    total, cells = Total(readers, lanes, unrolled=rows is not None), row.cells(column, at, lanes)
+                    cells = row.cells(column, at, lanes)
+                    total = Total(readers, lanes, cells, unrolled=rows is not None)
                     positions = splat((row.position + column).to(I32), I32, lanes)
                     positions += at.to(I32) + iota(I32, lanes) if one_channel else 0
                     for start in row.reading_rows(rows):

@@ -25,7 +25,7 @@ from conformance.kernels.cpu.cells import (
 )
 from conformance.kernels.cpu.elements import load_integer, store_float, store_integer, write
 from conformance.kernels.cpu.jit import FLOAT, INT, LIST, SOURCE, TABLE, TARGET, Kernel, compiled, part
-from conformance.kernels.cpu.team import spread
+from conformance.kernels.cpu.team import ScalarPlan
 from conformance.kernels.task import (
     EMPTY_AVERAGE_IS_NAN,
     LP_SCALES_TO_KERNEL,
@@ -35,8 +35,8 @@ from conformance.kernels.task import (
 )
 
 
-def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
-    """The tensors are flat bytes, and `indices` is empty when they are not wanted."""
+def plan(task: PoolTask, indices: Array) -> ScalarPlan:
+    """`indices` is flat bytes, and empty when they are not wanted."""
     axes, kind = table(task.axes), elements.KINDS[task.dtype_name]
     rest: tuple[Any, ...]
     if task.reduction == "max":
@@ -46,8 +46,7 @@ def pool(task: PoolTask, x: Array, values: Array, indices: Array) -> None:
         kernel, rest = _float_sum(), (task.divides_by, task.divisor, task.p, task.unscaled_limit)
     else:
         kernel, rest = _integer_sum(), (task.divides_by, task.divisor)
-    count = len(values) // task.dtype.itemsize
-    spread(lambda first, last: kernel(x, values, first, last, axes, kind, task.flags, *rest), count, nanoseconds(task))
+    return ScalarPlan(kernel, math.prod(task.output_shape), nanoseconds(task), (axes, kind, task.flags, *rest))
 
 
 _SHARED = (SOURCE, TARGET, INT, INT, TABLE, INT, INT)

@@ -1,7 +1,7 @@
 """The backward pass one output cell at a time: each adds its contributions to float64 sums, which are rounded once.
 
 So a cell's gradient is 0 plus its contributions, in the row-major order of the outputs. Every other backward kernel
-keeps that order, and with it these bits.
+keeps that order, and with it these bits. Only a norm's vector kernel rounds otherwise in float64.
 """
 
 import math

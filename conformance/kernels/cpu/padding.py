@@ -7,7 +7,7 @@ import numpy as np
 from conformance.core.dtypes import Array
 from conformance.kernels.cpu.elements import copy_bytes, read, write
 from conformance.kernels.cpu.jit import INT, SOURCE, TABLE, TARGET, Kernel, compiled, part
-from conformance.kernels.cpu.team import spread
+from conformance.kernels.cpu.team import ScalarPlan
 from conformance.kernels.task import PAD_MODES, PadAxis, PadTask
 
 CONSTANT, REFLECT, EDGE, WRAP = (PAD_MODES.index(mode) for mode in ("constant", "reflect", "edge", "wrap"))
@@ -17,20 +17,12 @@ FILL_ELEMENTS = 256
 _BYTES_PER_NS = 8
 
 
-def pad(task: PadTask, x: Array, out: Array) -> None:
-    """The tensors are flat bytes."""
-    axes, width, fill = _plan(task)
-    kernel, mode = _kernel(), PAD_MODES.index(task.mode)
-    count, nanoseconds = len(out) // width, len(out) // _BYTES_PER_NS
-    spread(lambda first, last: kernel(x, out, first, last, axes, width, mode, fill), count, nanoseconds)
-
-
 @lru_cache(maxsize=256)
-def _plan(task: PadTask) -> tuple[Array, int, Array]:
-    """The axes, the bytes in a cell, and a run of the fill."""
-    axes, elements = task.padded_axes
-    units = [PadAxis.kept_whole(1)] * 2
-    return np.array([*units, *axes]), elements * task.dtype.itemsize, task.fill.repeat(FILL_ELEMENTS).view(np.uint8)
+def plan(task: PadTask) -> ScalarPlan:
+    (axes, elements), size = task.padded_axes, task.work * task.dtype.itemsize
+    table, cell_bytes = np.array([*[PadAxis.kept_whole(1)] * 2, *axes]), elements * task.dtype.itemsize
+    arguments = table, cell_bytes, PAD_MODES.index(task.mode), task.fill.repeat(FILL_ELEMENTS).view(np.uint8)
+    return ScalarPlan(_kernel(), size // cell_bytes, size // _BYTES_PER_NS, arguments)
 
 
 @part

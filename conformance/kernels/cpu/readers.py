@@ -4,9 +4,9 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from conformance.kernels.cpu.arithmetic import divider, undivided, widened
+from conformance.kernels.cpu.arithmetic import divider, power, undivided, widened
 from conformance.kernels.cpu.processor import VECTOR_BYTES
 from conformance.kernels.cpu.reductions import LEAST_LANES
 from conformance.kernels.cpu.runtime_axes import RowDivider, RuntimeAxis, cells_counted
@@ -38,6 +38,8 @@ class BackwardSetup(NamedTuple):
     outer: Number
     channels: Number
     divisor: Number
+    exponent_bits: Number
+    """Of a norm: the distance of p from 1, as a float64."""
     tile: Number
     """Cells of an input row that are made together."""
     pitch: Number
@@ -58,17 +60,20 @@ class Readers:
     dy: Memory
     winners: Memory
     """Of a max: the position in the plane of the cell that gets the gradient, or minus the number of tied cells."""
-    maxima: Memory
+    values: Memory
+    """The forward pass's: norms in float64, or maxima where ties share."""
     x: Memory
-    """This and the maxima are read only where ties share."""
+    """Read only where the values are."""
     dx: Stream
     scratch: Scratch
     axes: Sequence[RuntimeAxis]
     setup: BackwardSetup
     dtype: str
     sharing: str
-    """`average`, `winner`, or for ties `split` or `all`."""
+    """`average`, `norm`, `winner`, or for ties `split` or `all`."""
     divides_by: int
+    p: int | Literal["above 1", "below 1"]
+    """Of a norm. Only a small whole number is compiled in."""
     phase: int | None
     """The width's leading padding modulo its stride, where lanes are neighbouring cells of the input."""
 
@@ -81,6 +86,14 @@ class Readers:
         return self.sharing in ("split", "all")
 
     @property
+    def pays_every_cell(self) -> bool:
+        return self.sharing in ("average", "norm")
+
+    @property
+    def reads_cells(self) -> bool:
+        return self.shares_ties or self.sharing == "norm"
+
+    @property
     def outputs(self) -> Number:
         return math.prod(axis.length for axis in self.axes) * self.setup.outer * self.setup.channels
 
@@ -91,19 +104,35 @@ class Readers:
     def nothing(self, lanes: int) -> State:
         """A contribution is an amount, a max's winner, and the value of its tied cells."""
         parts = self.amount(splat(0, self.dy.element, lanes)), splat(-1, I32, lanes), splat(math.nan, F64, lanes)
-        return parts[: 1 if self.sharing == "average" else 3 if self.shares_ties else 2]
+        return parts[: 1 if self.pays_every_cell else 3 if self.shares_ties else 2]
 
     def contribution(self, output: Value, lanes: int, divide: Callable[[Value], Value] = undivided) -> State:
         self.dy.prefetch_ahead(output, lanes)
         amount = self.amount(self.dy.load_up_to(output, lanes, self.outputs))
         if self.sharing == "average":
             return (divide(amount),)
+        if self.sharing == "norm":
+            return (self._times_slope(amount, self.values.load_up_to(output, lanes, self.outputs), inverse=True),)
         winner = self.winners.load_up_to(output, lanes, self.outputs)
         if not self.shares_ties:
             return amount + 0.0, winner
         amount = amount / larger(0 - winner, 1).to(F64) if self.sharing == "split" else amount
-        maximum = widened(self.maxima.load_up_to(output, lanes, self.outputs), self.dtype)
+        maximum = widened(self.values.load_up_to(output, lanes, self.outputs), self.dtype)
         return amount, winner, select(winner < 0, maximum, math.nan)
+
+    def gradient(self, total: Value, cells: Value) -> Value:
+        """Of a norm's cells. A slope is `(|cell| / norm) ** (p - 1)`, and the contributions hold the norm's part."""
+        amount = self._times_slope(select(cells < 0.0, 0.0 - total, total), cells.apply("fabs"), inverse=False)
+        # Every norm is finite, so a cell that is not has no readers.
+        return only_where(~(cells.equals(0.0) | total.equals(0.0)), amount)
+
+    def _times_slope(self, amount: Value, size: Value, *, inverse: bool) -> Value:
+        """`amount * size ** (p - 1)`, or over that power."""
+        if self.p == 1:
+            return amount
+        factor = power(size, self.p - 1 if isinstance(self.p, int) else self.setup.exponent_bits.bits_as(F64))
+        scaled: Value = amount * factor if inverse == (self.p == "below 1") else amount / factor
+        return scaled
 
     def cells(self, element: Value, lanes: int) -> Value:
         depth, height, width = self.axes
@@ -112,7 +141,7 @@ class Readers:
 
     def received(self, contribution: State, positions: Value, cells: Value) -> Value:
         """What the cells at these positions in the plane get of a contribution."""
-        if self.sharing == "average":
+        if self.pays_every_cell:
             return contribution[0]
         is_winner = contribution[1].equals(positions)
         return only_where(is_winner | contribution[2].equals(cells) if self.shares_ties else is_winner, contribution[0])

@@ -38,6 +38,12 @@ class Rule(NamedTuple):
     in_order: bool = False
     flags: int = 0
     ties: str = "first"
+    is_unrounded: bool = False
+
+    @property
+    def gives(self) -> str:
+        """The dtype of the values."""
+        return "float64" if self.is_unrounded else self.dtype
 
     @property
     def is_long(self) -> bool:
@@ -85,7 +91,7 @@ def reduction(rule: Rule, p: Value) -> Reduction:
     if rule.name == "argmax":
         return argmax(rule.dtype)
     if rule.name == "average":
-        return _average(rule.dtype, one=p + 1.0)
+        return _average(rule, one=p + 1.0)
     return _largest_magnitude(rule.dtype) if rule.p == math.inf else _norm(rule, p)
 
 
@@ -97,18 +103,18 @@ def _filled(number: float, element: Any) -> Callable[[int], State]:
     return lambda lanes: (splat(number, element, lanes),)
 
 
-def _sum(term: Callable[[Value], Value], finish: Callable[[Value, WindowTally], Value], dtype: str) -> Reduction:
+def _sum(term: Callable[[Value], Value], finish: Callable[[Value, WindowTally], Value], rule: Rule) -> Reduction:
     return Reduction(
         # -0 is the sum that changes nothing, so the compiler drops the first addition.
         empty=_filled(-0.0, F64),
-        from_cells=lambda cells, _: (term(widened(cells, dtype)),),
+        from_cells=lambda cells, _: (term(widened(cells, rule.dtype)),),
         merge=lambda a, b: (a[0] + b[0],),
-        finish=lambda state, tally: (narrowed(finish(state[0], tally), dtype),),
+        finish=lambda state, tally: (narrowed(finish(state[0], tally), rule.gives),),
     )
 
 
-def _average(dtype: str, one: Value) -> Reduction:
-    plain = _sum(lambda cell: cell, lambda total, tally: tally.divide(total), dtype)
+def _average(rule: Rule, one: Value) -> Reduction:
+    plain = _sum(lambda cell: cell, lambda total, tally: tally.divide(total), rule)
     # Widening cells keeps AMD's adders busy. A product with a 1 that the compiler cannot see adds on the multipliers.
     return replace(plain, extend=lambda a, b: (b[0].apply("fma", one, a[0]),))
 
@@ -117,7 +123,7 @@ def _norm(rule: Rule, p: Value) -> Reduction:
     def finish(total: Value, _: WindowTally) -> Value:
         return root(total + 0.0, rule, p)
 
-    return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), finish, rule.dtype)
+    return _sum(lambda cell: power(cell.apply("fabs"), rule.p or p), finish, rule)
 
 
 def root(total: Value, rule: Rule, p: Value) -> Value:

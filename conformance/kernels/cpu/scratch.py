@@ -9,6 +9,8 @@ from conformance.kernels.cpu.vectors import Number, State
 
 BUFFER_CELLS = 1 << 17
 """The most cells in a buffer."""
+MOST_CELLS = 3 << 20
+"""What a kernel that lays out its own scratch memory may take, in float64."""
 _BUFFERS, _LINES, _CELL_BYTES = 3, 7, 8
 _OVERRUN_CELLS = 512
 

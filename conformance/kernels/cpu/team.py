@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -141,6 +141,19 @@ def spread(run: Callable[[int, int], None], count: int, nanoseconds: int) -> Non
                 board.share_out(team.board, [partial(run, *pair) for pair in itertools.pairwise(edges)])
 
     _with_a_team(work)
+
+
+class ScalarPlan(NamedTuple):
+    """A general kernel. It takes two tensors, the first item and the last, and then `arguments`."""
+
+    kernel: Kernel
+    items: int
+    nanoseconds: int
+    arguments: tuple[Any, ...]
+
+    def run(self, x: Array, out: Array) -> None:
+        """The tensors are flat bytes."""
+        spread(lambda first, last: self.kernel(x, out, first, last, *self.arguments), self.items, self.nanoseconds)
 
 
 def spread_groups(run: Callable[[int, int], None], groups: int, size: int, nanoseconds: int) -> None:

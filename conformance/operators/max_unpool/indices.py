@@ -7,11 +7,15 @@ import numpy as np
 
 from conformance.core.dtypes import Array, Shape
 from conformance.core.operand import Operand
+from conformance.core.operation import FIRST
 from conformance.core.problem import Output, Problem
-from conformance.kernels.compute import array_module
+from conformance.kernels.compute import array_module, on_cpu, on_gpu
+from conformance.kernels.task import ScatterTask
 from conformance.operators.max_unpool.operation import MaxUnpool
 
 _PIECE_CELLS = 1 << 20
+_KERNEL_CELLS = 1 << 12
+"""NumPy unpools fewer in well under a millisecond, which is not worth compiling a kernel."""
 
 
 def _output_sizes(unpool: MaxUnpool, shape: Shape) -> list[int]:
@@ -49,7 +53,7 @@ def _generate(unpool: MaxUnpool, shape: Shape, dtype: str) -> Array:
 def _why_invalid(unpool: MaxUnpool, shape: Shape, indices: Array) -> str | None:
     output = _output_sizes(unpool, shape)
     cells = math.prod(output[axis] for axis in unpool.counted_axes)
-    if not indices.size or 0 <= int(indices.min()) <= int(indices.max()) < cells:
+    if not indices.size or int(indices.view(np.uint64).max()) < cells:  # A negative index reads as a huge one.
         return None
     at = [int(axis) for axis in np.unravel_index(int(((indices < 0) | (indices >= cells)).argmax()), indices.shape)]
     counted = unpool.numbering.removesuffix("_transposed")
@@ -61,7 +65,24 @@ def _why_not_generated(unpool: MaxUnpool, shape: Shape) -> str | None:
     return "the output has fewer cells than the input, so no distinct indices fit it" if cramped else None
 
 
+def _task(unpool: MaxUnpool, x: Array) -> ScatterTask | None:
+    """For a large input on the CPU, where indices count in the order of the output's memory."""
+    if x.size < _KERNEL_CELLS or on_gpu(x) or unpool.numbering == "tensor_transposed":
+        return None
+    batch, channels = (unpool.full_shape(x.shape)[axis] for axis in (0, unpool.channel_axis))
+    image, shapes = x.size // batch, (x.shape, unpool.output_shape(x.shape))
+    pixels, images = image // channels, batch if unpool.numbering == "tensor" else 1
+    if unpool.layout == FIRST:
+        parts = batch * channels if unpool.numbering == "plane" else batch // images
+        return ScatterTask(*shapes, parts, (1, 1, x.size // parts), (x.size // parts, 0, 1), lanes=1)
+    if unpool.numbering == "plane":
+        return ScatterTask(*shapes, batch, (1, pixels, channels), (image, channels, 1), lanes=channels)
+    return ScatterTask(*shapes, batch // images, (images, channels, pixels), (image, 1, channels), lanes=1)
+
+
 def forward(unpool: MaxUnpool, problem: Problem) -> Output:
+    if task := _task(unpool, problem.x):
+        return Output(on_cpu().scatter(task, problem.x, problem.operands["indices"], backward=False))
     xp, first = array_module(problem.x), (0, unpool.channel_axis, *unpool.axes)
     x, indices = (problem.operands[name][(None,) * unpool.missing_axes].transpose(first) for name in ("x", "indices"))
     y = xp.zeros(problem.output_shape(), x.dtype)
@@ -78,7 +99,9 @@ def forward(unpool: MaxUnpool, problem: Problem) -> Output:
 
 
 def backward(unpool: MaxUnpool, problem: Problem, dy: Array) -> Array:
-    """Unpooling the cells' own numbers shows which cell each output holds."""
+    if task := _task(unpool, problem.x):
+        return on_cpu().scatter(task, dy, problem.operands["indices"], backward=True)
+    # Unpooling the cells' own numbers shows which cell each output holds.
     xp = array_module(dy)
     numbers = xp.arange(1, problem.x.size + 1).reshape(problem.x.shape)
     holders = forward(unpool, replace(problem, operands={**problem.operands, "x": numbers})).values
