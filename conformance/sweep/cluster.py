@@ -1,6 +1,7 @@
-"""Runs a sweep's units on a Dask cluster. Every Dask worker needs this package and the target's framework."""
+"""Runs a sweep's units on a Dask cluster. The scheduler needs this package, and each worker the framework too."""
 
 import contextlib
+import pkgutil
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,8 @@ from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
 _CONNECT_SECONDS = 20
+_ITS_VERSION = f"{__name__}:__version__"
+"""For `pkgutil.resolve_name`, which every Python has: a function of ours could not even be sent where we are absent."""
 _local = threading.local()
 
 
@@ -30,7 +33,30 @@ def connected(address: str) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise RunError(f"no Dask scheduler answers at {address}: {error}") from None
     with client:
+        _require_our_package(client, address)
         yield client
+
+
+def _require_our_package(client: Any, address: str) -> None:
+    """The scheduler runs no unit, but unpacks each one."""
+    try:
+        found = {f"scheduler at {address}": client.run_on_scheduler(pkgutil.resolve_name, _ITS_VERSION)}
+    except ImportError as error:
+        raise _cannot_import(f"the Dask scheduler at {address}", error) from None
+    on_workers = client.run(pkgutil.resolve_name, _ITS_VERSION, on_error="return")
+    found |= {f"worker at {worker}": version for worker, version in on_workers.items()}
+    for where, version in found.items():
+        if isinstance(version, Exception):
+            raise _cannot_import(f"the Dask {where}", version)
+        if version != __version__:
+            raise RunError(f"the Dask {where} has conformance {version}, but this machine has {__version__}")
+
+
+def _cannot_import(who: str, error: Exception) -> RunError:
+    return RunError(
+        f"{who} cannot import conformance: {error}. "
+        f"Install conformance {__version__} for the scheduler and for every worker, and restart them"
+    )
 
 
 def remotely(client: Any, session: Session) -> Executor:
@@ -44,6 +70,8 @@ def remotely(client: Any, session: Session) -> Executor:
             for future in futures:
                 with contextlib.suppress(TimeoutError):
                     yield future.result(max(deadline - time.monotonic(), 0.01))
+        except ImportError as error:
+            raise _cannot_import("a Dask worker that joined later", error) from None
         finally:
             client.cancel(futures)
 
