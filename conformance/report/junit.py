@@ -31,6 +31,7 @@ def document(results: Results, tests: Iterable[JunitTest] | None = None) -> str:
     for test in tests:
         suites[test.suite].append(test)
     root = ElementTree.Element("testsuites", _counts(tests), name="conformance")
+    del root.attrib["skipped"]  # Jenkins's junit-10.xsd allows it on a suite only.
     for name, members in suites.items():
         suite = ElementTree.SubElement(root, "testsuite", _counts(members), name=line(name))
         if target := results.targets.get(name):

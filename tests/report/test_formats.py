@@ -4,6 +4,7 @@ import io
 import re
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import junitparser
 import msgspec
@@ -136,6 +137,35 @@ def test_junit_fails_differences_and_skips_the_unsupported():
         "edge (beta.avg_pool)": ["Failure"],
         "argmax (beta.pool)": ["Skipped"],
     }
+
+
+JENKINS_ALLOWS = {
+    "testsuites": ({"name", "time", "tests", "failures", "errors"}, {"testsuite"}),
+    "testsuite": ({"name", "time", "tests", "failures", "errors", "skipped"}, {"properties", "testcase"}),
+    "properties": (set(), {"property"}),
+    "property": ({"name", "value"}, set()),
+    "testcase": ({"name", "classname", "time"}, {"failure", "error", "skipped", "system-out"}),
+    **dict.fromkeys(("failure", "error", "skipped"), ({"type", "message"}, set())),
+    "system-out": (set(), set()),
+}
+"""Some of the attributes and children that junit-10.xsd allows each element."""
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        junit.document(Results(samples.run()[:-1])),
+        reports.junit_xml(Results(samples.upgrade())),
+        against.junit_xml(Results(samples.hostile_port())),
+    ],
+    ids=["unfinished run", "gate", "against"],
+)
+def test_junit_holds_nothing_that_jenkins_s_schema_forbids(xml):
+    root = ElementTree.fromstring(xml)
+    for element in root.iter():
+        attributes, children = JENKINS_ALLOWS[element.tag]
+        assert element.attrib.keys() <= attributes and {child.tag for child in element} <= children
+    assert all(suite.attrib.keys() >= {"name", "tests", "failures", "errors"} for suite in root)
 
 
 def test_junit_for_a_gate_fails_only_the_failing_changes():
