@@ -65,6 +65,8 @@ class Parameter:
     keyword_only: bool = False
     removed: bool = False
     """Recent versions lack it. It is still read, but never written."""
+    lost_default: bool = False
+    """Recent versions require it. A call that leaves it out is still read, with `default`."""
     aliases: tuple[str, ...] = ()
     """Other keywords that it is accepted under."""
     wrap: str = "{}"

@@ -92,6 +92,8 @@ def signature_record(session: Session, api: Api) -> Signature:
         parameters.append(ParameterRecord(name, default, entry["keyword_only"], origin))
         if name not in api.parameters:
             drift.append(f"has a parameter {name} that we do not declare")
+        elif default is None and api.parameters[name].lost_default:
+            continue
         elif ours and not _same_source(default, ours.default):
             drift.append(f"{name} is {_described(default)}, but we declare it {_described(ours.default)}")
     if live["open"]:

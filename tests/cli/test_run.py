@@ -123,3 +123,10 @@ def test_a_time_that_is_not_a_number_is_refused(command, option):
     done = conformance(command, option, "nan")
     assert done.returncode == 2
     assert "nan is not a number of seconds" in done.stderr
+
+
+@pytest.mark.accept
+def test_doctor_has_no_complaint_about_our_declarations_on_the_pinned_versions():
+    done = conformance("doctor", PYTHONPATH="")  # Without the fake frameworks.
+    assert done.returncode == 0, done.stdout
+    assert "signature:" not in done.stdout

@@ -19,6 +19,7 @@ from conformance.operators import resolve
 from conformance.programs import scripts
 from conformance.programs.direct import direct_programs
 from conformance.programs.printer import Printer
+from conformance.workers.describe import signature_record
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
@@ -62,6 +63,7 @@ def test_the_declaration_equals_the_live_signature(in_mode, api):
         # The declaration keeps the default of Keras 2.
         declared[0] = ("pool_size", None, False)
     assert declared == live_signature(in_mode("eager"), api)
+    assert signature_record(in_mode("eager"), api).drift == []
 
 
 @pytest.mark.parametrize("api", PYTHON, ids=lambda api: api.name)

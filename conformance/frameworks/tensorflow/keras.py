@@ -63,9 +63,9 @@ def _only_removes(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
     return "cropping cannot add cells" if any(max(pair) > 0 for pair in meaning.pads) else None
 
 
-def _window(pool_size: Any) -> dict[str, Parameter]:
+def _window(pool_size: Any, *, lost_default: bool = False) -> dict[str, Parameter]:
     return {
-        "pool_size": PerAxis("kernel", default=pool_size),
+        "pool_size": PerAxis("kernel", default=pool_size, lost_default=lost_default),
         "strides": PerAxis("stride", default=None, none_means="kernel"),
         "padding": Algorithm.of("padding", {"valid": "valid", "same": "same"}, default="valid", any_case=True),
         "data_format": FORMAT,
@@ -80,12 +80,12 @@ def layer(name: str, rank: int, op: str, own: Mapping[str, Parameter], **more: A
 
 
 def _pooling_layers(rank: int) -> Iterator[Api]:
-    # Keras 3 dropped the default size of the averages; it stays here, so that Keras 2 code keeps its meaning.
-    window = {**_window(2 if rank == 1 else (2,) * rank), "name": NotInvolved()}
     whole = {"data_format": FORMAT, "keepdims": Flag("keepdims", default=False)}
     adaptive = {"output_size": _OUTPUT_SIZE, "data_format": FORMAT}
     for word, op, fixed in _POOLINGS:
-        yield layer(f"{word}Pooling{rank}D", rank, op, window, fixed=fixed)
+        # Keras 3 dropped the default size of the averages; it stays here, so that Keras 2 code keeps its meaning.
+        window = _window(2 if rank == 1 else (2,) * rank, lost_default=op == "avg_pool")
+        yield layer(f"{word}Pooling{rank}D", rank, op, {**window, "name": NotInvolved()}, fixed=fixed)
         yield layer(f"Global{word}Pooling{rank}D", rank, f"adaptive_{op}", whole, fixed={"output_size": 1})
         yield layer(f"Adaptive{word}Pooling{rank}D", rank, f"adaptive_{op}", adaptive, rules=[sizes_given])
 
