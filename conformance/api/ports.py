@@ -36,15 +36,18 @@ class Port(records.PortRecord, frozen=True, kw_only=True):
 class ModelPort(records.ModelPortRecord, frozen=True):
     """A port for each case of a file, as `ports`, and the source of a module that builds them all, as `module`."""
 
+    keyword: str = ""
+    """What the layers were chosen by. If it was given, none of their rows is folded."""
+
     def __repr__(self) -> str:
         usable = sum(port.is_usable for port in self.ports)
         return f"<ModelPort to {self.ports[0].target}: {usable:,} of {text.counted(len(self.ports), 'layer')} verified>"
 
     def __str__(self) -> str:
-        return screen.as_text(table.document(self.ports, self.left_out))
+        return screen.as_text(table.document(self.ports, self.left_out, every_row=bool(self.keyword)))
 
     def _repr_html_(self) -> str:
-        return web.for_notebook(table.document(self.ports, self.left_out))
+        return web.for_notebook(table.document(self.ports, self.left_out, every_row=bool(self.keyword)))
 
 
 def port(
@@ -93,6 +96,7 @@ def port_model(
     path: str | os.PathLike[str],
     *,
     to: str,
+    keyword: str = "",
     sizes: range | None = None,
     layout: str | None = None,
     gradients: bool = False,
@@ -101,16 +105,17 @@ def port_model(
 ) -> ModelPort:
     """Ports each case of a case file or folder, such as `capture` and `import` write, to a layer of the framework `to`.
 
-    The other arguments are those of `port`.
+    `keyword` keeps the layers whose name, id or a tag holds it. The other arguments are those of `port`.
     """
     with arguments.as_a_library(timeout) as seconds:
         found = port_file(
             arguments.path(path),
             to=str(to),
+            keywords=[str(keyword)],
             sizes=arguments.converted("sizes", sizes, arguments.SIZES),
             layout=None if layout is None else str(layout),
             gradients=bool(gradients),
             targets=arguments.words(targets),
             timeout=seconds,
         )
-    return ModelPort(**asdict(found))
+    return ModelPort(**asdict(found), keyword=str(keyword))

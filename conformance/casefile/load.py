@@ -51,7 +51,7 @@ def load_cases(paths: Sequence[Path], *keywords: str, gradients: bool = False) -
 
 
 def load_files(paths: Sequence[Path], *keywords: str, gradients: bool = False) -> Loaded:
-    """The cases of these files and folders, or the built-in ones, whose id or a tag holds any of the keywords.
+    """The cases of these files and folders, or the built-in ones, whose id, a tag or a layer's name holds a keyword.
 
     With `gradients`, each case is followed by those of its gradients. A keyword that names a gradient finds it without.
     """
@@ -221,7 +221,7 @@ def _matching(cases: list[Case], keyword: str) -> list[Case]:
     if not keyword:
         return cases
     wanted = unicodedata.normalize("NFC", keyword).casefold()
-    chosen = [case for case in cases if any(wanted in name.casefold() for name in (case.id, *case.tags))]
+    chosen = [case for case in cases if any(wanted in name.casefold() for name in (case.id, *case.tags, *case.layers))]
     if not chosen:
         names = {name for case in cases[:5000] for name in (case.id.partition("[")[0], *case.tags)}
         raise BadInput(f'no case has "{keyword}" in its id or tags.{suggestion(keyword, sorted(names))}')

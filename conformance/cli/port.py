@@ -36,6 +36,13 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
     help="The call's framework, where a name such as nn.MaxPool2d leaves it open.",
 )
 @click.option(
+    "-k",
+    "keywords",
+    multiple=True,
+    metavar="TEXT",
+    help="Only the file's layers whose name, id or a tag holds TEXT, each with its code. Repeat it for more.",
+)
+@click.option(
     "--shape", type=arguments.SHAPE, metavar="1,3,8,8", help="The input's, in the call's layout. Default: small."
 )
 @click.option(
@@ -60,7 +67,9 @@ def _module_file(context: click.Context, parameter: click.Parameter, out: Path |
 @click.option("--format", "form", type=click.Choice(["terminal", "json"]), default="terminal", show_default=True)
 @options.targets
 @options.timeout
-def command(call: str, origin: str | None, out: Path | None, form: str, **choices: Any) -> None:
+def command(
+    call: str, origin: str | None, keywords: tuple[str, ...], out: Path | None, form: str, **choices: Any
+) -> None:
     """Print the shortest code that gives CALL's numbers in another framework, having run both. Exits 1 if none does.
 
     PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer.
@@ -75,7 +84,9 @@ def command(call: str, origin: str | None, out: Path | None, form: str, **choice
 
     given = {name: value for name, value in choices.items() if value is not None}
     if names_a_file(call):
-        verified = _port_file(Path(call), out, form, given)
+        verified = _port_file(Path(call), keywords, out, form, given)
+    elif keywords:
+        raise click.UsageError("-k is for a case file. A call is one layer already.")
     else:
         verified = _port_call(call, out, form, given | {"source": origin})
     if not verified:
@@ -93,7 +104,7 @@ def _port_call(call: str, out: Path | None, form: str, given: dict[str, Any]) ->
     return found.verified
 
 
-def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -> bool:
+def _port_file(path: Path, keywords: tuple[str, ...], out: Path | None, form: str, given: dict[str, Any]) -> bool:
     from conformance.porting.entry import port_file
     from conformance.porting.table import document
     from conformance.report import screen
@@ -102,11 +113,11 @@ def _port_file(path: Path, out: Path | None, form: str, given: dict[str, Any]) -
         if name in given:
             raise click.UsageError(f"--{name} is for a call. A case file gives each case's own.")
     with screen.progress_bars() as progress:
-        model = port_file(path, progress=progress, **given)
+        model = port_file(path, keywords=keywords, progress=progress, **given)
     if form == "json":
         click.echo(printing.as_json({"ports": model.ports, "left_out": model.left_out}), nl=False)
     else:
-        screen.show(document(model.ports, model.left_out))
+        screen.show(document(model.ports, model.left_out, every_row=bool(keywords)))
         click.echo()
     if out:
         printing.write(out, model.module)

@@ -56,6 +56,7 @@ def port_file(
     path: Path,
     *,
     to: str,
+    keywords: Sequence[str] = (),
     sizes: range | None = None,
     layout: str | None = None,
     gradients: bool = False,
@@ -65,7 +66,7 @@ def port_file(
 ) -> ModelPortRecord:
     """Ports every case of a case file, or of a folder of them, to the target's own kind of layer."""
     layout = layout and read_layout(layout)
-    cases, left_out = load_files([path])
+    cases, left_out = load_files([path], *keywords)
     target, package, _ = destination = choose_destination(to, targets)
     if not target.exporter:
         # A model's layers are in its file one by one too, and only an export is known to fuse them.

@@ -1,4 +1,4 @@
-"""A model's ports as a table: a row for each layer, and first those that need care."""
+"""A model's ports as a table: first the layers that need care, and folded away those that need none."""
 
 from collections.abc import Sequence
 
@@ -7,17 +7,20 @@ from conformance.porting.records import CasePort
 from conformance.porting.report import differs_with
 from conformance.porting.verifier import ALL
 from conformance.report import text
-from conformance.report.document import Block, Bullets, Heading, Span, Table, quoted
+from conformance.report.document import Block, Bullets, Fold, Heading, Span, Table, quoted
 from conformance.report.overview import left_out_lines
 
 _LONGEST_CODE = 360
+_COLUMNS = ("Layer", "Write", "The obvious translation")
 _NEW_LINE = Span(" \n")
 """A space where a cell has only one line, as in Markdown."""
 
 
-def document(ports: Sequence[CasePort], left_out: Sequence[str] = ()) -> list[Block]:
+def document(ports: Sequence[CasePort], left_out: Sequence[str] = (), *, every_row: bool = False) -> list[Block]:
+    """`every_row` is for layers that the user has asked for by name."""
     ordered = sorted(ports, key=_urgency)
-    rows = [(_where(port), _what_to_write(port), quoted(_obvious(port))) for port in ordered]
+    folded = [] if every_row else [port for port in ordered if _is_simply_right(port)]
+    shown = ordered if every_row else [port for port in ordered if not _is_simply_right(port)]
     remarks: dict[str, list[str]] = {}
     for port in ordered:
         unchecked = port.gradient_note if port.gradient == "unchecked" else ""
@@ -26,7 +29,22 @@ def document(ports: Sequence[CasePort], left_out: Sequence[str] = ()) -> list[Bl
     items = [quoted(f"{_whose(names, len(ports))}: {remark}") for remark, names in remarks.items()]
     items += map(quoted, left_out_lines(left_out))
     also: list[Block] = [Heading("Also"), Bullets(items)] if items else []
-    return [quoted(_headline(ports, left_out)), Table(("Layer", "Write", "The obvious translation"), rows), *also]
+    return [quoted(_headline(ports, left_out)), _table(shown) if shown else "", _fold(folded) if folded else "", *also]
+
+
+def _table(ports: Sequence[CasePort]) -> Table:
+    return Table(_COLUMNS, [(_where(port), _what_to_write(port), quoted(_obvious(port))) for port in ports])
+
+
+def _fold(ports: Sequence[CasePort]) -> Fold:
+    names = text.listed((text.line(_name(port), 60) for port in ports), 6)
+    title = f"The obvious translation is right for {text.counted(len(ports), 'layer')}: {names}."
+    return Fold(title, [_table(ports)], on_terminal="To see a layer's code, add -k and its name.")
+
+
+def _is_simply_right(port: CasePort) -> bool:
+    """Whether its row would say no more than that the obvious translation works."""
+    return port.obvious == "right" and all(_urgency(port)) and not port.source_erratic_at
 
 
 def _is_silently_wrong(port: CasePort) -> bool:

@@ -115,6 +115,8 @@ class Fold:
 
     title: str
     blocks: Sequence["Block"]
+    on_terminal: Prose = ""
+    """If given, a terminal shows only this after the title. It must say how to see the blocks."""
 
 
 @dataclass(frozen=True)

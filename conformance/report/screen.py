@@ -125,6 +125,8 @@ def _print(console: Console, block: Block, indent: int) -> None:
                 _put(console, _line(block.title, "" if indent else "bold"), indent)
             for inner in filter(None, block.blocks):
                 _print(console, inner, indent + 2 * block.is_indented)
+        case Fold() if block.on_terminal:
+            _put(console, Text(" ").join([_line(quoted(block.title)), _line(block.on_terminal)]), indent)
         case Fold():
             print_to(console, [Heading(block.title), *block.blocks])
         case Figure():

@@ -44,6 +44,7 @@ def test_sizes_lets_plainer_code_serve_and_the_port_still_says_where_it_is_wrong
         (("--dtype", "float"), "unknown dtype"),
         (("--layout", "channel_first"), 'Did you mean "channels_first"'),
         (("--out", "layers.yaml"), "must end in .py"),
+        (("-k", "stem"), "-k is for a case file"),
         (("--to", "torch:route=onnx"), "needs a runtime after it"),
     ],
 )
@@ -61,3 +62,13 @@ def test_a_mistake_about_a_file_exits_2_with_the_cause(arguments, message):
     done = conformance("port", *arguments, "--to=torch")
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_k_ports_only_the_layer_of_that_name_and_shows_its_code(tmp_path):
+    entry = "- {{id: c{0}, layers: [{1}], call: 'onnx.MaxPool(x, kernel_shape=[{0}])', input: {{shape: [1, 1, 6]}}}}\n"
+    (tmp_path / "layers.yaml").write_text(entry.format(2, "stem") + entry.format(3, "head"))
+    done = conformance("port", tmp_path / "layers.yaml", "--to=onnxruntime", "-k", "head")
+    assert done.returncode == 0, done.stderr
+    assert "1 of 1 layer verified" in done.stdout and "kernel_shape=[3]" in done.stdout
+    missing = conformance("port", tmp_path / "layers.yaml", "--to=onnxruntime", "-k", "tail")
+    assert missing.returncode == 2 and 'no case has "tail"' in missing.stderr

@@ -15,6 +15,7 @@ from conformance.porting.module import module
 from conformance.porting.sessions import PortSessions
 from conformance.porting.table import document
 from conformance.report.markdown import as_markdown
+from conformance.report.screen import as_text
 
 EFFICIENTNET = """
 import keras, numpy
@@ -54,6 +55,16 @@ def test_a_default_that_capture_spells_out_does_not_make_the_obvious_translation
         "| smooth | `paddle.nn.AvgPool2D(3, 1, 1, exclusive=False)` | WRONG without exclusive=False"
     )
     assert second.startswith("| plain |")
+
+
+def test_a_layer_that_is_simply_right_is_named_and_its_row_is_folded_unless_it_was_asked_for(ported):
+    layers = [("plain", "MaxPool1d(2)"), ("smooth", "AvgPool1d(3, 1, 1)"), ("bad", "MaxPool1d(2, 2, 2)")]
+    ports, _ = ported([(name, f"torch.nn.{call}(x)", [1, 1, 6]) for name, call in layers], "paddle")
+    printed = as_text(document(ports))
+    assert "NOT VERIFIED" in printed and "WRONG" in printed and "paddle.nn.MaxPool1D(2, 2)" not in printed
+    assert "is right for 1 layer: plain. To see a layer's code, add -k" in printed
+    assert "paddle.nn.MaxPool1D(2, 2)" in as_text(document(ports, every_row=True))
+    assert "paddle.nn.MaxPool1D(2, 2)" in as_markdown(document(ports)).partition("<details>")[2]
 
 
 def test_an_obvious_translation_that_loses_the_bias_is_wrong(ported):
