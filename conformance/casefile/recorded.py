@@ -21,13 +21,14 @@ def recorded_problem(record: CaseRecord) -> tuple[Problem | None, Tolerance | No
     """
     if record.invalid:
         return None, None
-    case = _read(record)
+    case = recorded_case(record)
     if case is None or case.operation is None or case.invalid:
         return None, Tolerance()
     return problem_of(case), case.tolerance
 
 
-def _read(record: CaseRecord) -> Case | None:
+def recorded_case(record: CaseRecord) -> Case | None:
+    """None where the record cannot give it back."""
     tensors = {"input": record.input, **record.operands}
     if any("file" in tensor for tensor in tensors.values()):
         return None

@@ -64,7 +64,7 @@ def rows(results: Results, view: Overview) -> list[BehaviourRow]:
                     cell[words] = finding
     sizes = {name: math.prod(input_of(case).shape) for name, case in results.cases.items()}
     matches = (r for r in results.results if r.verdict == "match" and r.via == "direct" and r.target in view.totals)
-    smallest_first = sorted(matches, key=lambda result: sizes[result.case])
+    smallest_first = sorted(matches, key=lambda one: (results.cases[one.case].is_gradient, sizes[one.case]))
     seen.update({(_PADDING.title, name): own for name, own in _padding_in_averages(results, smallest_first).items()})
     for result in smallest_first:
         for behaviour, words in _shown_by(result, results.cases[result.case]):

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from conformance.comparing.pairs import Answers, Pairing, is_own_call
-from conformance.comparing.recorded import difference
 from conformance.core.operation import FIRST
-from conformance.report import additions, grids, text, weights
+from conformance.report import additions, text, weights
 from conformance.report.additions import Addition
+from conformance.report.outcomes import operands, side_by_side
+from conformance.report.rewording import reworded
 from conformance.report.weights import Weight
-from conformance.results.records import CaseRecord, Result, Tensor
+from conformance.results.records import CaseRecord, Result
 from conformance.results.store import Results
 from conformance.results.tensors import input_of
 
-_FEW_NUMBERS = 8
 _REFUSES, _UNSUPPORTED = "rejected", "unsupported"
 
 
@@ -199,24 +199,48 @@ def _reasons(pairing: Pairing) -> Iterator[tuple[Result, str, Weight]]:
     is_callable = source is not None and source.output is not None and source.via == "direct"
     least = Weight.FAULT if is_callable else Weight.RARE
     of_case = max(weights.weight_of_case(pairing.case), least)
+    # Nor would its port gain an argument that only the case has.
+    says_more = source is not None and not is_unsupported and _says_more(pairing.case, target, source)
+    least_of_target = Weight.RARE if says_more else least
     if target.output is None and not pairing.target_has_fault:
-        yield target, _UNSUPPORTED if is_unsupported else _REFUSES, of_case
+        yield target, _UNSUPPORTED if is_unsupported else _REFUSES, max(of_case, least_of_target)
         return
     for result, causes in zip((source, target), pairing.own_causes, strict=True):
         if result is None or result.verdict == "match" or (result is source and pairing.agrees is not False):
             continue
+        if _may_be_shared(result, target if result is source else source):
+            continue
         own = set(weights.topics_of(causes))
         shared = set(weights.topics_of(result.causes)) - own
         for name in (name for name in weights.cause_names(result) if name not in shared):
-            yield result, name, max(weights.weight_of_cause(name, result, of_case), least)
+            weight = weights.weight_of_cause(name, result, of_case)
+            yield result, name, max(weight, least_of_target if result is target else least)
+
+
+def _says_more(case: CaseRecord, result: Result, other: Result) -> bool:
+    """Whether the call keeps an argument of the case that the other's call does without."""
+    return not reworded(case, other) <= reworded(case, result)
+
+
+def _may_be_shared(result: Result, other: Result | None) -> bool:
+    """Whether only a probe showed it, on which the other was never tried, being wrong on the case's own input."""
+    if other is None or other.verdict != "differs" or other.causes or other.passed_its_own_input:
+        return False
+    return result.passed_its_own_input and result.nature != "fault"
 
 
 def _oddness(pairing: Pairing) -> tuple[object, ...]:
-    """The best example has one cause, a call that can be ported, and few numbers, though more than one or two."""
+    """The best example shows it in its stored cells, and in an output rather than in a gradient.
+
+    Then it has one cause, a call that can be ported, and few numbers, though more than one or two.
+    """
     cells = math.prod(input_of(pairing.case).shape)
     is_portable = pairing.source is not None and _is_portable(pairing.case, pairing.source)
     is_transposed = pairing.source is not None and pairing.source.transposed
-    return sum(map(len, pairing.own_causes)), not is_portable, is_transposed, cells < 3, cells, pairing.case.id
+    sides = [side for side in (pairing.source, pairing.target) if side]
+    is_hidden = any(side.passed_its_own_input for side in sides) or sides[0].output == sides[-1].output
+    plainness = sum(map(len, pairing.own_causes)), not is_portable, is_transposed, cells < 3, cells
+    return is_hidden, pairing.case.is_gradient, *plainness, pairing.case.id
 
 
 def _is_portable(case: CaseRecord, result: Result) -> bool:
@@ -230,63 +254,23 @@ def _in_other_layout(case: CaseRecord, shape: Sequence[int]) -> list[int]:
 
 
 def given(case: CaseRecord) -> str:
-    """The input, with its numbers if the case spells out a few."""
-    tensor = input_of(case)
-    few = tensor.values if tensor.values and len(tensor.values) <= _FEW_NUMBERS else []
-    return grids.described(tensor) + (f": {' '.join(map(text.number, few))}" if few else "")
+    """The input and any further operands, each with its numbers if they are few."""
+    return operands(case)
 
 
 def outcomes(pairing: Pairing) -> tuple[str, str]:
     """What the source and the target gave, each in a few words that show the difference."""
-    source, target = pairing.source, pairing.target
-    if not (source and source.output and target and target.output):
-        return _outcome(source), _outcome(target)
-    ours, theirs = source.output, target.output
-    if ours.dtype != theirs.dtype:
-        return ours.dtype, theirs.dtype
-    if _is_few(ours) and _is_few(theirs) and (ours.shape == theirs.shape or ours.values != theirs.values):
-        digits = text.digits_apart(zip(ours.values or (), theirs.values or (), strict=False))
-        return _numbers(ours, digits), _numbers(theirs, digits)
-    if ours.shape != theirs.shape:
-        return f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"
-    return _first_difference(pairing.case, source, target) or (_outcome(source), _outcome(target))
+    case, source, target = pairing.case, pairing.source, pairing.target
+    ours, theirs = side_by_side(case, source, target)
+    if source and source.output and target and target.output:
+        return ours + _lacking(case, source, target), theirs + _lacking(case, target, source)
+    return ours, theirs
 
 
-def _first_difference(case: CaseRecord, source: Result, target: Result) -> tuple[str, str] | None:
-    ours, theirs = source.output, target.output
-    assert ours and theirs
-    found = difference(case, ours, theirs)
-    if first := next((cell for cell in found.cells() if cell.of == "values"), None) if found else None:
-        at, cells = first.at, (first.expected, first.actual)
-    else:
-        # Where one side matches the reference, the other's evidence holds both numbers.
-        wrong, right = (target, source) if source.verdict == "match" else (source, target)
-        if right.verdict != "match" or not wrong.evidence or not wrong.evidence.cells or wrong.evidence.probe:
-            return None
-        if right.quirks != wrong.quirks:  # The evidence of a route holds its framework's number, not the reference's.
-            return None
-        cell = wrong.evidence.cells[0]
-        at, cells = cell.at, (cell.expected, cell.actual) if wrong is target else (cell.actual, cell.expected)
-    digits = text.digits_apart([cells])
-    one, other = (f"{text.number(cell, digits)} at {text.shape(at)}" for cell in cells)
-    return one, other
-
-
-def _is_few(tensor: Tensor) -> bool:
-    return bool(tensor.values) and len(tensor.values or ()) <= _FEW_NUMBERS
-
-
-def _numbers(tensor: Tensor, digits: int = 4) -> str:
-    values = " ".join(text.number(cell, digits) for cell in tensor.values or ())
-    return f"{values}, indices {' '.join(map(str, tensor.indices))}" if tensor.indices else values
-
-
-def _outcome(result: Result | None) -> str:
-    if result is None:
-        return "was not run"
-    if result.output:
-        return _numbers(result.output) if _is_few(result.output) else grids.described(result.output)
-    return text.line(result.reason.strip().partition("\n")[0], 300) or result.verdict
+def _lacking(case: CaseRecord, result: Result, other: Result) -> str:
+    """Why the call does without an argument that the other has."""
+    names = text.listed(sorted(reworded(case, result) - reworded(case, other)))
+    return names and f" (it cannot say the other's {names}, so it says what means the same here)"
 
 
 def written(result: Result) -> str:

@@ -79,7 +79,8 @@ def spelt(case: CaseRecord) -> str:
     params = ", ".join(f"{name}={value}" for name, value in case.params.items())
     others = "".join(f", {key} {value}" for key, value in case.input.items() if key not in _DEFAULT_INPUT)
     invalid = f". Invalid: {case.invalid}" if case.invalid else ""
-    return f"{case.op}({params}) on {grids.described(given)}{others}{invalid}"
+    gradient = f"the gradient of the {case.wrt} of " if case.is_gradient else ""
+    return f"{gradient}{case.op}({params}) on {grids.described(given)}{others}{invalid}"
 
 
 def numbers(tensor: Tensor) -> str:
