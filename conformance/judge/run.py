@@ -179,9 +179,8 @@ def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None
 
 def require_comparisons(results: Results, targets: list[str], required: set[str]) -> None:
     """Comparing nothing is a failure: for each `required` target, and for the others as a whole."""
-    valid = {case.id for case in results.cases.values() if not case.invalid and not case.conventions}
-    compared = {r.target for r in results.results if r.case in valid and (r.output or r.passed_its_own_input)}
+    compared = results.compared_targets
     idle = [name for name in targets if name not in compared]
     blamed = [name for name in idle if name in required or idle == targets]
-    if valid and blamed:
-        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave an answer there")
+    if results.comparable_cases and blamed:
+        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave a steady answer there")

@@ -77,6 +77,18 @@ class Results:
         return [name for name in names if name != REFERENCE]
 
     @property
+    def comparable_cases(self) -> set[str]:
+        """The ids of those that have numbers for a target to give. One that names conventions is the reference's."""
+        return {case.id for case in self.cases.values() if not (case.invalid or case.conventions)}
+
+    @property
+    def compared_targets(self) -> set[str]:
+        """Those that gave steady numbers for such a case. A refusal, a crash or garbage says nothing about them."""
+        cases = self.comparable_cases
+        steady = (one for one in self.results if one.verdict in ("match", "differs") or one.passed_its_own_input)
+        return {result.target for result in steady if result.case in cases}
+
+    @property
     def left_out(self) -> list[str]:
         return list(dict.fromkeys(sentence for run in self.runs for sentence in run.left_out))
 
