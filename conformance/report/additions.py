@@ -80,6 +80,7 @@ def _oddness(translation: Translation) -> tuple[object, ...]:
     is_layer = [bool(re.search(r"\)\(x[,)]", call)) for call in (translation.call, result.call)]
     return (
         weight_of_case(case),
+        result.verdict != "match",
         len(input_of(case).shape) != 4,
         not translation.is_users_call,
         result.reshaped + result.transposed,

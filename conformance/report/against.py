@@ -10,6 +10,7 @@ from conformance.report.additions import Addition
 from conformance.report.comparison import Gap, TargetComparison
 from conformance.report.document import Block, Heading, Section, labelled, quoted, spaced, toned
 from conformance.report.junit import JunitTest
+from conformance.report.omissions import omission
 from conformance.report.weights import Weight
 from conformance.results.records import CaseRecord
 from conformance.results.store import Results
@@ -30,11 +31,11 @@ class _Excerpt:
 
 def _excerpt(one: TargetComparison, difference: Addition | Gap, earlier: Sequence[Addition | Gap]) -> _Excerpt:
     if isinstance(difference, Addition):
-        example, cases = difference.example, text.counted(len(difference.cases), "case")
+        cases = text.counted(len(difference.cases), "case")
         return _Excerpt(
             overview.ADDITIONS,
             f"{text.listed(difference.ops, 3)}: {one.target} needs {difference.in_general} ({cases})",
-            [_case(example.case), (one.source, example.call), ("write", comparison.written(example.result))],
+            list(_added_lines(one, difference)),
         )
     cases = text.counted(len(difference.pairings), "case")
     is_repeat = any(isinstance(other, Gap) and other.example is difference.example for other in earlier)
@@ -47,6 +48,15 @@ def _excerpt(one: TargetComparison, difference: Addition | Gap, earlier: Sequenc
 
 def _case(case: CaseRecord) -> tuple[str, str]:
     return "case", f"{case.id}, on {comparison.given(case)}"
+
+
+def _added_lines(one: TargetComparison, addition: Addition) -> Iterator[tuple[str, str]]:
+    example, without = addition.example, omission(addition)
+    yield from [("why", without.sentence), _case(example.case), (one.source, example.call)]
+    if without.answers:
+        ours, theirs = without.answers
+        yield from [("", f"-> {ours}"), (one.target, without.call), ("", f"-> {theirs} (by the definition)")]
+    yield "write", comparison.written(example.result)
 
 
 def _lines(one: TargetComparison, gap: Gap) -> Iterator[tuple[str, str]]:

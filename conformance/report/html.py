@@ -10,8 +10,9 @@ import jinja2
 from markupsafe import Markup, escape
 
 from conformance.comparing.pairs import Answers
-from conformance.report import behaviours, comparison, figures, grids, listing, overview, routes, text
+from conformance.report import behaviours, comparison, figures, grids, legend, listing, mappings, overview, routes, text
 from conformance.report.comparison import TargetComparison
+from conformance.report.omissions import omission
 from conformance.report.overview import Difference, Overview
 from conformance.results.changes import Evidence
 from conformance.results.records import NATURES, VERDICTS, Finding
@@ -19,7 +20,7 @@ from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
 _FIGURE_BYTES, _FINDING_BYTES, _COMPARISON_BYTES = 1_700_000, 2_200_000, 1_600_000
-_MAX_MAPPINGS, _MAX_TAGS = 400, 500
+_MAX_TAGS = 500
 
 
 @cache
@@ -37,11 +38,12 @@ def environment() -> jinja2.Environment:
         "prose": prose,
         "name": breakable,
         "line": text.line,
+        "openable": openable,
         "counted": text.counted,
         "thousands": "{:,}".format,
     }
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
-    found.globals["routes"] = routes
+    found.globals |= {"routes": routes, "legend": legend, "mappings": mappings, "omission": omission}
     return found
 
 
@@ -54,6 +56,14 @@ def prose(words: str) -> Markup:
 def breakable(name: str) -> Markup:
     """A dotted name that a narrow column may break between its words."""
     return Markup("<wbr>").join(re.split(r"(?<=[._])", text.line(name, 600)))
+
+
+def openable(words: str, limit: int) -> Markup:
+    """On one line. Where that cuts something, the reader can open it to see the whole."""
+    if (short := text.line(words, limit)) == text.line(words, 10 * len(words) + limit):
+        return escape(short)
+    whole = '<details class="long"><summary>{}</summary><pre class="error" tabindex="0">{}</pre></details>'
+    return Markup(whole).format(short, text.visible(words))
 
 
 def page(results: Results, template: str | jinja2.Template = "report.html", **variables: object) -> str:
@@ -86,7 +96,7 @@ def page(results: Results, template: str | jinja2.Template = "report.html", **va
         natures=NATURES,
         tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
         packed=listing.packed(results, view),
-        max_mappings=_MAX_MAPPINGS,
+        max_mappings=mappings.MAX_MAPPINGS,
         **variables,
     )
 
@@ -96,12 +106,14 @@ def _comparisons(
 ) -> Iterator[Markup]:
     """From each target to each other, those from the source of `--against` first, for as long as there is room."""
     template, used = environment().get_template("comparison.html"), 0
+    links = mappings.MappingLinks(results)
     others = (comparison.compare(results, name, answers) for name in results.target_names if name != results.against)
     for one in itertools.chain(held, itertools.chain.from_iterable(others)):
         if used > _COMPARISON_BYTES:
             return
         shown = template.render(
             one=one,
+            links=links,
             is_held=one.source == results.against,
             is_only=len(held) == 1,
             picture=lambda result: pictures.get(id(result)),

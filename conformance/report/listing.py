@@ -59,7 +59,7 @@ def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, o
     headings = [
         [list(map(at, d.weights)), [at(_heading(groups[name])) for name in d.weights]] for d in view.differences
     ]
-    words = [text.line(string, 600) for string in strings]
+    words = [text.line(string) for string in strings]
     return {"strings": words, "cases": cases, "findings": headings, "results": rows}
 
 

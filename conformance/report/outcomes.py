@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from conformance.comparing.answers import Difference
 from conformance.comparing.recorded import difference
 from conformance.core.problem import Output
 from conformance.operators import OPERANDS
@@ -87,6 +88,11 @@ def _apart(case: CaseRecord, source: Result, target: Result) -> tuple[str, str] 
     found = difference(case, ours, theirs) if ours.shape == theirs.shape else None
     if found is None and ours.shape == theirs.shape and (cells := _from_the_evidence(source, target)):
         return cells
+    return told_apart(ours, theirs, found)
+
+
+def told_apart(ours: Tensor, theirs: Tensor, found: Difference | None) -> tuple[str, str] | None:
+    """Two answers in full if they are short, and else by their shapes or the first cell of the difference `found`."""
     if _is_few(ours) and _is_few(theirs) and (ours.values, ours.indices) != (theirs.values, theirs.indices):
         digits = text.digits_apart(zip(ours.values or (), theirs.values or (), strict=False))
         return _numbers(ours, digits), _numbers(theirs, digits)

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
+from itertools import product, takewhile
 
 import msgspec
 
+from conformance.operators.causes import INVENTS_VALUES
 from conformance.report import additions, routes, text, weights
 from conformance.report.additions import Addition
 from conformance.report.weights import UNEXPLAINED, Weight
@@ -157,6 +158,15 @@ class Overview:
     @cached_property
     def differences(self) -> list[Difference]:
         return [difference for group in self.groups for difference in group.filed]
+
+    @property
+    def tiers(self) -> dict[Weight, list[Group]]:
+        """For a list of all findings: each once, under its own weight and its weightiest cause."""
+        tiers: dict[Weight, list[Group]] = defaultdict(list)
+        for weight, group in product(Weight, self.groups):
+            if members := [difference for difference in group.filed if difference.weight == weight]:
+                tiers[weight].append(Group(group.name, members))
+        return dict(tiers)
 
     @property
     def headline(self) -> str:
@@ -362,8 +372,12 @@ def _weights(finding: Finding, members: list[Result], cases: dict[str, CaseRecor
     found = {name: min(weights.weight_of_cause(name, *one) for one in seen) for name in weights.cause_names(finding)}
     if (weight := found.get(UNEXPLAINED, Weight.ORDINARY)) != Weight.ORDINARY:
         # Unexplained differences share no cause, so a weighty one must not lift the others.
-        return {f"{UNEXPLAINED} ({weight.name.lower()})": weight}
-    return found
+        return {weights.set_apart(UNEXPLAINED, weight): weight}
+    # A rounded maximum is not in the input either. It is no fault, and must not be counted among them.
+    return {
+        weights.set_apart(name, weight) if name == INVENTS_VALUES.name and weight != Weight.FAULT else name: weight
+        for name, weight in found.items()
+    }
 
 
 def _groups(differences: list[Difference], targets: list[str]) -> list[Group]:

@@ -1,7 +1,7 @@
 """A run in brief, as a document for a pull request or a CI job."""
 
-from conformance.report import comparison, grids, overview, routes, text
-from conformance.report.document import Block, Heading, Notice, Prose, Span, Table, in_brackets, quoted
+from conformance.report import comparison, grids, legend, overview, routes, text
+from conformance.report.document import Block, Heading, Notice, Pairs, Prose, Section, Span, Table, in_brackets, quoted
 from conformance.report.overview import Difference, Overview, Tally
 from conformance.report.weights import Weight
 from conformance.results.store import REFERENCE, Results
@@ -50,18 +50,22 @@ def _cell(tally: Tally) -> str:
 def _causes(view: Overview) -> list[Block]:
     blocks: list[Block] = []
     head = ["Target", "Operator", "Nature", "Results", "Smallest case", "What happens"]
-    groups = [group for group in view.groups if group.filed]
+    tiers, room = view.tiers, MAX_GROUPS
     for weight in Weight:
         blocks += _additions(view) if weight == Weight.ORDINARY else []
-        tier = [group for group in groups[:MAX_GROUPS] if group.weight == weight]
+        tier = tiers.get(weight, [])[:room]
+        room -= len(tier)
         blocks += [Heading(weight.heading)] if tier else []
         for group in tier:
             blocks += [
                 Heading((quoted(text.capitalised(group.sentence), kind="sentence"), *in_brackets([group.name])), 3),
-                Table(head, [_row(difference) for difference in group.filed[:MAX_ROWS]]),
-                more(len(group.filed) - MAX_ROWS, "finding"),
+                Table(head, [_row(difference) for difference in group.differences[:MAX_ROWS]]),
+                more(len(group.differences) - MAX_ROWS, "finding"),
             ]
-    return [*blocks, more(len(groups) - MAX_GROUPS, "cause")]
+    seen = {nature for difference in view.differences for nature in difference.natures}
+    natures = Pairs([(f"`{nature}`", meaning) for nature, meaning in legend.NATURES.items() if nature in seen])
+    blocks.append(more(sum(map(len, tiers.values())) - MAX_GROUPS, "cause"))
+    return [*blocks, Section("What the natures mean", [natures]) if seen else ""]
 
 
 def _additions(view: Overview) -> list[Block]:

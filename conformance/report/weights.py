@@ -104,8 +104,14 @@ def topics_of(causes: Iterable[str]) -> list[str]:
     return [cause.topic for cause in read_causes(causes)]
 
 
+def set_apart(name: str, weight: Weight) -> str:
+    """The name under which one of the `cause_names` is listed where it has not its usual weight."""
+    return f"{name} ({weight.name.lower()})"
+
+
 def sentence_of_name(name: str) -> str:
-    """For one of the `cause_names`; reads on from a target's name."""
+    """For one of the `cause_names`, set apart or not; reads on from a target's name."""
+    name = next((name.removesuffix(end) for weight in Weight if name.endswith(end := set_apart("", weight))), name)
     [cause] = read_causes([name])
     if cause.setting:
         return f"behaves as if `{cause.setting.parameter}` had another value"

@@ -125,6 +125,36 @@ def upgrade():
     ]
 
 
+LONG_ERROR = f"ValueError: {'a long way round, ' * 30}\nand at last the reason"
+
+
+def large_upgrade():
+    """Eleven cases raise one error and a twelfth another. A model's layer is fixed, and two shapes change."""
+
+    def raising(name, error):
+        sides = {"old": "[1]", "new": f"raises: {error.splitlines()[0]}", "error": error}
+        return Change("regressed", "beta", "now raises", True, name, "beta.pool", **sides)
+
+    def misshapen(name, count):
+        words = f"now gives {count} outputs where there should be 1"
+        return Change("changed", "beta", words, True, name, "beta.pool", topic="now gives a wrong shape")
+
+    names = [f"case{number}" for number in range(11)]
+    return [
+        *upgrade()[:-3],
+        *map(case, names),
+        case("stem", origin=["net.py:3"]),
+        Change("noted", "beta", "the version was 2.4, and is now 2.5", False, old="2.4", new="2.5", setting="version"),
+        Change("noted", "beta", "the opset was 20, and is now 28", False, old="20", new="28", setting="opset"),
+        raising("bytes", "TypeError: no int8 kernel"),
+        *(raising(name, LONG_ERROR) for name in names),
+        misshapen("edge", 2),
+        misshapen("argmax", 3),
+        Change("fixed", "beta", "no longer raises", True, "stem", "beta.pool"),
+        End(8),
+    ]
+
+
 def hostile_port():
     """`port`, with every name, call and error of either side `HOSTILE`."""
     names = {"alpha": f"a{HOSTILE}", "beta": f"b{HOSTILE}"}

@@ -10,8 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 from report import samples
 
 from conformance.gate import reports
-from conformance.report import html
-from conformance.results.records import End, RunRecord
+from conformance.report import html, web
+from conformance.report.document import Fold, Heading, Link, Table
+from conformance.results.records import End, MappingRecord, Row, RunRecord
 from conformance.results.store import Results
 
 expect.set_options(timeout=30_000)
@@ -73,7 +74,7 @@ def test_the_keyboard_alone_searches_opens_a_finding_and_copies_its_script(show)
     page.keyboard.press("/")
     page.keyboard.type("OVERHANG beta")
     expect(page.locator(".finding:visible")).to_have_count(1)
-    for key in [*["Tab"] * 7, "Enter"]:
+    for key in [*["Tab"] * 8, "Enter"]:
         page.keyboard.press(key)
     expect(page.locator(".finding[open]")).to_have_count(0)
     for key in ["Enter", "Tab", "Tab", "Enter"]:
@@ -154,6 +155,89 @@ def test_reload_back_and_forward_give_the_same_view_after_every_kind_of_link(sho
     assert view_at(page, end) == after
     page.go_back()
     assert view_at(page, start) == before
+
+
+@pytest.mark.parametrize(
+    ("link", "focused"),
+    [
+        ("#overview .aside a", "#rows button"),
+        ("#overview .chip", ".finding:visible > summary"),
+        ("#overview .added a", ".comparison:visible > summary"),
+        ("nav a[href='#targets']", "#targets > h2"),
+        ("output a", "#results > h2"),
+    ],
+)
+def test_the_focus_follows_a_link(show, link, focused):
+    page = show([*samples.port(), samples.result("edge", "alpha", "unsupported", api="absent")])
+    page.locator(link).first.press("Enter")
+    expect(page.locator(focused).first).to_be_focused()
+    expect(page.locator(focused).first).to_be_in_viewport()
+
+
+def test_back_returns_to_the_reader_s_place_with_the_same_rows_open(show):
+    page = show(samples.run(), "#results", viewport={"width": 1000, "height": 400})
+    page.get_by_role("button", name="bytes").first.click()
+    link = page.locator("#rows a").first
+    link.focus()
+    top = page.evaluate("scrollY")
+
+    def is_as_it_was():
+        expect(page.locator("#rows .more")).to_contain_text("no int8 kernel")
+        expect(link).to_be_focused()
+        expect(page.locator(".finding[open]")).to_have_count(1)
+        assert page.evaluate("scrollY") == top
+
+    link.press("Enter")
+    expect(page.locator(".finding[open]")).to_have_count(2)
+    page.get_by_label("Target", exact=True).select_option("beta")
+    page.go_back()
+    is_as_it_was()
+    page.go_forward()
+    expect(page.locator(".finding:visible")).to_have_count(1)
+    page.go_back()
+    is_as_it_was()
+    page.reload()
+    is_as_it_was()
+
+
+def test_on_a_phone_a_document_s_table_stacks_and_back_from_another_page_finds_its_fold_open(browser, tmp_path):
+    table = Table(["Name", "Words"], [[f"row{number}", "word " * 40] for number in range(20)])
+    (tmp_path / "first.html").write_text(web.as_html([Heading("One"), Fold("More", [table, Link("next", "second")])]))
+    (tmp_path / "second.html").write_text(web.as_html([Heading("Two")]))
+    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "first.html").as_uri())
+        page.get_by_text("More").click()
+        name, words = (page.locator("td").nth(number).bounding_box() for number in (0, 1))
+        assert (name["x"], name["y"] < words["y"]) == (words["x"], True)
+        page.get_by_role("link", name="next").click()
+        expect(page.get_by_role("heading")).to_have_text("Two")
+        page.go_back()
+        expect(page.get_by_role("link", name="next")).to_be_in_viewport()
+
+
+def test_on_a_phone_a_line_that_is_cut_can_be_opened(show):
+    errors = [samples.LONG_ERROR, "another error"]
+    refusals = [samples.result("bytes", "alpha", "rejected", api=error[:3], reason=error) for error in errors]
+    page = show([*samples.run(), *refusals], "#differences?verdict=rejected", viewport={"width": 360, "height": 700})
+    finding = page.locator(".finding:visible")
+    finding.locator("summary").first.click()
+    assert finding.locator(".gist").evaluate("(gist) => getComputedStyle(gist).whiteSpace") == "normal"
+    finding.locator(".long > summary").click()
+    expect(finding.locator(".long .error")).to_be_visible()
+    expect(finding.locator(".long .error")).to_have_text(samples.LONG_ERROR)
+
+
+def test_a_pair_has_a_legend_for_its_labels_and_links_to_the_mapping_of_its_apis(show):
+    rows = [Row(["ksize"], ["kernel"], {}, ["renamed"], "Same function"), Row(["name"], ["name"], {}, [], "-")]
+    mappings = [MappingRecord("other", "another", rows), MappingRecord("beta.pool", "alpha.pool", rows)]
+    page = show([*samples.port(), *mappings], "#compare?from=alpha&to=beta")
+    legend = page.locator("#compare .labels:visible dt").all_inner_texts()
+    assert set() < set(page.locator(".gap:visible .chip").all_inner_texts()) <= set(legend)
+    page.locator(".comparison:visible").get_by_role("link", name="Mapping").first.click()
+    expect(page.locator("#mapping-2 > summary")).to_be_focused()
+    expect(page.locator("#mapping-2").get_by_text("ksize")).to_be_in_viewport()
+    expect(page.locator("#mapping-2 tbody tr:visible")).to_have_count(1)
 
 
 def test_a_section_s_link_keeps_the_filters_in_the_address(show):
@@ -341,7 +425,18 @@ def test_an_upgrade_leads_with_old_new_and_reference(show):
     page = show(samples.upgrade())
     expect(page.get_by_role("heading", level=1)).to_have_text("1 change fails the gate")
     assert page.locator("#change-1 td[data-label]").all_inner_texts() == ["[1.5, 3]", "[1.5, 1.5]", "[1.5, 3.0]"]
-    expect(page.locator("#change-1 .command pre")).to_have_text("conformance explain CASES -k edge")
+    expect(page.locator("#change-1 .script pre")).to_have_text("conformance explain CASES -k edge")
+
+
+def test_a_gate_s_counts_lead_to_its_changes_which_are_folded_and_keep_their_whole_error(show):
+    page = show(samples.large_upgrade(), viewport={"width": 1000, "height": 300})
+    expect(page.locator(".surroundings").last).to_have_text("beta 2.4 to 2.5, opset 20 to 28")
+    expect(page.locator(".change[open]")).to_have_count(0)
+    page.get_by_role("link", name="12 regressed").press("Enter")
+    expect(page.locator("#changes-others-regressed > header")).to_be_focused()
+    for key in ("Tab", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".change .error:visible")).to_have_text(samples.LONG_ERROR)
 
 
 def test_an_unfinished_run_is_marked_on_the_first_screen(show):
@@ -350,8 +445,8 @@ def test_an_unfinished_run_is_marked_on_the_first_screen(show):
 
 @pytest.mark.parametrize(
     "records",
-    [samples.run(), samples.upgrade(), samples.hostile(), samples.hostile_port()],
-    ids=["run", "gate", "long", "port"],
+    [samples.run(), samples.upgrade(), samples.large_upgrade(), samples.hostile(), samples.hostile_port()],
+    ids=["run", "gate", "large gate", "long", "port"],
 )
 def test_nothing_is_wider_than_a_phone(show, records):
     page = show(records, viewport={"width": 360, "height": 700})

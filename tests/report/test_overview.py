@@ -111,3 +111,21 @@ def test_a_call_that_no_operator_expresses_is_named_and_the_run_is_no_all_clear(
     results = Results([samples.case("a"), samples.result("a", "alpha"), *odd])
     assert overview.arrange(results).headline == "No differences, but 1 case could not be compared"
     assert overview.remarks(results) == ["Not compared: odd: out of scope"]
+
+
+def test_each_finding_stands_under_a_heading_that_agrees_with_its_own_nature_and_case():
+    def invented(target, nature):
+        return samples.result("plain", target, "differs", ["invents_values"], nature=nature)
+
+    cause = ["ceil_divides_by_kernel"]
+    records = [samples.case("plain"), samples.case("bytes", dtype="int8")]
+    records += [invented("alpha", "fault"), invented("beta", "unknown")]
+    records += [samples.result("plain", "gamma", "differs", cause), samples.result("bytes", "delta", "differs", cause)]
+    view = overview.arrange(Results(records))
+    listed = {weight.name: [name for group in groups for name in group.counts] for weight, groups in view.tiers.items()}
+    assert {name: sorted(targets) for name, targets in listed.items()} == {
+        "FAULT": ["alpha"],
+        "ORDINARY": ["beta", "gamma"],
+        "SPECIAL": ["delta"],
+    }
+    assert [list(group.counts) for group in view.groups if group.weight.name == "FAULT"] == [["alpha"]]

@@ -149,7 +149,8 @@ function showFindings(state) {
   }
   for (const box of document.querySelectorAll(".cause, .tier")) box.hidden = !box.querySelector(".finding:not([hidden])");
   document.getElementById("no-findings").hidden = shown > 0;
-  form.querySelector("output").textContent = `${counted(shown, "finding")}, ${counted(fitting.length, "result")}`;
+  document.getElementById("shown-findings").textContent = `${counted(shown, "finding")}, `;
+  document.getElementById("shown-results").textContent = counted(fitting.length, "result");
   return fitting;
 }
 
@@ -221,25 +222,27 @@ function show() {
   for (const one of document.querySelectorAll(".current")) one.classList.remove("current");
   const goal = document.getElementById(place);
   goal?.classList.add("current");
-  return goal ?? (place.startsWith("finding-") ? form : null);
-}
-
-function follow() {
-  const goal = show();
-  if (goal?.matches(".finding:not([hidden])")) {
-    goal.open = true;
-    goal.querySelector("summary").focus({ preventScroll: true });
-  }
   // The bar of filters stays on the screen, and its height depends on what it holds.
   document.documentElement.style.scrollPaddingTop = getComputedStyle(form).position === "sticky" ? `${form.offsetHeight + 16}px` : "";
-  (goal?.hidden ? form : goal)?.scrollIntoView();
+  return goal?.hidden || (!goal && place.startsWith("finding-")) ? form : goal;
+}
+
+// A link to a filtered list puts the focus on its first entry, and one to a pair of targets on their comparison.
+function entrance(goal) {
+  const isFiltered = FILTERS.some((key) => parse(location.hash).state[key]);
+  const first = {
+    compare: ".comparison:not([hidden])",
+    differences: isFiltered && ".finding:not([hidden]), #rows button",
+    results: isFiltered && "#rows button",
+  }[goal.id];
+  return (first && goal.querySelector(first)) || goal;
 }
 
 // Editing a view makes no new entry in the history, and moves nothing.
 function change(values, place) {
   const now = parse(location.hash);
   const hash = address(place ?? (now.place === "results" ? "results" : "differences"), { ...now.state, rows: "", ...values });
-  history.replaceState(null, "", hash);
+  history.replaceState(history.state, "", hash);
   show();
 }
 
@@ -253,7 +256,7 @@ function filter(values) {
 // The pair goes along with every link. So do the filters, unless the link has its own or leads from above them.
 function destination(link) {
   const [now, next] = [location.hash, link.hash].map(parse);
-  const keepsFilters = link.closest("nav, #results") && !Object.keys(next.state).length;
+  const keepsFilters = link.closest("nav, .filters, #results") && !Object.keys(next.state).length;
   return address(next.place, { ...only(now.state, keepsFilters ? [...FILTERS, ...PAIR] : PAIR), ...next.state });
 }
 
@@ -270,16 +273,8 @@ further.addEventListener("click", () => {
   change({ rows: String(listed + 4 * PAGE) }, "results");
   list.children[listed].querySelector("button").focus();
 });
-addEventListener("hashchange", follow);
 // A browser may restore what the controls held in another entry of the history.
 addEventListener("pageshow", show);
-addEventListener("click", (event) => {
-  const link = event.target.closest('a[href^="#"]');
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-  event.preventDefault();
-  const hash = destination(link);
-  if (hash === location.hash) follow(); else location.hash = hash;
-});
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   event.preventDefault();
@@ -287,4 +282,5 @@ addEventListener("keydown", (event) => {
 });
 form.hidden = false;
 if (chooser) chooser.hidden = false;
-follow();
+const goTo = followAddress(show, entrance);
+onLinkInPage((link) => goTo(destination(link)));

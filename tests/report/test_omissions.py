@@ -1,0 +1,44 @@
+"""What is said of an added argument, held to what the framework does without it."""
+
+import pytest
+from fakes.harness import run
+
+from conformance.report import comparison
+from conformance.report.omissions import omission
+from conformance.results.reading import read_results
+
+CASES = """
+- id: mean
+  call: torch.nn.functional.avg_pool1d(x, 3, 2, 1)
+  input: {values: [[[3, 6, 9, 12]]]}
+- id: large
+  call: torch.nn.functional.max_pool2d(x, 2)
+  input: {shape: [1, 2, 16, 16]}
+- id: without
+  call: onnx.AveragePool(x, kernel_shape=[3], pads=[1, 1], strides=[2])
+  input: {values: [[[3, 6, 9, 12]]]}
+"""
+
+
+@pytest.fixture(scope="module")
+def ran(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("omissions")
+    done, results = run(folder, CASES, "-t", "onnxruntime", "--against", "torch")
+    assert done.returncode == 0, done.stderr
+    [pair] = comparison.compare(read_results([folder / "out"]), "torch")
+    return {addition.parameter: omission(addition) for addition in pair.additions}, results
+
+
+def test_it_says_which_framework_does_what_with_the_numbers_that_both_really_give(ran):
+    omissions, results = ran
+    said = omissions["count_include_pad"]
+    assert said.sentence == "By default torch counts padding in the average, and onnxruntime does not."
+    assert said.call == results["without", "onnxruntime"]["call"]
+    assert said.answers == ("3 9", "4.5 9")
+    assert results["without", "onnxruntime"]["output"]["values"] == [4.5, 9]
+
+
+def test_a_default_that_changes_the_shape_shows_both_shapes(ran):
+    said = ran[0]["stride"]
+    assert said.sentence == "By default torch uses stride=[2,2] here, and onnxruntime uses stride=[1,1]."
+    assert said.answers == ("shape [1, 2, 8, 8]", "shape [1, 2, 15, 15]")
