@@ -29,6 +29,8 @@ class Options:
     """With `float32`, nothing may be computed in a narrower format unasked."""
     engine: str = ""
     """The library that computes on quantised tensors, where there is a choice."""
+    default_opset: int | None = None
+    """Takes the place of the newest opset, if the version has it. Unlike `opset`, it leaves a case its own."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,6 +99,8 @@ class Environment(_Table, frozen=True):
     mode: str
     cpu: str
     opset: int | None = None
+    opset_was_named: bool = False
+    """By the target. It then held also for the cases that have an opset of their own."""
     lacks: list[str] = []
     """APIs that we declared and the framework did not have. Any other that turns up later is our addition."""
     route: str = ""

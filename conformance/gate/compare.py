@@ -29,7 +29,7 @@ from conformance.results.changes import Change, ChangeKind
 from conformance.results.records import Result
 from conformance.results.store import REFERENCE, Results
 
-_SETTINGS = ("framework", "version", "device", "mode", "opset", "CPU")
+_SETTINGS = ("framework", "version", "device", "mode", "opset", "route", "CPU")
 _NAME_EACH = "Name each target with -t, or remove it with `conformance baseline --prune`"
 _CHANGED_ONCE = "changed once, but a fresh process gave the baseline's result again"
 
@@ -49,17 +49,14 @@ def require_compared(run: Results) -> None:
     if run.unfinished:
         raise RunError(f"{run.unfinished}, so nothing can be concluded from it")
     if names := [change.target for change in idle(run)]:
-        raise RunError(f"nothing was compared on {', '.join(names)}: no valid case gave an answer there")
+        raise RunError(f"nothing was compared on {', '.join(names)}: no valid case gave a steady answer there")
 
 
 def idle(run: Results) -> list[Change]:
     """A change that always fails for each target without an answer, as refusals say nothing about its numbers."""
-    valid = {case.id for case in run.cases.values() if not case.invalid}
-    compared = (r for r in run.results if r.verdict in ("match", "differs") or r.passed_its_own_input)
-    answered = {r.target for r in compared if r.case in valid}
     tried = {r.target for r in run.results if r.verdict != "unsupported"}
     names = {*run.targets, *(name for one in run.runs for name in one.targets)} - {REFERENCE} or {REFERENCE}
-    silent = names - (answered if valid else tried)
+    silent = names - (run.compared_targets if run.comparable_cases else tried)
     return [_change("missing", name, "nothing was compared") for name in sorted(silent)]
 
 
@@ -181,17 +178,20 @@ def _case_changes(old: Baseline, new: Baseline) -> Iterator[Change]:
 
 
 def _environment_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
+    def noted(setting: str, subject: str, was: object, now: object, remedy: str = "") -> Change:
+        was, now = ("none" if value in (None, "") else value for value in (was, now))
+        summary = f"{subject} was {was}, and is now {now}{remedy}"
+        return _change("noted", target, summary, setting=setting, old=str(was), new=str(now))
+
+    before, after = old.targets[target], new.targets[target]
     for word in _SETTINGS:
-        was, now = (getattr(side.targets[target], word.lower()) for side in (old, new))
+        was, now = (getattr(side, word.lower()) for side in (before, after))
         if was != now:
             remedy = f". To run it as it was recorded, give the target mode={was}" if word == "mode" else ""
-            yield _change("noted", target, f"the {word} was {was}, and is now {now}{remedy}")
-    before, after = old.targets[target], new.targets[target]
-    for earlier, later in ((before.settings, after.settings), (before.packages, after.packages)):
+            yield noted(word, f"the {word}", was, now, remedy)
+    for earlier, later in ((before.packages, after.packages), (before.settings, after.settings)):
         for name in sorted(name for name in earlier if earlier[name] != later.get(name, earlier[name])):
-            yield _change("noted", target, f"{name} was {earlier[name]}, and is now {later[name]}")
-    if before.route != after.route:
-        yield _change("noted", target, f"the route was {before.route or 'none'}, and is now {after.route or 'none'}")
+            yield noted(name, name, earlier[name], later[name])
 
 
 def _api_changes(old: Baseline, new: Baseline, target: str) -> Iterator[Change]:
@@ -275,18 +275,21 @@ def _behaviour_change(
     kind = "changed" if _has_steadied(was, seen) else direction(was, now)
     if was.verdict != "erratic" and same_on_own_numbers(was, now):
         return _probe_change(key, kind, was, seen, on_other_cpu=old.targets[target].cpu != new.targets[target].cpu)
-    summary = wording.summary(kind, was, now, reference)
+    summary, topic = (wording.summary(kind, was, now, reference, with_numbers=choice) for choice in (True, False))
     if result and result.blame:
-        summary += f" ({routes.blame([result])})"
+        summary, topic = (f"{words} ({routes.blame([result])})" for words in (summary, topic))
+    topic = "" if topic == summary else topic
     if why := newly_probed(was, now, old.unprobed):
-        kind, summary = "noted", f"{why}. To record it anew: {refresh}"
+        kind, summary, topic = "noted", f"{why}. To record it anew: {refresh}", ""
     elif not _has_steadied(was, seen) and any(same_behaviour(was, entry) for entry in again):
-        kind, summary = "noted", _CHANGED_ONCE
+        kind, summary, topic = "noted", _CHANGED_ONCE, ""
     elif was.verdict in WITHOUT_STEADY_ANSWER and settled(seen).verdict == "erratic":
-        kind, summary = "noted", "gave no answer before, and now gives answers that vary"
+        kind, summary, topic = "noted", "gave no answer before, and now gives answers that vary", ""
     answers = was.against_reference, now.against_reference
     before, after, right = wording.sides(*answers, result, reference, repeats.departures.get(key))
-    sides = {"old": before, "new": after, "reference": right, "comment": was.reason}
+    sides = {"old": before, "new": after, "reference": right, "comment": was.reason, "topic": topic}
+    sides["probe"] = now.probe or was.probe or ""
+    sides["error"] = result.reason.strip() if result and result.verdict in ("rejected", "crash") else ""
     return _change(kind, target, summary, case=case, api=api, causes=wording.causes(kind, was, now), **sides)
 
 
@@ -307,9 +310,9 @@ def _probe_change(key: Key, kind: ChangeKind, was: Entry, seen: list[Entry], *, 
     name = next((name for name in names if not proves_nothing(name)), names[0])
     kind = "noted" if proves_nothing(name) else kind
     before, after = was.probes.get(name), seen[-1].probes.get(name)
-    causes, sides = after.causes if after else [], wording.probe_sides(before, after)
-    summary = wording.probe_summary(name, after)
-    return _change(kind, target, summary, case=case, api=api, causes=causes, comment=was.reason, **sides)
+    causes, sides = wording.new_causes(after, was, before) if after else [], wording.probe_sides(before, after)
+    summary = wording.probe_summary(name, after and replace(after, causes=causes))
+    return _change(kind, target, summary, case=case, api=api, causes=causes, comment=was.reason, probe=name, **sides)
 
 
 def doubtful(old: Baseline | None, new: Baseline) -> list[Key]:
@@ -351,4 +354,5 @@ def updated(old: Baseline | None, new: Baseline, repeats: Repeats) -> Baseline:
 
 
 def _same_build(was: Environment, now: Environment) -> bool:
-    return replace(was, cpu=now.cpu, lacks=now.lacks, settings=was.settings or now.settings) == now
+    incidental = {name: getattr(now, name) for name in ("cpu", "lacks", "opset_was_named")}
+    return replace(was, **incidental, settings=was.settings or now.settings) == now

@@ -13,7 +13,7 @@ from conformance.casefile.case import Case
 from conformance.casefile.load import SUFFIXES, load_files
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import BadInput, RunError
-from conformance.gate import compare
+from conformance.gate import compare, opsets
 from conformance.gate.baseline import MATCH, Baseline, Entry, baseline_of
 from conformance.gate.baseline_file import read_baseline
 from conformance.gate.repeats import repeated
@@ -45,8 +45,8 @@ class Suite:
         if not 0 < self.settings.timeout <= 86400:
             raise pytest.UsageError("--conformance-timeout must be above 0 and at most 86400")
         try:
-            self.targets = choose_targets(named)
             self.baseline = read_baseline(Path(file)) if file else None
+            self.targets = opsets.at_baseline_opsets(choose_targets(named), self.baseline)
             if self.baseline:
                 compare.require_targets(self.baseline, [target.name for target in self.targets], _NAME_THEM)
         except (BadInput, RunError) as error:
@@ -160,6 +160,10 @@ def _failure_text(change: Change, results: Sequence[Result]) -> str:
     title = f"{'[XPASS(strict)] ' if change.kind == 'fixed' else ''}{change.target}: {change.summary}"
     if change.kind == "regressed" and result:
         title = f"{change.target} {overview.sentence(result.verdict, result.causes, change.target)}"
-    rows = {"call": (result and result.call) or change.api, "expected": change.old, "actual": change.new}
+    rows = {
+        "call": (result and result.call) or change.api,
+        "expected": change.old,
+        "actual": change.error or change.new,
+    }
     rows |= {"reference": change.reference if change.reference != change.old else "", "reason": change.comment}
     return "\n".join([text.line(title), *(f"  {name:<10}{text.line(row)}" for name, row in rows.items() if row)])

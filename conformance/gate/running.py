@@ -11,7 +11,7 @@ from conformance.casefile.load import load_files
 from conformance.casefile.shards import selection_digest
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
-from conformance.gate import advice, compare, reports
+from conformance.gate import advice, compare, opsets, reports
 from conformance.gate.baseline import Baseline, Key, baseline_of
 from conformance.gate.baseline_file import baseline_text, read_baseline
 from conformance.gate.repeats import Repeats, repeated
@@ -46,7 +46,8 @@ def record_baseline(
 
     Other cases and targets keep their entries, unless `prune` says otherwise.
     """
-    old, targets = _stored(file), choose_targets(names)
+    old = _stored(file)
+    targets = opsets.at_baseline_opsets(choose_targets(names), old)
     cases, left_out = load_files(paths, gradients=gradients)
     if not targets and not names:
         raise RunError("no framework is installed, so there is nothing to record. See `conformance doctor`")
@@ -55,7 +56,7 @@ def record_baseline(
     if missed := compare.missed_expectations(recorder.results.results):
         raise MissedExpectations(*(f"{change.case}: {change.new}" for change in missed))
     compare.require_compared(recorder.results)
-    new = baseline_of(recorder.results)
+    new = opsets.with_named_opsets(baseline_of(recorder.results), targets)
     records = list(recorder.results.cases.values())
     old = old and migrated(old, records)
     repeats = _confirmed(compare.doubtful(old, new), old, cases, targets, settings)
@@ -105,10 +106,11 @@ def check(
     mappings: Callable[[Results], Iterable[MappingRecord]],
 ) -> Results:
     """Runs the cases, and writes them to `out` with their changes since `file`. `mappings` adds tables to the page."""
-    given = Invocation(list(map(str, paths)), list(names), str(file), gradients)
     with failure_reported(out):
         with preparing(out):
             old, targets = read_baseline(file), choose_targets(names)
+            kept, targets = opsets.kept_opsets(targets, old, names), opsets.at_baseline_opsets(targets, old)
+            given = Invocation(list(map(str, paths)), list(names), str(file), gradients, kept)
             cases, left_out = load_files(paths, gradients=gradients)
             old = migrated(old, list(map(case_record, cases)))
             chosen, selection = [target.name for target in targets], selection_digest(case.id for case in cases)

@@ -1,13 +1,15 @@
 """A change of behaviour in words: what happened, and the old answer, the new one and the reference side by side."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 
 from conformance.comparing.recorded import KeptCell, moved_cell
 from conformance.core.probe import PROBES
-from conformance.gate.baseline import Entry, few_values
+from conformance.gate.baseline import MATCH, Entry, few_values
 from conformance.gate.entries import has_same_answer, readings
 from conformance.gate.repeats import Departure
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, INFERS_OTHER_SHAPE, read_causes, sentence
+from conformance.report import text
 from conformance.results import records
 from conformance.results.parts import Cell
 
@@ -21,40 +23,47 @@ _WITHOUT_ANSWER = {
 
 
 def causes(kind: str, old: Entry, new: Entry) -> list[str]:
-    """Those that the change is about: what is wrong now, or else what was."""
+    """Those that the change is about: what has gone wrong, or for a fix what was wrong."""
     if kind == "noted":
         return []
-    return old.causes if kind == "fixed" else new.causes
+    return old.causes if kind == "fixed" else new_causes(new, old)
 
 
-def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None = None) -> str:
-    """Reads on from the target's name. It holds no numbers, so that changes of one sort share it."""
+def new_causes(new: Entry, *earlier: Entry | None) -> list[str]:
+    """Those that none of the earlier entries had, or else all."""
+    known = {name for entry in earlier if entry for name in entry.causes}
+    return [name for name in new.causes if name not in known] or new.causes
+
+
+def summary(kind: str, old: Entry, new: Entry, reference: records.Result | None, *, with_numbers: bool) -> str:
+    """Reads on from the target's name. It says the one thing that matters most, and the sides show the rest.
+
+    Without numbers, changes of one sort share it.
+    """
     if old.verdict == new.verdict == "match":
         old, new = old.against_reference, new.against_reference
-        its_own = summary("fixed" if new.verdict == "match" else kind, old, new, reference)
+        its_own = summary("fixed" if new.verdict == "match" else kind, old, new, reference, with_numbers=with_numbers)
         return f"still follows its framework, which {its_own}"
     if new.against_reference != new:
         return "now gives its framework's answer"
     known = reference.output.shape if reference and reference.output else None
     right_shape = new.shape if new.right_values else known or new.right_shape or old.right_shape
+    doing = _wrong_shape(new, right_shape, with_numbers=with_numbers) or _doing(new)
     if old.verdict == "erratic":
-        return f"was erratic, and now {_doing(new, right_shape)}{' every time' if kind == 'changed' else ''}"
-    if old.verdict == "differs" and new.verdict == "differs":
-        return _from_one_fault_to_another(old, new, right_shape)
-    if old.verdict == "differs" and kind == "fixed":
-        mended = "; ".join(f"no longer {cause.sentence}" for cause in read_causes(old.causes))
-        shape = "now gives the right shape" if _has_wrong_shape(old, right_shape) else ""
-        return "; ".join(filter(None, (shape, mended))) or "now agrees with the reference"
+        return f"was erratic, and now {doing}{' every time' if kind == 'changed' else ''}"
+    if kind == "fixed":
+        return _mended(old, right_shape)
     if old.verdict in ("crash", "timeout"):
-        joint = "and" if kind == "fixed" else "but"
-        return f"no longer {_WITHOUT_ANSWER[old.verdict]}, {joint} {_doing(new, right_shape)}"
-    return f"now {_doing(new, right_shape)}" + (f", on {new.probe}" if new.probe in PROBES else "")
+        return f"no longer {_WITHOUT_ANSWER[old.verdict]}, but {doing}"
+    if old.verdict == new.verdict == "differs" and not (_has_wrong_shape(new, right_shape) and old.shape != new.shape):
+        return _from_one_fault_to_another(old, new, right_shape)
+    return f"now {doing}" + (f", on {new.probe}" if new.probe in PROBES else "")
 
 
 def probe_summary(name: str, now: Entry | None) -> str:
     """For a change that only this probe shows."""
     if now is None:
-        return f"no longer departs on {name}"
+        return f"no longer goes wrong on {name}"
     return f"on {name}, now {_on_probe(now)}"
 
 
@@ -66,56 +75,63 @@ def probe_sides(was: Entry | None, now: Entry | None) -> dict[str, str]:
 
 
 def _on_probe(entry: Entry) -> str:
-    return "gives other numbers" if entry.verdict == "differs" and not entry.causes else _doing(entry, None)
+    return "gives other numbers" if entry.verdict == "differs" and not entry.causes else _doing(entry)
 
 
 def _has_wrong_shape(entry: Entry, right_shape: list[int] | None) -> bool:
     return not entry.invalid and right_shape is not None and entry.shape != right_shape
 
 
-def _doing(entry: Entry, right_shape: list[int] | None) -> str:
+def _wrong_shape(entry: Entry, right_shape: list[int] | None, *, with_numbers: bool) -> str:
+    """Empty where the entry has no wrong shape."""
+    if entry.verdict != "differs" or not _has_wrong_shape(entry, right_shape):
+        return ""
+    if not with_numbers or entry.shape is None or right_shape is None:
+        return "gives a wrong shape"
+    given, right = math.prod(entry.shape), math.prod(right_shape)
+    if given == right:
+        return f"gives the shape {text.shape(entry.shape)} where it should be {text.shape(right_shape)}"
+    return f"gives {text.counted(given, 'output')} where there should be {f'{right:,}' if right else 'none'}"
+
+
+def _doing(entry: Entry) -> str:
     if entry.verdict != "differs":
-        return _WITHOUT_ANSWER.get(entry.verdict, "agrees with the reference")
-    if _has_wrong_shape(entry, right_shape):
-        return f"gives a wrong shape{': ' + sentence(read_causes(entry.causes)) if entry.causes else ''}"
-    return sentence(read_causes(entry.causes))
+        return _WITHOUT_ANSWER.get(entry.verdict, "gives the right answer")
+    return sentence(read_causes(entry.causes)) if entry.causes else "gives wrong values"
+
+
+def _mended(old: Entry, right_shape: list[int] | None) -> str:
+    if old.verdict != "differs":
+        return f"no longer {_WITHOUT_ANSWER.get(old.verdict, 'differs')}"
+    if _has_wrong_shape(old, right_shape):
+        return "now gives the right shape"
+    return f"no longer {sentence(read_causes(old.causes))}" if len(old.causes) == 1 else "now gives the right answer"
 
 
 def _from_one_fault_to_another(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
-    mended, faults = list(_mended(old, new, right_shape)), list(_faults(old, new, right_shape))
-    return ", but ".join(filter(None, (" and ".join(mended), "; ".join(faults))))
-
-
-def _mended(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[str]:
-    shape = _has_wrong_shape(old, right_shape) and not _has_wrong_shape(new, right_shape)
-    values = new.right_values and not old.right_values
-    if shape or values:
-        yield f"now gives the right {'shape and values' if shape and values else 'shape' if shape else 'values'}"
-    if old.inferred is not None and new.inferred is None:
-        yield f"no longer {INFERS_OTHER_SHAPE.sentence}"
-    yield from (f"no longer {sentence(read_causes([fact]))}" for fact in old.facts if fact not in new.facts)
-
-
-def _faults(old: Entry, new: Entry, right_shape: list[int] | None) -> Iterator[str]:
-    """What is wrong now, whether it remains or is new."""
-    if not new.right_values:
-        yield _wrong_answer(old, new, right_shape)
-    if new.inferred is not None:
-        yield f"{'now' if old.inferred != new.inferred else 'still'} {INFERS_OTHER_SHAPE.sentence}"
-    yield from (f"{'still' if fact in old.facts else 'now'} {sentence(read_causes([fact]))}" for fact in new.facts)
-
-
-def _wrong_answer(old: Entry, new: Entry, right_shape: list[int] | None) -> str:
-    because = f": {sentence(readings(new))}" if readings(new) else ""
+    gained, lost = _beside_answer(new, old), _beside_answer(old, new)
+    if new.right_values and not old.right_values:
+        return f"now gives the right answer, but {gained or f'still {_beside_answer(new, MATCH)}'}"
+    if gained:
+        return f"now {gained}"
     if has_same_answer(old, new):
-        return "still gives the same wrong answer"
-    if old.shape != new.shape and (right_shape is None or _has_wrong_shape(new, right_shape)):
-        return f"now gives {'another' if new.invalid else 'another, wrong'} shape{because}"
-    if old.right_values:
-        return f"now gives a wrong answer{because}"
+        return f"no longer {lost}, but is still wrong" if lost else "now declares another wrong shape"
+    if _has_wrong_shape(old, right_shape) and not _has_wrong_shape(new, right_shape):
+        return "now gives the right shape, but wrong values"
     if old.shape != new.shape:
-        return f"gives wrong values{because}"
-    return f"now gives {'another dtype' if old.dtype != new.dtype else 'other wrong values'}{because}"
+        return "now gives another shape"
+    if old.dtype != new.dtype and not old.right_values:
+        return "now gives another dtype"
+    if fresh := [cause for cause in readings(new) if cause not in readings(old)]:
+        return f"now {sentence(fresh)}"
+    return "now gives wrong values" if old.right_values else "now gives other wrong values"
+
+
+def _beside_answer(entry: Entry, other: Entry) -> str:
+    """What the entry does wrong besides its numbers, and the other does not."""
+    faults = [cause.sentence for cause in read_causes(entry.facts) if cause.name not in other.facts]
+    declares = entry.inferred is not None and other.inferred is None
+    return " and ".join([*([INFERS_OTHER_SHAPE.sentence] if declares else []), *faults])
 
 
 def sides(
@@ -151,7 +167,7 @@ def sides(
 
     def side(entry: Entry, error: str = "") -> str:
         if entry.verdict in _WITHOUT_ANSWER:
-            return f"{_WITHOUT_ANSWER[entry.verdict]}{': ' + error.splitlines()[0][:200] if error else ''}"
+            return f"{_WITHOUT_ANSWER[entry.verdict]}{': ' + error.splitlines()[0] if error else ''}"
         if entry.verdict == "match" or entry.right_values:
             words = right or "as the reference"
         elif in_full or (entry.values is not None and not cell):

@@ -41,6 +41,15 @@ class Evidence(Part, frozen=True):
     """Set where the case alone looks right: the probe, or the circumstance, that exposed these cells."""
 
 
+class KeptOpset(Part, frozen=True):
+    """For a target that names no opset, and so was run at its baseline's."""
+
+    target: str
+    """As it would be written after `-t`."""
+    for_every_case: bool = False
+    """Also for those that have an opset of their own."""
+
+
 class Invocation(Part, frozen=True):
     """What a command was given, so that a report can say what to run next."""
 
@@ -49,6 +58,8 @@ class Invocation(Part, frozen=True):
     """As they were written after `-t`."""
     baseline: str = ""
     gradients: bool = False
+    kept_opsets: dict[str, KeptOpset] = {}
+    """By the target's name."""
 
 
 class Change(Record, frozen=True):
@@ -67,3 +78,11 @@ class Change(Record, frozen=True):
     """Each a few words or numbers, to stand side by side."""
     comment: str = ""
     """The reason that a person gave in the baseline."""
+    topic: str = ""
+    """The summary without its numbers, where it has some."""
+    error: str = ""
+    """What the framework raised. `new` has its first line."""
+    setting: str = ""
+    """For a change in what ran, such as `version` or `opset`. `old` and `new` are then its values."""
+    probe: str = ""
+    """The probe that shows the change, where the case's own numbers do not."""

@@ -47,9 +47,10 @@ REPORT = FileKind(
         r"^Measured on .*, on the |^Unverified[,:] ",
         r'\A\{\s+"source": "[^"]*",\s+"target": ',
         r"\A# The gate did not finish",
+        r"\A# (.* fails? the gate|Nothing changed|The comparison is incomplete)$",
     ),
 )
-"""In any format. A run's lists its targets with their devices, and a mapping page what it was measured on."""
+"""In any format. A run's lists its targets' devices, a gate's has its verdict, and a mapping page what it ran on."""
 
 
 def require_ours(path: Path, kind: FileKind) -> None:

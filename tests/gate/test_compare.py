@@ -23,9 +23,10 @@ from conformance.gate import compare
 from conformance.gate.baseline import ERRATIC, MATCH, Baseline, Entry, entry_of
 from conformance.gate.baseline_file import baseline_text
 from conformance.gate.repeats import Repeats
+from conformance.judge.run import require_comparisons
 from conformance.operators import resolve
 from conformance.results.changes import Evidence
-from conformance.results.records import ParameterRecord
+from conformance.results.records import ParameterRecord, Tensor
 from conformance.results.store import Results
 
 KEY = ("fw", "a", API)
@@ -160,18 +161,28 @@ def test_a_crash_that_gives_way_to_answers_that_vary_is_only_noted():
         (
             wrong_shape([1.0, 3.0, 5.0]),
             wrong_declaration(),
-            "now gives the right shape and values, but now declares another shape than it computes",
+            "now gives the right answer, but declares another shape than it computes",
         ),
         (wrong_shape([1.0, 3.0, 5.0]), result(), "now gives the right shape"),
-        (wrong_shape([1.0, 3.0, 5.0]), wrong_max(), "now gives the right shape, but gives wrong values"),
-        (wrong_shape([1.0, 3.0, 5.0]), wrong_shape([1.0]), "now gives another, wrong shape"),
-        (result(), wrong_shape([1.0]), "now gives a wrong shape"),
+        (wrong_shape([1.0, 3.0, 5.0]), wrong_max(), "now gives the right shape, but wrong values"),
+        (wrong_shape([1.0, 3.0, 5.0]), wrong_shape([1.0]), "now gives 1 output where there should be 2"),
+        (wrong_declaration(), wrong_shape([1.0, 3.0, 5.0]), "now gives 3 outputs where there should be 2"),
+        (result(), wrong_shape([1.0]), "now gives 1 output where there should be 2"),
+        (
+            result(),
+            replace(wrong_max(), output=Tensor([2, 1], "float32")),
+            "now gives the shape [2, 1] where it should be [2]",
+        ),
+        (result(), wrong_max(), "now gives wrong values"),
+        (result("rejected"), result(), "no longer raises"),
+        (wrong_declaration(), wrong_declaration([4]), "now declares another wrong shape"),
         (wrong_max(), wrong_max(dtype="float64"), "now gives another dtype"),
         (wrong_max(), wrong_max(8.0, "d2"), "now gives other wrong values"),
+        (wrong_max(causes=["modifies_input"]), wrong_max(), "no longer overwrites its input, but is still wrong"),
         (
             wrong_max(causes=["modifies_input"]),
             overwrites(),
-            "now gives the right values, but still overwrites its input",
+            "now gives the right answer, but still overwrites its input",
         ),
         (result("crash"), INVENTED, "no longer crashes, but returns numbers that are not in the input"),
     ],
@@ -268,8 +279,12 @@ def test_a_target_that_did_not_run_is_an_error_and_one_that_is_added_is_new():
     assert kinds(without, with_target) == [("new", True)]
 
 
-@pytest.mark.parametrize("verdict", ["rejected", "unsupported", "crash"])
-def test_a_target_that_gave_no_answer_compared_nothing(verdict):
+@pytest.mark.parametrize("verdict", ["rejected", "unsupported", "crash", "unstable"])
+def test_a_target_that_gave_no_answer_compared_nothing_in_a_gate_or_in_a_run(verdict):
+    answer = result(verdict, values=[1.0] if verdict == "unstable" else None)
+    require_comparisons(run(answer, result(case="b")), ["fw"], {"fw"})
+    with pytest.raises(RunError, match="no value was compared for fw"):
+        require_comparisons(run(answer), ["fw"], {"fw"})
     compare.require_compared(run(result(verdict), result(case="b")))
     with pytest.raises(RunError, match="nothing was compared on fw"):
         compare.require_compared(run(result(verdict)))

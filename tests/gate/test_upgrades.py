@@ -1,6 +1,7 @@
 """The gate on real frameworks. The Makefile builds the old environments from tests/environments."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -28,7 +29,7 @@ def upgrade(folder, name, old, *settings):
 
 
 def test_upgrading_onnxruntime_reports_its_four_changes_as_the_manual_shows(tmp_path):
-    printed, changes = upgrade(tmp_path, "onnxruntime", "1.17", "opset=19")
+    printed, changes = upgrade(tmp_path, "onnxruntime", "1.17")
     by_case = {change["case"]: change for change in changes if "case" in change}
     assert {case: change["kind"] for case, change in by_case.items()} == {
         "ceil-average": "fixed",
@@ -42,6 +43,40 @@ def test_upgrading_onnxruntime_reports_its_four_changes_as_the_manual_shows(tmp_
     excerpt = re.findall(r"```text\n(.*?)```", MANUAL, re.DOTALL)[-1]
     for piece in re.split(r"\.\.\.|\n\n", excerpt):
         assert " ".join(piece.split()) in " ".join(printed.split())
+    assert "-k same-subsample -t onnxruntime:opset=20" in printed
+
+
+GLOBAL_NORM = """
+- {id: norm, call: "onnx.GlobalLpPool(x)", input: {values: [[[3, 4]]]}}
+- {id: own, opset: 12, call: "onnx.MaxPool(x, kernel_shape=[2])", input: {values: [[[3, 4]]]}}
+"""
+
+
+@pytest.mark.accept
+def test_an_upgrade_is_checked_and_accepted_at_the_baselines_opset_unless_the_target_names_one(tmp_path):
+    """ONNX Runtime has no kernel for GlobalLpPool from opset 22 on."""
+    (tmp_path / "cases.yaml").write_text(GLOBAL_NORM)
+    gate, python = (
+        (tmp_path / "cases.yaml", "--baseline", tmp_path / "b.toml"),
+        ROOT / ".venv-onnxruntime-1.17/bin/python",
+    )
+    assert conformance("baseline", *gate, "-t", f"onnxruntime:python={python}").returncode == 0
+    done = conformance("check", *gate, "-t", "onnxruntime", "--out", tmp_path / "out")
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"\nonnxruntime 1\.17\.3 to [\d.]+, both at opset 20\n", done.stdout)
+    done = conformance("check", *gate, "-t", "onnxruntime:opset=22", "--out", tmp_path / "out")
+    assert done.returncode == 1 and ", opset 20 to 22\n" in done.stdout
+    assert "go back to onnxruntime 1.17.3 and opset 20" in done.stdout
+    assert conformance("baseline", *gate, "-t", "onnxruntime").returncode == 0
+    assert "onnxruntime.opset = 20\n" in (tmp_path / "b.toml").read_text()
+
+
+@pytest.mark.accept
+def test_the_port_that_a_failed_gate_advises_keeps_the_old_numbers(tmp_path):
+    printed, _ = upgrade(tmp_path, "onnxruntime", "1.17")
+    command = re.search(r"conformance (port .*)", printed)[1].replace("OLD", str(ROOT / ".venv-onnxruntime-1.17"))
+    done = conformance(*shlex.split(command))
+    assert done.returncode == 0 and "1 of 1 layer verified" in done.stdout, done.stdout + done.stderr
 
 
 @pytest.mark.accept

@@ -1,6 +1,7 @@
 """Each step of a route is given a fault in turn, through the plug-in in toy/."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -156,7 +157,7 @@ def test_the_gate_fails_a_regression_and_names_its_step(tmp_path, baseline):
 def test_the_gate_fails_when_a_route_follows_its_framework_to_another_answer(tmp_path, baseline):
     status, [(kind, summary)] = check(tmp_path, baseline, FAKE_FAULT="ignores_ceil")
     assert (status, kind) == (1, "changed")
-    assert summary.startswith("still follows its framework, which now gives a wrong shape")
+    assert re.match(r"still follows its framework, which now gives \d+ outputs? where there should be \d+", summary)
     conformance(tmp_path, "baseline", "cases.yaml", "--baseline", "new.toml", ROUTE, FAKE_FAULT="ignores_ceil")
     assert check(tmp_path, tmp_path / "new.toml", FAKE_FAULT="ignores_ceil") == (0, [])
 

@@ -73,7 +73,8 @@ def opset() -> int:
     newest = next(filter(_can_load, range(onnx.defs.onnx_opset_version(), _OLDEST_OPSET - 1, -1)), None)
     if newest is None:
         raise RuntimeError(f"{versions} loads no model at any opset")
-    chosen: int = OPTIONS["opset"] or (newest if OPTIONS["device"] == "cpu" else _best_on_gpu(newest))
+    asked = OPTIONS["opset"] or min(OPTIONS["default_opset"] or 0, newest)
+    chosen: int = asked or (newest if OPTIONS["device"] == "cpu" else _best_on_gpu(newest))
     if not _OLDEST_OPSET <= chosen <= newest:
         raise ValueError(f"{versions} runs opsets {_OLDEST_OPSET} to {newest}, not {chosen}")
     return chosen

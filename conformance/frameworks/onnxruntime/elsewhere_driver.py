@@ -14,7 +14,7 @@ _SCHEMAS = runpy.run_path(str(Path(__file__).with_name("schemas.py")))
 
 def opset() -> int:
     newest: int = onnx.defs.onnx_opset_version()
-    chosen: int = OPTIONS["opset"] or newest
+    chosen: int = OPTIONS["opset"] or min(OPTIONS["default_opset"] or newest, newest)
     if chosen > newest:
         raise ValueError(f"onnx {onnx.__version__} knows opsets up to {newest}, not {chosen}")
     return chosen
