@@ -54,9 +54,11 @@ def require_compared(run: Results) -> None:
 
 def idle(run: Results) -> list[Change]:
     """A change that always fails for each target without an answer, as refusals say nothing about its numbers."""
+    # A baseline keeps no numbers of an answer that varies.
+    answered = {r.target for r in run.compared if r.verdict != "unstable" or r.passed_its_own_input}
     tried = {r.target for r in run.results if r.verdict != "unsupported"}
     names = {*run.targets, *(name for one in run.runs for name in one.targets)} - {REFERENCE} or {REFERENCE}
-    silent = names - (run.compared_targets if run.comparable_cases else tried)
+    silent = names - (answered if run.comparable_cases else tried)
     return [_change("missing", name, "nothing was compared") for name in sorted(silent)]
 
 

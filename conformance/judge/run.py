@@ -179,8 +179,8 @@ def smallest_example(judge: Judge, case: Case, result: Result) -> Example | None
 
 def require_comparisons(results: Results, targets: list[str], required: set[str]) -> None:
     """Comparing nothing is a failure: for each `required` target, and for the others as a whole."""
-    compared = results.compared_targets
+    compared = {result.target for result in results.compared}
     idle = [name for name in targets if name not in compared]
     blamed = [name for name in idle if name in required or idle == targets]
     if results.comparable_cases and blamed:
-        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave a steady answer there")
+        raise RunError(f"no value was compared for {', '.join(blamed)}: no valid case gave an answer there")

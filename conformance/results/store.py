@@ -82,11 +82,11 @@ class Results:
         return {case.id for case in self.cases.values() if not (case.invalid or case.conventions)}
 
     @property
-    def compared_targets(self) -> set[str]:
-        """Those that gave steady numbers for such a case. A refusal, a crash or garbage says nothing about them."""
+    def compared(self) -> list[Result]:
+        """The results that gave numbers for such a case. A refusal or a crash says nothing about a target's."""
         cases = self.comparable_cases
-        steady = (one for one in self.results if one.verdict in ("match", "differs") or one.passed_its_own_input)
-        return {result.target for result in steady if result.case in cases}
+        answers = (r for r in self.results if r.verdict in ("match", "differs") or r.output or r.passed_its_own_input)
+        return [result for result in answers if result.case in cases]
 
     @property
     def left_out(self) -> list[str]:

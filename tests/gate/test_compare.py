@@ -279,12 +279,18 @@ def test_a_target_that_did_not_run_is_an_error_and_one_that_is_added_is_new():
     assert kinds(without, with_target) == [("new", True)]
 
 
-@pytest.mark.parametrize("verdict", ["rejected", "unsupported", "crash", "unstable"])
-def test_a_target_that_gave_no_answer_compared_nothing_in_a_gate_or_in_a_run(verdict):
-    answer = result(verdict, values=[1.0] if verdict == "unstable" else None)
-    require_comparisons(run(answer, result(case="b")), ["fw"], {"fw"})
+def test_an_answer_that_varies_is_a_finding_for_a_run_but_gives_a_gate_no_numbers_to_hold():
+    varying = run(result("unstable", values=[1.0]))
+    require_comparisons(varying, ["fw"], {"fw"})
+    with pytest.raises(RunError, match="nothing was compared on fw"):
+        compare.require_compared(varying)
+
+
+@pytest.mark.parametrize("verdict", ["rejected", "unsupported", "crash"])
+def test_a_target_that_gave_no_answer_compared_nothing(verdict):
+    require_comparisons(run(result(verdict), result(case="b")), ["fw"], {"fw"})
     with pytest.raises(RunError, match="no value was compared for fw"):
-        require_comparisons(run(answer), ["fw"], {"fw"})
+        require_comparisons(run(result(verdict)), ["fw"], {"fw"})
     compare.require_compared(run(result(verdict), result(case="b")))
     with pytest.raises(RunError, match="nothing was compared on fw"):
         compare.require_compared(run(result(verdict)))
