@@ -59,7 +59,7 @@ def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, o
     headings = [
         [list(map(at, d.weights)), [at(_heading(groups[name])) for name in d.weights]] for d in view.differences
     ]
-    words = [text.line(string, 600) for string in strings]
+    words = [text.line(string) for string in strings]
     return {"strings": words, "cases": cases, "findings": headings, "results": rows}
 
 
@@ -79,7 +79,8 @@ def spelt(case: CaseRecord) -> str:
     params = ", ".join(f"{name}={value}" for name, value in case.params.items())
     others = "".join(f", {key} {value}" for key, value in case.input.items() if key not in _DEFAULT_INPUT)
     invalid = f". Invalid: {case.invalid}" if case.invalid else ""
-    return f"{case.op}({params}) on {grids.described(given)}{others}{invalid}"
+    gradient = f"the gradient of the {case.wrt} of " if case.is_gradient else ""
+    return f"{gradient}{case.op}({params}) on {grids.described(given)}{others}{invalid}"
 
 
 def numbers(tensor: Tensor) -> str:

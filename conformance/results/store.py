@@ -77,6 +77,18 @@ class Results:
         return [name for name in names if name != REFERENCE]
 
     @property
+    def comparable_cases(self) -> set[str]:
+        """The ids of those that have numbers for a target to give. One that names conventions is the reference's."""
+        return {case.id for case in self.cases.values() if not (case.invalid or case.conventions)}
+
+    @property
+    def compared(self) -> list[Result]:
+        """The results that gave numbers for such a case. A refusal or a crash says nothing about a target's."""
+        cases = self.comparable_cases
+        answers = (r for r in self.results if r.verdict in ("match", "differs") or r.output or r.passed_its_own_input)
+        return [result for result in answers if result.case in cases]
+
+    @property
     def left_out(self) -> list[str]:
         return list(dict.fromkeys(sentence for run in self.runs for sentence in run.left_out))
 
