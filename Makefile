@@ -30,10 +30,9 @@ accept: programs bytecode lowest .venv-actionlint/.ready \
 		.venv-onnxruntime-1.17/.ready .venv-paddle-2.6/.ready .venv-tensorflow-2.15/.ready
 	$(BIN)/python tools/tie_rules.py --check
 	$(BIN)/python benchmarks/capture_overhead.py
-	$(BIN)/python benchmarks/resnet_convolutions.py
 	$(BIN)/python benchmarks/compare_cost.py
 	$(BIN)/conformance bench
-	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/growth.py
 	$(BIN)/pytest -n 2 --dist loadgroup -m accept -rP $(SWEEP_TESTS)
 	$(BIN)/pytest -n 2 --dist worksteal -m "accept and not gpu" --ignore $(SWEEP_TESTS)
 

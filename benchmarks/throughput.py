@@ -1,83 +1,80 @@
-"""Whole runs, from start to report: `throughput.py [tiny] [scale] [library]`, by default all three."""
+"""Whole commands, beside the same ones of an earlier revision: `throughput.py REVISION [JOB]...`, by default all."""
 
 import contextlib
-import itertools
-import json
-import random
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
+from jobs import ROOT, conformance, python, tiny_cases
 
+TINY_CASES = 5000
+IMPORTS = ("tensorflow", "mindspore", "paddle", "torch", "jax, flax.linen, flax.nnx", "tvm.relax", "onnxruntime")
+RESNET = "import torch, real_nets; real_nets.resnet18()(torch.ones(1, 3, 224, 224))"
+SPOILING = """
+import torch.nn.functional as F
 
-class Run(NamedTuple):
-    seconds: float
-    main_gib: float
-    worker_gib: float
-    """The largest resident sizes seen."""
-
-
-def timed_run(*arguments: str) -> Run:
-    started, main, worker = time.monotonic(), 0, 0
-    with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "conformance", "run", "--out", out, *arguments]
-        run = psutil.Popen(command, stdout=subprocess.DEVNULL)
-        while run.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                main = max(main, run.memory_info().rss)
-                worker = max([worker, *(child.memory_info().rss for child in run.children(recursive=True))])
-            time.sleep(0.2)
-        seconds = time.monotonic() - started
-    if run.returncode:
-        sys.exit(f"{' '.join(command)} exited with {run.returncode}")
-    return Run(seconds, main / 2**30, worker / 2**30)
+for name in ("conv2d", "max_pool2d", "adaptive_avg_pool2d"):
+    setattr(F, name, lambda *args, right=getattr(F, name), **keywords: right(*args, **keywords) * 1.01)
+"""
 
 
-def tiny_cases(geometries: int, inputs: int) -> str:
-    sizes, kernels, strides = range(4, 14), ([2, 2], [2, 3], [3, 2], [3, 3]), (1, 2, 3, [1, 2], [2, 1], [1, 3], [3, 1])
-    every = list(itertools.product(("max_pool", "avg_pool"), sizes, sizes, kernels, strides, (0, 1), (False, True)))
-    chosen = random.Random(0).sample(every, geometries)
-    cases = [
-        {
-            "id": str(number),
-            "op": op,
-            "input": {"shape": [1, 1, height, width], "seed": number},
-            "params": {"kernel": kernel, "stride": stride, "padding": padding, "ceil_mode": ceil_mode},
-        }
-        for number, (op, height, width, kernel, stride, padding, ceil_mode) in enumerate(chosen * inputs)
-    ]
-    return json.dumps(cases)
+def beside(name: str, earlier: Path, job: Callable[[Path], float]) -> float:
+    """`job` is given the folder that holds the package."""
+    before, now = job(earlier), job(ROOT)
+    print(f"{name}: {now:.1f} s, which is {now / before:.2f} of the earlier {before:.1f} s")
+    return now
 
 
-def tiny_run(count: int, geometries: int) -> Run:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tiny.json")
-        path.write_text(tiny_cases(geometries, count // geometries))
-        run = timed_run(str(path), "-t", "torch")
-    print(f"{count:,} tiny cases of {geometries:,} geometries, reference and torch: {count / run.seconds:.0f} a second")
-    return run
+def library(earlier: Path) -> None:
+    beside("Its built-in cases", earlier, lambda package: conformance("run", earlier / "cases", package=package))
 
 
-def tiny() -> None:
-    for geometries in (100, 20_000):
-        tiny_run(20_000, geometries)
+def tiny(earlier: Path) -> None:
+    Path("tiny.json").write_text(tiny_cases(TINY_CASES))
+    name = f"{TINY_CASES:,} tiny cases of distinct geometries, on PyTorch"
+    beside(name, earlier, lambda package: conformance("run", "tiny.json", "-t", "torch", package=package))
 
 
-def scale() -> None:
-    small, large = tiny_run(10_000, 100), tiny_run(100_000, 100)
-    print(f"Ten times the cases: {large.seconds / small.seconds:.1f} times the time, and {large.main_gib:.1f} GiB")
+def port(earlier: Path) -> None:
+    python("-c", "import keras; keras.applications.MobileNetV2(weights=None).save('mobilenet.keras')")
+    conformance("import", "mobilenet.keras", "--out", "mobilenet.yaml", package=earlier)
+    command = "port", "mobilenet.yaml", "--to", "torch"
+    beside("Porting MobileNetV2 from Keras to PyTorch", earlier, lambda package: conformance(*command, package=package))
+    command = "port", "torch.nn.Conv2d(32, 64, 3, padding=1, groups=4)", "--shape", "1,32,28,28", "--to", "keras"
+    beside("Porting a grouped convolution to Keras", earlier, lambda package: conformance(*command, package=package))
 
 
-def library() -> None:
-    run = timed_run()
-    print(f"The built-in cases on every framework: {run.seconds:.0f} s, and {run.worker_gib:.1f} GiB in one worker")
+def starting(earlier: Path) -> None:
+    print(f"The slowest import: {max(python('-c', f'import {modules}') for modules in IMPORTS):.1f} s")
+    for command in (["map", "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"], ["doctor"]):
+        beside(" ".join(command), earlier, lambda package, own=command: conformance(*own, package=package))
+
+
+def gate(_: Path) -> None:
+    """The failing one runs on a PyTorch whose every layer is off by a hundredth."""
+    conformance("capture", "--out", "resnet.yaml", "--", sys.executable, "-c", RESNET)
+    Path("sitecustomize.py").write_text(SPOILING)
+    Path("spoilt").write_text(f'#!/bin/sh\nPYTHONPATH="{Path.cwd()}" exec "{sys.executable}" "$@"\n')
+    Path("spoilt").chmod(0o755)
+    conformance("baseline", "resnet.yaml", "-t", "torch")
+    passing = conformance("check", "resnet.yaml", "-t", "torch")
+    failing = conformance("check", "resnet.yaml", "-t", "torch:python=./spoilt", exits=1)
+    print(f"A gate that fails on all of ResNet-18: {failing:.1f} s, {failing / passing:.1f} times a passing one")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tiny, scale, library)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    jobs = {job.__name__: job for job in (tiny, port, starting, gate, library)}
+    revision, *names = sys.argv[1:]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        checkout = Path(folder, "earlier")
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, checkout], check=True)
+        subprocess.run(["git", "-C", checkout, "checkout", "--quiet", revision], check=True)
+        python("-m", "compileall", checkout / "conformance", ROOT / "conformance")
+        # Each version compiles its kernels once, and that is not what is timed.
+        Path("few.json").write_text(tiny_cases(20))
+        for package in (checkout, ROOT):
+            conformance("run", "few.json", "-t", "reference", package=package)
+        for name in names or jobs:
+            jobs[name](checkout)

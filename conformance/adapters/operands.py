@@ -109,3 +109,5 @@ class Loading:
     """Gives it the bias `b`. Only run where it has one."""
     traced: "Loading | None" = None
     """The same in a way that a gradient can follow back to `w` and `b`. Without it, those gradients are unsupported."""
+    building: str = "{}"
+    """Goes around the expression that builds the layer, to spare it drawing weights that are replaced at once."""

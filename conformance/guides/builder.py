@@ -19,6 +19,7 @@ from conformance.programs import catalog
 from conformance.workers.starting import session_for
 from conformance.workers.supervisor import DEFAULT_TIMEOUT
 from conformance.workers.targets import Target, choose_targets, parse_target
+from conformance.workers.together import start_together
 
 Progress = Callable[[str, int, int], None]
 """Is told a name, how many are done, and how many there are."""
@@ -28,6 +29,7 @@ def mapping(source: str, target: str, *, targets: Sequence[str] = (), timeout: f
     """The page for two APIs. `targets` are spelt as for `-t`."""
     sides = catalog.find_api(source), catalog.find_api(target)
     with GuideBuilder(choose_targets(targets), timeout) as builder:
+        builder.start_all(sides)
         return builder.page(*(builder.measured(*side) for side in sides))
 
 
@@ -56,6 +58,11 @@ class GuideBuilder(contextlib.ExitStack):
 
     def __enter__(self) -> Self:
         return self
+
+    def start_all(self, sides: Sequence[tuple[Framework, Api]]) -> None:
+        """Starts at once all that a page on these APIs will need."""
+        own = [(target, api) for framework, api in sides if (target := self._target(framework, api))]
+        self._start([one for target, api in own for one in (target, *_other_environments(target, api))])
 
     def measured(self, framework: Framework, api: Api) -> MeasuredApi:
         if api not in self._measured:
@@ -90,22 +97,36 @@ class GuideBuilder(contextlib.ExitStack):
             return _in_mode(target, next(mode for mode in framework.modes if mode in api.modes))
         return target
 
+    def _start(self, targets: Sequence[Target]) -> None:
+        sessions = {target: session_for(target, self._timeout) for target in targets if target not in self._runs}
+        start_together(list(sessions.values()))
+        for target, session in sessions.items():
+            self.callback(session.close)
+            self._runs[target] = Runs(session)
+
     def _started(self, target: Target) -> Runs:
-        if target not in self._runs:
-            self._runs[target] = Runs(self.enter_context(session_for(target, self._timeout)))
+        self._start([target])
         return self._runs[target]
 
     def _variants(self, side: MeasuredApi) -> list[Runs]:
-        """The side's framework in each mode that differs from its own by environment variables alone."""
-        target, own = side.runs.session.target, side.runs.session.dialect
-        modes = (mode for mode in side.framework.modes if side.api.modes is None or mode in side.api.modes)
-        others = ((one, side.framework.dialect(one.options)) for one in (_in_mode(target, mode) for mode in modes))
-        return [
-            self._started(one)
-            for one, dialect in others
-            if dialect.environment != own.environment
-            and (dialect.imports, dialect.decorator) == (own.imports, own.decorator)
-        ]
+        return list(map(self._started, _other_environments(side.runs.session.target, side.api)))
+
+
+def _other_environments(target: Target, api: Api) -> list[Target]:
+    """The target in each mode that differs from its own by environment variables alone."""
+    framework = target.framework
+    modes = (mode for mode in framework.modes if api.modes is None or mode in api.modes)
+    try:
+        own = framework.dialect(target.options)
+    except ValueError:  # Starting it reports options that do not go together.
+        return []
+    others = ((one, framework.dialect(one.options)) for one in (_in_mode(target, mode) for mode in modes))
+    return [
+        one
+        for one, dialect in others
+        if dialect.environment != own.environment
+        and (dialect.imports, dialect.decorator) == (own.imports, own.decorator)
+    ]
 
 
 def _in_mode(target: Target, mode: str) -> Target:

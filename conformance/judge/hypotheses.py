@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from conformance.comparing.answers import agrees, blocks, same_shape
+from conformance.comparing.answers import agrees, blocks, identical, same_shape
 from conformance.comparing.bounds import STANDARD, Allowance, is_exact
 from conformance.core.convention import Convention
 from conformance.core.dtypes import Array, Shape, unit_roundoff
@@ -229,6 +230,9 @@ def invents_values(problem: Problem, values: Array) -> bool:
     if problem.operator.constants is None or problem.operation.rounds or problem.is_gradient or problem.quantized:
         return False
     x, constants = problem.x, problem.operator.constants(problem.operation, problem.dtype)
+    with suppress(InvalidCase):
+        if identical(Output(problem.answer().values), Output(values)):  # Far quicker than looking each number up.
+            return False
     with np.errstate(all="ignore"):
         known = [np.asarray(x).ravel(), *(np.array([number]).astype(x.dtype) for number in constants)]
         allowed = np.unique(np.concatenate(known).astype(values.dtype).astype("float64"))

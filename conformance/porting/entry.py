@@ -14,7 +14,7 @@ from conformance.porting.layouts import read_layout
 from conformance.porting.model import Wishes, port_case, port_cases, source_of
 from conformance.porting.module import module
 from conformance.porting.records import ModelPortRecord, PortRecord
-from conformance.porting.sessions import choose_destination, started
+from conformance.porting.sessions import choose_destination, for_a_model, started
 from conformance.programs import catalog
 from conformance.workers.supervisor import DEFAULT_TIMEOUT
 
@@ -72,9 +72,9 @@ def port_file(
         # A model's layers are in its file one by one too, and only an export is known to fuse them.
         cases = [case for case in cases if not (case.links and case.places)] or cases
     origins = destination.origins(dict.fromkeys(filter(None, map(source_of, cases))))
-    with started(origins, target, timeout, plain_origins=False) as sessions:
-        ported = []
-        for one in port_cases(cases, sessions, Wishes(sizes, layout, package, layer=True, gradients=gradients)):
-            ported.append(one)
-            progress(target.name, len(ported), len(cases))
-        return ModelPortRecord([port for port, _ in ported], module(sessions.target, ported, left_out), left_out)
+    workers, wishes = (
+        for_a_model(origins, target, timeout, len(cases)),
+        Wishes(sizes, layout, package, layer=True, gradients=gradients),
+    )
+    ported = port_cases(cases, workers, wishes, lambda done: progress(target.name, done, len(cases)))
+    return ModelPortRecord([port for port, _ in ported], module(workers[0].target, ported, left_out), left_out)

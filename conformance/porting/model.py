@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from msgspec import structs
 
@@ -20,6 +21,7 @@ from conformance.porting.sessions import PortSessions, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.written import Written
 from conformance.programs import catalog
+from conformance.workers.together import in_parallel
 
 _LARGE_CELLS, _SMALL_BATCH = 1 << 16, 1
 
@@ -72,21 +74,35 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
 
 
 def port_cases(
-    cases: Sequence[Case], sessions: PortSessions, wishes: Wishes
-) -> Iterator[tuple[CasePort, Written | None]]:
-    """A case that cannot be ported is not verified, and stops no other."""
+    cases: Sequence[Case], workers: Sequence[PortSessions], wishes: Wishes, progress: Callable[[int], None]
+) -> list[tuple[CasePort, Written | None]]:
+    """Starts the workers, shares the cases out among them, and closes them. `progress` is told how many are done."""
     layouts = Counter(case.operation.layout for case in cases if case.operation and case.operation.has_channels)
     usual = next(iter(layouts)) if len(layouts) == 1 else None
-    for case in cases:
-        try:
-            found = port_case(_lightened(_portable(case)), sessions, wishes, usual)
-        except BadInput as error:
-            found = Found(_refused(case, sessions, str(error)), None)
-        fields = structs.asdict(found.port)
-        fields["notes"] = [*([case.note] if case.note and not case.lacks else []), *found.port.notes]
-        fields["lacks"] = case.lacks
-        fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
-        yield CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
+    ported: dict[int, tuple[CasePort, Written | None]] = {}
+
+    def work(first: int, sessions: PortSessions) -> None:
+        for number in range(first, len(cases), len(workers)):
+            ported[number] = _port_layer(cases[number], sessions, wishes, usual)
+            progress(len(ported))
+
+    in_parallel([(sessions, partial(work, first, sessions)) for first, sessions in enumerate(workers)], len(workers))
+    return [ported[number] for number in range(len(cases))]
+
+
+def _port_layer(
+    case: Case, sessions: PortSessions, wishes: Wishes, usual: str | None
+) -> tuple[CasePort, Written | None]:
+    """A case that cannot be ported is not verified, and stops no other."""
+    try:
+        found = port_case(_lightened(_portable(case)), sessions, wishes, usual)
+    except BadInput as error:
+        found = Found(_refused(case, sessions, str(error)), None)
+    fields = structs.asdict(found.port)
+    fields["notes"] = [*([case.note] if case.note and not case.lacks else []), *found.port.notes]
+    fields["lacks"] = case.lacks
+    fields["shape"] = [*case.input.shape[:1], *found.port.shape[1:]]
+    return CasePort(**fields, case=case.id, origin=list(case.places), layers=list(case.layers)), found.written
 
 
 def _portable(case: Case) -> Case:

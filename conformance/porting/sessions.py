@@ -6,12 +6,16 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from conformance.adapters.framework import Dialect, Framework, Options
+from conformance.core.machine import cores
 from conformance.programs import catalog
 from conformance.workers.routed import RoutedSession
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for
+from conformance.workers.supervisor import DEFAULT_TIMEOUT
 from conformance.workers.targets import Target, choose_targets, parse_target
 from conformance.workers.together import start_together
+
+_CASES_EACH, _MOST_COPIES = 8, 4
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,20 @@ class PortSessions:
     target: Session
     unprepared: Mapping[Session, Session]
     """For a side that the harness prepares: a session without that, as users' own programs run."""
+    timeout: float = DEFAULT_TIMEOUT
+    owned: Sequence[Session] = ()
+    """Those that start and end with it."""
+
+    def start(self) -> None:
+        start_together(self.owned)
+
+    def abort(self) -> None:
+        for session in self.owned:
+            session.abort()
+
+    def close(self) -> None:
+        for session in self.owned:
+            session.close()
 
 
 def _framework_and_package(to: str) -> tuple[str, str]:
@@ -102,11 +120,7 @@ def unprepared(target: Target) -> Target | None:
     return None
 
 
-@contextlib.contextmanager
-def started(
-    origins: Sequence[Target], target: Target, timeout: float, *, plain_origins: bool = True
-) -> Iterator[PortSessions]:
-    """Starts every session in parallel. Without `plain_origins`, the sources get no unprepared session."""
+def _sessions(origins: Sequence[Target], target: Target, timeout: float, *, plain_origins: bool) -> PortSessions:
     sessions = {one: session_for(one, timeout) for one in (target, *origins)}
     also_unprepared = [one for one in (sessions if plain_origins else [target]) if not one.exporter]
     borrowed: dict[Target, Session] = {}
@@ -115,9 +129,23 @@ def started(
     every = [session for one, session in sessions.items() if one not in borrowed]
     sessions |= borrowed
     plain = {sessions[one]: session_for(other, timeout) for one in also_unprepared if (other := unprepared(one))}
-    every += plain.values()
-    start_together(every)
-    with contextlib.ExitStack() as stack:
-        for session in every:
-            stack.callback(session.close)
-        yield PortSessions({one.framework.name: sessions[one] for one in origins}, sessions[target], plain)
+    by_name = {one.framework.name: sessions[one] for one in origins}
+    return PortSessions(by_name, sessions[target], plain, timeout, [*every, *plain.values()])
+
+
+def for_a_model(origins: Sequence[Target], target: Target, timeout: float, cases: int) -> list[PortSessions]:
+    """Not yet started. Many cases are worth importing the frameworks again for, to port them side by side."""
+    is_cheap = not target.exporter and all(one.options.device == "cpu" for one in (target, *origins))
+    copies = max(min(cores(), cases // _CASES_EACH, _MOST_COPIES), 1) if is_cheap else 1
+    return [_sessions(origins, target, timeout, plain_origins=False) for _ in range(copies)]
+
+
+@contextlib.contextmanager
+def started(
+    origins: Sequence[Target], target: Target, timeout: float, *, plain_origins: bool = True
+) -> Iterator[PortSessions]:
+    """Without `plain_origins`, the sources get no unprepared session."""
+    sessions = _sessions(origins, target, timeout, plain_origins=plain_origins)
+    sessions.start()
+    with contextlib.closing(sessions):
+        yield sessions

@@ -75,9 +75,10 @@ class Printer:
 
     def building(self, call: Call, *, traced: bool = False) -> list[Statement]:
         """Builds the call's layer, and gives it any weights."""
-        api, built = self.framework.by_name[call.api], Statement(LAYER, self.expression(replace(call, applied=None)))
+        api, layer = self.framework.by_name[call.api], self.expression(replace(call, applied=None))
         if (loading := api.loading and (api.loading.traced if traced else api.loading)) is None:
-            return [built]
+            return [Statement(LAYER, layer)]
+        built = Statement(LAYER, loading.building.format(layer))
         lines = [*loading.weights.splitlines(), *(loading.bias.splitlines() if api.has_bias(call) else [])]
         return [built, *(Statement("", line) for line in lines)]
 

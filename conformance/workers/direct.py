@@ -1,6 +1,7 @@
 """A session that runs each program in its framework's own worker."""
 
 import re
+import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 from conformance.core.dtypes import Array, dtype_name, numpy_dtype
 from conformance.core.errors import RunError
 from conformance.core.problem import Output
+from conformance.workers.patience import Patience
 from conformance.workers.replies import History, Refusal, Reply, Request
 from conformance.workers.session import Session
 from conformance.workers.supervisor import START_TIMEOUT, Death, Message, Supervisor, printed_by
@@ -49,6 +51,7 @@ class DirectSession(Session):
         self._sent: deque[_Ticket] = deque()
         """Replies come in order, so a crash belongs to the first of these."""
         self._history, self._child = History(), 0
+        self._patience = Patience(self.timeout)
         self._known_good: Request | None = None
         """On a GPU, the smallest call that has given an output."""
 
@@ -62,9 +65,11 @@ class DirectSession(Session):
             self.refresh()
         self._collect()
         ticket = self._ticket(request)
-        self._send([ticket])
-        self._collect()
-        assert ticket.reply
+        while ticket.reply is None:  # A wait that was cut short leaves it unsent, and a fresh child gets it.
+            if ticket in self._unsent:
+                self._unsent.remove(ticket)
+            self._send([ticket])
+            self._collect()
         return ticket.reply
 
     def run_all(self, requests: Sequence[Request]) -> Iterator[Reply]:
@@ -144,12 +149,26 @@ class DirectSession(Session):
             self._receive()
 
     def _receive(self) -> None:
-        ticket, received = self._sent.popleft(), self._supervisor.receive()
-        ticket.reply = Reply(death=received) if isinstance(received, Death) else self._reply(ticket.request, received)
+        ticket, is_first, started = self._sent[0], not self._history.count, time.monotonic()
+        # Where a fresh child costs an import, it is not worth a shorter wait.
+        seconds = self._patience.seconds(ticket.request, decides=is_first or not self.forks)
+        received = self._supervisor.receive(seconds)
+        if not isinstance(received, Death):
+            self._patience.answered(time.monotonic() - started)
+            ticket.reply = self._reply(self._sent.popleft().request, received)
+        elif received.verdict == "crash" or seconds == self.timeout or is_first:
+            ticket.reply = Reply(death=self._death(self._sent.popleft().request, received, seconds, is_first=is_first))
         self._follow_child()
 
+    def _death(self, request: Request, death: Death, seconds: float, *, is_first: bool) -> Death:
+        if death.verdict == "crash" or not is_first:
+            return death
+        self._patience.hung(request)
+        earlier = f", after another call of it gave none in {self.timeout:g} s" if seconds < self.timeout else ""
+        return Death("timeout", death.reason + earlier, is_confirmed=True)
+
     def _follow_child(self) -> None:
-        """What was sent to a child that has ended is sent again to the next."""
+        """What was sent to a child that has ended is sent again to the next, and so is a call that it was slow on."""
         if self._child != self._supervisor.children_ended:
             self._history, self._child = History(), self._supervisor.children_ended
             self._unsent.extendleft(reversed(self._sent))

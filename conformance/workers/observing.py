@@ -139,6 +139,8 @@ class Observer:
             # A child that an earlier call has broken refuses in words of its own, so known words need no fresh child.
             is_known = error_kind(seen.reason) in self._known_refusals
             return not is_known and expectation.standing(seen) is not Standing.EXPECTED
+        if seen.reply.death:
+            return not seen.reply.death.is_confirmed
         if seen.answer is None or seen.facts:
             return True
         standing = expectation.standing(seen)

@@ -29,6 +29,8 @@ class Death:
 
     verdict: Literal["crash", "timeout"]
     reason: str
+    is_confirmed: bool = False
+    """A hang as the first call of a fresh child. To ask again would only wait for it a second time."""
 
 
 class Supervisor:
@@ -75,14 +77,16 @@ class Supervisor:
         self._is_used = True
         send(self._open_channel, messages, seconds or self.timeout)
 
-    def receive(self) -> Message | Death:
-        """The reply to the oldest message that has none yet."""
+    def receive(self, seconds: float = 0) -> Message | Death:
+        """The reply to the oldest message that has none yet. `seconds` replaces the time that `send` allowed it."""
+        if seconds:
+            self._open_channel.socket.settimeout(seconds)
         try:
             reply = self._checked(receive(self._open_channel))
         except TimeoutError:
-            seconds = self._open_channel.socket.gettimeout()
+            waited = self._open_channel.socket.gettimeout()
             self._end_child()
-            return Death("timeout", f"no answer in {seconds:g} s")
+            return Death("timeout", f"no answer in {waited:g} s")
         except Died:
             if (status := self._end_child(died=True)) == -signal.SIGKILL:
                 raise RunError(f"{self.target.name}: the worker was killed, probably for lack of memory") from None

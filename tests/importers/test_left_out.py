@@ -1,8 +1,12 @@
 """What an ONNX file holds beside plain layers."""
 
+from unittest import mock
+
+import onnx
 import pytest
 
 from conformance.importers.cases import import_model
+from conformance.importers.onnx_shapes import scoped_graphs, with_shapes
 
 MEAN = "ReduceMean <keepdims = 0, axes = [-1, -2]>"
 POOL = "MaxPool <kernel_shape = [2, 2]>"
@@ -56,3 +60,16 @@ def test_widths_that_the_model_works_out_follow_the_size(listed):
     graph = f"g (float[1,1,n] x) => (y) <int64[3] two = {{1,1,2}}, int64[3] none = {{0,0,0}}> {{ {nodes} }}"
     [entry] = listed(graph, (1, 1, 5)).entries
     assert (entry["call"], entry["follows_size"]) == ("onnx.Pad(x, pads=[0, 0, 0, 0, 0, 1])", True)
+
+
+def test_the_whole_model_is_not_inferred_anew_for_each_computed_pad():
+    """Each pad adds one cell, and another if the length is odd, so its widths need the length that the one before gave."""
+    step = "s{0} = Shape(x{0}) r{0} = Mod(s{0}, two) p{0} = Concat <axis = 0> (one, r{0})"
+    step += " y{0} = Pad(x{0}, p{0}) x{1} = Relu(y{0})"
+    nodes = " ".join(step.format(number, number + 1) for number in range(30))
+    constants = "<int64[3] two = {1,1,2}, int64[3] one = {0,0,1}>"
+    model = onnx.parser.parse_model(f'<opset_import: ["" : 18]> g (float[1,1,4] x0) => (x30) {constants} {{ {nodes} }}')
+    with mock.patch.object(onnx.shape_inference, "infer_shapes", wraps=onnx.shape_inference.infer_shapes) as inferring:
+        (_, scope), *_ = scoped_graphs(with_shapes(model, {}, 18).graph)
+    assert scope.shapes["x30"] == (1, 1, 4 + 1 + 2 * 29)
+    assert inferring.call_count == 2

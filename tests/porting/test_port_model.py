@@ -36,7 +36,7 @@ def ported(sessions, tmp_path):
         (tmp_path / "layers.json").write_text(json.dumps({"version": 1, "cases": entries}))
         cases = load_cases([tmp_path / "layers.json"])
         sides = PortSessions({source_of(case).name: sessions(source_of(case).name) for case in cases}, sessions(to), {})
-        found = list(port_cases(cases, sides, Wishes(layer=True, **wishes)))
+        found = port_cases(cases, [sides], Wishes(layer=True, **wishes), lambda done: None)
         return [port for port, _ in found], module(sides.target, found)
 
     return run

@@ -11,10 +11,15 @@ from fakes.harness import COMMAND, ROOT, environment, records, run
 from shorthands import observe
 
 from conformance.adapters import Options
+from conformance.core.problem import Problem
+from conformance.judge.answers import observed
 from conformance.operators import resolve
 from conformance.programs.direct import direct_programs
+from conformance.workers import patience
+from conformance.workers.observing import Observer
 from conformance.workers.replies import Request
 from conformance.workers.starting import session_for
+from conformance.workers.supervisor import Death, Supervisor
 from conformance.workers.targets import Target
 
 FAKES = ROOT / "tests/fakes"
@@ -64,6 +69,37 @@ def test_a_fault_in_a_call_that_was_sent_ahead_costs_only_that_case(tmp_path):
     for fault in faults:
         verdicts = [results[case["id"], fault]["verdict"] for case in cases]
         assert verdicts == [VERDICTS[fault] if kernel == 3 else "match" for kernel in kernels], fault
+
+
+def test_a_hang_is_given_the_whole_timeout_once(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(FAKES)
+    monkeypatch.setenv("PYTHONPATH", str(FAKES))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(patience, "LEAST_SECONDS", 0.3)
+    monkeypatch.setattr(patience, "_SLOWEST_TIMES", 0)
+    fake, x = importlib.import_module("fake_adapter").FRAMEWORK, np.float32([[[1, 3, 2]]])
+    hanging, sound = (
+        next(
+            direct_programs(
+                fake.by_name["fakelib.max_pool1d"], resolve("max_pool", {"kernel": k}, 3), x.shape, "float32"
+            )
+        )
+        for k in (3, 2)
+    )
+    waits, receive = [], Supervisor.receive
+
+    def noting(supervisor, seconds=0):
+        reply = receive(supervisor, seconds)
+        waits.extend([seconds] if isinstance(reply, Death) else [])
+        return reply
+
+    monkeypatch.setattr(Supervisor, "receive", noting)
+    with session_for(Target("fake", fake, Options(mode="hang")), 3) as session:
+        observer = Observer(session)
+        seen = [observed(observer, one, Problem(one.meaning, {"x": x})) for one in (sound, hanging, hanging, sound)]
+    assert [one.outcome for one in seen] == ["answered", "timeout", "timeout", "answered"]
+    assert waits == [0.3, 3, 0.3]
+    assert seen[2].reason == "no answer in 0.3 s, after another call of it gave none in 3 s"
 
 
 def test_a_call_between_two_of_a_batch_takes_no_reply_from_it(monkeypatch):

@@ -41,7 +41,9 @@ _AS_PARAMETERS = {
     "linen": Loading(
         'layer = layer.bind({"params": {"kernel": w}})', 'layer = layer.bind({"params": {"kernel": w, "bias": b}})'
     ),
-    "nnx": Loading("layer.kernel = flax.nnx.Param(w)", "layer.bias = flax.nnx.Param(b)"),
+    "nnx": Loading(
+        "layer.kernel = flax.nnx.Param(w)", "layer.bias = flax.nnx.Param(b)", building="flax.nnx.eval_shape(lambda: {})"
+    ),
 }
 _LOADING = {module: replace(loading, traced=loading) for module, loading in _AS_PARAMETERS.items()}
 
