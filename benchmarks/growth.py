@@ -49,7 +49,7 @@ def importing(pads: int) -> float:
 
 def compare(layers: int) -> float:
     Path("stack.py").write_text(STACK.format(layers=layers))
-    return conformance("compare", "stack.py:model", "--via", "onnx", "--shape", "1,8,16,16")
+    return conformance("compare", "stack.py:model", "-t", "torch:route=onnx+onnxruntime", "--shape", "1,8,16,16")
 
 
 def verify(cases: int) -> float:
@@ -64,7 +64,7 @@ def run(cases: int) -> float:
 def report(cases: int) -> float:
     if not Path(f"run-{cases}").exists():
         run(cases)
-    return conformance("report", f"run-{cases}", "--out", f"report-{cases}")
+    return conformance("report", f"run-{cases}", "--out", "report.html")
 
 
 FEATURES = {

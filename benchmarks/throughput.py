@@ -58,9 +58,9 @@ def gate(_: Path) -> None:
     Path("sitecustomize.py").write_text(SPOILING)
     Path("spoilt").write_text(f'#!/bin/sh\nPYTHONPATH="{Path.cwd()}" exec "{sys.executable}" "$@"\n')
     Path("spoilt").chmod(0o755)
-    conformance("baseline", "resnet.yaml", "-t", "torch")
-    passing = conformance("check", "resnet.yaml", "-t", "torch")
-    failing = conformance("check", "resnet.yaml", "-t", "torch:python=./spoilt", exits=1)
+    conformance("baseline", "resnet.yaml", "--baseline", "baseline.json", "-t", "torch")
+    passing = conformance("check", "resnet.yaml", "--baseline", "baseline.json", "-t", "torch")
+    failing = conformance("check", "resnet.yaml", "--baseline", "baseline.json", "-t", "torch:python=./spoilt", exits=1)
     print(f"A gate that fails on all of ResNet-18: {failing:.1f} s, {failing / passing:.1f} times a passing one")
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -27,11 +28,18 @@ def guarded(x: np.ndarray, guard: int) -> np.ndarray:
     return inside
 
 
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    """Its calls keep the GIL: to let go of it takes longer than they do."""
+    libc = ctypes.PyDLL(None)
+    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    return libc
+
+
 @contextlib.contextmanager
 def littered(byte: int) -> Iterator[None]:
     """Within it, newly allocated memory holds this byte and not the zeros of a fresh page, as far as libc allows."""
-    libc = ctypes.CDLL(None)
-    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    libc = _libc()
     perturb = getattr(libc, "mallopt", lambda option, value: None)
     perturb(_M_PERTURB, byte ^ 0xFF)
     for size in _CACHED_SIZES:

@@ -116,7 +116,7 @@ def parse_target(text: str) -> Target:
 
 
 def _interpreter(path: str) -> str:
-    found = shutil.which(Path(path).expanduser())
+    found = shutil.which(os.path.expanduser(path))  # noqa: PTH111 (a Path drops the dot of ./python, and PATH is searched)
     if found is None:
         raise ValueError(f"there is no interpreter at {path}")
     # A virtual environment's interpreter is a link, which must not be resolved.

@@ -63,7 +63,7 @@ def test_widths_that_the_model_works_out_follow_the_size(listed):
 
 
 def test_the_whole_model_is_not_inferred_anew_for_each_computed_pad():
-    """Each pad adds one cell, and another if the length is odd, so its widths need the length that the one before gave."""
+    """Each pad adds one cell, and another if the length is odd, so it needs the length that the one before gave."""
     step = "s{0} = Shape(x{0}) r{0} = Mod(s{0}, two) p{0} = Concat <axis = 0> (one, r{0})"
     step += " y{0} = Pad(x{0}, p{0}) x{1} = Relu(y{0})"
     nodes = " ".join(step.format(number, number + 1) for number in range(30))

@@ -44,3 +44,9 @@ def test_a_project_file_that_is_not_text_is_named_with_the_cause(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     with pytest.raises(BadInput, match=r"pyproject\.toml: 'utf-8' codec can't decode byte 0xf6 in position 4"):
         choose_targets([])
+
+
+def test_an_interpreter_in_this_folder_is_not_taken_for_the_one_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "python3").touch(0o755)
+    assert parse_target("onnxruntime:python=./python3").python == str(tmp_path / "python3")
