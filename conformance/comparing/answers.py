@@ -20,6 +20,7 @@ from conformance.results.tensors import cell
 _BLOCK_CELLS = 1 << 20
 _SHOWN_CELLS = 16
 _SMALL_BYTES = 1 << 16
+_LARGE_CELLS, _FAR_OFF = 1 << 13, 2.0**-15
 _GOLDEN = 0.6180339887498949
 """Its multiples spread evenly, so that no two cells have the same weight."""
 
@@ -49,13 +50,16 @@ class Difference:
 
     def cells(self) -> Iterator[WrongCell]:
         """Those that are wrong among the cells that both shapes have, the values first."""
-        for part, block, wrong, bound in self._wrong_blocks():
-            for flat in np.flatnonzero(wrong):
-                at = np.unravel_index(flat, wrong.shape)
-                where = tuple(int(offset + piece.start) for offset, piece in zip(at, block, strict=True))
-                ours, theirs = (_number(getattr(output, part)[where]) for output in (self.expected, self.actual))
-                allowed = 0 if bound is None else cell(float(bound[at]))
-                yield WrongCell(list(where), cell(ours), cell(theirs), allowed, part)
+        for block in self._wrong_blocks():
+            yield from self._cells_of(*block)
+
+    def _cells_of(self, part: _Part, block: Block, wrong: Array, bound: Array | None) -> Iterator[WrongCell]:
+        for flat in np.flatnonzero(wrong):
+            at = np.unravel_index(flat, wrong.shape)
+            where = tuple(int(offset + piece.start) for offset, piece in zip(at, block, strict=True))
+            ours, theirs = (_number(getattr(output, part)[where]) for output in (self.expected, self.actual))
+            allowed = 0 if bound is None else cell(float(bound[at]))
+            yield WrongCell(list(where), cell(ours), cell(theirs), allowed, part)
 
     @cached_property
     def count(self) -> int:
@@ -76,9 +80,13 @@ class Difference:
         """What a result keeps of it."""
         problem, expected, actual = self.problem, self.expected.values, self.actual.values
         rounds = problem is not None and not is_exact(problem, actual.dtype.name)
+        count, shown = 0, list[WrongCell]()
+        for block in self._wrong_blocks():  # In one pass, as each works out the bounds anew.
+            count += int(block[2].sum())
+            shown += itertools.islice(self._cells_of(*block), _SHOWN_CELLS - len(shown))
         return Evidence(
-            self.count,
-            list(itertools.islice(self.cells(), _SHOWN_CELLS)),
+            count,
+            shown,
             digest=digest(self.actual),
             sums=[cell(number) for number in _sums(problem, expected, actual)] if problem and rounds else None,
             expected_shape=list(expected.shape) if self.in_shape else None,
@@ -97,7 +105,10 @@ def compare(
     """
     agree = same_shape(expected, actual) and (
         all(a is None or b is None or _same_bytes(a, b) for a, b in zip(expected, actual, strict=True))
-        or next(_wrong_blocks(problem, expected, actual, allowance), None) is None
+        or not any(
+            next(_wrong_blocks(problem, expected, actual, allowance, within), None)
+            for within in (*_worst_cell(expected.values, actual.values), None)
+        )
     )
     if agree and expected.values.dtype == actual.values.dtype:
         return None
@@ -125,15 +136,27 @@ def same_shape(expected: Output, actual: Output) -> bool:
     return all(a is None or (b is not None and a.shape == b.shape) for a, b in zip(expected, actual, strict=True))
 
 
+def _worst_cell(ours: Array, theirs: Array) -> list[Block]:
+    """Of a large answer that is far off. It mostly settles the matter, for the price of one cell's bound."""
+    if ours.size < _LARGE_CELLS or not ours.dtype == theirs.dtype == np.float32:
+        return []
+    first = next(blocks(ours.shape))
+    with np.errstate(all="ignore"):
+        errors = np.abs(ours[first] - theirs[first])
+    at = np.unravel_index(errors.argmax(), errors.shape)
+    return [tuple(slice(int(i), int(i) + 1) for i in at)] if errors[at] > _FAR_OFF * np.abs(ours[first]).max() else []
+
+
 def _wrong_blocks(
-    problem: Problem | None, expected: Output, actual: Output, allowance: Allowance
+    problem: Problem | None, expected: Output, actual: Output, allowance: Allowance, within: Block | None = None
 ) -> Iterator[_WrongBlock]:
     dtype = _coarser(dtype_name(expected.values), dtype_name(actual.values))
     parts: tuple[_Part, _Part] = ("values", "indices")
     for part, ours, theirs in zip(parts, expected, actual, strict=True):
         if ours is None or theirs is None or ours.ndim != theirs.ndim:
             continue
-        for block in blocks(tuple(map(min, ours.shape, theirs.shape)), problem.x.size if problem else 0):
+        shared = tuple(map(min, ours.shape, theirs.shape))
+        for block in [within] if within else blocks(shared, problem.x.size if problem else 0):
             with np.errstate(all="ignore"):
                 left, right = _in_one_dtype(np.asarray(ours[block]), np.asarray(theirs[block]), dtype)
                 wrong, bound = np.asarray((left != right) & ((left == left) | (right == right))), None

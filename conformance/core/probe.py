@@ -5,12 +5,14 @@ draws from that list. Baselines hold digests of the answers, so a probe's number
 """
 
 import math
+import threading
 from collections.abc import Callable, Collection
 from dataclasses import KW_ONLY, dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from conformance.core.dtypes import DTYPES, FLOATS, Array, Shape, numpy_dtype, unit_roundoff
 
@@ -22,7 +24,7 @@ SPARSE_TERMS, MOST_SPARSE_TERMS = 128, 256
 _SEEDS: dict[Role, int] = {"input": 1, "factor": 2, "addend": 3, "dy": 4}
 _PERIOD = 1_048_573
 """A larger tensor repeats its numbers. It is prime, so that no rows or channels are alike."""
-_CACHED_CELLS = 1 << 12
+_CACHED_BYTES, _ENTRY_BYTES = 96 << 20, 1 << 13
 _EXACT_SUM = 1 << 24
 
 
@@ -58,10 +60,10 @@ class Probe:
 
     def filled(self, slot: Slot, shape: Shape) -> Array:
         """Read-only."""
-        flat = _cached(self, slot) if slot.cells <= _CACHED_CELLS else _filled(self, slot)
-        return flat.reshape(shape)
+        return _filled(self, slot).reshape(shape)
 
 
+@cached(LRUCache(_CACHED_BYTES, lambda cells: cells.nbytes + _ENTRY_BYTES), lock=threading.Lock())
 def _filled(probe: Probe, slot: Slot) -> Array:
     # NumPy promises that this stream stays as it is, which it does not for its distributions.
     bits = np.random.PCG64([_SEEDS[slot.role], *probe.name.encode()]).random_raw(min(slot.cells, _PERIOD))
@@ -70,11 +72,8 @@ def _filled(probe: Probe, slot: Slot) -> Array:
     return cells
 
 
-_cached = lru_cache(maxsize=2048)(_filled)
-
-
 def _field(bits: Array, start: int, width: int) -> Array:
-    return np.asarray((bits >> np.uint64(start)) & np.uint64((1 << width) - 1), "int64")
+    return np.asarray((bits >> np.uint64(start)) & np.uint64((1 << width) - 1)).view("int64")
 
 
 def _magnitudes(slot: Slot, bits: Array) -> Array:
@@ -82,7 +81,7 @@ def _magnitudes(slot: Slot, bits: Array) -> Array:
     if slot.dtype not in FLOATS:
         return 1 + _field(bits, 12, min(max(slot.top, 1), 10))
     width = round(-math.log2(unit_roundoff(slot.dtype))) - 1
-    return np.asarray(np.ldexp(1 + _field(bits, 64 - width, width) / 2.0**width, _field(bits, 0, 2) - 2))
+    return np.asarray(((_field(bits, 64 - width, width) + (1 << width)) << _field(bits, 0, 2)) * 2.0 ** -(width + 2))
 
 
 def _signs(slot: Slot, bits: Array) -> Array:
@@ -99,7 +98,7 @@ def _scaled(slot: Slot, bits: Array, exponents: Array | int) -> Array:
         return np.asarray(largest >> (slot.top - np.maximum(exponents, 1)))
     is_large = slot.role == "addend" and np.max(exponents, initial=0) > 0
     powers = 2 * slot.top + int(math.log2(slot.terms) / 2) if is_large else exponents
-    return np.asarray(np.ldexp(_magnitudes(slot, bits), powers))
+    return np.asarray(np.ldexp(_magnitudes(slot, bits), np.asarray(powers, "int32")))
 
 
 def _precise(slot: Slot, bits: Array) -> Array:

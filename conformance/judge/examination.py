@@ -8,7 +8,7 @@ from conformance.comparing.answers import agrees, identical
 from conformance.core.problem import Output
 from conformance.judge.experiments import Experiments
 from conformance.judge.further_inputs import LARGE_CELLS
-from conformance.judge.hypotheses import Hypothesis, Trial, fitting, invents_values
+from conformance.judge.hypotheses import Hypothesis, Trial, invents_values
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.refusals import Refusals
@@ -77,20 +77,23 @@ class Examination:
 
     def _answered(self, actual: Output, forward: Output | None) -> Judgement:
         """A fresh child's answer that is bit for bit one which has been explained needs no experiments of its own."""
+        trial = Trial(self.prepared.problem(self.program), actual, self.prepared.allowance, forward)
         for known, judgement in self._answers:
-            is_settled = judgement.hypothesis and forward is None
-            if known is actual or (is_settled and identical(known, actual)):
+            is_same = forward is None and identical(known, actual)
+            if known is actual or (is_same and judgement.hypothesis):
                 return judgement
-        self._answers.append((actual, judgement := self._compared(actual, forward)))
+            if is_same and judgement.trial:
+                trial = judgement.trial  # The experiments are made again, but not the search.
+        self._answers.append((actual, judgement := self._compared(trial)))
         return judgement
 
-    def _compared(self, actual: Output, forward: Output | None) -> Judgement:
+    def _compared(self, trial: Trial) -> Judgement:
         experiments, confirm = self._experiments, self.care is not Care.GLANCE
-        trial = Trial(self.prepared.problem(self.program), actual, self.prepared.allowance, forward)
+        actual, forward = trial.actual, trial.forward
         difference = self.prepared.difference(self.program, actual)
         if difference is None and forward:
             # The reference's gradient is the wrong one for a forward pass that is not the reference's.
-            if next(fitting(trial), None) is None and (reason := experiments.against_own_forward_pass(trial)):
+            if trial.first_fit is None and (reason := experiments.against_own_forward_pass(trial)):
                 return self._differs(actual, causes=(causes.NOT_ADJOINT,), reason=reason)
             return self._matches(actual)
         if difference is None or self._divides_before_it_sums(trial):

@@ -34,7 +34,7 @@ class Experiments:
             small = self._on(trial, twin(trial.problem.operation, x)) if self.program.via == "direct" else None
             found = self.explanation(small, confirm=confirm) if small and small.problem.x.size <= LARGE_CELLS else None
             return found if found and all(part.fits(found) for part in _pieces(trial, found)) else None
-        whole = next(fitting(trial), None)
+        whole = trial.first_fit
         if whole is None or whole == Hypothesis() or not (confirm or trial.forward):
             return whole
         if confirm:

@@ -95,6 +95,11 @@ class Trial:
         return Trial(hypothesis.supposing(self.problem), self.actual, allowance, self.forward)
 
     @cached_property
+    def first_fit(self) -> Hypothesis | None:
+        """The best hypothesis that accounts for it."""
+        return next(fitting(self), None)
+
+    @cached_property
     def _is_nearly_right(self) -> bool:
         """Whether its values are within what rounding to 16 bits could do. Trying each way to round takes longer."""
         problem, actual = self.problem, self.actual.values

@@ -10,6 +10,7 @@ from conformance.core.problem import Problem
 from conformance.operators import OPERANDS, key_of
 
 _DROPPED_BITS = {"bfloat16": 16, "float16": 13, "TF32": 13}
+_FIRST_CELLS = 256
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class LowerPrecision:
 
     def holds(self, values: Array) -> bool:
         """Whether the format can hold all these numbers, so that the answer may have been stored in it."""
-        return values.dtype == np.float32 and np.array_equal(self.rounded(values), values, equal_nan=True)
+        parts = values.flat[:_FIRST_CELLS], values  # The first few mostly say that it cannot.
+        return values.dtype == np.float32 and all(
+            np.array_equal(self.rounded(one), one, equal_nan=True) for one in parts
+        )
 
 
 def lower_precisions(*problems: Problem) -> Iterator[LowerPrecision]:

@@ -13,7 +13,7 @@ from conformance.comparing.bounds import is_exact
 from conformance.core.dtypes import FLOATS, Array
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge.hypotheses import OTHER_HALVES, Hypothesis, Trial, fitting
+from conformance.judge.hypotheses import OTHER_HALVES, Hypothesis, Trial
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import OTHER_DTYPE, names_of
@@ -86,7 +86,7 @@ class Probing:
             return None
         if (difference := compare(trial.problem, prepared.expected, output, trial.allowance)) is None:
             return Probed("match")
-        found = next(fitting(trial), None) if supposed else None
+        found = trial.first_fit if supposed else None
         evidence = difference.evidence
         return Probed("differs", names_of(found.causes) if found else [], evidence.digest, evidence.sums)
 
@@ -135,7 +135,7 @@ class Probing:
         again = self.session.run(Request(self.judgement.program, prepared.operands, repeats=1, litter=stray.LITTER))
         if again.output is None or _essence(trial.problem, expected, again.output) != seen:
             return Probed("unstable")
-        found = next(fitting(trial), None) if self.explains_all else None
+        found = trial.first_fit if self.explains_all else None
         return Probed("differs", names_of(found.causes) if found else [], seen)
 
 

@@ -98,12 +98,16 @@ def mixed_magnitude(conv: Convolution, problem: Problem) -> float:
         tiles = problem.operands[DY.name] if problem.is_gradient else problem.x
         filters = _grouped_weights(conv, plain_weights(conv, problem.x.shape, problem.operands["w"]))
         summed = range(1, filters.ndim - 1) if problem.is_gradient else range(2, filters.ndim)
-    norms = np.sqrt(np.square(_finite(filters)).sum(tuple(summed)))
-    return float(norms.max(initial=0) * np.abs(_finite(tiles)).max(initial=0))
+    kept = [axis for axis in range(filters.ndim) if axis not in summed]
+    filters, tiles, every = _finite(filters), _finite(tiles), range(filters.ndim)
+    squares = np.einsum(filters, every, filters, every, kept, dtype="float64")
+    return math.sqrt(squares.max(initial=0)) * max(float(tiles.max(initial=0)), -float(tiles.min(initial=0)))
 
 
 def _finite(array: Array) -> Array:
-    return np.asarray(np.nan_to_num(array.astype("float64"), copy=False, nan=0, posinf=0, neginf=0))
+    """As floats, with 0 for what is not finite."""
+    floats = array if array.dtype == np.float32 else array.astype("float64")
+    return floats if np.isfinite(floats).all() else np.nan_to_num(floats, nan=0, posinf=0, neginf=0)
 
 
 def error_bound(conv: Convolution, problem: Problem, block: Block, size: Array, rounding: Rounding) -> Array:
@@ -129,7 +133,8 @@ def error_bound(conv: Convolution, problem: Problem, block: Block, size: Array, 
         return np.asarray(rounding.count(terms) * rounding.unit * magnitudes)
     # A kernel may start its sum from the bias, or add the bias to an answer that it has rounded already.
     bias = np.expand_dims(
-        np.abs(_finite(problem.operands["b"][channels])), tuple(range(1, conv.rank - conv.channel_axis))
+        np.abs(_finite(problem.operands["b"][channels]), dtype="float64"),
+        tuple(range(1, conv.rank - conv.channel_axis)),
     )
     return np.asarray(
         rounding.count(terms + 1) * rounding.unit * (magnitudes + bias) + rounding.output_unit * (size + bias)
