@@ -142,11 +142,11 @@ class _RouteExamination(Examination):
             return self._matches(actual)
         return super()._answered_invalid(actual)
 
-    def _compared(self, actual: Output, forward: Output | None) -> Judgement:
+    def _compared(self, trial: Trial) -> Judgement:
         """Where the framework itself departs from the reference, causes still speak of the reference."""
-        own, prepared, wanted = self._own, self.prepared, self._own.output
+        own, prepared, wanted, actual = self._own, self.prepared, self._own.output, trial.actual
         if own.verdict == "match":
-            return super()._compared(actual, forward)
+            return super()._compared(trial)
         assert wanted
         problem = rounded = prepared.problem(self.program)
         allowance = prepared.allowance
@@ -157,7 +157,7 @@ class _RouteExamination(Examination):
         seen_dtype = wanted.values.dtype if prepared.case.input.dtype == "bfloat16" else actual.values.dtype
         if alike(rounded, wanted, actual._replace(values=actual.values.astype(seen_dtype, copy=False)), allowance):
             return self._matches(actual)
-        found = super()._compared(actual, forward)
+        found = super()._compared(trial)
         if found.causes == own.causes and predicts(found.causes):
             return self._matches(actual)
         if (difference := compare(problem, wanted, actual, prepared.allowance)) is None:

@@ -42,8 +42,6 @@ def warm_up() -> list[str]:
     if mindspore.get_context("device_target") == "CPU":
         # The test for stray memory fills all that is allocated, which takes seconds with the usual pool of gigabytes.
         mindspore.runtime.set_memory(init_size="0.05GB", increase_size="0.05GB")
-        # The kernels are the same. Handing each call down a pipeline of threads takes far longer than a small one runs.
-        mindspore.runtime.launch_blocking()
     # The graph compiler looks a function's globals up in the module that the function names, not in the function.
     SCOPE["__name__"] = "program"
     sys.modules["program"] = types.ModuleType("program")
@@ -58,7 +56,8 @@ def warm_up() -> list[str]:
 
 
 def settle() -> None:
-    # MindSpore reports a failed kernel on the next call unless it is drained here.
+    # MindSpore reports a failed kernel on the next call unless it is drained here. `launch_blocking` would do that too,
+    # and far sooner, but would hide that some failed calls first hand their caller an answer.
     with contextlib.suppress(Exception):
         mindspore.runtime.synchronize()
 
