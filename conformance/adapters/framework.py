@@ -60,7 +60,7 @@ class Dialect:
     environment: Mapping[str, str] = field(default_factory=dict)
     """Set before the import. Only what can change an answer; the rest belongs in `Framework.environment`."""
     warm_up: str = ""
-    """Follows the imports, to get past a fault of the installation. Ports and examples leave it out."""
+    """Follows the imports, to get past a fault of the installation. A port holds it only where it needs it."""
     setup: str = ""
     """Selects the device and the mode. Runs after the fork, if there is one."""
     decorator: str = ""

@@ -1,6 +1,7 @@
 """The rows of "You wrote / Write / Why": which usual calls deserve one, and the verified port of each."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +12,7 @@ from conformance.core.operation import FIRST, LAST
 from conformance.guides import calls
 from conformance.guides.blame import features
 from conformance.guides.cells import with_weights_first, without_transposes
+from conformance.guides.combinations import combined_comparisons
 from conformance.guides.comparison import ApiPair, CallComparison
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
@@ -55,29 +57,49 @@ class Ported:
 
 
 def usual_comparisons(pair: ApiPair) -> list[CallComparison]:
-    found = []
-    for case in calls.usual_calls(pair.source.api):
-        shapes = calls.trial_shapes(len(case.input.shape), case.input.layout)
-        found.append(pair.compare([calls.on(case, replace(case.input, shape=shape)) for shape in shapes]))
+    found = (pair.compare(calls.on_trial_shapes(case)) for case in calls.usual_calls(pair.source.api))
     return list(filter(None, found))
 
 
-def ported_calls(pair: ApiPair, comparisons: Sequence[CallComparison]) -> Iterator[Ported]:
-    """The calls that bring a new argument or a new difference."""
+def ported_calls(pair: ApiPair, comparisons: Sequence[CallComparison]) -> list[Ported]:
+    """The usual calls that bring a new argument or a new difference, then the combinations that bring a new harm."""
+    rows: list[Ported] = []
     seen: set[object] = set()
-    for comparison in comparisons:
+    for comparison in itertools.chain(comparisons, combined_comparisons(pair, comparisons)):
         found = reasons(pair, comparison, comparisons)
-        kinds = {
-            (feature, comparison.equivalent is None) for feature in features(comparison.case) if not feature.is_plain
-        }
-        assert comparison.case.operation
-        words = {entry for entry in comparison.case.operation.params().items() if isinstance(entry[1], str)}
-        marks = {*features(comparison.case), *kinds, *words}
-        if seen >= {*marks, *map(_mark, found)}:
+        if comparison.combined:
+            marks = {_mark(reason) for reason in found if reason.harm != "none"}
+            rows = [_also_about(row, found, comparison) for row in rows]
+        else:
+            marks = {*_novelties(comparison), *map(_mark, found)}
+        if seen >= marks:
             continue
         row = port_of(pair, comparison, found, comparisons)
-        yield replace(row, news=[reason for reason in row.reasons if _mark(reason) not in seen])
+        rows.append(replace(row, news=[reason for reason in row.reasons if _mark(reason) not in seen]))
         seen |= {*marks, *(mark for reason in (*found, *row.reasons) for mark in (_mark(reason), reason.topic))}
+    return rows
+
+
+def _novelties(comparison: CallComparison) -> set[object]:
+    """What a reader would look up by itself: each argument with the kind of its value, and each of its words."""
+    own, operation = features(comparison.case), comparison.case.operation
+    assert operation
+    kinds = ((feature, comparison.equivalent is None) for feature in own if not feature.is_plain)
+    return {*own, *kinds, *(entry for entry in operation.params().items() if isinstance(entry[1], str))}
+
+
+def _also_about(row: Ported, found: Sequence[Reason], comparison: CallComparison) -> Ported:
+    """A way to write one size often holds for the next. It then needs no row, but belongs to both parameters."""
+    if len(comparison.combined) > 1:
+        return row
+    more = {reason.topic: reason.names for reason in found}
+    news = [replace(one, names=tuple(dict.fromkeys((*one.names, *more.get(one.topic, ()))))) for one in row.news]
+    return replace(row, news=news)
+
+
+def refused(ported: Sequence[Ported]) -> list[str]:
+    """The neutral names for which the target has an argument, and refuses it on this device."""
+    return ["layout"] if any(row.comparison.refused_layout for row in ported) else []
 
 
 def _mark(reason: Reason) -> object:

@@ -195,6 +195,9 @@ def _respelt(pair: ApiPair, comparison: CallComparison, old: str, new: str) -> I
         if isinstance(before, list | tuple) and isinstance(after, list | tuple):
             form = f"a list of {len(after)}"
         topic, words = f"the form of `{new}`", f"{wording.argument(old, before)} is {wording.argument(new, after)}"
+        if isinstance(before, list | tuple) and len(before) == 1 and type(after) is int:
+            trap = f"takes one number, not a {type(before).__name__} of one"
+            topic = words = f"{pair.target_name} {trap}"
         cure = f"write {'each size' if isinstance(kind, PerAxis) else f'`{new}`'} as {form}"
     yield Reason(
         topic=topic, kind=trap, sentence=words, names=kind.means, harm=harm, cure=cure, when=when, mistake=mistake

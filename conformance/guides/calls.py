@@ -156,6 +156,11 @@ def on(case: Case, input: CaseInput) -> Case:
     return replace(moved, input=replace(moved.input, layout=case.input.layout))
 
 
+def on_trial_shapes(case: Case) -> list[Case]:
+    shapes = trial_shapes(len(case.input.shape), case.input.layout)
+    return [on(case, replace(case.input, shape=shape)) for shape in shapes]
+
+
 def api_of(case: Case) -> Api:
     assert case.call
     return catalog.find_api(case.call.api)[1]

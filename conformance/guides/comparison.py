@@ -22,6 +22,17 @@ from conformance.programs.direct import restoring, shape_as_given
 from conformance.programs.program import Program
 
 
+@dataclass(frozen=True)
+class ArgumentForm:
+    """An argument of the source's, written in one of the ways that it can be."""
+
+    name: str
+    words: str
+    """Such as "a tuple for `padding`"."""
+    in_target: Mapping[str, Any]
+    """The target's arguments for it. Empty where there are none, or where the defaults serve."""
+
+
 @dataclass(frozen=True, eq=False)
 class CallComparison:
     cases: Sequence[Case]
@@ -34,6 +45,8 @@ class CallComparison:
     """The call without transposes, where the target has one and refuses it."""
     equivalent: Program | None = None
     """Where there is no literal call: one that says something else, and gives the same answers."""
+    combined: tuple[ArgumentForm, ...] = ()
+    """For a call that is not among the usual ones: what it was made to try."""
 
     @property
     def case(self) -> Case:

@@ -27,7 +27,7 @@ from conformance.guides.runs import Failure
 from conformance.operators.recipes.pieces import Glue
 from conformance.programs.printer import function, returning
 from conformance.programs.program import Program
-from conformance.programs.scripts import array_source, as_pasted, head
+from conformance.programs.scripts import array_source, head, prelude
 from conformance.report import text
 
 _SIZES: dict[int, list[Shape]] = {
@@ -97,12 +97,7 @@ def example(
     if reason.topic != LAYOUT and bare[0] and bare[1] and calls.channels(case) == 1 and not view.shape_only:
         cure, mistake, shape = bare[0], mistake and bare[1], _in_other_layout(case)
         remark = f"  # {wording.layout_name(calls.other_layout(case.input.layout), len(shape))}"
-    trap = reason.trap if harm == "silent" else ""
-    if trap and (refused := ported.comparison.refused_layout):
-        values = pair.target.api.bind(refused.calls[0])
-        name = next(name for name in pair.target.speaking_of("layout") if name in values)
-        device = wording.device(pair.target.described.device)
-        trap = f"by default {trap}, and on the {device} it refuses {wording.argument(name, values[name])}"
+    trap = reason.trap if harm == "silent" and not ported.comparison.refused_layout else ""
     sentences = [trap or reason.sentence, *(one.sentence for one in also_shown)]
     return PageExample(
         title=reason.title or reason.topic,
@@ -172,6 +167,7 @@ def _narrowed(
         shapes = (calls.shaped(shape[2:], layout) for shape in calls.trial_shapes(rank, FIRST))
         larger = (calls.on(case, replace(case.input, shape=shape)) for shape in shapes)
         comparison = pair.compare([case, *larger])
+        comparison = comparison and replace(comparison, combined=ported.comparison.combined)
         found = reasons(pair, comparison, others) if comparison else []
         if comparison and reason.topic in (WEIGHTS, *(one.topic for one in found)):
             small = port_of(pair, comparison, found, others)
@@ -313,14 +309,15 @@ def _snippet(
 
 def _executed(side: MeasuredApi, lines: Sequence[str], program: Program, outcome: str = "") -> Snippet:
     session = side.runs.session
-    prelude = head(as_pasted(session.dialect), session.printer.api_imports(program))
+    imports = session.printer.api_imports(program)
     try:
-        printed: list[str] = session.evaluate(_CAPTURE, script="\n".join([prelude, *lines]))
+        # The worker has run the rest of the script's head already.
+        printed: list[str] = session.evaluate(_CAPTURE, script="\n".join([prelude(session.dialect), *imports, *lines]))
     except RunError as error:
         raise RunError(f"an example for {side.api.name} did not run: {error}") from None
     return Snippet(
         call=str(program.calls[0]) if program.calls else "",
-        script="\n".join([prelude, *_with_output(lines, printed)]),
+        script="\n".join([head(side.pasted_dialect, imports), *_with_output(lines, printed)]),
         printed=printed[-1],
         outcome=outcome,
     )

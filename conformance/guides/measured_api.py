@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from conformance.adapters.api import Api
-from conformance.adapters.framework import Framework
+from conformance.adapters.framework import Dialect, Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.casefile.fills import problem_of
@@ -19,7 +20,7 @@ from conformance.guides.runs import Failure, Runs
 from conformance.operators import OPERATORS
 from conformance.porting.spelling import without
 from conformance.programs.program import Program
-from conformance.programs.scripts import as_pasted, head
+from conformance.programs.scripts import head
 from conformance.workers import describe
 
 _SIGNATURE_WIDTH = 100
@@ -40,6 +41,12 @@ class MeasuredApi:
     def runs(self) -> Runs:
         assert self._runs, f"{self.framework.label} is not installed"
         return self._runs
+
+    @property
+    def pasted_dialect(self) -> Dialect:
+        """What a page's code begins with. A reader need not be told how to choose the CPU."""
+        session = self.runs.session
+        return replace(session.dialect, setup="") if session.options.device == "cpu" else session.dialect
 
     def means(self, name: str) -> tuple[str, ...]:
         """The neutral names that a parameter has a say in."""
@@ -75,7 +82,7 @@ class MeasuredApi:
             inputs=list(self.api.applied or ()),
             defaults=list(self._defaults()),
             drift=self._drift,
-            prelude=head(as_pasted(session.dialect)) if session else "",
+            prelude=head(self.pasted_dialect) if session else "",
             faults=session.facts["faults"] if session else [],
         )
 

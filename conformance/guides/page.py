@@ -10,7 +10,7 @@ from conformance.adapters.call import Call
 from conformance.casefile.case import Case
 from conformance.core.operand import Move, moved
 from conformance.guides import calls, wording
-from conformance.guides.advice import Ported, ported_calls, usual_comparisons
+from conformance.guides.advice import Ported, ported_calls, refused, usual_comparisons
 from conformance.guides.cells import as_a_function, in_a_cell, weight_moves, without_transposes, wrote
 from conformance.guides.comparison import ApiPair, CallComparison, literal_programs
 from conformance.guides.counterparts import family
@@ -33,7 +33,7 @@ from conformance.results.records import Row
 
 _FEW_EXAMPLES = 2
 """A page has more only to show silent differences, and ports that are too long for their cells."""
-_ONLY_NAMES = {"renamed", "position_differs"}
+_ONLY_NAMES = {"renamed", "position_differs", "keyword_only"}
 _HARMLESS = {"not_involved", "required_in_source", "target_only", "form_differs"}
 
 
@@ -46,11 +46,13 @@ def page(
     comparisons = usual_comparisons(pair) if runnable else []
     if not comparisons:
         return _declared_page(pair)
-    ported = list(ported_calls(pair, comparisons))
+    ported = ported_calls(pair, comparisons)
     examples, shown_in = _examples(pair, ported, comparisons)
     reasons = [reason for one in ported for reason in one.news]
     corners = corner_comparisons(pair)
     agreed = _meant(comparisons, failing=False) | (_meant(corners, failing=False) - _meant(corners, failing=True))
+
+    others = displaced(source.side, target.side, refused(ported))
 
     def about(meant: set[str]) -> list[Reason]:
         found = sorted((one for one in reasons if meant & set(one.names)), key=lambda one: not one.is_silent)
@@ -69,12 +71,13 @@ def page(
             }
         )
         shown = sorted({shown_in[reason.topic] for reason in found if reason.topic in shown_in})
-        other = displaced(source.side, target.side).get(row.source[0], "") if row.source else ""
+        other = others.get(row.source[0], "") if row.source else ""
         return PageRow(
             **asdict(row), kinds=[reason.on_any_page for reason in found], examples=shown, displaced_by=other
         )
 
-    rows = table(source.side, target.side, lambda meant: bool(meant & agreed), notes, ran=True).rows
+    sides = source.side, target.side
+    rows = table(*sides, lambda meant: bool(meant & agreed), notes, ran=True, refused=refused(ported)).rows
     summary, trouble, remedy, remedy_is_a_port = verdict(pair, ported, shown_in)
     rarities = edge_cases(pair, comparisons, corners, {reason.topic for reason in reasons})
     own = [(Program.of(one.case.call, one.case.operation), one.case) for one in ported if one.case.call]
@@ -297,7 +300,8 @@ def _headline(pair: ApiPair, rows: Sequence[Row], ported: Sequence[Ported]) -> H
     if not any(one.comparison.literal for one in ported):
         uses_it = any(_calls_it(pair, one.program) for one in ported if one.program)
         return "needs_recipe" if uses_it else _without_a_call(pair)
-    if not ported[0].is_literal or 2 * sum(one.is_literal for one in ported) <= len(ported):
+    usual = [one for one in ported if not one.comparison.combined]
+    if not usual[0].is_literal or 2 * sum(one.is_literal for one in usual) <= len(usual):
         return "needs_recipe"
     if any(reason.names for one in ported for reason in one.reasons):
         return "needs_other_arguments"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from conformance.guides import wording
-from conformance.guides.records import Advice, Described, GradientDifference, Page, PageExample, PageRow, Snippet
+from conformance.guides.records import Advice, Described, GradientDifference, Page, PageExample, PageRow
 from conformance.porting.verifier import ALL
 from conformance.report import text
 from conformance.report.document import Block, Bullets, Code, Fold, Heading, Prose, Strong, Table
@@ -13,8 +13,6 @@ from conformance.report.document import Block, Bullets, Code, Fold, Heading, Pro
 _CONFIRMED = {True: "confirmed", False: "contradicted", None: "not run"}
 _ORIGINS = {"signature": "the signature", "schema": "the schema", "documented": "the documentation"}
 _FEW_IDLE_ROWS = 2
-_SHORT_PRELUDE = 6
-"""Lines. A longer one is shown once, and not in every example."""
 
 
 def page_blocks(page: Page, siblings: Sequence[Page] = ()) -> list[Block]:
@@ -146,7 +144,7 @@ def _example(page: Page, name: str, example: PageExample, level: int) -> Iterato
         yield example.sentence
     for side, snippet in zip(page.sides, (example.source, example.target), strict=True):
         if snippet.script:
-            yield Code(_listing(side, snippet), title=side.framework)
+            yield Code(snippet.script, title=side.framework)
 
 
 def gradient_differences(pages: Sequence[Page]) -> list[tuple[Page, GradientDifference]]:
@@ -210,14 +208,6 @@ def _calls(page: Page, difference: GradientDifference) -> str:
         return f"any call to `{wording.short_name(page.source)}`"
     more = len(difference.wrote) - 1
     return difference.wrote[0] + (f" (and {more} more)" if more else "")
-
-
-def _listing(side: Described, snippet: Snippet) -> str:
-    return snippet.script.removeprefix(side.prelude).lstrip() if _has_long_prelude(side) else snippet.script
-
-
-def _has_long_prelude(side: Described) -> bool:
-    return side.prelude.count("\n") > _SHORT_PRELUDE
 
 
 def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[list[Block], int]:
@@ -288,9 +278,8 @@ def _notes(pages: Sequence[Page]) -> Iterator[Block]:
     """What a reader who runs the code has to know."""
     has_examples = any(page.differences for page in pages) or any(one.example for _, one in gradient_differences(pages))
     for side in pages[0].sides if has_examples else ():
-        yield from (f"If you run the examples: this {side.framework} is {fault}." for fault in side.faults)
-        if _has_long_prelude(side):
-            yield Fold(f"What the {side.framework} examples begin with", [Code(side.prelude.strip(), title="Set-up")])
+        cure = "The lines after its import get each example past that."
+        yield from (f"This {side.framework} is {fault}. {cure}" for fault in side.faults)
 
 
 def _rarely(pages: Sequence[Page]) -> Iterator[Block]:

@@ -2,7 +2,7 @@
 
 import ast
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +30,7 @@ DIFFERENCES = (
     "form_differs",
     "inverted",
     "position_differs",
+    "keyword_only",
     "source_only",
     "target_only",
     "not_involved",
@@ -121,14 +122,16 @@ def table(
     notes: Callable[[set[str]], list[str]] = lambda meant: [],
     *,
     ran: bool = False,
+    refused: Collection[str] = (),
 ) -> MappingRecord:
     """Both functions take a row's neutral names: whether runs showed them to agree, and what else the runs showed.
 
-    If the calls `ran`, the notes hold every default that made a difference.
+    If the calls `ran`, the notes hold every default that made a difference. `refused` are the neutral names whose
+    argument the target does not take here, by name or otherwise.
     """
-    rows = []
+    rows, by_name = [], why_by_name(source, target, refused)
     for left, right in _paired(source, target):
-        pairing = _Pairing(source, target, left, right, ran)
+        pairing = _Pairing(source, target, left, right, ran, by_name.get(left[0], "") if left else "")
         rows.append(pairing.row(agreed(pairing.meant), notes(pairing.meant)))
     labels = [source.framework.label, target.framework.label]
     return MappingRecord(
@@ -140,7 +143,26 @@ def table(
     )
 
 
-def displaced(source: Side, target: Side) -> dict[str, str]:
+def why_by_name(source: Side, target: Side, refused: Collection[str] = ()) -> dict[str, str]:
+    """The source's arguments that have to be passed by name, in their order, each with why."""
+    theirs, others = source.labels(target)[1], displaced(source, target, refused)
+    found = {}
+    for name in (name for name in source.parameters if source.position(name) is not None):
+        if name in others:
+            found[name] = f"{theirs} has `{others[name]}` in this place"
+        elif _is_keyword_only(source, target, name) and not source.means(name) & set(refused):
+            found[name] = f"it is keyword-only in {theirs}"
+    return found
+
+
+def _is_keyword_only(source: Side, target: Side, name: str) -> bool:
+    """Whether the target takes an argument only by name, where the source takes it by position too."""
+    counterparts = [one for one in target.signature if target.means(one.name) & source.means(name)]
+    is_involved = not isinstance(source.kind(name), NotInvolved) and source.position(name) is not None
+    return is_involved and bool(counterparts) and all(one.keyword_only for one in counterparts)
+
+
+def displaced(source: Side, target: Side, refused: Collection[str] = ()) -> dict[str, str]:
     """The source's arguments that are unsafe by position, each with what the target has in its place.
 
     These are flags that meet another flag, and the optional argument at which two signatures that began alike part.
@@ -151,6 +173,8 @@ def displaced(source: Side, target: Side) -> dict[str, str]:
         old, new = ours[place], theirs[place]
         kinds = source.kind(old), target.kind(new)
         if source.means(old) & target.means(new) or not all(kind and kind.means for kind in kinds):
+            continue
+        if source.means(old) & set(refused):
             continue
         has_a_place = any(source.means(old) & target.means(name) for name in target.parameters)
         parts_here = in_step and place and has_a_place and source.default(old) is not REQUIRED
@@ -182,6 +206,7 @@ class _Pairing:
     left: list[str]
     right: list[str]
     ran: bool
+    why_by_name: str
 
     @property
     def sides(self) -> tuple[tuple[Side, list[str]], tuple[Side, list[str]]]:
@@ -222,13 +247,16 @@ class _Pairing:
         here, there = source.position(left[0]), target.position(right[0])
         if here is not None and there is not None and here != there:
             yield "position_differs"
+        if _is_keyword_only(source, target, left[0]):
+            yield "keyword_only"
 
     def _two_sided(self, found: list[str], agreed: bool, notes: list[str]) -> str:
         ours, theirs = self.source.labels(self.target)
         opposite = "opposite meanings" if "inverted" in found else ""
         renamed = [] if set(self.left) & set(self.right) else ["different parameter names"]
-        other = displaced(self.source, self.target).get(self.left[0])
-        by_name = f"pass it by name, as {theirs} has `{other}` in this place" if other else ""
+        # Where nothing goes by position, as in ONNX, the signature and the page's first line say it for all rows.
+        takes_positions = any(self.target.position(name) is not None for name in self.target.parameters)
+        by_name = f"pass it by name, as {self.why_by_name}" if self.why_by_name and takes_positions else ""
         if notes:
             return wording.cell([opposite, *notes, by_name])
         if opposite:

@@ -10,9 +10,10 @@ from conformance.guides import calls, wording
 from conformance.guides.arguments import argument_reasons, unsaid
 from conformance.guides.blame import blamed, conventions, is_sometimes_fine, spoken
 from conformance.guides.cells import in_a_cell, weight_moves
+from conformance.guides.combinations import put_together
 from conformance.guides.comparison import ApiPair, CallComparison, as_a_guess
 from conformance.guides.measured_api import MeasuredApi
-from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason, harm_in, harm_of
+from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Harm, Reason, harm_in, harm_of
 from conformance.guides.runs import Failure
 from conformance.judge.planning import lowered
 from conformance.operators import PARAMS
@@ -23,14 +24,58 @@ from conformance.programs.program import Program
 def reasons(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> list[Reason]:
     """The weightiest first. What the `others` of the page have and this call lacks shows what is to blame."""
     if comparison.literal is None:
-        return [_unspellable(pair, comparison, others), *_beside_an_equivalent(pair, comparison, others)]
-    found = [*_glue(pair, comparison), *argument_reasons(pair, comparison, others)]
+        found = list(_beside_an_equivalent(pair, comparison, others))
+    else:
+        found = [*_glue(pair, comparison), *argument_reasons(pair, comparison, others)]
+    if comparison.combined:
+        trouble = _in_combination(pair, comparison)
+        # Any other way to write those arguments is the trouble's cure, and no difference of its own.
+        return [trouble, *(one for one in found if not set(one.names) & set(trouble.names))] if trouble else found
+    if comparison.literal is None:
+        return [_unspellable(pair, comparison, others), *found]
     return [departure(pair, comparison, others), *found] if comparison.failing else found
+
+
+def _in_combination(pair: ApiPair, comparison: CallComparison) -> Reason | None:
+    """What goes wrong when the combined arguments are each written as they are alone."""
+    forms, mistake = comparison.combined, put_together(pair, comparison)
+    what = " together with ".join(form.words for form in forms)
+    failing = [case for case in comparison.cases if not (mistake and pair.agrees(mistake, case))]
+    if not failing:
+        return None
+    harm: Harm = "error"
+    if mistake:
+        harm = harm_in(pair.target.runs.answer(mistake, failing[0]))
+        kind, words = _what_it_does(pair, mistake, failing[0], what, is_literal=comparison.literal is not None)
+    else:
+        kind, words = f"cannot express {what}", f"{pair.target_name} cannot express {what}"
+    return Reason(
+        topic=words,
+        kind=kind,
+        title=what,
+        sentence=words,
+        names=tuple(neutral for form in forms for neutral in pair.source.means(form.name)),
+        harm=harm,
+        when=f"with {what}",
+        mistake=mistake,
+    )
+
+
+def _what_it_does(pair: ApiPair, program: Program, case: Case, what: str, *, is_literal: bool) -> tuple[str, str]:
+    """The kind and the sentence, for a call that lacks the source's answer because of `what`."""
+    (ours, theirs), answer = pair.labels, pair.target.runs.answer(program, case)
+    if isinstance(answer, Failure):
+        call = in_a_cell(pair.target, replace(program, before=(), after=()))
+        fails = f"{theirs} {'refuses' if answer.is_refusal else f'{answer.does} with'}"
+        return f"{fails} {what}".rstrip(), f"{fails} {what or call}".rstrip()
+    cause = conventions(pair, program, case) if is_literal else ""
+    words = cause or f"{theirs} gives other numbers than {ours} {what and 'with'} {what}".rstrip()
+    return words, words
 
 
 def departure(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Reason:
     """For a call of the same meaning that does not give the source's answer."""
-    case, program, (ours, theirs) = comparison.failing[0], comparison.literal, pair.labels
+    case, program = comparison.failing[0], comparison.literal
     assert program
     fine = [one for other in others for one in other.cases if not any(one is bad for bad in other.failing)]
     name, what, _ = blamed(case, fine)
@@ -38,20 +83,13 @@ def departure(pair: ApiPair, comparison: CallComparison, others: Sequence[CallCo
     takes_layout = any(other.literal and pair.names_a_layout(other.literal) and not other.failing for other in others)
     if isinstance(answer, Failure) and answer.is_refusal and pair.names_a_layout(program) and not takes_layout:
         names, what = ("layout",), _refused_layout(pair, case)
-    if isinstance(answer, Failure):
-        call = in_a_cell(pair.target, replace(program, before=(), after=()))
-        fails = f"{theirs} {'refuses' if answer.is_refusal else f'{answer.does} with'}"
-        kind, words = f"{fails} {what}", f"{fails} {what or call}"
-    else:
-        kind = words = (
-            conventions(pair, program, case) or f"{theirs} gives other numbers than {ours} {what and 'with'} {what}"
-        )
+    kind, words = _what_it_does(pair, program, case, what, is_literal=True)
     sometimes = "at some sizes " if len(comparison.failing) < len(comparison.cases) else "in some calls "
     return Reason(
-        topic=words.rstrip(),
-        kind=kind.rstrip(),
+        topic=words,
+        kind=kind,
         title=what or "the plainest call",
-        sentence=words.rstrip(),
+        sentence=words,
         names=names,
         harm=harm_in(answer),
         when=what and f"{sometimes if is_sometimes_fine(case, name, what, fine) else ''}with {what}",
@@ -62,6 +100,13 @@ def departure(pair: ApiPair, comparison: CallComparison, others: Sequence[CallCo
 def _refused_layout(pair: ApiPair, case: Case) -> str:
     device = wording.device(pair.target.runs.session.options.device)
     return f"{wording.layout_name(case.input.layout, len(case.input.shape))} on the {device}"
+
+
+def _refusal_of(pair: ApiPair, refused: Program) -> str:
+    """For a call that names a layout."""
+    values, device = pair.target.api.bind(refused.calls[0]), wording.device(pair.target.runs.session.options.device)
+    name = next(name for name in pair.target.speaking_of("layout") if name in values)
+    return f"on the {device} it refuses {wording.argument(name, values[name])}"
 
 
 def _unspellable(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Reason:
@@ -178,16 +223,20 @@ def _glue(pair: ApiPair, comparison: CallComparison) -> Iterator[Reason]:
     if program.transposed:
         layout = comparison.case.input.layout
         ours, other = (wording.layout_name(one, operation.rank) for one in (layout, calls.other_layout(layout)))
-        refuses = f"{theirs} refuses {_refused_layout(pair, comparison.case)}"
+        trap, words = f"{theirs} reads {ours} input as {other}", f"{pair.target_name} needs {other} input"
         mistake = as_a_guess(replace(program, before=(), after=(), arranging=weight_moves(program)))
+        harm = harm_of(pair, mistake, comparison)
+        if refused := comparison.refused_layout:
+            words = f"{theirs} refuses {_refused_layout(pair, comparison.case)}"
+            words = f"by default {trap}, and {_refusal_of(pair, refused)}" if harm == "silent" else words
         back = any(glue.idiom == "transpose" for glue in program.after)
         yield Reason(
             topic=LAYOUT,
             title=f"{ours} input",
-            sentence=refuses if comparison.refused_layout else f"{pair.target_name} needs {other} input",
-            trap=f"{theirs} reads {ours} input as {other}",
+            sentence=words,
+            trap=trap,
             names=("layout",),
-            harm=harm_of(pair, mistake, comparison),
+            harm=harm,
             cure=f"transpose to {other}{' and back' if back else ''}",
             when=f"on {ours} input",
             mistake=mistake,

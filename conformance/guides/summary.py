@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from conformance.guides import wording
-from conformance.guides.advice import Ported
+from conformance.guides.advice import Ported, refused
 from conformance.guides.comparison import ApiPair
-from conformance.guides.parameter_table import displaced
+from conformance.guides.parameter_table import why_by_name
 from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
 from conformance.report import text
 
@@ -31,7 +31,7 @@ def verdict(pair: ApiPair, ported: Sequence[Ported], shown_in: Mapping[object, i
     found = [(one, row) for row in ported for one in row.news]
     found.sort(key=lambda entry: (_HARMS.index(entry[0].harm), not entry[0].is_lure, not entry[0].can_be_shown))
     cures = _merged([reason for reason, row in found if cure(reason, row)])
-    if first := next(iter(displaced(pair.source.side, pair.target.side)), None):
+    if first := next(iter(why_by_name(pair.source.side, pair.target.side, refused(ported))), None):
         later = " and later arguments" if pair.source.side.signature[-1].name != first else ""
         cures.append(f"pass `{first}`{later} by name")
     cures = cures[:_MOST_CURES]

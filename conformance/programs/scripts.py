@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 from conformance.adapters.call import literal
 from conformance.adapters.framework import Dialect
@@ -16,11 +15,6 @@ _IMPORT = re.compile(r"import [\w. ]+|from [\w.]+ import [\w, ]+")
 def prelude(dialect: Dialect) -> str:
     """What a worker executes once, before any program."""
     return f"import numpy as np\n{dialect.imports.strip()}\n{dialect.warm_up}"
-
-
-def as_pasted(dialect: Dialect) -> Dialect:
-    """Without what only the harness needs: environment variables, the warm-up and the choice of device."""
-    return replace(dialect, environment={}, warm_up="", setup="")
 
 
 def head(dialect: Dialect, imports: Iterable[str] = ()) -> str:

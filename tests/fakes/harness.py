@@ -8,6 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "conformance"]
+BARE_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "PATH": os.defpath}
+"""For scripts that must run with nothing added."""
 
 
 def environment(**more):

@@ -1,16 +1,18 @@
 """What must hold of every mapping page. The code is taken from the page's text, as a reader would take it."""
 
-import json
-import os
 import re
 import subprocess
 import sys
 
 import numpy as np
+from fakes.harness import BARE_ENVIRONMENT
 from msgspec.structs import replace
 
 from conformance.casefile.fills import operands_of, problem_of
 from conformance.guides import calls, cells
+from conformance.guides.advice import usual_comparisons
+from conformance.guides.combinations import combined_comparisons
+from conformance.guides.comparison import ApiPair
 from conformance.programs import catalog
 
 _RUN_A_CELL = """
@@ -36,27 +38,19 @@ def main(api, short, loading, zeroing, statements, to_tensor, to_numpy, **operan
     answers = names["x"] if isinstance(names["x"], (tuple, list)) else [names["x"]]
     return [np.array(eval(to_numpy.format(x="answer"), names, {"answer": answer})) for answer in answers]
 """
-_RUN_SCRIPTS = """
-import contextlib, io, json, sys
-given, printed = json.load(sys.stdin), []
-exec(given["warm_up"], {})
-for script in given["scripts"]:
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        exec(script, {"__name__": "__main__"})
-    printed.append([line.rstrip() for line in output.getvalue().splitlines()])
-json.dump(printed, open("printed.json", "w"))
-"""
 
 
 def assert_each_write_gives_what_was_written(builder, page):
     source, target = (builder.measured(*catalog.find_api(name)) for name in (page.source, page.target))
-    usual = {cells.wrote(source, case): case for case in calls.usual_calls(source.api)}
+    pair = ApiPair(source, target)
+    combined = [one.case for one in combined_comparisons(pair, usual_comparisons(pair))] if page.advice else []
+    tried = {cells.wrote(source, case): case for case in (*combined, *calls.usual_calls(source.api))}
     writes = [(row, False) for row in page.advice if row.code]
     for one in page.gradients.differences if page.gradients else ():
         row = next(row for row in page.advice if row.wrote == one.wrote[0])
         writes += [(replace(row, write=one.write, code=one.code), True)] if one.code else []
     for row, stands_alone in writes:
-        case = usual[row.wrote]
+        case = tried[row.wrote]
         operands = operands_of(case)
         if source.is_installed and "::" not in page.source:
             loading = source.api.loading.weights if source.api.loading else ""
@@ -96,15 +90,20 @@ def _evaluated(side, statements, loading, operands):
     )
 
 
-def assert_scripts_print_what_they_show(dialect, scripts, folder):
-    """In an interpreter of their own, with the environment that the pages name."""
-    given = json.dumps({"warm_up": f"{dialect.imports}\n{dialect.warm_up}", "scripts": scripts})
-    environment = {**os.environ, **dialect.environment}
-    command = [sys.executable, "-c", _RUN_SCRIPTS]
-    subprocess.run(command, input=given, text=True, cwd=folder, env=environment, check=True)
-    for script, printed in zip(scripts, json.loads((folder / "printed.json").read_text()), strict=True):
-        shown = "".join(re.findall(r"^print\(.*\n((?:#.*\n)+)", script + "\n", re.M))
-        assert printed == [line[2:] for line in shown.splitlines()] != [], script
+def scripts_of(markdown):
+    return re.findall(r"```python\n(.*?)\n```", markdown, re.S)
+
+
+def assert_prints_what_it_shows(script, folder):
+    """Pasted into a file, and run in a new process with nothing added."""
+    (folder / "example.py").write_text(script)
+    done = subprocess.run(
+        [sys.executable, "-I", "example.py"], cwd=folder, env=BARE_ENVIRONMENT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, f"{script}\n{done.stderr[-2000:]}"
+    shown = "".join(re.findall(r"^print\(.*\n((?:#.*\n)+)", script + "\n", re.M))
+    printed = [line.rstrip() for line in done.stdout.splitlines()]
+    assert printed == [line[2:] for line in shown.splitlines()] != [], script
 
 
 def assert_cells_are_short_and_plain(markdown):

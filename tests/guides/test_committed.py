@@ -1,12 +1,9 @@
 """The guides under `reports/`, whole. `test_pages.py` holds the part of this check that is quick."""
 
-import re
-
 import pytest
 from fakes.harness import ROOT
 from guides import page_checks
 
-from conformance.adapters.framework import Options
 from conformance.guides import formats
 from conformance.guides.builder import GuideBuilder
 from conformance.programs import catalog
@@ -25,12 +22,18 @@ def test_a_guide_is_what_the_command_writes_today_and_every_write_holds(name):
     assert formats.guide_files(guide, "markdown") == committed, "run `make guides`"
 
 
-@pytest.mark.parametrize("name", ["tensorflow", "mindspore", "torch", "paddle"])
-def test_every_example_prints_what_its_page_shows(name, tmp_path):
-    framework = catalog.framework(name)
-    dialect = framework.dialect(Options(mode=framework.modes[0]))
-    pages = (path.read_text() for guide in GUIDES for path in (ROOT / "reports" / guide).iterdir())
-    every = {script for text in pages for script in re.findall(r"```python\n(.*?)\n```", text, re.S)}
-    scripts = sorted(script for script in every if script.startswith(f"import numpy as np\n{dialect.imports}\n"))
-    assert len(scripts) > 20
-    page_checks.assert_scripts_print_what_they_show(dialect, scripts, tmp_path)
+def examples():
+    """Each once, under the name of a page that has it."""
+    pages = sorted(path for guide in GUIDES for path in (ROOT / "reports" / guide).iterdir())
+    found = {
+        script: f"{path.parent.name}/{path.stem}-{number}"
+        for path in pages
+        for number, script in enumerate(page_checks.scripts_of(path.read_text()), 1)
+    }
+    assert len(found) > 200
+    return [pytest.param(script, id=name) for script, name in found.items()]
+
+
+@pytest.mark.parametrize("script", examples())
+def test_an_example_runs_alone_and_prints_what_its_page_shows(script, tmp_path):
+    page_checks.assert_prints_what_it_shows(script, tmp_path)

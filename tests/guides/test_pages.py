@@ -21,6 +21,7 @@ from conformance.programs import catalog
 AVERAGE = "torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"
 MAXIMUM = "tf.nn.max_pool2d", "mindspore.nn.MaxPool2d"
 CONVOLUTION = "torch.nn.Conv2d", "mindspore.nn.Conv2d"
+PADDING_MODES = "torch.nn.Conv2d", "paddle.nn.Conv2D"
 SAME_WITH_A_STRIDE = "tf.nn.conv2d", "torch.nn.functional.conv2d"
 GLOBAL = "tf.keras.layers.GlobalMaxPooling2D", "torch.nn.AdaptiveMaxPool2d"
 GUIDES = ["tensorflow-to-mindspore", "torch-to-mindspore", "torch-to-paddle", "paddle-to-mindspore"]
@@ -101,7 +102,6 @@ def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(m
     assert "`padding` needs `pad_mode='pad'`" in rows["padding", "pad_mode padding"].text
     assert "`ceil_mode` needs `pad_mode='pad'`" in rows["", "ceil_mode"].text
     layout = rows["data_format", "data_format"]
-    assert layout.text.startswith("MindSpore refuses NHWC on the CPU")
     assert layout.defaults == {"source": {"data_format": "'NHWC'"}, "target": {"data_format": "'NCHW'"}}
     assert "'SAME'" in found.differences[0].source.script
     assert (found.verified, found.headline) == (True, "needs_other_arguments")
@@ -109,11 +109,69 @@ def test_the_page_for_max_pool2d_has_the_guides_rows_and_what_the_guide_misses(m
     assert any("NaN" in rarity for rarity in found.rarities)
 
 
+def test_the_row_for_the_layout_tells_the_silent_trap_and_no_cure_that_is_refused(measured):
+    assert by_names(measured(*MAXIMUM).rows)["data_format", "data_format"].text == (
+        "By default MindSpore reads NHWC input as NCHW, and on the CPU it refuses `data_format='NHWC'`"
+    )
+
+
+def test_each_parameter_is_tried_with_the_others_forms(measured):
+    found = measured(*PADDING_MODES)
+    assert by_names(found.rows)["padding_mode", "padding_mode"].text == (
+        "Paddle refuses `padding='same'` together with `padding_mode='reflect'`; "
+        "Paddle refuses `padding_mode='reflect'` together with a tuple for `padding`"
+    )
+    assert {
+        "Conv2d(4, 8, 3, padding='same', padding_mode='reflect')": "Conv2D(4, 8, 3, padding=1, padding_mode='reflect')",
+        "Conv2d(4, 8, 3, padding=(1, 0), padding_mode='reflect')": (
+            "Conv2D(4, 8, 3)(paddle.nn.Pad2D([0, 0, 1, 1], mode='reflect')(x))"
+        ),
+    }.items() <= writes(found).items()
+    # Paddle takes a tuple for each size, so those calls need no row.
+    assert not any("(2, 1)" in row.wrote for row in found.advice)
+
+
+def test_two_options_that_are_right_alone_and_wrong_together_are_a_silent_trap(measured):
+    found = measured(*AVERAGE)
+    assert "exclusive=False" in writes(found)["AvgPool2d(3, 2, 1, count_include_pad=False, divisor_override=1)"]
+    assert any({"exclusive", "divisor_override"} <= set(pitfall.parameters) for pitfall in found.pitfalls)
+
+
+def test_an_argument_that_only_the_source_takes_by_position_is_told(measured):
+    found = measured(*PADDING_MODES)
+    row = by_names(found.rows)["bias", "bias bias_attr"]
+    assert (row.text, "keyword_only" in row.differences) == ("Pass it by name, as it is keyword-only in Paddle", True)
+    assert "pass `bias` and later arguments by name" in found.summary
+
+
+@pytest.mark.parametrize("pair", [MAXIMUM, PADDING_MODES], ids=" to ".join)
+def test_the_targets_first_example_runs_alone(measured, pair, tmp_path):
+    script = page_checks.scripts_of(formats.content(measured(*pair), "markdown"))[1]
+    page_checks.assert_prints_what_it_shows(script, tmp_path)
+
+
+@pytest.mark.accept
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("torch.nn.AvgPool2d", "onnx.AveragePool"),
+        ("torch.nn.AvgPool2d", "tvm.relax.op.nn.avg_pool2d"),
+        ("torch.nn.MaxPool2d", "flax.linen.max_pool"),
+    ],
+    ids=" to ".join,
+)
+def test_examples_for_a_framework_without_a_guide_run_alone(measured, pair, tmp_path):
+    scripts = page_checks.scripts_of(formats.content(measured(*pair), "markdown"))
+    assert scripts
+    for script in scripts:
+        page_checks.assert_prints_what_it_shows(script, tmp_path)
+
+
 def test_code_holds_none_of_the_harness(measured):
     found = measured(*MAXIMUM)
     scripts = [snippet.script for example in found.differences for snippet in (example.source, example.target)]
     for source in (*scripts, *(row.code for row in found.advice)):
-        assert not re.search("environ|suppress|set_device|set_visible", source), source
+        assert not re.search("environ|set_device|set_visible", source), source
 
 
 def test_a_default_that_only_an_equivalent_call_meets_is_told(measured):
@@ -189,7 +247,9 @@ def test_a_page_says_where_the_backward_passes_differ(measured):
     assert measured(*MAXIMUM).gradients.differences == []
 
 
-@pytest.mark.parametrize("pair", [AVERAGE, MAXIMUM, CONVOLUTION, SAME_WITH_A_STRIDE, GLOBAL], ids=" to ".join)
+@pytest.mark.parametrize(
+    "pair", [AVERAGE, MAXIMUM, CONVOLUTION, PADDING_MODES, SAME_WITH_A_STRIDE, GLOBAL], ids=" to ".join
+)
 def test_each_write_runs_as_it_is_printed(builder, measured, pair):
     assert all(row.code for row in measured(*pair).advice)
     page_checks.assert_each_write_gives_what_was_written(builder, measured(*pair))
