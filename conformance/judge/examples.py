@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
+import msgspec
 import numpy as np
 
 from conformance.casefile.case import Case
@@ -12,21 +13,24 @@ from conformance.casefile.spelling import case_record
 from conformance.comparing.answers import compare
 from conformance.core.dtypes import Array, Shape
 from conformance.core.problem import Output, Problem
+from conformance.judge import planning
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.route_scripts import route_script
-from conformance.operators.causes import MODIFIES_INPUT, NOT_ADJOINT, READS_OUTSIDE_INPUT, Cause, names_of
+from conformance.operators.causes import MODIFIES_INPUT, NOT_ADJOINT, READS_OUTSIDE_INPUT, Cause, names_of, read_causes
 from conformance.programs import scripts
+from conformance.programs.printer import block
 from conformance.programs.program import Program
 from conformance.programs.scripts import SPELT_CELLS, assigned
-from conformance.results.records import Example, Window
+from conformance.results.findings import unshrunk_example
+from conformance.results.records import Example, Result, Window
 from conformance.results.tensors import MAX_CELLS, tensor
-from conformance.workers.memory import guarded
+from conformance.workers.memory import M_PERTURB, guarded
 from conformance.workers.replies import Request
 from conformance.workers.routed import RoutedSession
 from conformance.workers.session import Session
-from conformance.workers.stray import GUARD
+from conformance.workers.stray import GUARD, LITTER
 
 _READABLE_CELLS = 24
 _AMONG_GUARDS = f"""\
@@ -40,14 +44,21 @@ def operator(*tensors, plain=operator):
     print("input after: ", *(to_array(tensor).tolist() for tensor in tensors))
     return result
 """
+_LITTERING = f"""\
+# Unused memory holds zeros in a new process, which can hide this. With glibc, the next line has it hold other bytes.
+getattr(ctypes.CDLL(None), "mallopt", lambda *_: None)({M_PERTURB}, {LITTER ^ 0xFF})
+# What is printed may change from one run to the next."""
 _BY_DIFFERENCES = """\
-differences, step = np.zeros(x.shape), 1 / 64
+# Each cell moves toward the wider of its gaps to the other numbers, so that it passes none of them.
+differences = np.zeros(x.shape)
 for at in np.ndindex(x.shape):
-    moved = x.copy()
+    gaps = np.append(x, 0).astype("float64") - x[at]
+    up, down = gaps[gaps > 0].min(initial=1 / 32), gaps[gaps < 0].max(initial=-1 / 32)
+    moved, step = x.copy(), (up if up >= -down else down) / 2
     moved[at] += step
     change = run_forward(moved{others})[0] - output[0]
     differences[at] = np.nansum(change * fitted(dy, change.shape)) / step
-print("by finite differences of the forward pass:", differences.round(3).tolist())"""
+print("by finite differences of the forward pass:", (differences.round(3) + 0).tolist())"""
 
 
 def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
@@ -73,6 +84,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
             expected,
             at=first_wrong,
             repeat=judgement.erratic and READS_OUTSIDE_INPUT not in judgement.causes,
+            litter=judgement.verdict == "unstable" and session.controls_memory,
             declared=bool(declared),
             causes=judgement.causes,
             after=judgement.after,
@@ -94,6 +106,16 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
     )
 
 
+def as_first_seen(judge: Judge, case: Case, result: Result) -> Example | None:
+    """For a result whose fault did not show when it ran again, or whose case is too large to shrink."""
+    if (program := planning.replanned(judge.session, result.api, case)) is None:
+        return None
+    causes = tuple(read_causes(result.causes))
+    made = example(judge, case, Judgement(program=program, verdict=result.verdict, causes=causes, reason=result.reason))
+    stored = unshrunk_example(result, made.case, None if result.quirks is not None else made.expected)
+    return msgspec.structs.replace(stored, input=made.input, operands=made.operands, script=made.script)
+
+
 def script(
     session: Session,
     program: Program,
@@ -102,6 +124,7 @@ def script(
     *,
     at: Shape | None = None,
     repeat: bool = False,
+    litter: bool = False,
     declared: bool = False,
     causes: Sequence[Cause] = (),
     after: Sequence[Request] = (),
@@ -124,7 +147,8 @@ def script(
         f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",
         f"print({shown}{', indices.tolist()' if has_indices else ''})",
     ]
-    lines += ["for _ in range(4):", *(f"    {line}" for line in calling)] if repeat else calling
+    lines += [_LITTERING] if litter else []
+    lines += _repeated(calling) if repeat else calling
     if expected is None:
         lines.append("# expected: an error")
     else:
@@ -149,7 +173,19 @@ def script(
     probes = [inspect.getsource(guarded), _AMONG_GUARDS] if READS_OUTSIDE_INPUT in causes else []
     probes += [_WATCHING] if MODIFIES_INPUT in causes else []
     definitions += [session.printer.conversions(x.dtype.name), *probes] if probes else []
-    return scripts.script(scripts.head(session.dialect), *definitions, "\n".join(lines))
+    head = scripts.head(session.dialect, ["import ctypes"] if litter else [])
+    return scripts.script(head, *definitions, "\n".join(lines))
+
+
+def _repeated(lines: Sequence[str]) -> list[str]:
+    """An erratic call may raise one time and answer the next, so an error does not end the loop."""
+    attempt = [
+        "try:",
+        block(lines),
+        "except Exception as error:",
+        block(['print("raises", type(error).__name__, error)']),
+    ]
+    return ["for _ in range(4):", block(attempt)]
 
 
 def _earlier_call(session: Session, request: Request) -> str:

@@ -16,7 +16,7 @@ from conformance.core.machine import cores
 from conformance.judge import planning
 from conformance.judge.batches import batches, results_of
 from conformance.judge.defaults import Defaults, stated_by
-from conformance.judge.examples import example
+from conformance.judge.examples import as_first_seen, example
 from conformance.judge.expectations import reference_result
 from conformance.judge.further_inputs import LARGE_CELLS
 from conformance.judge.judge import Judge
@@ -145,9 +145,10 @@ class _Run:
                 faults = sorted(by_fault(lane.results, stored).items())
                 for done, (_, members) in enumerate(faults, 1):
                     shown = plainest(members, stored)
-                    self.recorder.add(
-                        build_finding(members, stored, smallest_example(judge, cases_by_id[shown.case], shown))
-                    )
+                    finding = build_finding(members, stored, smallest_example(judge, cases_by_id[shown.case], shown))
+                    if finding.example is None:
+                        finding = build_finding(members, stored, as_first_seen(judge, cases_by_id[shown.case], shown))
+                    self.recorder.add(finding)
                     if lane.target.route:  # Each step of shrinking is then an export, so this takes a while.
                         self.settings.progress(f"{lane.target.name}, smallest cases", done, len(faults))
 

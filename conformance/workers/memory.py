@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-_M_PERTURB = -6
+M_PERTURB = -6
 """glibc's `mallopt` option that fills each block as it is allocated and freed."""
 _CACHED_SIZES, _CACHED_BLOCKS = range(24, 1033, 16), 8
 """glibc keeps a few freed blocks of these sizes for each thread, and hands them out unfilled."""
@@ -33,7 +33,7 @@ def littered(byte: int) -> Iterator[None]:
     libc = ctypes.CDLL(None)
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
     perturb = getattr(libc, "mallopt", lambda option, value: None)
-    perturb(_M_PERTURB, byte ^ 0xFF)
+    perturb(M_PERTURB, byte ^ 0xFF)
     for size in _CACHED_SIZES:
         for block in [libc.malloc(size) for _ in range(_CACHED_BLOCKS)]:
             ctypes.memset(block, byte, size)
@@ -41,4 +41,4 @@ def littered(byte: int) -> Iterator[None]:
     try:
         yield
     finally:
-        perturb(_M_PERTURB, 0)
+        perturb(M_PERTURB, 0)
