@@ -19,7 +19,7 @@ cases:
   - id: found-mindspore-max-of-minus-infinity
     call: "mindspore.ops.adaptive_max_pool1d(x, output_size=1)"
     input: {values: [[[-.inf]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, convention]
     note: "mindspore 2.10.0 gives the lowest finite number for a window of -inf. The docstring promises the maximum of the region."
   - id: found-mindspore-same-average-drops-padding
     call: "mindspore.nn.AvgPool2d(kernel_size=(1, 3), stride=1, pad_mode='same', count_include_pad=True)(x)"
@@ -129,7 +129,7 @@ cases:
     input: {values: [1, 2]}
     dy: true
     tags: [fault]
-    note: "mindspore 2.10.0 pays a cell nothing for its reflection in the padding."
+    note: "mindspore 2.10.0 gives a cell no gradient for its reflection in the padding."
   - id: found-mindspore-divisor-gradient
     call: "mindspore.ops.avg_pool2d(x, kernel_size=3, stride=2, padding=1, count_include_pad=False, divisor_override=5)"
     input: {values: [[[[1, 2], [3, 4]]]]}
@@ -151,8 +151,8 @@ cases:
     input: {values: [[[1, 2]]]}
     indices: {values: [[[0, 4]]]}
     expect: {error: true}
-    tags: [fault]
-    note: "mindspore 2.10.0 returns an answer when an index lies outside the output, and raises the error only later."
+    tags: [fault, documented]
+    note: "mindspore 2.10.0 returns an answer when an index lies outside the output, and raises the error only later. The docstring forbids such an index."
   - id: found-mindspore-edge-gradient-varies
     call: "mindspore.numpy.pad(x, ((0, 0), (0, 0), (0, 0), (2, 0)), 'edge')"
     input: {values: [[[[1]]]]}
@@ -171,3 +171,8 @@ cases:
     dy: true
     tags: [fault, repeat]
     note: "mindspore 2.10.0 returns a gradient for a max pool that has no output, and raises an error only later."
+  - id: found-mindspore-nearest-ignores-centres
+    call: "mindspore.ops.ResizeNearestNeighbor((1, 2), half_pixel_centers=True)(x)"
+    input: {values: [[[[1, 2, 3]]]]}
+    tags: [convention, broken-promise]
+    note: "mindspore 2.10.0 ignores half_pixel_centers in a nearest resize. The docstring offers it."

@@ -53,3 +53,14 @@ cases:
     weights: {values: [[[1], [2]], [[3], [4]]]}
     tags: [route]
     note: "onnx 1.24.0 fails in a reshape when a transposed convolution has several outputs in a group, in its reference evaluator."
+  - id: found-onnx-evaluator-quantize-overflows
+    call: "onnx.Pad(x, pads=[0, 1], constant_value=1e10)"
+    input: {values: [1]}
+    quantized: {dtype: uint8, scale: 1.0, zero_point: 0}
+    tags: [route]
+    note: "onnx 1.24.0 casts to int32 before it saturates in QuantizeLinear, so that a huge number becomes the lowest and not the highest, in its reference evaluator."
+  - id: found-onnx-evaluator-nearest-gives-zeros
+    call: "onnx.Resize(x, sizes=[1, 1, 4], mode='nearest', nearest_mode='floor', exclude_outside=1)"
+    input: {values: [[[1, 2]]]}
+    tags: [route]
+    note: "onnx 1.24.0 gives 0 at the border of a nearest Resize with exclude_outside, in its reference evaluator."

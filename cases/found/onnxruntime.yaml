@@ -30,7 +30,7 @@ cases:
     call: "onnx.MaxPool(x, kernel_shape=[1, 2], ceil_mode=1, dilations=[1, 2], strides=[1, 2])"
     input: {values: [[[[1]]]]}
     tags: [fault]
-    note: "onnxruntime 1.32.0 computes the empty output that the schema's formula gives, but onnx's shape inference declares another shape."
+    note: "onnx 1.24.0 declares one output in its shape inference for a ceil pool whose window is longer than the input. The schema's formula gives none, and so does ONNX Runtime."
   - id: found-onnxruntime-nan-hides-maximum
     call: "onnx.GlobalMaxPool(x)"
     input: {values: [[[1, -2, -3, -4, .nan, .nan, .nan, -8]]]}
@@ -44,7 +44,7 @@ cases:
   - id: found-onnxruntime-max-of-minus-infinity
     call: "onnx.MaxPool(x, kernel_shape=[1], strides=[1])"
     input: {values: [[[-.inf]]]}
-    tags: [contradicts-docs]
+    tags: [contradicts-docs, convention]
     note: "onnxruntime 1.32.0 gives the lowest finite number for a window of -inf. The schema promises the maximum of the values."
   - id: found-onnxruntime-same-skips-cells
     call: "onnx.AveragePool(x, kernel_shape=[1, 2], auto_pad='SAME_UPPER', count_include_pad=0, dilations=[1, 2], strides=[3, 1])"
@@ -99,7 +99,7 @@ cases:
     input: {values: [[[1, 2]]]}
     weights: {values: [[[1, 2, 3]]]}
     tags: [fault]
-    note: "onnxruntime 1.32.0 computes input times stride for a transposed SAME with output_padding, but onnx's shape inference declares one cell more."
+    note: "onnx 1.24.0 declares one cell too many in its shape inference for a transposed SAME with output_padding. The schema promises input times stride, which ONNX Runtime computes."
   - id: found-onnxruntime-transposed-same-too-short
     call: "onnx.ConvTranspose(x, w, auto_pad='SAME_UPPER', strides=[2])"
     input: {values: [[[1, 2]]]}
@@ -111,3 +111,14 @@ cases:
     input: {values: [[[1, 2, 3]]]}
     tags: [contradicts-docs]
     note: "onnxruntime 1.32.0 adds a window that does not fit when VALID meets ceil_mode. The schema's formula for that pair gives no such window."
+  - id: found-onnxruntime-quantized-average-counts-overhang
+    call: "onnx.AveragePool(x, kernel_shape=[1, 2], strides=[1, 2], ceil_mode=1, count_include_pad=1)"
+    input: {values: [[[[10, 30, 90]]]]}
+    quantized: {dtype: uint8, scale: 1.0, zero_point: 0}
+    tags: [convention, broken-promise]
+    note: "onnxruntime 1.32.0 counts the ceil overhang in an average once it has fused the nodes into QLinearAveragePool. The schema does not, and nor does the same graph without optimisation."
+  - id: found-onnxruntime-resize-keeps-the-length
+    call: "onnx.Resize(x, scales=[1, 1, 1, 1.25], mode='linear')"
+    input: {values: [[[[0, 10]]]]}
+    tags: [convention]
+    note: "onnxruntime 1.32.0 copies the input when a scale leaves its lengths as they are."

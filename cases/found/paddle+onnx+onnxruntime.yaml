@@ -19,7 +19,7 @@ cases:
   - id: found-paddle2onnx-lp-dies
     call: "paddle.nn.functional.lp_pool2d(x, 2, (1, 2))"
     input: {values: [[[[3, 4]]]]}
-    tags: [route]
+    tags: [route, refusal]
     note: "paddle2onnx 2.1.0 kills the process, and raises no error, on an operator that it cannot export."
   - id: found-paddle2onnx-dilated-same-dies
     call: "paddle.nn.functional.conv2d(x, w, padding='SAME', dilation=(1, 2))"

@@ -12,7 +12,7 @@ cases:
     input: {values: [[[[1]]]]}
     expect: {error: true}
     tags: [fault]
-    note: "paddle 3.3.1 kills the process on a negative output size."
+    note: "paddle 3.3.1 kills the process on a negative output size, in the adaptive max pool too."
   - id: found-paddle-end-padding-not-counted
     call: "paddle.nn.functional.avg_pool2d(x, kernel_size=[2, 1], stride=[1, 1], padding=[0, 1, 0, 0], exclusive=False)"
     input: {values: [[[[2]]]]}
@@ -124,7 +124,7 @@ cases:
     call: "paddle.nn.functional.adaptive_max_pool2d(x, output_size=-1)"
     input: {values: [[[[1]]]]}
     expect: {error: true}
-    tags: [fault]
+    tags: [fault, repeat]
     note: "paddle 3.3.1 kills the process on a negative output size."
   - id: found-paddle-ceil-overhang-counted
     call: "paddle.nn.functional.avg_pool1d(x, kernel_size=[2], stride=[2], padding=[1, 0], exclusive=False, ceil_mode=True)"

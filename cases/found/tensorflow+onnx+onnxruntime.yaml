@@ -22,3 +22,13 @@ cases:
     input: {values: [[[[1, 2]]]]}
     tags: [route]
     note: "tf2onnx 1.17.0 drops the window of a max pool over channels, and so writes a model that cannot run."
+  - id: found-tf2onnx-open-transposed-same
+    call: "tf.keras.layers.Conv2DTranspose(1, 3, 2, padding='same', data_format='channels_first', use_bias=False)(x)"
+    input: {shape: [1, 1, 2, 3], fill: arange}
+    tags: [route]
+    note: "tf2onnx 1.17.0 exports a transposed `same` convolution in NCHW with a column too many when the sizes are open."
+  - id: found-tf2onnx-nearest-by-rounded-scale
+    call: "tf.compat.v1.image.resize_nearest_neighbor(x, (1, 2))"
+    input: {shape: [1, 1, 14, 1], fill: arange}
+    tags: [route]
+    note: "tf2onnx 1.17.0 writes a nearest resize's size as a float32 scale, whose rounding picks the cell before the right one."

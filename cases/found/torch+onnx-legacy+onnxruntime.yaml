@@ -5,7 +5,7 @@ cases:
     call: "torch.nn.functional.avg_pool2d(x, 2, divisor_override=2)"
     input: {values: [[[[1, 2], [3, 6]]]]}
     tags: [route]
-    note: "torch 2.13.0 drops divisor_override in its TorchScript exporter too."
+    note: "torch 2.13.0 drops divisor_override without a word in its TorchScript exporter."
   - id: found-torch-legacy-export-circular-crop
     call: "torch.nn.functional.pad(x, (-1, 0), 'circular')"
     input: {values: [[[1, 2, 3]]]}

@@ -19,7 +19,7 @@ cases:
   - id: found-torch-lp-root-of-minus-infinity
     call: "torch.nn.LPPool1d(norm_type=0.5, kernel_size=1, stride=1)(x)"
     input: {values: [[[-.inf]]]}
-    tags: [unexplained]
+    tags: [unexplained, repeat]
     note: "torch 2.13.0+cpu gives NaN for the square root of -inf, as it takes no absolute value."
   - id: found-torch-lp-of-integers
     call: "torch.nn.functional.lp_pool1d(x, norm_type=2, kernel_size=1, stride=1)"
@@ -74,5 +74,16 @@ cases:
     input: {values: [[[1, 2]]]}
     indices: {values: [[[0, 0]]]}
     dy: true
-    tags: [fault]
-    note: "torch 2.13.0+cpu pays both of two cells that have one index, although only one reaches the output."
+    tags: [fault, documented]
+    note: "torch 2.13.0+cpu gives a gradient to both of two cells that have one index, although only one reaches the output. The docstring warns of repeated indices."
+  - id: found-torch-nearest-doubles
+    call: "torch.nn.functional.interpolate(x, scale_factor=(1, 2.25), mode='nearest')"
+    input: {values: [[[[1, 2]]]]}
+    tags: [convention]
+    note: "torch 2.13.0+cpu uses a scale of 2, and not the given one, where a nearest resize doubles a length."
+  - id: found-torch-quantized-average-counts-padding
+    call: "torch.nn.functional.avg_pool2d(x, 3, 2, 1, count_include_pad=False)"
+    input: {shape: [1, 1, 3, 3], fill: 90}
+    quantized: {dtype: uint8, scale: 1.0, zero_point: 5}
+    tags: [unexplained, engine=qnnpack]
+    note: "torch 2.13.0+cpu counts the padding in a quantised average although count_include_pad is False. Its other engines do not."

@@ -44,6 +44,8 @@ def _through_the_route(
         return [*lines, *exported.conversions(session.exporter, dialect, program)]
 
     example = request.exported_at and session.arranged(request._replace(operands=request.exported_at))
+    if example and all(example[name].shape == array.shape for name, array in arrays.items()):
+        example = None
     lines = [*giving(example or arrays), "", "", exported.definitions(session.printer, program, request.dtype), ""]
     lines += [
         "def as_arrays(result):",

@@ -21,15 +21,39 @@ def bug_report(finding: Finding, target: TargetRecord, summary: str = "") -> str
     # Where a route takes ONNX's calls to another runtime, the version is that runtime's.
     versioned = target.name if target.route and not target.has_exporter else target.framework
     versions = {versioned: f"{target.version} ({text.setting(target)})", "NumPy": target.numpy}
-    versions |= {"Python": target.python, "CPU": target.cpu}
+    settings = ", ".join(f"{name}={value}" for name, value in target.settings.items())
+    versions |= {"Python": target.python, "CPU": target.cpu, "Settings": settings}
     blocks += [Heading("Versions"), Pairs([(quoted(name), quoted(value)) for name, value in versions.items() if value])]
     if example:
         blocks += [Heading("To reproduce"), Code(example.script or example.call)]
         if example.exported:
             blocks += [Heading("Exported as"), Code("\n".join(routes.nodes(example.exported)), "")]
-        blocks += [Heading("Expected"), *_side(example, "expected"), quoted(grids.caption(example))]
-        blocks += [Heading("Actual"), *_side(example, "actual")]
+        blocks += [Heading("Expected"), *_expected(example), Heading("Actual"), *_actual(finding, example)]
     return as_markdown(blocks)
+
+
+def _is_right(example: Example) -> bool:
+    """Whether the fault lies beside the answer that the example holds."""
+    expected, actual = example.expected, example.actual
+    if expected is None or actual is None or example.wrong:
+        return False
+    return (expected.shape, expected.dtype) == (actual.shape, actual.dtype)
+
+
+def _expected(example: Example) -> list[Block]:
+    if example.expected and example.declared_shape is not None and _is_right(example):
+        return [quoted(f"The shape {text.shape(example.expected.shape)}, both declared and computed.")]
+    return [*_side(example, "expected"), quoted(grids.caption(example))]
+
+
+def _actual(finding: Finding, example: Example) -> list[Block]:
+    if example.actual and example.declared_shape is not None:
+        declared, computed = text.shape(example.declared_shape), text.shape(example.actual.shape)
+        shapes = quoted(f"The shape {declared} is declared before it runs, and {computed} is computed.")
+        return [shapes] if _is_right(example) else [shapes, *_side(example, "actual")]
+    if finding.verdict == "unstable" and _is_right(example):
+        return ["The right answer in some calls only, as the script shows.", Code(example.reason, "text")]
+    return _side(example, "actual")
 
 
 def _side(example: Example, side: str) -> list[Block]:

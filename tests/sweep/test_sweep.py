@@ -143,8 +143,27 @@ def test_every_sweep_tries_a_word_that_the_api_does_not_define():
 def test_the_page_of_findings_links_a_report_for_every_found_case_but_conventions_and_repeats():
     cases = load_cases([ROOT / "cases/found"])
     linked = re.findall(r"\]\(findings/(.+?)\.md\)", (ROOT / "reports/findings.md").read_text())
-    assert sorted(linked) == sorted(case.id for case in cases if not {"convention", "repeat"} & set(case.tags))
+    unlinked = [case.id for case in cases if {"convention", "repeat"} & set(case.tags)]
+    assert sorted(linked) == sorted(
+        case.id for case in cases if case.id not in unlinked or "broken-promise" in case.tags
+    )
     assert sorted(linked) == sorted(path.stem for path in (ROOT / "reports/findings").iterdir())
+
+
+def test_no_bug_report_shows_the_same_as_expected_and_as_actual():
+    for path in (ROOT / "reports/findings").iterdir():
+        sides = path.read_text().partition("## Expected")[2].split("## Actual")
+        expected, actual = (re.search(r"```text\n.*?```|\S.*?$", side, re.S | re.M)[0] for side in sides)
+        assert expected != actual, path.name
+
+
+def test_only_the_findings_under_other_settings_change_a_setting():
+    sections = (ROOT / "reports/findings.md").read_text().split("\n## ")
+    changing = re.compile(r"TF_ENABLE_ONEDNN_OPTS'\] =|\.engine =|\"f32\"")
+    for section in sections:
+        for name in re.findall(r"\]\((findings/.+?)\)", section):
+            is_changed = bool(changing.search((ROOT / "reports" / name).read_text()))
+            assert is_changed == section.startswith("Under other settings"), name
 
 
 def test_the_grid_is_complete_up_to_the_bound_that_it_claims():
