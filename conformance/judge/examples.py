@@ -24,7 +24,7 @@ from conformance.programs.printer import block
 from conformance.programs.program import Program
 from conformance.programs.scripts import SPELT_CELLS, assigned
 from conformance.results.findings import unshrunk_example
-from conformance.results.records import Example, Result, Window
+from conformance.results.records import Example, Result, Verdict, Window
 from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.workers.memory import M_PERTURB, guarded
 from conformance.workers.replies import Request
@@ -44,10 +44,17 @@ def operator(*tensors, plain=operator):
     print("input after: ", *(to_array(tensor).tolist() for tensor in tensors))
     return result
 """
-_LITTERING = f"""\
+_LITTERING = f"""
+import ctypes
+
 # Unused memory holds zeros in a new process, which can hide this. With glibc, the next line has it hold other bytes.
 getattr(ctypes.CDLL(None), "mallopt", lambda *_: None)({M_PERTURB}, {LITTER ^ 0xFF})
 # What is printed may change from one run to the next."""
+_DYING_AT_ONCE = """
+import signal
+
+# A framework's own handler can hang where a broken heap was the reason to abort.
+signal.signal(signal.SIGABRT, signal.SIG_DFL)"""
 _BY_DIFFERENCES = """\
 # Each cell moves toward the wider of its gaps to the other numbers, so that it passes none of them.
 differences = np.zeros(x.shape)
@@ -84,7 +91,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
             expected,
             at=first_wrong,
             repeat=judgement.erratic and READS_OUTSIDE_INPUT not in judgement.causes,
-            litter=judgement.verdict == "unstable" and session.controls_memory,
+            verdict=judgement.verdict,
             declared=bool(declared),
             causes=judgement.causes,
             after=judgement.after,
@@ -124,7 +131,7 @@ def script(
     *,
     at: Shape | None = None,
     repeat: bool = False,
-    litter: bool = False,
+    verdict: Verdict = "differs",
     declared: bool = False,
     causes: Sequence[Cause] = (),
     after: Sequence[Request] = (),
@@ -132,7 +139,7 @@ def script(
     """The program that the worker ran, with its operands, as a file that needs nothing of ours.
 
     Of an output that is too long to compare by eye, it also prints the wrong cell `at`. It first makes the calls
-    that the fault comes `after`, and holds whatever probe it takes to see one of the `causes`.
+    that the fault comes `after`, and holds whatever probe it takes to see the `verdict` and `causes`.
     """
     x, names = operands["x"], program.inputs
     dtype = "float32" if x.dtype.name == "bfloat16" else x.dtype.name
@@ -147,7 +154,8 @@ def script(
         f"{results} = run({', '.join(f'{name}.copy()' for name in names)})",
         f"print({shown}{', indices.tolist()' if has_indices else ''})",
     ]
-    lines += [_LITTERING] if litter else []
+    lines += [_LITTERING] if verdict == "unstable" and session.controls_memory else []
+    lines += [_DYING_AT_ONCE] if verdict == "crash" else []
     lines += _repeated(calling) if repeat else calling
     if expected is None:
         lines.append("# expected: an error")
@@ -173,8 +181,7 @@ def script(
     probes = [inspect.getsource(guarded), _AMONG_GUARDS] if READS_OUTSIDE_INPUT in causes else []
     probes += [_WATCHING] if MODIFIES_INPUT in causes else []
     definitions += [session.printer.conversions(x.dtype.name), *probes] if probes else []
-    head = scripts.head(session.dialect, ["import ctypes"] if litter else [])
-    return scripts.script(head, *definitions, "\n".join(lines))
+    return scripts.script(scripts.head(session.dialect), *definitions, "\n".join(lines))
 
 
 def _repeated(lines: Sequence[str]) -> list[str]:
