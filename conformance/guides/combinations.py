@@ -35,13 +35,13 @@ def combined_comparisons(pair: ApiPair, usual: Sequence[CallComparison]) -> Iter
             if feature not in shown and _is_an_argument(pair, comparison.case, feature.name):
                 words = feature.pattern or spoken(comparison.case, feature.name)
                 shown[feature] = _form(pair, comparison, feature.name, words), comparison.case
-    for feature, (form, case) in list(shown.items()):
-        if comparison := _for_each_axis(pair, case, feature.name):
-            words = f"a {type(calls.given(comparison.case)[feature.name]).__name__} for `{feature.name}`"
-            form = _form(pair, comparison, feature.name, words)
-            yield replace(comparison, combined=(form,))
-            if not comparison.failing:
-                shown[Feature(feature.name, pattern=_PER_AXIS)] = form, comparison.case
+    for feature, (_, case) in list(shown.items()):
+        if listed := _for_each_axis(pair, case, feature.name):
+            words = f"a {type(calls.given(listed.case)[feature.name]).__name__} for `{feature.name}`"
+            form = _form(pair, listed, feature.name, words)
+            yield replace(listed, combined=(form,))
+            if not listed.failing:
+                shown[Feature(feature.name, pattern=_PER_AXIS)] = form, listed.case
     yield from _pairs_that_go_wrong(pair, usual, shown)
 
 
@@ -77,6 +77,8 @@ def put_together(pair: ApiPair, comparison: CallComparison) -> Program | None:
         # An argument of the target may depend on the other, as widths can on the kernel.
         is_respelt = values | arguments != values and pair.is_needless(program, alike, comparison.cases)
         return alike if is_respelt else program
+    if any(arguments[name] != value for form in comparison.combined for name, value in form.in_target.items()):
+        return None  # Each needs its own value of one argument.
     for form in (form for form in comparison.combined if not is_essential(pair.source.api, form.name)):
         call = written(pair.source.api, without(calls.given(case), form.name))
         shorter = calls.on(replace(case, call=call), case.input)
@@ -113,9 +115,10 @@ def _for_each_axis(pair: ApiPair, case: Case, name: str) -> CallComparison | Non
     if not isinstance(kind, PerAxis | Widths) or type(number := values[name]) is not int:
         return None
     others = [number] * (len(calls.spatial_sizes(case)) - 1)
-    lasts = (number - 1, number + 1) if others else (number,)
-    cases = (_valid(pair, case, values | {name: getattr(kind, "container", tuple)([*others, last])}) for last in lasts)
-    return next(filter(None, map(pair.compare, cases)), None)
+    # A size that the call must give grows, and any other shrinks if it can, so that the windows stay ordinary ones.
+    grows = isinstance(kind, PerAxis) and (number == 1 or is_essential(pair.source.api, name))
+    last = number + (1 if grows else -1) if others else number
+    return pair.compare(_valid(pair, case, values | {name: getattr(kind, "container", tuple)([*others, last])}))
 
 
 def _with_both(pair: ApiPair, case: Case, form: ArgumentForm, showing: Case) -> list[Case]:

@@ -25,7 +25,7 @@ class Reason:
     """Heads its example, where the topic is too long for that."""
     sentence: str
     extends: str = ""
-    """The sentence of a plainer reason, which this one's begins with."""
+    """The sentence of a plainer reason, which this one's takes the place of."""
     trap: str = ""
     """What happens to someone who overlooks it, where the sentence does not say."""
     names: tuple[str, ...]

@@ -69,7 +69,7 @@ def _beside_the_answer(result: Result) -> Iterator[str]:
     """What is wrong with a call whose numbers may well be right."""
     if result.verdict == "unstable":
         yield _reason(result) or "the same call gave different answers"
-    declared = result.evidence and result.evidence.inferred_shape
+    declared = result.evidence.inferred_shape if result.evidence else None
     if declared is not None:
         yield f"but it declares the shape {text.shape(declared)}"
     for cause in read_causes(result.causes):

@@ -128,7 +128,7 @@ def test_each_parameter_is_tried_with_the_others_forms(measured):
         ),
     }.items() <= writes(found).items()
     # Paddle takes a tuple for each size, so those calls need no row.
-    assert not any("(2, 1)" in row.wrote for row in found.advice)
+    assert not any(re.search(r"\(\d, \d\)", row.wrote) and "padding_mode" not in row.wrote for row in found.advice)
 
 
 def test_two_options_that_are_right_alone_and_wrong_together_are_a_silent_trap(measured):

@@ -52,7 +52,9 @@ def test_released_results_gain_natures_when_they_are_read():
     [name if name == "torch" else pytest.param(name, marks=pytest.mark.accept) for name in PROMISES],
 )
 def test_the_found_cases_get_the_natures_that_they_are_tagged_with_and_break_every_promise(tmp_path, framework):
-    done = conformance("run", f"cases/found/{framework}.yaml", "-t", framework, "--out", tmp_path)
+    # TensorFlow breaks two of its promises only with oneDNN off, and its default goes by the CPU.
+    target = "tensorflow:mode=eager" if framework == "tensorflow" else framework
+    done = conformance("run", f"cases/found/{framework}.yaml", "-t", target, "--out", tmp_path)
     assert done.returncode == 0, done.stderr
     tags = {found["id"]: found["tags"][:1] for found in records(tmp_path, "case")}
     # Stray memory can happen to hold the right answer.
