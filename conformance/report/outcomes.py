@@ -62,7 +62,9 @@ def _outcome(case: CaseRecord, result: Result | None, answer: str | None) -> str
     answer = answer or (_numbers(result.output) if _is_few(result.output) else grids.described(result.output))
     # A gradient stands beside the call, and would be taken for its output.
     label = f"gradient of the {case.wrt}: " if case.is_gradient else ""
-    return "; ".join([label + answer, *_beside_the_answer(result)])
+    is_rearranged = result.weights and result.weights != case.operands.get("weights", {}).get("shape")
+    weights = f", with w rearranged to {text.shape(result.weights or ())}" if is_rearranged else ""
+    return "; ".join([label + answer + weights, *_beside_the_answer(result)])
 
 
 def _beside_the_answer(result: Result) -> Iterator[str]:

@@ -81,6 +81,13 @@ def test_no_entry_shows_the_same_on_both_sides(results):
         assert len(set(comparison.outcomes(gap.example))) == 2, gap.name
 
 
+def test_a_call_that_takes_the_weights_in_another_order_says_so():
+    case = samples.case("a", "conv", operands={"weights": {"shape": [1, 1, 2], "values": [[[1, 10]]]}})
+    source = samples.result("a", "x", output=samples.tensor(21.0), weights=[1, 1, 2])
+    target = samples.result("a", "y", output=samples.tensor(12.0), weights=[2, 1, 1])
+    assert comparison.outcomes(Pairing(case, source, [target])) == ("21", "12, with w rearranged to [2, 1, 1]")
+
+
 LARGE = Tensor([1, 1, 300], "float32")
 
 
