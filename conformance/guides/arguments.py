@@ -18,6 +18,7 @@ from conformance.porting.account import Argument, account
 from conformance.porting.spelling import flattened, is_essential, meaning_of, without
 from conformance.programs.direct import shape_as_given
 from conformance.report import text
+from conformance.report.omissions import FLAG_EFFECTS
 
 
 def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> Iterator[Reason]:
@@ -83,7 +84,7 @@ def unsaid(pair: ApiPair, comparison: CallComparison, name: str, others: Sequenc
     values, kind = target.api.bind(program.calls[0]), target.api.all_parameters[name]
     neutral, spelt = kind.means[0], wording.argument(name, values[name])
     counterparts = pair.source.speaking_of(neutral)
-    is_flag = neutral in wording.FLAG_EFFECTS
+    is_flag = neutral in FLAG_EFFECTS
     mistake = pair.respelt(program, without(values, name), case)
     if (
         kind.default is REQUIRED

@@ -15,6 +15,7 @@ from conformance.operators.causes import Cause
 from conformance.porting.differences import apart
 from conformance.porting.spelling import flattened
 from conformance.programs.program import Program
+from conformance.report.omissions import FLAG_EFFECTS
 
 
 class Feature(NamedTuple):
@@ -124,7 +125,7 @@ def _in_words_of(side: MeasuredApi, cause: Cause) -> str:
     if cause.setting is None:
         return cause.sentence
     neutral, value = cause.setting
-    if neutral in wording.FLAG_EFFECTS and isinstance(value, bool):
-        return f"{'always' if value else 'never'} {wording.FLAG_EFFECTS[neutral]} here"
+    if neutral in FLAG_EFFECTS and isinstance(value, bool):
+        return f"{'always' if value else 'never'} {FLAG_EFFECTS[neutral]} here"
     names = side.speaking_of(neutral)
     return f"does not apply `{names[-1]}` as documented" if names else "does not follow its documentation"

@@ -38,14 +38,14 @@ def index_blocks(guide: Guide) -> list[Block]:
     ]
     if traps := _traps(groups):
         head = ["Trap", "What to do", "Where"]
-        blocks += [Heading("What changes the numbers without an error"), Table(head, traps[:_FEW_TRAPS], stacks=True)]
+        blocks += [Heading("What changes the numbers without an error"), Table(head, traps[:_FEW_TRAPS])]
         if rest := traps[_FEW_TRAPS:]:
-            blocks.append(Fold(f"{len(rest)} more", [Table(head, rest, stacks=True)]))
+            blocks.append(Fold(f"{len(rest)} more", [Table(head, rest)]))
     if gradients := _gradient_traps(groups):
-        blocks += [Heading("What changes the gradients"), Table(["Trap", "Where"], gradients, stacks=True)]
+        blocks += [Heading("What changes the gradients"), Table(["Trap", "Where"], gradients)]
     head = [source, target, "With the same arguments", "What to do"]
     blocks += [Heading("Every API"), "A page for a 2-D form covers the 1-D and 3-D forms too."]
-    blocks.append(Table(head, [_line(pages) for pages in groups], stacks=True))
+    blocks.append(Table(head, [_line(pages) for pages in groups]))
     if guide.unmatched:
         names = wording.either([f"`{name}`" for name in guide.unmatched])
         blocks.append(f"{target} has nothing like {names}. `conformance port` looks for several calls that do it.")

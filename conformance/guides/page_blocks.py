@@ -98,7 +98,7 @@ def parameter_table(page: Page, rows: Sequence[PageRow]) -> Table:
     for number, row in enumerate(inputs, 1):
         body.append(["Input" if number == 1 else "", f"Input {number}" if inputs[1:] else "Single input", *cells(row)])
     head = ["Categories", "Subcategories", source.framework, target.framework, "Differences"]
-    return Table(head, body, minor_columns=2, stacks=True)
+    return Table(head, body, minor_columns=2)
 
 
 def _basis(page: Page) -> str:
@@ -111,7 +111,7 @@ def _basis(page: Page) -> str:
 
 
 def _advice_table(advice: Sequence[Advice]) -> Iterator[Block]:
-    yield Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice], stacks=True)
+    yield Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice])
     if limited := [row for row in advice if row.code and row.holds_for != ALL]:
         yield Bullets([f"The port of {row.wrote} is limited. {row.holds_for}" for row in limited])
 
@@ -179,7 +179,7 @@ def _gradients(pages: Sequence[Page]) -> Iterator[Block]:
             [wording.cell(_calls(*place) for place in places), words, _for_training(places[0][1])]
             for words, places in by_sentence.items()
         ]
-        yield Table(["You wrote", "In the port's backward pass", "For the same gradient"], rows, stacks=True)
+        yield Table(["You wrote", "In the port's backward pass", "For the same gradient"], rows)
         if sum(len(one.wrote) for one in lead.differences) < len(lead.compared):
             yield f"The other ports give the same gradients.{unseen}"
     shown = (next(((page, one) for page, one in places if one.example), None) for places in by_sentence.values())
@@ -239,7 +239,7 @@ def _sibling(page: Page, told: Sequence[Page], examples_above: int) -> tuple[lis
     news = (row for row in page.rows if _is_news(row, known))
     if rows := [replace(row, examples=[numbers[old] for old in row.examples if old in numbers]) for row in news]:
         whole = parameter_table(page, rows)
-        blocks.append(Table(whole.head[2:], [cells[2:] for cells in whole.rows], stacks=True))
+        blocks.append(Table(whole.head[2:], [cells[2:] for cells in whole.rows]))
     for old, new in numbers.items():
         example = page.differences[old - 1]
         heading, *rest = _example(page, f"Example {new}", example, 3)

@@ -19,6 +19,7 @@ from conformance.guides import wording
 from conformance.operators import PARAMS
 from conformance.programs.sampling import natural_rank
 from conformance.report import text
+from conformance.report.omissions import FLAG_EFFECTS
 from conformance.results.records import MappingRecord, ParameterRecord, Row
 
 # Results files store these words. A row lists them in this order.
@@ -282,7 +283,7 @@ class _Pairing:
 
     def _defaults(self) -> str:
         labels = self.source.labels(self.target)
-        if neutral := next(iter(self.meant & wording.FLAG_EFFECTS.keys()), None):
+        if neutral := next(iter(self.meant & FLAG_EFFECTS.keys()), None):
             set_here, set_there = (any(side.effect(names)) for side, names in self.sides)
             if set_here != set_there:
                 return wording.flag_defaults(neutral, *(labels if set_here else labels[::-1]))
@@ -326,7 +327,7 @@ class _Pairing:
         elif not notes and self.meant == {"layout"} and other.api.has_channels and not other.api.any_layout:
             same = side.effect([name]) == [other.api.fixed.get("layout", _unset("layout"))]
             notes = [f"the default is {'' if same else 'not '}{other_label}'s layout"]
-        elif not notes and (flag := next(iter(self.meant & wording.FLAG_EFFECTS.keys() & other.api.fixed.keys()), "")):
+        elif not notes and (flag := next(iter(self.meant & FLAG_EFFECTS.keys() & other.api.fixed.keys()), "")):
             if (is_set := any(side.effect([name]))) != bool(other.api.fixed[flag]) and not self.ran:
                 notes = [wording.flag_defaults(flag, *((label, other_label) if is_set else (other_label, label)))]
         elif not notes and not self.meant & {*PARAMS, "layout"} and (means := kind.explain(side.default(name))):

@@ -7,21 +7,12 @@ from conformance.adapters.call import literal
 from conformance.adapters.widths import Spelling
 from conformance.core.operation import FIRST
 from conformance.report import text
+from conformance.report.omissions import FLAG_EFFECTS
 
 NO_DIFFERENCE = "-"
 LONGEST_CELL = 160
 LONGEST_CODE = 135
 """In a cell, where a few words may follow it."""
-
-FLAG_EFFECTS = {
-    "count_include_pad": "counts padding in the average",
-    "ceil_mode": "rounds the number of windows up",
-    "indices": "returns the indices",
-    "keepdims": "keeps the pooled axes",
-    "bias": "adds a bias",
-    "mirrored": "mirrors the kernel",
-}
-"""What a framework does when a neutral flag is set."""
 
 PLAINER_TRAITS = {"uneven windows": "input sizes that are not multiples of the output size"}
 

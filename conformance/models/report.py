@@ -193,7 +193,7 @@ def _in_full(number: int, group: Sequence[Parting]) -> Iterator[Block]:
         for side, layers in (("Source", fault.source), ("Target", fault.target))
         for one in layers
     ]
-    yield Table(["Side", "Layer", "What it is", "Where"], rows, stacks=True) if rows else ""
+    yield Table(["Side", "Layer", "What it is", "Where"], rows) if rows else ""
     if fault.heat:
         caption = "Where the difference lies in this layer's output. Darker is larger, over all the channels."
         yield Figure(charts.heat_map(fault.heat), caption)

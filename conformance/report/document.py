@@ -73,8 +73,6 @@ class Table:
     rows: Sequence[Sequence[Prose]]
     minor_columns: int = 0
     """How many of the first columns a phone or a narrow terminal leaves out."""
-    stacks: bool = True
-    """On a phone, each row becomes a few lines, with each cell under its column's name."""
     label_columns: int = 0
     """If any, the other columns hold figures. These line up on the right, and are never broken."""
 

@@ -19,7 +19,10 @@ from conformance.results.tensors import tensor
 FLAG_EFFECTS = {
     "count_include_pad": "counts padding in the average",
     "ceil_mode": "rounds the number of windows up",
+    "indices": "returns the indices",
+    "keepdims": "keeps the pooled axes",
     "bias": "adds a bias",
+    "mirrored": "mirrors the kernel",
     "antialias": "smooths what it shrinks",
     "exclude_outside": "leaves out the filter's taps beyond the border",
 }
