@@ -64,7 +64,19 @@ class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
         return bool(self.host)
 
     def __getattr__(self, name):
-        if name not in ("all", "any", "argmax", "max", "min", "ravel", "reshape", "sum", "transpose"):
+        if name not in (
+            "all",
+            "any",
+            "argmax",
+            "max",
+            "min",
+            "ravel",
+            "reshape",
+            "sum",
+            "swapaxes",
+            "transpose",
+            "view",
+        ):
             raise AttributeError(name)
         return _through_numpy(getattr(self.host, name))
 
@@ -102,7 +114,6 @@ def _through_numpy(function):
     return lambda *args, **kwargs: _on_device(function(*map(_operand, args), **kwargs))
 
 
-add = np.add
 arange, moveaxis, nan_to_num, ones, ravel_multi_index, unique, unravel_index = map(
     _through_numpy, (np.arange, np.moveaxis, np.nan_to_num, np.ones, np.ravel_multi_index, np.unique, np.unravel_index)
 )

@@ -135,9 +135,11 @@ def test_the_number_of_threads_changes_no_bit(op, params, layout, monkeypatch):
             monkeypatch.setattr(module, "thread_count", lambda count=count: count)
             monkeypatch.setattr(module, "helpers", lambda helpers=helpers: helpers)
         monkeypatch.setattr(team, "_team", lambda count=count: team._Team(count - 1))
-        gradients += [dispatch.backward(task, x, dy), by_general_kernel(task, x, dy)]
-    for other in gradients[1:]:
-        assert_same_bits(other, gradients[0])
+        gradients.append((dispatch.backward(task, x, dy), by_general_kernel(task, x, dy)))
+    for vectorised, general in gradients:
+        assert_same_bits(general, gradients[0][1])
+        # A norm's vector kernel multiplies by the cell after it has summed, and so rounds otherwise in float64.
+        assert_same_bits(vectorised, gradients[0][0] if op == "lp_pool" else general)
 
 
 @pytest.mark.accept

@@ -18,7 +18,7 @@ from conformance.core.operation import FIRST, LAST
 from conformance.core.problem import Problem
 from conformance.core.rounding import Rounding
 from conformance.kernels import products
-from conformance.kernels.cpu import dispatch, fast_convolution
+from conformance.kernels.cpu import dispatch, fast_convolution, team, threads
 from conformance.operators import resolve
 
 
@@ -185,3 +185,19 @@ def test_a_large_output_is_freed_without_the_collector():
         assert output() is None
     finally:
         gc.enable()
+
+
+def test_the_number_of_threads_changes_no_bit_of_a_convolution(monkeypatch):
+    rng = random.Random(0)
+    operation = resolve("conv", SAME | {"out_channels": 40}, 4)
+    problem = Problem(
+        operation, {"x": spread_out(rng, (3, 9, 50, 50), "float64"), "w": spread_out(rng, (40, 9, 3, 3), "float64")}
+    )
+    dy, answers = spread_out(rng, problem.output_shape(), "float64"), []
+    for helpers in (0, 4):
+        monkeypatch.setattr(team, "helpers", mock.Mock(return_value=threads.Helpers(helpers)))
+        monkeypatch.setattr(team, "_team", lambda count=helpers: team._Team(count))
+        answers.append(
+            [one.answer().values.tobytes() for one in (problem, problem.backward(dy), problem.backward(dy, "w"))]
+        )
+    assert answers[0] == answers[1]

@@ -48,7 +48,9 @@ def test_the_kernels_compute_in_the_widest_registers_and_never_divide_a_vector(n
 
 @pytest.mark.accept
 def test_the_kernels_are_right_at_the_other_vector_width_and_without_float16_instructions(tmp_path):
-    files = [str(Path(__file__).with_name(name)) for name in ("test_fast.py", "test_fast_backward.py")]
+    files = [
+        str(Path(__file__).with_name(name)) for name in ("test_fast.py", "test_fast_backward.py", "test_large_tasks.py")
+    ]
     # LLVM fits vectors of any width to this processor's registers.
     source = f"""
 import pytest
