@@ -28,7 +28,7 @@ def test_the_sweep_in_the_manual_works(tmp_path):
 
 def test_the_example_of_explaining_works_on_the_gates_layers(tmp_path):
     (tmp_path / "layers.yaml").write_text(re.search(r"```yaml\n(.*?)```", (ROOT / "docs/gate.md").read_text(), re.S)[1])
-    (explain,) = [arguments for arguments in commands("docs/porting.md") if arguments[0] == "explain"]
+    (explain,) = [arguments for arguments in commands("docs/explaining.md") if arguments[0] == "explain"]
     done = conformance(*explain, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
 
