@@ -1,1 +1,1 @@
-"""Fast pooling and padding on the CPU and with CUDA. `task` says what a kernel is given, and `compute` runs it."""
+"""The fast operators, on the CPU and with CUDA. `task` says what a kernel is given, and `compute` runs it."""

@@ -2,10 +2,13 @@
 
 - Any task, one output at a time: `general`, `padding` and `general_backward`, in Numba's Python.
 - A resize of any size, and its gradient, a row at a time: `blending`.
-- Large tasks, in vectors: `fast`, `fast_pad`, `fast_backward` and `pad_backward` choose a kernel, and `team` runs it.
+- An unpooling and its gradient: `scattering`.
+- Large tasks, in vectors: `fast`, `fast_pad`, `fast_backward`, `pad_backward`, `fast_blending` and `fast_convolution`
+  choose a kernel, and `team` runs it.
 
-A forward vector kernel joins one of the `traversals` over a `frame` to one of the `reductions` or `departures`, and a
+A pool's forward kernel joins one of the `traversals` over a `frame` to one of the `reductions` or `departures`, and a
 backward one is a `gathering` from each cell's `readers`, in `one_pass` for a small max.
+A `convolution` multiplies `bands` of its input, which `staging` lays out.
 All are written in the small language of `vectors` and `statements`.
 
 Words that the kernels use:
