@@ -132,6 +132,8 @@ class Framework:
     """Whether a process may fork between importing it and using it on the CPU."""
     call_seconds: float = 0.001
     """Roughly what a call of a new geometry costs. The slowest targets start first, so that a run ends sooner."""
+    conventions: Sequence[str] = ()
+    """Those that change its forward answers to finite numbers. Without it, `port` verifies no call that shows one."""
     no_kernel: str = ""
     """A regular expression for the error that says that an operator has no kernel at all for the device."""
 

@@ -82,8 +82,8 @@ def _fail(message: str, code: int) -> None:
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="conformance")
 def main() -> None:
-    """Will your pooling, padding and convolution layers give the same numbers in another framework, after an export, or
-    after an upgrade? If not, what do you write?
+    """Will your pooling, padding, convolution and resizing layers give the same numbers in another framework, after an
+    export, or after an upgrade? If not, what do you write?
 
     \b
     Example:

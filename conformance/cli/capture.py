@@ -27,7 +27,7 @@ _NOT_WATCHED = "the command started no Python that reads PYTHONPATH, as with pyt
 )
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
 def command(out: Path, words: tuple[str, ...]) -> None:
-    """Run a program, and write the pooling, padding and convolution calls that it makes as a case file.
+    """Run a program, and write the pooling, padding, convolution and resizing calls that it makes as a case file.
 
     It sees PyTorch, TensorFlow, Keras, Paddle, MindSpore, JAX and Flax, in any Python from 3.9. Each different call
     becomes a case with its real arguments and input shape. What could not be recorded is listed. The exit status is

@@ -22,7 +22,7 @@ from conformance.results.ownership import LAYERS, require_ours
     help="An input's shape, where the model leaves sizes open. Repeat it for further inputs, or further sizes.",
 )
 def command(model: Path, out: Path, shapes: tuple[tuple[int, ...], ...]) -> None:
-    """Turn a model's pooling, padding and convolution layers into a case file.
+    """Turn a model's pooling, padding, convolution and resizing layers into a case file.
 
     MODEL is an .onnx or a .keras file. Each layer becomes a native call with its real input shape, and layers that
     are alike share one case. Nothing in the model is executed. Layers that could not be converted are listed.

@@ -276,7 +276,9 @@ def _behaviour_change(
     assert was
     kind = "changed" if _has_steadied(was, seen) else direction(was, now)
     if was.verdict != "erratic" and same_on_own_numbers(was, now):
-        return _probe_change(key, kind, was, seen, on_other_cpu=old.targets[target].cpu != new.targets[target].cpu)
+        then, today = old.targets[target], new.targets[target]
+        only_cpu_is_new = then.cpu != today.cpu and (then.version, then.packages) == (today.version, today.packages)
+        return _probe_change(key, kind, was, seen, only_cpu_is_new=only_cpu_is_new)
     summary, topic = (wording.summary(kind, was, now, reference, with_numbers=choice) for choice in (True, False))
     if result and result.blame:
         summary, topic = (f"{words} ({routes.blame([result])})" for words in (summary, topic))
@@ -295,7 +297,7 @@ def _behaviour_change(
     return _change(kind, target, summary, case=case, api=api, causes=wording.causes(kind, was, now), **sides)
 
 
-def _probe_change(key: Key, kind: ChangeKind, was: Entry, seen: list[Entry], *, on_other_cpu: bool) -> Change:
+def _probe_change(key: Key, kind: ChangeKind, was: Entry, seen: list[Entry], *, only_cpu_is_new: bool) -> Change:
     """For a call that does on its case's own numbers what it did. `seen` are the run's entry and its repeats."""
     (target, case, api), steady = key, settled(seen)
     names = [name for name in moved_probes(was, seen[0]) if all(name in moved_probes(was, entry) for entry in seen)]
@@ -306,7 +308,7 @@ def _probe_change(key: Key, kind: ChangeKind, was: Entry, seen: list[Entry], *, 
         if name not in was.probes or name not in steady.probes:
             return False
         # What a kernel makes of NaN may follow the width of its vectors.
-        follows_cpu = on_other_cpu and name in PROBES and not PROBES[name].is_finite
+        follows_cpu = only_cpu_is_new and name in PROBES and not PROBES[name].is_finite
         return follows_cpu or steady.probes[name].verdict == "erratic"
 
     name = next((name for name in names if not proves_nothing(name)), names[0])

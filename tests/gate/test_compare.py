@@ -26,7 +26,7 @@ from conformance.gate.repeats import Repeats
 from conformance.judge.run import require_comparisons
 from conformance.operators import resolve
 from conformance.results.changes import Evidence
-from conformance.results.records import ParameterRecord, Tensor
+from conformance.results.records import ParameterRecord, Probed, Tensor
 from conformance.results.store import Results
 
 KEY = ("fw", "a", API)
@@ -226,6 +226,14 @@ def test_cases_that_come_or_go_fail():
 def test_another_setting_is_pointed_out_and_passes(setting):
     [change] = compare.changes(baseline(result()), baseline(result(), **{setting: "other"}))
     assert not change.fails and setting in change.summary.lower() and "other" in change.summary
+
+
+@pytest.mark.parametrize(
+    ("setting", "fails"), [({}, True), ({"cpu": "B"}, False), ({"cpu": "B", "version": "2.0"}, True)]
+)
+def test_another_processor_excuses_a_change_on_nan_unless_the_version_is_new_too(setting, fails):
+    was, now = (result(probes={"NaN": Probed("differs", [], digest)}) for digest in ("a", "b"))
+    assert any(change.fails for change in compare.changes(baseline(was), baseline(now, **setting))) == fails
 
 
 def test_an_api_is_new_only_if_the_old_version_was_seen_to_lack_it():

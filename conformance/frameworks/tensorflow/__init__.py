@@ -130,6 +130,7 @@ FRAMEWORK = Framework(
     [*map(_with_modes, _PYTHON_APIS), raw.CPP_MAX_POOL],
     _dialect,
     module="tensorflow",
+    conventions=("cubic_from_table", "float32_product", "valid_fills_stride"),
     title="TensorFlow",
     install="tensorflow",
     install_gpu="'tensorflow[and-cuda]'",
