@@ -35,7 +35,7 @@ def forced(rng, traversals):
 
     with (
         mock.patch.multiple(dispatch, FAST_WORK=0, allocate=allocate),
-        mock.patch.object(products, "_VECTOR_WORK", 0),
+        mock.patch.object(products, "_VECTOR_WORK", 1),
         mock.patch.object(indices, "_KERNEL_CELLS", 1),
         mock.patch.object(compute_module, "allocate", allocate),
         mock.patch.object(scattering, "allocate", allocate),

@@ -5,6 +5,7 @@ groups, or some output channels of one group. Vectors lie along the positions, a
 cell serves a second channel, along the groups.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -197,7 +198,9 @@ def _multiply(frame: _Frame, tile: _Tile) -> None:
     """Rows that the tile lacks go into lines that are written again, or never read."""
     rows, positions, done = frame.form.rows, frame.y.entries, splat(0)
     frame.pack(tile.weights, frame.setup.weights_out_stride, tile.rows, rows)
-    for vectors in (min(REGISTERS // rows, 8), 1 if rows * LANES >= 2 * OVERRUN else OVERRUN // LANES):
+    most = min(REGISTERS // rows, 8)
+    # What the widest steps leave is a multiple of the second width, as the positions are one of `OVERRUN`.
+    for vectors in (most, math.gcd(most, OVERRUN // LANES)):
         start, done = done, positions - (positions - done) % (vectors * LANES)
         for position in loop(start, done, vectors * LANES):
             biases = [frame.biases.load(tile.channel + row) for row in range(rows)]
