@@ -60,7 +60,7 @@ class ComparisonRecord(msgspec.Struct, kw_only=True):
     target: str
     """Each a target's name."""
     agrees: bool | None = None
-    """None where nothing could be compared. `reason` then says why."""
+    """None where the outputs, or gradients that were asked for, could not be compared. `reason` then says why."""
     shapes: list[list[int]] = []
     """Those of the first input that were compared."""
     first: Parting | None = None

@@ -24,6 +24,7 @@ from conformance.report import text
 
 _LIVELY = 256
 """An output that another input moves by less than so many limits hardly depends on its input."""
+_NO_GRADIENTS = "The outputs agree, but the gradients were not compared"
 
 
 class Verdict:
@@ -240,23 +241,24 @@ class Verdict:
         return f"The {output} differs, and no layer could be named for it."
 
     def add_gradients(self, samples: Iterable[Sample]) -> None:
-        """After the outputs have agreed. A difference must show on every one of these inputs."""
+        """After the outputs have agreed. A difference must show on every one of these inputs. Raises `NotCompared`."""
         pair, record = self._pair, self._record
         if lacking := [side.plan.label for side in pair.sides if side.plan.kind != "code"]:
-            pair.note(f"Gradients were not compared, as they cannot be had of {text.listed(lacking)}.")
-            return
+            raise NotCompared(
+                f"{_NO_GRADIENTS}: they cannot be had of {text.listed(dict.fromkeys(lacking))}. Both sides must be "
+                "code that is neither exported nor compiled. To compare only the outputs, leave out --gradients."
+            )
         differing: set[str] | None = None
         for sample in samples:
             try:
                 seen = gradients.backward(pair, sample)
             except Failed as error:
-                pair.note(f"Gradients were not compared, as a backward pass failed: {error}")
-                return
+                raise NotCompared(f"{_NO_GRADIENTS}, as a backward pass failed: {error}") from None
             differing = seen.differing_leaves if differing is None else differing & seen.differing_leaves
             if not differing:
-                record.gradients = "agree" if seen.covers_the_inputs else "unchecked"
                 if not seen.covers_the_inputs:
-                    pair.note("Gradients were not compared: a side has none, or rounding alone changes them too much.")
+                    raise NotCompared(f"{_NO_GRADIENTS}: a side has none, or rounding alone changes them too much.")
+                record.gradients = "agree"
                 return
         self.faults, record.gradients, record.agrees = [gradients.located(pair, sample, seen)], "differ", False
 

@@ -71,6 +71,13 @@ def test_a_runtime_is_held_to_the_definition(tmp_path):
     assert agreeing("net.onnx", cwd=tmp_path)["target"] == "onnxruntime"
 
 
+def test_gradients_that_a_file_cannot_give_are_not_compared(tmp_path):
+    saved(tmp_path, PADDED_MAX)
+    [comparison] = compared("net.onnx", "--gradients", status=3, cwd=tmp_path)
+    assert (comparison["agrees"], comparison["gradients"]) == (None, "unchecked")
+    assert comparison["reason"].startswith("The outputs agree, but the gradients were not compared")
+
+
 def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):
     np.savez(tmp_path / "tokens.npz", mask=np.array([[1] * 9 + [0] * 3]), tokens=3 * np.arange(12)[None])
     first = parting("odd_nets.py:Tagger", "odd_nets.py:tagger_with_tanh", "--input", tmp_path / "tokens.npz")
