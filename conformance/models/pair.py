@@ -90,14 +90,16 @@ class Pair:
         return Observed(Traces(source, target), Traces(in_source, in_target) if in_source and in_target else None)
 
     def outputs(self, traces: Traces) -> list[OutputPair]:
-        """Those that the target lacks are left out if it is a file, which often keeps only the one that is needed."""
+        """One for each of the source's."""
         has_order = self.source.has_order and self.target.has_order
-        pairs = paired_outputs(*traces, self.noise, is_other_model=self.is_other_model, has_order=has_order)
-        may_lack = self.is_other_model and self.target.plan.model.form == "file" and traces.target.outputs
-        return [one for one in pairs if one.target is not None or not may_lack]
+        return paired_outputs(*traces, self.noise, is_other_model=self.is_other_model, has_order=has_order)
 
     def differing(self, traces: Traces) -> list[OutputPair]:
-        return [one for one in self.outputs(traces) if not one.agrees and not self.noise.is_chaotic(one.key)]
+        return [
+            one
+            for one in self.outputs(traces)
+            if one.target is None or not (one.agrees or self.noise.is_chaotic(one.key))
+        ]
 
     def measure(self, sample: Sample, trace: Trace, *jitters: Jitter) -> None:
         """Adds to the noise. `trace` is the source's on this sample."""

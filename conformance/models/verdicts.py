@@ -192,7 +192,7 @@ class Verdict:
 
     def _note_outputs(self, traces: Traces, outputs: Sequence[OutputPair]) -> None:
         for side, trace in zip(("source", "target"), traces, strict=True):
-            paired = {getattr(one, side) for one in outputs}
+            paired = {getattr(one, side) for one in outputs if one.target is not None}
             if outputs and (
                 lone := [one.name or str(place) for place, one in enumerate(trace.outputs) if place not in paired]
             ):

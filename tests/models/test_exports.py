@@ -26,9 +26,16 @@ net (float[1, 1, 4, 4] x) => (float[1, 1, 2, 2] y) <int64[8] widths = {0, 0, 1, 
     [pool] y = MaxPool <kernel_shape = [3, 3], strides = [2, 2], pads = [0, 0, 0, 0]> (p)
 }"""
 
+TWO_HEADS = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 4] x) => (float[1, 4] boxes, float[1, 4] scores) { boxes = Relu(x) scores = Sigmoid(x) }"""
+ONE_HEAD = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 4] x) => (float[1, 4] boxes) { boxes = Relu(x) }"""
 
-def saved(folder, source):
-    onnx.save(onnx.parser.parse_model(source), folder / "net.onnx")
+
+def saved(folder, source, name="net.onnx"):
+    onnx.save(onnx.parser.parse_model(source), folder / name)
 
 
 def test_a_pad_that_a_runtime_fuses_wrongly_is_found_and_mended():
@@ -76,6 +83,12 @@ def test_gradients_that_a_file_cannot_give_are_not_compared(tmp_path):
     [comparison] = compared("net.onnx", "--gradients", status=3, cwd=tmp_path)
     assert (comparison["agrees"], comparison["gradients"]) == (None, "unchecked")
     assert comparison["reason"].startswith("The outputs agree, but the gradients were not compared")
+
+
+def test_a_file_that_lacks_one_of_the_sources_outputs_differs(tmp_path):
+    saved(tmp_path, TWO_HEADS)
+    saved(tmp_path, ONE_HEAD, "other.onnx")
+    assert parting("net.onnx", "other.onnx", cwd=tmp_path)["summary"] == "The target lacks the source's output scores."
 
 
 def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):
