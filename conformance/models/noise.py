@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,10 @@ _UNDERFLOW = 2.0**-120
 """Some kernels take numbers below about this for 0."""
 _BLOCK = 1 << 18
 _MOST_MOVED = 1 / 8
+_MOST_CHANNELS = 2048
+"""Any axis of an output up to this length may hold its channels. A longer one holds positions, or a vocabulary."""
+_CHANNEL_SLACK, _LONE_CELL_SLACK = 4, 64
+"""How many times wider a channel's limit is made. The fewer its cells, the likelier that they are small by chance."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,35 @@ def largest_error(expected: Tensor, actual: Array, unit: float) -> float:
     return largest
 
 
+class ChannelError(NamedTuple):
+    """How far apart two outputs are at one index of one axis, and how far they may be."""
+
+    axis: int
+    channel: int
+    error: float
+    limit: float
+
+    @property
+    def excess(self) -> float:
+        return self.error / self.limit
+
+
+def _channel_axes(tensor: Tensor) -> list[int]:
+    if tensor.is_whole or not tensor.values.size:
+        return []
+    return [axis for axis, length in enumerate(tensor.shape) if 1 < length <= _MOST_CHANNELS]
+
+
+def _largest_by_channel(cells: Array, axis: int) -> Array:
+    others = tuple(other for other in range(cells.ndim) if other != axis)
+    return np.asarray(cells.max(axis=others), "float64")
+
+
+def _magnitudes(tensor: Tensor) -> Array:
+    """With 0 for what is not finite."""
+    return np.asarray(np.nan_to_num(np.abs(tensor.values), copy=False, posinf=0))
+
+
 class Noise:
     """By the keys of the source's tensors. Limits are shares of a tensor's scale, so they serve other inputs too."""
 
@@ -81,6 +115,8 @@ class Noise:
         self._limits: dict[str, float] = {}
         self._moved: dict[str, float] = {}
         """Where a limit is a jump: the share of the cells that jumped."""
+        self._channel_limits: dict[tuple[str, int, int], Array] = {}
+        """By an output's key, an axis and its length. They are no shares: a channel may be near 0 for one input."""
 
     @property
     def first_jitter(self) -> Jitter:
@@ -100,11 +136,23 @@ class Noise:
                 continue
             if other.shape != tensor.shape:
                 self._limits[key], self._moved[key] = math.inf, 1.0
-            elif error := largest_error(tensor, other.values, precision.unit):
+                continue
+            if key.startswith("output "):
+                self._measure_channels(key, tensor, other.values, times)
+            if error := largest_error(tensor, other.values, precision.unit):
                 limit = math.inf if tensor.is_whole else times * error / max(tensor.scale, _UNDERFLOW)
                 self._limits[key] = max(self._limits.get(key, 0.0), limit)
                 if limit > precision.jump:
                     self._moved[key] = max(self._moved.get(key, 0.0), self._share_moved(tensor, other.values))
+
+    def _measure_channels(self, key: str, tensor: Tensor, jittered: Array, times: float) -> None:
+        if not (axes := _channel_axes(tensor)):
+            return
+        moved, magnitudes = errors(tensor.values, jittered, self.precision.unit), _magnitudes(tensor)
+        for axis in axes:
+            noise, scales = _largest_by_channel(moved, axis), _largest_by_channel(magnitudes, axis)
+            limits, place = np.maximum(times * noise, self.precision.least * scales), (key, axis, len(scales))
+            self._channel_limits[place] = np.maximum(limits, self._channel_limits.get(place, 0.0))
 
     def _share_moved(self, expected: Tensor, actual: Array) -> float:
         least = 0 if expected.is_whole else expected.scale * self.precision.jump / self.precision.margin / 2
@@ -129,3 +177,29 @@ class Noise:
         return max(
             found if found == found else 0.0, self._share_moved(expected, actual) / max(4 * self._moved[key], 1e-9)
         )
+
+    def differing_channel(self, key: str, expected: Tensor, actual: Array) -> ChannelError | None:
+        """The channel of an output that is farthest beyond a limit of its own, such as scores beside boxes."""
+        if not (axes := _channel_axes(expected)):
+            return None
+        apart, magnitudes = errors(expected.values, actual, self.precision.unit), _magnitudes(expected)
+        found = list[ChannelError]()
+        for axis in axes:
+            largest = _largest_by_channel(apart, axis)
+            limits = self._limits_along(key, expected, axis, _largest_by_channel(magnitudes, axis))
+            found += [
+                ChannelError(axis, int(channel), float(largest[channel]), float(limits[channel]))
+                for channel in np.flatnonzero(largest > limits)
+            ]
+        return max(found, key=lambda one: one.excess, default=None)
+
+    def _limits_along(self, key: str, tensor: Tensor, axis: int, scales: Array) -> Array:
+        """For each channel: its measured noise, or the share of its scale by which the whole tensor may be off.
+
+        A scale below 1 counts as 1. Approximations of sigmoid, tanh and erf are as far off in their tails as near 1.
+        """
+        peak = max(-tensor.low, tensor.high, _UNDERFLOW)
+        share = max(self.limit(key, tensor) / peak, self.precision.least)
+        measured = self._channel_limits.get((key, axis, len(scales)), 0.0)
+        slack = max(_CHANNEL_SLACK, _LONE_CELL_SLACK * len(scales) / tensor.values.size)
+        return np.asarray(slack * np.maximum(measured, share * np.maximum(scales, min(peak, 1.0))))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from conformance.core.dtypes import Shape
 from conformance.models.arrangements import Arrangement, arrangements, layouts
-from conformance.models.noise import Noise, largest_error
+from conformance.models.noise import ChannelError, Noise, largest_error
 from conformance.models.traces import Trace
 
 
@@ -18,6 +18,8 @@ class OutputPair(NamedTuple):
     """None where the shapes do not go together."""
     excess: float = math.inf
     error: float = math.inf
+    channel: ChannelError | None = None
+    """Where they agree as a whole and differ in a channel of smaller numbers. `excess` and `error` are then its own."""
 
     @property
     def key(self) -> str:
@@ -64,7 +66,9 @@ def _compared(
     for arrangement in ways(expected.shape, actual.shape):
         values = arrangement.as_source(actual.values, expected.shape)
         excess = noise.excess(found.key, expected, values)
+        channel = noise.differing_channel(found.key, expected, values) if excess <= 1 else None
+        excess = channel.excess if channel else excess
         if found.arrangement is None or excess < found.excess:
-            error = largest_error(expected, values, noise.precision.unit)
-            found = OutputPair(own, other, arrangement, excess, error)
+            error = channel.error if channel else largest_error(expected, values, noise.precision.unit)
+            found = OutputPair(own, other, arrangement, excess, error, channel)
     return found

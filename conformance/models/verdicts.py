@@ -178,7 +178,8 @@ class Verdict:
         worst = max(outputs, key=lambda one: one.excess, default=None)
         if worst and (self._agreed_at is None or not worst.agrees):
             record.difference = worst.error if worst.arrangement else None
-            record.limit = pair.noise.limit(worst.key, seen.plain.source.output(worst.source))
+            expected = seen.plain.source.output(worst.source)
+            record.limit = worst.channel.limit if worst.channel else pair.noise.limit(worst.key, expected)
         if seen.inside and sizes:
             sizes.saw(seen.inside.source)
         if self._agreed_at is None:
@@ -238,6 +239,9 @@ class Verdict:
                 for trace, one in zip(traces, (first.source, first.target), strict=True)
             ]
             return f"The {output} has the shape {shapes[1]} in the target, and {shapes[0]} in the source."
+        if first.channel:
+            where = f"index {first.channel.channel} of axis {first.channel.axis}"
+            return f"The {output} differs at {where}, where its numbers are small. No layer could be named for it."
         return f"The {output} differs, and no layer could be named for it."
 
     def add_gradients(self, samples: Iterable[Sample]) -> None:

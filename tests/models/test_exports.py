@@ -33,6 +33,10 @@ ONE_HEAD = """
 <ir_version: 8, opset_import: ["" : 17]>
 net (float[1, 4] x) => (float[1, 4] boxes) { boxes = Relu(x) }"""
 
+BOXES_AND_SCORES = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 8, 3] x) => (float[1, 8, 3] y) <float[3] k = {4000, 4000, 1}> { s = Sigmoid(x) y = Mul(s, k) }"""
+
 
 def saved(folder, source, name="net.onnx"):
     onnx.save(onnx.parser.parse_model(source), folder / name)
@@ -89,6 +93,15 @@ def test_a_file_that_lacks_one_of_the_sources_outputs_differs(tmp_path):
     saved(tmp_path, TWO_HEADS)
     saved(tmp_path, ONE_HEAD, "other.onnx")
     assert parting("net.onnx", "other.onnx", cwd=tmp_path)["summary"] == "The target lacks the source's output scores."
+
+
+def test_scores_that_are_off_beside_large_boxes_differ_and_their_channel_is_named(tmp_path):
+    saved(tmp_path, BOXES_AND_SCORES)
+    saved(tmp_path, BOXES_AND_SCORES.replace("4000, 1}", "4000, 0.95}"), "other.onnx")
+    [comparison] = compared("net.onnx", "other.onnx", status=1, cwd=tmp_path)
+    assert "index 2 of axis 2" in comparison["first"]["summary"]
+    assert comparison["limit"] < comparison["difference"] < 0.05
+    agreeing("net.onnx", cwd=tmp_path)
 
 
 def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):

@@ -7,8 +7,9 @@ from conformance.models.arrangements import arrangements, layouts
 from conformance.models.inside.storing import jittered
 from conformance.models.matching import agreement
 from conformance.models.noise import PRECISIONS, Noise
+from conformance.models.outputs import paired_outputs
 from conformance.models.sides import Jitter
-from conformance.models.traces import Tensor, Trace
+from conformance.models.traces import ModelOutput, Tensor, Trace
 from conformance.report import charts
 
 RANDOM = np.random.default_rng(0)
@@ -55,6 +56,58 @@ def test_labels_may_flip_only_as_often_as_rounding_flips_them():
     assert not agrees(labels, flipped(1), noise)
     noise.measure(Trace({"y": Tensor.of(labels)}), Trace({"y": Tensor.of(flipped(2))}), Jitter(2.0**-19, 1))
     assert agrees(labels, flipped(1), noise) and not agrees(labels, flipped(50), noise)
+
+
+def output_pair(model, x, actual):
+    """The target's answer beside the model's, once all the model's noise has been measured."""
+
+    def trace(y):
+        return Trace({"output 0": Tensor.of(y)}, outputs=[ModelOutput("")])
+
+    noise, expected = Noise(PRECISIONS["float32"]), trace(model(x))
+    for jitter in (noise.first_jitter, *noise.further_jitters):
+        moved = jittered(x, {"amplitude": jitter.amplitude, "seed": jitter.seed})
+        noise.measure(expected, trace(model(moved)), jitter)
+    [pair] = paired_outputs(expected, trace(actual), noise, is_other_model=False, has_order=True)
+    return pair
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, "float32")
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+@pytest.mark.parametrize(("large", "factor"), [(4000, 0.95), (1e6, -1), (1e9, 0.99)])
+@pytest.mark.parametrize(("shape", "axis"), [((1, 3, 8, 8), 1), ((1, 8, 8, 3), 3), ((1, 3, 3000), 1), ((1, 3), 1)])
+def test_a_small_channel_is_not_judged_by_a_large_one(shape, axis, large, factor):
+    def model(x, last=1):
+        return np.moveaxis(np.moveaxis(x, axis, -1) * np.float32([large, large, last]), -1, axis)
+
+    x = 1 + normal(*shape) / 64
+    assert output_pair(model, x, model(x)).agrees
+    assert output_pair(model, x, model(x, factor)).channel[:2] == (axis, 2)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 16, 64])
+def test_large_logits_agree_though_some_cancel_to_nearly_nothing(rows):
+    x, weights = normal(rows, 256), 1000 * normal(256, 2000)
+    assert output_pair(lambda x: x @ weights, x, (x.astype("float64") @ weights).astype("float32")).agrees
+
+
+def test_a_channel_that_is_a_difference_of_large_numbers_has_their_noise():
+    def model(x):
+        return np.stack([4000 * x[0], (4000 * x[0] + x[1]) - 4000 * x[0]])
+
+    x = normal(2, 64)
+    assert output_pair(model, x, np.stack([4000 * x[0], x[1]])).agrees
+
+
+def test_scores_in_the_tail_of_an_approximate_sigmoid_agree_beside_boxes():
+    x, sizes = normal(64, 3) - np.float32([0, 0, 18]), np.float32([640, 640, 1])
+    assert output_pair(lambda x: sigmoid(x) * sizes, x, (1 + np.tanh(x / 2)) / 2 * sizes).agrees
 
 
 def test_jitter_moves_the_last_bit_and_keeps_ties_and_whole_numbers():
