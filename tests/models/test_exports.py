@@ -26,9 +26,20 @@ net (float[1, 1, 4, 4] x) => (float[1, 1, 2, 2] y) <int64[8] widths = {0, 0, 1, 
     [pool] y = MaxPool <kernel_shape = [3, 3], strides = [2, 2], pads = [0, 0, 0, 0]> (p)
 }"""
 
+TWO_HEADS = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 4] x) => (float[1, 4] boxes, float[1, 4] scores) { boxes = Relu(x) scores = Sigmoid(x) }"""
+ONE_HEAD = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 4] x) => (float[1, 4] boxes) { boxes = Relu(x) }"""
 
-def saved(folder, source):
-    onnx.save(onnx.parser.parse_model(source), folder / "net.onnx")
+BOXES_AND_SCORES = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float[1, 8, 3] x) => (float[1, 8, 3] y) <float[3] k = {4000, 4000, 1}> { s = Sigmoid(x) y = Mul(s, k) }"""
+
+
+def saved(folder, source, name="net.onnx"):
+    onnx.save(onnx.parser.parse_model(source), folder / name)
 
 
 def test_a_pad_that_a_runtime_fuses_wrongly_is_found_and_mended():
@@ -69,6 +80,28 @@ def test_a_runtime_is_held_to_the_definition(tmp_path):
     assert (comparison["source"], comparison["first"]["target_layers"]) == ("onnx", ["pad", "pool"])
     assert (comparison["first"]["causes"], comparison["first"]["blame"]) == (["fused"], "runtime")
     assert agreeing("net.onnx", cwd=tmp_path)["target"] == "onnxruntime"
+
+
+def test_gradients_that_a_file_cannot_give_are_not_compared(tmp_path):
+    saved(tmp_path, PADDED_MAX)
+    [comparison] = compared("net.onnx", "--gradients", status=3, cwd=tmp_path)
+    assert (comparison["agrees"], comparison["gradients"]) == (None, "unchecked")
+    assert comparison["reason"].startswith("The outputs agree, but the gradients were not compared")
+
+
+def test_a_file_that_lacks_one_of_the_sources_outputs_differs(tmp_path):
+    saved(tmp_path, TWO_HEADS)
+    saved(tmp_path, ONE_HEAD, "other.onnx")
+    assert parting("net.onnx", "other.onnx", cwd=tmp_path)["summary"] == "The target lacks the source's output scores."
+
+
+def test_scores_that_are_off_beside_large_boxes_differ_and_their_channel_is_named(tmp_path):
+    saved(tmp_path, BOXES_AND_SCORES)
+    saved(tmp_path, BOXES_AND_SCORES.replace("4000, 1}", "4000, 0.95}"), "other.onnx")
+    [comparison] = compared("net.onnx", "other.onnx", status=1, cwd=tmp_path)
+    assert "index 2 of axis 2" in comparison["first"]["summary"]
+    assert comparison["limit"] < comparison["difference"] < 0.05
+    agreeing("net.onnx", cwd=tmp_path)
 
 
 def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):
