@@ -11,7 +11,7 @@ import msgspec
 
 from conformance.adapters import Api, Call, Composite
 from conformance.capture import plan, program
-from conformance.capture.computed import is_written_out, reads_a_size
+from conformance.capture.inside.computed import is_written_out
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.quantization import Quantization
@@ -48,6 +48,8 @@ class _LoggedCall(msgspec.Struct, tag="call"):
     output: PartialShape | None = None
     memory_format: str = ""
     lacks: str = ""
+    reads_a_size: bool = False
+    """The source shows that its arguments are computed from a tensor's size."""
     grid: _Grid = None
 
 
@@ -183,8 +185,7 @@ def _layer(seen: _LoggedCall) -> Layer:
 
 def _follows_size(api: Api, call: Call, seen: _LoggedCall) -> bool:
     """As the source shows. A pool's window that spans its input gives it away too, wherever that was worked out."""
-    settings = [name for name, kind in api.parameters.items() if kind.means and not hasattr(kind, "symbol")]
-    if seen.origin and reads_a_size(*seen.origin, api.name, [name for name in settings if name != "input"]):
+    if seen.reads_a_size:
         return True
     if None in (shape := seen.shapes["x"]) or "w" in seen.shapes:
         return False

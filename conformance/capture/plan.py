@@ -81,6 +81,7 @@ def _signature(parameters: Mapping[str, Parameter], framework: Framework) -> dic
         "positional": [name for name, kind in parameters.items() if not kind.keyword_only],
         "operands": {name: symbol for name, kind in kinds.items() if (symbol := _operand(kind))},
         "input": next((name for name, kind in parameters.items() if _operand(kind) == X.name), None),
+        "settings": [name for name, kind in kinds.items() if kind.means and not _operand(kind)],
         "ignored": dict.fromkeys(name for name, kind in kinds.items() if isinstance(kind, NotInvolved)),
         # Such as Flax's `rngs`: every call must give it, and a case spells it by its name.
         "constants": [

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from .computed import reads_a_size
 from .literals import Name, written
 from .places import line_of, position_in_model
 from .recorder import REMEMBERED, Plan, Positional, Recorder, Tensors, reason_for
@@ -17,6 +18,7 @@ from .stand_in import thread
 
 _MOST_CALLS = 2000
 """Different ones to one API from one place. A program whose sizes keep changing must not fill the memory."""
+_NOT_SEEN = 0, ""
 
 
 class Seen(NamedTuple):
@@ -47,6 +49,7 @@ class FunctionWatcher:
     def __init__(self, recorder: Recorder, api: Plan) -> None:
         self._recorder, self._api, self._ops = recorder, api, frozenset(api["ops"])
         self._seen: dict[Any, Any] = {}
+        """By a call's key: its state and its name. A function's state is how many callers must be added to the key."""
         self._calls_at: dict[Any, set[Any]] = {}
 
     def before(self, args: Positional, kwargs: dict[str, Any]) -> Any:
@@ -75,10 +78,13 @@ class FunctionWatcher:
             recorder.miss(self._api["name"], f"it raised {type(error).__name__}", found.new.frame)
         thread.latest_ops = self._ops
 
-    def _write(self, name: str, new: _New, result: Any) -> None:
+    def _remember(self, key: Any, state: Any, name: str) -> None:
         if len(self._seen) > REMEMBERED:
             self._seen.clear()
-        self._seen[new.key] = new.state, name
+        self._seen[key] = state, name
+
+    def _write(self, name: str, new: _New, result: Any) -> None:
+        self._remember(new.key, new.state, name)
         fields = dict(new.fields)
         with contextlib.suppress(Exception):
             fields["output"], dtype = described(self._recorder, result[0] if type(result) in (tuple, list) else result)
@@ -91,9 +97,18 @@ class FunctionWatcher:
         (arguments, tensors), x = recorder.read(signature, args, kwargs), recorder.input_of(signature, args, kwargs)
         circumstances, earlier = recorder.around(x)
         key = line_of(frame), tensors, *arguments.items(), *circumstances.values()
-        if key in self._seen:
-            return Seen(self._seen[key][1], earlier)
-        return self._new(bracketed(arguments, signature), tensors, frame, key, circumstances)._replace(earlier=earlier)
+        # Where callers give the arguments, one may give a constant and another a size, so they are part of the key.
+        depth, name = self._seen.get(key, _NOT_SEEN)
+        if depth:
+            _, name = self._seen.get((key, recorder.places.callers(frame, depth)), _NOT_SEEN)
+        if name:
+            return Seen(name, earlier)
+        verdict = reads_a_size(recorder.places.stack(frame, recorder.hooks), self._api["name"], signature)
+        if depth := max(depth, verdict.depth):
+            self._remember(key, depth, "")
+            key = key, recorder.places.callers(frame, depth)
+        source, more = bracketed(arguments, signature), {**circumstances, "reads_a_size": verdict.follows_size}
+        return self._new(source, tensors, frame, key, more, state=0)._replace(earlier=earlier)
 
     def _new(
         self,

@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
 import types
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from .hooks import Hooks
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # noqa: PTH120
 _GENERATED = ("<frozen", "<eval_with_key>")
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+
+
+class Place(NamedTuple):
+    """A line of the user's that is making a call."""
+
+    file: str
+    line: int
+    depth: int
+    """How many of the user's frames lie inside its own."""
+    end: tuple[int, int] | None = None
+    """The line and column at which the call ends, where Python tells."""
 
 
 class Places:
@@ -38,13 +51,44 @@ class Places:
     def origin(self, frame: types.FrameType | None, hooks: Hooks) -> tuple[str, int] | None:
         if frame is None:
             return None
+        file, line = next(iter(self._compiled(frame, hooks)), (frame.f_code.co_filename, frame.f_lineno))
+        return file if file.startswith("<") else os.path.abspath(file), line  # noqa: PTH100
+
+    def stack(self, frame: types.FrameType | None, hooks: Hooks) -> Iterator[Place]:
+        """One place for each of the user's functions that is running or being compiled, from this frame outwards."""
+        depth, is_repeat = 0, False
+        inner: list[tuple[str, int]] = []
+        while frame is not None:
+            if not is_repeat:
+                # A compiler may give the same lines for every frame.
+                compiled = [place for place in self._compiled(frame, hooks) if place not in inner]
+                inner += compiled
+                yield from [Place(*place, depth) for place in compiled] or [_place_of(frame, depth)]
+            is_repeat = frame.f_code.co_name in _COMPREHENSIONS  # The next frame is of the same function.
+            frame, depth = self.innermost(frame.f_back), depth + 1
+
+    def callers(self, frame: types.FrameType | None, depth: int) -> tuple[Any, ...]:
+        """A key for the calls that the next `depth` of the user's frames are making."""
+        key: tuple[Any, ...] = ()
+        while depth and frame and (frame := self.innermost(frame.f_back)):
+            key += frame.f_code.co_filename, frame.f_code.co_firstlineno, frame.f_lasti
+            depth -= 1
+        return key
+
+    def _compiled(self, frame: types.FrameType, hooks: Hooks) -> list[tuple[str, int]]:
+        """The user's lines that a frame stands for while a compiler is at work, the innermost first."""
         modules = (sys.modules.get(str(package)) for package in self._packages)
         folders = tuple(folder + os.sep for module in modules for folder in getattr(module, "__path__", ()))
-        users = (
+        return [
             place for place in hooks.source(frame) if not place[0].startswith(folders) and not _is_pythons(place[0])
-        )
-        file, line = next(users, (frame.f_code.co_filename, frame.f_lineno))
-        return file if file.startswith("<") else os.path.abspath(file), line  # noqa: PTH100
+        ]
+
+
+def _place_of(frame: types.FrameType, depth: int) -> Place:
+    # From Python 3.11, there is a position for every two bytes of code.
+    positions: Any = getattr(frame.f_code, "co_positions", tuple)()
+    ends = ((line, column) for _, line, _, column in itertools.islice(positions, frame.f_lasti // 2, None))
+    return Place(frame.f_code.co_filename, frame.f_lineno, depth, next(ends, None))
 
 
 def line_of(frame: types.FrameType | None) -> tuple[str, int] | None:

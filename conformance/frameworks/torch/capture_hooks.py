@@ -144,7 +144,8 @@ def layer_name(layer: Any, model: Any) -> str | None:
 
 def source(frame: types.FrameType) -> Iterable[tuple[str, int]]:
     context = getattr(sys.modules.get("torch._guards"), "TracingContext", None)
-    return [(one.filename, one.lineno) for one in reversed(context.extract_stack())] if context else ()
+    traced = [(one.filename, one.lineno) for one in reversed(context.extract_stack())] if context else []
+    return [*traced, (frame.f_code.co_filename, frame.f_lineno)] if traced else ()
 
 
 def hides_calls(path: str, args: tuple[Any, ...]) -> bool:

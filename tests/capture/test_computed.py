@@ -1,0 +1,42 @@
+"""An argument is followed through parameters, to the caller that computes it."""
+
+import pytest
+from capture.running import captured
+
+
+@pytest.fixture(scope="module")
+def follows(tmp_path_factory):
+    """By the input's length: whether each of its cases follows the size."""
+    found = {}
+    for case in captured(tmp_path_factory.mktemp("capture"), "torch_callers.py")[1]:
+        found.setdefault(case.input.shape[-1], []).append(case.follows_size)
+    return found
+
+
+def test_a_width_that_a_caller_computes_from_the_size_follows_it(follows):
+    assert {length: each for length, each in follows.items() if length >= 100} == {n: [True] for n in range(100, 107)}
+
+
+def test_a_callers_literal_or_a_modules_attribute_is_a_constant(follows):
+    assert {length: each for length, each in follows.items() if length < 20} == {n: [False] for n in range(10, 17)}
+
+
+def test_a_constant_does_not_hide_the_same_width_that_another_caller_computes(follows):
+    assert follows[51] == [False, True]
+
+
+@pytest.mark.accept
+def test_a_width_is_followed_through_compiled_functions(tmp_path):
+    (tmp_path / "compiled.py").write_text("""
+import torch
+def padded(x, width):
+    return torch.nn.functional.pad(x, (0, width))
+def inside(x):
+    even = padded(x, x.shape[2] % 2)
+    return even, padded(x, 2)
+x = torch.ones(1, 1, 9)
+torch.compile(inside, backend="aot_eager")(x)
+torch.compile(padded, backend="aot_eager")(x, x.shape[2] // 3)
+""")
+    _, cases = captured(tmp_path, "compiled.py", cwd=tmp_path)
+    assert [case.follows_size for case in cases if "compiled.py:4" in case.places] == [True, False, True]
