@@ -73,6 +73,22 @@ class Hooks:
         """The files and lines that a frame stands for while a compiler is at work, the innermost first."""
         return ()
 
+    def operators(self, pattern: str) -> Iterable[tuple[str, Any, str]]:
+        """The low-level operators whose names match, which a program may call in place of the declared APIs.
+
+        Each as its name, its object, and the attribute that holds the function which the object's `__call__` calls.
+        Compilers know the objects by their identity, so only that function is replaced.
+        """
+        return ()
+
+    def relays(self, frame: types.FrameType) -> bool:
+        """Whether the framework has handed an operator's call to this frame, which only passes it on."""
+        return False
+
+    def repeats_source(self, frame: types.FrameType) -> bool:
+        """Whether this is the frame in which a compiler makes a call that it has read in the line of `source`."""
+        return False
+
     def hides_calls(self, path: str, args: tuple[Any, ...]) -> bool:
         """Whether this call to one of `Capturing.opaque` may pool, pad or convolve."""
         return True

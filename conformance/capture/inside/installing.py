@@ -19,7 +19,7 @@ from .places import Places
 from .recorder import Recorder
 from .reductions import ReductionWatcher
 from .stand_in import StandIn, Watcher, original_of
-from .unseen import OpaqueWatcher, UndeclaredWatcher
+from .unseen import OpaqueWatcher, OperatorWatcher, UndeclaredWatcher
 
 PLAN, LOG = "plan.json", "log.jsonl"
 
@@ -118,6 +118,8 @@ class _Installer:
         if self._recorder is None:
             self._recorder = Recorder(self.plan, self._log, self._places)
             self._recorder.hooks.exempt(StandIn.__call__.__code__)
+            for path, operator, name in self._recorder.hooks.operators(self._sounds_padded):
+                self._replace(operator, name, path, OperatorWatcher(self._recorder, path))
         recorder = self._recorder
         for name, paths in self.plan["constants"].items():
             recorder.constants.update({id(value): name for path in paths for _, _, value in _members(path)})

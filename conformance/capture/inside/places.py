@@ -75,6 +75,10 @@ class Places:
             depth -= 1
         return key
 
+    def is_compiling_users_line(self, frame: types.FrameType, hooks: Hooks) -> bool:
+        """As opposed to a line of the framework's, or of a graph that it has generated."""
+        return next(iter(hooks.source(frame)), None) in self._compiled(frame, hooks)
+
     def _compiled(self, frame: types.FrameType, hooks: Hooks) -> list[tuple[str, int]]:
         """The user's lines that a frame stands for while a compiler is at work, the innermost first."""
         modules = (sys.modules.get(str(package)) for package in self._packages)

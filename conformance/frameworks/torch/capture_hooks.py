@@ -22,6 +22,7 @@ _FUNCTION_GUARDS = {
 }
 _WRAPPERS = ("torch._dynamo.", "torch.export.", "torch._export.")
 """Where the modules are defined that compilers put around a user's model."""
+_OPERATOR_NAMESPACES = ("aten", "quantized")
 
 
 def exempt(code: types.CodeType) -> None:
@@ -129,6 +130,8 @@ def calling(stand_in: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
     tensors = (*args, *kwargs.values())
     if not torch.overrides.has_torch_function(tensors) or type(stand_in.__wrapped__) is not types.BuiltinFunctionType:
         return None
+    if str(stand_in.__module__).startswith("torch._ops"):
+        return None  # An operator gives its object in `torch.ops`, which is not replaced.
     return functools.partial(torch.overrides.handle_torch_function, stand_in, tensors)
 
 
@@ -146,6 +149,26 @@ def source(frame: types.FrameType) -> Iterable[tuple[str, int]]:
     context = getattr(sys.modules.get("torch._guards"), "TracingContext", None)
     traced = [(one.filename, one.lineno) for one in reversed(context.extract_stack())] if context else []
     return [*traced, (frame.f_code.co_filename, frame.f_lineno)] if traced else ()
+
+
+def operators(pattern: str) -> Iterable[tuple[str, Any, str]]:
+    """Each operator of `torch.ops` and each of its overloads, but for those that compute gradients."""
+    matches = re.compile(pattern).search
+    for qualified in torch._C._dispatch_get_all_op_names():
+        namespace, _, overloaded = qualified.partition("::")
+        name, _, overload = overloaded.partition(".")
+        if namespace in _OPERATOR_NAMESPACES and "backward" not in name and matches(name):
+            packet = getattr(getattr(torch.ops, namespace), name)
+            for operator in (packet, getattr(packet, overload or "default")):
+                yield f"torch.ops.{namespace}.{name}", operator, "_op"
+
+
+def relays(frame: types.FrameType) -> bool:
+    return frame.f_code.co_name == "__torch_dispatch__"
+
+
+def repeats_source(frame: types.FrameType) -> bool:
+    return (frame.f_globals.get("__name__"), frame.f_code.co_name) == ("torch._dynamo.utils", "run_node")
 
 
 def hides_calls(path: str, args: tuple[Any, ...]) -> bool:
