@@ -35,7 +35,9 @@ def test_loaders_and_threads_are_seen_in_a_python_without_this_package_and_an_ex
     torch = Path(next(path for path in [sysconfig.get_path("purelib"), *sys.path] if Path(path, "torch").is_dir()))
     (packages / "frameworks.pth").write_text(str(torch))
     command = [tmp_path / "venv/bin/python", LOADER, "raise", "fork", "spawn"]
-    done, alone = capture(tmp_path, *command), subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    # `capture` finds this package in its working directory, and the program must not inherit a path to it.
+    done = conformance("capture", "--out", tmp_path / "layers.yaml", "--", *command, cwd=ROOT, PYTHONPATH="")
+    alone = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": ""}, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (alone.returncode, alone.stdout) == (1, alone.stdout)
     assert "has the package: False" in done.stdout
     assert done.stderr.startswith(alone.stderr)
