@@ -137,7 +137,7 @@ def same_shape(expected: Output, actual: Output) -> bool:
 
 
 def _worst_cell(ours: Array, theirs: Array) -> list[Block]:
-    """Of a large answer that is far off. It mostly settles the matter, for the price of one cell's bound."""
+    """The block of a large answer's worst cell, if that is far off. One cell's bound then mostly shows it wrong."""
     if ours.size < _LARGE_CELLS or not ours.dtype == theirs.dtype == np.float32:
         return []
     first = next(blocks(ours.shape))

@@ -73,11 +73,12 @@ class Products:
 
     def write_weights_gradient(self, dy: Array, dw: Array) -> None:
         """Into its taps of `dw`, which is shaped like `w` and holds zeros of float64."""
-        if self._suits_vectors and on_cpu().correlate(self.x, dw, self.axes, dy):
+        if self._suits_vectors:
             own_taps = dw[:, :, *(_as_slice(axis.taps) for axis in self.axes)]
-            if _all_finite(own_taps):
+            # The vector kernel also multiplies cells by zeros that belong to no output, which can make a false NaN.
+            if on_cpu().correlate(self.x, dw, self.axes, dy) and _all_finite(own_taps):
                 return
-            own_taps[...] = 0  # The vector kernel also multiplies cells by zeros that belong to no output.
+            own_taps[...] = 0
         for place, terms in self._tiled(one_tap=False):
             block = self._widened(dy[place])
             columns = block.reshape(-1, *block.shape[-2:]).transpose(1, 2, 0)

@@ -1,6 +1,5 @@
 """Ports every case of a file, as the layers of one model."""
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,9 +12,8 @@ from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
-from conformance.judge.hypotheses import Hypothesis
+from conformance.judge.hypotheses import Hypothesis, applicable
 from conformance.judge.planning import lowered
-from conformance.operators import CONVENTIONS
 from conformance.porting.chains import port_chain
 from conformance.porting.layouts import turn_to
 from conformance.porting.limits import spelt_shapes
@@ -87,16 +85,13 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
 def _known_departure(framework: Framework, source: Source) -> str:
     """Why the reference cannot stand in for a framework that did not run. Empty if nothing speaks against that."""
     for shape in source.required:
-        for trial, name in itertools.product(source.at(shape), framework.conventions):
-            known = CONVENTIONS[name]
-            applies = known in trial.problem.operator.conventions and known.applies(
-                trial.problem.operation, trial.problem
-            )
-            if applies and Hypothesis((name,)).shows(trial.problem, trial.actual):
-                return (
-                    f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
-                    f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
-                )
+        for trial in source.at(shape):
+            for known in (one for one in applicable(trial.problem) if one.name in framework.conventions):
+                if Hypothesis((known.name,)).shows(trial.problem, trial.actual):
+                    return (
+                        f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
+                        f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
+                    )
     return ""
 
 

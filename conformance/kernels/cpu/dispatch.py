@@ -47,7 +47,10 @@ def run(task: AnyTask, x: Array, *, indexed: bool) -> Output:
             blending.blend(task, *tensors[:2])
         return Output(values)
     if isinstance(task, PadTask):
-        ((is_large and fast_pad.plan(task)) or padding.plan(task)).run(*tensors[:2])
+        if is_large and (plan := fast_pad.plan(task)):
+            plan.run(*tensors)
+        else:
+            padding.plan(task).run(*tensors[:2])
         return Output(values)
     if plan := fast.plan(task) if is_large else None:
         plan.run(*tensors)
@@ -92,7 +95,7 @@ def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
 
 
 def _norms(task: PoolTask, x: Array, dy: Array) -> tuple[Array, Array] | None:
-    """As `_winners`: no cells, and the norms in float64. None where a power may leave that range, or one has."""
+    """No winners, and the norms in float64, as bytes. None if a power may leave float64's range, or a norm has."""
     if task.dtype == _NORM or task.unscaled_limit < math.inf:
         for tensor, limit in ((x, math.exp2(_MODERATE_BITS / max(task.p, 1))), (dy, math.exp2(_MODERATE_BITS))):
             sizes = np.abs(tensor, dtype=_NORM)

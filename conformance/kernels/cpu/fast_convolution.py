@@ -55,12 +55,14 @@ class _Tensor(NamedTuple):
 
 def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array | None, magnitudes: bool) -> bool:
     """Writes these outputs. False where the kernel cannot."""
+    if not (x.flags.aligned and w.flags.aligned):
+        return False
     biases = np.zeros(math.prod(w.shape[:2]) + RUN_LANES)  # The last vector may overrun.
     if bias is not None:
         biases[:-RUN_LANES] = bias.ravel()
     tensors, check = [_Tensor.of(array) for array in (x, w, out)], checkpoint()
     for piece in _pieces(axes):
-        if not (plan := _plan(*tensors, piece, magnitudes, False)) or not (x.flags.aligned and w.flags.aligned):
+        if not (plan := _plan(*tensors, piece, magnitudes, False)):
             return False
         check()
         plan.run(*map(_address, (x, w, out, biases)))
@@ -68,14 +70,13 @@ def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array
 
 
 def correlate(x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool:
-    """Adds these outputs' part of the weights' gradient to `dw`. False, with nothing added, where the kernel cannot."""
+    """Adds these outputs' part of the weights' gradient to `dw`. False where the kernel cannot add all of it."""
     step, check = max(_ITEM_PRODUCTS // (math.prod(dy.shape[1:-2]) * dw[0].size), 1), checkpoint()
     if not (x.flags.aligned and dy.flags.aligned):
         return False
     for start, piece in itertools.product(range(0, len(x), step), _pieces(axes)):
         tensors = x[start : start + step], dw, dy[start : start + step]
         if not (plan := _plan(*map(_Tensor.of, tensors), piece, False, True)):
-            dw[:, :, *(slice(axis.taps.start, None, axis.taps.step) for axis in axes)] = 0
             return False
         check()
         plan.run(*map(_address, tensors))
