@@ -1,7 +1,7 @@
 """The judge of one target: it has each call observed, and examines what was seen. `routed.judge_for` makes one."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from conformance.judge.refusals import Refusals
 from conformance.programs.program import Program
 from conformance.results.records import PASSING, Result
 from conformance.workers.observing import Care, Observation, Observer
-from conformance.workers.replies import Reply, Request, error_kind
+from conformance.workers.replies import Reply, error_kind
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for
 
@@ -27,6 +27,10 @@ class CaseCall:
 
     prepared: PreparedCase
     program: Program
+
+
+Group = Iterable[tuple[CaseCall, Judgement]]
+"""Calls that are on their way, and are judged as they are read. Each group must be read before the next is taken."""
 
 
 class Judge:
@@ -44,17 +48,17 @@ class Judge:
 
     def judge_all(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
         """Fully, and in two passes, so not in their order."""
-        for call, judgement in self.all_as_written(calls):
-            yield call, self.probed(call.prepared, self._in_either_layout(call, judgement, Care.CONFIRMED))
+        probed: list[tuple[CaseCall, Probing]] = []
+        for group in self.all_as_written(calls):
+            # The worker has this group's calls to go on with, while the answers to the last one's probes are read.
+            yield from ((call, self._after(probing)) for call, probing in probed)
+            judged = [(call, self._in_either_layout(call, judgement, Care.CONFIRMED)) for call, judgement in group]
+            probed = [(call, self._probing(call.prepared, judgement)) for call, judgement in judged]
+        yield from ((call, self._after(probing)) for call, probing in probed)
 
     def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
         """Given the judgement on the case's own numbers."""
-        found = self._on_further_inputs(prepared, judgement, explains_all=explains_all)
-        setting = self.session.target.keeping_float32
-        if not setting or found.verdict != "differs" or prepared.case.invalid or found.fails_without_route:
-            return found
-        exact = self.at_float32.judge_fully(prepared.case, judgement.program)
-        return full_precision.reconciled(prepared, found, exact, setting)
+        return self._after(self._probing(prepared, judgement, explains_all=explains_all))
 
     @cached_property
     def at_float32(self) -> "Judge":
@@ -64,13 +68,23 @@ class Judge:
         session.start()
         return type(self)(session)
 
-    def _on_further_inputs(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool) -> Judgement:
-        if not can_be_probed(prepared, judgement):
-            return judgement
+    def _probing(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Probing:
         program = judgement.program
-        probes = self._probes(prepared, program)
-        probing = Probing(self.session, lambda one: self.as_written(CaseCall(one, program)), judgement, explains_all)
-        return probing.run(probes, prepared, self._unrouted_answers(probes, judgement))
+        probes = self._probes(prepared, program) if can_be_probed(prepared, judgement) else []
+        return Probing(
+            self.session, lambda one: self.as_written(CaseCall(one, program)), prepared, judgement, probes, explains_all
+        )
+
+    def _after(self, probing: Probing) -> Judgement:
+        """The full judgement, given a call whose probes have been sent."""
+        prepared, program = probing.own, probing.judgement.program
+        found, setting = self._on_further_inputs(probing), self.session.target.keeping_float32
+        if not setting or found.verdict != "differs" or prepared.case.invalid or found.fails_without_route:
+            return found
+        return full_precision.reconciled(prepared, found, self.at_float32.judge_fully(prepared.case, program), setting)
+
+    def _on_further_inputs(self, probing: Probing) -> Judgement:
+        return probing.run(self._unrouted_answers(probing.probes, probing.judgement))
 
     def _probes(self, prepared: PreparedCase, program: Program) -> list[PreparedCase]:
         return prepared.on_probes(program, is_exported=self.session.target.exporter is not None)
@@ -85,27 +99,37 @@ class Judge:
         """Without trying the other layout."""
         return self._examined(self._examination(call, care))
 
-    def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
+    def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[Group]:
         return self._in_two_passes({call: self._examination(call, Care.CONFIRMED) for call in calls})
 
-    def _in_two_passes(self, examinations: dict[CaseCall, Examination]) -> Iterator[tuple[CaseCall, Judgement]]:
+    def _in_two_passes(self, examinations: dict[CaseCall, Examination]) -> Iterator[Group]:
         """The first sends every call and compares its answer. The second investigates those that differed."""
-        requests = [call.prepared.request(call.program) for call in examinations]
         differing = []
-        for (call, examination), reply in zip(examinations.items(), self._replies(requests), strict=True):
-            if examination.is_right(reply):
-                yield call, self._examined(examination, reply)
-            else:
-                differing.append((call, reply))
-        for call, reply in differing:
-            yield call, self._examined(examinations[call], reply)
 
-    def _replies(self, requests: Sequence[Request]) -> Iterator[Reply]:
-        """Case by case, so that one that hangs does not hold up the probes of the last. Exports gain by company."""
+        def judged(answered: Iterable[tuple[CaseCall, Reply]], *, only_if_right: bool) -> Group:
+            for call, reply in answered:
+                if only_if_right and not examinations[call].is_right(reply):
+                    differing.append((call, reply))
+                else:
+                    yield call, self._examined(examinations[call], reply)
+
+        yield from (judged(answered, only_if_right=True) for answered in self._sent(list(examinations)))
+        yield from (judged([answered], only_if_right=False) for answered in differing)
+
+    def _sent(self, calls: Sequence[CaseCall]) -> Iterator[Iterable[tuple[CaseCall, Reply]]]:
+        """Case by case, so that one that hangs does not hold up the probes of the last.
+
+        Exports gain by company, but are read one at a time: only the last model stays loaded for its probes.
+        """
+
+        def answered(together: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Reply]]:
+            replies = self.session.run_all([call.prepared.request(call.program) for call in together])
+            return zip(together, replies, strict=True)
+
         if self.session.target.exporter:
-            return self.session.run_all(requests)
-        by_case = (list(group) for _, group in itertools.groupby(requests, lambda request: request.case))
-        return itertools.chain.from_iterable(map(self.session.run_all, by_case))
+            every = answered(calls)
+            return (itertools.islice(every, 1) for _ in calls)
+        return (answered(list(together)) for _, together in itertools.groupby(calls, lambda call: call.prepared))
 
     def _examination(self, call: CaseCall, care: Care) -> Examination:
         return Examination(self.session, self._refusals, call.prepared, call.program, care)

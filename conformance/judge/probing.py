@@ -3,7 +3,7 @@
 A finite probe can turn a match into a difference. Whatever else a probe shows is only recorded, for the gate.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,21 +32,30 @@ def can_be_probed(prepared: PreparedCase, judgement: Judgement) -> bool:
 
 @dataclass
 class Probing:
+    """Making one sends the probes, and `run` reads their answers."""
+
     session: Session
     examine: Callable[[PreparedCase], Judgement]
     """Judges the program on a probe as on any case."""
+    own: PreparedCase
     judgement: Judgement
     """On the case's own numbers at first, and on the first probe that shows a fault from then on."""
+    probes: Sequence[PreparedCase]
     explains_all: bool = False
     """Whether someone will read why a non-finite probe departs. The search for that is slow."""
 
-    def run(self, probes: list[PreparedCase], own: PreparedCase, wanted: Mapping[PreparedCase, Output]) -> Judgement:
+    def __post_init__(self) -> None:
+        requests = [Request(self.judgement.program, prepared.operands, repeats=1) for prepared in self.probes]
+        self._replies = self.session.run_all(requests)
+
+    def run(self, wanted: Mapping[PreparedCase, Output]) -> Judgement:
         """On a route, `wanted` holds the framework's answers without it."""
         outcomes = {}
-        for prepared, reply in self._replies(probes):
+        # All of them before any is looked into, which may replace the child and all that it has compiled.
+        for prepared, reply in zip(self.probes, list(self._replies), strict=True):
             probe = prepared.case.probe
             assert probe
-            if reply.refusal and prepared.case.input.shape != own.case.input.shape:
+            if reply.refusal and prepared.case.input.shape != self.own.case.input.shape:
                 continue  # The call spells out the sizes of the whole input, and this is a corner.
             if not probe.is_finite:
                 outcome = self._non_finite(prepared, reply)
@@ -55,11 +64,6 @@ class Probing:
             if outcome:
                 outcomes[probe.name] = outcome
         return replace(self.judgement, probes=outcomes) if outcomes else self.judgement
-
-    def _replies(self, probes: list[PreparedCase]) -> Iterator[tuple[PreparedCase, Reply]]:
-        """All of them before any is looked into, which may replace the child and all that it has compiled."""
-        requests = [Request(self.judgement.program, prepared.operands, repeats=1) for prepared in probes]
-        return zip(probes, list(self.session.run_all(requests)), strict=True)
 
     @property
     def _supposed(self) -> Hypothesis | None:

@@ -1,5 +1,6 @@
 """Verdicts on a route. It is held to what its framework gives without it, and a departure has a step to blame."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,10 +10,11 @@ from conformance.core.problem import Output
 from conformance.judge import blame
 from conformance.judge.examination import Examination
 from conformance.judge.hypotheses import Hypothesis, Trial
-from conformance.judge.judge import CaseCall, Judge
+from conformance.judge.judge import CaseCall, Group, Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.open_sizes import at_open_sizes, opened
 from conformance.judge.prepared import PreparedCase
+from conformance.judge.probing import Probing
 from conformance.judge.refusals import Refusals
 from conformance.operators.causes import FOLLOWS_DEFINITION, predicts
 from conformance.results.records import PASSING
@@ -49,27 +51,26 @@ class _ExportJudge(Judge):
         own = _on_grids(call, self._unrouted.as_written(_in_floats(call), care))
         return _not_exported(own) or self._examined(_RouteExamination(self.session, self._refusals, call, own, care))
 
-    def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
+    def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[Group]:
         exported: dict[CaseCall, Examination] = {}
         originals = {_in_floats(call): call for call in calls}
-        for plain, found in self._unrouted.all_as_written(list(originals)):
+        for plain, found in itertools.chain.from_iterable(self._unrouted.all_as_written(list(originals))):
             call = originals[plain]
             own = _on_grids(call, found)
             if judgement := _not_exported(own):
-                yield call, judgement
+                yield [(call, judgement)]
             else:
                 exported[call] = _RouteExamination(self.session, self._refusals, call, own, Care.CONFIRMED)
         if self.session.target.exports == "both":
             self.session.export_together(list(filter(None, (opened(call.prepared, call.program) for call in exported))))
         yield from self._in_two_passes(exported)
 
-    def _on_further_inputs(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool) -> Judgement:
+    def _on_further_inputs(self, probing: Probing) -> Judgement:
         """A route that follows its framework everywhere also has the quirks that only probes show in that."""
-        found = super()._on_further_inputs(prepared, judgement, explains_all=explains_all)
+        prepared, program = probing.own, probing.judgement.program
+        found = super()._on_further_inputs(probing)
         if found.verdict == "match" and found.output and self.session.target.exports != "fixed":
-            found = at_open_sizes(
-                self.session, prepared, found, lambda one: self.as_written(CaseCall(one, judgement.program))
-            )
+            found = at_open_sizes(self.session, prepared, found, lambda one: self.as_written(CaseCall(one, program)))
         if found.verdict != "match" or found.unrouted is None or prepared.case.quantized:
             return found
         own = self._unrouted.probed(prepared, found.unrouted)

@@ -75,6 +75,10 @@ class DirectSession(Session):
     def run_all(self, requests: Sequence[Request]) -> Iterator[Reply]:
         tickets = deque(map(self._ticket, requests))
         self._unsent.extendleft(reversed(tickets))
+        self._send_ahead()
+        return self._replies(tickets)
+
+    def _replies(self, tickets: deque[_Ticket]) -> Iterator[Reply]:
         try:
             while tickets:
                 while tickets[0].reply is None:
@@ -156,15 +160,19 @@ class DirectSession(Session):
         if not isinstance(received, Death):
             self._patience.answered(time.monotonic() - started)
             ticket.reply = self._reply(self._sent.popleft().request, received)
-        elif received.verdict == "crash" or seconds == self.timeout or is_first:
-            ticket.reply = Reply(death=self._death(self._sent.popleft().request, received, seconds, is_first=is_first))
+        elif death := self._counted(ticket.request, received, seconds, is_first=is_first):
+            self._sent.popleft().reply = Reply(death=death)
         self._follow_child()
 
-    def _death(self, request: Request, death: Death, seconds: float, *, is_first: bool) -> Death:
-        if death.verdict == "crash" or not is_first:
+    def _counted(self, request: Request, death: Death, seconds: float, *, is_first: bool) -> Death | None:
+        """None for a short wait in a child that has made other calls: the call is then sent to a fresh one."""
+        is_short = seconds < self.timeout
+        if death.verdict == "crash":
             return death
+        if not is_first:
+            return None if is_short else death
         self._patience.hung(request)
-        earlier = f", after another call of it gave none in {self.timeout:g} s" if seconds < self.timeout else ""
+        earlier = f", after another call of it gave none in {self.timeout:g} s" if is_short else ""
         return Death("timeout", death.reason + earlier, is_confirmed=True)
 
     def _follow_child(self) -> None:

@@ -44,7 +44,10 @@ class Session(ABC):
 
     @abstractmethod
     def run_all(self, requests: Sequence[Request]) -> Iterator[Reply]:
-        """The replies in order, far sooner than `run` would give them. The caller may make other calls between two."""
+        """The replies in order, far sooner than `run` would give them.
+
+        The calls may start before the first reply is asked for. The caller may make other calls between two.
+        """
 
     @abstractmethod
     def evaluate(self, source: str, **arguments: Any) -> Any:

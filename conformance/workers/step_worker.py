@@ -12,7 +12,6 @@ import importlib.metadata
 import importlib.util
 import itertools
 import os
-import re
 import runpy
 import sys
 import tempfile
@@ -23,8 +22,7 @@ from typing import Any
 import numpy as np
 
 _serial = itertools.count()
-_LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
-_without_traces = runpy.run_path(str(Path(__file__).with_name("refusals.py")))["without_traces"]
+_refusals = runpy.run_path(str(Path(__file__).with_name("refusals.py")))
 _latest: dict[str, Any] = {}
 """The last thing that was compiled or loaded, by key. Experiments often run it again on other numbers."""
 
@@ -57,8 +55,8 @@ def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str,
                 error: BaseException = raised
                 while error.__cause__:
                     error = error.__cause__
-        words = _without_traces(str(error)) if isinstance(error, Exception) else ""
-        logged = [line for line in dict.fromkeys(_LOGGED_ERROR.findall(log[0])) if line not in words]
+        words = _refusals["without_traces"](str(error)) if isinstance(error, Exception) else ""
+        logged = [line for line in _refusals["logged_errors"](log[0]) if line not in words]
         return {"error": "\n".join([*logged[:3], f"{type(error).__name__}: {words or error}"])[:4000]}
 
     return attempt

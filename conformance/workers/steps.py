@@ -1,6 +1,5 @@
 """The supervised worker of one step of a route."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,10 @@ from conformance.adapters.framework import Dialect, Framework, Options
 from conformance.adapters.route import Exporter, Runtime, Step
 from conformance.core.errors import RunError
 from conformance.workers.advice import cannot_start
+from conformance.workers.refusals import logged_errors
 from conformance.workers.replies import Refusal, Reply
 from conformance.workers.supervisor import START_TIMEOUT, Death, Message, Supervisor
 from conformance.workers.targets import Target
-
-_LOGGED_ERROR = re.compile(r"^.*\bERROR\b[\]:]*\s*(.+)$", re.MULTILINE)
-"""As in `step_worker.py`, which only a worker can load."""
 
 
 class StepWorker(Supervisor):
@@ -41,8 +38,8 @@ class StepWorker(Supervisor):
 
     def _logged_error(self) -> str:
         log = Path(self.process.scratch, "step.log") if self.process else None
-        found = _LOGGED_ERROR.search(log.read_text(errors="replace")) if log and log.exists() else None
-        return found[1].strip()[:500] if found else ""
+        found = logged_errors(log.read_text(errors="replace")) if log and log.exists() else []
+        return found[0].strip()[:500] if found else ""
 
 
 def exporter_worker(exporter: Exporter, target: Target, timeout: float) -> StepWorker:
