@@ -18,6 +18,7 @@ from conformance.judge.routed import judge_for
 from conformance.report import overview
 from conformance.results import records
 from conformance.results.files import replace_atomically
+from conformance.results.ownership import FileKind
 from conformance.results.recorder import ResultsRecorder
 from conformance.sweep import cluster
 from conformance.sweep.bug_report import bug_report
@@ -29,6 +30,10 @@ from conformance.workers.session import Session
 from conformance.workers.starting import session_for
 from conformance.workers.targets import Target
 from conformance.workers.together import in_parallel
+
+_OUR_NAME = re.compile(r"-[0-9a-f]{6}\.md$")
+_BUG_REPORT = FileKind("a bug report", re.compile(r"^## Versions\n\n- .*\n- NumPy: ", re.MULTILINE).search)
+"""A sweep removes the reports of the last one in its folder, but neither a user's notes nor their renamed copy."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +124,8 @@ class Sweep:
                 if finding.id in self._cases:
                     self._recorder.add(finding)
                     reports[re.sub(r"[^\w.-]", "_", finding.id)[-200:] + ".md"] = bug_report(finding, target)
-        for stale in (self._out / "findings").glob("*-??????.md"):
-            stale.unlink()
+        for earlier in (self._out / "findings").glob("*.md"):
+            if _OUR_NAME.search(earlier.name) and _BUG_REPORT.describes(earlier):
+                earlier.unlink()
         for name, report in reports.items():
             replace_atomically(self._out / "findings" / name, report)

@@ -2,6 +2,7 @@ import importlib.util
 import itertools
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -98,6 +99,16 @@ def test_a_baseline_hides_known_faults(planted, tmp_path):
     printed = start("subtle:mode=planted", 2, tmp_path, "--baseline", known).communicate()[0]
     assert int(re.search(r"([0-9]+) findings hidden", printed)[1]) > 1
     assert not records(tmp_path, "finding")
+
+
+def test_a_sweep_removes_the_last_ones_reports_and_keeps_the_users_files_beside_them(planted, tmp_path):
+    shutil.copytree(planted, tmp_path, dirs_exist_ok=True)
+    report = next((tmp_path / "findings").iterdir()).read_text()
+    own = {"notes-backup.md": "Mine.", "sent-in-270101.md": "Mine too.", "to-tracker-edited.md": report}
+    for name, words in own.items():
+        (tmp_path / "findings" / name).write_text(words)
+    calls_made(start("subtle", 1, tmp_path))
+    assert {path.name: path.read_text() for path in (tmp_path / "findings").iterdir()} == own
 
 
 def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
