@@ -166,4 +166,5 @@ def _failure_text(change: Change, results: Sequence[Result]) -> str:
         "actual": change.error or change.new,
     }
     rows |= {"reference": change.reference if change.reference != change.old else "", "reason": change.comment}
-    return "\n".join([text.line(title), *(f"  {name:<10}{text.line(row)}" for name, row in rows.items() if row)])
+    lines = (f"  {name:<10}{text.visible(row)}".replace("\n", "\n" + " " * 12) for name, row in rows.items() if row)
+    return "\n".join([text.line(title), *lines])

@@ -18,8 +18,6 @@ from conformance.results.records import PASSING, Blame, Probed, Result, Verdict
 from conformance.workers.replies import ExportedModel, Refusal, Request
 from conformance.workers.session import Session
 
-_REASON_LENGTH = 1000
-
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
@@ -116,7 +114,7 @@ class Judgement:
             causes=names_of(self.causes),
             output=self.output and prepared.tensor(self.output),
             evidence=self.evidence,
-            reason=self.reason[:_REASON_LENGTH],
+            reason=self.reason,
             transposed=program.transposed,
             exercises=prepared.exercises(prepared.problem(program)) if is_informative and program.meaning else [],
             after=[(call.case, call.program.api) for call in self.after],

@@ -140,7 +140,7 @@ def _what_happened(example: Example, causes: Sequence[str]) -> Iterator[Block]:
         why = text.capitalised(overview.sentence("differs", list(causes)))
         yield spaced(toned(why, "bad"), toned(f"({', '.join(causes)})" if causes else "", "name"))
     if example.reason and example.declared_shape is None:
-        yield Code(text.clipped(example.reason, 2000), "text")
+        yield Code(example.reason, "text")
 
 
 def _caption(example: Example, planes: Sequence[grids.Plane]) -> Block:

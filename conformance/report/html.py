@@ -13,6 +13,7 @@ from conformance.comparing.pairs import Answers
 from conformance.report import behaviours, comparison, figures, grids, legend, listing, mappings, overview, routes, text
 from conformance.report.comparison import TargetComparison
 from conformance.report.omissions import omission
+from conformance.report.outcomes import whole_error
 from conformance.report.overview import Difference, Overview
 from conformance.results.changes import Evidence
 from conformance.results.records import NATURES, VERDICTS, Finding
@@ -44,6 +45,7 @@ def environment() -> jinja2.Environment:
     }
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
     found.globals |= {"routes": routes, "legend": legend, "mappings": mappings, "omission": omission}
+    found.globals |= {"whole_error": whole_error}
     return found
 
 

@@ -16,6 +16,8 @@ from conformance.results.tensors import input_of
 WITHOUT_KERNEL = "no kernel"
 _PLAIN_BYTES, _MAX_BYTES = 1_000_000, 4_800_000
 _MAX_NUMBERS = 12
+_LONGEST_TEXT = 10_000
+"""More than the longest error that a run stores."""
 _DEFAULT_INPUT = ("shape", "dtype", "values")
 
 
@@ -59,7 +61,7 @@ def _tables(results: Results, view: Overview, detailed: set[str]) -> dict[str, o
     headings = [
         [list(map(at, d.weights)), [at(_heading(groups[name])) for name in d.weights]] for d in view.differences
     ]
-    words = [text.line(string) for string in strings]
+    words = [text.line(string, _LONGEST_TEXT) for string in strings]
     return {"strings": words, "cases": cases, "findings": headings, "results": rows}
 
 

@@ -150,4 +150,11 @@ def _numbers(numbers: Tensor, digits: int = 6) -> str:
 
 
 def _reason(result: Result) -> str:
-    return text.line(result.reason.strip().partition("\n")[0], 300)
+    """Its first line, which ends in "..." if there is more."""
+    first, _, rest = result.reason.strip().partition("\n")
+    return text.line(f"{first} ..." if rest else first, 300)
+
+
+def whole_error(result: Result) -> str:
+    """Where the call gave no answer, and its outcome in a few words does not hold all that was said."""
+    return result.reason if result.output is None and _reason(result) != text.visible(result.reason.strip()) else ""

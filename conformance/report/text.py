@@ -27,7 +27,7 @@ def line(text: str, limit: int = 2000) -> str:
     """`visible`, on one line and of bounded length."""
     if text.isprintable():
         return clipped(text.strip(), limit)
-    return clipped(re.sub(r"\s*[\n\t]\s*", " ", visible(text[: 2 * limit]).strip()), limit)
+    return clipped(re.sub(r"\s*[\n\t]\s*", " ", visible(clipped(text.strip(), 2 * limit))), limit)
 
 
 def clipped(text: str, limit: int) -> str:

@@ -32,6 +32,8 @@ def _misbehave(kernel):
         os.abort()
     if FAULT == "refuses_all":
         raise RuntimeError("no kernel for this device")
+    if FAULT == "refuses_at_length":
+        raise RuntimeError(f"{'a long way round, ' * 150}\nand at last the reason")
     if kernel != 3:
         return
     if FAULT == "crash":

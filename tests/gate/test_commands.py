@@ -291,3 +291,11 @@ def test_diff_never_replaces_a_run_that_it_reads(folder):
     before = (folder / "sound/results.jsonl").read_bytes()
     assert conformance("diff", "sound/results.jsonl", "shards", "--out", "sound", cwd=folder).exit_code == 1
     assert (folder / "sound/results.jsonl").read_bytes() == before
+
+
+def test_a_long_error_reaches_every_report_of_the_gate_whole(folder):
+    check(folder, "refuses_at_length")
+    error = f"RuntimeError: {'a long way round, ' * 150}\nand at last the reason"
+    assert {change["error"] for change in records(folder / "out", "change") if "error" in change} == {error}
+    for name in ("summary.md", "index.html", "junit.xml"):
+        assert error in (folder / "out" / name).read_text()
