@@ -102,7 +102,9 @@ class Defaults:
             if statement.without is None or statement.instead is None:
                 continue
             if statement.instead.operands != meaning.operands:
-                needs[statement.parameter] = statement.arguments  # It would lose its bias, or gain one.
+                # A layer would lose its bias, or gain one. To pass the tensor itself is no matter of defaults.
+                if statement.without.symbols.keys() == call.symbols.keys():
+                    needs[statement.parameter] = statement.arguments
                 continue
             if (key := (meaning, statement.instead)) not in matters:
                 operands = prepared.operands | {"x": np.ascontiguousarray(x)}
