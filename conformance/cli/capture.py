@@ -9,7 +9,7 @@ from conformance.cli import printing
 from conformance.core.errors import BadInput
 from conformance.results.ownership import LAYERS, require_ours
 
-_NOTHING_SEEN = "the program made no pooling, padding or convolution call that could be recorded"
+_NOTHING_SEEN = "the program made no pooling, padding, convolution or resizing call that could be recorded"
 _NOT_WATCHED = "the command started no Python that reads PYTHONPATH, as with python -I, -E or -S, or in a container"
 
 

@@ -43,7 +43,7 @@ def command(model: Path, out: Path, shapes: tuple[tuple[int, ...], ...]) -> None
         tell(line)
     if not listing.entries:
         which = " that can be converted" if listing.left_out else ""
-        raise BadInput(f"{model} has no pooling, padding or convolution layer{which}")
+        raise BadInput(f"{model} has no pooling, padding, convolution or resizing layer{which}")
     printing.write(out, listing.source)
     if has_open_sizes:
         advice = "write them into the file." if shapes else "add --shape, such as 1,3,224,224."
