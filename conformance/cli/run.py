@@ -34,8 +34,8 @@ def _shard(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option(
     "--strict",
     is_flag=True,
-    help="Exit 1 on any verdict but match and unsupported; with --against, where a target does not give its answer. "
-    "So does a file's left_out.",
+    help="Exit 1 on any verdict but match and unsupported; with --against, where a target does not give its answer "
+    "or could not be compared. So does a file's left_out.",
 )
 @click.option("--shard", callback=_shard, metavar="I/N", help="Run only part I of N, split by case id.")
 @options.timeout

@@ -54,7 +54,15 @@ def _headline(results: Results) -> str:
         return f"{text.counted(failing, 'change')} fail{'s' if failing == 1 else ''} the gate"
     if shortfall(results):
         return "The comparison is incomplete"
-    return "No change fails the gate" if results.changes else "Nothing changed"
+    caveat = overview.caveat(len(overview.uncompared(results)), results.left_out)
+    return ("No change fails the gate" if results.changes else "Nothing changed") + caveat
+
+
+def _coverage(results: Results) -> Block:
+    """What the verdict does and does not speak for."""
+    return brief.remarks(
+        [overview.without_calls(results), *overview.inexpressible(results), *overview.coverage(results)]
+    )
 
 
 def _surroundings(results: Results) -> list[str]:
@@ -103,7 +111,7 @@ def _is_cut(change: Change) -> bool:
     return bool(change.error) and ("\n" in change.error or len(change.new) > _SIDE_LENGTH)
 
 
-def _left_out(results: Results, shown: Sequence[Chapter]) -> int:
+def _unshown(results: Results, shown: Sequence[Chapter]) -> int:
     return len(results.changes) - sum(chapter.count for chapter in shown)
 
 
@@ -142,11 +150,11 @@ def document(results: Results) -> list[Block]:
         for chapter in members:
             for group in chapter.groups:
                 blocks += _in_full(results, chapter, group, level=3 if title else 2)
-    blocks.append(summary.more(_left_out(results, shown), "change"))
+    blocks.append(summary.more(_unshown(results, shown), "change"))
     if steps := advice.steps(results, _failing(chapters)):
         blocks.append(Heading("What to do"))
         blocks += [block for words, command in steps for block in (quoted(words), command and Code(command, "sh"))]
-    return [*blocks, *summary.matrix(overview.arrange(results)), *map(quoted, overview.coverage(results))]
+    return [*blocks, *summary.matrix(overview.arrange(results)), _coverage(results)]
 
 
 def _in_full(results: Results, chapter: Chapter, group: ChangeGroup, level: int) -> Iterator[Block]:
@@ -175,10 +183,10 @@ def on_one_screen(results: Results) -> list[Block]:
     for title, members in grouping.by_tier(shown):
         blocks.append(Heading(title) if title else "")
         blocks += [_in_brief(chapter, group) for chapter in members for group in chapter.groups]
-    if left_out := _left_out(results, shown):
-        blocks.append(toned(f"The report has {text.counted(left_out, 'more change')}.", "quiet"))
+    if unshown := _unshown(results, shown):
+        blocks.append(toned(f"The report has {text.counted(unshown, 'more change')}.", "quiet"))
     blocks.append(_what_to_do(results, _failing(chapters)))
-    return [*blocks, brief.remarks(overview.coverage(results))]
+    return [*blocks, _coverage(results)]
 
 
 def _what_to_do(results: Results, failing: Sequence[Change]) -> Block:

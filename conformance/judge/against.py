@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from conformance.comparing.pairs import Answers, Pairing
 from conformance.core.errors import BadInput, RunError, suggestion
+from conformance.report.comparison import is_uncompared
 from conformance.results.store import REFERENCE, Results
 from conformance.workers.targets import Target, parse_target
 
@@ -33,7 +34,7 @@ def _pairings(results: Results, source: str) -> dict[str, list[Pairing]]:
 
 def require_pairs(results: Results, source: str, required: Set[str]) -> None:
     """Two targets that each answer some cases may still have none in common."""
-    if all(case.invalid or case.conventions for case in results.cases.values()):
+    if not results.comparable_cases:
         return
     pairings = _pairings(results, source)
     idle = [name for name, own in pairings.items() if not any(one.agrees is not None or one.fails for one in own)]
@@ -42,4 +43,7 @@ def require_pairs(results: Results, source: str, required: Set[str]) -> None:
 
 
 def fails_against(results: Results, source: str) -> bool:
-    return any(pairing.fails for own in _pairings(results, source).values() for pairing in own)
+    """A layer that was not compared fails too: nothing shows that it will run there."""
+    return any(
+        pairing.fails or is_uncompared(pairing) for own in _pairings(results, source).values() for pairing in own
+    )

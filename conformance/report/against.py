@@ -11,6 +11,7 @@ from conformance.report.comparison import Gap, TargetComparison
 from conformance.report.document import Block, Heading, Section, labelled, quoted, spaced, toned
 from conformance.report.junit import JunitTest
 from conformance.report.omissions import omission
+from conformance.report.outcomes import whole_error
 from conformance.report.weights import Weight
 from conformance.results.records import CaseRecord
 from conformance.results.store import Results
@@ -40,7 +41,7 @@ def _excerpt(one: TargetComparison, difference: Addition | Gap, earlier: Sequenc
     cases = text.counted(len(difference.pairings), "case")
     is_repeat = any(isinstance(other, Gap) and other.example is difference.example for other in earlier)
     return _Excerpt(
-        difference.weight.heading if difference.is_silent else "Refused",
+        difference.weight.heading if difference.is_silent else text.capitalised(difference.label),
         f"{difference.op}: {difference.who} {difference.sentence} ({cases})",
         [("case", f"{difference.example.case.id}, shown above")] if is_repeat else list(_lines(one, difference)),
     )
@@ -66,6 +67,7 @@ def _lines(one: TargetComparison, gap: Gap) -> Iterator[tuple[str, str]]:
         if side:
             yield side.target, comparison.written(side)
             yield "", f"-> {outcome}"
+            yield from [("", "The HTML report has the whole error.")] if whole_error(side) else []
     if gap.result.contradicts:
         yield "docs", gap.result.contradicts
     if gap.cure:
@@ -79,7 +81,7 @@ def _excerpts(one: TargetComparison, among: int) -> tuple[list[_Excerpt], str]:
     pressing = [gap for gap in one.gaps if gap.is_pressing]
     faults = [gap for gap in pressing if gap.weight == Weight.FAULT]
     others = [gap for gap in pressing if gap.weight != Weight.FAULT]
-    rarer = [gap for gap in one.gaps if not gap.is_pressing and gap.name != "unsupported"]
+    rarer = [gap for gap in one.gaps if not gap.is_pressing]
     # Each kind gets its share of the room, so that many of one cannot hide the others.
     room = max(_EXCERPTS // among, _LEAST_EXCERPTS)
     first_faults = faults[: max(room // 4, room - len(one.additions) - len(others), 1)]
@@ -97,7 +99,8 @@ def _excerpts(one: TargetComparison, among: int) -> tuple[list[_Excerpt], str]:
 
 def _not_compared(one: TargetComparison) -> str:
     """Names the cases that gave nothing to compare: a count alone could pass for agreement."""
-    names = [text.line(p.case.id, 60) for p in one.pairings if p.agrees is None and not p.fails]
+    unanswered = (pairing for pairing in one.pairings if pairing.agrees is None and not pairing.fails)
+    names = [text.line(p.case.id, 60) for p in sorted(unanswered, key=comparison.is_uncompared, reverse=True)]
     return f"Not compared, as one side gave no answer: {text.listed(names, 3)}." if names else ""
 
 
@@ -136,9 +139,10 @@ def _test(one: TargetComparison, pairing: Pairing) -> JunitTest:
     if pairing.agrees and not pairing.fails:
         return JunitTest(one.target, name)
     sides = zip((one.source, one.target), (pairing.source, pairing.target), comparison.outcomes(pairing), strict=True)
-    body = "\n".join(f"{who}: {side.call if side else ''} -> {outcome}" for who, side, outcome in sides)
+    body = "\n".join(f"{who}: {side.call} -> {whole_error(side) or gave}" for who, side, gave in sides if side)
     if not pairing.fails:
-        return JunitTest(one.target, name, "skipped", kind="unanswered", message="one side gave no answer", body=body)
+        outcome: junit.Outcome = "failure" if comparison.is_uncompared(pairing) else "skipped"
+        return JunitTest(one.target, name, outcome, kind="unanswered", message="one side gave no answer", body=body)
     dies = pairing.target is not None and pairing.target.verdict in ("crash", "timeout")
     message = f"{one.target} does not give {one.source}'s answer"
     return JunitTest(one.target, name, "error" if dies else "failure", kind="disagrees", message=message, body=body)

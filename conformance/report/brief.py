@@ -43,7 +43,7 @@ def document(results: Results) -> list[Block]:
         *_causes(view),
         _broken_by_routes(view, results),
         _matrix(view, results) if view.ops else "",
-        remarks([*overview.remarks(results), _next_step(view)]),
+        remarks([overview.without_calls(results), *overview.remarks(results), _next_step(view)]),
     ]
 
 
@@ -106,7 +106,7 @@ def _causes(view: Overview) -> Iterator[Block]:
     names = (*shown, *(addition.parameter for addition in view.additions))
     width = max((len(text.line(name, 32)) for name in names), default=0)
     for weight in Weight:
-        if weight == Weight.ORDINARY and view.additions:
+        if weight == Weight.RARE and view.additions:
             yield Section(toned(overview.ADDITIONS, "bad"), list(_additions(view.additions, width)))
         if groups := tiers.get(weight):
             lines = Pairs([(toned(g.name, "name"), _line(g, view)) for g in groups if g.name in shown], width)
@@ -152,7 +152,9 @@ def _broken_call(difference: Difference, results: Results) -> Block:
     nodes = [("exported", node) for node in routes.nodes(result.exported, _NODES)]
     # Where there is a model, the evidence for the blame follows a runtime's own words.
     said = result.reason.splitlines()
-    reasons = dict.fromkeys([*said[:1], *said[-1:]] if result.exported else [result.reason] if said else [])
+    if result.exported and len(said) > 2:
+        said = [f"{said[0]} ...", said[-1]]
+    reasons = said if result.exported else [result.reason] if said else []
     return Section(
         spaced(where, toned(f"[{routes.blame([result])}]", "warning")),
         [labelled([("call", text.line(result.call, 400)), *nodes]), *(toned(one, "quiet", 300) for one in reasons)],

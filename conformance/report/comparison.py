@@ -10,7 +10,7 @@ from functools import cached_property
 
 from conformance.comparing.pairs import Answers, Pairing, is_own_call
 from conformance.core.operation import FIRST
-from conformance.report import additions, text, weights
+from conformance.report import additions, overview, text, weights
 from conformance.report.additions import Addition
 from conformance.report.outcomes import operands, side_by_side
 from conformance.report.rewording import reworded
@@ -49,13 +49,21 @@ class Gap:
         return self.name not in (_REFUSES, _UNSUPPORTED)
 
     @property
+    def label(self) -> str:
+        """One of the legend's."""
+        if self.name == _UNSUPPORTED:
+            return _UNSUPPORTED
+        return (self.is_silent and self.result.nature) or "refused"
+
+    @property
     def is_pressing(self) -> bool:
-        return self.weight.is_pressing and self.name != _UNSUPPORTED
+        return self.weight.is_pressing
 
     @property
     def sentence(self) -> str:
         """Reads on from `who`."""
-        words = {_REFUSES: "refuses the call", _UNSUPPORTED: "has no call for it"}
+        lacks = "gives no gradient for it" if self.example.case.is_gradient else "has no call for it"
+        words = {_REFUSES: "refuses the call", _UNSUPPORTED: lacks}
         return words.get(self.name) or weights.sentence_of_name(self.name)
 
     @property
@@ -73,6 +81,8 @@ class TargetComparison:
     gaps: list[Gap]
     """The weightiest first."""
     frameworks: tuple[str, str]
+    left_out: list[str]
+    """As the case files say."""
 
     @cached_property
     def agreeing(self) -> int:
@@ -110,10 +120,12 @@ class TargetComparison:
             return f"Nothing was compared between {source} and {target}"
         if self.failing:
             return f"{target} differs from {source} in {self.failing:,} of {text.counted(compared, 'case')}"
+        caveat = _caveat([self])
         if self.additions:
             needed = text.listed(dict.fromkeys(addition.in_general for addition in self.additions), 3)
-            return f"{target} gives {source}'s numbers only with {needed}"
-        return f"{target} gives {source}'s numbers in {'the one case' if compared == 1 else 'every case'} compared"
+            return f"{target} gives {source}'s numbers only with {needed}{caveat}"
+        cases = "the one case" if compared == 1 else "every case"
+        return f"{target} gives {source}'s numbers in {cases} compared{caveat}"
 
     @property
     def counts(self) -> str:
@@ -156,6 +168,7 @@ def compare(results: Results, source: str, answers: Answers | None = None) -> li
                 additions.between(pairings),
                 _gaps(pairings),
                 frameworks=(frameworks.get(source, source), frameworks.get(target, target)),
+                left_out=results.left_out,
             )
         )
     return comparisons
@@ -170,9 +183,25 @@ def headline(comparisons: Sequence[TargetComparison]) -> str:
         return f"{text.listed(differing, 6)} differ{'s' if len(differing) == 1 else ''} from {source}"
     if idle := [one.target for one in comparisons if not one.agreeing]:
         return f"Nothing was compared between {source} and {text.listed(idle, 6)}"
-    if helped := [one.target for one in comparisons if one.additions]:
-        return f"Every target gives {source}'s numbers, but {text.listed(helped, 6)} only with an addition to the call"
-    return f"Every target gives {source}'s numbers in every case compared"
+    helped = text.listed((one.target for one in comparisons if one.additions), 6)
+    how = f"({helped} only with an addition to the call)" if helped else "in every case compared"
+    return f"Every target gives {source}'s numbers {how}{_caveat(comparisons)}"
+
+
+def _caveat(comparisons: Sequence[TargetComparison]) -> str:
+    cases = {pairing.case.id for one in comparisons for pairing in one.pairings if is_uncompared(pairing)}
+    return overview.caveat(len(cases), comparisons[0].left_out)
+
+
+def is_uncompared(pairing: Pairing) -> bool:
+    """Whether a case that should have two answers lacks one, though the target is not seen to fail it.
+
+    None is due for an invalid case that the source does not answer, or for a case that both sides refuse.
+    """
+    case, verdicts = pairing.case, {side and side.verdict for side in (pairing.source, pairing.target)}
+    if pairing.agrees is not None or pairing.fails or case.conventions:
+        return False
+    return pairing.source_answers or not (case.invalid or verdicts == {_REFUSES})
 
 
 def _gaps(pairings: Sequence[Pairing]) -> list[Gap]:

@@ -11,12 +11,14 @@ from conformance.report.text import line, number, shape, visible
 from conformance.results.records import Result
 from conformance.results.store import Results
 
+Outcome = Literal["failure", "error", "skipped"]
+
 
 @dataclass(frozen=True)
 class JunitTest:
     suite: str
     name: str
-    outcome: Literal["failure", "error", "skipped"] | None = None
+    outcome: Outcome | None = None
     kind: str = ""
     message: str = ""
     body: str = ""
@@ -27,6 +29,7 @@ def document(results: Results, tests: Iterable[JunitTest] | None = None) -> str:
     tests = list(map(of_result, results.results) if tests is None else tests)
     if reason := overview.shortfall(results):
         tests.insert(0, JunitTest("conformance", "the run is complete", "error", kind="unfinished", message=reason))
+    tests += [JunitTest("left out", words, "skipped", kind="left_out", message=words) for words in results.left_out]
     suites = defaultdict(list)
     for test in tests:
         suites[test.suite].append(test)

@@ -10,4 +10,5 @@ BETWEEN_TARGETS = {
     "default": "The two have other defaults. An added argument gives the same numbers.",
     **NATURES,
     "refused": "It raises an error on a call that the other answers.",
+    "unsupported": "It has no call for a case that the other answers, so the two were not compared.",
 }

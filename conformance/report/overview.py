@@ -148,10 +148,8 @@ class Overview:
     """By target."""
     groups: list[Group]
     additions: list[Addition]
-    inexpressible: int
-    """How many cases are calls that no operator expresses."""
-    lacks_layers: bool
-    """The case files say that they leave some out."""
+    caveat: str
+    """What follows words that would otherwise be an all-clear."""
     compared_with: str
     """What the targets are held to, in words."""
 
@@ -188,13 +186,12 @@ class Overview:
         if len(idle) == len(self.targets):
             return "Nothing was compared"
         if self.additions:
-            return text.capitalised(self._defaults) + (f"; nothing was compared on {text.listed(idle)}" if idle else "")
+            rest = f"; nothing was compared on {text.listed(idle)}" if idle else self.caveat
+            return text.capitalised(self._defaults) + rest
         if idle:
             return f"No differences, but nothing was compared on {text.listed(idle)}"
-        if self.inexpressible:
-            return f"No differences, but {text.counted(self.inexpressible, 'case')} could not be compared"
-        if self.lacks_layers:
-            return "No differences, but some of the model's layers are left out"
+        if self.caveat:
+            return f"No differences{self.caveat}"
         if self.targets == [REFERENCE]:
             return "The reference ran alone, and met every case"
         return f"Every call made matches {self.compared_with}"
@@ -246,14 +243,38 @@ def missed_expectations(results: Results) -> list[Result]:
 
 def remarks(results: Results) -> list[str]:
     """What could not be tried, said once."""
-    return [*not_compared(results), *without_kernels(results).values(), *coverage(results)]
+    return [*inexpressible(results), *without_kernels(results).values(), *coverage(results)]
+
+
+def caveat(uncompared_cases: int, left_out: Sequence[str]) -> str:
+    """Such as ", but 1 case could not be compared", to follow an all-clear. Empty where that holds for everything."""
+    parts = [f"{text.counted(uncompared_cases, 'case')} could not be compared"] if uncompared_cases else []
+    parts += ["some of the model's layers are left out"] if left_out else []
+    return f", but {text.listed(parts)}" if parts else ""
+
+
+def uncompared(results: Results) -> dict[str, list[str]]:
+    """By id, the valid cases that are `unsupported` on every API of a target, each with the targets where they are."""
+    valid, called = (
+        results.comparable_cases,
+        {(r.case, r.target) for r in results.results if r.verdict != "unsupported"},
+    )
+    found: dict[str, list[str]] = defaultdict(list)
+    for case, target in dict.fromkeys((result.case, result.target) for result in results.results):
+        if case in valid and (case, target) not in called:
+            found[case].append(target)
+    return dict(found)
+
+
+def without_calls(results: Results) -> str:
+    """Names the `uncompared` cases, apart from the `inexpressible` ones."""
+    lacking = ((case, targets) for case, targets in uncompared(results).items() if not results.cases[case].unsupported)
+    places = [f"{text.line(case, 60)} ({text.listed(targets, 2)})" for case, targets in lacking]
+    return f"Not compared, as the target has no call for it: {text.listed(places, 3)}." if places else ""
 
 
 def left_out_lines(sentences: Sequence[str]) -> list[str]:
     return [f"Left out: {sentence}" for sentence in sentences]
-
-
-_THE_MODEL = "To test the model itself: conformance compare"
 
 
 def coverage(results: Results) -> list[str]:
@@ -261,16 +282,24 @@ def coverage(results: Results) -> list[str]:
     cases = [case for case in results.cases.values() if case.origin and not case.is_gradient]
     if not cases:
         return left_out_lines(results.left_out)
-    chains = sum(bool(case.calls) for case in cases)
-    what = text.counted(len(cases) - chains, "layer") + (f" and {text.counted(chains, 'chain')}" if chains else "")
+    skipped = uncompared(results)
+    covered = [case for case in cases if case.id not in skipped]
+    chains = sum(bool(case.calls) for case in covered)
+    what = text.counted(len(covered) - chains, "layer") + (f" and {text.counted(chains, 'chain')}" if chains else "")
     routed = [one for one in results.results if one.target in results.targets and results.targets[one.target].sizes]
     opened = sum(bool(result.other_sizes) for result in routed)
     exports = f", and {opened:,} of {text.counted(len(routed), 'export')} at other sizes too" if routed else ""
-    said = f"Covered: {what}, on generated numbers at the recorded sizes{exports}. {_THE_MODEL}"
-    return [*left_out_lines(results.left_out), said]
+    gaps = ["what is left out"] if results.left_out else []
+    gaps += [f"{len(cases) - len(covered):,} that could not be compared"] if len(covered) < len(cases) else []
+    said = [
+        f"Covered: {what}, on generated numbers at the recorded sizes{exports}.",
+        f"Not covered: {text.listed(gaps)}." if gaps else "",
+        "To test the model itself: conformance compare",
+    ]
+    return [*left_out_lines(results.left_out), " ".join(filter(None, said))]
 
 
-def not_compared(results: Results) -> list[str]:
+def inexpressible(results: Results) -> list[str]:
     """The cases that are calls which no operator expresses."""
     cases = [case for case in results.cases.values() if case.unsupported]
     said = [f"Not compared: {case.id}: {case.unsupported}" for case in cases[:_NAMED_CASES]]
@@ -318,8 +347,7 @@ def arrange(results: Results) -> Overview:
         totals={name: totals[name] for name in targets},
         groups=_groups(differences, targets),
         additions=additions.of_run(results),
-        inexpressible=sum(bool(case.unsupported) for case in results.cases.values()),
-        lacks_layers=bool(results.left_out),
+        caveat=caveat(len(uncompared(results)), results.left_out),
         compared_with=routes.compared_with(results.targets[name] for name in targets if name in results.targets),
     )
 

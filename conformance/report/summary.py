@@ -1,7 +1,7 @@
 """A run in brief, as a document for a pull request or a CI job."""
 
-from conformance.report import comparison, grids, legend, overview, routes, text
-from conformance.report.document import Block, Heading, Notice, Pairs, Prose, Section, Span, Table, in_brackets, quoted
+from conformance.report import brief, comparison, grids, legend, overview, routes, text
+from conformance.report.document import Block, Heading, Pairs, Prose, Section, Span, Table, in_brackets, quoted
 from conformance.report.overview import Difference, Overview, Tally
 from conformance.report.weights import Weight
 from conformance.results.store import REFERENCE, Results
@@ -12,14 +12,14 @@ MAX_GROUPS, MAX_ROWS = 40, 10
 
 def document(results: Results) -> list[Block]:
     view = overview.arrange(results)
-    blocks = [*opening(results, view.headline, overview.extent(results)), *_causes(view), *matrix(view)]
-    return [*blocks, *map(quoted, overview.remarks(results))]
-
-
-def opening(results: Results, headline: str, counts: str) -> list[Block]:
-    reason = overview.shortfall(results)
-    facts = ". ".join(filter(None, (counts, versions(results))))
-    return [Heading(quoted(headline), 1), Notice("Unfinished", f"{reason}.") if reason else "", quoted(facts)]
+    facts = ". ".join(filter(None, (overview.extent(results), versions(results))))
+    return [
+        brief.opening(results, quoted(view.headline), ""),
+        quoted(facts),
+        *_causes(view),
+        *matrix(view),
+        brief.remarks([overview.without_calls(results), *overview.remarks(results)]),
+    ]
 
 
 def versions(results: Results) -> str:
@@ -52,7 +52,7 @@ def _causes(view: Overview) -> list[Block]:
     head = ["Target", "Operator", "Nature", "Results", "Smallest case", "What happens"]
     tiers, room = view.tiers, MAX_GROUPS
     for weight in Weight:
-        blocks += _additions(view) if weight == Weight.ORDINARY else []
+        blocks += _additions(view) if weight == Weight.RARE else []
         tier = tiers.get(weight, [])[:room]
         room -= len(tier)
         blocks += [Heading(weight.heading)] if tier else []

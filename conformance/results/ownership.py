@@ -47,7 +47,7 @@ REPORT = FileKind(
         r"^Measured on .*, on the |^Unverified[,:] ",
         r'\A\{\s+"source": "[^"]*",\s+"target": ',
         r"\A# The gate did not finish",
-        r"\A# (.* fails? the gate|Nothing changed|The comparison is incomplete)$",
+        r"\A# (.* fails? the gate|Nothing changed|The comparison is incomplete)(, but .*)?$",
     ),
 )
 """In any format. A run's lists its targets' devices, a gate's has its verdict, and a mapping page what it ran on."""

@@ -132,3 +132,23 @@ def test_the_port_command_for_a_transposed_call_gives_the_shape_that_the_call_ta
     case = "{id: a, op: max_pool, input: {shape: [1, 5, 2], layout: NWC}, params: {kernel: 2}}"
     done, _ = run(tmp_path, case, "-tfake:mode=widens", "--against", "torch")
     assert "--shape 1,2,5" in done.stdout
+
+
+def test_a_layer_that_the_target_has_no_call_for_fails_a_strict_run(tmp_path):
+    """The fake framework has pools, and no pad."""
+    cases = f"- {MAX}\n- {{id: frame, op: pad, input: {{values: [1, 2]}}, params: {{pads: [[1, 1]]}}}}"
+    done, _ = run(tmp_path, cases, "-tfake", "--against", "onnxruntime", "--strict")
+    assert done.returncode == 1, done.stderr
+    assert "but 1 case could not be compared" in " ".join(done.stdout.split("\n\n")[0].split())
+    assert "pad: fake has no call for it (1 case)" in done.stdout
+
+
+def test_passing_the_bias_is_no_added_argument_but_switching_it_off_is(tmp_path):
+    cases = """
+    - {id: with, call: "torch.nn.Conv1d(1, 1, 2)(x)", input: {shape: [1, 1, 4]}}
+    - {id: without, call: "onnx.Conv(x, w)", input: {shape: [1, 1, 4]}, weights: {shape: [1, 1, 2]}}
+    """
+    run(tmp_path, cases, "-ttorch", "-tonnxruntime")
+    needs = {(one["case"], one["api"]): one.get("needs") for one in records(tmp_path / "out", "result")}
+    assert needs["with", "onnx.Conv"] is None
+    assert needs["without", "torch.nn.Conv1d"] == {"bias": "bias=False"}

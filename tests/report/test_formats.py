@@ -17,7 +17,7 @@ from rich.console import Console
 
 from conformance.cli import main
 from conformance.gate import reports
-from conformance.report import against, brief, explanation, junit, summary
+from conformance.report import against, brief, explanation, html, junit, summary, text
 from conformance.report.markdown import as_markdown
 from conformance.report.screen import print_to
 from conformance.results.records import Finding, RunRecord
@@ -217,12 +217,12 @@ def test_report_loads_no_kernel_or_framework(tmp_path, form, unneeded):
     assert not re.search(rf"numba|conformance\.({unneeded})", imported)
 
 
-def test_the_summary_opens_with_faults_then_defaults_then_ordinary_calls_and_ends_with_the_counts():
+def test_the_summary_opens_with_faults_then_ordinary_calls_then_defaults_and_ends_with_the_counts():
     shown = printed(brief.document, Results([*samples.port(), samples.result("wide", "beta", "crash", api="b")]))
     order = [
         "kills the process",
-        "beta needs exclusive=False",
         "ceil overhang",
+        "beta needs exclusive=False",
         "refuses a valid",
         "calls that matched",
     ]
@@ -271,3 +271,25 @@ def test_a_bug_report_names_the_runtime_whose_version_it_gives():
     source = bug_report(samples.finding(), target)
     assert "- onnx+openvino: 2026.5" in source
     assert "onnxruntime: " not in source
+
+
+def test_the_page_and_the_markdown_put_silent_differences_before_added_arguments():
+    results = Results(samples.port())
+    for shown in (html.page(results).partition('id="overview"')[2], as_markdown(summary.document(results))):
+        assert shown.index("Silently different on ordinary calls") < shown.index("only with an added argument")
+
+
+def test_an_error_that_is_cut_against_a_target_says_so_and_can_be_read_whole():
+    error = "RuntimeError:\n" + "a long way round, " * 150 + "and at last the reason"
+    answer = samples.result("a", "alpha", output=samples.tensor(1.0))
+    run = RunRecord(1, "0", targets=["alpha", "beta"], against="alpha")
+    results = Results([run, samples.case("a"), answer, samples.result("a", "beta", "rejected", reason=error)])
+    assert "RuntimeError: ... The HTML report has the whole error." in " ".join(
+        printed(against.document, results).split()
+    )
+    assert error in against.junit_xml(results)
+    assert html.page(results).count("and at last the reason") == 3  # The pair, the finding and the list of results.
+
+
+def test_a_line_that_is_cut_says_so_even_if_it_was_mostly_spaces():
+    assert text.line("first" + "\n " * 100 + "last", 20) == "first ..."
