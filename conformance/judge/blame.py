@@ -42,7 +42,7 @@ def assigned(session: RoutedSession, prepared: PreparedCase, judgement: Judgemen
     else:
         blame, why = _weighed(session, prepared, judgement, judgement.model, own.output)
     happened = _happened(f"the runtime ({runtime.title})", judgement)
-    return replace(judgement, blame=blame, reason="\n".join(filter(None, (happened[:700], why))))
+    return replace(judgement, blame=blame, reason="\n".join(filter(None, (happened, why))))
 
 
 def _happened(step: str, judgement: Judgement) -> str:
@@ -63,7 +63,7 @@ def _weighed(
 
     checked = session.read_graph("check", model)
     if isinstance(checked, Reply) and checked.refusal:
-        return "export", f"the exported model is not valid ONNX: {checked.refusal.words.splitlines()[0][:250]}"
+        return "export", f"the exported model is not valid ONNX: {checked.refusal.words.splitlines()[0]}"
     try:
         defined = _defined_answer(session, request, model)
     except InvalidCase as error:

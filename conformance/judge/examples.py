@@ -106,7 +106,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         actual=actual and tensor(actual),
         wrong=wrong,
         window=window,
-        reason=f"declared before it ran: {declared}" if declared else judgement.reason[:1000],
+        reason=f"declared before it ran: {declared}" if declared else judgement.reason,
         causes=names_of(judgement.causes),
         declared_shape=declared or None,
         exported=judgement.exported,

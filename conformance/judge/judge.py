@@ -154,5 +154,5 @@ class Judge:
         is_alike = (retried.verdict, error_kind(retried.reason)) == (judgement.verdict, error_kind(judgement.reason))
         if retried.verdict == "rejected" and retried.blame == judgement.blame and not is_alike:
             # Either refusal may be the one that is merely about the layout.
-            return replace(judgement, reason=f"{judgement.reason[:480]}\nThrough transposes: {retried.reason}")
+            return replace(judgement, reason=f"{judgement.reason}\nThrough transposes: {retried.reason}")
         return retried

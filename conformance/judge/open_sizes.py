@@ -37,7 +37,7 @@ def at_open_sizes(
     if (request := opened(prepared, judgement.program)) is None:
         return judgement
     if (own := session.run(request)).output is None:
-        return replace(judgement, reason=f"not tried at open sizes, as the route refuses those: {own.failure[:300]}")
+        return replace(judgement, reason=f"not tried at open sizes, as the route refuses those: {own.failure}")
     for other in (prepared, *_at_other_sizes(prepared, judgement.program)):
         asked = request._replace(operands=other.operands)
         if own.model and not own.model.takes(session.inputs(asked)[0].shape):

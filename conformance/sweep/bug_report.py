@@ -60,7 +60,7 @@ def _side(example: Example, side: str) -> list[Block]:
     tensor = getattr(example, side)
     # Where an invalid call was answered, the reason is ours, and stands under "Expected".
     is_theirs = side == "actual" and example.reason not in ("", example.case.invalid)
-    error: Block = Code(text.clipped(example.reason, 4000), "text") if is_theirs else ""
+    error: Block = Code(example.reason, "text") if is_theirs else ""
     if tensor is None:
         if side == "expected":
             return [quoted(f"An error: {example.case.invalid}" if example.case.invalid else "An answer.")]

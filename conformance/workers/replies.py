@@ -11,6 +11,8 @@ from conformance.programs.program import Program
 from conformance.workers.supervisor import Death, without_colours
 
 _REMEMBERED_CALLS, _REMEMBERED_BYTES = 6000, 128 << 20
+_KEPT_AT_EACH_END = 2000
+"""Characters of an error. One may spell out a whole tensor or model, and its cause may stand first or last."""
 
 
 class Request(NamedTuple):
@@ -70,6 +72,9 @@ class Refusal:
     @classmethod
     def of(cls, reply: Mapping[str, Any]) -> Self:
         words = without_colours(reply["error"]).strip().encode(errors="replace").decode()
+        if (surplus := len(words) - 2 * _KEPT_AT_EACH_END) > 0:
+            gap = f"\n[{surplus:,} more characters. Make the call yourself to see them.]\n"
+            words = words[:_KEPT_AT_EACH_END] + gap + words[-_KEPT_AT_EACH_END:]
         return cls(words, **{key: value for key, value in reply.items() if key != "error"})
 
     def __str__(self) -> str:

@@ -57,7 +57,7 @@ def refusing(function: Callable[..., dict[str, Any]]) -> Callable[..., dict[str,
                     error = error.__cause__
         words = _refusals["without_traces"](str(error)) if isinstance(error, Exception) else ""
         logged = [line for line in _refusals["logged_errors"](log[0]) if line not in words]
-        return {"error": "\n".join([*logged[:3], f"{type(error).__name__}: {words or error}"])[:4000]}
+        return {"error": "\n".join([*logged[:3], f"{type(error).__name__}: {words or error}"])}
 
     return attempt
 

@@ -39,7 +39,7 @@ class StepWorker(Supervisor):
     def _logged_error(self) -> str:
         log = Path(self.process.scratch, "step.log") if self.process else None
         found = logged_errors(log.read_text(errors="replace")) if log and log.exists() else []
-        return found[0].strip()[:500] if found else ""
+        return found[0].strip() if found else ""
 
 
 def exporter_worker(exporter: Exporter, target: Target, timeout: float) -> StepWorker:

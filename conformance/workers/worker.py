@@ -160,7 +160,7 @@ def attempt(driver: Driver, program: dict[str, Any], inputs: dict[str, Any]) -> 
             raise
         is_backward = "run_forward" in program and all(frame.name != "run_forward" for frame in frames)
         return {
-            "error": f"{type(error).__name__}: {driver.message(error)}"[:4000],
+            "error": f"{type(error).__name__}: {driver.message(error)}",
             "raised": type(error).__name__,
             "in_backward_pass": is_backward,
             # The program's own `run` raises this where the framework's `gradient` gives None.
