@@ -13,6 +13,7 @@ import numpy as np
 from conformance.comparing.bounds import STANDARD, Allowance, bounds, cancelled_sums, is_exact
 from conformance.core.dtypes import FLOATS, Array, Shape, dtype_name, unit_roundoff
 from conformance.core.problem import Output, Problem
+from conformance.core.tiling import contiguous_tiles
 from conformance.core.windows import Block
 from conformance.results.changes import Evidence, WrongCell
 from conformance.results.tensors import cell
@@ -174,13 +175,7 @@ def _wrong_blocks(
 def blocks(shape: Shape, input_cells: int = 0) -> Iterator[Block]:
     """Slices that tile a shape in row-major order, smaller where each cell stands for many cells of input."""
     total = math.prod(shape)
-    room = max(_BLOCK_CELLS * total // max(input_cells, total, 1), 1)
-    pieces = []
-    for length in reversed(shape):
-        step = max(min(room, length), 1)
-        pieces.append([slice(start, min(start + step, length)) for start in range(0, length, step)])
-        room = room // step if step == length else 1
-    return itertools.product(*reversed(pieces))
+    return contiguous_tiles(shape, _BLOCK_CELLS * total // max(input_cells, total, 1))
 
 
 def _coarser(ours: str, theirs: str) -> str:

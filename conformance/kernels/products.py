@@ -4,7 +4,6 @@ Large sums of floats on the CPU go to a vector kernel. All others are made here,
 piece of the windows is gathered, and one matrix product follows.
 """
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ import numpy as np
 
 from conformance.core.dtypes import FLOATS, Array, dtype_name
 from conformance.core.interruption import checkpoint
+from conformance.core.tiling import tiles
 from conformance.core.windows import Block
 from conformance.kernels.compute import array_module, converted, on_cpu, on_gpu
 from conformance.kernels.taps import Taps
@@ -101,13 +101,13 @@ class Products:
         kept_steps, summed_steps = _steps(kept, [1] * len(self.axes) + [ins] if one_tap else summed)
 
         def terms(batch: slice, outputs: Sequence[slice], group: slice, out: slice) -> Iterator[_Term]:
-            for *taps, inner in _tiles(summed, summed_steps):
+            for *taps, inner in tiles(summed, summed_steps):
                 check()
                 axes = list(map(Taps.part, self.axes, outputs, taps))
                 weights = (group, out, *(_as_slice(axis.taps) for axis in axes), inner)
                 yield _Term((batch, ..., group, inner), weights, axes)
 
-        for batch, *outputs, group, out in _tiles(kept, kept_steps):
+        for batch, *outputs, group, out in tiles(kept, kept_steps):
             places = [axis.outputs[part] for axis, part in zip(self.axes, outputs, strict=True)]
             yield (batch, *map(_as_slice, places), group, out), terms(batch, outputs, group, out)
 
@@ -185,11 +185,6 @@ def _steps(kept: Sequence[int], summed: Sequence[int]) -> tuple[list[int], list[
             longest = max(sides, key=steps.__getitem__)
             steps[longest] = -(-steps[longest] // 2)
     return steps[: len(kept)], steps[len(kept) :]
-
-
-def _tiles(lengths: Sequence[int], steps: Sequence[int]) -> Iterator[Block]:
-    each = zip(lengths, steps, strict=True)
-    return itertools.product(*([slice(at, at + step) for at in range(0, length, step)] for length, step in each))
 
 
 def _as_slice(positions: range) -> slice:

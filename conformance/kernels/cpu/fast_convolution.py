@@ -10,6 +10,7 @@ import numpy as np
 
 from conformance.core.dtypes import Array, Shape, dtype_name
 from conformance.core.interruption import checkpoint
+from conformance.core.tiling import contiguous_tiles
 from conformance.kernels.cpu.bands import OVERRUN, Bands, as_runs
 from conformance.kernels.cpu.convolution import LANES, SPARE_CELLS, ConvolutionForm, ConvolutionSetup
 from conformance.kernels.cpu.runtime_axes import SHUFFLED_STRIDE
@@ -89,12 +90,8 @@ def _address(array: Array) -> Array:
 
 
 def _pieces(axes: tuple[Taps, ...]) -> Iterator[tuple[Taps, ...]]:
-    each, room = [], PIECE_OUTPUTS
-    for axis in reversed(axes):
-        length = len(axis.outputs)
-        each.append([axis.part(slice(at, at + room)) for at in range(0, length, room)] if length > room else [axis])
-        room = max(room // length, 1)
-    return itertools.product(*reversed(each))
+    for block in contiguous_tiles([len(axis.outputs) for axis in axes], PIECE_OUTPUTS):
+        yield tuple(map(Taps.part, axes, block))
 
 
 class _Blocks(NamedTuple):
