@@ -33,29 +33,36 @@ from conformance.kernels.cpu.vectors import (
 class Total:
     """The sum of a vector of cells' contributions. `unrolled` says that no run-time loop adds them."""
 
-    def __init__(self, readers: Readers, lanes: int, cells: Value | None = None, *, unrolled: bool) -> None:
+    def __init__(self, dtype: str, lanes: int, *, unrolled: bool) -> None:
         # -0 is the sum that changes nothing, so the compiler drops the first addition.
-        self._readers, self._sum = readers, Variable(splat(-0.0 if unrolled else 0.0, F64, lanes))
+        self._dtype, self._sum = dtype, Variable(splat(-0.0 if unrolled else 0.0, F64, lanes))
         self._amounts: list[Value] | None = [] if unrolled else None
-        self._cells = cells
+
+    @property
+    def in_float64(self) -> Value:
+        return self._sum.get()[0]
 
     def add(self, amount: Value) -> None:
-        self._sum.set(self._sum.get()[0] + amount.to(F64))
+        self._sum.set(self.in_float64 + amount.to(F64))
         if self._amounts is not None:
             self._amounts.append(amount)
 
     def rounded(self) -> Value:
         """Adding 0 turns -0 into 0, as if the sum had started there. Contributions in a ring are never -0."""
-        amounts, (total,) = self._amounts, self._sum.get()
-        if self._readers.sharing == "norm":
-            assert self._cells is not None
-            return narrowed(self._readers.gradient(total, self._cells) + 0.0, self._readers.dtype)
+        amounts, total = self._amounts, self.in_float64
         zero = 0.0 if amounts == [] else -0.0
         if not amounts or amounts[0].element != F32:
-            return narrowed(total + zero, self._readers.dtype)
+            return narrowed(total + zero, self._dtype)
         # One addition in float32 rounds as it does by way of float64. The compiler then drops the wide sum.
         narrow: Value = (reduce(operator.add, amounts) if len(amounts) <= 2 else total.to(F32)) + zero
         return narrow
+
+
+def _gradient(readers: Readers, total: Total, cells: Value) -> Value:
+    """In the dtype. A norm's also depends on the cells themselves."""
+    if readers.sharing == "norm":
+        return narrowed(readers.norm_gradient(total.in_float64, cells) + 0.0, readers.dtype)
+    return total.rounded()
 
 
 @dataclass(frozen=True)
@@ -119,14 +126,15 @@ def _by_phase(readers: Readers, left: Value, right: Value, row: InputRow) -> Non
             positions = (row.position + column).to(I32) + iota(I32, lanes) * stride
             cells = row.cells(column, 0, count)
             own_cells = [cells.take_lanes(range(offset, count, stride)) for offset in range(stride)]
-            totals = [Total(readers, lanes, own, unrolled=rows is not None) for own in own_cells]
+            totals = [Total(readers.dtype, lanes, unrolled=rows is not None) for _ in own_cells]
             for start in row.reading_rows(rows):
                 for step in repeat(width.kernel):
                     # Going back along a window, which is going on through the outputs.
                     offset, shift = tap_phase(width, phase, width.kernel - 1 - step)
                     contribution = row.source.load(start + first_output + at + shift, lanes)
                     totals[offset].add(readers.received(contribution, positions + offset, own_cells[offset]))
-            readers.dx.here().store(at * stride, interleaved(totals))
+            gradients = [_gradient(readers, total, own) for total, own in zip(totals, own_cells, strict=True)]
+            readers.dx.here().store(at * stride, interleaved(gradients))
     readers.dx.advance(right - left)
 
 
@@ -137,9 +145,8 @@ def tap_phase(width: RuntimeAxis, phase: int, tap: Number) -> tuple[int, Number]
     return offset, (offset + phase - distance) // width.stride
 
 
-def interleaved(totals: Sequence[Total]) -> Value:
+def interleaved(parts: Sequence[Value]) -> Value:
     """The first cell of each, then the second of each, and so on."""
-    parts = [total.rounded() for total in totals]
     stride, lanes = len(parts), parts[0].lanes
     return concatenate(parts).take_lanes([cell % stride * lanes + cell // stride for cell in range(lanes * stride)])
 
@@ -162,14 +169,14 @@ def _by_runs(readers: Readers, left: Value, right: Value) -> Callable[[InputRow]
             for rows, columns in cases([row.count, stop - first], usual):
                 for at, lanes in vector_loop(count, (2 * LANES,) if one_channel or usual else (WIDE, LANES)):
                     cells = row.cells(column, at, lanes)
-                    total = Total(readers, lanes, cells, unrolled=rows is not None)
+                    total = Total(readers.dtype, lanes, unrolled=rows is not None)
                     positions = splat((row.position + column).to(I32), I32, lanes)
                     positions += at.to(I32) + iota(I32, lanes) if one_channel else 0
                     for start in row.reading_rows(rows):
                         for output in width.holding(column, first, stop, columns):
                             contribution = load(row, start + output * channels, at, lanes)
                             total.add(readers.received(contribution, positions, cells))
-                    readers.dx.here().store(at, total.rounded())
+                    readers.dx.here().store(at, _gradient(readers, total, cells))
             readers.dx.advance(count)
 
     return along

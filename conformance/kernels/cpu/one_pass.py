@@ -181,7 +181,7 @@ class _Ring:
         for group in loop(0, groups(width)):
             for reader_columns in _cells_of_group(width, group):
                 for at in loop(0, channels, self.rule.lanes):
-                    total = Total(readers, self.rule.lanes, unrolled=True)
+                    total = Total(readers.dtype, self.rule.lanes, unrolled=True)
                     for line, down in reader_rows:
                         for column, across in reader_columns:
                             total.add(self._passed_back(line, column * channels + at, down, across))
@@ -194,11 +194,11 @@ class _Ring:
         readers, width, phase, lanes = self.readers, self.readers.axes[2], self.readers.phase or 0, self.rule.lanes
         first_output = (width.begin - phase) // width.stride
         for at in loop(0, (width.size + width.stride - 1) // width.stride, lanes):
-            totals = [Total(readers, lanes, unrolled=True) for _ in range(width.stride)]
+            totals = [Total(readers.dtype, lanes, unrolled=True) for _ in range(width.stride)]
             for line, down in reader_rows:
                 for across in reversed(range(width.kernel)):
                     cell, shift = tap_phase(width, phase, across)
                     totals[cell].add(self._passed_back(line, first_output + at + shift, down, across))
             readers.dx.here().prefetch_ahead(at * width.stride, lanes * width.stride)
-            readers.dx.here().store(at * width.stride, interleaved(totals))
+            readers.dx.here().store(at * width.stride, interleaved([total.rounded() for total in totals]))
         readers.dx.advance(width.size)

@@ -120,8 +120,8 @@ class Readers:
         maximum = widened(self.values.load_up_to(output, lanes, self.outputs), self.dtype)
         return amount, winner, select(winner < 0, maximum, math.nan)
 
-    def gradient(self, total: Value, cells: Value) -> Value:
-        """Of a norm's cells. A slope is `(|cell| / norm) ** (p - 1)`, and the contributions hold the norm's part."""
+    def norm_gradient(self, total: Value, cells: Value) -> Value:
+        """A cell's slope is `(|cell| / norm) ** (p - 1)`, and the contributions hold the norm's part."""
         amount = self._times_slope(select(cells < 0.0, 0.0 - total, total), cells.apply("fabs"), inverse=False)
         # Every norm is finite, so a cell that is not has no readers.
         return only_where(~(cells.equals(0.0) | total.equals(0.0)), amount)
