@@ -49,7 +49,7 @@ def test_the_backward_pass_of_an_affine_operator_is_its_transpose(op):
 
 @pytest.mark.parametrize("op", ["max_pool", "adaptive_max_pool", "lp_pool"])
 def test_the_backward_pass_agrees_with_finite_differences(op):
-    numbers, paid = np.random.default_rng(1), Counter()
+    numbers, nonzero = np.random.default_rng(1), Counter()
     for operation, x, conventions, dy in valid_cases(op, 300):
         if op == "lp_pool":
             x = x + 0.1 / max(x.size, 8)  # No two magnitudes tie.
@@ -61,12 +61,12 @@ def test_the_backward_pass_agrees_with_finite_differences(op):
         dx = backward(operation, x, dy, conventions)
         allowed = 1e-5 * np.sum(abs(change)) + 1e-13
         assert np.sum(2 * step * dx) == pytest.approx(np.sum(change), abs=allowed), (operation, conventions)
-        paid[dx.any()] += 1
-    assert paid[True] > 150
+        nonzero[dx.any()] += 1
+    assert nonzero[True] > 150
 
 
 @pytest.mark.parametrize("op", ["max_pool", "adaptive_max_pool"])
-def test_a_max_pays_the_cell_that_its_index_names_under_every_forward_convention(op):
+def test_the_gradient_of_a_max_goes_to_the_cell_that_its_index_names_under_every_forward_convention(op):
     rng = random.Random(op)
     for operation, x, conventions, dy in valid_cases(op, 300):
         x, operation = draw_input(rng, x.shape, "float64"), operation.but(indices="tensor")
@@ -92,14 +92,14 @@ def received(op, params, cells, dy, ties="first", conventions=(), dtype="float64
         ("all", [0, 6, 0, 6], [0, -6, 6, 6]),
     ],
 )
-def test_a_tie_rule_says_which_equal_maxima_are_paid(ties, maxima, magnitudes):
+def test_a_tie_rule_says_which_equal_maxima_get_the_gradient(ties, maxima, magnitudes):
     assert received("max_pool", {"kernel": 4}, [1, 5, 2, 5], [6], ties) == maxima
     assert received("lp_pool", {"kernel": 4, "p": inf}, [1, -5, 5, 5], [6], ties) == magnitudes
     assert received("max_pool", {"kernel": 3}, [1, nan, nan], [6], ties) == [0, 6, 0]
     assert received("lp_pool", {"kernel": 2, "p": inf}, [0, 0], [6], ties) == [0, 0]
 
 
-def test_a_norm_pays_nothing_to_a_zero_and_survives_huge_cells():
+def test_a_norm_gives_a_zero_no_gradient_and_survives_huge_cells():
     assert received("lp_pool", {"kernel": 3}, [3, 0, -4], [10]) == [6, 0, -8]
     assert received("lp_pool", {"kernel": 2, "p": 0.5}, [0, 0], [inf]) == [0, 0]
     assert received("lp_pool", {"kernel": 2, "p": 1}, [0, -2], [3], conventions=["lp_without_abs"]) == [3, 3]

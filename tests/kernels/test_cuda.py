@@ -195,7 +195,7 @@ def test_a_kernel_that_prefers_the_last_of_equal_maxima_is_caught(cupy, speciali
 
 
 def assert_gradient_is_the_cpus(cupy, rng, operation, x, conventions=frozenset()):
-    """Bit for bit, but for a GPU's own powers. Returns whether any cell was paid."""
+    """Bit for bit, but for a GPU's own powers. Returns whether any cell got a gradient."""
     try:
         problem(operation, x, conventions).output_shape()
     except InvalidCase:
@@ -216,13 +216,13 @@ def assert_gradient_is_the_cpus(cupy, rng, operation, x, conventions=frozenset()
 @pytest.mark.parametrize("op", ON_KERNELS)
 @pytest.mark.parametrize("dtype", ["float32", *(pytest.param(each, marks=pytest.mark.accept) for each in OTHER_FLOATS)])
 def test_random_gradients_are_the_cpus(cupy, op, dtype):
-    rng, paid = random.Random(f"cuda gradient {op} {dtype}"), 0
+    rng, nonzero = random.Random(f"cuda gradient {op} {dtype}"), 0
     for _ in range(250):
         operation, x, conventions = draw_case(rng, op)
         # Those that only change the finished answer are not the kernels'.
         conventions -= {each.name for each in operation.operator.conventions if each.amend}
-        paid += assert_gradient_is_the_cpus(cupy, rng, operation, draw_input(rng, x.shape, dtype), conventions)
-    assert paid > 100
+        nonzero += assert_gradient_is_the_cpus(cupy, rng, operation, draw_input(rng, x.shape, dtype), conventions)
+    assert nonzero > 100
 
 
 BACKWARD_KINDS = [

@@ -83,7 +83,7 @@ def test_each_kind_of_window_gives_the_general_kernels_bits(traversal, op, param
 
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])
-def test_a_max_that_is_paid_minus_zero_by_every_window_gets_zero(layout):
+def test_a_max_that_is_given_minus_zero_by_every_window_gets_zero(layout):
     x = np.zeros((2, 17, 17, 17), np.float32)
     x[..., 1::4, 1::4] = 1
     x = x if layout == FIRST else np.ascontiguousarray(x.transpose(0, 2, 3, 1))

@@ -79,7 +79,7 @@ def _sign(cell: float) -> float:
 def _add_to_winners(
     x: Array, sums: Array, kind: int, axes: Array, found: Any, winner: int, amount: float, ties: int, magnitudes: bool
 ) -> None:
-    """Pays the cell at `winner`, or by the tie rule those that equal it. A NaN equals no other cell."""
+    """Adds to the cell at `winner`, or by the tie rule to those that equal it. A NaN equals no other cell."""
     origin, counts, cells, _, _ = found
     best, tied = load_float(x, winner, kind), 0
     if ties != FIRST and best == best:

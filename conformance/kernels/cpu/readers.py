@@ -86,7 +86,7 @@ class Readers:
         return self.sharing in ("split", "all")
 
     @property
-    def pays_every_cell(self) -> bool:
+    def goes_to_every_cell(self) -> bool:
         return self.sharing in ("average", "norm")
 
     @property
@@ -104,7 +104,7 @@ class Readers:
     def nothing(self, lanes: int) -> State:
         """A contribution is an amount, a max's winner, and the value of its tied cells."""
         parts = self.amount(splat(0, self.dy.element, lanes)), splat(-1, I32, lanes), splat(math.nan, F64, lanes)
-        return parts[: 1 if self.pays_every_cell else 3 if self.shares_ties else 2]
+        return parts[: 1 if self.goes_to_every_cell else 3 if self.shares_ties else 2]
 
     def contribution(self, output: Value, lanes: int, divide: Callable[[Value], Value] = undivided) -> State:
         self.dy.prefetch_ahead(output, lanes)
@@ -141,7 +141,7 @@ class Readers:
 
     def received(self, contribution: State, positions: Value, cells: Value) -> Value:
         """What the cells at these positions in the plane get of a contribution."""
-        if self.pays_every_cell:
+        if self.goes_to_every_cell:
             return contribution[0]
         is_winner = contribution[1].equals(positions)
         return only_where(is_winner | contribution[2].equals(cells) if self.shares_ties else is_winner, contribution[0])
