@@ -10,7 +10,6 @@ import numpy as np
 
 from conformance.core.dtypes import Array
 from conformance.kernels.cpu.elements import (
-    FLOAT32,
     INT8,
     KINDS,
     copy_bytes,
@@ -34,7 +33,7 @@ _PRODUCTS_PER_NS = 2
 def blend(task: BlendTask, x: Array, out: Array) -> None:
     """The tensors are flat bytes."""
     (depth, height, width), table, channels = task.axes, task.table, task.channels
-    kernel, kind = _copying() if task.copies else _summing(task.dtype_name == "float32"), KINDS[task.dtype_name]
+    kernel, kind = _copying() if task.copies else _summing(), KINDS[task.dtype_name]
 
     def copy(first: int, last: int) -> None:
         kernel(x, out, first, last, table, channels * task.dtype.itemsize)
@@ -144,23 +143,20 @@ def _blend_columns(rows: Array, table: Array, channels: int, totals: Array) -> N
 
 
 @cache
-def _summing(is_float32: bool) -> Kernel:
-    """float32 has a kernel of its own, in which the loops over a row become vector instructions."""
-
+def _summing() -> Kernel:
     def sum_cells(
         x: Array, out: Array, first: int, last: int, table: Array, channels: int, rows: Array, totals: Array,
         kind: int, integers: int, low: float, high: float,
     ) -> None:  # fmt: skip
-        own, count = FLOAT32 if is_float32 else kind, len(totals)
+        count = len(totals)
         for row in range(first, last):
-            _blend_rows(x, own, table, row, rows)
+            _blend_rows(x, kind, table, row, rows)
             _blend_columns(rows, table, channels, totals)
             for cell in range(count):
                 total = read(totals, cell, np.float64)
-                if own >= INT8:
-                    store_integer(out, row * count + cell, own, int(min(max(_whole(total, integers), low), high)))
+                if kind >= INT8:
+                    store_integer(out, row * count + cell, kind, int(min(max(_whole(total, integers), low), high)))
                 else:
-                    store_float(out, row * count + cell, own, total)
+                    store_float(out, row * count + cell, kind, total)
 
-    variant = "float32" if is_float32 else "any"
-    return compiled(sum_cells, variant, SOURCE, TARGET, INT, INT, LIST, INT, SUMS, SUMS, INT, INT, FLOAT, FLOAT)
+    return compiled(sum_cells, "any", SOURCE, TARGET, INT, INT, LIST, INT, SUMS, SUMS, INT, INT, FLOAT, FLOAT)
