@@ -9,11 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import psutil
+from jobs import PROGRAMS
 
-PROGRAMS = Path(__file__).parents[1] / "tests" / "models" / "programs"
 COMPARE = [sys.executable, "-m", "conformance", "compare", "--format=json", "real_nets:resnet50"]
 PLANTED = "layer3.2.conv2"
 
@@ -59,7 +58,7 @@ print(sum(one.nbytes for one in model.parameters()), sum(total))
 
 
 def measured(command, folder):
-    """Its seconds, its output, and the most that its processes and their temporary files held at once, in bytes."""
+    """Its seconds, its output, and the most resident memory that its processes held at once, in bytes."""
     environment = {**os.environ, "PYTHONPATH": str(PROGRAMS), "ORT_DISABLE_TELEMETRY": "1"}
     with tempfile.TemporaryFile("w+") as output:
         start, peak = time.perf_counter(), 0

@@ -123,7 +123,7 @@ def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
         channels=None if traversal.name in ("pixels", "columns", "slabs") else channels,
         for_backward=for_backward,
     )
-    numbers = np.array([number for group in (*axes, setup) for number in group], np.int64)
+    numbers = np.concatenate([*axes, setup])
     nanoseconds = (task.work + task.cells) * (16 if rule.in_order or rule.name == "norm" else 1) // CELLS_PER_NS
     return VectorPlan(form, numbers, traversal.items, scratch_bytes, nanoseconds)
 

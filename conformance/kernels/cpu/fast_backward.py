@@ -120,7 +120,7 @@ def plan(task: PoolTask) -> VectorPlan | None:
         phase=width.begin % width.stride if by_phase else None,
         p=int(task.p) if task.p in range(CONSTANT_UP_TO + 1) else "above 1" if task.p > 1 else "below 1",
     )
-    numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
+    numbers = np.concatenate([*planes.axes, setup])
     items = planes.outer * depth.size * height.size * -(-width.size // tile)
     return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
 
@@ -164,7 +164,7 @@ def one_pass_plan(task: PoolTask) -> VectorPlan | None:
         phase=phase,
         finds_winners=True,
     )
-    numbers = np.array([number for group in (*planes.axes, setup) for number in group], np.int64)
+    numbers = np.concatenate([*planes.axes, setup])
     items = planes.outer * one_pass.groups(height)
     return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from conformance.core.windows import FILL
 from conformance.kernels.cpu.arithmetic import STORED_AS, narrowed, widened
 from conformance.kernels.cpu.board import Piece
-from conformance.kernels.cpu.pad_rows import FILL, TILE_CELLS, CellRun, pad_rows
+from conformance.kernels.cpu.pad_rows import TILE_CELLS, CellRun, pad_rows
 from conformance.kernels.cpu.runtime_axes import Odometer
 from conformance.kernels.cpu.scratch import Scratch, scratch_sizes
 from conformance.kernels.cpu.statements import Memory, branch, loop, vector_loop

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conformance.core.dtypes import Array
+from conformance.core.windows import FILL
 from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.vectors import Number
 from conformance.kernels.task import PadAxis, PadTask
@@ -15,7 +16,6 @@ from conformance.kernels.task import PadAxis, PadTask
 TILE_CELLS = 2048
 """The most elements that a kernel makes at once."""
 MOST_RUNS = 1024
-FILL = -1
 
 
 class CellRun(NamedTuple):
