@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from kernels.drawing import assert_same_bits, draw_case, draw_dy, draw_input, dr
 from kernels.forcing import behind_a_fence, forced
 from shorthands import problem, task_for
 
+from conformance import reference
 from conformance.core.dtypes import FLOATS
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import FIRST, LAST
@@ -80,6 +82,31 @@ def test_each_kind_of_window_gives_the_general_kernels_bits(traversal, op, param
         operation, shape, conventions = draw_kind(rng, op, params, layout, sizes)
         traversals |= check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
     assert traversal in traversals
+
+
+@pytest.mark.parametrize(
+    ("op", "params", "sizes", "dtype", "ties", "conventions"),
+    [
+        ("adaptive_max_pool", {"output_size": [3, 7]}, [(19, 20), (45, 48)], "float32", "first", set()),
+        ("adaptive_max_pool", {"output_size": 1}, [(6, 9), (6, 40)], "bfloat16", "first", set()),
+        ("max_pool", {"kernel": [4, 9], "stride": 1}, [(4, 9), (9, 40)], "float16", "last", {"max_pads_with_zero"}),
+        ("max_pool", {"kernel": 33, "stride": 2, "padding": 40}, [(33, 99)], "float64", "first", {"nan_ignored"}),
+    ],
+)
+def test_a_max_of_wide_windows_is_unpooled_to_the_general_kernels_bits(op, params, sizes, dtype, ties, conventions):
+    rng = random.Random(repr((op, params)))
+    with mock.patch.object(dispatch, "scatter_add", wraps=dispatch.scatter_add) as unpooling:
+        for _ in range(12):
+            operation, shape, _ = draw_kind(rng, op, params, FIRST, sizes)
+            check(rng, operation, draw_input(rng, shape, dtype), conventions, ties)
+    assert unpooling.call_count == 12
+
+
+def test_a_cell_that_wins_four_adaptive_windows_gets_their_sum_rounded_once():
+    x, expected = np.zeros((2, 1, 1, 401, 401), np.float32)
+    x[..., 200, 200], expected[..., 200, 200] = 1, 2
+    dy = np.float32([[[[2**24, 1], [1, -(2**24)]]]])
+    np.testing.assert_array_equal(reference.vjp(reference.adaptive_max_pool, x, 2, dy=dy), expected)
 
 
 @pytest.mark.parametrize("layout", [FIRST, LAST])

@@ -2,7 +2,7 @@
 
 - Any task, one output at a time: `general`, `padding` and `general_backward`, in Numba's Python.
 - A resize of any size, and its gradient, a row at a time: `blending`.
-- An unpooling and its gradient: `scattering`.
+- An unpooling and its gradient, and the gradient of a max of wide windows: `scattering`.
 - Large tasks, in vectors: `fast`, `fast_pad`, `fast_backward`, `pad_backward`, `fast_blending` and `fast_convolution`
   choose a kernel, and `team` runs it.
 

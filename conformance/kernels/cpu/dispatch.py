@@ -22,6 +22,7 @@ from conformance.kernels.cpu.fast_convolution import convolve as convolve
 from conformance.kernels.cpu.fast_convolution import correlate as correlate
 from conformance.kernels.cpu.outputs import allocate
 from conformance.kernels.cpu.scattering import scatter as scatter
+from conformance.kernels.cpu.scattering import scatter_add
 from conformance.kernels.cpu.team import NO_TENSOR
 from conformance.kernels.task import POWER_BITS, AnyTask, BlendTask, PadTask, PoolTask
 
@@ -76,8 +77,10 @@ def small_call(task: AnyTask) -> Callable[[Array], Array] | None:
 
 def backward(task: PoolTask | PadTask, x: Array, dy: Array) -> Array:
     """The tensors are C-contiguous, and neither is empty."""
-    dx = allocate(task.shape, task.dtype)
     is_large = task.work >= FAST_WORK
+    if is_large and isinstance(task, PoolTask) and (unpooling := fast_backward.as_unpooling(task)):
+        return scatter_add(unpooling, dy, _winners(task, x)[0])
+    dx = allocate(task.shape, task.dtype)
     if is_large and isinstance(task, PadTask) and (plan := pad_backward.plan(task)):
         plan.run(_bytes(dy), _bytes(dx))
     elif is_large and isinstance(task, PoolTask) and (plan := fast_backward.one_pass_plan(task)):

@@ -1,4 +1,4 @@
-"""Choosing a vector kernel for the backward pass of a pool."""
+"""Choosing a fast kernel for the backward pass of a pool."""
 
 import math
 from dataclasses import dataclass
@@ -17,11 +17,13 @@ from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, s
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, I32
-from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask
+from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask, ScatterTask
 
 TILE_CELLS = 960
 """A multiple of every stride that is shuffled."""
 CELLS_PER_NS = 16
+WIDE_WINDOW = 32
+"""Adding to one winner takes about as long as asking so many cells, in vectors, whether they have won."""
 LEAST_P = 1 / 8
 """With a lower p, the norm of a large window comes near the end of float64's range."""
 
@@ -167,6 +169,17 @@ def one_pass_plan(task: PoolTask) -> VectorPlan | None:
     numbers = np.concatenate([*planes.axes, setup])
     items = planes.outer * one_pass.groups(height)
     return VectorPlan(form, numbers, items, scratch_bytes, (task.work + task.cells) // CELLS_PER_NS)
+
+
+def as_unpooling(task: PoolTask) -> ScatterTask | None:
+    """For a max of wide windows: what adds dy to its winners from `fast.plan`. None where `plan` is better."""
+    planes, outputs = task.planes, math.prod(task.output_shape)
+    if task.reduction != "max" or task.ties_share or planes is None or planes.channels > 1:
+        return None
+    if task.work <= WIDE_WINDOW * outputs or not _suits(task):
+        return None
+    in_a_plane = outputs // planes.outer
+    return ScatterTask(task.output_shape, task.shape, planes.outer, (1, 1, in_a_plane), (in_a_plane, 0, 1), lanes=1)
 
 
 def _is_plain(axis: Axis) -> bool:
