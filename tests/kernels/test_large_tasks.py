@@ -118,6 +118,16 @@ def test_a_convolution_reads_arrays_with_any_strides():
         np.testing.assert_array_equal(reference.conv(view, weights, padding=1), expected)
 
 
+@pytest.mark.parametrize("function", [reference.conv, reference.conv_transpose])
+def test_a_large_convolution_and_its_gradients_read_the_other_byte_order(function):
+    swapped = np.dtype("float32").newbyteorder()
+    x, w = np.full((2, 16, 40, 40), 2, swapped), np.full((16, 16, 1, 1), 3, swapped)
+    dy = np.full(x.shape, 5, swapped)
+    assert (function(x, w) == 16 * 2 * 3).all()
+    assert (reference.vjp(function, x, w, dy=dy) == 16 * 3 * 5).all()
+    assert (reference.vjp(function, x, w, dy=dy, wrt="weights") == 2 * 40 * 40 * 2 * 5).all()
+
+
 def test_an_unpooling_and_its_gradient():
     rng = random.Random(0)
     problems = [draw_unpooling(rng, "max_unpool") for _ in range(300)]

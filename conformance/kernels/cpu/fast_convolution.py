@@ -56,7 +56,7 @@ class _Tensor(NamedTuple):
 
 def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array | None, magnitudes: bool) -> bool:
     """Writes these outputs. False where the kernel cannot."""
-    if not (x.flags.aligned and w.flags.aligned):
+    if not _are_readable(x, w):
         return False
     biases = np.zeros(math.prod(w.shape[:2]) + RUN_LANES)  # The last vector may overrun.
     if bias is not None:
@@ -73,7 +73,7 @@ def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array
 def correlate(x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool:
     """Adds these outputs' part of the weights' gradient to `dw`. False where the kernel cannot add all of it."""
     step, check = max(_ITEM_PRODUCTS // (math.prod(dy.shape[1:-2]) * dw[0].size), 1), checkpoint()
-    if not (x.flags.aligned and dy.flags.aligned):
+    if not _are_readable(x, dy):
         return False
     for start, piece in itertools.product(range(0, len(x), step), _pieces(axes)):
         tensors = x[start : start + step], dw, dy[start : start + step]
@@ -82,6 +82,11 @@ def correlate(x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool:
         check()
         plan.run(*map(_address, tensors))
     return True
+
+
+def _are_readable(*arrays: Array) -> bool:
+    """The kernels count strides in elements, and know only the processor's byte order."""
+    return all(array.flags.aligned and array.dtype.isnative for array in arrays)
 
 
 def _address(array: Array) -> Array:
