@@ -17,7 +17,16 @@ from conformance.kernels.cpu.scratch import BUFFER_CELLS, Scratch, rounded_up, s
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, I32
-from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, NAN_RESTARTS_MAX, Axis, PoolTask, ScatterTask
+from conformance.kernels.task import (
+    ABSENT,
+    BY_CELLS,
+    BY_DIVISOR,
+    BY_PADDED,
+    NAN_RESTARTS_MAX,
+    Axis,
+    PoolTask,
+    ScatterTask,
+)
 
 TILE_CELLS = 960
 """A multiple of every stride that is shuffled."""
