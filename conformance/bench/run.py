@@ -66,9 +66,9 @@ class Measurement:
 
     @property
     def ratio(self) -> float | None:
-        """Above 1 where the reference is faster than every peer that gave the same answer."""
+        """Above 1 where the reference is faster than every peer that agrees. None if its own answer differs."""
         times = [timing.seconds for timing in self.peers.values() if timing.agrees]
-        return min(times) / self.ours.seconds if times else None
+        return min(times) / self.ours.seconds if times and self.ours.agrees else None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def document(result: Benchmark, device: str) -> list[Block]:
             f"{row.bytes_moved / 1e6:.0f}",
             *map(_milliseconds, [row.ours, *map(row.peers.get, names)]),
             f"{row.ratio:.2f}" if row.ratio else "-",
-            f"{row.copy.seconds / row.ours.seconds:.0%}",
+            f"{row.copy.seconds / row.ours.seconds:.0%}" if row.ours.agrees else "-",
         ]
         for row in result.rows
     ]

@@ -104,6 +104,13 @@ def test_the_ratio_is_to_the_fastest_peer_that_agrees():
     assert [cell.strip() for cell in lines[-1].split("|")[1:-1]] == ["Usual pools and pads", "2", "4.00", "2.00"]
 
 
+def test_a_reference_whose_answer_differs_gets_no_ratio():
+    wrong, right = Timing(False, [0.001] * 3), Timing(True, [0.009] * 3)
+    row = Measurement(shrunken(STEM)[0], wrong, 7_000_000, right, {"torch": right})
+    lines = as_markdown(document(Benchmark([row], {"torch": "1"}, 2), "cuda")).splitlines()
+    assert [cell.strip() for cell in lines[2].split("|")[5:-1]] == ["differs", "9.00 ±0%", "-", "-"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
