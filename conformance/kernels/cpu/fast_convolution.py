@@ -10,6 +10,7 @@ import numpy as np
 
 from conformance.core.dtypes import Array, Shape, dtype_name
 from conformance.core.interruption import checkpoint
+from conformance.core.tiling import contiguous_tiles
 from conformance.kernels.cpu.bands import OVERRUN, Bands, as_runs
 from conformance.kernels.cpu.convolution import LANES, SPARE_CELLS, ConvolutionForm, ConvolutionSetup
 from conformance.kernels.cpu.runtime_axes import SHUFFLED_STRIDE
@@ -55,7 +56,7 @@ class _Tensor(NamedTuple):
 
 def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array | None, magnitudes: bool) -> bool:
     """Writes these outputs. False where the kernel cannot."""
-    if not (x.flags.aligned and w.flags.aligned):
+    if not _are_readable(x, w):
         return False
     biases = np.zeros(math.prod(w.shape[:2]) + RUN_LANES)  # The last vector may overrun.
     if bias is not None:
@@ -72,7 +73,7 @@ def convolve(x: Array, w: Array, axes: tuple[Taps, ...], out: Array, bias: Array
 def correlate(x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool:
     """Adds these outputs' part of the weights' gradient to `dw`. False where the kernel cannot add all of it."""
     step, check = max(_ITEM_PRODUCTS // (math.prod(dy.shape[1:-2]) * dw[0].size), 1), checkpoint()
-    if not (x.flags.aligned and dy.flags.aligned):
+    if not _are_readable(x, dy):
         return False
     for start, piece in itertools.product(range(0, len(x), step), _pieces(axes)):
         tensors = x[start : start + step], dw, dy[start : start + step]
@@ -83,18 +84,19 @@ def correlate(x: Array, dw: Array, axes: tuple[Taps, ...], dy: Array) -> bool:
     return True
 
 
+def _are_readable(*arrays: Array) -> bool:
+    """The kernels count strides in elements, and know only the processor's byte order."""
+    return all(array.flags.aligned and array.dtype.isnative for array in arrays)
+
+
 def _address(array: Array) -> Array:
     """The bytes of its first element."""
     return array[(slice(1),) * array.ndim].reshape(1).view(np.uint8)
 
 
 def _pieces(axes: tuple[Taps, ...]) -> Iterator[tuple[Taps, ...]]:
-    each, room = [], PIECE_OUTPUTS
-    for axis in reversed(axes):
-        length = len(axis.outputs)
-        each.append([axis.part(slice(at, at + room)) for at in range(0, length, room)] if length > room else [axis])
-        room = max(room // length, 1)
-    return itertools.product(*reversed(each))
+    for block in contiguous_tiles([len(axis.outputs) for axis in axes], PIECE_OUTPUTS):
+        yield tuple(map(Taps.part, axes, block))
 
 
 class _Blocks(NamedTuple):

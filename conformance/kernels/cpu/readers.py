@@ -86,7 +86,7 @@ class Readers:
         return self.sharing in ("split", "all")
 
     @property
-    def pays_every_cell(self) -> bool:
+    def goes_to_every_cell(self) -> bool:
         return self.sharing in ("average", "norm")
 
     @property
@@ -104,7 +104,7 @@ class Readers:
     def nothing(self, lanes: int) -> State:
         """A contribution is an amount, a max's winner, and the value of its tied cells."""
         parts = self.amount(splat(0, self.dy.element, lanes)), splat(-1, I32, lanes), splat(math.nan, F64, lanes)
-        return parts[: 1 if self.pays_every_cell else 3 if self.shares_ties else 2]
+        return parts[: 1 if self.goes_to_every_cell else 3 if self.shares_ties else 2]
 
     def contribution(self, output: Value, lanes: int, divide: Callable[[Value], Value] = undivided) -> State:
         self.dy.prefetch_ahead(output, lanes)
@@ -120,8 +120,8 @@ class Readers:
         maximum = widened(self.values.load_up_to(output, lanes, self.outputs), self.dtype)
         return amount, winner, select(winner < 0, maximum, math.nan)
 
-    def gradient(self, total: Value, cells: Value) -> Value:
-        """Of a norm's cells. A slope is `(|cell| / norm) ** (p - 1)`, and the contributions hold the norm's part."""
+    def norm_gradient(self, total: Value, cells: Value) -> Value:
+        """A cell's slope is `(|cell| / norm) ** (p - 1)`, and the contributions hold the norm's part."""
         amount = self._times_slope(select(cells < 0.0, 0.0 - total, total), cells.apply("fabs"), inverse=False)
         # Every norm is finite, so a cell that is not has no readers.
         return only_where(~(cells.equals(0.0) | total.equals(0.0)), amount)
@@ -141,7 +141,7 @@ class Readers:
 
     def received(self, contribution: State, positions: Value, cells: Value) -> Value:
         """What the cells at these positions in the plane get of a contribution."""
-        if self.pays_every_cell:
+        if self.goes_to_every_cell:
             return contribution[0]
         is_winner = contribution[1].equals(positions)
         return only_where(is_winner | contribution[2].equals(cells) if self.shares_ties else is_winner, contribution[0])
