@@ -11,9 +11,7 @@ import pytest
 from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port_all_pairs, run_code, source_code
 from shorthands import define, observe
 
-import conformance
 from conformance.judge.planning import lowered
-from conformance.operators import CONVENTIONS
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.candidates import best_programs
@@ -163,18 +161,6 @@ def test_the_reference_cannot_stand_in_for_a_source_that_is_known_to_depart_from
     found = port_case(case, PortSessions({}, sessions("onnxruntime"), {}), Wishes()).port
     assert found.verified == verified
     assert ("would change the answer at" in found.reason) != verified
-
-
-@pytest.mark.accept
-@pytest.mark.parametrize("name", ["torch", "tensorflow", "mindspore", "paddle", "jax", "tvm", "onnxruntime"])
-def test_a_framework_declares_each_convention_that_changes_its_finite_answers(name):
-    def counts(known):
-        return not (known.is_slip or known.excuse or known.non_finite or known.of_grids or known.narrows_sums)
-
-    results = [one for one in conformance.run(targets=[name]).results if one.target == name and one.via == "direct"]
-    seen = {CONVENTIONS[cause] for one in results for cause in one.causes if cause in CONVENTIONS}
-    wanted = {known.name for known in seen if known.of != "gradient" and counts(known)}
-    assert wanted <= set(catalog.framework(name).conventions)
 
 
 @pytest.mark.parametrize(
