@@ -3,11 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from conformance.adapters.api import Api
 from conformance.adapters.framework import Framework
-from conformance.casefile.case import Case
 from conformance.core.dtypes import Shape
 from conformance.operators.causes import names_of, sentence
 from conformance.porting.arguments import changes
@@ -21,7 +20,7 @@ from conformance.porting.operands import assumptions, rearranging
 from conformance.porting.records import PortRecord, Shorter
 from conformance.porting.sessions import label_of, titled
 from conformance.porting.settings import dependence, unprepared_failure
-from conformance.porting.source import Source, measure
+from conformance.porting.source import Source
 from conformance.porting.traps import Attempts, traps
 from conformance.porting.verifier import ALL, Coverage, Verifier
 from conformance.porting.written import Written
@@ -36,22 +35,6 @@ class Found(NamedTuple):
     written: Written | None
     """The parts of its layer or graph, if it has one."""
     program: Program | None = None
-
-
-def port(
-    framework: Framework,
-    case: Case,
-    origin: Session | None,
-    session: Session,
-    *,
-    sizes: range | None = None,
-    **options: Any,
-) -> PortRecord:
-    """`case` holds a valid call of `framework`, which `origin` runs if it is installed. `session` is the target's.
-
-    With `sizes`, the code must hold at those, and need not at others. The options are those of `search`.
-    """
-    return search(framework, measure(framework, case, origin, sizes), origin, session, **options).port
 
 
 def search(

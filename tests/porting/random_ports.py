@@ -43,6 +43,11 @@ def main(code, operands):
 """
 
 
+def port(framework, case, origin, session, *, sizes=None, **options):
+    """The port of a call on sessions that are started already. The options are those of `search`."""
+    return search(framework, measure(framework, case, origin, sizes), origin, session, **options).port
+
+
 def draw_operation(rng, op):
     rank, layout = rng.choice([3, 4, 4, 4, 5]), rng.choice([FIRST, LAST])
     axes = range(rank - 2)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port_all_pairs, run_code, source_code
+from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port, port_all_pairs, run_code, source_code
 from shorthands import define, observe
 
 from conformance.judge.planning import lowered
@@ -16,7 +16,6 @@ from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.candidates import best_programs
 from conformance.porting.model import Wishes, port_case
-from conformance.porting.search import port
 from conformance.porting.sessions import PortSessions, unprepared
 from conformance.porting.settings import dependence
 from conformance.porting.source import measure

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from porting.random_ports import FRAMEWORKS, assert_equal, run_code
+from porting.random_ports import FRAMEWORKS, assert_equal, port, run_code
 
 from conformance.porting.call import pasted_case
-from conformance.porting.search import port
 from conformance.programs import scripts
 from conformance.programs.program import Program
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from porting.random_ports import run_code
+from porting.random_ports import port, run_code
 
 from conformance.porting import search
 from conformance.porting.call import pasted_case
 from conformance.porting.gradients import GradientCheck
 from conformance.porting.report import terminal
-from conformance.porting.search import port
 
 
 @pytest.fixture

@@ -4,10 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from porting.random_ports import FRAMEWORKS, assert_equal, port_all_pairs, run_code, source_code
+from porting.random_ports import FRAMEWORKS, assert_equal, port, port_all_pairs, run_code, source_code
 
 from conformance.porting.call import pasted_case
-from conformance.porting.search import port
 
 INTERPOLATE = "torch.nn.functional.interpolate"
 LAST, FIRST = [(1, 6, 8, 2), (1, 11, 5, 2)], [(1, 2, 6, 8), (1, 2, 11, 5)]

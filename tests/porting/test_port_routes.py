@@ -4,9 +4,9 @@ import json
 
 import pytest
 from fakes.harness import conformance
+from porting.random_ports import port
 
 from conformance.porting.call import pasted_case
-from conformance.porting.search import port
 from conformance.porting.sessions import choose_destination
 
 LEGACY = "torch:route=onnx-legacy+onnxruntime"
