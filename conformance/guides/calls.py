@@ -15,6 +15,7 @@ from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import Shape
 from conformance.core.operation import FIRST, LAST, Operation
 from conformance.operators import OPERATORS, resolve
+from conformance.porting.layouts import layout_of
 from conformance.porting.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
 from conformance.programs import catalog
 from conformance.programs.sampling import natural_rank, plainest_operation, samples
@@ -43,18 +44,10 @@ def trial_shapes(rank: int, layout: str) -> list[Shape]:
 @cache
 def default_layout(api: Api) -> str:
     """For an API that is indifferent to the layout, that of its framework's models."""
-    declared = _declared_layout(api)
-    if declared or api.has_channels:
-        return declared or FIRST
+    if declared := layout_of(api):
+        return declared
     framework, _ = catalog.find_api(api.name)
-    return statistics.mode([_declared_layout(one) or FIRST for one in framework.apis if one.has_channels] or [FIRST])
-
-
-def _declared_layout(api: Api) -> str | None:
-    for kind in api.parameters.values():
-        if "layout" in kind.means and (settings := getattr(kind, "options", {}).get(kind.default)):
-            return str(settings["layout"])
-    return api.fixed.get("layout")
+    return statistics.mode([layout_of(one) or FIRST for one in framework.apis if one.has_channels] or [FIRST])
 
 
 @cache
