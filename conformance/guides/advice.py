@@ -16,7 +16,7 @@ from conformance.guides.combinations import combined_comparisons
 from conformance.guides.comparison import ApiPair, CallComparison
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Reason
-from conformance.guides.reasons import departure, reasons, weights
+from conformance.guides.reasons import departure, on_probes_only, reasons, weights
 from conformance.operators.recipes.pieces import Glue
 from conformance.porting.choice import best_code
 from conformance.porting.forms import Form
@@ -41,6 +41,8 @@ class Ported:
     """The reasons that no earlier row has."""
     program: Program | None
     holds_for: str
+    failure: str = ""
+    """Why the source gives no numbers to verify a port against."""
 
     @property
     def case(self) -> Case:
@@ -112,10 +114,12 @@ def port_of(
 ) -> Ported:
     """The call's row, with the reasons that bear on its port, and any that verifying it brings to light."""
     verifier = _verifier(pair, comparison.case)
+    if failure := verifier.source.failure:
+        return Ported(comparison=comparison, reasons=found, news=found, program=None, holds_for="", failure=failure)
     program, holds_for = _port(pair, comparison, verifier)
     if comparison.literal and not comparison.failing and program is not comparison.literal:
         comparison = _with_a_failing_size(pair, comparison, verifier)
-        found = [departure(pair, comparison, others), *found] if comparison.failing else found
+        found = [departure(pair, comparison, others) if comparison.failing else on_probes_only(pair), *found]
     if program and all(call.api != pair.target.api.name for call in program.calls):
         # How that API would have to be called is beside the point.
         found = [
@@ -168,8 +172,7 @@ def _between_transposes(pair: ApiPair, comparison: CallComparison) -> Program | 
     if not operation.has_channels or not operation.keepdims or "indices" in (*operation.outputs, *case.others):
         return None
     turn, _ = turn_to(operation.other_layout, pair.source.framework, case)
-    verifier = _verifier(pair, case, turn)
-    if not turn or not (programs := _searched(pair, verifier)):
+    if not turn or not (programs := _searched(pair, verifier := _verifier(pair, case, turn))):
         return None
     inner = with_weights_first(_tidied(pair.target, programs[-1], verifier.source.case))
     if inner.before or inner.after or not inner.meaning:

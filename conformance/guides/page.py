@@ -238,6 +238,8 @@ def _advice(pair: ApiPair, ported: Ported, first: Ported, shown_in: dict[object,
     if program and not ported.is_literal and _is_rewritten(pair, program, case):
         told.insert(1, "another kernel or stride may need another port")
     has_older = any(reason.topic not in told_once for reason in ported.reasons)
+    if ported.failure:
+        write, told = "Not verified", told or ["see below"]
     return Advice(
         wrote=wrote(pair.source, case),
         write=write,
@@ -246,6 +248,7 @@ def _advice(pair: ApiPair, ported: Ported, first: Ported, shown_in: dict[object,
         shape=list(case.input.shape),
         code=as_a_function(pair.target, program) if program else "",
         holds_for=ported.holds_for,
+        reason=ported.failure,
         topics=[reason.topic for reason in ported.reasons],
         example=number,
         is_in_example=bool(program and number and not in_cell),
@@ -303,7 +306,7 @@ def _headline(pair: ApiPair, rows: Sequence[Row], ported: Sequence[Ported]) -> H
     usual = [one for one in ported if not one.comparison.combined]
     if not usual[0].is_literal or 2 * sum(one.is_literal for one in usual) <= len(usual):
         return "needs_recipe"
-    if any(reason.names for one in ported for reason in one.reasons):
+    if any(one.failure or any(reason.names or reason.is_silent for reason in one.reasons) for one in ported):
         return "needs_other_arguments"
     return _by_declaration(pair, rows)
 

@@ -114,6 +114,8 @@ def _advice_table(advice: Sequence[Advice]) -> Iterator[Block]:
     yield Table(["You wrote", "Write", "Why"], [[row.wrote, row.write, row.why] for row in advice])
     if limited := [row for row in advice if row.code and row.holds_for != ALL]:
         yield Bullets([f"The port of {row.wrote} is limited. {row.holds_for}" for row in limited])
+    if unverified := [row for row in advice if row.reason]:
+        yield Bullets([f"No port of {row.wrote} is verified: {row.reason}" for row in unverified])
 
 
 def _around(page: Page) -> Iterator[Block]:

@@ -97,6 +97,12 @@ def departure(pair: ApiPair, comparison: CallComparison, others: Sequence[CallCo
     )
 
 
+def on_probes_only(pair: ApiPair) -> Reason:
+    """For a call of the same meaning that is right on the usual numbers, and fails when it is verified as a port."""
+    words = f"{pair.labels[1]} gives other numbers than {pair.labels[0]} on some inputs"
+    return Reason(topic=words, sentence=words, names=(), harm="silent", when="on some inputs", can_be_shown=False)
+
+
 def _refused_layout(pair: ApiPair, case: Case) -> str:
     device = wording.device(pair.target.runs.session.options.device)
     return f"{wording.layout_name(case.input.layout, len(case.input.shape))} on the {device}"

@@ -54,6 +54,8 @@ class Advice(msgspec.Struct, frozen=True, kw_only=True):
     """Holds its imports and defines `ported`. Empty where no port was found."""
     holds_for: str
     """As for a port, among the sizes that a usual window fits."""
+    reason: str = ""
+    """Why no port could be verified, where the source gives no numbers to hold one against."""
     topics: list[str]
     """What sets the two calls apart. Nothing, where the same arguments serve."""
     example: int | None = None

@@ -39,6 +39,10 @@ def verdict(pair: ApiPair, ported: Sequence[Ported], shown_in: Mapping[object, i
         cures.pop()
     remedy = text.capitalised(wording.series(cures))
     if not found or found[0][0].harm == "none":
+        if any(row.failure for row in ported):
+            return Verdict(
+                "Some calls could not be verified: see below the table.", "Unverified for some calls", remedy
+            )
         opening = f"The two give the same numbers. {remedy}." if cures else "The same arguments give the same numbers."
         return Verdict(opening, "", remedy)
     worst, row = found[0]

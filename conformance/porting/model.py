@@ -12,11 +12,9 @@ from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
-from conformance.judge.hypotheses import Hypothesis, applicable
 from conformance.judge.planning import lowered
 from conformance.porting.chains import port_chain
 from conformance.porting.layouts import turn_to
-from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import CasePort, PortRecord
 from conformance.porting.search import Found, search
 from conformance.porting.sessions import PortSessions, titled
@@ -62,7 +60,7 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
     turn, note = turn_to(wishes.layout, framework, case, usual_layout) if wishes.layout else (None, "")
     source = measure(framework, case, origin, wishes.sizes, turn) if owner else Source(case, wishes.sizes, turn=turn)
     source.notes += filter(None, [note, f"The port takes and gives {wishes.layout} tensors." if turn else ""])
-    found = search(
+    return search(
         framework,
         source,
         origin,
@@ -73,26 +71,6 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
         gradients=wishes.gradients,
         without_state=wishes.without_state,
     )
-    if found.port.verified and owner and not source.live and (doubt := _known_departure(owner, source)):
-        return found._replace(
-            port=structs.replace(
-                found.port, verified=False, reason=doubt, holds_at=[], holds_for="No size was verified.", shorter=None
-            )
-        )
-    return found
-
-
-def _known_departure(framework: Framework, source: Source) -> str:
-    """Why the reference cannot stand in for a framework that did not run. Empty if nothing speaks against that."""
-    for shape in source.required:
-        for trial in source.at(shape):
-            for known in (one for one in applicable(trial.problem) if one.name in framework.conventions):
-                if Hypothesis((known.name,)).shows(trial.problem, trial.actual):
-                    return (
-                        f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
-                        f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
-                    )
-    return ""
 
 
 def port_cases(

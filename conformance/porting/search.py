@@ -113,7 +113,7 @@ def search(
         steps=_steps(verifier, form, program) if program else [],
         changes=reasons,
         verified=not reason,
-        verified_against="framework" if source.live or source.failure else "reference",
+        verified_against="reference" if source.is_absent else "framework",
         reason=reason,
         call=str(case.call),
         source=titled(origin) if origin else framework.label,

@@ -14,9 +14,10 @@ from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.judge import planning
 from conformance.judge.answers import observed
-from conformance.judge.hypotheses import Hypothesis, Trial, fitting
+from conformance.judge.hypotheses import Hypothesis, Trial, applicable, fitting
 from conformance.operators.causes import sentence
 from conformance.porting.layouts import Turn
+from conformance.porting.limits import spelt_shapes
 from conformance.porting.samples import Question, finite_questions, gradient_questions, special_inputs
 from conformance.porting.sizes import Sizes
 from conformance.programs.program import Program
@@ -55,7 +56,9 @@ class Source:
         """Without them, the answers are the reference's."""
         self._observer = session and Observer(session)
         self.failure = ""
-        """Why the framework has no answer to port."""
+        """Why no port can be verified: the framework has no answer, or is absent and would give another one."""
+        self.is_absent = session is None
+        """Whether the framework was never asked."""
         self.notes: list[str] = []
         self.erratic: dict[str, list[Shape]] = {}
         """The shapes at which its numbers are garbage, by what it does there."""
@@ -201,6 +204,7 @@ def measure(
             lack = f"{framework.label} {session.facts['version']} has no {case.call.api}"
         source = Source(case, sizes, turn=turn)
         source.notes.append(f"{lack}, so the call's documented meaning stands in.")
+        source.failure = _known_departure(framework, source)
         return source
     program = Program.of(case.call, case.operation)
     if case.opset and framework.has_opset and not session.target.options.opset:
@@ -219,8 +223,21 @@ def measure(
             )
             return source
     source = Source(case, sizes, turn=turn)
-    source.failure = failure
+    source.failure, source.is_absent = failure, False
     return source
+
+
+def _known_departure(framework: Framework, source: Source) -> str:
+    """Why the reference cannot stand in for a framework that did not run. Empty if nothing speaks against that."""
+    for shape in source.required:
+        for trial in source.at(shape):
+            for known in (one for one in applicable(trial.problem) if one.name in framework.conventions):
+                if Hypothesis((known.name,)).shows(trial.problem, trial.actual):
+                    return (
+                        f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
+                        f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
+                    )
+    return ""
 
 
 def _steady_answer(seen: Observation) -> Output:

@@ -1,5 +1,6 @@
 """Pages measured on the real frameworks. What they should say comes from the frameworks' manuals."""
 
+import dataclasses
 import json
 import re
 import shutil
@@ -10,12 +11,14 @@ from guides import page_checks
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from conformance.core.probe import NEGATIVE
 from conformance.guides import formats
 from conformance.guides.builder import GuideBuilder
 from conformance.guides.index import file_stem
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.page import page
 from conformance.guides.parameter_table import table
+from conformance.porting.samples import reproduces
 from conformance.programs import catalog
 
 AVERAGE = "torch.nn.AvgPool2d", "paddle.nn.AvgPool2D"
@@ -342,6 +345,29 @@ def test_a_page_without_the_framework_is_unverified_and_recommends_no_code(build
     assert "Unverified" in text
     assert "Same function" not in text
     assert "Opposite meanings, so the defaults disagree" in text
+
+
+def test_the_reference_cannot_stand_in_for_a_removed_api_whose_framework_is_known_to_depart(builder):
+    """PyTorch's Lp pool rescales a last ceil window to the whole kernel. Its layer is planted as a removed one."""
+    torch, api = catalog.find_api("torch.nn.LPPool1d")
+    removed = MeasuredApi(torch, dataclasses.replace(api, replaced_by=("torch.nn.LPPool2d",)), None)
+    found = page(removed, subject(builder, "onnx.LpPool"))
+    doubted = [row for row in found.advice if row.reason]
+    assert found.advice[0].code and any("ceil_mode=True" in row.call for row in doubted)
+    assert all(not row.code and row.why != "Same numbers" for row in doubted)
+    assert "PyTorch could not run this call" in formats.content(found, "markdown")
+    assert "same numbers" not in found.summary
+
+
+def test_a_call_that_fails_only_on_a_probe_is_not_said_to_give_the_same_numbers(builder, monkeypatch):
+    def but_for_negative_numbers(answer, wanted):
+        return wanted.allowance.probe is not NEGATIVE and reproduces(answer, wanted)
+
+    monkeypatch.setattr("conformance.porting.verifier.reproduces", but_for_negative_numbers)
+    side = subject(builder, "torch.nn.AdaptiveAvgPool1d")
+    found = page(side, side)
+    assert found.summary.startswith("The same arguments give other numbers on some inputs.")
+    assert found.advice[0].why != "Same numbers"
 
 
 def test_on_a_phone_the_tables_show_what_matters_and_an_example_can_be_copied(measured, tmp_path):

@@ -15,8 +15,7 @@ from conformance.judge.planning import lowered
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.candidates import best_programs
-from conformance.porting.model import Wishes, port_case
-from conformance.porting.sessions import PortSessions, unprepared
+from conformance.porting.sessions import unprepared
 from conformance.porting.settings import dependence
 from conformance.porting.source import measure
 from conformance.porting.traps import _without
@@ -157,8 +156,8 @@ def test_a_source_that_is_not_installed_is_verified_against_the_reference(sessio
 def test_the_reference_cannot_stand_in_for_a_source_that_is_known_to_depart_from_it(sessions, ceil_mode, verified):
     call = f"paddle.nn.MaxPool2D(2, 2, 1, ceil_mode={ceil_mode})"
     _, case = pasted_case(call, (1, 1, 9, 9), "float32")
-    found = port_case(case, PortSessions({}, sessions("onnxruntime"), {}), Wishes()).port
-    assert found.verified == verified
+    found = port(catalog.framework("paddle"), case, None, sessions("onnxruntime"))
+    assert (found.verified, found.verified_against) == (verified, "reference")
     assert ("would change the answer at" in found.reason) != verified
 
 
