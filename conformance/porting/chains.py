@@ -20,7 +20,7 @@ from conformance.operators.recipes.pieces import Glue, let
 from conformance.porting.forms import with_header
 from conformance.porting.limits import spelt_shapes
 from conformance.porting.open_sizes import open_export
-from conformance.porting.records import Trap
+from conformance.porting.records import PortRecord, Trap
 from conformance.porting.samples import Question, reproduces
 from conformance.porting.search import Found
 from conformance.porting.sessions import label_of
@@ -38,17 +38,7 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
     chain = case.operation
     assert isinstance(chain, Chain)
     links, samples = list(map(port_link, case.links)), list(_samples(case, origin))
-    record = structs.replace(
-        links[0].port,
-        **dict.fromkeys(("code", "layer", "weights", "gradient_note"), ""),
-        **{name: [] for name in ("steps", "changes", "holds_at", "fails_at", "conventions", "traps", "notes")},
-        call="; ".join(map(str, case.calls)),
-        verified=False,
-        holds_for="No size was verified.",
-        shorter=None,
-        gradient="unchecked",
-        obvious="none",
-    )
+    record = _unverified(case, [link.port for link in links])
     if reason := next((link.port.reason for link in links if not link.port.verified), "") or _lacking(case, samples):
         return Found(structs.replace(record, reason=reason), None)
     programs = [link.program for link in links if link.program]
@@ -82,6 +72,28 @@ def port_chain(case: Case, origin: Session | None, session: Session, port_link: 
         notes=[*case.assumptions, *([_KEPT_APART] if between else [])],
     )
     return Found(record, written)
+
+
+def _unverified(case: Case, links: Sequence[PortRecord]) -> PortRecord:
+    """The chain's record before its code is tried. What was found of any of its calls holds for the chain too."""
+    differing = next((link for link in links if link.gradient == "differs"), None)
+    return PortRecord(
+        code="",
+        verified=False,
+        verified_against="framework" if all(link.verified_against == "framework" for link in links) else "reference",
+        call="; ".join(map(str, case.calls)),
+        source=links[0].source,
+        target=links[0].target,
+        shape=list(case.input.shape),
+        dtype=case.input.dtype,
+        holds_for="No size was verified.",
+        source_erratic_at=links[0].source_erratic_at,
+        gradient="differs" if differing else "unchecked",
+        gradient_note=differing.gradient_note if differing else "The gradient of the whole chain was not checked.",
+        still_differs=list(dict.fromkeys(sentence for link in links for sentence in link.still_differs)),
+        differs_with=list(dict.fromkeys(kind for link in links for kind in link.differs_with)),
+        settings=list(dict.fromkeys(sentence for link in links for sentence in link.settings)),
+    )
 
 
 def _fused(session: Session, plain: Program, shape: Shape) -> Trap:
