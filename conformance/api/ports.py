@@ -41,7 +41,8 @@ class ModelPort(records.ModelPortRecord, frozen=True):
 
     def __repr__(self) -> str:
         usable = sum(port.is_usable for port in self.ports)
-        return f"<ModelPort to {self.ports[0].target}: {usable:,} of {text.counted(len(self.ports), 'layer')} verified>"
+        state = f"{usable:,} of {text.counted(len(self.ports), 'layer')} verified"
+        return f"<ModelPort to {self.ports[0].target}: {state}{', and some left out' if self.left_out else ''}>"
 
     def __str__(self) -> str:
         return screen.as_text(table.document(self.ports, self.left_out, every_row=bool(self.keyword)))

@@ -72,7 +72,8 @@ def command(
 ) -> None:
     """Print the shortest code that gives CALL's numbers in another framework, having run both. Exits 1 if none does.
 
-    PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer.
+    PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer. Exits 1 if
+    one is not verified, or is incomplete.
 
     \b
     Examples:
@@ -115,7 +116,8 @@ def _port_file(path: Path, keywords: tuple[str, ...], out: Path | None, form: st
     with screen.progress_bars() as progress:
         model = port_file(path, keywords=keywords, progress=progress, **given)
     if form == "json":
-        click.echo(printing.as_json({"ports": model.ports, "left_out": model.left_out}), nl=False)
+        fields = {"verified": model.verified, "ports": model.ports, "left_out": model.left_out}
+        click.echo(printing.as_json(fields), nl=False)
     else:
         screen.show(document(model.ports, model.left_out, every_row=bool(keywords)))
         click.echo()
@@ -125,4 +127,5 @@ def _port_file(path: Path, keywords: tuple[str, ...], out: Path | None, form: st
         click.echo(
             f"Module: {click.format_filename(out)}" if out else "Add --out ported.py for a module of these layers."
         )
-    return model.verified
+    # A file's `left_out` fails only `run --strict`.
+    return all(port.is_usable for port in model.ports)

@@ -7,10 +7,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from conformance.operators.causes import read_causes, sentence
 from conformance.porting.forms import with_header
 from conformance.porting.records import CasePort
-from conformance.porting.report import differs_with
+from conformance.porting.report import NO_LAYER, against, differs_with, reproduced
 from conformance.porting.verifier import ALL
 from conformance.porting.written import LOADER, Written, class_name, commented
 from conformance.programs.printer import block
@@ -61,7 +60,7 @@ def module(session: Session, ported: Sequence[tuple[CasePort, Written | None]], 
     definitions += [f"def {name}{loader}" for loader, name in loaders.items()]
     definitions.append(_tables(list(groups.values()), loaders))
     source = with_header(session, headers, paragraphs(definitions), [port.dtype for port, _ in ported])
-    return f"{_docstring([port for port, _ in ported], bool(loaders))}\n\n{source}"
+    return f"{_docstring([port for port, _ in ported], left_out, bool(loaders))}\n\n{source}"
 
 
 def _loader_names(layers: Sequence[Written]) -> dict[str, str]:
@@ -87,7 +86,7 @@ def _definitions(group: _PortGroup, common: Sequence[str]) -> list[str]:
     if group.written:
         return group.written.builder(group.name, comments)
     port = group.ports[0]
-    reason = "no layer gives its numbers: port the call alone for a function" if port.verified else port.reason
+    reason = NO_LAYER if port.verified else port.reason
     return [
         f"def {group.name}():\n" + block([*commented(comments), f"raise NotImplementedError({text.line(reason)!r})"])
     ]
@@ -103,7 +102,7 @@ def _remarks(group: _PortGroup) -> Iterator[str]:
         yield f"INCOMPLETE: add {port.lacks}."
     yield from port.changes
     if port.conventions:
-        yield f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."
+        yield reproduced(port)
     # A missing argument has been explained already.
     for trap in [trap for trap in port.traps if not trap.needs][:1]:
         yield f"Not {trap.call.removesuffix('(x)')}: {trap.why}."
@@ -136,11 +135,13 @@ def _tables(groups: Sequence[_PortGroup], loaders: dict[str, str]) -> str:
     )
 
 
-def _docstring(ports: Sequence[CasePort], has_weights: bool) -> str:
-    sources = text.listed(dict.fromkeys(port.source for port in ports if port.verified))
+def _docstring(ports: Sequence[CasePort], left_out: Sequence[str], has_weights: bool) -> str:
+    sources = text.listed(dict.fromkeys(against(port) for port in ports if port.verified))
     scope = ", some for inference only" if any(port.gradient == "differs" for port in ports) else ""
     title = f"Layers for {ports[0].target}" + (f", verified against {sources}{scope}." if sources else ".")
     lines = [re.sub(r"[^\w .,+-]", "", title), "", "Written by `conformance port`. `LAYERS[name]()` builds a layer."]
     if has_weights:
         lines.append("`LOADERS[name](layer, w, ...)` gives it the source's weights, and its bias if it has one.")
+    if left_out or not all(port.is_usable for port in ports):
+        lines.append("Not the whole model: look below for `Left out`, `INCOMPLETE` and `NotImplementedError`.")
     return '"""' + "\n".join(lines) + '\n"""'

@@ -95,7 +95,8 @@ class CasePort(PortRecord, frozen=True, kw_only=True):
 
     @property
     def is_usable(self) -> bool:
-        return self.verified and bool(self.layer)
+        """Whether there is a verified layer that does all that the model's does."""
+        return self.verified and bool(self.layer) and not self.lacks
 
 
 class ModelPortRecord(msgspec.Struct, frozen=True):
@@ -108,4 +109,5 @@ class ModelPortRecord(msgspec.Struct, frozen=True):
 
     @property
     def verified(self) -> bool:
-        return all(port.is_usable for port in self.ports)
+        """Whether the ports stand for all the model's layers of our kinds."""
+        return all(port.is_usable for port in self.ports) and not self.left_out

@@ -10,6 +10,7 @@ from conformance.porting.verifier import ALL
 from conformance.report import text
 
 _WIDTH = 110
+NO_LAYER = "no layer gives its numbers: port the call alone for a function"
 
 
 def terminal(port: PortRecord) -> str:
@@ -31,9 +32,8 @@ def _paragraphs(port: PortRecord) -> Iterator[list[str]]:
         stands = ["The code above follows the call's documented meaning."] if port.code and not port.holds_at else []
         yield [f"NOT VERIFIED: {port.reason}", *stands]
     else:
-        against = port.source if port.verified_against == "framework" else "the reference"
         scope = " for inference only, as its gradient differs," if port.gradient == "differs" else ""
-        yield [f"Verified{scope} on {port.target} against {against}, in {port.dtype}:", port.call, *port.notes]
+        yield [f"Verified{scope} on {port.target} against {against(port)}, in {port.dtype}:", port.call, *port.notes]
     if port.weights:
         yield ["Weights:", port.weights]
     if port.holds_at:
@@ -56,13 +56,21 @@ def _measurements(port: PortRecord) -> Iterator[list[str]]:
         body = "\n".join(port.shorter.steps)
         yield [f"Shorter code for fewer sizes. {port.shorter.holds_for}", *body.splitlines()]
     if port.conventions:
-        yield [f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."]
+        yield [reproduced(port)]
     if port.gradient != "differs":
         yield [port.gradient_note]
     specials = "NaN or infinities" if "float" in port.dtype else f"the extremes of {port.dtype}"
     yield ["Still differs:", *port.still_differs] if port.still_differs else [f"No difference seen with {specials}."]
     if port.settings:
         yield ["Settings that matter:", *port.settings]
+
+
+def against(port: PortRecord) -> str:
+    return port.source if port.verified_against == "framework" else "the reference"
+
+
+def reproduced(port: PortRecord) -> str:
+    return f"Reproduced: {port.source} {sentence(read_causes(port.conventions))}."
 
 
 def differs_with(port: PortRecord) -> str:

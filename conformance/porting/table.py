@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from conformance.porting.limits import spelt_shapes
 from conformance.porting.records import CasePort
-from conformance.porting.report import differs_with
+from conformance.porting.report import NO_LAYER, differs_with
 from conformance.porting.verifier import ALL
 from conformance.report import text
 from conformance.report.document import Block, Bullets, Fold, Heading, Span, Table, quoted
@@ -54,7 +54,7 @@ def _is_silently_wrong(port: CasePort) -> bool:
 def _urgency(port: CasePort) -> tuple[bool, ...]:
     serious = (
         not port.is_usable,
-        port.lacks,
+        not port.verified,
         _is_silently_wrong(port),
         port.holds_for != ALL,
         port.gradient == "differs",
@@ -63,17 +63,17 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
 
 
 def _headline(ports: Sequence[CasePort], left_out: Sequence[str]) -> str:
-    verified = [port for port in ports if port.verified]
-    words = f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
+    verified = [port for port in ports if port.is_usable]
+    words = "Not the whole model: some of its layers are left out. " if left_out else ""
+    words += f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
     if untrainable := sum(port.gradient == "differs" for port in verified):
         words += f", {untrainable:,} of them for inference only"
     if limited := sum(port.holds_for != ALL or bool(port.source_erratic_at) for port in verified):
         words += f", {limited:,} of them at some sizes only"
     elif verified:
         words += ", at all sizes"
-    if incomplete := sum(bool(port.lacks) for port in verified):
+    if incomplete := sum(port.verified and bool(port.lacks) for port in ports):
         words += f". {incomplete:,} {'lacks' if incomplete == 1 else 'lack'} a part that you must add"
-    words += ". Some of the model's layers are left out" if left_out else ""
     if agreeing := sum(port.gradient == "agrees" for port in verified):
         words += f". The gradient agrees for {'all' if agreeing == len(ports) else f'{agreeing:,}'}"
     if wrong := sum(map(_is_silently_wrong, ports)):
@@ -103,6 +103,8 @@ def _what_to_write(port: CasePort) -> tuple[Span, ...]:
         spans = [quoted(f"{port.api.removeprefix('recipe:')}, in {len(lines)} lines: see the module")]
     if port.lacks:
         spans.append(quoted(f"INCOMPLETE: add {port.lacks}."))
+    if not port.layer:
+        spans.append(quoted(f"NOT IN THE MODULE: {NO_LAYER}."))
     if port.holds_for != ALL:
         spans.append(quoted(port.holds_for))
     if port.gradient == "differs":

@@ -5,6 +5,8 @@ import sys
 import pytest
 from fakes.harness import conformance
 
+from conformance import port_model
+
 STEM = ("port", "nn.MaxPool2d(3, 2, 1)", "--from", "torch", "--to", "onnxruntime", "--shape", "1,1,4,4")
 
 
@@ -72,3 +74,24 @@ def test_k_ports_only_the_layer_of_that_name_and_shows_its_code(tmp_path):
     assert "1 of 1 layer verified" in done.stdout and "kernel_shape=[3]" in done.stdout
     missing = conformance("port", tmp_path / "layers.yaml", "--to=onnxruntime", "-k", "tail")
     assert missing.returncode == 2 and 'no case has "tail"' in missing.stderr
+
+
+@pytest.mark.parametrize(
+    ("top", "lacks", "status", "headline"),
+    [
+        ({}, "", 0, "1 of 1 layer verified"),
+        ({}, "the activation relu", 1, "0 of 1 layer verified"),
+        ({"left_out": ["net.py:3: a masked average"]}, "", 0, "Not the whole model"),
+    ],
+)
+def test_a_model_is_verified_only_if_every_layer_is_there_and_complete(top, lacks, status, headline, tmp_path):
+    entry = {"id": "c", "call": "onnx.MaxPool(x, kernel_shape=[2])", "input": {"shape": [1, 1, 6]}}
+    path, is_whole = tmp_path / "layers.json", not (top or lacks)
+    path.write_text(json.dumps({"version": 1, **top, "cases": [entry | ({"lacks": lacks} if lacks else {})]}))
+    done = conformance("port", path, "--to=onnxruntime", "--format=json", "--out", tmp_path / "ported.py")
+    assert (done.returncode, json.loads(done.stdout)["verified"]) == (status, is_whole)
+    docstring, module = (tmp_path / "ported.py").read_text().split('"""', 2)[1:]
+    assert ("Not the whole model" not in docstring, "NotImplementedError" in module) == (is_whole, False)
+    model = port_model(path, to="onnxruntime")
+    assert (model.verified, repr(model).endswith(": 1 of 1 layer verified>")) == (is_whole, is_whole)
+    assert str(model).lstrip().startswith(headline)

@@ -10,8 +10,10 @@ from fakes.harness import conformance
 from porting.random_ports import assert_equal, run_code
 
 from conformance.casefile.load import load_cases
-from conformance.porting.model import Wishes, port_cases, source_of
+from conformance.porting.call import pasted_case
+from conformance.porting.model import Wishes, port_case, port_cases, source_of
 from conformance.porting.module import module
+from conformance.porting.report import terminal
 from conformance.porting.sessions import PortSessions
 from conformance.porting.table import document
 from conformance.report.markdown import as_markdown
@@ -123,13 +125,34 @@ def test_a_layer_that_is_not_verified_raises_and_stops_no_other_and_names_stay_t
     assert_equal(answer, [np.float32([[[2, 4]]])], source)
 
 
+def test_a_module_does_not_claim_a_framework_that_did_not_run(sessions):
+    _, case = pasted_case("torch.nn.MaxPool1d(2)", (1, 1, 4), "float32")
+    sides = PortSessions({}, sessions("onnxruntime"), {})
+    source = module(sides.target, port_cases([case], [sides], Wishes(layer=True), lambda done: None))
+    assert source.partition("\n")[0].endswith("verified against the reference.")
+
+
+def test_what_still_differs_in_a_later_call_of_a_chain_is_told(sessions, tmp_path):
+    """PyTorch's max gives NaN for a window that holds one, and TensorFlow's skips it."""
+    calls = ["torch.nn.ZeroPad2d(1)(x)", "torch.nn.MaxPool2d(2)(x)"]
+    entry = {"id": "stem", "calls": calls, "input": {"shape": [1, 2, 6, 6]}}
+    (tmp_path / "chain.json").write_text(json.dumps({"version": 1, "cases": [entry]}))
+    sides = PortSessions({"torch": sessions("torch")}, sessions("tensorflow"), {})
+    found = port_case(*load_cases([tmp_path / "chain.json"]), sides, Wishes()).port
+    assert found.verified and "NaN" in found.differs_with
+    assert "No difference seen" not in terminal(found)
+
+
 @pytest.mark.accept
 def test_of_efficientnets_layers_just_the_stride_2_convolutions_are_flagged(tmp_path):
     done = conformance("capture", "--out", "layers.yaml", "--", sys.executable, "-c", EFFICIENTNET, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     done = conformance("port", "layers.yaml", "--to=torch", "--layout=channels_first", "--format=json", cwd=tmp_path)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 1, done.stderr
     ports = json.loads(done.stdout)["ports"]
+    # Only the convolutions that squeeze and excite have an activation of their own, which their ports lack.
+    assert all(bool(port["lacks"]) == ("_se_" in name) for port in ports for name in port["layers"])
+    assert all(port["verified"] for port in ports)
     assert len(ports) == (tmp_path / "layers.yaml").read_text().count("  - id:") > len(STRIDED)
     assert {name for port in ports if port["obvious"] == "wrong" for name in port["layers"]} == STRIDED
     assert all(port["holds_for"] == "all" and "def ported_layer" in port["layer"] for port in ports)
