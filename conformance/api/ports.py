@@ -42,7 +42,8 @@ class ModelPort(records.ModelPortRecord, frozen=True):
     def __repr__(self) -> str:
         usable = sum(port.is_usable for port in self.ports)
         state = f"{usable:,} of {text.counted(len(self.ports), 'layer')} verified"
-        return f"<ModelPort to {self.ports[0].target}: {state}{', and some left out' if self.left_out else ''}>"
+        is_partial = self.left_out or any(port.lacks for port in self.ports)
+        return f"<ModelPort to {self.ports[0].target}: {state}{', but not the whole model' if is_partial else ''}>"
 
     def __str__(self) -> str:
         return screen.as_text(table.document(self.ports, self.left_out, every_row=bool(self.keyword)))

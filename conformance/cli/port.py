@@ -72,8 +72,7 @@ def command(
 ) -> None:
     """Print the shortest code that gives CALL's numbers in another framework, having run both. Exits 1 if none does.
 
-    PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer. Exits 1 if
-    one is not verified, or is incomplete.
+    PATH is a case file, such as `capture` and `import` write. Each of its cases becomes a layer.
 
     \b
     Examples:
@@ -127,5 +126,5 @@ def _port_file(path: Path, keywords: tuple[str, ...], out: Path | None, form: st
         click.echo(
             f"Module: {click.format_filename(out)}" if out else "Add --out ported.py for a module of these layers."
         )
-    # A file's `left_out` fails only `run --strict`.
+    # The status speaks for the calls. The rest of a model is always the user's to write.
     return all(port.is_usable for port in model.ports)

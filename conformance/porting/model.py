@@ -48,6 +48,8 @@ def port_case(case: Case, sessions: PortSessions, wishes: Wishes, usual_layout: 
     owner = source_of(case)
     framework, origin = owner or catalog.framework("reference"), sessions.origins.get(owner.name) if owner else None
     if case.links:
+        if wishes.layout and any(turn_to(wishes.layout, framework, link, usual_layout)[0] for link in case.links):
+            raise BadInput(f"a chain is ported in its own layout only: for {wishes.layout}, port its calls one by one")
         as_function = replace(wishes, layer=False, layout=None, without_state=True)
         return port_chain(case, origin, sessions.target, lambda link: port_case(link, sessions, as_function))
     if owner is None:

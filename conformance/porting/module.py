@@ -142,6 +142,6 @@ def _docstring(ports: Sequence[CasePort], left_out: Sequence[str], has_weights: 
     lines = [re.sub(r"[^\w .,+-]", "", title), "", "Written by `conformance port`. `LAYERS[name]()` builds a layer."]
     if has_weights:
         lines.append("`LOADERS[name](layer, w, ...)` gives it the source's weights, and its bias if it has one.")
-    if left_out or not all(port.is_usable for port in ports):
+    if left_out or not all(port.is_usable and not port.lacks for port in ports):
         lines.append("Not the whole model: look below for `Left out`, `INCOMPLETE` and `NotImplementedError`.")
     return '"""' + "\n".join(lines) + '\n"""'

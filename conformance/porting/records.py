@@ -95,8 +95,8 @@ class CasePort(PortRecord, frozen=True, kw_only=True):
 
     @property
     def is_usable(self) -> bool:
-        """Whether there is a verified layer that does all that the model's does."""
-        return self.verified and bool(self.layer) and not self.lacks
+        """Whether there is a verified layer for its call."""
+        return self.verified and bool(self.layer)
 
 
 class ModelPortRecord(msgspec.Struct, frozen=True):
@@ -109,5 +109,5 @@ class ModelPortRecord(msgspec.Struct, frozen=True):
 
     @property
     def verified(self) -> bool:
-        """Whether the ports stand for all the model's layers of our kinds."""
-        return all(port.is_usable for port in self.ports) and not self.left_out
+        """Whether the ports do all that the model's layers of our kinds do."""
+        return all(port.is_usable and not port.lacks for port in self.ports) and not self.left_out

@@ -55,6 +55,7 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
     serious = (
         not port.is_usable,
         not port.verified,
+        port.lacks,
         _is_silently_wrong(port),
         port.holds_for != ALL,
         port.gradient == "differs",
@@ -64,7 +65,10 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
 
 def _headline(ports: Sequence[CasePort], left_out: Sequence[str]) -> str:
     verified = [port for port in ports if port.is_usable]
-    words = "Not the whole model: some of its layers are left out. " if left_out else ""
+    missing = ["some of its layers are left out"] if left_out else []
+    if incomplete := sum(bool(port.lacks) for port in verified):
+        missing.append(f"{incomplete:,} {'layer lacks' if incomplete == 1 else 'layers lack'} a part that you must add")
+    words = f"Not the whole model: {', and '.join(missing)}. " if missing else ""
     words += f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
     if untrainable := sum(port.gradient == "differs" for port in verified):
         words += f", {untrainable:,} of them for inference only"
@@ -72,8 +76,6 @@ def _headline(ports: Sequence[CasePort], left_out: Sequence[str]) -> str:
         words += f", {limited:,} of them at some sizes only"
     elif verified:
         words += ", at all sizes"
-    if incomplete := sum(port.verified and bool(port.lacks) for port in ports):
-        words += f". {incomplete:,} {'lacks' if incomplete == 1 else 'lack'} a part that you must add"
     if agreeing := sum(port.gradient == "agrees" for port in verified):
         words += f". The gradient agrees for {'all' if agreeing == len(ports) else f'{agreeing:,}'}"
     if wrong := sum(map(_is_silently_wrong, ports)):

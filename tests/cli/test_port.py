@@ -77,19 +77,19 @@ def test_k_ports_only_the_layer_of_that_name_and_shows_its_code(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("top", "lacks", "status", "headline"),
+    ("top", "lacks", "headline"),
     [
-        ({}, "", 0, "1 of 1 layer verified"),
-        ({}, "the activation relu", 1, "0 of 1 layer verified"),
-        ({"left_out": ["net.py:3: a masked average"]}, "", 0, "Not the whole model"),
+        ({}, "", "1 of 1 layer verified"),
+        ({}, "the activation relu", "Not the whole model: 1 layer lacks a part"),
+        ({"left_out": ["net.py:3: a masked average"]}, "", "Not the whole model: some of its layers"),
     ],
 )
-def test_a_model_is_verified_only_if_every_layer_is_there_and_complete(top, lacks, status, headline, tmp_path):
+def test_a_model_is_verified_only_if_every_layer_is_there_and_complete(top, lacks, headline, tmp_path):
     entry = {"id": "c", "call": "onnx.MaxPool(x, kernel_shape=[2])", "input": {"shape": [1, 1, 6]}}
     path, is_whole = tmp_path / "layers.json", not (top or lacks)
     path.write_text(json.dumps({"version": 1, **top, "cases": [entry | ({"lacks": lacks} if lacks else {})]}))
     done = conformance("port", path, "--to=onnxruntime", "--format=json", "--out", tmp_path / "ported.py")
-    assert (done.returncode, json.loads(done.stdout)["verified"]) == (status, is_whole)
+    assert (done.returncode, json.loads(done.stdout)["verified"]) == (0, is_whole)
     docstring, module = (tmp_path / "ported.py").read_text().split('"""', 2)[1:]
     assert ("Not the whole model" not in docstring, "NotImplementedError" in module) == (is_whole, False)
     model = port_model(path, to="onnxruntime")

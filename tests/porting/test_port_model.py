@@ -10,6 +10,7 @@ from fakes.harness import conformance
 from porting.random_ports import assert_equal, run_code
 
 from conformance.casefile.load import load_cases
+from conformance.core.errors import BadInput
 from conformance.porting.call import pasted_case
 from conformance.porting.model import Wishes, port_case, port_cases, source_of
 from conformance.porting.module import module
@@ -141,6 +142,8 @@ def test_what_still_differs_in_a_later_call_of_a_chain_is_told(sessions, tmp_pat
     found = port_case(*load_cases([tmp_path / "chain.json"]), sides, Wishes()).port
     assert found.verified and "NaN" in found.differs_with
     assert "No difference seen" not in terminal(found)
+    with pytest.raises(BadInput, match="a chain is ported in its own layout only"):
+        port_case(*load_cases([tmp_path / "chain.json"]), sides, Wishes(layout="channels_last"))
 
 
 @pytest.mark.accept
@@ -148,7 +151,7 @@ def test_of_efficientnets_layers_just_the_stride_2_convolutions_are_flagged(tmp_
     done = conformance("capture", "--out", "layers.yaml", "--", sys.executable, "-c", EFFICIENTNET, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     done = conformance("port", "layers.yaml", "--to=torch", "--layout=channels_first", "--format=json", cwd=tmp_path)
-    assert done.returncode == 1, done.stderr
+    assert (done.returncode, json.loads(done.stdout)["verified"]) == (0, False), done.stderr
     ports = json.loads(done.stdout)["ports"]
     # Only the convolutions that squeeze and excite have an activation of their own, which their ports lack.
     assert all(bool(port["lacks"]) == ("_se_" in name) for port in ports for name in port["layers"])
