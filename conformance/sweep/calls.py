@@ -36,7 +36,7 @@ def at_point(api: Api, point: Point, dtype: str = "float32") -> Case | None:
         return None
     for layout in dict.fromkeys((plain.layout, plain.layout if plain.has_channels or plain.rank < 3 else LAST)):
         axis = plain.rank - 1 if layout == FIRST else plain.rank - 2
-        axes, spread = plain.but(layout=layout).axes, plain.dedicated()
+        axes, spread = plain.but(layout=layout).axes, _always(plain)
         for name, value in params.items():
             idle = None if isinstance(value, str | None) else plain.parameters[name].idle
             spread[name] = [value if number == axis else idle for number in axes] if idle is not None else value
@@ -92,13 +92,14 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
     def spelt(params: dict[str, Any]) -> Call:
         return lower(api, plain.of(params, rank, layout).but(layout=layout, missing_axes=missing), shape, dtype)
 
-    # Start from what the API can surely spell, and keep each change that it can spell too.
+    # Start from the first thing that the API can spell, and keep each change that it can spell too.
     every = list(plain.parameters.values())
-    required = (one for one in every if one.default is REQUIRED)
-    # An entry of None is left to the API, which may take no other.
-    entries = {one.name: None if getattr(plain, one.name)[-1] is None else one.idle for one in required}
-    params = plain.dedicated() | {name: [entry] * plain.entries({}, rank) for name, entry in entries.items()}
-    call = spelt(params)
+    for params in _starting_params(plain, full, layout):
+        with contextlib.suppress(Unspellable):
+            call = spelt(params)
+            break
+    else:
+        raise Unspellable
 
     def keep_first(param: Param, values: Iterable[Any]) -> None:
         nonlocal call
@@ -127,6 +128,27 @@ def _draw(api: Api, row: Combination, rng: random.Random, plain: Operation) -> C
     if operation and operation.reads(shape, operation.output_shape(shape)) > _MOST_READS:
         raise Unspellable
     return case
+
+
+def _starting_params(plain: Operation, shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
+    """Those that leave the input alone, and then the operator's samples.
+
+    Some APIs need the latter: a global pool's window is its input's size, and a depthwise convolution's groups are its
+    input's channels.
+    """
+    axes, always = plain.entries({}, len(shape)), _always(plain)
+    required = (one for one in plain.parameters.values() if one.default is REQUIRED)
+    # An entry of None is left to the API, which may take no other.
+    yield always | {one.name: [None if getattr(plain, one.name)[-1] is None else one.idle] * axes for one in required}
+    for sample in plain.operator.samples(shape, layout) if len(shape) >= 3 and 0 not in shape else ():
+        lists = plain.of(sample, len(shape), layout).lists()
+        yield always | {name: list(lists[name]) if name in lists else value for name, value in sample.items()}
+
+
+def _always(plain: Operation) -> dict[str, Any]:
+    """What an API may be unable to change: its dedicated parameters, and such words as an unpooling's `numbering`."""
+    words = {name: value for name, value in plain.params().items() if plain.parameters[name].spelling == "word"}
+    return words | plain.dedicated()
 
 
 def _tampered(api: Api, call: Call, shape: Shape, dtype: str, row: Combination, rng: random.Random) -> Call:

@@ -10,7 +10,8 @@ from fakes.harness import ROOT, environment, records
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import dump_cases
 from conformance.programs import catalog
-from conformance.sweep.calls import drawn
+from conformance.sweep import grid
+from conformance.sweep.calls import at_point, drawn
 from conformance.sweep.plain import plain_cases
 from conformance.sweep.units import Unit, unit_cases
 
@@ -64,8 +65,9 @@ def test_no_drawn_call_keeps_the_reference_busy_for_seconds():
     assert 10**5 < max(reads) < 10**7
 
 
-def test_the_unpooling_calls_of_a_sweep_load_again_from_a_case_file(tmp_path):
-    api = catalog.find_api("torch.nn.MaxUnpool1d")[1]
+@pytest.mark.parametrize("name", ["torch.nn.MaxUnpool1d", "onnx.MaxUnpool"])
+def test_the_unpooling_calls_of_a_sweep_load_again_from_a_case_file(tmp_path, name):
+    api = catalog.find_api(name)[1]
     cases = [case for number in range(6) for case in unit_cases(api, Unit(api.name, 0, number)) if not case.invalid]
     (tmp_path / "cases.yaml").write_text(dump_cases([replace(case, id=f"c{at}") for at, case in enumerate(cases)]))
     assert (
@@ -86,5 +88,25 @@ def test_every_api_has_calls_to_sweep(framework, rounds):
         units = [Unit(api.name, 0, 0, plain=True), *(Unit(api.name, 0, number) for number in range(1, rounds))]
         return sum(len(list(unit_cases(api, unit))) for unit in units)
 
-    # A global Lp pool is only reached where the grid has a window as long as its input.
-    assert {api.name for api in catalog.framework(framework).apis if not count(api)} <= {"onnx.GlobalLpPool"}
+    assert [api.name for api in catalog.framework(framework).apis if not count(api)] == []
+
+
+@pytest.mark.parametrize("framework", ["tensorflow", "mindspore", "paddle", "tvm", "torch", "jax", "onnxruntime"])
+def test_every_api_has_drawn_calls_and_calls_of_the_grid(framework):
+    apis = catalog.framework(framework).apis
+    assert [api.name for api in apis if not any(drawn(api, 0, number) for number in range(17))] == []
+    assert [api.name for api in apis if not any(at_point(api, one) for one in grid.span(api.ops, 0, 0, 400))] == []
+
+
+@pytest.mark.parametrize("name", ["tf.nn.depthwise_conv2d", "tf.keras.layers.DepthwiseConv1D"])
+def test_a_depthwise_convolution_is_drawn_with_several_channels(name):
+    cases = filter(None, (drawn(catalog.find_api(name)[1], 0, number) for number in range(17)))
+    assert max(case.operation.groups for case in cases if not case.invalid) >= 16
+
+
+def test_a_pool_whose_window_is_the_whole_input_gets_plain_drawn_and_grid_calls():
+    api = catalog.find_api("onnx.GlobalLpPool")[1]
+    assert {case.operation.p for case in plain_cases(api)} == {1, 2, 3}
+    cases = [drawn(api, 0, number) for number in range(17)]
+    assert {len(case.input.shape) for case in cases if case and not case.invalid} == {3, 4, 5}
+    assert at_point(api, ("lp_pool", 3, {"kernel": 3, "stride": 3})).input.shape == (1, 1, 1, 3)

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from conformance.core.convention import Convention, Witness, following, overwritten
 from conformance.core.dtypes import FLOATS, Array, Shape
 from conformance.core.errors import InvalidCase
+from conformance.core.operation import FIRST
 from conformance.core.operator import Gradient, Operator
 from conformance.core.param import Param
 from conformance.core.probe import BETWEEN, INFINITIES, NAN, NEGATIVE, PRECISE, TIES, TINY, WHOLE, WIDE
@@ -173,6 +174,14 @@ _GRADIENT_RULES = (
         ),
     ),
 )
+
+
+def _samples(shape: Shape, layout: str) -> list[dict[str, Any]]:
+    """The last ones are global. There is no adaptive Lp pool, so a global API spells only a window as large as `x`."""
+    whole = {"kernel": list(shape[2:] if layout == FIRST else shape[1:-1])}
+    return [*with_options(sliding_samples(shape, layout), "p", [1, 3]), *with_options([whole], "p", [1, 3])]
+
+
 _KERNELS = OnKernels(_task)
 OPERATOR = Operator(
     name="lp_pool",
@@ -199,6 +208,6 @@ OPERATOR = Operator(
         shared.SAME_ROUNDS_UP,
         *_GRADIENT_RULES,
     ),
-    samples=lambda shape, layout: with_options(sliding_samples(shape, layout), "p", [1, 3]),
+    samples=_samples,
     usual=lambda shape, layout: with_options(usual_windows(shape, layout), "p", [1]),
 )
