@@ -133,7 +133,10 @@ class Framework:
     call_seconds: float = 0.001
     """Roughly what a call of a new geometry costs. The slowest targets start first, so that a run ends sooner."""
     conventions: Sequence[str] = ()
-    """Those that change its forward answers to finite numbers. Without it, `port` verifies no call that shows one."""
+    """Those that change its forward answers to finite numbers, in any of its APIs.
+
+    Where the framework is not installed, `port` does not verify a call whose answer one of them would change.
+    """
     no_kernel: str = ""
     """A regular expression for the error that says that an operator has no kernel at all for the device."""
 

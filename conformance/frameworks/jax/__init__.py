@@ -42,6 +42,7 @@ FRAMEWORK = Framework(
     [*pooling.APIS, *padding.APIS, *convolution.APIS, *flax.APIS, *resizing.APIS],
     _dialect,
     module="jax",
+    conventions=("float32_product", "float32_reciprocal", "valid_fills_stride"),
     call_seconds=0.1,
     title="JAX",
     install="jax",

@@ -17,6 +17,7 @@ FRAMEWORK = Framework(
         "ceil_divides_by_kernel",
         "divisor_mirrors_begin_padding",
         "float32_quotient",
+        "float32_quotient_snaps_halves",
         "integers_truncated",
         "length_in_float32",
         "oversized_kernel_pools",

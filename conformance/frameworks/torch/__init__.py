@@ -101,6 +101,7 @@ FRAMEWORK = Framework(
     _dialect,
     module="torch",
     conventions=(
+        "antialias_repeats_first_row",
         "antialias_shifts_corners",
         "crop_last",
         "doubled_length_ignores_scale",

@@ -19,6 +19,7 @@ FRAMEWORK = Framework(
         "length_rounds_to_nearest",
         "same_crops_as_forward",
         "same_ignores_stride",
+        "same_stops_short",
     ),
     call_seconds=0.1,
     title="TVM",
