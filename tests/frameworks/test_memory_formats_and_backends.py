@@ -38,3 +38,13 @@ def test_ordinary_calls_and_their_gradients_match(tmp_path, target, version):
     assert {result["verdict"] for result in results.values()} == {"match"}
     assert {case for case, name in results if name == "mode"} == {"max", "pad", "conv", "backward"}
     assert version in records(tmp_path / "out", "target")[-1]["version"]
+
+
+def test_keras_on_jax_is_given_64_bit_inputs_in_64_bits(tmp_path):
+    cases = """
+    cases:
+      - {id: max, call: "tf.keras.ops.max_pool(x, 2, 2)", input: {shape: [1, 4, 4, 1], dtype: float64}}
+      - {id: pad, call: "tf.keras.ops.pad(x, [[0, 0], [1, 1]])", input: {shape: [1, 4], dtype: int64}}
+    """
+    _, results = run(tmp_path, cases, "-tmode=tensorflow:mode=keras-jax")
+    assert [results[case, "mode"]["verdict"] for case in ("max", "pad")] == ["match", "match"]

@@ -31,7 +31,7 @@ def _statement(call: Call) -> str:
 
 
 def dialect(options: Options) -> Dialect:
-    """Tensors, and their gradients, are the backend's."""
+    """Tensors, their gradients and the switch to 64 bits are the backend's."""
     if options.device != "cpu":
         raise ValueError(f"the {options.mode} mode runs only on the CPU")
     backend = _BACKENDS[options.mode]
@@ -41,5 +41,5 @@ def dialect(options: Options) -> Dialect:
         imports=f"import keras\n{own.imports}",
         environment={"KERAS_BACKEND": backend.name, "KERAS_TORCH_DEVICE": "cpu"},
         statement=_statement,
-        idioms=_IDIOMS,
+        idioms=_IDIOMS | {name: text for name, text in own.idioms.items() if name.startswith("setup_")},
     )
