@@ -87,6 +87,13 @@ def test_relax_and_topi_share_the_compile_of_one_kernel(session):
     assert session.evaluate("def main():\n    return len(compiled)") == 1
 
 
+def test_old_kernels_are_dropped_from_both_caches(session):
+    session.refresh()
+    session.evaluate("def main():\n    for i in range(100):\n        compiled[i] = machines[i] = None")
+    as_written(session, "tvm.relax.op.nn.pad(x, [1, 0])", np.float32([1]))
+    assert list(session.evaluate("def main():\n    return len(compiled), len(machines)")) == [64, 64]
+
+
 def test_kernels_that_differ_in_a_tiny_constant_are_compiled_apart(session):
     for fill in (0.0, 1e-30, 2e-30):
         seen = as_written(session, f"tvm.relax.op.nn.pad(x, [1, 0], pad_value={fill})", np.float64([1]))

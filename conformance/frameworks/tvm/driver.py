@@ -34,9 +34,10 @@ def device_of(tensor: Any) -> str:
 
 
 def settle() -> None:
-    compiled = SCOPE["compiled"]
-    while len(compiled) > _KEPT_COMPILES:
-        del compiled[next(iter(compiled))]
+    # Both of the dialect's caches hold each compiled kernel, so it is freed only once both have dropped it.
+    for cache in (SCOPE["compiled"], SCOPE["machines"]):
+        while len(cache) > _KEPT_COMPILES:
+            del cache[next(iter(cache))]
 
 
 def infer(program: dict[str, Any], x: Any, symbolic: list[int]) -> list[int | None] | None:
