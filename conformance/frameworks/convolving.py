@@ -22,12 +22,10 @@ from conformance.adapters import (
     require,
 )
 from conformance.frameworks.beyond import whole_numbers
-from conformance.frameworks.spellings import SYMMETRIC, Forms, Parameters
+from conformance.frameworks.spellings import INT_FIRST, SYMMETRIC, Parameters
 
 Shape = tuple[int, ...]
 
-INT_FIRST: Forms = ("int", "spatial", "single")
-"""`PerAxis.forms` for an API that is written with one integer where that will do."""
 GROUPS = Number("groups", default=1)
 AS_ATTRIBUTES = Loading("del layer.weight\nlayer.weight = w", "del layer.bias\nlayer.bias = b")
 """Plain tensors in place of a layer's parameters, which would begin a gradient's path anew."""

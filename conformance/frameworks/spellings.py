@@ -24,6 +24,8 @@ from conformance.adapters import (
 Parameters = dict[str, Parameter]
 Forms = tuple[Literal["int", "single", "spatial", "full"], ...]
 """The ways in which an API takes a `PerAxis` argument. We write the first that fits."""
+INT_FIRST: Forms = ("int", "spatial", "single")
+"""For an API that takes any of these, and is written with one integer where that will do."""
 Rule = Callable[[Mapping[str, Any], Meaning], str | None]
 
 FIRST, LAST = "channels_first", "channels_last"
@@ -114,6 +116,12 @@ def fill_needs_constant(name: str, *unset: Any) -> Rule:
         return f"{name} needs mode='constant'" if stray else None
 
     return rule
+
+
+def format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
+    given = arguments["data_format"]
+    misfit = given and len(given) != meaning.rank
+    return f"data_format {given!r} does not describe {meaning.rank} axes" if misfit else None
 
 
 def sizes_given(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:

@@ -36,12 +36,17 @@ class SpatialOperation(Operation):
         return ("values",)
 
     def traits(self, shape: Shape, *, valid: bool) -> Mapping[str, bool]:
-        full = self.full_shape(shape)
-        return {
-            "channels last": self.layout == LAST,
-            "an unbatched input": self.missing_axes > 0,
-            "several batch items": full[0] > 1,
-            "several channels": full[self.channel_axis] > 1,
-            "16 or more channels": full[self.channel_axis] >= 16,
-            "several axes": sum(full[axis] > 1 for axis in self.axes) > 1,
-        }
+        return input_traits(self, shape)
+
+
+def input_traits(operation: Operation, shape: Shape) -> dict[str, bool]:
+    """The `traits` of an input that has a batch axis and a channel axis, whatever is done to it."""
+    full = operation.full_shape(shape)
+    return {
+        "channels last": operation.layout == LAST,
+        "an unbatched input": operation.missing_axes > 0,
+        "several batch items": full[0] > 1,
+        "several channels": full[operation.channel_axis] > 1,
+        "16 or more channels": full[operation.channel_axis] >= 16,
+        "several axes": sum(full[axis] > 1 for axis in operation.spatial_axes) > 1,
+    }

@@ -20,14 +20,13 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import NEGATIVE_NORM
 from conformance.frameworks.mindspore.forms import function, layer, primitive
-from conformance.frameworks.spellings import FIRST, LAST, SYMMETRIC, Forms, Parameters, Rule, sizes_given
+from conformance.frameworks.spellings import FIRST, INT_FIRST, LAST, SYMMETRIC, Forms, Parameters, Rule, sizes_given
 
 _INT: Forms = ("int",)
 _TUPLE: Forms = ("int", "spatial")
-_ANY: Forms = ("int", "spatial", "single")
 
 _BOTH_SIDES = Widths("padding", [Spelling("int"), Spelling("flat")], default=0)
-_DILATION: Parameters = {"dilation": PerAxis("dilation", forms=_ANY, default=1)}
+_DILATION: Parameters = {"dilation": PerAxis("dilation", forms=INT_FIRST, default=1)}
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}
 _RETURN_INDICES: Parameters = {"return_indices": Flag("indices", on="plane", default=False)}
 _INCLUDE_PAD: Parameters = {"count_include_pad": Flag("count_include_pad", default=True)}
@@ -118,7 +117,7 @@ def _functions() -> Iterator[Api]:
 
 
 def _layers(n: int) -> Iterator[Api]:
-    window = _unit_window(_INT if n == 1 else _ANY, none_means="kernel" if n == 3 else None)
+    window = _unit_window(_INT if n == 1 else INT_FIRST, none_means="kernel" if n == 3 else None)
     window |= _pad_mode() | {"padding": SYMMETRIC}
     data_format, rules = (_FORMAT_2D, [_plain_when_channels_last]) if n == 2 else ({}, [])
     yield layer(
@@ -242,7 +241,7 @@ def _mint_max_pool() -> Iterator[Api]:
     spacing = {"padding": SYMMETRIC} | _DILATION
     parameters = _tiling_window() | spacing | _CEIL_MODE | _RETURN_INDICES
     yield function("mint.nn.functional.max_pool2d", "max_pool", "input", parameters, **_batched_or_not(2))
-    parameters = _tiling_window(_ANY, kernel=1) | spacing | _RETURN_INDICES | _CEIL_MODE
+    parameters = _tiling_window(INT_FIRST, kernel=1) | spacing | _RETURN_INDICES | _CEIL_MODE
     yield layer("mint.nn.MaxPool2d", "max_pool", "input", parameters, **_batched_or_not(2))
 
 

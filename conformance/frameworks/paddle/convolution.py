@@ -22,7 +22,6 @@ from conformance.adapters import (
 from conformance.frameworks.convolving import (
     AS_ATTRIBUTES,
     GROUPS,
-    INT_FIRST,
     PADDING_MODES,
     InChannels,
     Shape,
@@ -35,7 +34,7 @@ from conformance.frameworks.convolving import (
     unpool_window,
 )
 from conformance.frameworks.paddle.formats import FORMATS, PADDING, data_format
-from conformance.frameworks.spellings import FIRST, Parameters
+from conformance.frameworks.spellings import FIRST, INT_FIRST, Parameters
 
 _LOADING = Loading(
     "layer.to(dtype=w.dtype)\nlayer.weight.set_value(w)", "layer.bias.set_value(b)", traced=AS_ATTRIBUTES

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from conformance.adapters import Api, Input, Meaning, NotInvolved
+from conformance.adapters import Api, Input, NotInvolved
 from conformance.frameworks import resizing
 from conformance.frameworks.paddle.formats import data_format
 from conformance.frameworks.resizing import FLOOR, LINEAR, Extent, Filter, Switch
-from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, DataFormat, Parameters
+from conformance.frameworks.spellings import FIRST, FORMAT_LAYOUTS, DataFormat, Parameters, format_fits
 
 _X = Input(aliases=("input",))
 _FILTERS = {word: method for word, method in resizing.TORCH_FILTERS.items() if word != "nearest-exact"}
@@ -31,14 +31,7 @@ _RECOMPUTE: Parameters = {"recompute_scale_factor": resizing.RECOMPUTE}
 _NAME: Parameters = {"name": NotInvolved()}
 
 
-def _format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
-    given = arguments["data_format"]
-    return (
-        f"data_format {given!r} does not describe {meaning.rank} axes" if given and len(given) != meaning.rank else None
-    )
-
-
-_RULES = [_format_fits, resizing.corners_need_a_blend(False), resizing.recomputes_a_scale, resizing.antialiases_images]
+_RULES = [format_fits, resizing.corners_need_a_blend(False), resizing.recomputes_a_scale, resizing.antialiases_images]
 
 
 def _image_layer(name: str, method: Mapping[str, Any]) -> Api:

@@ -18,9 +18,9 @@ from conformance.adapters import (
 )
 from conformance.frameworks.beyond import many_axes, whole_numbers
 from conformance.frameworks.convolving import crop_to, uncropped
-from conformance.frameworks.spellings import FIRST, LAST, Forms, Parameters
+from conformance.frameworks.spellings import FIRST, LAST, Forms, Parameters, format_fits
 from conformance.frameworks.tensorflow.kinds import ALGORITHMS, Algorithm, PoolPadding, data_format
-from conformance.frameworks.tensorflow.nn import ANY_FORMAT, format_fits
+from conformance.frameworks.tensorflow.nn import ANY_FORMAT
 
 _ANY: Forms = ("spatial", "int", "single", "full")
 _EXPLICIT = PoolPadding("padding", [Spelling("pairs", "all")], words=ALGORITHMS, container=list)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from conformance.adapters import Api, Choice, Input, Meaning, NotInvolved, Parameter, PerAxis, Spelling, Symbol, Widths
-from conformance.frameworks.spellings import FORMAT_LAYOUTS, LAST, DataFormat
+from conformance.frameworks.spellings import FORMAT_LAYOUTS, LAST, DataFormat, format_fits
 from conformance.frameworks.tensorflow.kinds import (
     ALGORITHMS,
     FORMATS,
@@ -29,12 +29,6 @@ _WINDOW: dict[str, Parameter] = {
 ANY_FORMAT = DataFormat.of(
     "layout", {None: LAST, **{name: FORMAT_LAYOUTS[name] for names in FORMATS.values() for name in names}}, default=None
 )
-
-
-def format_fits(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:
-    given = arguments["data_format"]
-    misfit = given and len(given) != meaning.rank
-    return f"data_format {given!r} does not describe {meaning.rank} axes" if misfit else None
 
 
 def _no_widths_in_3d(arguments: Mapping[str, Any], meaning: Meaning) -> str | None:

@@ -5,9 +5,8 @@ from typing import Any
 
 from conformance.adapters import Api, Flag, Input, NotInvolved, Number, PerAxis
 from conformance.frameworks.beyond import NEGATIVE_NORM
-from conformance.frameworks.spellings import SYMMETRIC, Forms, Parameters, sizes_given
+from conformance.frameworks.spellings import INT_FIRST, SYMMETRIC, Forms, Parameters, sizes_given
 
-_ANY: Forms = ("int", "spatial", "single")
 _CEIL_MODE: Parameters = {"ceil_mode": Flag("ceil_mode", default=False)}
 _RETURN_INDICES: Parameters = {"return_indices": Flag("indices", on="plane", default=False)}
 _ALWAYS_INDEXED: Parameters = {"return_indices": NotInvolved(default=False)}
@@ -22,15 +21,15 @@ def _layer(name: str, op: str, n: int, parameters: Parameters, **more: Any) -> A
     return Api(f"torch.nn.{name}", op, parameters, applied={"input": Input()}, spatial=n, ranks=(n + 1, n + 2), **more)
 
 
-def _window(kernel_forms: Forms = _ANY) -> Parameters:
+def _window(kernel_forms: Forms = INT_FIRST) -> Parameters:
     return {
         "kernel_size": PerAxis("kernel", forms=kernel_forms),
-        "stride": PerAxis("stride", forms=_ANY, default=None, none_means="kernel"),
+        "stride": PerAxis("stride", forms=INT_FIRST, default=None, none_means="kernel"),
     }
 
 
 def _max_pool(n: int) -> Iterator[Api]:
-    window = _window() | {"padding": SYMMETRIC, "dilation": PerAxis("dilation", forms=_ANY, default=1)}
+    window = _window() | {"padding": SYMMETRIC, "dilation": PerAxis("dilation", forms=INT_FIRST, default=1)}
     yield _function(f"max_pool{n}d", "max_pool", n, window | _CEIL_MODE | _RETURN_INDICES)
     yield _layer(f"MaxPool{n}d", "max_pool", n, window | _RETURN_INDICES | _CEIL_MODE)
     indexed = window | _CEIL_MODE | _ALWAYS_INDEXED

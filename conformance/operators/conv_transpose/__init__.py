@@ -1,15 +1,15 @@
 """`conv_transpose`: each cell adds itself times the weights to a window of the output."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from conformance.core.dtypes import Shape
 from conformance.core.operation import FIRST
-from conformance.core.operator import Operator
+from conformance.operators.conv import OPERATOR as CONV
 from conformance.operators.conv_transpose import conventions as own
 from conformance.operators.conv_transpose.definition import define_conv_transpose
 from conformance.operators.conv_transpose.operation import ConvTranspose
-from conformance.operators.convolution import sums
 from conformance.operators.convolution.conventions import KERNEL_MIRRORED, SAME_DROPS_DILATION, SAME_IGNORES_STRIDE
 from conformance.operators.convolution.weights import BIAS, TRANSPOSED_WEIGHTS
 
@@ -46,21 +46,13 @@ def _samples(shape: Shape, layout: str) -> Iterator[dict[str, Any]]:
         yield from (geometry | {"groups": channels} for geometry in usual[:2])
 
 
-OPERATOR = Operator(
+OPERATOR = replace(
+    CONV,
     name="conv_transpose",
     does="computes a transposed convolution",
     parameters=ConvTranspose,
     operands=(TRANSPOSED_WEIGHTS, BIAS),
-    why_invalid=lambda conv, dtype: None,
-    forward=sums.forward,
-    gradients=sums.GRADIENTS,
     definition=define_conv_transpose,
-    error_bound=sums.error_bound,
-    mixed_magnitude=sums.mixed_magnitude,
-    probes=sums.PROBES,
-    degree=lambda conv: 2,
-    is_linear=True,
-    constants=None,
     conventions=(
         own.VALID_FILLS_STRIDE,
         own.SAME_STOPS_SHORT,

@@ -8,9 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from conformance.core.dtypes import Pairs, Shape
-from conformance.core.operation import LAST, NONE, Operation, Provenance
+from conformance.core.operation import NONE, Operation, Provenance
 from conformance.core.windows import Adaptive, Sliding, windows
 from conformance.kernels.task import Axis, PoolTask
+from conformance.operators.spatial import input_traits
 
 NUMBERINGS = ("plane", "image", "tensor", "tensor_transposed")
 
@@ -83,14 +84,8 @@ class Pooling(Operation):
         return tuple(sizes[self.missing_axes :])
 
     def traits(self, shape: Shape, *, valid: bool) -> Mapping[str, bool]:
-        full = self.full_shape(shape)
         return {
-            "channels last": self.layout == LAST,
-            "an unbatched input": self.missing_axes > 0,
-            "several batch items": full[0] > 1,
-            "several channels": full[self.channel_axis] > 1,
-            "16 or more channels": full[self.channel_axis] >= 16,
-            "several axes": sum(full[axis] > 1 for axis in self.spatial_axes) > 1,
+            **input_traits(self, shape),
             "a window with no input cell": valid
             and any(not windows(axis).count.all() for axis in self.geometry(shape)),
             "a large window": valid and self.largest_window(shape) >= 40,
