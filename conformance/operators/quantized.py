@@ -1,4 +1,4 @@
-"""Which calls can be quantised, and how kernels on integers leave the definition of one that is."""
+"""The ways in which kernels on integers leave the definition of a quantised call, or of a resize of integers."""
 
 from dataclasses import replace
 

@@ -1,7 +1,7 @@
 """Recipes: several calls that together compute an operation which no single API of a framework can.
 
 A recipe rewrites one need into smaller needs and glue, in neutral terms, so no recipe knows of any framework.
-`lowering.recipe_search` spells each need with the framework's APIs, and the glue with its dialect's idioms.
+`programs.recipe_search` spells each need with the framework's APIs, and the glue with its dialect's idioms.
 """
 
 from collections.abc import Callable

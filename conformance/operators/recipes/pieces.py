@@ -9,6 +9,8 @@ The idioms that a dialect may offer, each an expression on the framework's own t
     floor, round {x} (halves go to the even number)      clip {x} {low} {high}
     power, add, multiply, divide, floor_divide, remainder {x} {y}
     zeros {size} {like} (a vector, in the dtype and on the device of another tensor)
+    concatenate {parts} {axis}      channels_last {x} (the same numbers, stored with the channels last)
+    size {x} {axis}      arange {size}      where {condition} {x} {fill} (an export follows these three at any size)
     add_bias {x} {index} {shape} (adds `b`, which either of the two lines up with the channels)
     constant {values} {dtype} (from a list or a NumPy array)      scalar {value} {dtype} (for the {y} of arithmetic)
 
