@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conformance.core.dtypes import Array
+from conformance.core.dtypes import Array, smallest_subnormal
 from conformance.models.sides import Jitter
 from conformance.models.traces import Tensor, Trace
 
@@ -32,6 +32,11 @@ class Precision:
     """The limit where less is measured, as a share of the tensor's scale. Approximations of erf and exp need it."""
     jump: float
     """A limit above this share is no rounding, but a decision that has flipped, such as an argmax."""
+
+    @property
+    def tail(self) -> float:
+        """How far off a result near 0 may be if it was computed from numbers near 1, as an approximate sigmoid's is."""
+        return min(8 * self.unit, self.least)
 
 
 PRECISIONS = {
@@ -107,6 +112,23 @@ def _magnitudes(tensor: Tensor) -> Array:
     return np.asarray(np.nan_to_num(np.abs(tensor.values), copy=False, posinf=0))
 
 
+def _has_fine_digits(magnitudes: Array, precision: Precision) -> Array:
+    """False for a cell that may be what is left when numbers near 1 cancel, such as `1 - p`, or 0."""
+    with np.errstate(over="ignore"):
+        steps = np.multiply(magnitudes, 4 / precision.unit, dtype=np.result_type(magnitudes, "float32"))
+    return np.asarray(steps != np.rint(steps))
+
+
+_ByChannel = dict[tuple[str, int, int], Array]
+"""By an output's key, an axis and its length. They are no shares: a channel may be near 0 for one input."""
+
+
+def _widen(known: _ByChannel, key: str, tensor: Tensor, moved: Array) -> None:
+    for axis in _channel_axes(tensor):
+        place = key, axis, tensor.shape[axis]
+        known[place] = np.maximum(_largest_by_channel(moved, axis), known.get(place, 0.0))
+
+
 class Noise:
     """By the keys of the source's tensors. Limits are shares of a tensor's scale, so they serve other inputs too."""
 
@@ -115,8 +137,11 @@ class Noise:
         self._limits: dict[str, float] = {}
         self._moved: dict[str, float] = {}
         """Where a limit is a jump: the share of the cells that jumped."""
-        self._channel_limits: dict[tuple[str, int, int], Array] = {}
-        """By an output's key, an axis and its length. They are no shares: a channel may be near 0 for one input."""
+        self._channel_noise: _ByChannel = {}
+        self._channel_tails: _ByChannel | None = None
+        """How far the tails of approximated functions move each channel. None where that cannot be measured."""
+        self._jittered_outputs: set[str] = set()
+        """The keys of those that a jitter has reached."""
 
     @property
     def first_jitter(self) -> Jitter:
@@ -137,22 +162,21 @@ class Noise:
             if other.shape != tensor.shape:
                 self._limits[key], self._moved[key] = math.inf, 1.0
                 continue
-            if key.startswith("output "):
-                self._measure_channels(key, tensor, other.values, times)
+            if key.startswith("output ") and not np.array_equal(tensor.values, other.values):
+                self._jittered_outputs.add(key)
+                _widen(self._channel_noise, key, tensor, times * errors(tensor.values, other.values, precision.unit))
             if error := largest_error(tensor, other.values, precision.unit):
                 limit = math.inf if tensor.is_whole else times * error / max(tensor.scale, _UNDERFLOW)
                 self._limits[key] = max(self._limits.get(key, 0.0), limit)
                 if limit > precision.jump:
                     self._moved[key] = max(self._moved.get(key, 0.0), self._share_moved(tensor, other.values))
 
-    def _measure_channels(self, key: str, tensor: Tensor, jittered: Array, times: float) -> None:
-        if not (axes := _channel_axes(tensor)):
-            return
-        moved, magnitudes = errors(tensor.values, jittered, self.precision.unit), _magnitudes(tensor)
-        for axis in axes:
-            noise, scales = _largest_by_channel(moved, axis), _largest_by_channel(magnitudes, axis)
-            limits, place = np.maximum(times * noise, self.precision.least * scales), (key, axis, len(scales))
-            self._channel_limits[place] = np.maximum(limits, self._channel_limits.get(place, 0.0))
+    def measure_tails(self, plain: Trace, moved: Trace) -> None:
+        """`moved` is the same run with the source's `moved_tails`."""
+        self._channel_tails = self._channel_tails or {}
+        for key, tensor in plain.tensors.items():
+            if key.startswith("output ") and (other := moved.tensors.get(key)) and other.shape == tensor.shape:
+                _widen(self._channel_tails, key, tensor, 2 * errors(tensor.values, other.values))
 
     def _share_moved(self, expected: Tensor, actual: Array) -> float:
         least = 0 if expected.is_whole else expected.scale * self.precision.jump / self.precision.margin / 2
@@ -183,23 +207,29 @@ class Noise:
         if not (axes := _channel_axes(expected)):
             return None
         apart, magnitudes = errors(expected.values, actual, self.precision.unit), _magnitudes(expected)
+        has_fine_digits = _has_fine_digits(magnitudes, self.precision)
         found = list[ChannelError]()
         for axis in axes:
-            largest = _largest_by_channel(apart, axis)
-            limits = self._limits_along(key, expected, axis, _largest_by_channel(magnitudes, axis))
+            largest, scales, is_fine = (_largest_by_channel(one, axis) for one in (apart, magnitudes, has_fine_digits))
+            limits = self._limits_along(key, expected, axis, scales, is_cancelled=is_fine == 0)
             found += [
                 ChannelError(axis, int(channel), float(largest[channel]), float(limits[channel]))
                 for channel in np.flatnonzero(largest > limits)
             ]
         return max(found, key=lambda one: one.excess, default=None)
 
-    def _limits_along(self, key: str, tensor: Tensor, axis: int, scales: Array) -> Array:
-        """For each channel: its measured noise, or the share of its scale by which the whole tensor may be off.
-
-        A scale below 1 counts as 1. Approximations of sigmoid, tanh and erf are as far off in their tails as near 1.
-        """
+    def _limits_along(self, key: str, tensor: Tensor, axis: int, scales: Array, *, is_cancelled: Array) -> Array:
+        """For each channel, the most of: its noise, the whole tensor's share of its scale, and what tails can do."""
+        precision, place = self.precision, (key, axis, len(scales))
         peak = max(-tensor.low, tensor.high, _UNDERFLOW)
-        share = max(self.limit(key, tensor) / peak, self.precision.least)
-        measured = self._channel_limits.get((key, axis, len(scales)), 0.0)
+        share, one = max(self.limit(key, tensor) / peak, precision.least), min(peak, 1.0)
         slack = max(_CHANNEL_SLACK, _LONE_CELL_SLACK * len(scales) / tensor.values.size)
-        return np.asarray(slack * np.maximum(measured, share * np.maximum(scales, min(peak, 1.0))))
+        widest_tail = slack * share * one
+        if self._channel_tails is not None:
+            tails = np.maximum(self._channel_tails.get(place, 0.0), is_cancelled * precision.tail * one)
+        else:
+            # Where no jitter gets in either, nothing tells a small channel from large terms that cancel.
+            tails = np.asarray(precision.tail * one if key in self._jittered_outputs else widest_tail)
+        rounding = slack * np.maximum(self._channel_noise.get(place, 0.0), share * scales)
+        underflow = max(slack * smallest_subnormal(precision.name), _UNDERFLOW)
+        return np.asarray(np.maximum(rounding, np.minimum(tails, widest_tail)) + underflow)

@@ -9,6 +9,7 @@ from conformance.models.noise import PRECISIONS, Noise
 from conformance.models.outputs import OutputPair, paired_outputs
 from conformance.models.samples import Sample
 from conformance.models.sides import Jitter, Side
+from conformance.models.tails import moved_tails
 from conformance.models.traces import Tensor, Trace
 from conformance.models.worker import Ended, Failed, gist
 from conformance.workers.together import at_once
@@ -109,6 +110,14 @@ class Pair:
             if look and jittered.failure:
                 jittered = self.source.run(sample, jitter=jitter)
             self.noise.measure(trace, jittered, jitter)
+
+    def measure_tails(self, sample: Sample, trace: Trace) -> None:
+        """Adds what approximated functions can do to the outputs' channels, if the source lets that be measured."""
+        patches = moved_tails(trace, self.noise.precision.tail) if self.source.can_be_patched else None
+        if patches is not None:
+            moved = self.look(self.source, sample, patches) if patches else trace
+            if not moved.failure:
+                self.noise.measure_tails(trace, moved)
 
     def note(self, words: str) -> None:
         if words not in self.notes:

@@ -50,6 +50,7 @@ def measured_noise(pair: Pair, sample: Sample, trace: Trace) -> None:
             "stays on in inference, or make its noise an input."
         )
     pair.measure(sample, trace, pair.noise.first_jitter)
+    pair.measure_tails(sample, trace)
 
 
 def _are_alike(one: Trace, other: Trace, noise: Noise) -> bool:

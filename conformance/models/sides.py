@@ -226,7 +226,7 @@ class Side:
         origin = place(step["origin"]) if step.get("origin") else ""
         plain = {
             name: step[name]
-            for name in ("name", "kind", "inputs", "outputs", "weight_axes", "is_guessed")
+            for name in ("name", "kind", "inputs", "outputs", "weight_axes", "activation", "is_guessed")
             if name in step
         }
         return Step(number, **plain, origin=origin, case=case)

@@ -58,6 +58,8 @@ class Step:
     """The keys of tensors that depend on the model's input."""
     origin: str = ""
     weight_axes: int = 0
+    activation: str = ""
+    """The function that a layer ends with, where that is one of its settings."""
     case: Case | None = None
     """Where it is one of our operators."""
     is_guessed: bool = False

@@ -140,7 +140,9 @@ class Verdict:
         if not pair.differing(seen.plain):
             return False
         looked = seen.inside.source if seen.inside else pair.look(pair.source, sample)
-        pair.measure(sample, seen.plain.source if looked.failure else looked, *pair.noise.further_jitters)
+        trace = seen.plain.source if looked.failure else looked
+        pair.measure_tails(sample, trace)
+        pair.measure(sample, trace, *pair.noise.further_jitters)
         return bool(pair.differing(seen.plain))
 
     def _are_meaningful(self, seen: Observed, *, is_given: bool, has_inside: bool) -> bool:

@@ -37,6 +37,12 @@ BOXES_AND_SCORES = """
 <ir_version: 8, opset_import: ["" : 17]>
 net (float[1, 8, 3] x) => (float[1, 8, 3] y) <float[3] k = {4000, 4000, 1}> { s = Sigmoid(x) y = Mul(s, k) }"""
 
+ACTIVATED = """
+<ir_version: 9, opset_import: ["" : 20]>
+net (float[1, {rows}, 3] x) => (float[1, {rows}, 3] y) <float[3] b = {{32, 0, {shift}}}, float[3] k = {{640, 1, {last}}}> {{
+    z = Add(x, b) {layer} y = Mul(s, k)
+}}"""
+
 
 def saved(folder, source, name="net.onnx"):
     onnx.save(onnx.parser.parse_model(source), folder / name)
@@ -101,6 +107,29 @@ def test_scores_that_are_off_beside_large_boxes_differ_and_their_channel_is_name
     [comparison] = compared("net.onnx", "other.onnx", status=1, cwd=tmp_path)
     assert "index 2 of axis 2" in comparison["first"]["summary"]
     assert comparison["limit"] < comparison["difference"] < 0.05
+    agreeing("net.onnx", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("layer", "rows", "shift", "right", "wrong"),
+    [
+        ("s = Identity(z)", 1, 0, 1e-12, 0),
+        ("s = Sigmoid(z)", 8, 0, 1e-8, 0.99e-8),
+        ("s = Sigmoid(z)", 1, -9, 1, 0.5),
+    ],
+)
+def test_a_channel_of_tiny_numbers_cannot_be_wrong_unseen(tmp_path, layer, rows, shift, right, wrong):
+    for name, last in (("net.onnx", right), ("other.onnx", wrong)):
+        saved(tmp_path, ACTIVATED.format(layer=layer, rows=rows, shift=shift, last=last), name)
+    assert "index 2 of axis 2" in parting("net.onnx", "other.onnx", cwd=tmp_path)["summary"]
+    agreeing("net.onnx", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("layer", "shift"), [("s = Sigmoid(z)", -16), ("g = Sigmoid(z) s = Mul(z, g)", -16), ("s = Gelu(z)", -7)]
+)
+def test_a_channel_in_the_tail_of_a_function_that_the_runtime_approximates_agrees(tmp_path, layer, shift):
+    saved(tmp_path, ACTIVATED.format(layer=layer, rows=32, shift=shift, last=1))
     agreeing("net.onnx", cwd=tmp_path)
 
 
@@ -191,5 +220,17 @@ def test_the_tensors_that_a_keras_layer_holds_are_no_inputs_of_its_export(tmp_pa
         "def build():\n"
         "    normalise = keras.layers.Normalization(mean=[0.4, 0.5, 0.6], variance=[0.2, 0.3, 0.1])\n"
         "    return keras.Sequential([keras.Input((8, 8, 3)), normalise, keras.layers.Conv2D(2, 3)])\n"
+    )
+    agreeing("net.py:build", "--shape=1,8,8,3", "-t", "tensorflow:route=onnx+onnxruntime", cwd=tmp_path)
+
+
+@pytest.mark.accept
+def test_the_tail_of_a_keras_layers_own_activation_agrees(tmp_path):
+    (tmp_path / "net.py").write_text(
+        "import keras\n"
+        "def build():\n"
+        "    bias = keras.initializers.Constant([0, -16])\n"
+        "    head = keras.layers.Conv2D(2, 3, activation='sigmoid', bias_initializer=bias)\n"
+        "    return keras.Sequential([keras.Input((8, 8, 3)), head])\n"
     )
     agreeing("net.py:build", "--shape=1,8,8,3", "-t", "tensorflow:route=onnx+onnxruntime", cwd=tmp_path)

@@ -110,6 +110,26 @@ def test_scores_in_the_tail_of_an_approximate_sigmoid_agree_beside_boxes():
     assert output_pair(lambda x: sigmoid(x) * sizes, x, (1 + np.tanh(x / 2)) / 2 * sizes).agrees
 
 
+@pytest.mark.parametrize("factor", [0, -1, 0.95])
+@pytest.mark.parametrize("shape", [(1, 3), (64, 3)])
+def test_a_channel_below_1_is_judged_by_its_own_numbers(shape, factor):
+    def model(x, last=1):
+        return x * np.float32([4000, 1, 1e-4 * last])
+
+    x = 1 + normal(*shape) / 64
+    assert output_pair(model, x, np.nextafter(model(x), np.float32(0))).agrees
+    assert output_pair(model, x, model(x, factor)).channel[:2] == (1, 2)
+
+
+def test_a_relu_that_is_dead_only_by_rounding_has_the_noise_of_its_terms():
+    def model(x):
+        return np.stack([x[0], np.maximum(4000 * x[0] - 4000 * x[1], 0)])
+
+    x = np.stack([normal(64), np.nextafter(normal(64), np.float32(9))])
+    assert not model(x)[1].any()
+    assert output_pair(model, x, np.stack([x[0], np.spacing(np.abs(4000 * x[0]))])).agrees
+
+
 def test_jitter_moves_the_last_bit_and_keeps_ties_and_whole_numbers():
     jitter = {"amplitude": 2.0**-23, "seed": 0}
     moved = jittered(np.stack([X, X]), jitter)

@@ -61,7 +61,7 @@ class OnnxModel:
             }
             for name in self._inputs
         ]
-        return {"inputs": inputs, "opset": opset_of(self.model), "producer": self.model.producer_name}
+        return {"inputs": inputs, "opset": opset_of(self.model)}
 
     def load(self) -> dict[str, Any]:
         self._function([], {}, None)
@@ -128,7 +128,8 @@ class OnnxModel:
             del graph.value_info[:]
             for output in graph.output:
                 output.ClearField("type")
-        for tensor in (one for one in graph.initializer if jitter and math.prod(one.dims) > 4):
+        constants = (one.t for node in graph.node if node.op_type == "Constant" for one in node.attribute)
+        for tensor in (one for one in (*graph.initializer, *constants) if jitter and math.prod(one.dims) > 4):
             array = onnx.numpy_helper.to_array(tensor)
             tensor.CopyFrom(onnx.numpy_helper.from_array(storing.jittered(array, jitter), tensor.name))
         return model

@@ -172,6 +172,7 @@ class Tracer:
             made = Made(layer, list(self._hooks.weights(layer)), {})
         shapes = [weight.shape for _, weight in made.weights if "float" in storing.dtype_name(weight.dtype)]
         more = {"weight_axes": storing.weight_axes(shapes), "logged": calls[0] if len(calls) == 1 else ""}
+        more["activation"] = getattr(getattr(layer, "activation", None), "__name__", "")
         replacements = self._record(name, kind, made, inputs, new, more, given)
         return self._mapped(lambda tensor: replacements.get(id(tensor), tensor), result)
 
