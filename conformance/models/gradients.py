@@ -11,6 +11,7 @@ from conformance.models import operations
 from conformance.models.diagnosis import Diagnosis, Fault
 from conformance.models.locating import Gap, Run
 from conformance.models.matching import Match, agreement, matches
+from conformance.models.noise import relative_error
 from conformance.models.pair import Pair, Traces
 from conformance.models.records import Parting
 from conformance.models.samples import Sample
@@ -92,11 +93,7 @@ def _dys(pair: Pair, traces: Traces) -> list[list[Array | None]]:
 
 def _apart(own: Array, other: Array) -> float:
     """As a whole, and not by the worst cell: rounding flips a few ReLUs, each of which changes some cells wholly."""
-    with np.errstate(all="ignore"):
-        if not np.array_equal(np.isfinite(own), np.isfinite(other)):
-            return np.inf
-        own, other = (np.nan_to_num(one.astype("float64"), posinf=0, neginf=0) for one in (own, other))
-        return float(np.linalg.norm(own - other) / (np.linalg.norm(own) or np.linalg.norm(other) or 1))
+    return relative_error(own, other) if np.array_equal(np.isfinite(own), np.isfinite(other)) else np.inf
 
 
 def _equal_weights(own: Gradients, others: Gradients, pair: Pair) -> list[Match]:

@@ -186,13 +186,7 @@ def _whole(name: str, cases: Sequence[Case]) -> Case | None:
     """One case for them all. None if they make no chain."""
     if len(cases) < 2:
         return replace(cases[0], id=name) if cases else None
-    weights = {
-        key: CaseInput(one.shape, one.dtype)
-        for case in cases
-        if case.call
-        for key, one in case.others.items()
-        if key in case.call.symbols
-    }
+    weights = {key: one for case in cases for key, one in _weights(case).items()}
     with suppress(BadInput):
         return chain_case(
             name, [case.call for case in cases if case.call], cases[0].input, weights, opset=cases[0].opset
@@ -223,11 +217,13 @@ def _small(cases: Sequence[Case]) -> list[Case]:
 
 def _on(case: Case, shape: tuple[int, ...]) -> Case | None:
     assert case.call
-    weights = {key: CaseInput(one.shape, one.dtype) for key, one in case.others.items() if key in case.call.symbols}
     with suppress(BadInput, InvalidCase):
-        return (
-            native_case(case.id, case.call, CaseInput(shape, case.input.dtype), weights, opset=case.opset)
-            if min(shape) > 0
-            else None
-        )
+        if min(shape) > 0:
+            return native_case(case.id, case.call, CaseInput(shape, case.input.dtype), _weights(case), opset=case.opset)
     return None
+
+
+def _weights(case: Case) -> dict[str, CaseInput]:
+    """Generated ones, in the shapes that its call takes."""
+    named = case.call.symbols if case.call else ()
+    return {key: CaseInput(one.shape, one.dtype) for key, one in case.others.items() if key in named}

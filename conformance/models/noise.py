@@ -83,6 +83,14 @@ def largest_error(expected: Tensor, actual: Array, unit: float) -> float:
     return largest
 
 
+def relative_error(expected: Array, actual: Array) -> float:
+    """As a share of the expected numbers' size, by their root mean squares. It is 1 where nothing is left of them."""
+    with np.errstate(all="ignore"):
+        expected, actual = (np.nan_to_num(one.astype("float64"), posinf=0, neginf=0) for one in (expected, actual))
+        error, size = float(np.linalg.norm(actual - expected)), float(np.linalg.norm(expected))
+    return error / size if size else float(error > 0)
+
+
 class ChannelError(NamedTuple):
     """How far apart two outputs are at one index of one axis, and how far they may be."""
 

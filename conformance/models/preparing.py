@@ -37,7 +37,8 @@ def first_run(source: Side, sample: Sample) -> tuple[Trace, int | None]:
 
 def failure(side: Side, sample: Sample, words: str) -> str:
     shapes = text.listed(text.shape(x.shape) for x in sample.arrays)
-    return f"{side.plan.label} fails on {shapes}:{chr(10) if chr(10) in words else ' '}{words}"
+    gap = "\n" if "\n" in words else " "
+    return f"{side.plan.label} fails on {shapes}:{gap}{words}"
 
 
 def measured_noise(pair: Pair, sample: Sample, trace: Trace) -> None:

@@ -129,7 +129,6 @@ def _filled_in(shape: Sequence[int | None]) -> Shape:
 
 def from_arrays(given: object, label: str = "inputs") -> Sample:
     """An array, several in order, or several by name."""
-    named = isinstance(given, Mapping)
     parts = (
         list(given.values()) if isinstance(given, Mapping) else given if isinstance(given, tuple | list) else [given]
     )
@@ -139,7 +138,7 @@ def from_arrays(given: object, label: str = "inputs") -> Sample:
     for x in arrays:
         if x.dtype.kind not in "biuf" or not x.size:
             raise BadInput(f"{label} holds {x.dtype} {text.shape(x.shape)}. An input is real numbers, and not empty")
-    names = [str(name) for name in given] if named and isinstance(given, Mapping) else []
+    names = [str(name) for name in given] if isinstance(given, Mapping) else []
     is_positional = names == [f"arr_{place}" for place in range(len(names))]
     return Sample([x.astype(x.dtype.newbyteorder("="), copy=False) for x in arrays], [] if is_positional else names)
 

@@ -130,8 +130,7 @@ class Verdict:
         if target.failure and not is_given and pair.is_other_model and pair.target.is_code:
             self._refused.append(f"{text.shape(sample.shape)}, which the target refuses")
             return False
-        is_finite = all(source.output(number).is_finite for number in range(len(source.outputs)))
-        return is_given or is_finite or not _has_nan(source)
+        return is_given or not _has_nan(source)
 
     def _outputs_differ(self, sample: Sample, seen: Observed) -> bool:
         pair = self._pair

@@ -4,12 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from conformance.core.dtypes import Array
 from conformance.core.quantization import Grid
 from conformance.models.arrangements import Arrangement, arrangements, spots
 from conformance.models.locating import Gap, Parted, Run
+from conformance.models.noise import relative_error
 from conformance.models.pair import Traces
 from conformance.models.traces import Trace
 
@@ -44,14 +43,6 @@ class Counterparts:
     def actual(self) -> Array:
         """The quantised tensor's, arranged as those are."""
         return self.arrangement.as_source(self.own.tensors[self.key].values, self.expected.shape)
-
-
-def relative_error(expected: Array, actual: Array) -> float:
-    """As a share of the expected numbers' size, by their root mean squares. It is 1 where nothing is left of them."""
-    with np.errstate(all="ignore"):
-        expected, actual = (np.nan_to_num(one.astype("float64"), posinf=0, neginf=0) for one in (expected, actual))
-        error, size = float(np.linalg.norm(actual - expected)), float(np.linalg.norm(expected))
-    return error / size if size else float(error > 0)
 
 
 def counterparts(own: Trace, other: Trace, *, is_same_model: bool) -> list[Counterparts]:

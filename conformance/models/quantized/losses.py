@@ -7,8 +7,9 @@ import numpy as np
 
 from conformance.models.diagnosis import Diagnosis, Fault
 from conformance.models.locating import Gap, Run
+from conformance.models.noise import relative_error
 from conformance.models.pair import Pair, Traces
-from conformance.models.quantized.counterparts import Counterparts, counterparts, gap_at, relative_error
+from conformance.models.quantized.counterparts import Counterparts, counterparts, gap_at
 from conformance.models.records import Point
 from conformance.models.samples import Sample
 from conformance.models.traces import Step, Tensor, Trace

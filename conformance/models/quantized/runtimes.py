@@ -16,8 +16,9 @@ from conformance.judge.hypotheses import OTHER_HALVES, Hypothesis
 from conformance.models import operations
 from conformance.models.diagnosis import Diagnosis, Fault
 from conformance.models.locating import Gap, Run
+from conformance.models.noise import relative_error
 from conformance.models.pair import NotCompared, Pair, Traces
-from conformance.models.quantized.counterparts import Counterparts, counterparts, gap_at, relative_error
+from conformance.models.quantized.counterparts import Counterparts, counterparts, gap_at
 from conformance.models.records import Blame, Parting
 from conformance.models.samples import Sample
 from conformance.models.sides import Side
