@@ -36,6 +36,10 @@ class Backward(NamedTuple):
     others: Gradients
     found: list[Match]
     """Of the tensors and the weights whose gradients both sides have. `excess` is that of the gradient."""
+    detached: list[str]
+    """The source's weights that have a gradient, where the target has the same weights and none."""
+    unpaired: list[str]
+    """Those that have a gradient, where the target has no such weights, as when it has folded or joined them."""
 
     @property
     def differing(self) -> set[str]:
@@ -64,6 +68,11 @@ def _is_leaf(key: str) -> bool:
     return key.startswith(("input ", "weight "))
 
 
+def _is_learned(key: str) -> bool:
+    """A normalisation's statistics are not."""
+    return key.startswith("weight ") and not _STATISTIC.search(key)
+
+
 def backward(pair: Pair, sample: Sample) -> Backward:
     """Raises `Failed`."""
     traces = pair.look_at_both(sample)
@@ -73,8 +82,12 @@ def backward(pair: Pair, sample: Sample) -> Backward:
     for jitter in pair.noise.further_jitters:
         jittered = pair.source.gradients(sample, dys[pair.source], jitter)
         noise = {key: max(share, _apart(own[key].values, jittered[key].values)) for key, share in noise.items()}
-    seen = Backward(traces, own, others, [])
-    for one in (*matches(*traces, pair.noise), *_equal_weights(own, others, pair)):
+    weights, seen = _equal_weights(own, others, pair), Backward(traces, own, others, [], [], [])
+    for key in filter(_is_learned, own):
+        equal = [one.target for one in weights if one.source == key]
+        if own[key].scale and noise[key] < _ONLY_NOISE and others.keys().isdisjoint(equal):
+            (seen.detached if equal else seen.unpaired).append(key.removeprefix("weight "))
+    for one in (*matches(*traces, pair.noise), *weights):
         if one.source in own and one.target in others and noise[one.source] < _ONLY_NOISE:
             limit = max(2 * noise[one.source], _LEAST * pair.noise.precision.least)
             seen.found.append(one._replace(excess=_apart(own[one.source].values, seen.as_source(one)) / limit))
@@ -97,11 +110,9 @@ def _apart(own: Array, other: Array) -> float:
 
 
 def _equal_weights(own: Gradients, others: Gradients, pair: Pair) -> list[Match]:
-    """Without a normalisation's statistics, which nobody learns."""
-
     def values(side: Gradients) -> list[tuple[str, Tensor]]:
-        stored = ((key.removeprefix("value "), one) for key, one in side.items() if key.startswith("value "))
-        return [(f"weight {name}", one) for name, one in stored if not _STATISTIC.search(name)]
+        stored = ((key.replace("value", "weight", 1), one) for key, one in side.items() if key.startswith("value "))
+        return [(key, one) for key, one in stored if _is_learned(key)]
 
     theirs = values(others)
     return [

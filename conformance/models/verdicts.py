@@ -263,6 +263,11 @@ class Verdict:
             if not differing:
                 if not seen.covers_the_inputs:
                     raise NotCompared(f"{_NO_GRADIENTS}: a side has none, or rounding alone changes them too much.")
+                if seen.detached:
+                    raise NotCompared(f"{_NO_GRADIENTS}: the target has none by {text.listed(seen.detached, 4)}.")
+                if seen.unpaired:
+                    names = text.listed(seen.unpaired, 4)
+                    pair.note(f"The target has no weights equal to {names}, so those gradients were not compared.")
                 record.gradients = "agree"
                 return
         self.faults, record.gradients, record.agrees = [gradients.located(pair, sample, seen)], "differ", False

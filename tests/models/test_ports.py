@@ -78,6 +78,11 @@ def test_what_must_not_pass(source, other, status, words):
     assert (done.returncode, words in " ".join(done.stdout.split())) == (status, True), done.stdout + done.stderr
 
 
+def test_a_weight_that_the_port_cannot_learn_does_not_pass():
+    [comparison] = compared("odd_nets.py:Added", "odd_nets.py:Detached", *ODD, "--gradients", "--sizes=fixed", status=3)
+    assert comparison["reason"].endswith("the target has none by conv.weight.")
+
+
 @pytest.mark.accept
 def test_gradients_that_go_to_other_cells_are_located():
     models = ("odd_nets.py:first_of_ties", "odd_nets.py:all_of_ties", *ODD)

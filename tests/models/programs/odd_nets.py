@@ -127,6 +127,11 @@ class Added(nn.Module):
         return x + self.conv(x)
 
 
+class Detached(Added):
+    def forward(self, x):
+        return x + F.conv2d(x, self.conv.weight.detach(), self.conv.bias, padding=1)
+
+
 def added_without_padding():
     return Added(padding=0)
 
