@@ -62,7 +62,7 @@ class Verdict:
                 pair.note("The target says that it takes only some sizes, so it was not tried at others.")
             return False
         is_first = sample is self._given[0]
-        is_larger_batch = not is_given and sample.shape[0] != self._given[0].shape[0] and len(sample.shape) > 1
+        is_larger_batch = not is_given and len(sample.shape) > 1 and sample.shape[0] != self._given[0].shape[0]
         look = not is_larger_batch if self._is_cheap else is_first and not self._is_lively()
         look = look or self._is_quantized
         seen = pair.observe(sample, look=look)

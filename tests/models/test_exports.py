@@ -43,6 +43,12 @@ net (float[1, {rows}, 3] x) => (float[1, {rows}, 3] y) <float[3] b = {{32, 0, {s
     z = Add(x, b) {layer} y = Mul(s, k)
 }}"""
 
+LABELLED = """
+<ir_version: 8, opset_import: ["" : 17]>
+net (float x) => (string label, float y) <string[2] words = {"no", "yes"}> {
+    y = Relu(x) is_set = Cast <to = 9> (y) place = Cast <to = 7> (is_set) label = Gather(words, place)
+}"""
+
 
 def saved(folder, source, name="net.onnx"):
     onnx.save(onnx.parser.parse_model(source), folder / name)
@@ -131,6 +137,14 @@ def test_a_channel_of_tiny_numbers_cannot_be_wrong_unseen(tmp_path, layer, rows,
 def test_a_channel_in_the_tail_of_a_function_that_the_runtime_approximates_agrees(tmp_path, layer, shift):
     saved(tmp_path, ACTIVATED.format(layer=layer, rows=32, shift=shift, last=1))
     agreeing("net.onnx", cwd=tmp_path)
+
+
+def test_labels_that_are_words_are_compared_and_an_input_may_be_a_scalar(tmp_path):
+    saved(tmp_path, LABELLED)
+    saved(tmp_path, LABELLED.replace('"no", "yes"', '"yes", "no"'), "other.onnx")
+    np.savez(tmp_path / "x.npz", np.float32(0.5))
+    parting("net.onnx", "other.onnx", "--input=x.npz", cwd=tmp_path)
+    agreeing("net.onnx", "--input=x.npz", cwd=tmp_path)
 
 
 def test_inputs_of_whole_numbers_go_by_name_and_a_dictionary_comes_back(tmp_path):

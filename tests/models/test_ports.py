@@ -64,6 +64,7 @@ def test_live_models_show_several_faults_in_one_run_and_are_left_as_they_were():
     ("source", "other", "status", "words"),
     [
         ("noisy", "noisy", 3, "other numbers each time"),
+        ("with_spectrum", "with_other_spectrum", 1, "Differs"),
         ("Added", "crashing", 3, 'SIGSEGV. It was at: File "'),
         pytest.param("not_a_number", "not_a_number", 3, "Both sides give NaN", marks=pytest.mark.accept),
         pytest.param("Added", "hanging", 3, "odd_nets.py:hanging (torch) hung", marks=pytest.mark.accept),

@@ -132,17 +132,21 @@ class CodeModel:
             return lambda tensors: self.hooks.call(self.model, (), dict(zip(names, tensors)))
         return lambda tensors: self.hooks.call(self.model, tensors, {})
 
-    def outputs(self, result: Any, name: str = "") -> list[tuple[str, Any]]:
-        """Each with the keys that lead to it, or with "" where it has only a position."""
+    def outputs(self, result: Any, name: str = "", around: tuple[int, ...] = ()) -> list[tuple[str, Any]]:
+        """Each with the keys that lead to it, or with "" where it has only a position. `around` stops a circle."""
         if self.hooks.is_tensor(result) or isinstance(result, (np.ndarray, numbers.Real)):
             return [(name, result)]
-        if dataclasses.is_dataclass(result) and not isinstance(result, Mapping):
-            result = vars(result)
-        if isinstance(result, Mapping):
-            each = result.items()
-            return [one for key, part in each for one in self.outputs(part, f"{name}.{key}" if name else str(key))]
-        parts = result if isinstance(result, (tuple, list)) else ()
-        return [one for place, part in enumerate(parts) for one in self.outputs(part, name and f"{name}.{place}")]
+        if id(result) in around or callable(result) or inspect.ismodule(result):
+            return []
+        if isinstance(result, (tuple, list)):
+            parts = [(name and f"{name}.{place}", part) for place, part in enumerate(result)]
+        else:
+            members = result if isinstance(result, Mapping) else getattr(result, "__dict__", {})
+            parts = [(f"{name}.{key}" if name else str(key), part) for key, part in members.items()]
+        found = [one for key, part in parts for one in self.outputs(part, key, (*around, id(result)))]
+        if isinstance(result, (tuple, list, Mapping)) or dataclasses.is_dataclass(result):
+            return found
+        return [(key, part) for key, part in found if self.hooks.is_tensor(part)]  # The rest are the object's settings.
 
     def run(
         self, inputs: list[Any], names: list[str], look: bool, hidden: Any, patches: dict[str, Any], jitter: Any

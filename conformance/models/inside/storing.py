@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import tempfile
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,8 @@ class Store:
         With a `grid`, the array holds its real numbers.
         """
         array = np.asarray(array)
+        if key.startswith("output ") and array.dtype.kind in "cOSU":
+            array, dtype = _as_real_numbers(array), None
         name = dtype_name(array.dtype if dtype is None else dtype)
         if array.dtype.kind not in "biuf":
             if "float" not in name:
@@ -46,6 +49,14 @@ class Store:
         self._file.write(bytes(1))  # An empty file cannot be mapped.
         self._file.close()
         return {"file": self._file.name, "tensors": self._tensors, **more}
+
+
+def _as_real_numbers(array: Any) -> Any:
+    """Complex numbers as pairs on a last axis, and strings, such as a classifier's labels, as their checksums."""
+    if array.dtype.kind == "c":
+        return np.stack([array.real, array.imag], -1)
+    words = (one if isinstance(one, bytes) else str(one).encode() for one in array.flat)
+    return np.array(list(map(zlib.crc32, words)), "int64").reshape(array.shape)
 
 
 def real(integers: Any, grid: Grid | None) -> Any:

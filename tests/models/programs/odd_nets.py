@@ -2,6 +2,7 @@
 
 import ctypes
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -116,6 +117,14 @@ def pair():
 
 def swapped_pair():
     return lambda x: (x.tanh(), x.relu())
+
+
+def with_spectrum(sign=1):
+    return lambda x: (x.relu(), SimpleNamespace(spectrum=torch.fft.fft(sign * x), sign=sign))
+
+
+def with_other_spectrum():
+    return with_spectrum(-1)
 
 
 class Added(nn.Module):
