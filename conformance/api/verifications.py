@@ -106,12 +106,16 @@ class Verification:
         yield f"Not tried: {'; '.join(self._untried())}."
 
     def _untried(self) -> Iterator[str]:
-        scope, shapes = self._scope, [input_of(case).shape for case in self._records.cases.values()]
-        yield f"inputs of more than {max(map(math.prod, shapes), default=0):,} cells (shapes=)"
-        yield f"dtypes other than {text.listed(scope.dtypes)} (dtypes=)"
-        if kinds := [kind for kind in UNUSUAL if kind not in scope.include]:
+        """By the cases that the function took up: it may have skipped some that were asked for."""
+        tried = [self._records.cases[result.case] for result in self.results if result.verdict != "unsupported"]
+        inputs = list(map(input_of, tried))
+        if inputs:
+            yield f"inputs of more than {max(math.prod(one.shape) for one in inputs):,} cells (shapes=)"
+            dtypes = (dtype for dtype in self._scope.dtypes if any(one.dtype == dtype for one in inputs))
+            yield f"dtypes other than {text.listed(dtypes)} (dtypes=)"
+        if kinds := [kind for kind in UNUSUAL if kind not in self._scope.include]:
             yield f"{text.listed(kinds)} cases (include=)"
-        if not scope.gradients:
+        if not any(case.is_gradient for case in tried):
             yield "the gradient (backward=)"
 
     def _document(self) -> Iterator[Block]:

@@ -1,5 +1,7 @@
 """What `conformance.verify` tries beside small plain arrays."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,19 @@ def test_a_size_beyond_those_is_named_as_not_tried_and_is_tried_when_asked_for()
     assert usual.ok
     assert "Not tried: inputs of more than" in str(usual)
     assert not verify(wrong_when_long, shapes=[(1, 1, 4, 1024)])
+
+
+def test_what_a_function_skips_is_named_as_not_tried():
+    def choosy(x, kernel, stride):
+        if x.size > 99 or x.dtype != "float32":
+            raise NotImplementedError
+        return pool(x, kernel, stride)
+
+    def backward(dy, x, kernel, stride):
+        raise NotImplementedError
+
+    said = " ".join(str(verify(choosy, dtypes=["float32", "float64"], backward=backward)).split())
+    assert re.search(r"more than \d\d cells .* other than float32 \(.* the gradient \(backward=\)", said), said
 
 
 def test_a_kernel_that_takes_its_input_for_contiguous_is_told_so():
