@@ -11,13 +11,13 @@ import numpy as np
 from conformance.core.dtypes import Array
 from conformance.models.traces import Step, Trace
 
-_APPROXIMATED = re.compile(r"sigmoid|expit|tanh|erf|log|expm1|softplus|(?<!r)elu|lstm|gru|rnn", re.IGNORECASE)
-_GATED = re.compile(r"gelu|glu|silu|swish|mish", re.IGNORECASE)
-"""These multiply their input by such a function."""
+_APPROXIMATED = re.compile(r"sigmoid|expit|tanh|erf|log|expm1|(?<!r)elu|lstm|gru|rnn", re.IGNORECASE)
+_GROWING = re.compile(r"gelu|glu|silu|swish|mish|softplus|log_?s", re.IGNORECASE)
+"""These multiply their input by such a function, or add the two. Their error grows with the input."""
 _OPAQUE = re.compile(r"lambda|script|^(if|loop|scan|while)$", re.IGNORECASE)
 """These may hold any of them."""
 _DEEP_IN_THE_TAIL = 16
-"""Stands for a gate's input where that cannot be seen."""
+"""Stands for such a step's input where that cannot be seen."""
 
 
 def moved_tails(trace: Trace, error: float) -> dict[str, Array] | None:
@@ -35,12 +35,14 @@ def moved_tails(trace: Trace, error: float) -> dict[str, Array] | None:
 
 def _is_approximated(step: Step) -> bool:
     names = (step.kind, step.activation)
-    return step.is_guessed or any(kinds.search(name) for kinds in (_APPROXIMATED, _GATED, _OPAQUE) for name in names)
+    return step.is_guessed or any(kinds.search(name) for kinds in (_APPROXIMATED, _GROWING, _OPAQUE) for name in names)
 
 
 def _factor(trace: Trace, step: Step, key: str) -> Array | float:
-    """What the approximated function is multiplied by."""
-    if not (_GATED.search(step.kind) or _GATED.search(step.activation)):
+    """How many times a sigmoid's error this step's may be."""
+    if not (_GROWING.search(step.kind) or _GROWING.search(step.activation)):
         return 1
     x = trace.tensors.get(next(iter(step.inputs), ""))
-    return np.abs(x.values) if x and x.shape == trace.tensors[key].shape and not step.is_major else _DEEP_IN_THE_TAIL
+    if x is None or x.shape != trace.tensors[key].shape or step.is_major:
+        return _DEEP_IN_THE_TAIL
+    return np.asarray(np.nan_to_num(np.abs(x.values), posinf=0))

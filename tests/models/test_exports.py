@@ -39,7 +39,8 @@ net (float[1, 8, 3] x) => (float[1, 8, 3] y) <float[3] k = {4000, 4000, 1}> { s 
 
 ACTIVATED = """
 <ir_version: 9, opset_import: ["" : 20]>
-net (float[1, {rows}, 3] x) => (float[1, {rows}, 3] y) <float[3] b = {{32, 0, {shift}}}, float[3] k = {{640, 1, {last}}}> {{
+net (float[1, {rows}, 3] x) => (float[1, {rows}, 3] y) {{
+    b = Constant <value = float[3] {{32, 0, {shift}}}> () k = Constant <value = float[3] {{640, 1, {last}}}> ()
     z = Add(x, b) {layer} y = Mul(s, k)
 }}"""
 
