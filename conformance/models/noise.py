@@ -71,7 +71,7 @@ def largest_error(expected: Tensor, actual: Array, unit: float) -> float:
     """`actual` has the same shape."""
     if not expected.values.size:
         return 0.0
-    if expected.is_whole or not expected.is_finite or expected.scale < max(-expected.low, expected.high):
+    if expected.is_whole or not expected.is_finite or expected.has_mask:
         return float(errors(expected.values, actual, 0 if expected.is_whole else unit).max())
     cells, others, largest = expected.values.reshape(-1), actual.reshape(-1), 0.0
     wide = "float64" if cells.itemsize == 8 else "float32"
@@ -118,6 +118,14 @@ def _largest_by_channel(cells: Array, axis: int) -> Array:
 def _magnitudes(tensor: Tensor) -> Array:
     """With 0 for what is not finite."""
     return np.asarray(np.nan_to_num(np.abs(tensor.values), copy=False, posinf=0))
+
+
+def _errors_at_scale(expected: Tensor, actual: Array, unit: float = 0) -> Array:
+    """Those of a mask count as shares of its own cells, or their rounding would drown all the others."""
+    found = errors(expected.values, actual, unit)
+    if not expected.has_mask:
+        return found
+    return np.asarray(found / np.maximum(_magnitudes(expected).astype("float64") / expected.scale, 1))
 
 
 def _has_fine_digits(magnitudes: Array, precision: Precision) -> Array:
@@ -173,7 +181,7 @@ class Noise:
             if key.startswith("output ") and not np.array_equal(tensor.values, other.values):
                 self._jittered_outputs.add(key)
                 _widen(self._channel_noise, key, tensor, times * errors(tensor.values, other.values, precision.unit))
-            if error := largest_error(tensor, other.values, precision.unit):
+            if error := self._error(tensor, other.values):
                 limit = math.inf if tensor.is_whole else times * error / max(tensor.scale, _UNDERFLOW)
                 self._limits[key] = max(self._limits.get(key, 0.0), limit)
                 if limit > precision.jump:
@@ -186,9 +194,15 @@ class Noise:
             if key.startswith("output ") and (other := moved.tensors.get(key)) and other.shape == tensor.shape:
                 _widen(self._channel_tails, key, tensor, 2 * errors(tensor.values, other.values))
 
+    def _error(self, expected: Tensor, actual: Array) -> float:
+        """The largest, as it is held to the `limit`."""
+        if expected.has_mask:
+            return float(_errors_at_scale(expected, actual, self.precision.unit).max())
+        return largest_error(expected, actual, self.precision.unit)
+
     def _share_moved(self, expected: Tensor, actual: Array) -> float:
         least = 0 if expected.is_whole else expected.scale * self.precision.jump / self.precision.margin / 2
-        return float(np.mean(errors(expected.values, actual) > least))
+        return float(np.mean(_errors_at_scale(expected, actual) > least))
 
     def share(self, key: str, tensor: Tensor) -> float:
         """The limit, as a share of the tensor's scale."""
@@ -203,12 +217,11 @@ class Noise:
 
     def excess(self, key: str, expected: Tensor, actual: Array) -> float:
         """The difference as a multiple of the limit. Up to 1, the two agree."""
-        found = largest_error(expected, actual, self.precision.unit) / self.limit(key, expected)
+        found = self._error(expected, actual) / self.limit(key, expected)
         if key not in self._moved:
             return found
-        return max(
-            found if found == found else 0.0, self._share_moved(expected, actual) / max(4 * self._moved[key], 1e-9)
-        )
+        moved = self._share_moved(expected, actual) / max(4 * self._moved[key], 1e-9)
+        return max(found if found == found else 0.0, moved)
 
     def differing_channel(self, key: str, expected: Tensor, actual: Array) -> ChannelError | None:
         """The channel of an output that is farthest beyond a limit of its own, such as scores beside boxes."""

@@ -19,7 +19,7 @@ class OutputPair(NamedTuple):
     excess: float = math.inf
     error: float = math.inf
     channel: ChannelError | None = None
-    """Where they agree as a whole and differ in a channel of smaller numbers. `excess` and `error` are then its own."""
+    """Where they differ in a channel beside others of larger numbers. `excess` and `error` are then its own."""
 
     @property
     def key(self) -> str:
@@ -66,7 +66,7 @@ def _compared(
     for arrangement in ways(expected.shape, actual.shape):
         values = arrangement.as_source(actual.values, expected.shape)
         excess = noise.excess(found.key, expected, values)
-        channel = noise.differing_channel(found.key, expected, values) if excess <= 1 else None
+        channel = noise.differing_channel(found.key, expected, values) if excess <= 1 or expected.has_mask else None
         excess = channel.excess if channel else excess
         if found.arrangement is None or excess < found.excess:
             error = channel.error if channel else largest_error(expected, values, noise.precision.unit)

@@ -42,6 +42,11 @@ class Tensor:
         return tuple(self.values.shape)
 
     @property
+    def has_mask(self) -> bool:
+        """Some of its cells are far larger than all the others."""
+        return self.scale < max(-self.low, self.high)
+
+    @property
     def is_whole(self) -> bool:
         return self.values.dtype.kind != "f"
 

@@ -180,7 +180,8 @@ class Verdict:
         if worst and (self._agreed_at is None or not worst.agrees):
             record.difference = worst.error if worst.arrangement else None
             expected = seen.plain.source.output(worst.source)
-            record.limit = worst.channel.limit if worst.channel else pair.noise.limit(worst.key, expected)
+            limit = None if expected.has_mask else pair.noise.limit(worst.key, expected)  # A mask's cells have more.
+            record.limit = worst.channel.limit if worst.channel else limit
         if seen.inside and sizes:
             sizes.saw(seen.inside.source)
         if self._agreed_at is None:

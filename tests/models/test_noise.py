@@ -121,6 +121,20 @@ def test_a_channel_below_1_is_judged_by_its_own_numbers(shape, factor):
     assert output_pair(model, x, model(x, factor)).channel[:2] == (1, 2)
 
 
+@pytest.mark.parametrize("mask", [-1e4, -1e9])
+def test_the_rounding_of_a_mask_in_an_output_hides_no_error_beside_it(mask):
+    def model(x, factor=1):
+        return factor * x + np.float32(mask) * (np.arange(3000) % 2).astype("float32")
+
+    x = normal(3000)
+    noise, expected = Noise(PRECISIONS["float32"]), Tensor.of(model(x))
+    for jitter in noise.further_jitters:
+        moved = Tensor.of(jittered(model(x), jitter._asdict()))
+        noise.measure(Trace({"output 0": expected}), Trace({"output 0": moved}), jitter)
+    assert not noise.is_chaotic("output 0")
+    assert noise.excess("output 0", expected, model(x)) <= 1 < noise.excess("output 0", expected, model(x, 0.999))
+
+
 def test_a_relu_that_is_dead_only_by_rounding_has_the_noise_of_its_terms():
     def model(x):
         return np.stack([x[0], np.maximum(4000 * x[0] - 4000 * x[1], 0)])
