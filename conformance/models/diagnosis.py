@@ -180,8 +180,10 @@ class Diagnosis:
             )
         if not own and self._own and self._others and not any(case.lacks for case in (*self._own, *self._others)):
             return "The calls and their weights are the same, but they are given different tensors."
-        expected = gap.source.result.values
-        if gap.actual is not None and np.allclose(np.sort(expected, axis=None), np.sort(gap.actual, axis=None)):
+        expected = gap.source.result
+        if gap.actual is not None and np.allclose(
+            np.sort(expected.values, axis=None), np.sort(gap.actual, axis=None), atol=1e-8 * expected.scale
+        ):
             return "These layers give the same numbers in another order."
         if all(
             any(self.held[step] for step in steps) for steps in (own or gap.source.steps, others or gap.target.steps)
