@@ -37,7 +37,8 @@ def first_run(source: Side, sample: Sample) -> tuple[Trace, int | None]:
 
 def failure(side: Side, sample: Sample, words: str) -> str:
     shapes = text.listed(text.shape(x.shape) for x in sample.arrays)
-    return f"{side.plan.label} fails on {shapes}:{chr(10) if chr(10) in words else ' '}{words}"
+    gap = "\n" if "\n" in words else " "
+    return f"{side.plan.label} fails on {shapes}:{gap}{words}"
 
 
 def measured_noise(pair: Pair, sample: Sample, trace: Trace) -> None:
@@ -50,6 +51,7 @@ def measured_noise(pair: Pair, sample: Sample, trace: Trace) -> None:
             "stays on in inference, or make its noise an input."
         )
     pair.measure(sample, trace, pair.noise.first_jitter)
+    pair.measure_tails(sample, trace)
 
 
 def _are_alike(one: Trace, other: Trace, noise: Noise) -> bool:

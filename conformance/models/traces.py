@@ -42,6 +42,11 @@ class Tensor:
         return tuple(self.values.shape)
 
     @property
+    def has_mask(self) -> bool:
+        """Some of its cells are far larger than all the others."""
+        return self.scale < max(-self.low, self.high)
+
+    @property
     def is_whole(self) -> bool:
         return self.values.dtype.kind != "f"
 
@@ -58,6 +63,8 @@ class Step:
     """The keys of tensors that depend on the model's input."""
     origin: str = ""
     weight_axes: int = 0
+    activation: str = ""
+    """The function that a layer ends with, where that is one of its settings."""
     case: Case | None = None
     """Where it is one of our operators."""
     is_guessed: bool = False

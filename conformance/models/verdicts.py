@@ -62,7 +62,7 @@ class Verdict:
                 pair.note("The target says that it takes only some sizes, so it was not tried at others.")
             return False
         is_first = sample is self._given[0]
-        is_larger_batch = not is_given and sample.shape[0] != self._given[0].shape[0] and len(sample.shape) > 1
+        is_larger_batch = not is_given and len(sample.shape) > 1 and sample.shape[0] != self._given[0].shape[0]
         look = not is_larger_batch if self._is_cheap else is_first and not self._is_lively()
         look = look or self._is_quantized
         seen = pair.observe(sample, look=look)
@@ -130,8 +130,7 @@ class Verdict:
         if target.failure and not is_given and pair.is_other_model and pair.target.is_code:
             self._refused.append(f"{text.shape(sample.shape)}, which the target refuses")
             return False
-        is_finite = all(source.output(number).is_finite for number in range(len(source.outputs)))
-        return is_given or is_finite or not _has_nan(source)
+        return is_given or not _has_nan(source)
 
     def _outputs_differ(self, sample: Sample, seen: Observed) -> bool:
         pair = self._pair
@@ -140,7 +139,9 @@ class Verdict:
         if not pair.differing(seen.plain):
             return False
         looked = seen.inside.source if seen.inside else pair.look(pair.source, sample)
-        pair.measure(sample, seen.plain.source if looked.failure else looked, *pair.noise.further_jitters)
+        trace = seen.plain.source if looked.failure else looked
+        pair.measure_tails(sample, trace)
+        pair.measure(sample, trace, *pair.noise.further_jitters)
         return bool(pair.differing(seen.plain))
 
     def _are_meaningful(self, seen: Observed, *, is_given: bool, has_inside: bool) -> bool:
@@ -179,7 +180,8 @@ class Verdict:
         if worst and (self._agreed_at is None or not worst.agrees):
             record.difference = worst.error if worst.arrangement else None
             expected = seen.plain.source.output(worst.source)
-            record.limit = worst.channel.limit if worst.channel else pair.noise.limit(worst.key, expected)
+            limit = None if expected.has_mask else pair.noise.limit(worst.key, expected)  # A mask's cells have more.
+            record.limit = worst.channel.limit if worst.channel else limit
         if seen.inside and sizes:
             sizes.saw(seen.inside.source)
         if self._agreed_at is None:
@@ -262,6 +264,11 @@ class Verdict:
             if not differing:
                 if not seen.covers_the_inputs:
                     raise NotCompared(f"{_NO_GRADIENTS}: a side has none, or rounding alone changes them too much.")
+                if seen.detached:
+                    raise NotCompared(f"{_NO_GRADIENTS}: the target has none by {text.listed(seen.detached, 4)}.")
+                if seen.unpaired:
+                    names = text.listed(seen.unpaired, 4)
+                    pair.note(f"The target has no weights equal to {names}, so those gradients were not compared.")
                 record.gradients = "agree"
                 return
         self.faults, record.gradients, record.agrees = [gradients.located(pair, sample, seen)], "differ", False

@@ -64,6 +64,7 @@ def test_live_models_show_several_faults_in_one_run_and_are_left_as_they_were():
     ("source", "other", "status", "words"),
     [
         ("noisy", "noisy", 3, "other numbers each time"),
+        ("with_spectrum", "with_other_spectrum", 1, "Differs"),
         ("Added", "crashing", 3, 'SIGSEGV. It was at: File "'),
         pytest.param("not_a_number", "not_a_number", 3, "Both sides give NaN", marks=pytest.mark.accept),
         pytest.param("Added", "hanging", 3, "odd_nets.py:hanging (torch) hung", marks=pytest.mark.accept),
@@ -76,6 +77,11 @@ def test_live_models_show_several_faults_in_one_run_and_are_left_as_they_were():
 def test_what_must_not_pass(source, other, status, words):
     done = compare(f"odd_nets.py:{source}", f"odd_nets.py:{other}", *ODD, "--timeout=10")
     assert (done.returncode, words in " ".join(done.stdout.split())) == (status, True), done.stdout + done.stderr
+
+
+def test_a_weight_that_the_port_cannot_learn_does_not_pass():
+    [comparison] = compared("odd_nets.py:Added", "odd_nets.py:Detached", *ODD, "--gradients", "--sizes=fixed", status=3)
+    assert comparison["reason"].endswith("the target has none by conv.weight.")
 
 
 @pytest.mark.accept

@@ -2,6 +2,7 @@
 
 import ctypes
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import torch
@@ -118,6 +119,14 @@ def swapped_pair():
     return lambda x: (x.tanh(), x.relu())
 
 
+def with_spectrum(sign=1):
+    return lambda x: (x.relu(), SimpleNamespace(spectrum=torch.fft.fft(sign * x), sign=sign))
+
+
+def with_other_spectrum():
+    return with_spectrum(-1)
+
+
 class Added(nn.Module):
     def __init__(self, padding=1):
         super().__init__()
@@ -125,6 +134,11 @@ class Added(nn.Module):
 
     def forward(self, x):
         return x + self.conv(x)
+
+
+class Detached(Added):
+    def forward(self, x):
+        return x + F.conv2d(x, self.conv.weight.detach(), self.conv.bias, padding=1)
 
 
 def added_without_padding():
