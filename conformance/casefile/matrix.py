@@ -11,8 +11,9 @@ from conformance.casefile.model import CASE
 
 # A key in an entry cancels the defaults that say the same thing another way.
 _CANCELS = {
-    "call": ("op", "params"),
-    "op": ("call",),
+    "call": ("op", "params", "calls"),
+    "calls": ("op", "params", "call"),
+    "op": ("call", "calls"),
     "values": ("fill", "seed", "file"),
     "file": ("fill", "seed", "values", "shape"),
     "fill": ("values", "file"),
@@ -28,7 +29,7 @@ def with_defaults(defaults: Node, entry: Node) -> Node:
         return entry
     cancelled = {name for key, item in entry.value.items() for name in _cancelled_by(key, item)}
     merged = {key: item for key, item in defaults.value.items() if key not in cancelled}
-    if "call" in entry.value and "input" in merged and isinstance(merged["input"].value, dict):
+    if entry.value.keys() & {"call", "calls"} and "input" in merged and isinstance(merged["input"].value, dict):
         rest = {key: item for key, item in merged["input"].value.items() if key != "layout"}
         merged["input"] = Node(rest, merged["input"].at, merged["input"].key_at)
     for key, item in entry.value.items():

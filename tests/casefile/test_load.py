@@ -240,6 +240,18 @@ cases:
     assert (call.op, call.input.layout) == ("max_pool", "channels_first")
 
 
+def test_defaults_give_way_to_a_chain_and_a_chain_to_another_form(load):
+    calls = "[torch.nn.ZeroPad1d(1)(x), torch.nn.MaxPool1d(2)(x)]"
+    chain, single = load(f"""
+defaults: {{op: avg_pool, params: {{kernel: 2}}, input: {{shape: [1, 4, 2], layout: NWC}}}}
+cases: [{{id: chain, calls: {calls}}}]
+---
+defaults: {{calls: {calls}, input: {{shape: [1, 4, 2]}}}}
+cases: [{{id: single, op: max_pool, params: {{kernel: 2}}}}]
+""")
+    assert ([link.op for link in chain.links], single.op, single.links) == (["pad", "max_pool"], "max_pool", ())
+
+
 def test_a_call_decides_the_layout(load, refusal):
     text = "id: a\ncall: tf.nn.max_pool2d(x, 2, 2, 'VALID')\ninput: {shape: [1, 4, 4, 1]}"
     assert load(text)[0].input.layout == "channels_last"
