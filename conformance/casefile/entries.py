@@ -25,6 +25,15 @@ from conformance.programs import catalog
 from conformance.programs.translation import lift
 
 
+class UnexpectedlyInvalid(Mistakes):
+    """A case has no answer, and does not say that it expects an error."""
+
+    def __init__(self, node: Node, reason: str) -> None:
+        self.reason = reason if reason.endswith((".", "?")) else f"{reason}."
+        hint = "" if reason.endswith("?") else " If it is invalid on purpose, add expect: {error: true}"
+        super().__init__((node.at, self.reason + hint))
+
+
 def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = "") -> list[Case]:
     """Raises `Mistakes`. A `suffix` marks a case from a matrix, which may be invalid without saying so."""
     op = child(node, "op").value
@@ -42,9 +51,7 @@ def read_cases(node: Node, source: FileContext, suffix: str = "", origin: str = 
         if "expect" in settings:
             case = replace(case, expect=_expect(node, settings["expect"], case, sizes, source))
         if case.invalid and not suffix and not (case.expect and case.expect.error):
-            reason = case.invalid if case.invalid.endswith((".", "?")) else f"{case.invalid}."
-            hint = "" if reason.endswith("?") else " If it is invalid on purpose, add expect: {error: true}"
-            raise mistake(_culprit(node, case.invalid), reason + hint)
+            raise UnexpectedlyInvalid(_culprit(node, case.invalid), case.invalid)
         cases.append(case)
     return cases
 

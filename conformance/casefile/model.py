@@ -139,7 +139,7 @@ def _operand_kind(operand: Operand) -> Kind:
     written = replace(record(_OPERAND, owner=f"in {operand.key}"), wanted=_OPERAND_FORMS)
     if operand is DY or operand.flag:
         generated = Kind("", FLAG.schema, lambda node, name: {} if FLAG.parse(node, name) else None)
-        written = either(f"true, or {_OPERAND_FORMS}", record(_OPERAND, owner=f"in {operand.key}"), generated)
+        written = either(f"true, or {_OPERAND_FORMS}", written, generated)
     return written.described(operand.description)
 
 

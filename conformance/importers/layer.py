@@ -1,5 +1,6 @@
 """What a model's reader says about each layer that pools, pads, convolves or resizes."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -40,6 +41,10 @@ class Reading(msgspec.Struct, frozen=True):
     layers: list[Layer | Skipped]
     feeds: list[tuple[str, str]] = []
     """The names of each two layers of which the second takes the first's output."""
+
+
+def fits(shape: Sequence[int], partial: PartialShape) -> bool:
+    return len(shape) == len(partial) and all(known in (None, size) for size, known in zip(shape, partial, strict=True))
 
 
 def filled_in(shape: PartialShape | None, other: PartialShape | None) -> PartialShape | None:

@@ -6,13 +6,13 @@ from typing import Any
 
 from conformance.casefile.case import Case
 from conformance.casefile.document import Mistakes, node_of
-from conformance.casefile.entries import read_cases
+from conformance.casefile.entries import UnexpectedlyInvalid, read_cases
 from conformance.casefile.operands import FileContext
 from conformance.casefile.spelling import dump_entries
 from conformance.core.errors import InvalidCase
 from conformance.core.quantization import Quantization
 from conformance.importers.entries import entry_of, new_id, printable
-from conformance.importers.layer import Layer, PartialShape
+from conformance.importers.layer import Layer, PartialShape, fits
 from conformance.report import text
 
 _NAMED_PLACES = 3
@@ -22,7 +22,7 @@ _NAMED_PLACES = 3
 class Listing:
     entries: list[dict[str, Any]] = field(default_factory=list)
     chains: int = 0
-    """How many of the entries are."""
+    """How many of the entries are chains."""
     _written: dict[Layer, dict[str, Any]] = field(default_factory=dict)
     places: dict[str, list[str]] = field(default_factory=dict)
     """By what is left out there, and why."""
@@ -99,7 +99,7 @@ class Listing:
         }
         if isinstance(cases := _read(entry), str):
             return None
-        if not all(_fits(link.input.shape, layer.shape) for link, layer in zip(cases[0].links, run, strict=True)):
+        if not all(fits(link.input.shape, layer.shape) for link, layer in zip(cases[0].links, run, strict=True)):
             return None
         name = "+".join([first["id"], *(link["id"].partition("/")[2] or link["id"] for link in others)])
         return entry | {"id": new_id(name, self._ids)}
@@ -119,8 +119,10 @@ def _read(entry: dict[str, Any]) -> list[Case] | str:
     """A model is as little trusted as a case file, so it goes through the same reader."""
     try:
         return read_cases(node_of(entry), FileContext(None))
+    except UnexpectedlyInvalid as error:
+        return error.reason
     except Mistakes as error:
-        return error.found[0][1].split(" If it is invalid")[0]
+        return error.found[0][1]
 
 
 def _can_give(case: Case, output: PartialShape) -> bool:
@@ -129,12 +131,8 @@ def _can_give(case: Case, output: PartialShape) -> bool:
         return True
     for conventions in ([], *([known.name] for known in case.operation.operator.conventions if known.geometry)):
         try:
-            if _fits(case.operation.output_shape(case.input.shape, frozenset(conventions)), output):
+            if fits(case.operation.output_shape(case.input.shape, frozenset(conventions)), output):
                 return True
         except InvalidCase:
             continue
     return False
-
-
-def _fits(shape: Sequence[int], seen: PartialShape) -> bool:
-    return len(shape) == len(seen) and all(known in (None, size) for size, known in zip(shape, seen, strict=True))

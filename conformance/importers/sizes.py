@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput
-from conformance.importers.layer import PartialShape
+from conformance.importers.layer import PartialShape, fits
 
 
 def assignments(inputs: Mapping[str, PartialShape | None], shapes: Sequence[Shape]) -> list[dict[str, Shape]]:
@@ -14,7 +14,7 @@ def assignments(inputs: Mapping[str, PartialShape | None], shapes: Sequence[Shap
     """
     sets: list[dict[str, Shape]] = [{}]
     for shape in shapes:
-        fitting = [name for name, declared in inputs.items() if _fits(shape, declared)]
+        fitting = [name for name, declared in inputs.items() if declared is None or fits(shape, declared)]
         if not fitting:
             takes = "; ".join(f"{name} is {_spelt(declared)}" for name, declared in inputs.items())
             raise BadInput(f"--shape {_spelt(shape)} fits no input of the model: {takes or 'it declares none'}")
@@ -22,12 +22,6 @@ def assignments(inputs: Mapping[str, PartialShape | None], shapes: Sequence[Shap
             sets.append({})
         sets[-1][next(name for name in fitting if name not in sets[-1])] = shape
     return sets
-
-
-def _fits(shape: Shape, declared: PartialShape | None) -> bool:
-    if declared is None:
-        return True
-    return len(shape) == len(declared) and all(fixed in (None, n) for n, fixed in zip(shape, declared, strict=True))
 
 
 def _spelt(shape: PartialShape | None) -> str:
