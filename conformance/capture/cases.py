@@ -1,6 +1,5 @@
 """Runs a program, and makes a case file of the calls in its log."""
 
-import math
 import tempfile
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,9 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from conformance.adapters import Api, Call, Composite
+from conformance.adapters import Api, Composite
 from conformance.capture import plan, program
-from conformance.capture.inside.computed import is_written_out
 from conformance.casefile.calls import parse_call
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.quantization import Quantization
@@ -22,7 +20,7 @@ from conformance.importers.geometry import geometric_call, global_pool
 from conformance.importers.layer import Layer, PartialShape, filled_in
 from conformance.importers.listing import Listing
 from conformance.programs import catalog
-from conformance.programs.translation import always_written, lift
+from conformance.programs.translation import always_written
 
 _Origin = tuple[str, int] | None
 _Grid = tuple[str, float, int] | None
@@ -48,7 +46,7 @@ class _LoggedCall(msgspec.Struct, tag="call"):
     output: PartialShape | None = None
     memory_format: str = ""
     lacks: str = ""
-    reads_a_size: bool = False
+    follows_size: bool = False
     """The source shows that its arguments are computed from a tensor's size."""
     grid: _Grid = None
 
@@ -162,7 +160,10 @@ def _parts(composite: Composite, seen: _LoggedCall) -> Iterator[tuple[Layer, _Lo
     parts[-1] = msgspec.structs.replace(parts[-1], output=seen.output, lacks=lacks)
     for part in parts:
         names = {"name": f"{seen.name}/{part.name}", "layer": seen.layer and f"{seen.layer}/{part.name}"}
-        yield msgspec.structs.replace(part, name=""), msgspec.structs.replace(seen, **names)
+        yield (
+            msgspec.structs.replace(part, name="", follows_size=seen.follows_size),
+            msgspec.structs.replace(seen, **names),
+        )
 
 
 def _layer(seen: _LoggedCall) -> Layer:
@@ -176,26 +177,11 @@ def _layer(seen: _LoggedCall) -> Layer:
         seen.dtype,
         weights=None if weights is None else tuple(size or 0 for size in weights),
         lacks=", and ".join(filter(None, (lacks, seen.lacks))),
-        follows_size=api.applied is None and _follows_size(api, call, seen),
+        follows_size=seen.follows_size,
         memory_format=seen.memory_format,
         quantized=seen.grid and Quantization.of(*seen.grid),
         output=seen.output,
     )
-
-
-def _follows_size(api: Api, call: Call, seen: _LoggedCall) -> bool:
-    """As the source shows. A pool's window that spans its input gives it away too, wherever that was worked out."""
-    if seen.reads_a_size:
-        return True
-    if None in (shape := seen.shapes["x"]) or "w" in seen.shapes:
-        return False
-    sizes = tuple(size or 0 for size in shape)
-    with suppress(InvalidCase):
-        operation = lift(api, call, sizes, seen.dtype)
-        whole = tuple(operation.full_shape(sizes)[axis] for axis in operation.axes)
-        is_literal = seen.origin and is_written_out(*seen.origin, api.name)
-        return operation.lists().get("kernel") == whole and math.prod(whole) > 1 and not is_literal
-    return False
 
 
 def _global_pool(seen: _Reduction) -> Layer | None:

@@ -12,6 +12,8 @@ from conformance.core.scope import PADDED_NAME
 from conformance.programs import catalog
 
 _INSIDE = Path(__file__).with_name("inside")
+_SAME_AT_ALL_SIZES = {"in_channels", "out_channels", "groups", "bias", "layout", "weight_order", "dtype"}
+"""What a program may read from a tensor's shape, and that still does not change with the input's height or width."""
 
 
 def prepare(folder: Path) -> Path:
@@ -81,7 +83,9 @@ def _signature(parameters: Mapping[str, Parameter], framework: Framework) -> dic
         "positional": [name for name, kind in parameters.items() if not kind.keyword_only],
         "operands": {name: symbol for name, kind in kinds.items() if (symbol := _operand(kind))},
         "input": next((name for name, kind in parameters.items() if _operand(kind) == X.name), None),
-        "settings": [name for name, kind in kinds.items() if kind.means and not _operand(kind)],
+        "settings": [
+            name for name, kind in kinds.items() if set(kind.means) - _SAME_AT_ALL_SIZES and not _operand(kind)
+        ],
         "ignored": dict.fromkeys(name for name, kind in kinds.items() if isinstance(kind, NotInvolved)),
         # Such as Flax's `rngs`: every call must give it, and a case spells it by its name.
         "constants": [

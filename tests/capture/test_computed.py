@@ -1,4 +1,4 @@
-"""An argument is followed through parameters, to the caller that computes it."""
+"""An argument is followed to where the program computes it."""
 
 import pytest
 from capture.running import captured
@@ -25,6 +25,22 @@ def test_a_constant_does_not_hide_the_same_width_that_another_caller_computes(fo
     assert follows[51] == [False, True]
 
 
+LENGTHS = {
+    "torch": [*range(10, 25), *range(100, 128)],
+    "compiled": [10, 11, 100, 101, 102, 103],
+    "keras": [10, 11, 101, 102, 103, 104, 104],
+    "jax": [10, 11, 12, 100, 101, 102],
+    "paddle": [10, 11, 100, 101],
+}
+
+
+@pytest.mark.parametrize("name", LENGTHS)
+def test_a_size_is_followed_through_helpers_attributes_and_constructors_and_each_call_is_one_case(tmp_path, name):
+    _, cases = captured(tmp_path, f"{name}_sizes.py")
+    found = sorted((max(case.input.shape), case.follows_size) for case in cases)
+    assert found == [(length, length >= 100) for length in LENGTHS[name]]
+
+
 @pytest.mark.accept
 def test_a_width_is_followed_through_compiled_functions(tmp_path):
     (tmp_path / "compiled.py").write_text("""
@@ -39,4 +55,4 @@ torch.compile(inside, backend="aot_eager")(x)
 torch.compile(padded, backend="aot_eager")(x, x.shape[2] // 3)
 """)
     _, cases = captured(tmp_path, "compiled.py", cwd=tmp_path)
-    assert [case.follows_size for case in cases if "compiled.py:4" in case.places] == [True, False, True]
+    assert [case.follows_size for case in cases] == [True, False, True]

@@ -1,217 +1,153 @@
-"""Whether a program works out a call's arguments from a tensor's size. Its source is parsed, and never run."""
+"""Whether a program works out a call's arguments from a tensor's size: where in its source to start looking."""
 
 from __future__ import annotations
 
 import ast
-import linecache
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
-from typing import Any, NamedTuple, Union
+import types
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
-from .places import Place
+from .flow import MayBeASize, Search, Step, is_a_size, steps_of, without_receiver
+from .hooks import Hooks
+from .places import Places, place_of
+from .source import Call, last_name
 
-_SIZES = {"shape", "size", "get_shape"}
-_RECEIVERS = {"self", "cls", "ctx"}
-"""Names of a first parameter that a call does not spell out."""
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_Function = Union[ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda]
-_Scopes = tuple[_Function, ...]
-"""The functions around a piece of code, the outermost first."""
+_Plan = Mapping[str, Any]
+_Frame = types.FrameType
 
 
-class _Call(NamedTuple):
-    node: ast.Call
-    module: ast.Module
-    scopes: _Scopes
+class SizeReader:
+    """Each method takes `caller`, the frame that called the stand-in. That may be the user's or the framework's."""
+
+    def __init__(self, plan: _Plan, places: Places, hooks: Hooks) -> None:
+        self._places, self._hooks, self._other_settings = places, hooks, plan["other_settings"]
+        layers = (api for api in plan["apis"] if api["applied"] is not None)
+        self._layer_settings = {name for api in layers for name in api["signature"]["settings"]}
+        self._depths: dict[Any, int] = {}
+        """By a question and its place: how many callers its answer depends on."""
+        self._answers: dict[Any, bool | None] = {}
+
+    def in_function(self, caller: _Frame, api: _Plan) -> bool:
+        def start(search: Search) -> Iterator[Step]:
+            name, signature, place = _short(api), api["signature"], search.stack[0]
+            search.check_source(place)
+            for call in search.running(place, name):
+                is_named = last_name(call.node.func) == name
+                if is_named or place.frame is caller:
+                    yield from _settings(call, signature)
+                    _check_operands(call, signature)
+                else:
+                    yield from (Step(value, call.scope) for value in (*call.node.args[1:], *call.node.keywords))
+                if not is_named:  # An alias, a `partial`, or a layer that a compiler has opened.
+                    yield Step(call.node.func, call.scope)
+                    yield from self._edits(search, self._layer_settings, {last_name(call.node.func)})
+                if not is_named and place.frame not in (None, caller):
+                    # The framework made the call: for its own ends, or for the user's code that it has translated.
+                    inside = [one for one in search.running(place_of(caller), name) if last_name(one.node.func) == name]
+                    yield from (step._replace(closed=one.scope) for one in inside for step in _settings(one, signature))
+                    for one in () if inside else search.calls_named(name, place.file):
+                        yield from _settings(one, signature)
+
+        return bool(self._answer((api["name"], caller.f_code.co_filename, caller.f_lasti), caller, start))
+
+    def in_constructor(self, caller: _Frame, api: _Plan, kind: type) -> bool | None:
+        """None where the framework builds the layer, as when it copies or loads one."""
+
+        def start(search: Search) -> Iterator[Step] | None:
+            place = search.stack[0]
+            calls = search.running(place, kind.__name__)
+            if place.frame is caller:
+                search.check_source(place)
+                return (step for call in calls for step in _built_with(call, api, is_declared=True))
+            named = [call for call in calls if last_name(call.node.func) in (kind.__name__, "__init__")]
+            is_declared = kind.__name__ == _short(api)
+            return (step for one in named for step in _built_with(one, api, is_declared=is_declared)) if named else None
+
+        return self._answer((api["name"], kind.__name__, "built"), caller, start)
+
+    def in_any_constructor(self, caller: _Frame, api: _Plan, kind: type) -> bool:
+        """For a layer that was not seen being built."""
+
+        def start(search: Search) -> Iterator[Step]:
+            for call in search.calls_named(kind.__name__, search.stack[0].file):
+                yield from _built_with(call, api, is_declared=kind.__name__ == _short(api))
+
+        return bool(self._answer((api["name"], kind.__name__, "found"), caller, start))
+
+    def in_attributes(self, caller: _Frame, api: _Plan, kind: type, *, has_changed: bool) -> bool:
+        """Whether the program assigns a size to a setting: of this layer by its name, or of any if it `has_changed`."""
+
+        def start(search: Search) -> Iterator[Step]:
+            settings = api["signature"]["settings"]
+            names = [*settings, *(f"_{name}" for name in settings), *self._other_settings]
+            owners = {last_name(call.node.func) for call in search.running(search.stack[0])}
+            return self._edits(search, names, None if has_changed else owners, {one.__name__ for one in kind.__mro__})
+
+        return bool(self._answer((api["name"], kind.__name__, has_changed), caller, start))
+
+    def in_application(self, caller: _Frame, api: _Plan) -> bool:
+        """For what a layer takes beside its input, such as an `output_size`."""
+
+        def start(search: Search) -> Iterator[Step]:
+            search.check_source(search.stack[0])
+            return (step for call in search.running(search.stack[0]) for step in _settings(call, api["applied"]))
+
+        return bool(self._answer((api["name"], "applied"), caller, start))
+
+    def _edits(
+        self, search: Search, names: Collection[str], owners: Collection[str] | None, classes: Collection[str] = ()
+    ) -> Iterator[Step]:
+        """What is assigned to these attributes of these owners, or of any. `self` counts only in these classes."""
+        for value in (value for name in names for value in search.attributes_named(name, search.stack[0].file)):
+            owner, kind = last_name(value.owner), value.scope.enclosing_class()
+            is_own = kind is not None and kind.name in classes
+            if is_own if owner == "self" else owner and (owners is None or owner in owners):
+                yield from steps_of([value, value])  # Its other value is the constructor's, so its conditions count.
+
+    def _answer(self, question: Any, caller: _Frame, start: Callable[[Search], Iterator[Step] | None]) -> bool | None:
+        """Each is worked out once for a place and its callers, since one may give a constant and another a size."""
+        places, frame = self._places, self._places.innermost(caller)
+        if frame is None:
+            return False
+        site = question, frame.f_code.co_filename, frame.f_lineno, frame.f_lasti, *self._hooks.source(frame)
+        depth = self._depths.get(site, 0)
+        if (key := (site, places.callers(frame, depth))) in self._answers:
+            return self._answers[key]
+        search = Search(list(places.stack(frame, self._hooks)), places.users_files(), self._layer_settings)
+        try:
+            steps = start(search)
+            search.follow(steps or ())
+            answer = None if steps is None else False
+        except MayBeASize:
+            answer = True
+        self._depths[site] = depth = max(depth, search.depth)
+        self._answers[site, places.callers(frame, depth)] = answer
+        return answer
 
 
-class _Sources(NamedTuple):
-    """What a value is computed from."""
-
-    has_size: bool = False
-    parameters: frozenset[tuple[_Function, str]] = frozenset()
+def _short(api: _Plan) -> str:
+    return str(api["name"].rpartition(".")[2])
 
 
-class Verdict(NamedTuple):
-    follows_size: bool
-    depth: int
-    """How many callers were read. The same call from other callers may have another verdict."""
-
-
-def reads_a_size(stack: Iterator[Place], api: str, signature: Mapping[str, Any]) -> Verdict:
-    """Whether an argument reads a size: itself, through assignments, or through parameters that callers fill.
-
-    `stack` starts at the call to the API, and goes on through its callers.
-    """
-    first = next(stack, None)
-    calls = _named(_calls_on(first.file, first.line), api) if first else []
-    if any(_sources_of(call, call.node.args[1:]).has_size for call in calls):
-        return Verdict(True, 0)
-    found, depth = _joined(_sources_of(call, _settings(call.node, signature)) for call in calls), 0
-    while found.parameters and not found.has_size and (caller := next(stack, None)):
-        running = {function for call in calls for function in call.scopes[-1:]}
-        calls = _calls_to(running, caller)
-        # A parameter of an enclosing function waits until the stack reaches that function's caller.
-        wanted = {one for one in found.parameters if one[0] in running}
-        given = [_sources_of(call, _given_for(call.node, *parameter)) for call in calls for parameter in wanted]
-        found = _joined([_Sources(parameters=found.parameters - wanted), *given])
-        depth = caller.depth if wanted else depth
-    return Verdict(found.has_size, depth)
-
-
-def is_written_out(file: str, line: int, api: str) -> bool:
-    """Whether the source has the call, with nothing but literals after its input."""
-    calls = [call.node for call in _named(_calls_on(file, line), api)]
-    arguments = (value for call in calls for value in (*call.args[1:], *(one.value for one in call.keywords)))
-    return bool(calls) and not any(isinstance(node, ast.Name) for value in arguments for node in ast.walk(value))
-
-
-def _settings(call: ast.Call, signature: Mapping[str, Any]) -> list[ast.expr]:
-    """The arguments of a call to an API that are no tensors."""
-    settings = signature["settings"]
-    positional = zip(signature["positional"], call.args)
-    return [
-        *(value for name, value in positional if name in settings or isinstance(value, ast.Starred)),
-        *(keyword.value for keyword in call.keywords if keyword.arg is None or keyword.arg in settings),
-    ]
-
-
-def _given_for(call: ast.Call, function: _Function, parameter: str) -> list[ast.expr]:
-    """The arguments of a call to the function that may fill its parameter."""
-    declared, values = function.args, call.args
-    if values and _last_name(values[0]) == getattr(function, "name", None):
-        values = values[1:]  # As in `checkpoint(function, x, width)`.
-    names = [one.arg for one in (*declared.posonlyargs, *declared.args)]
-    if names and names[0] in _RECEIVERS and not (values and _last_name(values[0]) == names[0]):
-        names = names[1:]
-    if declared.kwarg and parameter == declared.kwarg.arg:
-        return [keyword.value for keyword in call.keywords if keyword.arg not in names]
+def _settings(call: Call, signature: _Plan) -> list[Step]:
+    """The arguments of a call to an API that could follow the input's size."""
+    settings, values = signature["settings"], without_receiver(call.node.args)
     unpacked = next((place for place, value in enumerate(values) if isinstance(value, ast.Starred)), len(values))
-    if declared.vararg and parameter == declared.vararg.arg:
-        return values[min(len(names), unpacked) :]
-    if parameter in names[:unpacked]:
-        return [values[names.index(parameter)]]
-    by_name = [keyword.value for keyword in call.keywords if keyword.arg == parameter]
-    return by_name or [*values[unpacked:], *(keyword.value for keyword in call.keywords if keyword.arg is None)]
+    positional = [value for name, value in zip(signature["positional"], values[:unpacked]) if name in settings]
+    keywords = [keyword for keyword in call.node.keywords if keyword.arg is None or keyword.arg in settings]
+    return [Step(value, call.scope) for value in (*positional, *values[unpacked:], *keywords)]
 
 
-def _calls_to(functions: Iterable[_Function], place: Place) -> list[_Call]:
-    """The call that is running there. Where its columns are not known and no name tells, all those on the line."""
-    calls = _calls_on(place.file, place.line)
-    exact = [call for call in calls if (call.node.end_lineno, call.node.end_col_offset) == place.end]
-    return exact or [call for one in functions if hasattr(one, "name") for call in _named(calls, one.name)] or calls
+def _built_with(call: Call, api: _Plan, *, is_declared: bool) -> list[Step]:
+    """Unless the constructor `is_declared`, it may take its arguments in another order."""
+    callee = [] if last_name(call.node.func) in (_short(api), "__init__") else [call.node.func]
+    others = [*callee, *([] if is_declared else call.node.args)]
+    return [*_settings(call, api["signature"]), *(Step(value, call.scope) for value in others)]
 
 
-def _named(calls: Iterable[_Call], name: str) -> list[_Call]:
-    return [call for call in calls if _last_name(call.node.func) == name.rpartition(".")[2]]
-
-
-def _last_name(node: ast.AST) -> str:
-    return str(getattr(node, "attr", getattr(node, "id", "")))
-
-
-@lru_cache(maxsize=1024)
-def _calls_on(file: str, line: int) -> list[_Call]:
-    module, calls = _parsed(file), []
-    pending: list[tuple[ast.AST, _Scopes]] = [(module, ())]
-    while pending:
-        node, scopes = pending.pop()
-        if isinstance(node, ast.Call) and _spans(node, line):
-            calls.append(_Call(node, module, scopes))
-        if isinstance(node, _FUNCTIONS):
-            scopes = (*scopes, node)
-        pending += [(child, scopes) for child in ast.iter_child_nodes(node) if _spans(child, line)]
-    return calls
-
-
-@cache
-def _parsed(file: str) -> ast.Module:
-    """Kept for good, as functions are told apart by their nodes."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Python has already warned the program of its own source.
-            return ast.parse("".join(linecache.getlines(file)))
-    except (SyntaxError, ValueError, RecursionError):
-        return ast.Module([], [])
-
-
-def _spans(node: ast.AST, line: int) -> bool:
-    """True of a node that has no lines of its own, such as a comprehension's clause."""
-    return getattr(node, "lineno", line) <= line <= getattr(node, "end_lineno", line)
-
-
-def _sources_of(call: _Call, arguments: Iterable[ast.expr]) -> _Sources:
-    return _joined(_sources(value, _variables(call.module, call.scopes)) for value in arguments)
-
-
-@lru_cache(maxsize=1024)
-def _variables(module: ast.Module, scopes: _Scopes) -> Mapping[str, _Sources]:
-    """The sources of each name that the innermost scope can read."""
-    assignments = sorted(_assignments(scopes[-1] if scopes else module), key=lambda one: one[1].lineno)
-    variables: dict[str, _Sources] = {}
-    if scopes:
-        function = scopes[-1]
-        own = {name.id for name, _ in assignments if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)}
-        own -= _shared_names(function)
-        variables = {name: found for name, found in _variables(module, scopes[:-1]).items() if name not in own}
-        for name in (node.arg for node in ast.iter_child_nodes(function.args) if isinstance(node, ast.arg)):
-            variables[name] = _Sources(parameters=frozenset([] if name in _RECEIVERS else [(function, name)]))
-    for target, value in assignments:
-        name, found = ast.unparse(target), _sources(value, variables)
-        found = found._replace(has_size=found.has_size and not _gives_a_tensor(value))
-        variables[name] = _joined([variables.get(name, _Sources()), found])
-    return variables
-
-
-def _assignments(scope: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Each variable or attribute that is assigned, with its value. An inner function has variables of its own."""
-    pending = list(ast.iter_child_nodes(scope))
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Assign):
-            yield from ((one, node.value) for target in node.targets for one in _assigned(target))
-        elif isinstance(node, (ast.AugAssign, ast.AnnAssign, ast.NamedExpr)) and node.value:
-            yield from ((one, node.value) for one in _assigned(node.target))
-        elif isinstance(node, (ast.For, ast.comprehension)):
-            yield from ((one, node.iter) for one in _assigned(node.target))
-        if not isinstance(node, _FUNCTIONS) or _shared_names(node):
-            pending += ast.iter_child_nodes(node)
-
-
-def _assigned(target: ast.expr) -> list[ast.expr]:
-    if isinstance(target, (ast.Tuple, ast.List)):
-        return [one for part in target.elts for one in _assigned(part)]
-    return _assigned(target.value) if isinstance(target, (ast.Subscript, ast.Starred)) else [target]
-
-
-def _shared_names(function: _Function) -> set[str]:
-    statements = (node for node in ast.iter_child_nodes(function) if isinstance(node, (ast.Global, ast.Nonlocal)))
-    return {name for statement in statements for name in statement.names}
-
-
-def _gives_a_tensor(value: ast.expr) -> bool:
-    """A tensor that a sized call returns is no size, so only arithmetic and plain functions pass that on."""
-    if not isinstance(value, ast.Call) or not isinstance(value.func, ast.Attribute):
-        return False
-    return value.func.attr not in (*_SIZES, "ceil", "floor", "maximum", "as_list")
-
-
-def _sources(value: ast.expr, variables: Mapping[str, _Sources]) -> _Sources:
-    read = [node for node in ast.walk(value) if isinstance(node, (ast.Name, ast.Attribute))]
-    known = [variables[name] for name in map(ast.unparse, read) if name in variables]
-    return _joined([_Sources(has_size=any(map(_is_a_size, read))), *known])
-
-
-def _is_a_size(node: ast.expr) -> bool:
-    """A layer's `self.size` is a setting, and the shape of its `weight` does not depend on the input."""
-    return isinstance(node, ast.Attribute) and node.attr in _SIZES and not _is_a_layers(node.value)
-
-
-def _is_a_layers(owner: ast.expr) -> bool:
-    return _last_name(owner) == ("weight" if isinstance(owner, ast.Attribute) else "self")
-
-
-def _joined(each: Iterable[_Sources]) -> _Sources:
-    every = list(each)
-    return _Sources(any(one.has_size for one in every), frozenset(name for one in every for name in one.parameters))
+def _check_operands(call: Call, signature: _Plan) -> None:
+    """For weights that are made to measure on the spot. They are not followed, as to reshape them reads a size too."""
+    given = zip(signature["positional"][1:], call.node.args[1:])
+    nodes = (node for name, value in given if name in signature["operands"] for node in ast.walk(value))
+    if any(isinstance(node, ast.Attribute) and is_a_size(node.value, node.attr) for node in nodes):
+        raise MayBeASize

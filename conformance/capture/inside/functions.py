@@ -10,7 +10,6 @@ import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .computed import reads_a_size
 from .literals import Name, written
 from .places import line_of, position_in_model
 from .recorder import REMEMBERED, Plan, Positional, Recorder, Tensors, reason_for
@@ -18,14 +17,13 @@ from .stand_in import thread
 
 _MOST_CALLS = 2000
 """Different ones to one API from one place. A program whose sizes keep changing must not fill the memory."""
-_NOT_SEEN = 0, ""
 
 
 class Seen(NamedTuple):
     """A call that is in the log, or will be once it has returned."""
 
     name: str
-    """Its key there. Empty for one of too many."""
+    """Its key there. Empty for one of too many, and for one that a compiled graph repeats."""
     earlier: tuple[str, ...] = ()
     """The calls that gave its input."""
     new: _New | None = None
@@ -49,13 +47,14 @@ class FunctionWatcher:
     def __init__(self, recorder: Recorder, api: Plan) -> None:
         self._recorder, self._api, self._ops = recorder, api, frozenset(api["ops"])
         self._seen: dict[Any, Any] = {}
-        """By a call's key: its state and its name. A function's state is how many callers must be added to the key."""
+        """By a call's key: the state of its layer, if it has one, and its name."""
         self._calls_at: dict[Any, set[Any]] = {}
 
     def before(self, args: Positional, kwargs: dict[str, Any]) -> Any:
-        frame = self._recorder.places.innermost(sys._getframe(1).f_back)
+        caller = sys._getframe(1).f_back or sys._getframe(1)
+        frame = self._recorder.places.innermost(caller)
         try:
-            found = self._look_up(args, kwargs, frame)
+            found = Seen("") if self._recorder.hooks.replays(caller) else self._look_up(args, kwargs, caller, frame)
         except Exception as error:
             thread.latest_ops = frozenset()
             return _Unreadable(frame, reason_for(error))
@@ -78,13 +77,10 @@ class FunctionWatcher:
             recorder.miss(self._api["name"], f"it raised {type(error).__name__}", found.new.frame)
         thread.latest_ops = self._ops
 
-    def _remember(self, key: Any, state: Any, name: str) -> None:
+    def _write(self, name: str, new: _New, result: Any) -> None:
         if len(self._seen) > REMEMBERED:
             self._seen.clear()
-        self._seen[key] = state, name
-
-    def _write(self, name: str, new: _New, result: Any) -> None:
-        self._remember(new.key, new.state, name)
+        self._seen[new.key] = new.state, name
         fields = dict(new.fields)
         with contextlib.suppress(Exception):
             fields["output"], dtype = described(self._recorder, result[0] if type(result) in (tuple, list) else result)
@@ -92,23 +88,15 @@ class FunctionWatcher:
                 fields["dtype"] = dtype  # It casts some operators' inputs, which their outputs then show.
         self._recorder.log.write("call", name=name, **fields)
 
-    def _look_up(self, args: Positional, kwargs: dict[str, Any], frame: types.FrameType | None) -> Seen:
+    def _look_up(self, args: Positional, kwargs: dict[str, Any], caller: types.FrameType, frame: Any) -> Seen:
         recorder, signature = self._recorder, self._api["signature"]
         (arguments, tensors), x = recorder.read(signature, args, kwargs), recorder.input_of(signature, args, kwargs)
         circumstances, earlier = recorder.around(x)
-        key = line_of(frame), tensors, *arguments.items(), *circumstances.values()
-        # Where callers give the arguments, one may give a constant and another a size, so they are part of the key.
-        depth, name = self._seen.get(key, _NOT_SEEN)
-        if depth:
-            _, name = self._seen.get((key, recorder.places.callers(frame, depth)), _NOT_SEEN)
-        if name:
-            return Seen(name, earlier)
-        verdict = reads_a_size(recorder.places.stack(frame, recorder.hooks), self._api["name"], signature)
-        if depth := max(depth, verdict.depth):
-            self._remember(key, depth, "")
-            key = key, recorder.places.callers(frame, depth)
-        source, more = bracketed(arguments, signature), {**circumstances, "reads_a_size": verdict.follows_size}
-        return self._new(source, tensors, frame, key, more, state=0)._replace(earlier=earlier)
+        more = {**circumstances, "follows_size": recorder.sizes.in_function(caller, self._api)}
+        key = line_of(frame), tensors, *arguments.items(), *more.values()
+        if known := self._seen.get(key):
+            return Seen(known[1], earlier)
+        return self._new(bracketed(arguments, signature), tensors, frame, key, more)._replace(earlier=earlier)
 
     def _new(
         self,

@@ -85,6 +85,10 @@ class Hooks:
         """Whether the framework has handed an operator's call to this frame, which only passes it on."""
         return False
 
+    def replays(self, frame: types.FrameType) -> bool:
+        """Whether this frame runs a compiler's graph, whose calls were recorded when the compiler read them."""
+        return False
+
     def repeats_source(self, frame: types.FrameType) -> bool:
         """Whether this is the frame in which a compiler makes a call that it has read in the line of `source`."""
         return False

@@ -166,9 +166,7 @@ class _Installer:
         self._classes.add(kind)
         method = original_of(method)
         setattr(kind, name, StandIn(method, f"{path}.{name}", LayerWatcher(self._recorder, api, kind, name, method)))
-        if not self.plan["reads_attributes"]:
-            watcher = ConstructorWatcher(self._recorder, api)
-            kind.__init__ = StandIn(original_of(kind.__init__), f"{path}.__init__", watcher)
+        kind.__init__ = StandIn(original_of(kind.__init__), f"{path}.__init__", ConstructorWatcher(self._recorder, api))
 
     def _watch_undeclared(self, module: types.ModuleType, path: str) -> None:
         for name, value in list(vars(module).items()):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import enum
+import sys
 import types
 import weakref
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from .functions import FunctionWatcher, Seen, bracketed
 from .literals import PLAIN, Name, NoLiteral, written
 from .places import line_of
-from .recorder import Plan, Positional, Recorder, reason_for
+from .recorder import Built, Plan, Positional, Recorder, reason_for
 
 
 class LayerWatcher(FunctionWatcher):
@@ -22,12 +23,14 @@ class LayerWatcher(FunctionWatcher):
         self._kind, self._method_name, self._settings = kind, method_name, _setting_names(recorder, api)
         self._uses = {name for name in getattr(getattr(method, "__code__", None), "co_names", ()) if name[:2] != "__"}
 
-    def _look_up(self, args: Positional, kwargs: dict[str, Any], frame: types.FrameType | None) -> Any:
+    def _look_up(self, args: Positional, kwargs: dict[str, Any], caller: types.FrameType, frame: Any) -> Seen:
         layer, recorder, signature = args[0], self._recorder, self._api["applied"]
         applied, tensors = recorder.read(signature, args[1:], kwargs)
         x = recorder.input_of(signature, args[1:], kwargs)
         circumstances, earlier = recorder.around(x)
-        key = line_of(frame), recorder.hooks.identity(layer), tensors, *applied.items(), *circumstances.values()
+        is_told = len(applied) > len(tensors) and recorder.sizes.in_application(caller, self._api)
+        given = tensors, is_told, *applied.items(), *circumstances.values()
+        key = line_of(frame), recorder.hooks.identity(layer), given
         # Programs change a layer after they have built it, and a new layer may get the `id` of an old one.
         state = (
             type(layer),
@@ -40,11 +43,25 @@ class LayerWatcher(FunctionWatcher):
             return Seen(name, earlier)
         self._check_class(type(layer))
         arguments = self._from_attributes(layer) if recorder.plan["reads_attributes"] else self._as_built(layer)
+        circumstances = {**circumstances, "follows_size": is_told or self._follows_size(layer, caller)}
         subclasses = type(layer).__mro__[: type(layer).__mro__.index(self._kind)]
         if own := next((one for one in subclasses if self._method_name in vars(one)), None):
             circumstances = {**circumstances, "lacks": f"whatever else {own.__name__}.{self._method_name} does"}
         source = f"({arguments}){bracketed(applied, signature)}"
         return self._new(source, tensors, frame, key, circumstances, layer, state)._replace(earlier=earlier)
+
+    def _built(self, layer: Any) -> tuple[Built | None, bool]:
+        """How it, or the layer that it is a copy of, was built. And whether it still has those settings."""
+        settings = repr(_settings(layer, self._settings))
+        built = _how_built(self._recorder, layer) or self._recorder.built_alike.get((self._api["name"], settings))
+        return built, built is not None and built.settings == settings
+
+    def _follows_size(self, layer: Any, caller: types.FrameType) -> bool:
+        (built, is_as_built), sizes = self._built(layer), self._recorder.sizes
+        follows = built.follows_size if built else None
+        if follows is None:
+            follows = sizes.in_any_constructor(caller, self._api, type(layer))
+        return follows or sizes.in_attributes(caller, self._api, type(layer), has_changed=not is_as_built)
 
     def _check_class(self, kind: type) -> None:
         """Raises if a subclass overrides a method that the layer's computation calls, as it may then mean anything."""
@@ -63,37 +80,44 @@ class LayerWatcher(FunctionWatcher):
         return written(arguments)
 
     def _as_built(self, layer: Any) -> str:
-        built = _how_built(self._recorder, layer)
-        built = built or self._recorder.built_alike.get((self._api["name"], repr(_settings(layer, self._settings))))
-        if built is None or built[0] != self._api["name"]:
+        built, is_as_built = self._built(layer)
+        if built is None or built.api != self._api["name"]:
             raise NoLiteral("this program did not build it, so its arguments are not known")
-        _, arguments, why_not, settings = built
-        if why_not or settings != repr(_settings(layer, self._settings)):
-            raise NoLiteral(why_not or "its settings were changed after it was built")
-        return str(arguments)
+        if built.why_unreadable or not is_as_built:
+            raise NoLiteral(built.why_unreadable or "its settings were changed after it was built")
+        return built.arguments
 
 
 class ConstructorWatcher:
-    """Remembers a layer's arguments, as text. Nothing is left on the layer, which a program may pickle."""
+    """Remembers how a layer was built. Nothing is left on the layer, which a program may pickle."""
 
     def __init__(self, recorder: Recorder, api: Plan) -> None:
         self._recorder, self._api, self._settings = recorder, api, _setting_names(recorder, api)
 
     def before(self, args: Positional, kwargs: dict[str, Any]) -> Any:
+        recorder, arguments, why_unreadable = self._recorder, "", ""
+        follows_size: bool | None = True
         try:
-            return args[:1], written(self._recorder.read(self._api["signature"], args[1:], kwargs)[0]), ""
+            follows_size = recorder.sizes.in_constructor(sys._getframe(2), self._api, type(args[0]))
+            if not recorder.plan["reads_attributes"]:
+                arguments = written(recorder.read(self._api["signature"], args[1:], kwargs)[0])
         except Exception as error:
-            return args[:1], "", reason_for(error)
+            why_unreadable = reason_for(error)
+        return args[:1], Built(self._api["name"], "", follows_size, arguments, why_unreadable)
 
     def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         with contextlib.suppress(Exception):
-            [layer], arguments, why_not = found
-            recorder, name, settings = self._recorder, self._api["name"], repr(_settings(layer, self._settings))
-            recorder.built_alike[name, settings] = built = name, arguments, why_not, settings
+            ([layer], built), recorder = found, self._recorder
+            built = built._replace(settings=repr(_settings(layer, self._settings)))
+            # A copy is known only by its settings, so it follows the size if any layer that has them does.
+            alike = recorder.built_alike.get((built.api, built.settings), built)
+            if built.follows_size is None:
+                built = built._replace(follows_size=alike.follows_size)
+            recorder.built_alike[built.api, built.settings] = alike if alike.follows_size else built
             recorder.built[id(layer)] = weakref.ref(layer), built
 
 
-def _how_built(recorder: Recorder, layer: Any) -> Any:
+def _how_built(recorder: Recorder, layer: Any) -> Built | None:
     reference, built = recorder.built.get(id(layer), (None, None))
     return built if reference and reference() is layer else None
 

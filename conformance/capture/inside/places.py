@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import linecache
 import os
 import sys
 import types
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from .hooks import Hooks
@@ -25,6 +26,8 @@ class Place(NamedTuple):
     """How many of the user's frames lie inside its own."""
     end: tuple[int, int] | None = None
     """The line and column at which the call ends, where Python tells."""
+    frame: types.FrameType | None = None
+    """None for a line that a compiler is reading."""
 
 
 class Places:
@@ -32,6 +35,7 @@ class Places:
         """`own_files` are the starts of the names of further files that are not the user's."""
         self._packages, self._own_files = {*packages, __package__}, own_files
         self._is_users: dict[str, bool] = {}
+        self._files: tuple[Any, Mapping[str, str]] = None, {}
 
     def innermost(self, frame: types.FrameType | None) -> types.FrameType | None:
         """The first frame, from this one outwards, that is neither a framework's nor Python's own."""
@@ -40,13 +44,29 @@ class Places:
             file = frame.f_code.co_filename
             is_users = known.get(file)
             if is_users is None:
-                package = str(frame.f_globals.get("__name__")).partition(".")[0]
-                is_foreign = package in self._packages or _is_pythons(file) or file.startswith(self._own_files)
-                is_users = known[file] = not is_foreign
+                is_users = known[file] = not self._is_foreign(file, str(frame.f_globals.get("__name__")))
             if is_users:
                 return frame
             frame = frame.f_back
         return None
+
+    def _is_foreign(self, file: str, module: str) -> bool:
+        return module.partition(".")[0] in self._packages or _is_pythons(file) or file.startswith(self._own_files)
+
+    def users_files(self) -> Mapping[str, str]:
+        """The loaded source files that are no framework's. Each has its package if that is installed, or else ""."""
+        # A notebook's cells are in no module, and only `linecache` has them. It gives them no time of last change.
+        cells = [file for file, entry in list(linecache.cache.items()) if len(entry) > 1 and entry[1] is None]
+        if self._files[0] != (loaded := (len(sys.modules), len(cells))):
+            modules = {_file_of(module): name for name, module in list(sys.modules.items())}
+            sources = {file: name for file, name in modules.items() if file.endswith(".py")}
+            files = {
+                file: name.partition(".")[0] if "-packages" in file else ""
+                for file, name in {**dict.fromkeys(cells, ""), **sources}.items()
+                if not self._is_foreign(file, name)
+            }
+            self._files = loaded, files
+        return self._files[1]
 
     def origin(self, frame: types.FrameType | None, hooks: Hooks) -> tuple[str, int] | None:
         if frame is None:
@@ -63,7 +83,7 @@ class Places:
                 # A compiler may give the same lines for every frame.
                 compiled = [place for place in self._compiled(frame, hooks) if place not in inner]
                 inner += compiled
-                yield from [Place(*place, depth) for place in compiled] or [_place_of(frame, depth)]
+                yield from [Place(*place, depth) for place in compiled] or [place_of(frame, depth)]
             is_repeat = frame.f_code.co_name in _COMPREHENSIONS  # The next frame is of the same function.
             frame, depth = self.innermost(frame.f_back), depth + 1
 
@@ -88,11 +108,17 @@ class Places:
         ]
 
 
-def _place_of(frame: types.FrameType, depth: int) -> Place:
+def _file_of(module: Any) -> str:
+    """Makes no lazy module load."""
+    is_module = issubclass(type(module), types.ModuleType)
+    return str(object.__getattribute__(module, "__dict__").get("__file__")) if is_module else ""
+
+
+def place_of(frame: types.FrameType, depth: int = 0) -> Place:
     # From Python 3.11, there is a position for every two bytes of code.
     positions: Any = getattr(frame.f_code, "co_positions", tuple)()
     ends = ((line, column) for _, line, _, column in itertools.islice(positions, frame.f_lasti // 2, None))
-    return Place(frame.f_code.co_filename, frame.f_lineno, depth, next(ends, None))
+    return Place(frame.f_code.co_filename, frame.f_lineno, depth, next(ends, None), frame)
 
 
 def line_of(frame: types.FrameType | None) -> tuple[str, int] | None:

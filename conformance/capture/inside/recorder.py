@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import types
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from .computed import SizeReader
 from .feeding import Feeding
 from .hooks import Hooks
 from .literals import PLAIN, NoLiteral, literal
@@ -23,14 +24,28 @@ REMEMBERED = 100_000
 """Entries in any one cache."""
 
 
+class Built(NamedTuple):
+    """How a layer was built."""
+
+    api: str
+    settings: str
+    """Its attributes just afterwards, as text."""
+    follows_size: bool | None
+    """None where the framework built it."""
+    arguments: str
+    """As source. Empty where the framework's layers keep them as attributes."""
+    why_unreadable: str
+
+
 class Recorder:
     def __init__(self, plan: Plan, log: Log, places: Places) -> None:
         self.plan, self.log, self.places, self.hooks = plan, log, places, Hooks(plan["hooks"])
         self.constants: dict[int, str] = {}
         self.feeding = Feeding(log, self.hooks)
-        self.built: dict[int, tuple[Any, Any]] = {}
+        self.sizes = SizeReader(plan, places, self.hooks)
+        self.built: dict[int, tuple[Any, Built]] = {}
         """By a layer's `id`: a weak reference to it, and how it was built."""
-        self.built_alike: dict[tuple[str, str], Any] = {}
+        self.built_alike: dict[tuple[str, str], Built] = {}
         """The same by its API and its settings, for a copy."""
         self._listed: set[Any] = set()
 

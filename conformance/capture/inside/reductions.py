@@ -20,7 +20,10 @@ class ReductionWatcher:
         axes = args[1] if len(args) > 1 else kwargs.get("dim", kwargs.get("axis"))
         if not args or not isinstance(axes, (list, tuple)) or len(axes) < 2:
             return None
-        return args[0], axes, self._recorder.places.innermost(sys._getframe(1).f_back)
+        caller = sys._getframe(1).f_back
+        if caller and self._recorder.hooks.replays(caller):
+            return None
+        return args[0], axes, self._recorder.places.innermost(caller)
 
     def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         (x, axes, frame), recorder = found, self._recorder

@@ -25,8 +25,10 @@ class UndeclaredWatcher:
         # What takes no tensor only works out shapes.
         if thread.in_undeclared or not any(map(self._is_tensor, (*args, *kwargs.values()))):
             return None
+        if (caller := sys._getframe(1).f_back) and self._recorder.hooks.replays(caller):
+            return None
         thread.in_undeclared = True
-        return [self._recorder.places.innermost(sys._getframe(1).f_back)]
+        return [self._recorder.places.innermost(caller)]
 
     def after(self, found: Any, error: BaseException | None, result: Any = None) -> None:
         thread.in_undeclared = False

@@ -167,6 +167,15 @@ def relays(frame: types.FrameType) -> bool:
     return frame.f_code.co_name == "__torch_dispatch__"
 
 
+def replays(frame: types.FrameType) -> bool:
+    """Dynamo's graph runs as generated code or in an interpreter. Unlike `torch.fx`'s own, it has example values."""
+    is_interpreted = frame.f_code.co_name == "call_function"
+    if not is_interpreted and not frame.f_code.co_filename.startswith("<eval_with_key>"):
+        return False
+    graph = getattr(frame.f_locals.get("self"), "graph", None)
+    return isinstance(graph, torch.fx.Graph) and "example_value" in next(iter(graph.nodes)).meta
+
+
 def repeats_source(frame: types.FrameType) -> bool:
     return (frame.f_globals.get("__name__"), frame.f_code.co_name) == ("torch._dynamo.utils", "run_node")
 
