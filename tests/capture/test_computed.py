@@ -26,7 +26,7 @@ def test_a_constant_does_not_hide_the_same_width_that_another_caller_computes(fo
 
 
 LENGTHS = {
-    "torch": [*range(10, 25), *range(100, 128)],
+    "torch": [*range(10, 27), *range(100, 130)],
     "compiled": [10, 11, 100, 101, 102, 103],
     "keras": [10, 11, 101, 102, 103, 104, 104],
     "jax": [10, 11, 12, 100, 101, 102],

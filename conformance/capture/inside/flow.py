@@ -235,7 +235,30 @@ class Search:
             yield from (Step(value, call.scope) for value in (*unpacked, *call.node.args[place:stop], *keywords))
 
     def _constructions(self, kind: Scope) -> list[Call]:
-        return self.calls_named(kind.name, kind.file)
+        """By its name, or through a variable, as in `block(width)`."""
+        every = (call for index in self._indexes(kind.name, kind.file) for own in index.calls.values() for call in own)
+        indirect = (call for call in every if self._may_hold(call.node.func, call.scope, kind.name, set()))
+        return list(dict.fromkeys([*self.calls_named(kind.name, kind.file), *indirect]))
+
+    def _may_hold(self, node: Any, scope: Scope, name: str, seen: set[Any]) -> bool:
+        """Whether what has that name can get there by way of variables, parameters and containers."""
+        if node in seen:
+            return False
+        seen.add(node)
+        sources: list[tuple[Any, Scope]] = []
+        if isinstance(node, (ast.Name, ast.Attribute)) and last_name(node) == name:
+            return True
+        if isinstance(node, ast.Name) and (holder := scope.holder_of(node.id)):
+            sources = [(one.node, one.scope) for one in holder.variables[node.id]]
+        elif isinstance(node, ast.Attribute) and _is_receiver(node.value):
+            sources = [(one.node, one.scope) for one in index_of(scope.file).attributes.get(node.attr, ())]
+        elif isinstance(node, ast.arg):
+            callee = scope.parent if scope.name == "__init__" and scope.parent else scope
+            calls = self.calls_named(callee.name, scope.file)
+            sources = [(value, call.scope) for call in calls for value in _given_for(call.node, scope, node.arg)]
+        elif isinstance(node, (ast.Subscript, ast.IfExp, ast.BoolOp, ast.Dict, ast.List, ast.Tuple)):
+            sources = [(child, scope) for child in ast.iter_child_nodes(node)]
+        return any(self._may_hold(*source, name, seen) for source in sources)
 
     def _calls_to_bases(self, kinds: Collection[Scope]) -> list[Call]:
         """Each `super().__init__(...)` of these classes."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import linecache
 import re
 import warnings
@@ -12,6 +13,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_CONTAINERS = (ast.List, ast.Dict)
 _ADDING = {"append", "appendleft", "extend", "insert", "update", "setdefault", "add", "put"}
 """Methods that put their arguments into a container."""
 _SETTING = {"setattr", "__setattr__", "register_buffer"}
@@ -84,6 +86,8 @@ class Index:
         self.lambdas: dict[ast.Lambda, Scope] = {}
         self._on_line: dict[int, list[Call]] = defaultdict(list)
         self._shared: list[tuple[str, Value]] = []
+        self._statements: list[Call] = []
+        """The calls whose results are dropped."""
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # Python has already warned the program of its own source.
@@ -96,6 +100,8 @@ class Index:
             pending += reversed(list(self._visit(*pending.pop())))
         for name, value in self._shared:
             self._bind(value.scope.holder_of(name) or module, name, value)
+        for statement in self._statements:
+            self._note_filling(statement)
 
     def calls_on(self, line: int) -> list[Call]:
         return self._on_line.get(line, [])
@@ -111,6 +117,8 @@ class Index:
             conditions = (*conditions, node.subject)
         elif isinstance(node, ast.Call):
             self._note_call(node, scope, conditions)
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            self._statements.append(Call(node.value, scope))
         elif isinstance(node, (ast.Return, ast.Yield, ast.YieldFrom)) and node.value:
             scope.results.append(Value(node.value, scope, conditions))
         elif isinstance(node, (ast.Global, ast.Nonlocal)):
@@ -162,6 +170,16 @@ class Index:
         elif name in _SETTING_KEYWORDS:
             for keyword in node.keywords:
                 self.attributes[str(keyword.arg)].append(Value(keyword, scope, conditions, node))
+
+    def _note_filling(self, statement: Call) -> None:
+        """A list or a dictionary that is handed to a function may come back with whatever else that was handed."""
+        node, scope = statement
+        if isinstance(node.func, ast.Name) and hasattr(builtins, node.func.id):
+            return
+        for given in (*node.args, *(keyword.value for keyword in node.keywords)):
+            holder = scope.holder_of(given.id) if isinstance(given, ast.Name) else None
+            if holder and any(isinstance(one.node, _CONTAINERS) for one in holder.variables[last_name(given)]):
+                self._bind(holder, last_name(given), Value(node, scope))
 
     def _assign(self, target: ast.expr, value: Value, *, is_part: bool = False) -> None:
         """What is put into a part of a container counts for all of it."""

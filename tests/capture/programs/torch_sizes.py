@@ -177,3 +177,34 @@ nn.LazyConv1d(2, x[125].shape[2])(x[125])
 F.conv1d(x[126], torch.ones(1, 1, x[126].shape[2]))
 exec("F.max_pool1d(x[127], x[127].shape[2] // 2)")
 exec("F.max_pool1d(x[24], 2)")
+
+
+def fill(pads, one):
+    pads.extend([0, one.shape[2] % 2])
+
+
+def by_filling(one, other):
+    pads, fixed = [], [0, 1]
+    fill(pads, one)
+    print(fixed, other.shape)
+    return F.pad(one, pads), F.pad(other, fixed)
+
+
+class Chosen(nn.Module):
+    def __init__(self, extent, step):
+        super().__init__()
+        self.extent, self.step = extent, step
+
+    def forward(self, one, other):
+        return F.max_pool1d(one, self.extent), F.max_pool1d(other, self.step)
+
+
+BLOCKS = {"chosen": Chosen}
+
+
+def stage(block, length):
+    return block(length // 2, 3)
+
+
+by_filling(x[128], x[25])
+stage(BLOCKS["chosen"], x[129].shape[2])(x[129], x[26])
