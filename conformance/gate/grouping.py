@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from conformance.core.errors import error_kind
 from conformance.core.probe import PROBES
 from conformance.gate.advice import MEANINGS
 from conformance.operators.causes import read_causes
-from conformance.report import text, weights
+from conformance.report import weights
 from conformance.report.weights import Weight
 from conformance.results.changes import Change, ChangeKind
 from conformance.results.records import CaseRecord
@@ -144,4 +145,4 @@ def _cause_of(change: Change) -> object:
     """Equal for changes that are one matter."""
     if change.causes and change.kind != "noted":
         return tuple(weights.topics_of(change.causes))
-    return change.topic or change.summary, text.error_kind(change.error.partition("\n")[0], limit=1000)
+    return change.topic or change.summary, error_kind(change.error.partition("\n")[0], limit=1000)

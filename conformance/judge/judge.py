@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from conformance.casefile.case import Case
+from conformance.core.errors import error_kind
 from conformance.core.problem import Output
 from conformance.judge import chains, full_precision, planning
 from conformance.judge.examination import Examination
@@ -16,7 +17,7 @@ from conformance.judge.refusals import Refusals
 from conformance.programs.program import Program
 from conformance.results.records import PASSING, Result
 from conformance.workers.observing import Care, Observation, Observer
-from conformance.workers.replies import Reply, error_kind
+from conformance.workers.replies import Reply
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for
 

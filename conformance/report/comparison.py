@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from conformance.comparing.pairs import Answers, Pairing, is_own_call
+from conformance.core.errors import error_kind
 from conformance.core.operation import FIRST
 from conformance.report import additions, overview, text, weights
 from conformance.report.additions import Addition
@@ -209,7 +210,7 @@ def _gaps(pairings: Sequence[Pairing]) -> list[Gap]:
     for pairing in pairings:
         for result, name, weight in _reasons(pairing):
             # Refusals have no cause, so their words tell them apart where they are worth reading.
-            words = text.error_kind(result.reason) if name == _REFUSES and weight.is_pressing else ""
+            words = error_kind(result.reason, limit=160) if name == _REFUSES and weight.is_pressing else ""
             found[pairing.case.op, result.target, name, words].append((weight, pairing))
     gaps = []
     for (op, who, name, _), members in found.items():

@@ -8,6 +8,7 @@ from itertools import product, takewhile
 
 import msgspec
 
+from conformance.core.errors import error_kind
 from conformance.operators.causes import INVENTS_VALUES
 from conformance.report import additions, routes, text, weights
 from conformance.report.additions import Addition
@@ -93,7 +94,7 @@ class Difference:
         """One of each kind of error and how often it came, the commonest first."""
         kinds: dict[str, list[str]] = defaultdict(list)
         for result in self.results:
-            kinds[text.error_kind(result.reason)].append(result.reason)
+            kinds[error_kind(result.reason, limit=160)].append(result.reason)
         return sorted(((alike[0], len(alike)) for alike in kinds.values() if alike[0]), key=lambda kind: -kind[1])
 
     @property

@@ -34,11 +34,6 @@ def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
-def error_kind(error: str, limit: int = 160) -> str:
-    """Equal for errors that differ only in their numbers, as far as the limit."""
-    return re.sub(r"[-\d\s,]+", " ", error[:limit])
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

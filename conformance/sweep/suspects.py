@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from conformance.casefile.case import Case
+from conformance.core.errors import error_kind
 from conformance.judge.judgement import Judgement
 from conformance.judge.shrink import fault
 from conformance.operators.causes import ACCEPTS_INVALID
-from conformance.workers.replies import error_kind
 
 _KEPT = 3
 _SLIP = re.compile(r"\b(Attribute|Index|Key|Name|UnboundLocal|ZeroDivision)Error: ")

@@ -11,6 +11,7 @@ from conformance.adapters.api import Api
 from conformance.casefile.build import gradients_of, why_not_writable
 from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
+from conformance.core.errors import error_kind
 from conformance.judge.judge import Judge
 from conformance.judge.planning import adapted, can_run
 from conformance.judge.prepared import PreparedCase
@@ -22,7 +23,6 @@ from conformance.sweep.plain import plain_cases
 from conformance.sweep.suspects import Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import traits
 from conformance.workers.observing import Care
-from conformance.workers.replies import error_kind
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""

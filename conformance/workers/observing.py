@@ -14,11 +14,12 @@ from enum import Enum, auto
 from typing import Literal
 
 from conformance.core.dtypes import Array
+from conformance.core.errors import error_kind
 from conformance.core.problem import Output
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL, MODIFIES_INPUT, READS_OUTSIDE_INPUT, Cause
 from conformance.programs.program import Program
 from conformance.workers import replay, stray
-from conformance.workers.replies import Refusal, Reply, Request, error_kind
+from conformance.workers.replies import Refusal, Reply, Request
 from conformance.workers.session import Session
 
 _FRESH_REPEATS = 4

@@ -1,6 +1,5 @@
 """One call to a worker: what is asked, and what comes back. A reply is not yet trusted."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -79,11 +78,6 @@ class Refusal:
 
     def __str__(self) -> str:
         return f"in the backward pass: {self.words}" if self.in_backward_pass else self.words
-
-
-def error_kind(words: str) -> str:
-    """An error's words without its numbers, so that refusals of one kind compare equal."""
-    return re.sub(r"0x[0-9a-f]+|[-0-9.,\[\]() ]+", " ", words)[:300]
 
 
 @dataclass(frozen=True, eq=False)
