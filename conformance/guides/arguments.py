@@ -43,7 +43,7 @@ def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence
             )
         elif isinstance(value, Symbol) or not kind.means or name in inferred:
             continue
-        elif theirs := argument.stands_for:
+        elif (theirs := argument.stands_for) and not _is_beside_the_point(pair, theirs, argument):
             yield from _moved(pair, theirs, name)
             yield from _respelt(pair, comparison, theirs, name)
         else:
@@ -53,6 +53,11 @@ def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence
         words = f"{ours} infers {listed}, and {theirs} has to be told"
         names = tuple(neutral for name in inferred for neutral in pair.target.means(name))
         yield Reason(topic=words, sentence=words, names=names, harm="none", cure=f"pass {listed}")
+
+
+def _is_beside_the_point(pair: ApiPair, old: str, argument: Argument) -> bool:
+    """Whether the target's word, such as a resize's `mode`, only shares a side effect with the source's flag."""
+    return isinstance(argument.value, str) and argument.kind.means[0] not in pair.source.means(old)
 
 
 def _moved(pair: ApiPair, old: str, new: str) -> Iterator[Reason]:
@@ -86,17 +91,19 @@ def unsaid(pair: ApiPair, comparison: CallComparison, name: str, others: Sequenc
     counterparts = pair.source.speaking_of(neutral)
     is_flag = neutral in FLAG_EFFECTS
     mistake = pair.respelt(program, without(values, name), case)
-    if (
-        kind.default is REQUIRED
-        or mistake.has_indices != program.has_indices
-        or not (counterparts or is_flag or neutral == "layout")
-    ):
-        words = f"{pair.target_name} needs {spelt}"
-        if counterparts:
-            words = f"{theirs} has no default for `{name}`"
-        cure = f"pass `{name}`" if counterparts else f"add {spelt}"
-        kind_of_trap = "" if counterparts else f"needs {spelt}"
-        return Reason(topic=words, kind=kind_of_trap, sentence=words, names=kind.means, harm="none", cure=cure)
+    cannot_be_missed = kind.default is REQUIRED or mistake.has_indices != program.has_indices
+    harm = "none" if cannot_be_missed else harm_of(pair, mistake, comparison)
+    if cannot_be_missed or not (counterparts or is_flag or neutral == "layout"):
+        words = f"{theirs} has no default for `{name}`" if counterparts else f"{pair.target_name} needs {spelt}"
+        return Reason(
+            topic=words,
+            kind="" if counterparts else f"needs {spelt}",
+            sentence=words,
+            names=(neutral,),
+            harm=harm,
+            cure=f"pass `{name}`" if counterparts else f"add {spelt}",
+            mistake=None if harm == "none" else mistake,
+        )
     suspect, what, _ = blamed(case, [other.case for other in others[:1] if other is not comparison])
     when, cure = what and f"with {what}", f"add {spelt}"
     topic, names, beside = f"the default of `{name}`", kind.means, ""
@@ -120,7 +127,11 @@ def unsaid(pair: ApiPair, comparison: CallComparison, name: str, others: Sequenc
         # By the declaration it makes no difference, and yet it does.
         meaning = meaning_of(target.api, mistake.calls[0], shape_as_given(program, case.input.shape))
         judged = replace(mistake, meaning=meaning and meaning.but(layout=case.operation.layout))
-        cause = conventions(pair, judged, case) or f"{theirs} gives other numbers"
+        cause = f"{theirs} raises an error" if harm == "error" else conventions(pair, judged, case)
+        cause = cause or f"{theirs} gives other numbers"
+        if fine := [one.case for one in others if one.literal and name not in target.api.bind(one.literal.calls[0])]:
+            suspect, what, _ = blamed(case, fine)
+            when = what and f"with {what}"
         topic, names = f"`{suspect}` without {spelt}", pair.source.means(suspect)
         words, beside = f"without {spelt}, {cause}", suspect
     elif neutral == "layout":
@@ -135,7 +146,6 @@ def unsaid(pair: ApiPair, comparison: CallComparison, name: str, others: Sequenc
         words = wording.defaults((counterparts[-1], name), defaults, pair.labels)
         when = f"where `{counterparts[-1]}` is left out"
         cure = cure if isinstance(values[name], str | bool) else f"pass `{name}`"
-    harm = harm_of(pair, mistake, comparison)
     return Reason(
         topic=topic,
         sentence=words,
@@ -167,7 +177,7 @@ def _respelt(pair: ApiPair, comparison: CallComparison, old: str, new: str) -> I
             return
         topic = words = wording.word_is(before, new, after, same_name=old == new)
         cure = f"write {wording.argument(new, after)} for `{before!r}`"
-    elif isinstance(kind, Flag) and isinstance(pair.source.api.all_parameters[old], Flag):
+    elif isinstance(after, str) or (isinstance(kind, Flag) and isinstance(pair.source.api.all_parameters[old], Flag)):
         topic = words = f"{wording.argument(old, before)} is {wording.argument(new, after)}"
         cure = f"write {wording.argument(new, after)} for {wording.argument(old, before)}"
     elif _as_lists(before) == _as_lists(after):
@@ -189,6 +199,10 @@ def _respelt(pair: ApiPair, comparison: CallComparison, old: str, new: str) -> I
             if spelling.axes == "all" and any(other.order == "flat_reversed" for other in kind.spellings):
                 when = "where the widths cover every axis"
                 words, cure = f"{when}, {pair.target_name} takes them as {form}", f"write such widths as {form}"
+    elif isinstance(after, list | tuple) and len(parts := _given_like(pair, case, old)) > 1:
+        listed = text.listed(f"`{name}`" for name in parts)
+        topic, words = f"the form of `{new}`", f"{listed} are {wording.argument(new, after)}"
+        cure = f"write {listed} as `{new}`"
     else:
         if harm == "none":
             return
@@ -203,6 +217,12 @@ def _respelt(pair: ApiPair, comparison: CallComparison, old: str, new: str) -> I
     yield Reason(
         topic=topic, kind=trap, sentence=words, names=kind.means, harm=harm, cure=cure, when=when, mistake=mistake
     )
+
+
+def _given_like(pair: ApiPair, case: Case, old: str) -> list[str]:
+    """The call's numbers that mean what this argument does, as a `height` and a `width` both mean the size."""
+    given, meant = calls.given(case), pair.source.means(old)
+    return [name for name, value in given.items() if type(value) is int and pair.source.means(name) == meant]
 
 
 def _sign(kind: Widths) -> str:

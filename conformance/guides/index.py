@@ -113,4 +113,4 @@ def _line(pages: Sequence[Page]) -> list[Prose]:
 def _label(page: Page) -> str:
     if not page.advice:
         return "Unverified"
-    return page.trouble or "Same numbers"
+    return page.trouble or ("Same numbers once rewritten" if page.remedy else "Same numbers")

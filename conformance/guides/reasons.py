@@ -196,11 +196,12 @@ def _with_a_lure(pair: ApiPair, comparison: CallComparison, reason: Reason) -> R
             where = " at some sizes" if len(failing) < len(comparison.cases) else ""
             words = f"{reason.sentence}, and {instead} gives other numbers{where}"
             kind, title = f"{reason.on_any_page}, and {instead} gives other numbers", f"{instead} is not the same"
+            harm = reason.harm
             if instead == reason.title:
-                kind = f"takes {instead} too, but gives other numbers"
+                kind, harm = f"takes {instead} too, but gives other numbers", "silent"
                 words = f"{pair.target_name} {kind}{where}"
             lure = replace(reason, topic=words, kind=kind, title=title, sentence=words, extends=reason.sentence)
-            return replace(lure, mistake=as_a_guess(program), is_lure=True)
+            return replace(lure, harm=harm, mistake=as_a_guess(program), is_lure=True)
     return None
 
 

@@ -34,10 +34,7 @@ def verdict(pair: ApiPair, ported: Sequence[Ported], shown_in: Mapping[object, i
     if first := next(iter(why_by_name(pair.source.side, pair.target.side, refused(ported))), None):
         later = " and later arguments" if pair.source.side.signature[-1].name != first else ""
         cures.append(f"pass `{first}`{later} by name")
-    cures = cures[:_MOST_CURES]
-    while len(cures) > 1 and len(wording.series(cures)) > _LONGEST_REMEDY:
-        cures.pop()
-    remedy = text.capitalised(wording.series(cures))
+    remedy = text.capitalised(_first_of(cures, _MOST_CURES))
     if not found or found[0][0].harm == "none":
         if any(row.failure for row in ported):
             return Verdict(
@@ -57,9 +54,17 @@ def verdict(pair: ApiPair, ported: Sequence[Ported], shown_in: Mapping[object, i
         more = next((f" For a call {one.when}, see example {number}." for one, number in lures if number), "")
         return Verdict(f"{opening} {remedy}.{more}", text.capitalised(trouble), remedy)
     way_out = f"Example {shown_in[row]} shows what to write" if row in shown_in else "The table says what to write"
-    rest = f". Also, {wording.series(cures[:2])}" if cures else ""
+    rest = f". Also, {_first_of(cures, 2)}" if cures else ""
     way_out = f"{way_out if row.program else 'No port was found'}{rest}"
     return Verdict(f"{opening} {way_out}.", text.capitalised(trouble), way_out, remedy_is_a_port=bool(row.program))
+
+
+def _first_of(cures: Sequence[str], most: int) -> str:
+    """It says so where there are more: someone who does just these things must not think that they are done."""
+    shown = list(cures[:most])
+    while len(shown) > 1 and len(wording.series(shown)) > _LONGEST_REMEDY:
+        shown.pop()
+    return wording.series(shown if len(shown) == len(cures) else [*shown, "more"])
 
 
 def _merged(reasons: Sequence[Reason]) -> list[str]:

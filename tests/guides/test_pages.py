@@ -217,6 +217,21 @@ def test_arguments_in_other_places_are_no_all_clear(measured):
     assert found.remedy == "Move `output_size` to the constructor"
 
 
+def test_an_argument_that_the_source_has_in_its_name_is_a_silent_trap(measured):
+    """Without arguments Paddle takes the nearest cell, and PyTorch's function is bilinear with aligned corners."""
+    found = measured("torch.nn.functional.upsample_bilinear", "paddle.nn.functional.interpolate")
+    assert found.summary.startswith("The same arguments give other numbers.")
+    assert "Add `align_corners=True`" in [pitfall.cure for pitfall in found.pitfalls]
+
+
+def test_a_first_line_that_leaves_out_a_change_says_so(measured):
+    found = measured("tf.raw_ops.ResizeBilinear", "torch.nn.functional.interpolate")
+    assert found.remedy == "Transpose to NCHW and back, and add `mode='bilinear'`"
+    found = measured("tf.keras.layers.Resizing", "torch.nn.Upsample")
+    assert "write `height` and `width` as `size`" in found.remedy
+    assert "nearest-exact" not in found.remedy and found.remedy.endswith(", and more")
+
+
 def test_a_port_that_needs_transposes_does_all_its_work_between_them(measured):
     found = measured("tf.keras.layers.Conv1DTranspose", "torch.nn.ConvTranspose1d")
     assert found.around == ["x = x.permute((0, 2, 1))"] * 2
