@@ -55,8 +55,9 @@ def _sizes_or_fixed(text: str) -> range | str:
 SIZES_OR_FIXED = click.types.FuncParamType(_sizes_or_fixed)
 
 
-def converted(name: str, value: object, kind: click.ParamType[Any]) -> Any:
+def converted(name: str, value: object, kind: "click.ParamType[Any]") -> Any:
     """A Python function's argument, as if it had been typed on the command line. None stays None."""
+    # The type of `kind` is in quotes, as the oldest click that we allow cannot subscript it.
     try:
         return None if value is None else kind.convert(_typed(value), None, None)
     except click.BadParameter as error:
