@@ -1,12 +1,14 @@
 """Whole sweeps of the real frameworks, held against the faults that bare scripts once recorded."""
 
 import re
+from collections import Counter
 
 import pytest
 from fakes.harness import ROOT, conformance, records
 from sweep.confirming import erratic, unconfirmed
 
 from conformance.casefile.load import load_cases
+from conformance.operators.causes import predicts, read_causes
 from conformance.programs import catalog
 from conformance.sweep.traits import traits
 
@@ -74,8 +76,12 @@ def test_a_sweep_rediscovers_every_observed_wrong_answer_and_crash(framework, sw
     assert missed(framework, swept, tmp_path) == []
 
 
-def test_a_sweep_has_at_most_40_findings(swept):
-    assert 0 < len(records(swept, "finding")) <= 40
+def test_a_sweep_reports_no_explained_fault_twice(swept):
+    findings = records(swept, "finding")
+    explained = [one for one in findings if one["causes"] and predicts(read_causes(one["causes"]))]
+    kinds = Counter((one["op"], one.get("condition"), *one["causes"]) for one in explained)
+    assert kinds
+    assert [kind for kind, count in kinds.items() if count > 1] == []
 
 
 def test_each_finding_shows_in_its_stand_alone_script(swept, tmp_path):
