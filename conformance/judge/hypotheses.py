@@ -115,6 +115,15 @@ class Trial:
         return bool(np.linalg.norm(errors) < np.linalg.norm(sizes) / 16 or not actual.any())
 
     @property
+    def is_drowned_in_nan(self) -> bool:
+        """Whether a NaN or an infinity of the input has made every cell NaN, as it would under many other settings."""
+        problem, values = self.problem, self.actual.values
+        with suppress(InvalidCase):
+            if values.size and values.shape == problem.output_shape():
+                return bool(np.isnan(values).all() and not np.isfinite(problem.x).all())
+        return False
+
+    @property
     def is_near_in_16_bits(self) -> bool:
         """Whether every cell is within a few roundings of bfloat16, of the largest."""
         expected, actual = (one.values.astype("float64") for one in (self.problem.answer(), self.actual))
@@ -159,6 +168,8 @@ class Trial:
 def fitting(*trials: Trial) -> Iterator[Hypothesis]:
     """The hypotheses that account for every one of these trials of one operation, the best first."""
     candidates = hypotheses(*(trial.problem for trial in trials))
+    if all(trial.is_drowned_in_nan for trial in trials):
+        candidates = (one for one in candidates if not one.as_if)
     for is_lowered, group in itertools.groupby(candidates, lambda one: bool(one.precision and not one.conventions)):
         found = (hypothesis for hypothesis in group if all(trial.fits(hypothesis) for trial in trials))
         # In a long sum, rounding one operand is within the bound of rounding another.

@@ -120,3 +120,11 @@ def test_a_float64_norm_may_overflow_in_one_window_and_be_rounded_to_float32_in_
     asked = problem(resolve("lp_pool", {"kernel": 1}, 3, "channels_first"), np.array([[[1e308, 0.1]]]))
     best = next(fitting(Trial(asked, Output(np.array([[[np.inf, second]]])))), None)
     assert (best and names_of(best.causes)) == causes
+
+
+def test_an_answer_of_nothing_but_nan_is_not_blamed_on_another_setting():
+    """The middle output lies on a cell, so its other weights are 0, and 0 times an infinity is NaN."""
+    x = np.full((1, 1, 5), -np.inf, "float32")
+    resize = problem(resolve("resize", {"size": 3, "mode": "cubic"}, 3), x)
+    found = Trial(resize, Output(np.full((1, 1, 3), np.nan, "float32"))).first_fit
+    assert [cause.name for cause in found.causes] == ["nan_from_zero_weights"]
