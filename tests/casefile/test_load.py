@@ -279,3 +279,11 @@ def test_a_file_that_cannot_be_trusted_or_converted_is_refused(refusal):
     assert "int8 cannot hold the 1.5" in refusal(pool(input="file: halves.npy, dtype: int8"))
     assert "case file's folder" in refusal(pool(input="file: ../halves.npy"))
     assert "there is no file" in refusal(pool(input="file: gone.npy"))
+
+
+def test_a_recomputed_scale_that_gives_no_size_is_an_invalid_case_that_can_be_stored(tmp_path):
+    call = "torch.nn.functional.interpolate(x, scale_factor=-1.0, recompute_scale_factor=True)"
+    (tmp_path / "c.yaml").write_text(f'{{id: a, call: "{call}", input: {{shape: [1, 1, 4]}}, expect: {{error: true}}}}')
+    (case,) = load_cases([tmp_path / "c.yaml"])
+    assert "scale must be above 0" in case.invalid
+    assert case_record(case).params["scale"] == [-1]

@@ -72,7 +72,10 @@ def draw_case(rng, op):
     relevant = [known.name for known in OPERATORS[op].conventions if not (known.excuse or known.is_slip)]
     conventions = rng.sample(relevant, rng.randint(0, min(3, len(relevant)))) + rng.sample(computable_conventions(), 1)
     operation = resolve(op, _draw_params(rng, op, rank), rank, layout)
-    return operation, draw_input(rng, shape, dtype), frozenset(conventions if rng.random() < 0.6 else ())
+    # A cubic has weights above 1, so on float64's largest numbers the order of its sum decides whether that overflows.
+    may_overflow = op == "resize" and operation.mode == "cubic" and dtype == "float64"
+    x = draw_input(rng, shape, dtype, fills(op)) if may_overflow else draw_input(rng, shape, dtype)
+    return operation, x, frozenset(conventions if rng.random() < 0.6 else ())
 
 
 def _draw_params(rng, op, rank):

@@ -1,9 +1,12 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from kernels.drawing import ON_KERNELS, assert_follows_definition, draw_case
 from shorthands import compute
+
+from conformance.operators import resolve
 
 
 @pytest.mark.parametrize("op", ON_KERNELS)
@@ -29,3 +32,10 @@ def test_a_subtly_wrong_kernel_is_caught(op, wrong):
     with pytest.raises(AssertionError):
         for _ in range(600):
             assert_follows_definition(wrong, *draw_case(rng, op))
+
+
+def test_float32_coordinates_start_from_the_centres_even_where_the_first_output_lies_on_a_cell():
+    """In float32, 0.5 * (1 / 1.5) lies just above a third, and so the first output just beyond the first cell."""
+    params = {"scale": 1.5, "coordinates": "half_pixel_symmetric", "rounding": "ceil"}
+    found = compute(resolve("resize", params, 3), np.float32([[[1, 2, 3]]]), frozenset({"float32_product"}))
+    assert found.values[0, 0, 0] == 2

@@ -95,7 +95,8 @@ def positions(axis: ResizedAxis) -> tuple[Array, Array]:
 
 def _in_float32(axis: ResizedAxis) -> Array:
     slope, offset = axis.line
-    is_centred = axis.coordinates not in ("asymmetric", "align_corners") and offset != 0
+    is_lone = axis.coordinates == "pytorch_half_pixel" and axis.length == 1
+    is_centred = axis.coordinates not in ("asymmetric", "align_corners") and not is_lone
     outputs = np.arange(axis.length, dtype=np.float32) + np.float32(is_centred / 2)
     if axis.arithmetic == "product" or not slope:
         scaled = outputs * np.float32(slope)

@@ -185,7 +185,10 @@ class Resize(SpatialOperation):
         return {name: getattr(self, name) for name in params.DEFAULT_METHOD} | {"size": None, "scale": None} | extent
 
     def in_case_terms(self, shape: Shape) -> Self:
-        return self._to_its_size(shape) if self.recomputed else self
+        try:
+            return self._to_its_size(shape) if self.recomputed else self
+        except InvalidCase:
+            return self.but(recomputed=False)  # Its scale gives no size, and is as invalid in a case.
 
     def _to_its_size(self, shape: Shape) -> Self:
         lengths = tuple(axis.length for axis in self.resized(shape))
