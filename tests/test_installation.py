@@ -70,6 +70,7 @@ def test_with_dependencies_resolved_it_runs_captures_and_verifies(tmp_path, sour
     printed("conformance", "capture", "--out", "layers.yaml", "--", sys.executable, ROOT / "examples/exported_model.py")
     printed("conformance", "run", "layers.yaml")
     results = records(tmp_path / "reports/latest", "result")
-    # The second layer has a divisor, which ONNX's AveragePool lacks.
-    assert [result["verdict"] for result in results if result["target"] == "onnxruntime"] == ["match", "unsupported"]
+    # The second layer has a divisor, which ONNX's AveragePool lacks. The third case is the chain of the two.
+    verdicts = [result["verdict"] for result in results if result["target"] == "onnxruntime"]
+    assert verdicts == ["match", "unsupported", "unsupported"]
     assert "ceil_overhang_is_zero" in printed("python", ROOT / "examples/own_kernel.py")
