@@ -154,7 +154,8 @@ def test_of_efficientnets_layers_just_the_stride_2_convolutions_are_flagged(tmp_
     assert (done.returncode, json.loads(done.stdout)["verified"]) == (0, False), done.stderr
     ports = json.loads(done.stdout)["ports"]
     # Only the convolutions that squeeze and excite have an activation of their own, which their ports lack.
-    assert all(bool(port["lacks"]) == ("_se_" in name) for port in ports for name in port["layers"])
+    lacking = {name: bool(port["lacks"]) for port in ports for name in port["layers"]}
+    assert lacking == {name: name.endswith(("_se_reduce", "_se_expand")) for name in lacking}
     assert all(port["verified"] for port in ports)
     assert len(ports) == (tmp_path / "layers.yaml").read_text().count("  - id:") > len(STRIDED)
     assert {name for port in ports if port["obvious"] == "wrong" for name in port["layers"]} == STRIDED
