@@ -39,7 +39,7 @@ def command(out: Path, words: tuple[str, ...]) -> None:
     """
     from conformance.capture.cases import capture
     from conformance.core.errors import RunError
-    from conformance.report import overview, text
+    from conformance.report import coverage, text
 
     def tell(line: str) -> None:
         click.echo(text.line(line), err=True)
@@ -53,7 +53,7 @@ def command(out: Path, words: tuple[str, ...]) -> None:
     except RunError:
         click.echo(listing.source, err=True)  # The program may have run for hours.
         raise
-    for line in overview.left_out_lines(listing.left_out):
+    for line in coverage.left_out_lines(listing.left_out):
         tell(line)
     if not listing.entries:
         tell(f"Nothing was written: {_NOTHING_SEEN if watched else _NOT_WATCHED}.")

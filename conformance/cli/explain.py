@@ -42,13 +42,13 @@ def command(paths: tuple[Path, ...], keyword: str, targets: tuple[str, ...], tim
     from conformance.judge.expectations import reference_result
     from conformance.judge.explain import explain
     from conformance.operators import OPERANDS
-    from conformance.report import explanation, overview, text
+    from conformance.report import coverage, explanation, text
     from conformance.report.screen import show
     from conformance.results.tensors import tensor
     from conformance.workers.targets import choose_targets
 
     chosen, (cases, left_out) = choose_targets(targets), load_files(paths, keyword)
-    for line in overview.left_out_lines(left_out):
+    for line in coverage.left_out_lines(left_out):
         click.echo(text.line(line), err=True)
     case = next((case for case in cases if case.id == keyword), cases[0])
     if case.id != keyword and len(cases) > 1:

@@ -32,14 +32,14 @@ def command(model: Path, out: Path, shapes: tuple[tuple[int, ...], ...]) -> None
       conformance import resnet50.onnx --out cases/resnet50.yaml
     """
     from conformance.importers.cases import import_model
-    from conformance.report import overview, text
+    from conformance.report import coverage, text
 
     def tell(words: str) -> None:
         click.echo(text.line(words), err=True)
 
     require_ours(out, LAYERS)
     listing, layers, has_open_sizes = import_model(model, shapes)
-    for line in overview.left_out_lines(listing.left_out):
+    for line in coverage.left_out_lines(listing.left_out):
         tell(line)
     if not listing.entries:
         which = " that can be converted" if listing.left_out else ""

@@ -23,7 +23,7 @@ from conformance.judge.expectations import reference_result
 from conformance.judge.judge import Judge
 from conformance.judge.routed import judge_for
 from conformance.judge.run import Settings
-from conformance.report import overview, text
+from conformance.report import coverage, overview, text
 from conformance.results.changes import Change
 from conformance.results.records import PASSING, Result
 from conformance.results.store import REFERENCE, Results
@@ -90,7 +90,7 @@ class CaseFile(pytest.File):
             cases, left_out = load_files([self.path])
         except BadInput as error:
             raise self.CollectError(text.visible(str(error))) from None
-        for line in overview.left_out_lines(left_out):
+        for line in coverage.left_out_lines(left_out):
             self.warn(pytest.PytestWarning(text.line(line)))
         targets: Sequence[Target | None] = self.suite.targets or [None]
         for case in cases:

@@ -9,7 +9,7 @@ from pathlib import Path
 from conformance.gate import advice, grouping
 from conformance.gate.advice import Step
 from conformance.gate.grouping import ChangeGroup, Chapter
-from conformance.report import brief, html, junit, overview, summary, text
+from conformance.report import brief, coverage, html, junit, overview, summary, text
 from conformance.report.ci_files import write_for_ci
 from conformance.report.document import (
     Block,
@@ -54,14 +54,14 @@ def _headline(results: Results) -> str:
         return f"{text.counted(failing, 'change')} fail{'s' if failing == 1 else ''} the gate"
     if shortfall(results):
         return "The comparison is incomplete"
-    caveat = overview.caveat(len(overview.uncompared(results)), results.left_out)
+    caveat = coverage.caveat(len(coverage.uncompared(results)), results.left_out)
     return ("No change fails the gate" if results.changes else "Nothing changed") + caveat
 
 
 def _coverage(results: Results) -> Block:
     """What the verdict does and does not speak for."""
     return brief.remarks(
-        [overview.without_calls(results), *overview.inexpressible(results), *overview.coverage(results)]
+        [coverage.without_calls(results), *coverage.inexpressible(results), *coverage.of_a_model(results)]
     )
 
 

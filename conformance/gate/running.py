@@ -18,7 +18,7 @@ from conformance.gate.repeats import Repeats, repeated
 from conformance.gate.revisions import migrated
 from conformance.gate.updating import outdated, taking_turns, with_the_rest
 from conformance.judge.run import Settings, run_cases
-from conformance.report import overview, text
+from conformance.report import coverage, text
 from conformance.report.ci_files import failure_reported
 from conformance.report.screen import progress_bars
 from conformance.results.changes import Invocation
@@ -69,7 +69,7 @@ def record_baseline(
             replace_atomically(file, baseline_text(stored))
     return [
         *(_verdict_counts(stored, name) for name in new.targets),
-        *overview.left_out_lines(left_out),
+        *coverage.left_out_lines(left_out),
         *(_about_the_rest(old, new, prune=prune) if old else ()),
         f"{'Unchanged' if not is_changed else 'Updated' if old else 'Written'}: {file}",
     ]

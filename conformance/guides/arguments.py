@@ -43,7 +43,7 @@ def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence
             )
         elif isinstance(value, Symbol) or not kind.means or name in inferred:
             continue
-        elif (theirs := argument.stands_for) and not _is_beside_the_point(pair, theirs, argument):
+        elif (theirs := argument.stands_for) and not _only_overlaps(pair, theirs, argument):
             yield from _moved(pair, theirs, name)
             yield from _respelt(pair, comparison, theirs, name)
         else:
@@ -55,8 +55,8 @@ def argument_reasons(pair: ApiPair, comparison: CallComparison, others: Sequence
         yield Reason(topic=words, sentence=words, names=names, harm="none", cure=f"pass {listed}")
 
 
-def _is_beside_the_point(pair: ApiPair, old: str, argument: Argument) -> bool:
-    """Whether the target's word, such as a resize's `mode`, only shares a side effect with the source's flag."""
+def _only_overlaps(pair: ApiPair, old: str, argument: Argument) -> bool:
+    """Whether the target's word, such as a resize's `mode`, mainly sets something that `old` does not."""
     return isinstance(argument.value, str) and argument.kind.means[0] not in pair.source.means(old)
 
 

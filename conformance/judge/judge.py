@@ -49,17 +49,17 @@ class Judge:
 
     def judge_all(self, calls: Sequence[CaseCall]) -> Iterator[tuple[CaseCall, Judgement]]:
         """Fully, and in two passes, so not in their order."""
-        probed: list[tuple[CaseCall, Probing]] = []
+        unread: list[tuple[CaseCall, Probing]] = []
         for group in self.all_as_written(calls):
             # The worker has this group's calls to go on with, while the answers to the last one's probes are read.
-            yield from ((call, self._after(probing)) for call, probing in probed)
+            yield from ((call, self._with_probes_read(probing)) for call, probing in unread)
             judged = [(call, self._in_either_layout(call, judgement, Care.CONFIRMED)) for call, judgement in group]
-            probed = [(call, self._probing(call.prepared, judgement)) for call, judgement in judged]
-        yield from ((call, self._after(probing)) for call, probing in probed)
+            unread = [(call, self._probing(call.prepared, judgement)) for call, judgement in judged]
+        yield from ((call, self._with_probes_read(probing)) for call, probing in unread)
 
     def probed(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Judgement:
         """Given the judgement on the case's own numbers."""
-        return self._after(self._probing(prepared, judgement, explains_all=explains_all))
+        return self._with_probes_read(self._probing(prepared, judgement, explains_all=explains_all))
 
     @cached_property
     def at_float32(self) -> "Judge":
@@ -76,7 +76,7 @@ class Judge:
             self.session, lambda one: self.as_written(CaseCall(one, program)), prepared, judgement, probes, explains_all
         )
 
-    def _after(self, probing: Probing) -> Judgement:
+    def _with_probes_read(self, probing: Probing) -> Judgement:
         """The full judgement, given a call whose probes have been sent."""
         prepared, program = probing.own, probing.judgement.program
         found, setting = self._on_further_inputs(probing), self.session.target.keeping_float32

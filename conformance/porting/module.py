@@ -15,7 +15,7 @@ from conformance.porting.written import LOADER, Written, class_name, commented
 from conformance.programs.printer import block
 from conformance.programs.scripts import paragraphs
 from conformance.report import text
-from conformance.report.overview import left_out_lines
+from conformance.report.coverage import left_out_lines
 from conformance.workers.session import Session
 
 _NAME_LENGTH = 60

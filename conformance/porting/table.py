@@ -7,8 +7,8 @@ from conformance.porting.records import CasePort
 from conformance.porting.report import NO_LAYER, differs_with
 from conformance.porting.verifier import ALL
 from conformance.report import text
+from conformance.report.coverage import left_out_lines
 from conformance.report.document import Block, Bullets, Fold, Heading, Span, Table, quoted
-from conformance.report.overview import left_out_lines
 
 _LONGEST_CODE = 360
 _COLUMNS = ("Layer", "Write", "The obvious translation")

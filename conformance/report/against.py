@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from conformance.comparing.pairs import Pairing
-from conformance.report import brief, comparison, junit, overview, summary, text
+from conformance.report import brief, comparison, coverage, junit, overview, summary, text
 from conformance.report.additions import Addition
 from conformance.report.comparison import Gap, TargetComparison
 from conformance.report.document import Block, Heading, Section, labelled, quoted, spaced, toned
@@ -115,7 +115,7 @@ def document(results: Results, *, on_one_screen: bool = False) -> list[Block]:
             blocks.append(Heading(spaced(quoted(one.headline), toned(f"({one.counts})", "quiet"))))
         excerpts, rest = _excerpts(one, among=len(comparisons) if on_one_screen else 1)
         blocks += [*_sections(excerpts), brief.remarks([rest, _not_compared(one)])]
-    return [*blocks, brief.remarks(overview.remarks(results))]
+    return [*blocks, brief.remarks(coverage.remarks(results))]
 
 
 def _sections(excerpts: list[_Excerpt]) -> Iterator[Block]:

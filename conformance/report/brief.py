@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from conformance.operators.causes import LOWER_PRECISION
-from conformance.report import comparison, overview, routes, text
+from conformance.report import comparison, coverage, overview, routes, text
 from conformance.report.additions import Addition
 from conformance.report.document import (
     Block,
@@ -43,7 +43,7 @@ def document(results: Results) -> list[Block]:
         *_causes(view),
         _broken_by_routes(view, results),
         _matrix(view, results) if view.ops else "",
-        remarks([overview.without_calls(results), *overview.remarks(results), _next_step(view)]),
+        remarks([coverage.without_calls(results), *coverage.remarks(results), _next_step(view)]),
     ]
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from conformance.comparing.pairs import Answers, Pairing, is_own_call
 from conformance.core.errors import error_kind
 from conformance.core.operation import FIRST
-from conformance.report import additions, overview, text, weights
+from conformance.report import additions, coverage, text, weights
 from conformance.report.additions import Addition
 from conformance.report.outcomes import operands, side_by_side
 from conformance.report.rewording import reworded
@@ -191,7 +191,7 @@ def headline(comparisons: Sequence[TargetComparison]) -> str:
 
 def _caveat(comparisons: Sequence[TargetComparison]) -> str:
     cases = {pairing.case.id for one in comparisons for pairing in one.pairings if is_uncompared(pairing)}
-    return overview.caveat(len(cases), comparisons[0].left_out)
+    return coverage.caveat(len(cases), comparisons[0].left_out)
 
 
 def is_uncompared(pairing: Pairing) -> bool:

@@ -10,7 +10,19 @@ import jinja2
 from markupsafe import Markup, escape
 
 from conformance.comparing.pairs import Answers
-from conformance.report import behaviours, comparison, figures, grids, legend, listing, mappings, overview, routes, text
+from conformance.report import (
+    behaviours,
+    comparison,
+    coverage,
+    figures,
+    grids,
+    legend,
+    listing,
+    mappings,
+    overview,
+    routes,
+    text,
+)
 from conformance.report.comparison import TargetComparison
 from conformance.report.omissions import omission
 from conformance.report.outcomes import whole_error
@@ -87,6 +99,7 @@ def page(results: Results, template: str | jinja2.Template = "report.html", **va
     return report.render(
         results=results,
         view=view,
+        coverage=coverage,
         overview=overview,
         anchor=lambda finding: anchors[id(finding)],
         cards=cards,
@@ -94,7 +107,7 @@ def page(results: Results, template: str | jinja2.Template = "report.html", **va
         comparisons=_comparisons(results, answers, held, pictures),
         conventions=behaviours.rows(results, view),
         is_finding=lambda evidence: isinstance(evidence, Finding),
-        verdicts=[*VERDICTS, *([listing.WITHOUT_KERNEL] if overview.without_kernels(results) else [])],
+        verdicts=[*VERDICTS, *([listing.WITHOUT_KERNEL] if coverage.without_kernels(results) else [])],
         natures=NATURES,
         tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
         packed=listing.packed(results, view),

@@ -1,6 +1,6 @@
 """A run in brief, as a document for a pull request or a CI job."""
 
-from conformance.report import brief, comparison, grids, legend, overview, routes, text
+from conformance.report import brief, comparison, coverage, grids, legend, overview, routes, text
 from conformance.report.document import Block, Heading, Pairs, Prose, Section, Span, Table, in_brackets, quoted
 from conformance.report.overview import Difference, Overview, Tally
 from conformance.report.weights import Weight
@@ -18,7 +18,7 @@ def document(results: Results) -> list[Block]:
         quoted(facts),
         *_causes(view),
         *matrix(view),
-        brief.remarks([overview.without_calls(results), *overview.remarks(results)]),
+        brief.remarks([coverage.without_calls(results), *coverage.remarks(results)]),
     ]
 
 

@@ -1,7 +1,7 @@
 from msgspec.structs import replace
 from report import samples
 
-from conformance.report import behaviours, overview
+from conformance.report import behaviours, coverage, overview
 from conformance.results.records import Finding
 from conformance.results.store import Results
 
@@ -101,7 +101,7 @@ def test_calls_to_an_api_with_no_kernel_are_said_once_and_counted_in_no_tally():
         for api in "abc"
     ]
     results = Results([*samples.run(), *lacking])
-    (remark,) = overview.remarks(results)
+    (remark,) = coverage.remarks(results)
     assert remark.startswith("beta has no kernel on cpu for 6 calls to 3 APIs in beta.mint.")
     assert overview.arrange(results).totals["beta"].unsupported == 1
 
@@ -110,7 +110,7 @@ def test_a_call_that_no_operator_expresses_is_named_and_the_run_is_no_all_clear(
     odd = [samples.case("odd", unsupported="out of scope"), samples.result("odd", "alpha", "unsupported")]
     results = Results([samples.case("a"), samples.result("a", "alpha"), *odd])
     assert overview.arrange(results).headline == "No differences, but 1 case could not be compared"
-    assert overview.remarks(results) == ["Not compared: odd: out of scope"]
+    assert coverage.remarks(results) == ["Not compared: odd: out of scope"]
 
 
 def test_each_finding_stands_under_a_heading_that_agrees_with_its_own_nature_and_case():
