@@ -20,7 +20,6 @@ from conformance.results.tensors import cell
 
 _BLOCK_CELLS = 1 << 20
 _SHOWN_CELLS = 16
-_SMALL_BYTES = 1 << 16
 _LARGE_CELLS, _FAR_OFF = 1 << 13, 2.0**-15
 _GOLDEN = 0.6180339887498949
 """Its multiples spread evenly, so that no two cells have the same weight."""
@@ -105,7 +104,7 @@ def compare(
     An invalid call has no problem. Two answers to it may differ by a few roundings of their own size.
     """
     agree = same_shape(expected, actual) and (
-        all(a is None or b is None or _same_bytes(a, b) for a, b in zip(expected, actual, strict=True))
+        all(a is None or b is None or _same_bits(a, b) for a, b in zip(expected, actual, strict=True))
         or not any(
             next(_wrong_blocks(problem, expected, actual, allowance, within), None)
             for within in (*_worst_cell(expected.values, actual.values), None)
@@ -129,8 +128,9 @@ def alike(problem: Problem | None, one: Output, other: Output, allowance: Allowa
 
 def identical(one: Output, other: Output) -> bool:
     """Bit for bit."""
-    left, right = ([a is None or (a.dtype, a.shape, a.tobytes()) for a in output] for output in (one, other))
-    return left == right
+    return all(
+        a is b or (a is not None and b is not None and _same_bits(a, b)) for a, b in zip(one, other, strict=True)
+    )
 
 
 def same_shape(expected: Output, actual: Output) -> bool:
@@ -194,8 +194,12 @@ def _in_one_dtype(ours: Array, theirs: Array, dtype: str) -> tuple[Array, Array]
     return ours.astype(wide), theirs.astype(wide)
 
 
-def _same_bytes(one: Array, other: Array) -> bool:
-    return one.dtype == other.dtype and one.nbytes <= _SMALL_BYTES and one.tobytes() == other.tobytes()
+def _same_bits(one: Array, other: Array) -> bool:
+    if one.dtype != other.dtype or one.shape != other.shape:
+        return False
+    if one.size <= _BLOCK_CELLS:
+        return one.tobytes() == other.tobytes()
+    return all(one[block].tobytes() == other[block].tobytes() for block in blocks(one.shape))
 
 
 def _number(scalar: np.generic) -> float:

@@ -1,6 +1,7 @@
 import contextlib
 import functools
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -91,3 +92,17 @@ def test_the_bound_of_any_block_follows_the_magnitudes_in_each_window(op, monkey
                 np.testing.assert_allclose(bound, ((cells + 2) * U * magnitudes)[block] + 2.0**-149, rtol=1e-9)
                 split |= {axis for axis, piece in enumerate(block) if piece.start}
     assert split >= {0, 1, 2}, "no block started inside these axes"
+
+
+def test_large_answers_are_compared_bit_for_bit_without_a_copy_of_either():
+    one, other = np.zeros((2, 8, 1024, 1024), "float32")
+    tracemalloc.start()
+    try:
+        assert answers.identical(Output(one), Output(other))
+        assert tracemalloc.get_traced_memory()[1] < one.nbytes / 2
+    finally:
+        tracemalloc.stop()
+    other[-1, -1, -1] = -0.0
+    assert not answers.identical(Output(one), Output(other))
+    assert not answers.identical(Output(one), Output(one.reshape(8, -1)))
+    assert not answers.identical(Output(one), Output(one, one))
