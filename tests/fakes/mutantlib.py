@@ -16,7 +16,8 @@ MUTATIONS = ("cell", "row", "channel", "shape", "dtype", "option", "overwrite")
 def _pooled(op, x, *, counts_padding, extra_row):
     """`extra_row` rounds the lengths up, as if ceil_mode were set."""
     rows, columns = (size // 2 + 1 if extra_row else (size + 1) // 2 for size in x.shape[2:])
-    padded = np.pad(x.astype("float64"), [(0, 0), (0, 0), (1, 3), (1, 3)], constant_values=np.nan)
+    wide = np.longdouble if x.dtype == "int64" else np.float64  # Probes use more bits of an int64 than float64 has.
+    padded = np.pad(x.astype(wide), [(0, 0), (0, 0), (1, 3), (1, 3)], constant_values=np.nan)
     cells = np.stack([padded[..., i : i + 2 * rows : 2, j : j + 2 * columns : 2] for i in range(3) for j in range(3)])
     if counts_padding:
         cells = np.nan_to_num(cells)
