@@ -15,8 +15,8 @@ from conformance.core.windows import Adaptive, Sliding
 
 PAD_MODES = ("constant", "reflect", "symmetric", "edge", "wrap")
 TIES = ("first", "last", "split", "all")
-BY_CELLS, BY_PADDED, BY_KERNEL, BY_DIVISOR = range(4)
-"""What an average divides by."""
+BY_CELLS, BY_PADDED, BY_DIVISOR = range(3)
+"""What an average divides by: its window's cells without or with their padding, or the task's `divisor`."""
 
 # The conventions that the kernels can compute, as bits of `PoolTask.flags`.
 NAN_IGNORED = 1 << 0

@@ -17,7 +17,7 @@ from conformance.kernels.cpu.statements import Memory
 from conformance.kernels.cpu.streams import Stream
 from conformance.kernels.cpu.team import VectorPlan
 from conformance.kernels.cpu.vectors import F64, I32, I64
-from conformance.kernels.task import ABSENT, BY_CELLS, BY_DIVISOR, BY_PADDED, LP_WITHOUT_ABS, Axis, Planes, PoolTask
+from conformance.kernels.task import ABSENT, LP_WITHOUT_ABS, Axis, Planes, PoolTask
 
 SPAN_CELLS = 32
 SHORT_PLANE_CELLS = 512
@@ -115,7 +115,7 @@ def plan(task: PoolTask, for_backward: bool = False) -> VectorPlan | None:
     form = PoolForm(
         traversal=traversal.name,
         rule=rule,
-        divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
+        divides_by=task.divides_by,
         axes=tuple(
             RuntimeAxis(*[None] * len(Axis._fields)) if traversal.name == "planes" else RuntimeAxis.constants(a)
             for a in axes

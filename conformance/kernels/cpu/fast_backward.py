@@ -20,8 +20,6 @@ from conformance.kernels.cpu.vectors import F64, I32
 from conformance.kernels.task import (
     ABSENT,
     BY_CELLS,
-    BY_DIVISOR,
-    BY_PADDED,
     NAN_RESTARTS_MAX,
     Axis,
     PoolTask,
@@ -125,7 +123,7 @@ def plan(task: PoolTask) -> VectorPlan | None:
     form = BackwardForm(
         dtype=task.dtype_name,
         sharing=sharing,
-        divides_by=task.divides_by if task.divides_by in (BY_CELLS, BY_PADDED) else BY_DIVISOR,
+        divides_by=task.divides_by,
         axes=runtime_axes,
         one_channel=channels == 1,
         phase=width.begin % width.stride if by_phase else None,

@@ -12,7 +12,7 @@ from conformance.core.dtypes import FLOATS, Array, finite_range
 from conformance.core.problem import Output, Problem
 from conformance.kernels import task as flags
 from conformance.kernels.compute import converted
-from conformance.kernels.task import BY_KERNEL, BY_PADDED, flagged, in_order
+from conformance.kernels.task import BY_DIVISOR, BY_PADDED, flagged, in_order
 from conformance.operators.pooling import Pooling
 from conformance.operators.pooling.conventions import may_have_empty_window, on_any_axis
 from conformance.operators.pooling.rounding import magnitudes
@@ -60,7 +60,7 @@ CEIL_DIVIDES_BY_KERNEL = Convention(
     "ceil_divides_by_kernel",
     "counts the ceil overhang in an inclusive average",
     applies=lambda pool, problem: pool.count_include_pad,
-    kernel=lambda task: replace(task, divides_by=BY_KERNEL) if task.divides_by == BY_PADDED else task,
+    kernel=lambda task: replace(task, divides_by=BY_DIVISOR) if task.divides_by == BY_PADDED else task,
     witness=Witness(
         "avg_pool", {"kernel": 2, "ceil_mode": True, "count_include_pad": True}, [4], defined=[4], departed=[2]
     ),
