@@ -42,7 +42,7 @@ class ModelPort(records.ModelPortRecord, frozen=True):
     def __repr__(self) -> str:
         usable = sum(port.is_usable for port in self.ports)
         state = f"{usable:,} of {text.counted(len(self.ports), 'layer')} verified"
-        is_partial = self.left_out or any(port.lacks for port in self.ports)
+        is_partial = bool(records.gaps_of(self.ports, self.left_out))
         return f"<ModelPort to {self.ports[0].target}: {state}{', but not the whole model' if is_partial else ''}>"
 
     def __str__(self) -> str:

@@ -52,6 +52,17 @@ class Pairing:
         return [cause for cause in ours if cause not in theirs], [cause for cause in theirs if cause not in ours]
 
     @property
+    def is_uncompared(self) -> bool:
+        """Whether a case that should have two answers lacks one, though the target is not seen to fail it.
+
+        None is due for an invalid case that the source does not answer, or for a case that both sides refuse.
+        """
+        if self.agrees is not None or self.fails or self.case.conventions:
+            return False
+        verdicts = {side and side.verdict for side in (self.source, self.target)}
+        return self.source_answers or not (self.case.invalid or verdicts == {"rejected"})
+
+    @property
     def target_has_fault(self) -> bool:
         """Whether the target has a fault that the source does not share."""
         source, target = self.source, self.target

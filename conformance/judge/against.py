@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from conformance.comparing.pairs import Answers, Pairing
 from conformance.core.errors import BadInput, RunError, suggestion
-from conformance.report.comparison import is_uncompared
 from conformance.results.store import REFERENCE, Results
 from conformance.workers.targets import Target, parse_target
 
@@ -44,6 +43,4 @@ def require_pairs(results: Results, source: str, required: Set[str]) -> None:
 
 def fails_against(results: Results, source: str) -> bool:
     """A layer that was not compared fails too: nothing shows that it will run there."""
-    return any(
-        pairing.fails or is_uncompared(pairing) for own in _pairings(results, source).values() for pairing in own
-    )
+    return any(pairing.fails or pairing.is_uncompared for own in _pairings(results, source).values() for pairing in own)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from conformance.porting.forms import with_header
-from conformance.porting.records import CasePort
+from conformance.porting.records import CasePort, is_whole_model
 from conformance.porting.report import NO_LAYER, against, differs_with, reproduced
 from conformance.porting.verifier import ALL
 from conformance.porting.written import LOADER, Written, class_name, commented
@@ -142,6 +142,6 @@ def _docstring(ports: Sequence[CasePort], left_out: Sequence[str], has_weights: 
     lines = [re.sub(r"[^\w .,+-]", "", title), "", "Written by `conformance port`. `LAYERS[name]()` builds a layer."]
     if has_weights:
         lines.append("`LOADERS[name](layer, w, ...)` gives it the source's weights, and its bias if it has one.")
-    if left_out or not all(port.is_usable and not port.lacks for port in ports):
+    if not is_whole_model(ports, left_out):
         lines.append("Not the whole model: look below for `Left out`, `INCOMPLETE` and `NotImplementedError`.")
     return '"""' + "\n".join(lines) + '\n"""'

@@ -1,5 +1,6 @@
 """What `conformance port` finds. `--format json` prints it, so keys may be added but never renamed or removed."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -110,4 +111,16 @@ class ModelPortRecord(msgspec.Struct, frozen=True):
     @property
     def verified(self) -> bool:
         """Whether the ports do all that the model's layers of our kinds do."""
-        return all(port.is_usable and not port.lacks for port in self.ports) and not self.left_out
+        return is_whole_model(self.ports, self.left_out)
+
+
+def is_whole_model(ports: Sequence[CasePort], left_out: Sequence[str]) -> bool:
+    return all(port.is_usable for port in ports) and not gaps_of(ports, left_out)
+
+
+def gaps_of(ports: Sequence[CasePort], left_out: Sequence[str]) -> list[str]:
+    """What a model still lacks when its usable ports are in place, apart from the layers that could not be ported."""
+    gaps = ["some of its layers are left out"] if left_out else []
+    if incomplete := sum(bool(port.lacks) for port in ports if port.is_usable):
+        gaps.append(f"{incomplete:,} {'layer lacks' if incomplete == 1 else 'layers lack'} a part that you must add")
+    return gaps

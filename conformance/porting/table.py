@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from conformance.porting.limits import spelt_shapes
-from conformance.porting.records import CasePort
+from conformance.porting.records import CasePort, gaps_of
 from conformance.porting.report import NO_LAYER, differs_with
 from conformance.porting.verifier import ALL
 from conformance.report import text
@@ -65,9 +65,7 @@ def _urgency(port: CasePort) -> tuple[bool, ...]:
 
 def _headline(ports: Sequence[CasePort], left_out: Sequence[str]) -> str:
     verified = [port for port in ports if port.is_usable]
-    missing = ["some of its layers are left out"] if left_out else []
-    if incomplete := sum(bool(port.lacks) for port in verified):
-        missing.append(f"{incomplete:,} {'layer lacks' if incomplete == 1 else 'layers lack'} a part that you must add")
+    missing = gaps_of(ports, left_out)
     words = f"Not the whole model: {', and '.join(missing)}. " if missing else ""
     words += f"{len(verified):,} of {text.counted(len(ports), 'layer')} verified on {ports[0].target}"
     if untrainable := sum(port.gradient == "differs" for port in verified):

@@ -100,7 +100,7 @@ def _excerpts(one: TargetComparison, among: int) -> tuple[list[_Excerpt], str]:
 def _not_compared(one: TargetComparison) -> str:
     """Names the cases that gave nothing to compare: a count alone could pass for agreement."""
     unanswered = (pairing for pairing in one.pairings if pairing.agrees is None and not pairing.fails)
-    names = [text.line(p.case.id, 60) for p in sorted(unanswered, key=comparison.is_uncompared, reverse=True)]
+    names = [text.line(p.case.id, 60) for p in sorted(unanswered, key=lambda one: not one.is_uncompared)]
     return f"Not compared, as one side gave no answer: {text.listed(names, 3)}." if names else ""
 
 
@@ -141,7 +141,7 @@ def _test(one: TargetComparison, pairing: Pairing) -> JunitTest:
     sides = zip((one.source, one.target), (pairing.source, pairing.target), comparison.outcomes(pairing), strict=True)
     body = "\n".join(f"{who}: {side.call} -> {whole_error(side) or gave}" for who, side, gave in sides if side)
     if not pairing.fails:
-        outcome: junit.Outcome = "failure" if comparison.is_uncompared(pairing) else "skipped"
+        outcome: junit.Outcome = "failure" if pairing.is_uncompared else "skipped"
         return JunitTest(one.target, name, outcome, kind="unanswered", message="one side gave no answer", body=body)
     dies = pairing.target is not None and pairing.target.verdict in ("crash", "timeout")
     message = f"{one.target} does not give {one.source}'s answer"

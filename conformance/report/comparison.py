@@ -190,19 +190,8 @@ def headline(comparisons: Sequence[TargetComparison]) -> str:
 
 
 def _caveat(comparisons: Sequence[TargetComparison]) -> str:
-    cases = {pairing.case.id for one in comparisons for pairing in one.pairings if is_uncompared(pairing)}
+    cases = {pairing.case.id for one in comparisons for pairing in one.pairings if pairing.is_uncompared}
     return coverage.caveat(len(cases), comparisons[0].left_out)
-
-
-def is_uncompared(pairing: Pairing) -> bool:
-    """Whether a case that should have two answers lacks one, though the target is not seen to fail it.
-
-    None is due for an invalid case that the source does not answer, or for a case that both sides refuse.
-    """
-    case, verdicts = pairing.case, {side and side.verdict for side in (pairing.source, pairing.target)}
-    if pairing.agrees is not None or pairing.fails or case.conventions:
-        return False
-    return pairing.source_answers or not (case.invalid or verdicts == {_REFUSES})
 
 
 def _gaps(pairings: Sequence[Pairing]) -> list[Gap]:

@@ -38,6 +38,7 @@ PAGE = FileKind("a page", _holding("· conformance</title>"))
 JUNIT = FileKind("a JUnit report", _holding(r'<testsuites [^>]*name="conformance"'))
 LAYERS = FileKind("a list of layers", _lists_a_models_layers)
 PORT = FileKind("a port", _holding(r"^Written by `conformance port`", r"^# Verified.* against "))
+BUG_REPORT = FileKind("a bug report", _holding(r"^## Versions\n\n- .*\n- NumPy: "))
 REPORT = FileKind(
     "a report",
     _holding(

@@ -18,7 +18,7 @@ from conformance.judge.routed import judge_for
 from conformance.report import overview
 from conformance.results import records
 from conformance.results.files import replace_atomically
-from conformance.results.ownership import FileKind
+from conformance.results.ownership import BUG_REPORT
 from conformance.results.recorder import ResultsRecorder
 from conformance.sweep import cluster
 from conformance.sweep.bug_report import bug_report
@@ -32,8 +32,7 @@ from conformance.workers.targets import Target
 from conformance.workers.together import in_parallel
 
 _OUR_NAME = re.compile(r"-[0-9a-f]{6}\.md$")
-_BUG_REPORT = FileKind("a bug report", re.compile(r"^## Versions\n\n- .*\n- NumPy: ", re.MULTILINE).search)
-"""A sweep removes the reports of the last one in its folder, but neither a user's notes nor their renamed copy."""
+"""A sweep removes the last one's reports from its folder, but not a copy that the user has renamed."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +124,7 @@ class Sweep:
                     self._recorder.add(finding)
                     reports[re.sub(r"[^\w.-]", "_", finding.id)[-200:] + ".md"] = bug_report(finding, target)
         for earlier in (self._out / "findings").glob("*.md"):
-            if _OUR_NAME.search(earlier.name) and _BUG_REPORT.describes(earlier):
+            if _OUR_NAME.search(earlier.name) and BUG_REPORT.describes(earlier):
                 earlier.unlink()
         for name, report in reports.items():
             replace_atomically(self._out / "findings" / name, report)
