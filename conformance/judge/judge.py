@@ -72,9 +72,11 @@ class Judge:
     def _probing(self, prepared: PreparedCase, judgement: Judgement, *, explains_all: bool = False) -> Probing:
         program = judgement.program
         probes = self._probes(prepared, program) if can_be_probed(prepared, judgement) else []
-        return Probing(
-            self.session, lambda one: self.as_written(CaseCall(one, program)), prepared, judgement, probes, explains_all
-        )
+
+        def examine(probe: PreparedCase, reply: Reply) -> Judgement:
+            return self.as_written(CaseCall(probe, program), reply=reply)
+
+        return Probing(self.session, examine, prepared, judgement, probes, explains_all)
 
     def _with_probes_read(self, probing: Probing) -> Judgement:
         """The full judgement, given a call whose probes have been sent."""
@@ -96,9 +98,9 @@ class Judge:
     def record(self, case: Case, judgement: Judgement) -> Result:
         return judgement.result(self.session, PreparedCase(case))
 
-    def as_written(self, call: CaseCall, care: Care = Care.CONFIRMED) -> Judgement:
-        """Without trying the other layout."""
-        return self._examined(self._examination(call, care))
+    def as_written(self, call: CaseCall, care: Care = Care.CONFIRMED, reply: Reply | None = None) -> Judgement:
+        """Without trying the other layout. `reply` is the first, where the call has been made already."""
+        return self._examined(self._examination(call, care), reply)
 
     def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[Group]:
         return self._in_two_passes({call: self._examination(call, Care.CONFIRMED) for call in calls})

@@ -35,8 +35,8 @@ class Probing:
     """Making one sends the probes, and `run` reads their answers."""
 
     session: Session
-    examine: Callable[[PreparedCase], Judgement]
-    """Judges the program on a probe as on any case."""
+    examine: Callable[[PreparedCase, Reply], Judgement]
+    """Judges the program on a probe as on any case, given its first reply. Asked again, it might be right by chance."""
     own: PreparedCase
     judgement: Judgement
     """On the case's own numbers at first, and on the first probe that shows a fault from then on."""
@@ -77,11 +77,11 @@ class Probing:
         if prepared.case.quantized and supposed in (Hypothesis(), OTHER_HALVES):
             # Nearly any probe has a half, and one that is rounded otherwise must neither be a fault nor hide one.
             if not (output and self._trial(prepared, output).fits(OTHER_HALVES)):
-                self._investigate(prepared)
+                self._investigate(prepared, reply)
                 return None
         elif self.judgement.verdict == "match":
             if not (output and self._is_right(prepared, output, wanted)):
-                self._investigate(prepared)
+                self._investigate(prepared, reply)
             return None
         if output is None:
             return _without_answer(reply)
@@ -100,8 +100,8 @@ class Probing:
             return prepared.difference(program, output) is None
         return identical(wanted, output) or alike(prepared.problem(program), wanted, output, prepared.allowance)
 
-    def _investigate(self, prepared: PreparedCase) -> None:
-        found, probe = self.examine(prepared), prepared.case.probe
+    def _investigate(self, prepared: PreparedCase, reply: Reply) -> None:
+        found, probe = self.examine(prepared, reply), prepared.case.probe
         assert probe
         if found.verdict not in PASSING and not found.fails_without_route:
             but = "" if self.judgement.verdict == "match" else " up to their halves"

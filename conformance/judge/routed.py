@@ -19,7 +19,7 @@ from conformance.judge.refusals import Refusals
 from conformance.operators.causes import FOLLOWS_DEFINITION, predicts
 from conformance.results.records import PASSING
 from conformance.workers.observing import Care, Observation
-from conformance.workers.replies import Refusal, Request
+from conformance.workers.replies import Refusal, Reply, Request
 from conformance.workers.routed import RoutedSession
 from conformance.workers.session import Session
 
@@ -47,9 +47,11 @@ class _ExportJudge(Judge):
         super().__init__(session)
         self._unrouted = Judge(session.unrouted)
 
-    def as_written(self, call: CaseCall, care: Care = Care.CONFIRMED) -> Judgement:
+    def as_written(self, call: CaseCall, care: Care = Care.CONFIRMED, reply: Reply | None = None) -> Judgement:
         own = _on_grids(call, self._unrouted.as_written(_in_floats(call), care))
-        return _not_exported(own) or self._examined(_RouteExamination(self.session, self._refusals, call, own, care))
+        return _not_exported(own) or self._examined(
+            _RouteExamination(self.session, self._refusals, call, own, care), reply
+        )
 
     def all_as_written(self, calls: Sequence[CaseCall]) -> Iterator[Group]:
         exported: dict[CaseCall, Examination] = {}

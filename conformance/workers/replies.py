@@ -117,9 +117,8 @@ class History:
         return list(self._calls.values())
 
     def before(self, place: int) -> list[Request]:
-        """Since the last that was damaging."""
-        start = max((number for number in self.damaging if number < place), default=-1)
-        return [request for number, request in self._calls.items() if start < number < place]
+        """Without the damaging ones: what goes wrong only after those is their fault, and is reported with them."""
+        return [request for number, request in self._calls.items() if number < place and number not in self.damaging]
 
 
 @dataclass(frozen=True)

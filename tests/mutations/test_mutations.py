@@ -5,6 +5,7 @@ import itertools
 import json
 import random
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,17 @@ import pytest
 from fakes.harness import conformance, records
 
 import conformance as package
+from conformance.casefile.load import load_cases
 from conformance.core.operation import FIRST
+from conformance.judge.judge import Judge
+from conformance.judge.planning import programs_for
+from conformance.judge.prepared import PreparedCase
 from conformance.operators import CONVENTIONS, OPERATORS, key_of, resolve
+from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL
 from conformance.programs import catalog
 from conformance.programs.direct import direct_programs
+from conformance.workers.starting import session_for
+from conformance.workers.targets import parse_target
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
@@ -99,6 +107,36 @@ def test_the_gate_catches_each_mutation_and_a_strict_run_each_that_shows_on_fini
     by_gate, by_run = failing(tmp_path, [entry_of(mutant, EVERY.index(mutant)) for mutant in chosen])
     assert by_gate == {mutant.id for mutant in chosen}
     assert by_run == {mutant.id for mutant in chosen if mutant.kind != "nan"}
+
+
+@pytest.fixture
+def stale(monkeypatch, tmp_path):
+    """A judge, and a call that keeps the first `dy` of each process. It has been right on the case's own numbers."""
+    monkeypatch.setenv("PYTHONPATH", str(HERE))
+    monkeypatch.setenv("MUTATED", "1")
+    (tmp_path / "case.yaml").write_text(json.dumps(entry_of(Mutant("pad", "dy", "stale"), 1)))
+    (case,) = load_cases([tmp_path / "case.yaml"])
+    with closing(session_for(parse_target("mutated"), 60)) as session:
+        session.start()
+        judge = Judge(session)
+        judgement = judge.judge(case, *programs_for(session, case))
+        assert judgement.verdict == "match"
+        yield judge, PreparedCase(case), judgement
+
+
+def test_a_wrong_answer_to_a_probe_counts_although_the_worker_is_replaced_before_it_is_read(stale, monkeypatch):
+    judge, prepared, judgement = stale
+    observe = judge.observer.observe
+    monkeypatch.setattr(judge.observer, "observe", lambda *given: judge.session.refresh() or observe(*given))
+    judge.session.refresh()
+    assert judge.probed(prepared, judgement).causes == (DEPENDS_ON_EARLIER_CALL,)
+
+
+def test_the_earlier_call_is_found_although_a_damaging_one_came_between(stale):
+    judge, prepared, judgement = stale
+    between = judge.session.run(prepared.request(judgement.program))
+    between.history.damaging.add(between.place)
+    assert judge.probed(prepared, judgement).causes == (DEPENDS_ON_EARLIER_CALL,)
 
 
 @pytest.mark.parametrize("stride", [11, pytest.param(1, marks=pytest.mark.accept)], ids=["some", "every"])
