@@ -162,6 +162,12 @@ float_winner, integer_winner = _winner_by(load_float), _winner_by(load_integer)
 
 
 @part
+def power(base: float, p: float) -> Any:
+    """A square is a product, as in the CUDA kernels: `pow` may round it otherwise."""
+    return base if p == 1 else base * base if p == 2 else base**p
+
+
+@part
 def float_total(x: Array, kind: int, axes: Array, found: Any, flags: int, p: float, unscaled_limit: float) -> Any:
     """A window's sum where `p` is 0, else its sum of powers. Also what each cell was divided by first."""
     origin, counts, cells, _, _ = found
@@ -173,8 +179,7 @@ def float_total(x: Array, kind: int, axes: Array, found: Any, flags: int, p: flo
     for _cell in range(cells):
         term = load_float(x, cursor[0], kind)
         if p:
-            term = (term if flags & LP_WITHOUT_ABS else abs(term)) / scale
-            term = term * term if p == 2 else term**p
+            term = power((term if flags & LP_WITHOUT_ABS else abs(term)) / scale, p)
         if flags & NARROW_ACCUMULATOR:
             total = round_float(total + round_float(term, kind), kind)
         else:

@@ -19,6 +19,7 @@ from conformance.kernels.cpu.cells import (
     float_total,
     float_winner,
     nanoseconds,
+    power,
     root,
     table,
     window,
@@ -174,7 +175,7 @@ def _norm() -> Kernel:
                 # A plain sum has a slope at 0 too.
                 if cell != 0 or (signed and p == 1):
                     ratio = (cell if signed else abs(cell)) / scale / norm
-                    slope = ratio if p == 2 else ratio ** (p - 1)
+                    slope = power(ratio, p - 1)
                     sums[cursor[0]] += amount * (slope if signed else _sign(cell) * slope)
                 cursor = advance(axes, counts, cursor)
 
