@@ -13,6 +13,7 @@ from conformance.models.pair import Pair, Patches, Traces
 from conformance.models.records import Point
 from conformance.models.samples import Sample
 from conformance.models.sides import Side
+from conformance.models.tails import are_sigmoids
 
 MOST_FAULTS = 10
 
@@ -51,6 +52,10 @@ class Search:
     def hidden_gap(self) -> Gap | None:
         suspects = unseen.suspect_gaps(self._locator)
         return unseen.hidden_gap(self._pair, self._sample, self._patches, self._locator, suspects)
+
+    def parts_at_a_sigmoid(self) -> bool:
+        gap = self._next_gap()
+        return gap is not None and are_sigmoids(gap.source.steps, gap.target.steps)
 
     def _outputs_differ(self) -> bool:
         return bool(self._traces.target.failure or self._pair.differing(self._traces))

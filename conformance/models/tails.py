@@ -5,6 +5,7 @@ shows that, so the source runs once more with these results moved.
 """
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from conformance.models.traces import Step, Trace
 _APPROXIMATED = re.compile(r"sigmoid|expit|tanh|erf|log|expm1|(?<!r)elu|lstm|gru|rnn", re.IGNORECASE)
 _GROWING = re.compile(r"gelu|glu|silu|swish|mish|softplus|log_?s", re.IGNORECASE)
 """These multiply their input by such a function, or add the two. Their error grows with the input."""
+_SIGMOID = re.compile(r"sigmoid|expit|logistic", re.IGNORECASE)
 _OPAQUE = re.compile(r"lambda|script|^(if|loop|scan|while)$", re.IGNORECASE)
 """These may hold any of them."""
 _DEEP_IN_THE_TAIL = 16
@@ -31,6 +33,13 @@ def moved_tails(trace: Trace, error: float) -> dict[str, Array] | None:
         for key in step.outputs
         if not (y := trace.tensors[key]).is_whole
     }
+
+
+def are_sigmoids(*runs: Sequence[Step]) -> bool:
+    """Whether each side's steps are one. Where a side holds it as a layer's activation, they have that layer too."""
+    return any(len(steps) == 1 for steps in runs) and all(
+        steps and any(map(_SIGMOID.fullmatch, (steps[-1].kind, steps[-1].activation))) for steps in runs
+    )
 
 
 def _is_approximated(step: Step) -> bool:

@@ -1,6 +1,7 @@
 """The verdict on one pair: sample after sample, until one shows a fault."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from conformance.casefile.case import Case
@@ -83,6 +84,8 @@ class Verdict:
             seen, is_given=is_given, has_inside=bool(search and search.found[len(sample.arrays) :])
         ):
             return False
+        if differs and search and self._is_lost_in_a_tail(seen.plain, search, is_given=is_given):
+            return False
         if search and seen.inside and not differs and search.hidden_gap():
             pair.measure(sample, seen.inside.source, *pair.noise.further_jitters)
             search = Search(pair, sample, seen.inside, self._agreed_at)
@@ -158,6 +161,17 @@ class Verdict:
         if is_given:
             raise NotCompared(why)
         return False
+
+    def _is_lost_in_a_tail(self, plain: Traces, search: Search, *, is_given: bool) -> bool:
+        """Whether outputs that differ are no evidence. Raises `NotCompared` if that is so on the user's own input."""
+        error = math.inf if plain.target.failure else max(one.error for one in self._pair.differing(plain))
+        is_lost = error <= self._pair.noise.precision.tail and search.parts_at_a_sigmoid()
+        if is_lost and is_given:
+            raise NotCompared(
+                "The output lies wholly in a sigmoid's tail, which runtimes only approximate, so it can show neither "
+                "a fault nor agreement. Give an input that the model responds to with --input, or return the logits."
+            )
+        return is_lost
 
     def _is_lively(self) -> bool:
         pair, expected = self._pair, self._expected

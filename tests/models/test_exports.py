@@ -44,6 +44,13 @@ net (float[1, {rows}, 3] x) => (float[1, {rows}, 3] y) {{
     z = Add(x, b) {layer} y = Mul(s, k)
 }}"""
 
+ALL_BACKGROUND = """
+<ir_version: 9, opset_import: ["" : 19]>
+net (float[1, 1, 16, 16] x) => (float[1, 1, 16, 16] y) {{
+    [pool] p = AveragePool <kernel_shape = [3, 3], pads = [1, 1, 1, 1], count_include_pad = {counts_padding}> (x)
+    b = Constant <value = float {{{shift}}}> () z = Add(p, b) y = Sigmoid(z)
+}}"""
+
 LABELLED = """
 <ir_version: 8, opset_import: ["" : 17]>
 net (float x) => (string label, float y) <string[2] words = {"no", "yes"}> {
@@ -138,6 +145,15 @@ def test_a_channel_of_tiny_numbers_cannot_be_wrong_unseen(tmp_path, layer, rows,
 def test_a_channel_in_the_tail_of_a_function_that_the_runtime_approximates_agrees(tmp_path, layer, shift):
     saved(tmp_path, ACTIVATED.format(layer=layer, rows=32, shift=shift, last=1))
     agreeing("net.onnx", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("shift", [-9, -25])
+def test_an_output_wholly_in_a_sigmoids_tail_is_no_fault_and_hides_none_before_it(tmp_path, shift):
+    saved(tmp_path, ALL_BACKGROUND.format(shift=shift, counts_padding=0))
+    saved(tmp_path, ALL_BACKGROUND.format(shift=shift, counts_padding=1), "other.onnx")
+    done = compare("net.onnx", cwd=tmp_path)
+    assert (done.returncode, "sigmoid's tail" in " ".join(done.stdout.split())) == (3, True), done.stdout
+    assert parting("net.onnx", "other.onnx", cwd=tmp_path)["source_layers"] == ["pool"]
 
 
 def test_labels_that_are_words_are_compared_and_an_input_may_be_a_scalar(tmp_path):
