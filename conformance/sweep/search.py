@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from conformance.judge.judge import Judge
 from conformance.judge.shrink import fault, shrink
@@ -23,6 +23,8 @@ _NEIGHBOURS_SHARE = 0.25
 _QUANTIZED_SHARE = 0.1
 _LEEWAY = 1.3
 """How far a unit may overdraw its even share of the time. Much more, and the last APIs of a round starve."""
+_PLAIN_LEEWAY = 5
+"""The same for plain calls. An API that is far slower than the others gets its turn again after the first round."""
 
 
 @dataclass
@@ -52,7 +54,9 @@ def locally(judge: Judge) -> Executor:
     def execute(units: Sequence[Unit], deadline: float) -> Iterator[Outcome]:
         for number, unit in enumerate(units):
             # In a round that cannot be finished, every API still gets its share of what is left.
-            share = 1 if unit.plain else min(_LEEWAY / (len(units) - number), 1)
+            share = min((_PLAIN_LEEWAY if unit.plain else _LEEWAY) / (len(units) - number), 1)
+            if unit.plain and judge.session.target.exporter:
+                share = 1  # Every export is slow, so no API's plain calls would be finished.
             yield run_unit(judge, unit, (deadline - time.monotonic()) * share)
 
     return execute
@@ -82,18 +86,22 @@ def search(
             answered[outcome.unit.api] += outcome.answered
             yield outcome
 
+    def make_plain_calls(units: list[Unit], until: float) -> list[Unit]:
+        """These units, and their APIs' later ones. Returns those that ran out of time."""
+        cut_short = list[Unit]()
+        while units and time.monotonic() < until:
+            made = [outcome for outcome in outcomes(units, until) if answered[outcome.unit.api]]
+            cut_short += [outcome.unit for outcome in made if not outcome.complete]
+            following = [replace(one.unit, number=one.unit.number + 1) for one in made if one.complete]
+            units = [unit for unit in following if unit.number < plain_units(apis[unit.api])]
+            coverage.plain += len(following) - len(units)
+        return cut_short
+
     if judge.session.target.route:
         _neighbours(judge, ledger, seed, _after_share(_NEIGHBOURS_SHARE, deadline), coverage, rounds)
     _quantized(judge, ledger, seed, _after_share(_QUANTIZED_SHARE, deadline), coverage, rounds)
 
-    stop = _after_share(_SEARCH_SHARE, deadline)
-    unfinished, number = list(apis), 0
-    while unfinished and time.monotonic() < stop:
-        made = outcomes([Unit(name, seed, number, plain=True) for name in unfinished], stop)
-        going_well = [outcome.unit.api for outcome in made if outcome.complete and answered[outcome.unit.api]]
-        number += 1
-        unfinished = [name for name in going_well if plain_units(apis[name]) > number]
-        coverage.plain += len(going_well) - len(unfinished)
+    slow = make_plain_calls([Unit(name, seed, 0, plain=True) for name in apis], _after_share(_SEARCH_SHARE, deadline))
     ledger.examine(deadline)
 
     first_stop, stop = _after_share(_FIRST_ROUND_SHARE, deadline), _after_share(_SEARCH_SHARE, deadline)
@@ -112,6 +120,8 @@ def search(
         coverage.paired = sum(finished[name] * DRAWN_CALLS >= pairs.ROWS for name in coverage.bounds)
         if coverage.rounds.bit_count() == 1 or coverage.rounds % 32 == 0:
             ledger.examine(deadline)
+        while slow:
+            make_plain_calls([slow.pop(0)], stop)
     ledger.examine(deadline)
     coverage.idle, coverage.unreached = len(reached) - coverage.apis, len(apis) - len(reached)
     coverage.unexamined = len({(key.fault, key.traits) for key, _, _ in ledger.pending()})

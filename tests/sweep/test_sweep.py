@@ -19,7 +19,7 @@ from conformance.programs import catalog
 from conformance.report.screen import as_text
 from conformance.sweep import calls, grid, pairs
 from conformance.sweep.ledger import Ledger
-from conformance.sweep.search import SweepCoverage, search
+from conformance.sweep.search import SweepCoverage, locally, search
 from conformance.sweep.summary import document
 from conformance.sweep.units import Outcome
 from conformance.workers.starting import session_for
@@ -203,6 +203,21 @@ def test_drawn_calls_pair_every_dtype_layout_and_channel_count_with_ceil_mode():
     ]
     counts = [len({(option[i], option[j]) for option in options}) for i, j in itertools.combinations(range(4), 2)]
     assert counts == [8 * 2] * 3 + [2 * 2] * 3
+
+
+def test_a_slow_api_leaves_time_for_the_others_and_finishes_its_plain_calls_after_the_first_round(monkeypatch):
+    made = []
+
+    def run_unit(judge, unit, seconds):
+        made.append(unit)
+        return Outcome(unit, calls=1, answered=1, complete=unit.api != slow or not unit.plain or seconds > 400)
+
+    monkeypatch.setattr("conformance.sweep.search.run_unit", run_unit)
+    with session_for(parse_target("onnxruntime")) as session:
+        judge, coverage, slow = judge_for(session), SweepCoverage(), session.apis[0].name
+        search(judge, Ledger(judge, lambda found: None), locally(judge), 0, time.monotonic() + 600, coverage, rounds=1)
+        assert coverage.plain == len(session.apis)
+    assert [(unit.plain, unit.number) for unit in made if unit.api == slow][:3] == [(True, 0), (False, 0), (True, 0)]
 
 
 def test_apis_that_the_time_never_reached_are_not_said_to_have_answered_nothing():
