@@ -207,12 +207,15 @@ class InputProbe:
         self.driver, self.program, self.inputs = driver, program, inputs
         self.operator = program["operator"]
         self.modified = False
+        self.others: list[Any] = []
+        """The arrays after x that the watched operator was given, so with its weights in its own order."""
 
     def watched(self) -> dict[str, Any]:
         """An attempt that sets `modified` if an input is not the same afterwards."""
 
         def operator(*tensors: Any) -> Any:
             before = self._checksums(tensors)
+            self.others = [] if None in before else list(map(self.program["to_array"], tensors[1:]))
             result = self.operator(*tensors)
             self.modified = None not in before and self._checksums(tensors) != before
             return result
@@ -285,7 +288,7 @@ def forward(driver: Driver, request: dict[str, Any]) -> dict[str, Any]:
     answers = [first, *itertools.islice((answer for answer in each if not identical(first, answer)), 1)]
     reply: dict[str, Any] = {"answers": answers, "modified": probe.modified}
     if request["symbolic"] is not None and "error" not in answers[0]:
-        program["others"] = [array for name, array in inputs.items() if name != "x"]
+        program["others"] = probe.others
         reply["inferred"] = driver.infer(program, inputs["x"], request["symbolic"])
     return {**reply, "devices": sorted(places), "peak_bytes": peak_bytes()}
 

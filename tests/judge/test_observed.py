@@ -13,6 +13,7 @@ from fakes.harness import ROOT, conformance, environment, records
 from conformance.adapters.parameters import Flag
 from conformance.casefile.load import load_cases
 from conformance.judge.planning import programs_for
+from conformance.judge.prepared import PreparedCase
 from conformance.judge.routed import judge_for
 from conformance.programs import catalog
 from conformance.workers.starting import session_for
@@ -86,6 +87,18 @@ def test_onnx_at_opset_19_declares_a_shape_that_it_does_not_compute(tmp_path):
     quiet = environment(ORT_DISABLE_TELEMETRY="1")
     printed = subprocess.check_output([sys.executable, "-c", example["script"]], env=quiet, text=True)
     assert printed.splitlines()[-1] == example["reason"].replace(" before it ran:", "")
+
+
+def test_a_shape_is_declared_for_the_weights_in_the_frameworks_own_order(tmp_path):
+    # Keras holds these weights as 3 x 3 x 1 x 1. Read in that order, they would give three channels of 2 x 3.
+    (tmp_path / "case.yaml").write_text(
+        "{id: a, call: \"tf.keras.layers.Conv2DTranspose(1, 3, data_format='channels_first', use_bias=False)(x)\","
+        " input: {shape: [1, 1, 2, 3]}}"
+    )
+    (case,) = load_cases([tmp_path / "case.yaml"])
+    with session_for(parse_target("tvm")) as session:
+        declared = [session.run(PreparedCase(case).request(one)).inferred for one in programs_for(session, case)]
+    assert set(declared) == {(1, 1, 4, 5)}
 
 
 def test_a_wrong_declaration_turns_a_match_into_a_difference(monkeypatch):
