@@ -42,8 +42,8 @@ class ModelPort(records.ModelPortRecord, frozen=True):
     def __repr__(self) -> str:
         usable = sum(port.is_usable for port in self.ports)
         state = f"{usable:,} of {text.counted(len(self.ports), 'layer')} verified"
-        is_partial = bool(records.gaps_of(self.ports, self.left_out))
-        return f"<ModelPort to {self.ports[0].target}: {state}{', but not the whole model' if is_partial else ''}>"
+        caveat = ", but not the whole model" if records.gaps_of(self.ports, self.left_out) else ""
+        return f"<ModelPort to {self.ports[0].target}: {state}{caveat}>"
 
     def __str__(self) -> str:
         return screen.as_text(table.document(self.ports, self.left_out, every_row=bool(self.keyword)))

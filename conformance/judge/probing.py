@@ -36,7 +36,7 @@ class Probing:
 
     session: Session
     examine: Callable[[PreparedCase, Reply], Judgement]
-    """Judges the program on a probe as on any case, given its first reply. Asked again, it might be right by chance."""
+    """Judges the program on a probe as on any case. It starts from the wrong reply, as a new child may not give it."""
     own: PreparedCase
     judgement: Judgement
     """On the case's own numbers at first, and on the first probe that shows a fault from then on."""

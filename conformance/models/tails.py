@@ -36,7 +36,7 @@ def moved_tails(trace: Trace, error: float) -> dict[str, Array] | None:
 
 
 def are_sigmoids(*runs: Sequence[Step]) -> bool:
-    """Whether each side's steps are one. Where a side holds it as a layer's activation, they have that layer too."""
+    """Whether each side's steps end in a sigmoid, alone or as a layer's activation, and one side has no other step."""
     return any(len(steps) == 1 for steps in runs) and all(
         steps and any(map(_SIGMOID.fullmatch, (steps[-1].kind, steps[-1].activation))) for steps in runs
     )

@@ -163,7 +163,10 @@ class Verdict:
         return False
 
     def _is_lost_in_a_tail(self, plain: Traces, search: Search, *, is_given: bool) -> bool:
-        """Whether outputs that differ are no evidence. Raises `NotCompared` if that is so on the user's own input."""
+        """Whether the outputs differ by no more than an approximate sigmoid explains, and first part at one.
+
+        Raises `NotCompared` if that is so on the user's own input.
+        """
         error = math.inf if plain.target.failure else max(one.error for one in self._pair.differing(plain))
         is_lost = error <= self._pair.noise.precision.tail and search.parts_at_a_sigmoid()
         if is_lost and is_given:

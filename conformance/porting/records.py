@@ -119,7 +119,7 @@ def is_whole_model(ports: Sequence[CasePort], left_out: Sequence[str]) -> bool:
 
 
 def gaps_of(ports: Sequence[CasePort], left_out: Sequence[str]) -> list[str]:
-    """What a model still lacks when its usable ports are in place, apart from the layers that could not be ported."""
+    """A phrase for layers that the case file left out, and one for usable ports that do only a part of their layer."""
     gaps = ["some of its layers are left out"] if left_out else []
     if incomplete := sum(bool(port.lacks) for port in ports if port.is_usable):
         gaps.append(f"{incomplete:,} {'layer lacks' if incomplete == 1 else 'layers lack'} a part that you must add")

@@ -5,7 +5,6 @@ import itertools
 import json
 import random
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,8 +115,7 @@ def stale(monkeypatch, tmp_path):
     monkeypatch.setenv("MUTATED", "1")
     (tmp_path / "case.yaml").write_text(json.dumps(entry_of(Mutant("pad", "dy", "stale"), 1)))
     (case,) = load_cases([tmp_path / "case.yaml"])
-    with closing(session_for(parse_target("mutated"), 60)) as session:
-        session.start()
+    with session_for(parse_target("mutated")) as session:
         judge = Judge(session)
         judgement = judge.judge(case, *programs_for(session, case))
         assert judgement.verdict == "match"
