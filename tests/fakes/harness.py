@@ -4,7 +4,12 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
+
+from conformance.programs import catalog
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "conformance"]
@@ -14,6 +19,24 @@ BARE_ENVIRONMENT = {"ORT_DISABLE_TELEMETRY": "1", "PATH": os.defpath}
 
 def environment(**more):
     return {**os.environ, "PYTHONPATH": str(Path(__file__).parent), **more}
+
+
+@contextmanager
+def installed(folder=Path(__file__).parent):
+    """The folder's frameworks, in this process and its workers, whatever earlier tests had the catalog remember."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(folder)
+        patch.setenv("PYTHONPATH", str(folder))
+        _forget_frameworks()
+        try:
+            yield
+        finally:
+            _forget_frameworks()
+
+
+def _forget_frameworks():
+    catalog.plugins.cache_clear()
+    catalog.frameworks.cache_clear()
 
 
 def conformance(*arguments, cwd=ROOT, **env):

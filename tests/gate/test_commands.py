@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 from click.testing import CliRunner
-from fakes.harness import environment, records
+from fakes.harness import environment, installed, records
 
 from conformance.cli import main
-from conformance.programs import catalog
 
 CASES = """
 - {id: stem, op: max_pool, input: {shape: [1, 2, 9]}, params: {kernel: 3, stride: 2}}
@@ -22,19 +21,11 @@ CASES = """
 GATE = ("cases.yaml", "--baseline", "baseline.toml")
 
 
-def forget_frameworks():
-    catalog.plugins.cache_clear()
-    catalog.frameworks.cache_clear()
-
-
 @pytest.fixture(scope="module", autouse=True)
 def fake_framework():
     handler = signal.getsignal(signal.SIGTERM)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(environment()["PYTHONPATH"])
-        forget_frameworks()
+    with installed():
         yield
-    forget_frameworks()
     signal.signal(signal.SIGTERM, handler)
 
 

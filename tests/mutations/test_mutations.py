@@ -4,12 +4,11 @@ import inspect
 import itertools
 import json
 import random
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from fakes.harness import conformance, records
+from fakes.harness import conformance, installed, records
 
 import conformance as package
 from conformance.casefile.load import load_cases
@@ -25,10 +24,10 @@ from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE))
 
-import mutatedlib  # noqa: E402
-import summing  # noqa: E402
+with installed(HERE):
+    import mutatedlib
+    import summing
 
 SMALL, MODEL_SIZED = (2, 3, 6, 7), (1, 24, 28, 28)
 GATE = ("cases.yaml", "--baseline", "baseline.toml", "-t", "mutated")
@@ -111,11 +110,10 @@ def test_the_gate_catches_each_mutation_and_a_strict_run_each_that_shows_on_fini
 @pytest.fixture
 def stale(monkeypatch, tmp_path):
     """A judge, and a call that keeps the first `dy` of each process. It has been right on the case's own numbers."""
-    monkeypatch.setenv("PYTHONPATH", str(HERE))
     monkeypatch.setenv("MUTATED", "1")
     (tmp_path / "case.yaml").write_text(json.dumps(entry_of(Mutant("pad", "dy", "stale"), 1)))
-    (case,) = load_cases([tmp_path / "case.yaml"])
-    with session_for(parse_target("mutated")) as session:
+    with installed(HERE), session_for(parse_target("mutated")) as session:
+        (case,) = load_cases([tmp_path / "case.yaml"])
         judge = Judge(session)
         judgement = judge.judge(case, *programs_for(session, case))
         assert judgement.verdict == "match"

@@ -11,7 +11,7 @@ import time
 import pytest
 import yaml
 from distributed import Client, LocalCluster
-from fakes.harness import COMMAND, ROOT, conformance, environment, records
+from fakes.harness import COMMAND, ROOT, conformance, environment, installed, records
 
 from conformance.casefile.load import load_cases
 from conformance.judge.routed import judge_for
@@ -128,13 +128,11 @@ def test_an_interrupted_sweep_keeps_its_findings(tmp_path):
 
 
 @pytest.mark.accept
-def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path, monkeypatch):
+def test_a_cluster_gives_the_same_findings_although_a_worker_is_killed(tmp_path):
     made = calls_made(start("subtle:mode=planted", 3, tmp_path / "local"))
-    monkeypatch.setenv("PYTHONPATH", str(FAKES))
-    monkeypatch.syspath_prepend(FAKES)
     # No dashboard, and the scheduler's own HTTP port on loopback too.
     settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
+    with installed(), LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         sweep = start("subtle:mode=planted", 3, tmp_path / "spread", "--scheduler", cluster.scheduler_address)
         while not (busy := [address for address, tasks in client.processing().items() if tasks]):
             assert sweep.poll() is None

@@ -1,4 +1,3 @@
-import importlib
 import json
 import signal
 import subprocess
@@ -7,13 +6,14 @@ import time
 import numpy as np
 import psutil
 import pytest
-from fakes.harness import COMMAND, ROOT, environment, records, run
+from fakes.harness import COMMAND, environment, installed, records, run
 from shorthands import observe
 
 from conformance.adapters import Options
 from conformance.core.problem import Problem
 from conformance.judge.answers import observed
 from conformance.operators import resolve
+from conformance.programs import catalog
 from conformance.programs.direct import direct_programs
 from conformance.workers import patience
 from conformance.workers.observing import Observer
@@ -22,7 +22,6 @@ from conformance.workers.starting import session_for
 from conformance.workers.supervisor import Death, Supervisor
 from conformance.workers.targets import Target
 
-FAKES = ROOT / "tests/fakes"
 CASES = """
 defaults: {op: max_pool, input: {shape: [1, 2, 8]}}
 cases:
@@ -71,13 +70,17 @@ def test_a_fault_in_a_call_that_was_sent_ahead_costs_only_that_case(tmp_path):
         assert verdicts == [VERDICTS[fault] if kernel == 3 else "match" for kernel in kernels], fault
 
 
-def test_a_hang_is_given_the_whole_timeout_once(monkeypatch, tmp_path):
-    monkeypatch.syspath_prepend(FAKES)
-    monkeypatch.setenv("PYTHONPATH", str(FAKES))
+@pytest.fixture
+def fake():
+    with installed():
+        yield catalog.framework("fake")
+
+
+def test_a_hang_is_given_the_whole_timeout_once(fake, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(patience, "LEAST_SECONDS", 0.3)
     monkeypatch.setattr(patience, "_SLOWEST_TIMES", 0)
-    fake, x = importlib.import_module("fake_adapter").FRAMEWORK, np.float32([[[1, 3, 2]]])
+    x = np.float32([[[1, 3, 2]]])
     hanging, sound = (
         next(
             direct_programs(
@@ -102,10 +105,8 @@ def test_a_hang_is_given_the_whole_timeout_once(monkeypatch, tmp_path):
     assert seen[2].reason == "no answer in 0.3 s, after another call of it gave none in 3 s"
 
 
-def test_a_call_between_two_of_a_batch_takes_no_reply_from_it(monkeypatch):
-    monkeypatch.syspath_prepend(FAKES)
-    monkeypatch.setenv("PYTHONPATH", str(FAKES))
-    fake, x = importlib.import_module("fake_adapter").FRAMEWORK, np.float32([[[1, 3, 2]]])
+def test_a_call_between_two_of_a_batch_takes_no_reply_from_it(fake):
+    x = np.float32([[[1, 3, 2]]])
     api = fake.by_name["fakelib.max_pool1d"]
     dying, sound = (
         next(direct_programs(api, resolve("max_pool", {"kernel": k}, 3), x.shape, "float32")) for k in (3, 2)
