@@ -214,10 +214,9 @@ class InputProbe:
         """An attempt that sets `modified` if an input is not the same afterwards."""
 
         def operator(*tensors: Any) -> Any:
-            before = self._checksums(tensors)
-            self.others = [] if None in before else list(map(self.program["to_array"], tensors[1:]))
+            before, self.others = self._read(tensors)
             result = self.operator(*tensors)
-            self.modified = None not in before and self._checksums(tensors) != before
+            self.modified = bool(before) and self._read(tensors)[0] != before
             return result
 
         return self._through(operator)
@@ -234,12 +233,13 @@ class InputProbe:
         # An older version may be unable to share memory, which is no fault of the call.
         return attempt(self.driver, self.program, self.inputs) if "error" in answer else answer
 
-    def _checksums(self, tensors: tuple[Any, ...]) -> list[int | None]:
+    def _read(self, tensors: tuple[Any, ...]) -> tuple[list[int], list[Any]]:
+        """A checksum of each, and the arrays after x. Both are empty if the tensors cannot be read."""
         try:
-            arrays = (np.ascontiguousarray(self.program["to_array"](tensor)) for tensor in tensors)
-            return [zlib.crc32(array.data) for array in arrays]
+            arrays = [np.ascontiguousarray(self.program["to_array"](tensor)) for tensor in tensors]
+            return [zlib.crc32(array.data) for array in arrays], arrays[1:]
         except Exception:  # A plug-in's `to_numpy` may take only results.
-            return [None]
+            return [], []
 
     def _through(self, operator: Callable[..., Any]) -> dict[str, Any]:
         self.program["operator"] = operator
