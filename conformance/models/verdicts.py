@@ -25,6 +25,10 @@ from conformance.report import text
 
 _LIVELY = 256
 """An output that another input moves by less than so many limits hardly depends on its input."""
+_IN_A_TAIL = (
+    "The output lies wholly in a sigmoid's tail, which runtimes only approximate, so it can show neither a fault nor "
+    "agreement. Give an input that the model responds to with --input, or return the logits."
+)
 _NO_GRADIENTS = "The outputs agree, but the gradients were not compared"
 
 
@@ -80,11 +84,9 @@ class Verdict:
         if differs and not seen.inside and not look:
             seen = Observed(seen.plain, pair.observe(sample, look=True).inside)
         search = seen.inside and Search(pair, sample, seen.inside, self._agreed_at)
-        if not differs and not self._are_meaningful(
-            seen, is_given=is_given, has_inside=bool(search and search.found[len(sample.arrays) :])
-        ):
-            return False
-        if differs and search and self._is_lost_in_a_tail(seen.plain, search, is_given=is_given):
+        if why := self._why_no_evidence(sample, seen.plain, search, differs=differs):
+            if is_given:
+                raise NotCompared(why)
             return False
         if search and seen.inside and not differs and search.hidden_gap():
             pair.measure(sample, seen.inside.source, *pair.noise.further_jitters)
@@ -147,34 +149,24 @@ class Verdict:
         pair.measure(sample, trace, *pair.noise.further_jitters)
         return bool(pair.differing(seen.plain))
 
-    def _are_meaningful(self, seen: Observed, *, is_given: bool, has_inside: bool) -> bool:
-        """Whether outputs that do not differ are evidence. Raises `NotCompared` if the user's own input gives none."""
-        pair, source = self._pair, seen.plain.source
-        if _has_nan(source):
-            why = "Both sides give NaN. If the model needs inputs of a certain kind, give some with --input."
-        elif any(pair.noise.is_chaotic(one.key) for one in pair.outputs(seen.plain)):
-            why = "Rounding alone changes much of the source's output, so no other side can be held to it."
-        elif self._agreed_at is None and not has_inside and not self._is_lively():
-            why = "The outputs hardly depend on the input, and no inner layer could be compared. Load trained weights."
-        else:
-            return True
-        if is_given:
-            raise NotCompared(why)
-        return False
+    def _why_no_evidence(self, sample: Sample, plain: Traces, search: Search | None, *, differs: bool) -> str:
+        """Why the outputs show neither agreement nor a fault. Empty if they show one or the other."""
+        pair = self._pair
+        if differs:
+            return _IN_A_TAIL if search and self._is_lost_in_a_tail(plain, search) else ""
+        if _has_nan(plain.source):
+            return "Both sides give NaN. If the model needs inputs of a certain kind, give some with --input."
+        if any(pair.noise.is_chaotic(one.key) for one in pair.outputs(plain)):
+            return "Rounding alone changes much of the source's output, so no other side can be held to it."
+        has_inside = search and search.found[len(sample.arrays) :]
+        if self._agreed_at is None and not has_inside and not self._is_lively():
+            return "The outputs hardly depend on the input, and no inner layer could be compared. Load trained weights."
+        return ""
 
-    def _is_lost_in_a_tail(self, plain: Traces, search: Search, *, is_given: bool) -> bool:
-        """Whether the outputs differ by no more than an approximate sigmoid explains, and first part at one.
-
-        Raises `NotCompared` if that is so on the user's own input.
-        """
+    def _is_lost_in_a_tail(self, plain: Traces, search: Search) -> bool:
+        """Whether the outputs differ by no more than an approximate sigmoid explains, and first part at one."""
         error = math.inf if plain.target.failure else max(one.error for one in self._pair.differing(plain))
-        is_lost = error <= self._pair.noise.precision.tail and search.parts_at_a_sigmoid()
-        if is_lost and is_given:
-            raise NotCompared(
-                "The output lies wholly in a sigmoid's tail, which runtimes only approximate, so it can show neither "
-                "a fault nor agreement. Give an input that the model responds to with --input, or return the logits."
-            )
-        return is_lost
+        return error <= self._pair.noise.precision.tail and search.parts_at_a_sigmoid()
 
     def _is_lively(self) -> bool:
         pair, expected = self._pair, self._expected
