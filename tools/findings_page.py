@@ -22,7 +22,6 @@ from msgspec.structs import replace
 from conformance.casefile.case import Case
 from conformance.casefile.load import load_cases
 from conformance.casefile.spelling import case_record
-from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
@@ -38,7 +37,7 @@ from conformance.results.natures import labelled
 from conformance.results.records import CaseRecord, Finding, Result, TargetRecord
 from conformance.sweep.bug_report import bug_report
 from conformance.sweep.traits import traits
-from conformance.workers import describe
+from conformance.workers import describe, planning
 from conformance.workers.observing import Care
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target

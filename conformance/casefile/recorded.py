@@ -36,7 +36,8 @@ def recorded_case(record: CaseRecord) -> Case | None:
     entry = {"calls": record.calls} if record.calls else entry
     entry |= {key: {k: v for k, v in tensor.items() if k != "symbolic_axes"} for key, tensor in tensors.items()}
     entry |= {"wrt": record.wrt} if record.is_gradient else {}
-    entry |= {"tolerance": record.tolerance, "quantized": record.quantized}
+    entry |= {"tolerance": record.tolerance, "quantized": record.quantized, "opset": record.opset}
+    entry |= {"memory_format": record.memory_format or None, "expect": {"error": True} if record.invalid else None}
     try:
         return read_cases(node_of({"id": "recorded", **entry}), FileContext(Path()))[0]
     except (Mistakes, BadInput):

@@ -12,7 +12,6 @@ from conformance.comparing.answers import compare, same_shape
 from conformance.core.errors import InvalidCase
 from conformance.gate.baseline import Baseline, Entry, Key, entry_of
 from conformance.gate.entries import is_steadily_wrong, prediction, settled
-from conformance.judge import planning
 from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import Judge
 from conformance.judge.prepared import PreparedCase
@@ -23,6 +22,7 @@ from conformance.programs.program import Program
 from conformance.results.changes import WrongCell
 from conformance.results.parts import Cell
 from conformance.results.tensors import cells
+from conformance.workers import planning
 from conformance.workers.observing import Care
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for

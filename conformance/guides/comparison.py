@@ -16,10 +16,10 @@ from conformance.guides import calls
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.runs import Failure
 from conformance.judge.hypotheses import Hypothesis
-from conformance.judge.planning import lowered
 from conformance.porting.spelling import idiomatic, is_essential, meaning_of, means_the_same, written
 from conformance.programs.direct import restoring, shape_as_given
 from conformance.programs.program import Program
+from conformance.workers.planning import lowered
 
 
 @dataclass(frozen=True)

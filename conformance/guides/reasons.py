@@ -15,10 +15,10 @@ from conformance.guides.comparison import ApiPair, CallComparison, as_a_guess
 from conformance.guides.measured_api import MeasuredApi
 from conformance.guides.pitfalls import LAYOUT, WEIGHTS, Harm, Reason, harm_in, harm_of
 from conformance.guides.runs import Failure
-from conformance.judge.planning import lowered
 from conformance.operators import PARAMS
 from conformance.porting.spelling import is_essential, without, written
 from conformance.programs.program import Program
+from conformance.workers.planning import lowered
 
 
 def reasons(pair: ApiPair, comparison: CallComparison, others: Sequence[CallComparison]) -> list[Reason]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from conformance.casefile.case import Case
-from conformance.judge import planning
 from conformance.judge.judge import CaseCall, Judge
 from conformance.judge.prepared import PreparedCase
 from conformance.programs.program import Program
 from conformance.results.records import Result
+from conformance.workers import planning
 
 _BATCH_CASES = 128
 _BATCH_CELLS = 1 << 20

@@ -19,13 +19,13 @@ from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.core.problem import Problem
-from conformance.judge import planning
 from conformance.judge.prepared import PreparedCase
 from conformance.programs import catalog
 from conformance.programs.direct import as_given
 from conformance.programs.program import Program
 from conformance.programs.translation import lift
 from conformance.results.records import TRANSPOSES, Result
+from conformance.workers import planning
 from conformance.workers.session import Session
 
 

@@ -6,7 +6,6 @@ from functools import partial
 
 from conformance.casefile.case import Case
 from conformance.casefile.spelling import case_record
-from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge
 from conformance.judge.routed import judge_for
@@ -14,7 +13,7 @@ from conformance.judge.shrink import shrink
 from conformance.results.explanations import Explanation, Fault
 from conformance.results.natures import labelled
 from conformance.results.tensors import MAX_CELLS
-from conformance.workers import describe
+from conformance.workers import describe, planning
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for
 from conformance.workers.targets import Target

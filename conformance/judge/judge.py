@@ -8,7 +8,7 @@ from functools import cached_property
 from conformance.casefile.case import Case
 from conformance.core.errors import error_kind
 from conformance.core.problem import Output
-from conformance.judge import chains, full_precision, planning
+from conformance.judge import chains, full_precision
 from conformance.judge.examination import Examination
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
@@ -16,6 +16,7 @@ from conformance.judge.probing import Probing, can_be_probed
 from conformance.judge.refusals import Refusals
 from conformance.programs.program import Program
 from conformance.results.records import PASSING, Result
+from conformance.workers import planning
 from conformance.workers.observing import Care, Observation, Observer
 from conformance.workers.replies import Reply
 from conformance.workers.session import Session

@@ -8,9 +8,10 @@ from conformance.core.dtypes import Array
 from conformance.core.problem import Output
 from conformance.judge.judgement import Judgement
 from conformance.programs import exported
-from conformance.programs.scripts import SPELT_CELLS, assigned, head, script
+from conformance.programs.scripts import assigned, can_be_spelt, head, script
 from conformance.workers.replies import Reply, Request
 from conformance.workers.routed import RoutedSession
+from conformance.workers.scripts import exporting_script
 
 _LONGEST_MODEL = 6000
 """In characters."""
@@ -20,7 +21,7 @@ def route_script(session: RoutedSession, judgement: Judgement, operands: Mapping
     """It prints the framework's own answer, then the route's. A runtime's fault needs only a short model."""
     request = Request(judgement.program, operands, repeats=1, exported_at=judgement.exported_at)
     arrays = session.arranged(request)
-    is_short = all(array.size <= SPELT_CELLS for array in arrays.values())
+    is_short = can_be_spelt(arrays.values())
     showing = (
         "def show(title, outputs):\n"
         "    for y in outputs:\n"
@@ -35,41 +36,17 @@ def _through_the_route(
     session: RoutedSession, request: Request, arrays: Mapping[str, Array], showing: str, wanted: Output | None
 ) -> str:
     """For a quantised call, `wanted` is the reference's answer."""
-    program, dialect, route = request.program, session.dialect, session.route
-    names, opset = exported.input_names(program), session.target.options.opset
-
-    def giving(operands: Mapping[str, Array]) -> list[str]:
-        lines = [line for name, array in operands.items() for line in assigned(name, array)]
-        lines += [f"arrays = [{', '.join(names)}]"] if route.runtime else []
-        return [*lines, *exported.conversions(session.exporter, dialect, program)]
-
     example = request.exported_at and session.arranged(request._replace(operands=request.exported_at))
     if example and all(example[name].shape == array.shape for name, array in arrays.items()):
         example = None
-    lines = [*giving(example or arrays), "", "", exported.definitions(session.printer, program, request.dtype), ""]
-    lines += [
-        "def as_arrays(result):",
-        "    outputs = result if isinstance(result, (tuple, list)) else [result]",
-        f"    return [y if isinstance(y, np.ndarray) else {dialect.to_numpy.format(x='y')} for y in outputs]",
-        "\n",
-        showing,
-    ]
-    axes = session.open_axes(request)
-    exporting, ending = f"export(function, inputs, members, {opset}{f', {axes}' if axes else ''})", list[str]()
-    if example:
-        exporting, ending = "exported", [f"exported = {exporting}", "", "# At another size:", *giving(arrays)]
-    calling = "as_arrays(backward({})[0])" if program.gradient else "as_arrays({}(*inputs))"
-    routed = f"load({exporting})(*arrays)" if route.runtime else calling.format(exporting)
-    own = f'show("expected:", {calling.format("function")})'
-    if program.quantized:
+    parts = exporting_script(session, request, arrays, example)
+    own = f'show("expected:", {parts.own})'
+    if request.program.quantized:
         own = f"# expected: {wanted.values.dtype} {wanted.values.shape} {wanted.values.tolist()}" if wanted else ""
-    elif not session.unrouted.output(program, request.operands):
+    elif not session.unrouted.output(request.program, request.operands):
         own = ""
-    ending.append(own or "# expected: an error")
-    ending.append(f'show("actual:  ", {routed})')
-    environment = {name: value for step in route.steps for name, value in step.environment.items()}
-    prepared = replace(dialect, environment={**dialect.environment, **environment})
-    return script(head(prepared), *map(exported.step_source, route.steps), "\n".join(lines), "\n".join(ending))
+    ending = [*parts.exporting, own or "# expected: an error", f'show("actual:  ", {parts.routed})']
+    return script(*parts.start, showing, "\n".join(ending))
 
 
 def _on_the_runtime(session: RoutedSession, request: Request, showing: str) -> str | None:

@@ -13,7 +13,6 @@ from conformance.casefile.case import Case
 from conformance.casefile.spelling import case_record
 from conformance.core.errors import RunError
 from conformance.core.machine import cores
-from conformance.judge import planning
 from conformance.judge.batches import batches, results_of
 from conformance.judge.defaults import Defaults, stated_by
 from conformance.judge.examples import as_first_seen, example
@@ -30,7 +29,7 @@ from conformance.results.recorder import ResultsRecorder
 from conformance.results.records import Example, Result
 from conformance.results.store import Results
 from conformance.results.tensors import MAX_CELLS
-from conformance.workers import describe
+from conformance.workers import describe, planning
 from conformance.workers.observing import Care
 from conformance.workers.session import Session
 from conformance.workers.starting import session_for

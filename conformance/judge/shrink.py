@@ -9,7 +9,6 @@ from conformance.casefile.build import on_input, why_not_writable
 from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.core.errors import BadInput, InvalidCase, error_kind
-from conformance.judge import planning
 from conformance.judge.further_inputs import LARGE_CELLS, twin
 from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.judge import Judge
@@ -18,6 +17,7 @@ from conformance.judge.prepared import PreparedCase
 from conformance.judge.simpler import plainer_numbers, simpler, smaller_inputs
 from conformance.operators.causes import ACCEPTS_INVALID, READS_OUTSIDE_INPUT, kind_of, names_of
 from conformance.programs.program import Program
+from conformance.workers import planning
 from conformance.workers.observing import Care
 
 _PREDICTIONS = 2000

@@ -11,7 +11,6 @@ from conformance.casefile.fills import problem_of
 from conformance.casefile.spelling import dump_cases
 from conformance.core.errors import BadInput, InvalidCase, RunError
 from conformance.importers.geometry import global_pool
-from conformance.judge import planning
 from conformance.judge.examples import example
 from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.judge.routed import judge_for
@@ -29,6 +28,7 @@ from conformance.programs import catalog
 from conformance.programs.program import Program
 from conformance.programs.routes import routes_of
 from conformance.results.records import PASSING
+from conformance.workers import planning
 from conformance.workers.session import Session
 from conformance.workers.targets import Target, parse_target
 

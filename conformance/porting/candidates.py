@@ -9,7 +9,6 @@ from conformance.adapters.api import Api
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import InvalidCase
 from conformance.judge.hypotheses import Trial, fitting
-from conformance.judge.planning import lowered
 from conformance.operators import CONVENTIONS
 from conformance.operators.recipes.pieces import Need
 from conformance.porting.forms import FUNCTION, Form
@@ -17,6 +16,7 @@ from conformance.porting.samples import Question, finite_questions, gradient_que
 from conformance.porting.verifier import Verifier
 from conformance.programs.program import Program
 from conformance.programs.recipe_search import port_programs
+from conformance.workers.planning import lowered
 
 _MOST_ATTEMPTS = 24
 """Whole candidates that are run in order to mend one failure."""

@@ -10,7 +10,6 @@ from conformance.casefile.fills import problem_of
 from conformance.core.dtypes import Shape
 from conformance.core.errors import InvalidCase
 from conformance.core.probe import NEGATIVE, PRECISE
-from conformance.judge import planning
 from conformance.judge.answers import observed
 from conformance.judge.hypotheses import Trial
 from conformance.judge.open_sizes import other_shapes
@@ -27,6 +26,7 @@ from conformance.porting.sessions import label_of
 from conformance.porting.written import BUILDER, Written
 from conformance.programs.printer import function, returning
 from conformance.programs.program import LAYER, Program
+from conformance.workers import planning
 from conformance.workers.observing import Observer
 from conformance.workers.session import Session
 

@@ -12,7 +12,6 @@ from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
 from conformance.core.errors import BadInput
-from conformance.judge.planning import lowered
 from conformance.porting.chains import port_chain
 from conformance.porting.layouts import turn_to
 from conformance.porting.records import CasePort, PortRecord
@@ -21,6 +20,7 @@ from conformance.porting.sessions import PortSessions, titled
 from conformance.porting.source import Source, measure
 from conformance.porting.written import Written
 from conformance.programs import catalog
+from conformance.workers.planning import lowered
 from conformance.workers.together import in_parallel
 
 _LARGE_CELLS, _SMALL_BATCH = 1 << 16, 1

@@ -12,7 +12,6 @@ from conformance.casefile.case import Case
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.problem import Output, Problem
-from conformance.judge import planning
 from conformance.judge.answers import observed
 from conformance.judge.hypotheses import Hypothesis, Trial, applicable, fitting
 from conformance.operators.causes import sentence
@@ -21,6 +20,7 @@ from conformance.porting.limits import spelt_shapes
 from conformance.porting.samples import Question, finite_questions, gradient_questions, special_inputs
 from conformance.porting.sizes import Sizes
 from conformance.programs.program import Program
+from conformance.workers import planning
 from conformance.workers.observing import Observation, Observer
 from conformance.workers.session import Session
 

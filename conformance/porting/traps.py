@@ -17,7 +17,6 @@ from conformance.core.operation import Operation
 from conformance.core.param import REQUIRED
 from conformance.core.problem import Output, Problem
 from conformance.judge.hypotheses import Trial, fitting
-from conformance.judge.planning import lowered
 from conformance.judge.refusals import missing_kernel
 from conformance.operators.causes import sentence
 from conformance.porting.account import Argument, account
@@ -32,6 +31,7 @@ from conformance.programs.direct import shape_as_given
 from conformance.programs.program import Program
 from conformance.programs.single_calls import uses_default_layout
 from conformance.programs.translation import lift
+from conformance.workers.planning import lowered
 from conformance.workers.session import Session
 
 _ENOUGH_SHAPES = 6

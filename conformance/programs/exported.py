@@ -33,6 +33,12 @@ def step_source(step: Step) -> str:
     return f"{text}\n\nCONFIG.update({dict(step.config)!r})\n" if step.config else text
 
 
+def dialect_with(exporter: Exporter, dialect: Dialect) -> Dialect:
+    """The framework's, with what the exporter can do for quantised calls and gradients."""
+    gradient = dialect.gradient if exporter.differentiable else ""
+    return replace(dialect, quantizing=exporter.quantizing, gradient=gradient)
+
+
 def input_names(program: Program) -> list[str]:
     """The operands that a model is given when it runs."""
     return ["x", *(operand.name for operand in program.operands if not operand.is_learned and operand is not DY)]

@@ -50,10 +50,15 @@ def paragraphs(parts: Iterable[str]) -> str:
 
 def array_source(array: Array) -> str:
     """An expression for the array, with bfloat16 as float32."""
-    dtype = _numpy_name(array)
+    dtype = numpy_name(array)
     if not array.size:
         return f"np.zeros({array.shape}, {dtype!r})"
     return f"np.array({literal(array.astype(dtype).tolist())}, {dtype!r})"
+
+
+def can_be_spelt(arrays: Iterable[Array]) -> bool:
+    """Whether a script holds their own numbers."""
+    return all(array.size <= SPELT_CELLS for array in arrays)
 
 
 def assigned(name: str, array: Array) -> list[str]:
@@ -64,9 +69,10 @@ def assigned(name: str, array: Array) -> list[str]:
     low, high = (-100, 100) if name == "x" else (literal(float(array.min())), literal(float(array.max())))
     return [
         "# The case's own numbers are too many to write out.",
-        f"{name} = (np.random.RandomState(0).uniform({low}, {high}, {array.shape})).astype({_numpy_name(array)!r})",
+        f"{name} = (np.random.RandomState(0).uniform({low}, {high}, {array.shape})).astype({numpy_name(array)!r})",
     ]
 
 
-def _numpy_name(array: Array) -> str:
+def numpy_name(array: Array) -> str:
+    """The dtype that a script holds it in."""
     return "float32" if array.dtype.name == "bfloat16" else array.dtype.name

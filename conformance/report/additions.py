@@ -21,10 +21,15 @@ class Translation:
     """A call, and a target's call that gives its answer."""
 
     case: CaseRecord
-    source: str
-    """The target that made the first call; empty where no target of the run makes the case's own."""
+    original: Result | None
+    """That of the first call. None where no target of the run makes the case's own."""
     call: str
     result: Result
+
+    @property
+    def source(self) -> str:
+        """The target that made the first call, if any did."""
+        return self.original.target if self.original else ""
 
     @property
     def is_users_call(self) -> bool:
@@ -118,7 +123,7 @@ def _of_pairing(pairing: Pairing) -> Iterator[tuple[str, Translation]]:
     for result in pairing.candidates:
         added = [parameter for parameter in result.needs if parameter not in source.states]
         if added and give_the_same(pairing.case, source, result):
-            translation = Translation(pairing.case, source.target, source.call, result)
+            translation = Translation(pairing.case, source, source.call, result)
             yield from ((parameter, translation) for parameter in added)
 
 
@@ -132,5 +137,5 @@ def _of_own_calls(results: Results) -> Iterator[tuple[str, Translation]]:
         if case.call is None or case.states is None:
             continue
         if give_the_same(case, source, result) if source else result.verdict == "match":
-            translation = Translation(case, source.target if source else "", case.call, result)
+            translation = Translation(case, source, case.call, result)
             yield from ((parameter, translation) for parameter in result.needs if parameter not in case.states)

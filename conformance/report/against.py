@@ -54,9 +54,10 @@ def _case(case: CaseRecord) -> tuple[str, str]:
 def _added_lines(one: TargetComparison, addition: Addition) -> Iterator[tuple[str, str]]:
     example, without = addition.example, omission(addition)
     yield from [("why", without.sentence), _case(example.case), (one.source, example.call)]
-    if without.answers:
-        ours, theirs = without.answers
-        yield from [("", f"-> {ours}"), (one.target, without.call), ("", f"-> {theirs} (by the definition)")]
+    if without.variation and without.answers:
+        ours, theirs = without.answers.words
+        yield from [("", f"-> {ours}"), (one.target, str(without.variation.call))]
+        yield "", f"-> {theirs} (by the definition)"
     yield "write", comparison.written(example.result)
 
 

@@ -23,16 +23,17 @@ from conformance.report import (
     routes,
     text,
 )
+from conformance.report.call_scripts import CallScripts
 from conformance.report.comparison import TargetComparison
 from conformance.report.omissions import omission
-from conformance.report.outcomes import whole_error
+from conformance.report.outcomes import parting, whole_error
 from conformance.report.overview import Difference, Overview
 from conformance.results.changes import Evidence
 from conformance.results.records import NATURES, VERDICTS, Finding
 from conformance.results.store import Results
 
 # With the listing's own limit, these keep a page under 10 MB whatever the run holds.
-_FIGURE_BYTES, _FINDING_BYTES, _COMPARISON_BYTES = 1_700_000, 2_200_000, 1_600_000
+_FIGURE_BYTES, _FINDING_BYTES, _COMPARISON_BYTES = 1_700_000, 2_200_000, 2_000_000
 _MAX_TAGS = 500
 
 
@@ -57,7 +58,7 @@ def environment() -> jinja2.Environment:
     }
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
     found.globals |= {"routes": routes, "legend": legend, "mappings": mappings, "omission": omission}
-    found.globals |= {"whole_error": whole_error}
+    found.globals |= {"whole_error": whole_error, "parting": parting}
     return found
 
 
@@ -93,7 +94,7 @@ def page(results: Results, template: str | jinja2.Template = "report.html", **va
         if (anchor := anchors[id(d.finding)]) in cards
         for result in d.results
     }
-    answers = Answers(results)
+    answers, scripts = Answers(results), CallScripts(results)
     held = comparison.compare(results, results.against, answers) if results.against else []
     report = environment().get_template(template)
     return report.render(
@@ -104,20 +105,21 @@ def page(results: Results, template: str | jinja2.Template = "report.html", **va
         anchor=lambda finding: anchors[id(finding)],
         cards=cards,
         held=held,
-        comparisons=_comparisons(results, answers, held, pictures),
+        comparisons=_comparisons(results, answers, held, pictures, scripts),
         conventions=behaviours.rows(results, view),
         is_finding=lambda evidence: isinstance(evidence, Finding),
         verdicts=[*VERDICTS, *([listing.WITHOUT_KERNEL] if coverage.without_kernels(results) else [])],
         natures=NATURES,
         tags=sorted(tag for tag, _ in tags.most_common(_MAX_TAGS)),
-        packed=listing.packed(results, view),
+        scripts=scripts,
+        packed=lambda: listing.packed(results, view, scripts),
         max_mappings=mappings.MAX_MAPPINGS,
         **variables,
     )
 
 
 def _comparisons(
-    results: Results, answers: Answers, held: list[TargetComparison], pictures: dict[int, str]
+    results: Results, answers: Answers, held: list[TargetComparison], pictures: dict[int, str], scripts: CallScripts
 ) -> Iterator[Markup]:
     """From each target to each other, those from the source of `--against` first, for as long as there is room."""
     template, used = environment().get_template("comparison.html"), 0
@@ -129,6 +131,7 @@ def _comparisons(
         shown = template.render(
             one=one,
             links=links,
+            scripts=scripts,
             is_held=one.source == results.against,
             is_only=len(held) == 1,
             picture=lambda result: pictures.get(id(result)),

@@ -1,4 +1,4 @@
-"""Every result of a run, packed for the page's script to search and list."""
+"""Every result of a run, and the scripts of the calls that are shown, packed for the page to search and list."""
 
 import base64
 import gzip
@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from conformance.operators import CONVENTIONS
 from conformance.report import grids, text
+from conformance.report.call_scripts import CallScripts
 from conformance.report.overview import Group, Overview
 from conformance.results.records import PASSING, VERDICTS, CaseRecord, Result, Tensor
 from conformance.results.store import Results
@@ -21,10 +22,10 @@ _LONGEST_TEXT = 10_000
 _DEFAULT_INPUT = ("shape", "dtype", "values")
 
 
-def packed(results: Results, view: Overview) -> tuple[str, Markup]:
+def packed(results: Results, view: Overview, scripts: CallScripts) -> tuple[str, Markup]:
     """The encoding (`json`, or `gzip` in base 64) and the data. In a huge run matches lose their detail, then all."""
     for detailed in (VERDICTS, [verdict for verdict in VERDICTS if verdict not in PASSING], []):
-        data = msgspec.json.encode(_tables(results, view, set(detailed)))
+        data = msgspec.json.encode(_tables(results, view, set(detailed)) | scripts.tables())
         if len(data) <= _PLAIN_BYTES:
             # With no "<" in it, nothing can end the script element early.
             return "json", Markup(data.decode().replace("<", "\\u003c"))

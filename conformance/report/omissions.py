@@ -5,16 +5,19 @@ A run records only that the argument is needed. The rest follows from the API's 
 
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from conformance.comparing.answers import compare
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Output, Problem
 from conformance.operators.causes import Setting
-from conformance.report import outcomes
 from conformance.report.additions import LAYOUT, Addition, Translation
+from conformance.report.outcomes import Parting, told_apart
 from conformance.results.tensors import tensor
+
+if TYPE_CHECKING:
+    from conformance.workers.recorded import Variation
 
 FLAG_EFFECTS = {
     "count_include_pad": "counts padding in the average",
@@ -35,9 +38,9 @@ _PLAIN_CELLS, _MOST_CELLS = 256, 1 << 22
 class Omission:
     sentence: str
     """Which side does what."""
-    call: str = ""
-    """The target's, without the argument."""
-    answers: tuple[str, str] | None = None
+    variation: "Variation | None" = None
+    """The target's call without the argument."""
+    answers: Parting | None = None
     """What the source's call gives, and what that one would."""
 
 
@@ -50,8 +53,8 @@ def omission(addition: Addition) -> Omission:
         return Omission(f"Here {source} has the channels {ours}, and {target} expects them {theirs}.")
     if (found := _left_out(example, parameter)) is None:
         return Omission(f"{source} and {target} have other defaults for {parameter}.")
-    call, problem, instead = found
-    wanted, default = getattr(problem.operation, parameter), getattr(instead, parameter)
+    problem, without = found
+    wanted, default = getattr(problem.operation, parameter), getattr(without.meaning, parameter)
     if parameter in FLAG_EFFECTS:
         does, does_not = (source, target) if wanted else (target, source)
         sentence = f"By default {does} {FLAG_EFFECTS[parameter]}, and {does_not} does not."
@@ -60,21 +63,22 @@ def omission(addition: Addition) -> Omission:
         sentence = f"By default {source} uses {ours} here, and {target} uses {theirs}."
     # A framework that leaves the definition would give other numbers than it does.
     is_predictable = example.result.verdict == "match" and not (example.result.quirks or example.result.reshaped)
-    return Omission(sentence, call, _answers(problem, parameter, instead) if is_predictable else None)
+    return Omission(sentence, without, _answers(problem, parameter, without.meaning) if is_predictable else None)
 
 
 def _spelt(operation: Operation, parameter: str, value: Any) -> str:
     return str(Setting(parameter, operation.parameters[parameter].spelt(value)))
 
 
-def _left_out(example: Translation, parameter: str) -> tuple[str, Problem, Operation] | None:
-    """The call without the argument, the problem that it solves with it, and what it means without."""
+def _left_out(example: Translation, parameter: str) -> "tuple[Problem, Variation] | None":
+    """The problem that the call solves with the argument, and the call without it."""
     # A report with no added argument should not wait for the frameworks' declarations to load.
     from conformance.casefile.recorded import recorded_case, recorded_problem
     from conformance.programs import catalog
     from conformance.programs.direct import as_given, direct_programs
     from conformance.programs.program import Program
     from conformance.programs.translation import Unspellable, lift
+    from conformance.workers.recorded import Variation
 
     case, (problem, _) = recorded_case(example.case), recorded_problem(example.case)
     if case is None or problem is None:
@@ -93,10 +97,10 @@ def _left_out(example: Translation, parameter: str) -> tuple[str, Problem, Opera
         instead = lift(api, call, as_given(program, problem.x).shape, problem.dtype)
     except (BadInput, InvalidCase, Unspellable):
         return None
-    return str(call), replace(problem, operation=program.meaning), instead
+    return replace(problem, operation=program.meaning), Variation(call, instead)
 
 
-def _answers(problem: Problem, parameter: str, instead: Operation) -> tuple[str, str] | None:
+def _answers(problem: Problem, parameter: str, instead: Operation) -> Parting | None:
     def answer(one: Problem) -> Output:
         return one.defined_answer() if one.x.size <= _PLAIN_CELLS else one.answer()
 
@@ -114,4 +118,4 @@ def _answers(problem: Problem, parameter: str, instead: Operation) -> tuple[str,
         return None
     right, wrong = answer(problem), answer(other)
     difference = compare(problem, right, wrong) if right.values.shape == wrong.values.shape else None
-    return outcomes.told_apart(tensor(right), tensor(wrong), difference)
+    return told_apart(tensor(right), tensor(wrong), difference)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -17,6 +18,16 @@ from conformance.results.records import CaseRecord, Result, Tensor
 from conformance.results.tensors import MAX_CELLS, input_of, tensor
 
 _FEW_NUMBERS = 8
+
+
+class Parting(NamedTuple):
+    """Where two answers differ."""
+
+    words: tuple[str, str]
+    cell: WrongCell | None = None
+    """The one that the words single out, if they do."""
+    probe: str = ""
+    """What the two calls were given, if not the case's own numbers."""
 
 
 def operands(case: CaseRecord) -> str:
@@ -50,8 +61,8 @@ def _few_generated(case: CaseRecord) -> dict[str, Tensor]:
 
 
 def side_by_side(case: CaseRecord, source: Result | None, target: Result | None) -> tuple[str, str]:
-    answers = _apart(case, source, target) if source and target else None
-    ours, theirs = answers or (None, None)
+    found = parting(case, source, target)
+    ours, theirs = found.words if found else (None, None)
     return _outcome(case, source, ours), _outcome(case, target, theirs)
 
 
@@ -80,31 +91,30 @@ def _beside_the_answer(result: Result) -> Iterator[str]:
             yield f"it {cause.sentence}"
 
 
-def _apart(case: CaseRecord, source: Result, target: Result) -> tuple[str, str] | None:
+def parting(case: CaseRecord, source: Result | None, target: Result | None) -> Parting | None:
     """None where the results hold no difference between the two answers."""
-    ours, theirs = source.output, target.output
-    if ours is None or theirs is None:
+    if source is None or target is None or (ours := source.output) is None or (theirs := target.output) is None:
         return None
     if ours.dtype != theirs.dtype:
-        return ours.dtype, theirs.dtype
+        return Parting((ours.dtype, theirs.dtype))
     found = difference(case, ours, theirs) if ours.shape == theirs.shape else None
     if found is None and ours.shape == theirs.shape and (cells := _from_the_evidence(source, target)):
         return cells
     return told_apart(ours, theirs, found)
 
 
-def told_apart(ours: Tensor, theirs: Tensor, found: Difference | None) -> tuple[str, str] | None:
+def told_apart(ours: Tensor, theirs: Tensor, found: Difference | None) -> Parting | None:
     """Two answers in full if they are short, and else by their shapes or the first cell of the difference `found`."""
     if _is_few(ours) and _is_few(theirs) and (ours.values, ours.indices) != (theirs.values, theirs.indices):
         digits = text.digits_apart(zip(ours.values or (), theirs.values or (), strict=False))
-        return _numbers(ours, digits), _numbers(theirs, digits)
+        return Parting((_numbers(ours, digits), _numbers(theirs, digits)))
     if ours.shape != theirs.shape:
-        return f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"
+        return Parting((f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"))
     first = next(iter(found.cells()), None) if found else None
-    return _at(first, first.expected, first.actual) if first else None
+    return Parting(_at(first, first.expected, first.actual), first) if first else None
 
 
-def _from_the_evidence(source: Result, target: Result) -> tuple[str, str] | None:
+def _from_the_evidence(source: Result, target: Result) -> Parting | None:
     """A wrong cell of one side, for which the other's number is known too. It may be a cell of a probe's answer."""
     for wrong, other in ((target, source), (source, target)):
         if wrong.verdict == "match" or wrong.evidence is None:
@@ -113,7 +123,7 @@ def _from_the_evidence(source: Result, target: Result) -> tuple[str, str] | None
         for cell in wrong.evidence.cells:
             if (number := _number_at(other, wrong, cell)) is not None and number != cell.actual:
                 ours, theirs = _at(cell, number, cell.actual) if wrong is target else _at(cell, cell.actual, number)
-                return ours + given, theirs + given
+                return Parting((ours + given, theirs + given), cell, wrong.evidence.probe or "")
     return None
 
 

@@ -73,6 +73,8 @@ class TargetRecord(Record, frozen=True):
     """Those in force that can change an answer, whether we set them or the framework chose them."""
     sizes: str = ""
     """Which exports a route was tried on: `fixed`, `open` or `both`."""
+    spelling: str = ""
+    """As `-t` takes it, without any interpreter."""
 
     @property
     def has_exporter(self) -> bool:

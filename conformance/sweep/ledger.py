@@ -15,7 +15,6 @@ from conformance.casefile.spelling import case_record
 from conformance.judge.examples import example
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
-from conformance.judge.planning import adapted, replanned
 from conformance.judge.shrink import shrink
 from conformance.programs.program import Program
 from conformance.report import text
@@ -25,6 +24,7 @@ from conformance.sweep.siblings import behaves_as_if, shows_the_same
 from conformance.sweep.suspects import Fault, Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import essential, traits
 from conformance.workers.observing import Care
+from conformance.workers.planning import adapted, replanned
 
 _SHRINKING_CALLS = 60
 _MOST_SUSPECTS = 5000

@@ -12,13 +12,13 @@ from conformance.casefile.chains import chain_case
 from conformance.core.dtypes import Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, LAST
-from conformance.judge import planning
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
 from conformance.operators import OPERATORS, resolve
 from conformance.operators.causes import FUSED
 from conformance.programs.program import Program
 from conformance.results.changes import AT_OPEN_SIZES
+from conformance.workers import planning
 from conformance.workers.session import Session
 
 _TRIES = 12

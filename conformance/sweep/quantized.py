@@ -9,7 +9,6 @@ from conformance.casefile.build import on_grids, why_not_quantized
 from conformance.casefile.case import Case, CaseInput
 from conformance.core.dtypes import finite_range
 from conformance.core.quantization import GRID_DTYPES, Quantization
-from conformance.judge import planning
 from conformance.judge.hypotheses import OTHER_HALVES
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
@@ -17,6 +16,7 @@ from conformance.operators import OPERATORS
 from conformance.programs.program import Program
 from conformance.results.records import PASSING
 from conformance.sweep import calls
+from conformance.workers import planning
 from conformance.workers.session import Session
 
 _SCALES = (1, 0.25, 0.04, 0.0173)

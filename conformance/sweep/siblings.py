@@ -9,7 +9,6 @@ from conformance.casefile.case import Case
 from conformance.casefile.fills import materialise
 from conformance.comparing.answers import identical
 from conformance.core.errors import InvalidCase
-from conformance.judge import planning
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase
@@ -18,6 +17,7 @@ from conformance.programs.program import Program
 from conformance.programs.translation import lift
 from conformance.sweep.arguments import respellings
 from conformance.sweep.traits import AS_WRITTEN, traits
+from conformance.workers import planning
 from conformance.workers.observing import Care
 
 

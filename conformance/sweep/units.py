@@ -13,7 +13,6 @@ from conformance.casefile.case import Case
 from conformance.core.dtypes import DTYPES
 from conformance.core.errors import error_kind
 from conformance.judge.judge import Judge
-from conformance.judge.planning import adapted, can_run
 from conformance.judge.prepared import PreparedCase
 from conformance.operators.causes import Cause
 from conformance.programs.program import Program
@@ -23,6 +22,7 @@ from conformance.sweep.plain import plain_cases
 from conformance.sweep.suspects import Key, Suspect, Suspects, faults, merge
 from conformance.sweep.traits import traits
 from conformance.workers.observing import Care
+from conformance.workers.planning import adapted, can_run
 
 GRID_POINTS = 96
 """Of which an API can often spell only a few."""

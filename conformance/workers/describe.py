@@ -65,6 +65,7 @@ def target_record(session: Session) -> TargetRecord:
             **({"engine": options.engine} if options.engine else {}),
         },
         sizes=session.target.exports,
+        spelling=session.target.without_interpreters.spelling,
     )
 
 

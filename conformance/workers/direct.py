@@ -40,8 +40,6 @@ class _Ticket:
 
 
 class DirectSession(Session):
-    controls_memory = True
-
     def __init__(self, supervisor: Supervisor) -> None:
         super().__init__(supervisor.target, supervisor.timeout)
         if self.target.exporter:

@@ -69,8 +69,6 @@ class _Call:
 
 
 class RoutedSession(Session):
-    controls_memory = False
-
     def __init__(self, target: Target, timeout: float) -> None:
         super().__init__(target, timeout)
         assert target.route and target.exporter
@@ -91,9 +89,7 @@ class RoutedSession(Session):
         start_together(self._workers)
         try:
             self.signatures = self.unrouted.signatures
-            self.dialect = replace(self.unrouted.dialect, quantizing=self.exporter.quantizing)
-            if not self.exporter.differentiable:
-                self.dialect = replace(self.dialect, gradient="")
+            self.dialect = exported.dialect_with(self.exporter, self.unrouted.dialect)
             steps = [self._exporting.described(self.exporter)]
             if self._running and self.route.runtime:
                 steps.append(self._running.described(self.route.runtime))
@@ -235,13 +231,6 @@ class RoutedSession(Session):
         ]
         example = request.exported_at and for_worker(self.arranged(request._replace(operands=request.exported_at)))
         return _Call(request, "\n".join(source), operands, example or operands, self.open_axes(request))
-
-    def open_axes(self, request: Request) -> list[list[int]] | None:
-        """For each of the model's inputs. None for a model of fixed sizes."""
-        if request.program.meaning is None or not (request.exported_at or self.target.exports == "open"):
-            return None
-        axes = exported.open_axes(request.program, request.operands["x"].shape)
-        return [axes for _ in exported.input_names(request.program)]
 
     def _on_runtime(self, runtime: StepWorker, call: _Call) -> Reply:
         if (model := self._models.get(call.key())) is None:

@@ -2,36 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import Any, Self
 
-from conformance.adapters.api import Api
-from conformance.adapters.framework import Dialect
 from conformance.core.dtypes import Array
 from conformance.core.problem import Output
-from conformance.programs.printer import Printer
 from conformance.programs.program import Program
+from conformance.workers.installation import Installation
 from conformance.workers.replies import Reply, Request
 from conformance.workers.targets import Target
 
 
-class Session(ABC):
+class Session(Installation, ABC):
     """Use it as a context manager, from one thread at a time. Only `abort` may come from another."""
 
-    dialect: Dialect
     facts: dict[str, Any]
     """`version`, `numpy`, `python`, `devices` and `faults`, and for an exporter's route `packages`."""
-    signatures: dict[str, dict[str, Any] | None]
-    """An entry for each API that the installed version has; None where its signature cannot be read."""
     forks: bool
     """Whether a fresh child costs a fork, and not an import."""
-    controls_memory: bool
-    """Whether a request's `guard` and `litter` can reach the kernel."""
 
     def __init__(self, target: Target, timeout: float) -> None:
-        self.target, self.framework, self.timeout = target, target.framework, timeout
-        self.options = target.options
-        """With the opset filled in, once started."""
+        super().__init__(target)
+        self.timeout = timeout
         self.companions: list[Session] = []
         """Those that were started for this one's sake, and end with it."""
 
@@ -79,15 +70,6 @@ class Session(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @cached_property
-    def printer(self) -> Printer:
-        return Printer(self.framework, self.dialect)
-
-    @property
-    def apis(self) -> list[Api]:
-        """The declared APIs that the installed version has."""
-        return [api for api in self.framework.apis if api.name in self.signatures]
 
     def output(self, program: Program, operands: Mapping[str, Array]) -> Output | None:
         """One answer, if there is any. It is unconfirmed, so it serves experiments and searches, never a verdict."""

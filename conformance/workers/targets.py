@@ -50,8 +50,13 @@ class Target:
         settings = {"python": self.python if self.python != sys.executable else None, **vars(self.options)}
         settings |= {"route": self.route and self.route.name, "runtime_python": self.runtime_python}
         settings |= {"sizes": self.sizes}
-        given = {key: value for key, value in settings.items() if value and value not in _CHOICES.get(key, ())[:1]}
+        given = {key: settings[key] for key in _KEYS if settings[key] not in (None, "", *_CHOICES.get(key, ())[:1])}
         return f"{self.name}={self.framework.name}:" + ",".join(f"{key}={value}" for key, value in given.items())
+
+    @property
+    def without_interpreters(self) -> "Target":
+        """Its `spelling` names no path."""
+        return replace(self, python=sys.executable, runtime_python=None)
 
     @property
     def exports(self) -> str:

@@ -3,13 +3,13 @@
 import dataclasses
 import json
 import re
-import shutil
 
 import pytest
 from fakes.harness import ROOT, conformance
 from guides import page_checks
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
+from report.browsing import offline_browser
 
 from conformance.core.probe import NEGATIVE
 from conformance.guides import formats
@@ -389,7 +389,7 @@ def test_on_a_phone_the_tables_show_what_matters_and_an_example_can_be_copied(me
     found = measured(*AVERAGE)
     formats.save(found, "html", tmp_path / "page.html")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = offline_browser(playwright)
         permissions = ["clipboard-read", "clipboard-write"]
         tab = browser.new_context(
             viewport={"width": 375, "height": 700}, permissions=permissions, offline=True

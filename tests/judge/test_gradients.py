@@ -17,11 +17,12 @@ from conformance.core.dtypes import FLOATS, numpy_dtype
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.frameworks.reference import FRAMEWORK
-from conformance.judge import adjoint, planning
+from conformance.judge import adjoint
 from conformance.judge.hypotheses import Trial
 from conformance.judge.routed import judge_for
 from conformance.operators import OPERATORS, resolve
 from conformance.programs.program import Program
+from conformance.workers import planning
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

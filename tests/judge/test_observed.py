@@ -12,10 +12,10 @@ from fakes.harness import ROOT, conformance, environment, records
 
 from conformance.adapters.parameters import Flag
 from conformance.casefile.load import load_cases
-from conformance.judge.planning import programs_for
 from conformance.judge.prepared import PreparedCase
 from conformance.judge.routed import judge_for
 from conformance.programs import catalog
+from conformance.workers.planning import programs_for
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

@@ -10,10 +10,10 @@ from porting.random_ports import FRAMEWORKS
 from conformance.casefile.build import gradients_of, neutral_case
 from conformance.casefile.case import CaseInput
 from conformance.casefile.load import load_cases
-from conformance.judge import planning
 from conformance.judge.routed import judge_for
 from conformance.operators import resolve
 from conformance.programs.program import Program
+from conformance.workers import planning
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

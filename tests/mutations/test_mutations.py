@@ -14,12 +14,12 @@ import conformance as package
 from conformance.casefile.load import load_cases
 from conformance.core.operation import FIRST
 from conformance.judge.judge import Judge
-from conformance.judge.planning import programs_for
 from conformance.judge.prepared import PreparedCase
 from conformance.operators import CONVENTIONS, OPERATORS, key_of, resolve
 from conformance.operators.causes import DEPENDS_ON_EARLIER_CALL
 from conformance.programs import catalog
 from conformance.programs.direct import direct_programs
+from conformance.workers.planning import programs_for
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

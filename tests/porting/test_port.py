@@ -11,7 +11,6 @@ import pytest
 from porting.random_ports import FRAMEWORKS, accepted_answer, assert_equal, port, port_all_pairs, run_code, source_code
 from shorthands import define, observe
 
-from conformance.judge.planning import lowered
 from conformance.operators.recipes.pieces import Glue, constant, scalar, take
 from conformance.porting.call import pasted_case
 from conformance.porting.candidates import best_programs
@@ -22,6 +21,7 @@ from conformance.porting.traps import _without
 from conformance.porting.verifier import Verifier
 from conformance.programs import catalog
 from conformance.programs.program import Program
+from conformance.workers.planning import lowered
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

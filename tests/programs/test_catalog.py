@@ -2,9 +2,9 @@ import pytest
 
 from conformance.casefile.load import built_in_cases, load_cases
 from conformance.core.errors import RunError
-from conformance.judge.planning import lowered
 from conformance.operators import OPERATORS
 from conformance.programs import catalog
+from conformance.workers.planning import lowered
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 

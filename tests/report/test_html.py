@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-import shutil
 
 import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 from report import samples
+from report.browsing import offline_browser
 
 from conformance.gate import reports
 from conformance.report import html, web
@@ -16,20 +16,12 @@ from conformance.results.records import End, MappingRecord, Row, RunRecord
 from conformance.results.store import Results
 
 expect.set_options(timeout=30_000)
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-domain-reliability",
-    "--disable-sync",
-    "--no-pings",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        yield offline_browser(playwright)
 
 
 @pytest.fixture

@@ -33,12 +33,12 @@ def test_it_says_which_framework_does_what_with_the_numbers_that_both_really_giv
     omissions, results = ran
     said = omissions["count_include_pad"]
     assert said.sentence == "By default torch counts padding in the average, and onnxruntime does not."
-    assert said.call == results["without", "onnxruntime"]["call"]
-    assert said.answers == ("3 9", "4.5 9")
+    assert str(said.variation.call) == results["without", "onnxruntime"]["call"]
+    assert said.answers.words == ("3 9", "4.5 9")
     assert results["without", "onnxruntime"]["output"]["values"] == [4.5, 9]
 
 
 def test_a_default_that_changes_the_shape_shows_both_shapes(ran):
     said = ran[0]["stride"]
     assert said.sentence == "By default torch uses stride=[2,2] here, and onnxruntime uses stride=[1,1]."
-    assert said.answers == ("shape [1, 2, 8, 8]", "shape [1, 2, 15, 15]")
+    assert said.answers.words == ("shape [1, 2, 8, 8]", "shape [1, 2, 15, 15]")

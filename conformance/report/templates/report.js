@@ -64,6 +64,17 @@ function only(state, keys) {
   return Object.fromEntries(keys.filter((key) => state[key]).map((key) => [key, state[key]]));
 }
 
+// The scripts of calls
+
+for (const call of document.querySelectorAll("[data-script]")) {
+  const copy = element("button", { type: "button" }, "Copy script");
+  copy.dataset.copy = "";
+  const paragraphs = data.scripts[call.dataset.script].map((number) => data.paragraphs[number]);
+  const source = element("pre", { tabIndex: 0 }, paragraphs.join("\n\n\n"));
+  const script = element("div", { className: "script" }, element("header", {}, "Runs without this tool", copy), source);
+  call.append(element("details", { className: "long" }, element("summary", {}, "Script"), script));
+}
+
 // The list of results
 
 function details(result) {
