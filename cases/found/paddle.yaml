@@ -178,3 +178,8 @@ cases:
     dy: true
     tags: [fault, repeat]
     note: "paddle 3.3.1 pays the gradient of a max that no cell wins to the channel before it."
+  - id: found-paddle-integer-halves-round-up
+    call: "paddle.nn.functional.interpolate(x, size=[1, 1], mode='bicubic', antialias=True)"
+    input: {values: [[[[2, 3]]]], dtype: uint8}
+    tags: [convention]
+    note: "paddle 3.3.1 rounds 2.5 up to 3."

@@ -75,3 +75,8 @@ cases:
     weights: {values: [[[[1, 2, 3]]]]}
     tags: [convention]
     note: "tvm 0.27.0.post1 pads `same` as for a stride of 1."
+  - id: found-tvm-nearest-halves-to-even
+    call: "tvm.relax.op.image.resize2d(x, size=(1, 2), method='nearest_neighbor')"
+    input: {values: [[[[1, 2, 3, 4]]]]}
+    tags: [convention]
+    note: "tvm 0.27.0.post1 takes the even cell where its default rounding meets a half."

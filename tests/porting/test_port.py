@@ -161,6 +161,13 @@ def test_the_reference_cannot_stand_in_for_a_source_that_is_known_to_depart_from
     assert ("would change the answer at" in found.reason) != verified
 
 
+def test_the_reference_cannot_stand_in_for_tvms_default_rounding(sessions):
+    call = "tvm.relax.op.image.resize2d(x, size=(2, 2), method='nearest_neighbor')"
+    found = port(*pasted_case(call, (1, 1, 4, 4), "float32"), None, sessions("onnxruntime"))
+    assert not found.verified
+    assert "takes the even cell" in found.reason
+
+
 @pytest.mark.parametrize(
     ("text", "to", "convention"),
     [

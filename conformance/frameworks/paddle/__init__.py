@@ -57,6 +57,7 @@ FRAMEWORK = Framework(
         "divisor_rescales_average",
         "fill_through_double",
         "float32_product",
+        "integer_halves_round_up",
         "integer_weights",
         "integers_truncated",
         "lone_output_at_start",

@@ -17,6 +17,7 @@ FRAMEWORK = Framework(
         "float32_product",
         "integers_truncated",
         "length_rounds_to_nearest",
+        "nearest_halves_to_even",
         "same_crops_as_forward",
         "same_ignores_stride",
         "same_stops_short",
