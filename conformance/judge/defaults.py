@@ -26,6 +26,7 @@ from conformance.programs.program import Program
 from conformance.programs.translation import lift
 from conformance.results.records import TRANSPOSES, Result
 from conformance.workers import planning
+from conformance.workers.replies import Refusal, Request
 from conformance.workers.session import Session
 
 
@@ -94,7 +95,7 @@ class Defaults:
         # An equivalent, such as explicit widths for `same`, is a translation and no matter of defaults.
         wanted, spelt = case.operation.comparable(), program.meaning.comparable()
         restated = [name for name in _open_parameters(wanted) if getattr(wanted, name) != getattr(spelt, name)]
-        states, needs = list(restated), {}
+        states, needs, refusals = list(restated), {}, {}
         for statement in _statements(api, call, meaning, x.shape, case.input.dtype):
             if statement.parameter in restated:
                 continue
@@ -109,8 +110,10 @@ class Defaults:
             if (key := (meaning, statement.instead)) not in matters:
                 operands = prepared.operands | {"x": np.ascontiguousarray(x)}
                 matters[key] = _changes_answer(Problem(meaning, operands), Problem(statement.instead, operands))
-            if matters[key] and self._is_heeded(prepared, program, statement.parameter, statement.without):
+            if matters[key] and (reaction := self._reaction(prepared, program, statement.parameter, statement.without)):
                 needs[statement.parameter] = statement.arguments
+                if isinstance(reaction, Refusal):
+                    refusals[statement.parameter] = str(reaction)
         if program.transposed and wanted.has_channels:
             states, needs = list(dict.fromkeys([*states, "layout"])), needs | {"layout": TRANSPOSES}
         if case.call and case.call.api == program.api:
@@ -118,15 +121,23 @@ class Defaults:
         reshaped = x.ndim != len(case.input.shape)
         w = call.symbols.get("w")
         weights = list(w.shape) if w and w.shape else None
-        return msgspec.structs.replace(result, states=states, needs=needs, reshaped=reshaped, weights=weights)
+        return msgspec.structs.replace(
+            result, states=states, needs=needs, refusals=refusals, reshaped=reshaped, weights=weights
+        )
 
-    def _is_heeded(self, prepared: PreparedCase, program: Program, parameter: str, without: Call) -> bool:
-        """Asked once for each API and choice of words, as one may count explicit padding and never that of `same`."""
-        words = [value for _, value in without.arguments.keywords if isinstance(value, str)]
-        if (key := (program.api, parameter, *words)) not in self._heeded:
-            given = self._session.output(program, prepared.operands)
-            omitted = self._session.output(program.calling(without), prepared.operands)
-            self._heeded[key] = not (given and omitted and alike(prepared.problem(program), given, omitted))
+    def _reaction(self, prepared: PreparedCase, program: Program, parameter: str, without: Call) -> Refusal | bool:
+        """The framework's refusal of the call `without`, or else whether it gives another answer.
+
+        It is asked until it has answered once for each API, set of arguments and choice of words. One may count
+        explicit padding and never that of `same`, or take `output_padding` only with explicit padding.
+        """
+        said = (f"{name}={value}" if isinstance(value, str) else name for name, value in without.arguments.keywords)
+        if (key := (program.api, parameter, *said)) not in self._heeded:
+            omitted = self._session.run(Request(program.calling(without), prepared.operands, repeats=1))
+            if omitted.refusal:
+                return omitted.refusal
+            given, output = self._session.output(program, prepared.operands), omitted.output
+            self._heeded[key] = not (given and output and alike(prepared.problem(program), given, output))
         return self._heeded[key]
 
 

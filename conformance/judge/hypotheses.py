@@ -11,7 +11,7 @@ import numpy as np
 
 from conformance.comparing.answers import agrees, blocks, identical, same_shape
 from conformance.comparing.bounds import STANDARD, Allowance, is_exact
-from conformance.core.convention import Convention
+from conformance.comparing.conventions import applicable
 from conformance.core.dtypes import Array, Shape, unit_roundoff
 from conformance.core.errors import InvalidCase
 from conformance.core.operation import Operation
@@ -211,16 +211,6 @@ def hypotheses(*problems: Problem) -> Iterator[Hypothesis]:
     if first.x.size <= _CELLS_FOR_SLIPS and not first.is_gradient:
         with_slips = [(*chosen, slip) for chosen in sets if len(chosen) <= 2 for slip in slips]
         yield from map(Hypothesis, sorted([*with_slips, *itertools.combinations(slips, 2)], key=len))
-
-
-def applicable(*problems: Problem) -> list[Convention]:
-    """The conventions that could change the answer to one of these problems."""
-    own = problems[0].operator.conventions
-    return [
-        known
-        for known in (dict.fromkeys((*own, *quantized.CONVENTIONS)) if problems[0].quantized else own)
-        if any(known.applies(one.operation, one) for one in problems if one.is_gradient or known.of != "gradient")
-    ]
 
 
 def _combinations(names: Sequence[str], size: int) -> Iterator[tuple[str, ...]]:

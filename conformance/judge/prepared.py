@@ -8,6 +8,7 @@ from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of
 from conformance.comparing.answers import Difference, agrees, alike, compare, identical
 from conformance.comparing.bounds import Allowance
+from conformance.comparing.conventions import applicable
 from conformance.core.dtypes import Array
 from conformance.core.errors import InvalidCase
 from conformance.core.interruption import TooSlow
@@ -15,7 +16,7 @@ from conformance.core.operation import Operation
 from conformance.core.probe import WHOLE, Probe, sums_exactly
 from conformance.core.problem import Output, Problem
 from conformance.judge.further_inputs import LARGE_CELLS, twin
-from conformance.judge.hypotheses import Hypothesis, applicable
+from conformance.judge.hypotheses import Hypothesis
 from conformance.operators.probing import probed, probes_of
 from conformance.programs.program import Program
 from conformance.results.records import Tensor

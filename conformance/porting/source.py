@@ -9,11 +9,12 @@ from functools import cached_property
 from conformance.adapters.framework import Framework
 from conformance.casefile.build import native_case
 from conformance.casefile.case import Case
+from conformance.comparing.conventions import first_departure
 from conformance.core.dtypes import FLOATS, Shape
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.problem import Output, Problem
 from conformance.judge.answers import observed
-from conformance.judge.hypotheses import Hypothesis, Trial, applicable, fitting
+from conformance.judge.hypotheses import Hypothesis, Trial, fitting
 from conformance.operators.causes import sentence
 from conformance.porting.layouts import Turn
 from conformance.porting.limits import spelt_shapes
@@ -231,12 +232,11 @@ def _known_departure(framework: Framework, source: Source) -> str:
     """Why the reference cannot stand in for a framework that did not run. Empty if nothing speaks against that."""
     for shape in source.required:
         for trial in source.at(shape):
-            for known in (one for one in applicable(trial.problem) if one.name in framework.conventions):
-                if Hypothesis((known.name,)).shows(trial.problem, trial.actual):
-                    return (
-                        f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
-                        f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
-                    )
+            if known := first_departure(framework.conventions, trial.problem, trial.actual):
+                return (
+                    f"{framework.label} could not run this call, and in some calls it {known.sentence}. "
+                    f"That would change the answer at {spelt_shapes([shape])}. Install a version that has the call."
+                )
     return ""
 
 

@@ -11,7 +11,7 @@ from conformance.report.comparison import Gap, TargetComparison
 from conformance.report.document import Block, Heading, Section, labelled, quoted, spaced, toned
 from conformance.report.junit import JunitTest
 from conformance.report.omissions import omission
-from conformance.report.outcomes import whole_error
+from conformance.report.outcomes import first_line, whole_error
 from conformance.report.weights import Weight
 from conformance.results.records import CaseRecord
 from conformance.results.store import Results
@@ -54,10 +54,11 @@ def _case(case: CaseRecord) -> tuple[str, str]:
 def _added_lines(one: TargetComparison, addition: Addition) -> Iterator[tuple[str, str]]:
     example, without = addition.example, omission(addition)
     yield from [("why", without.sentence), _case(example.case), (one.source, example.call)]
-    if without.variation and without.answers:
+    if without.answers:
         ours, theirs = without.answers.words
-        yield from [("", f"-> {ours}"), (one.target, str(without.variation.call))]
-        yield "", f"-> {theirs} (by the definition)"
+        yield from [("", f"-> {ours}"), (one.target, str(without.call)), ("", f"-> {theirs} (by the definition)")]
+    elif without.refusal:
+        yield from [(one.target, str(without.call)), ("", f"-> {first_line(without.refusal)}")]
     yield "write", comparison.written(example.result)
 
 

@@ -9,8 +9,8 @@ from conformance.results.records import Result
 from conformance.results.store import Results
 
 if TYPE_CHECKING:
+    from conformance.adapters.call import Call
     from conformance.workers.installation import Installation
-    from conformance.workers.recorded import Variation
 
 _MOST_BYTES = 1_500_000
 """Of all distinct paragraphs, before they are compressed."""
@@ -23,7 +23,7 @@ class CallScripts:
         self._paragraphs: dict[str, int] = {}
         self._scripts: dict[tuple[int, ...], int] = {}
 
-    def attribute(self, result: Result, parting: Parting | None = None, instead: "Variation | None" = None) -> Markup:
+    def attribute(self, result: Result, parting: Parting | None = None, instead: "Call | None" = None) -> Markup:
         """For the element that shows the result's call, and its answer as in `parting`. Empty if it has no script."""
         if self._used > _MOST_BYTES or not (source := self._source(result, parting, instead)):
             return Markup()
@@ -38,7 +38,7 @@ class CallScripts:
         self._used += 0 if paragraph in self._paragraphs else len(paragraph)
         return self._paragraphs.setdefault(paragraph, len(self._paragraphs))
 
-    def _source(self, result: Result, parting: Parting | None, instead: "Variation | None") -> str:
+    def _source(self, result: Result, parting: Parting | None, instead: "Call | None") -> str:
         target = self._results.targets.get(result.target)
         if not (result.call and target and target.spelling):
             return ""

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from conformance.comparing.answers import compare
+from conformance.comparing.conventions import first_departure
 from conformance.core.errors import BadInput, InvalidCase
 from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Output, Problem
@@ -17,7 +18,8 @@ from conformance.report.outcomes import Parting, told_apart
 from conformance.results.tensors import tensor
 
 if TYPE_CHECKING:
-    from conformance.workers.recorded import Variation
+    from conformance.adapters.call import Call
+    from conformance.adapters.framework import Framework
 
 FLAG_EFFECTS = {
     "count_include_pad": "counts padding in the average",
@@ -38,10 +40,12 @@ _PLAIN_CELLS, _MOST_CELLS = 256, 1 << 22
 class Omission:
     sentence: str
     """Which side does what."""
-    variation: "Variation | None" = None
+    call: "Call | None" = None
     """The target's call without the argument."""
     answers: Parting | None = None
-    """What the source's call gives, and what that one would."""
+    """What the source's call gives, and what that one would by the definition."""
+    refusal: str = ""
+    """The error that the run got for it. There are then no `answers`."""
 
 
 def omission(addition: Addition) -> Omission:
@@ -51,10 +55,17 @@ def omission(addition: Addition) -> Omission:
     if parameter == LAYOUT:
         ours, theirs = ("first", "last") if example.case.input.get("layout", FIRST) == FIRST else ("last", "first")
         return Omission(f"Here {source} has the channels {ours}, and {target} expects them {theirs}.")
+    unexplained = f"{source} and {target} have other defaults for {parameter}."
     if (found := _left_out(example, parameter)) is None:
-        return Omission(f"{source} and {target} have other defaults for {parameter}.")
-    problem, without = found
-    wanted, default = getattr(problem.operation, parameter), getattr(without.meaning, parameter)
+        return Omission(unexplained)
+    framework, problem, without, instead = found
+    if refusal := example.result.refusals.get(parameter):
+        return Omission(f"{target} refuses the call with its own default for {parameter}.", without, refusal=refusal)
+    other = _instead(problem, parameter, instead)
+    answer = other and _answer(other)
+    if other and answer and first_departure(framework.conventions, other, answer):
+        return Omission(unexplained)  # Its default may mean something else than the definition says.
+    wanted, default = getattr(problem.operation, parameter), getattr(instead, parameter)
     if parameter in FLAG_EFFECTS:
         does, does_not = (source, target) if wanted else (target, source)
         sentence = f"By default {does} {FLAG_EFFECTS[parameter]}, and {does_not} does not."
@@ -63,28 +74,27 @@ def omission(addition: Addition) -> Omission:
         sentence = f"By default {source} uses {ours} here, and {target} uses {theirs}."
     # A framework that leaves the definition would give other numbers than it does.
     is_predictable = example.result.verdict == "match" and not (example.result.quirks or example.result.reshaped)
-    return Omission(sentence, without, _answers(problem, parameter, without.meaning) if is_predictable else None)
+    return Omission(sentence, without, _apart(problem, answer) if answer and is_predictable else None)
 
 
 def _spelt(operation: Operation, parameter: str, value: Any) -> str:
     return str(Setting(parameter, operation.parameters[parameter].spelt(value)))
 
 
-def _left_out(example: Translation, parameter: str) -> "tuple[Problem, Variation] | None":
-    """The problem that the call solves with the argument, and the call without it."""
+def _left_out(example: Translation, parameter: str) -> "tuple[Framework, Problem, Call, Operation] | None":
+    """The framework, the problem that the call solves with the argument, the call without it, and what that means."""
     # A report with no added argument should not wait for the frameworks' declarations to load.
     from conformance.casefile.recorded import recorded_case, recorded_problem
     from conformance.programs import catalog
     from conformance.programs.direct import as_given, direct_programs
     from conformance.programs.program import Program
     from conformance.programs.translation import Unspellable, lift
-    from conformance.workers.recorded import Variation
 
     case, (problem, _) = recorded_case(example.case), recorded_problem(example.case)
     if case is None or problem is None:
         return None
     try:
-        _, api = catalog.find_api(example.result.api)
+        framework, api = catalog.find_api(example.result.api)
         programs = direct_programs(api, problem.operation, problem.x.shape, problem.dtype, reshape=True)
         own = [Program.of(case.call, case.operation)] if case.call else []
         program = next((one for one in chain(own, programs) if str(one.calls[0]) == example.result.call), None)
@@ -97,13 +107,15 @@ def _left_out(example: Translation, parameter: str) -> "tuple[Problem, Variation
         instead = lift(api, call, as_given(program, problem.x).shape, problem.dtype)
     except (BadInput, InvalidCase, Unspellable):
         return None
-    return replace(problem, operation=program.meaning), Variation(call, instead)
+    return framework, replace(problem, operation=program.meaning), call, instead
 
 
-def _answers(problem: Problem, parameter: str, instead: Operation) -> Parting | None:
-    def answer(one: Problem) -> Output:
-        return one.defined_answer() if one.x.size <= _PLAIN_CELLS else one.answer()
+def _answer(problem: Problem) -> Output:
+    return problem.defined_answer() if problem.x.size <= _PLAIN_CELLS else problem.answer()
 
+
+def _instead(problem: Problem, parameter: str, instead: Operation) -> Problem | None:
+    """What the call without the argument solves, if the definition has an answer to that on the case's numbers."""
     # With the parameter, another that was idle may begin to count, as a filter's border does once it is widened.
     options = (name for name, param in instead.parameters.items() if param.in_cases and not param.is_per_axis)
     try:
@@ -116,6 +128,10 @@ def _answers(problem: Problem, parameter: str, instead: Operation) -> Parting | 
         other.output_shape()
     except InvalidCase:
         return None
-    right, wrong = answer(problem), answer(other)
+    return other
+
+
+def _apart(problem: Problem, wrong: Output) -> Parting | None:
+    right = _answer(problem)
     difference = compare(problem, right, wrong) if right.values.shape == wrong.values.shape else None
     return told_apart(tensor(right), tensor(wrong), difference)

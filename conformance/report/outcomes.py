@@ -70,7 +70,7 @@ def _outcome(case: CaseRecord, result: Result | None, answer: str | None) -> str
     if result is None:
         return "was not run"
     if result.output is None:
-        return _reason(result) or result.verdict
+        return first_line(result.reason) or result.verdict
     answer = answer or (_numbers(result.output) if _is_few(result.output) else grids.described(result.output))
     # A gradient stands beside the call, and would be taken for its output.
     label = f"gradient of the {case.wrt}: " if case.is_gradient else ""
@@ -82,7 +82,7 @@ def _outcome(case: CaseRecord, result: Result | None, answer: str | None) -> str
 def _beside_the_answer(result: Result) -> Iterator[str]:
     """What is wrong with a call whose numbers may well be right."""
     if result.verdict == "unstable":
-        yield _reason(result) or "the same call gave different answers"
+        yield first_line(result.reason) or "the same call gave different answers"
     declared = result.evidence.inferred_shape if result.evidence else None
     if declared is not None:
         yield f"but it declares the shape {text.shape(declared)}"
@@ -159,12 +159,16 @@ def _numbers(numbers: Tensor, digits: int = 6) -> str:
     return f"{values}, indices {' '.join(map(str, numbers.indices))}" if numbers.indices else values
 
 
-def _reason(result: Result) -> str:
-    """Its first line, which ends in "..." if there is more."""
-    first, _, rest = result.reason.strip().partition("\n")
+def first_line(error: str) -> str:
+    """It ends in "..." if there is more."""
+    first, _, rest = error.strip().partition("\n")
     return text.line(f"{first} ..." if rest else first, 300)
 
 
 def whole_error(result: Result) -> str:
     """Where the call gave no answer, and its outcome in a few words does not hold all that was said."""
-    return result.reason if result.output is None and _reason(result) != text.visible(result.reason.strip()) else ""
+    return (
+        result.reason
+        if result.output is None and first_line(result.reason) != text.visible(result.reason.strip())
+        else ""
+    )

@@ -173,6 +173,8 @@ class Result(Record, frozen=True):
     """The operator's parameters that the call cannot leave to the API's defaults. None where that was not examined."""
     needs: dict[str, str] = {}
     """For some of those: the optional arguments, such as `exclusive=False`, without which the answer is another."""
+    refusals: dict[str, str] = {}
+    """For some of those: the framework's error, where it gave no answer at all without them."""
     reshaped: bool = False
     """The call is given the input with further axes of length 1. Examined along with `states`."""
     weights: list[int] | None = None

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from conformance.casefile.case import Case
-from conformance.judge.hypotheses import Hypothesis, Trial, applicable, fitting
+from conformance.comparing.conventions import applicable
+from conformance.judge.hypotheses import Hypothesis, Trial, fitting
 from conformance.judge.judge import Judge
 from conformance.judge.judgement import Judgement
 from conformance.judge.prepared import PreparedCase

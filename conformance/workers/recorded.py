@@ -2,14 +2,12 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 from conformance.adapters.call import Call
 from conformance.casefile.case import Case
 from conformance.casefile.fills import operands_of, problem_of
 from conformance.casefile.recorded import recorded_case
 from conformance.core.errors import BadInput
-from conformance.core.operation import Operation
 from conformance.core.probe import PROBES
 from conformance.operators.causes import read_causes
 from conformance.operators.probing import probed
@@ -22,13 +20,6 @@ from conformance.workers import planning, scripts
 from conformance.workers.installation import Installation
 from conformance.workers.replies import Request
 from conformance.workers.targets import parse_target
-
-
-class Variation(NamedTuple):
-    """A call to make in place of a result's own, on the same API."""
-
-    call: Call
-    meaning: Operation
 
 
 def installation_of(record: TargetRecord) -> Installation | None:
@@ -51,11 +42,11 @@ def script_of(
     *,
     probe: str = "",
     cell: WrongCell | None = None,
-    instead: Variation | None = None,
+    instead: Call | None = None,
 ) -> str:
     """Makes the result's call on the case's numbers or on a probe's, and prints the answer and its `cell`.
 
-    It is empty unless it can make just that call on just those numbers.
+    `instead` is another call of the same API. The script is empty unless it can hold just this call and these numbers.
     """
     shapes = (tensor["shape"] for tensor in (record.input, *record.operands.values()))
     exposed_by = result.evidence and result.evidence.probe
@@ -72,9 +63,7 @@ def script_of(
     else:
         return ""
     if instead:
-        indexed_step = program.indexed_step if "indices" in instead.meaning.outputs else None
-        program = replace(program.calling(instead.call), indexed_step=indexed_step)
-        program = planning.adapted(installed, case, program)
+        program = planning.adapted(installed, case, program.calling(instead))
     ending = [f'print("at {cell.at}:", {cell.of}{cell.at})'] if cell else []
     if is_exported:
         return scripts.exported_script(installed, Request(program, operands), ending)

@@ -7,9 +7,10 @@ from shorthands import compute, problem
 
 from conformance.comparing.answers import agrees
 from conformance.comparing.bounds import Allowance
+from conformance.comparing.conventions import applicable
 from conformance.core.errors import InvalidCase
 from conformance.core.problem import Output
-from conformance.judge.hypotheses import Trial, applicable, fitting, hypotheses
+from conformance.judge.hypotheses import Trial, fitting, hypotheses
 from conformance.operators import CONVENTIONS, OPERATORS, resolve
 from conformance.operators.causes import computable_conventions, names_of
 

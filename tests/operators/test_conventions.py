@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from conformance.comparing.conventions import applicable
 from conformance.core.dtypes import numpy_dtype
 from conformance.core.operation import FIRST
 from conformance.core.problem import Output, Problem
 from conformance.core.quantization import Quantization
-from conformance.judge.hypotheses import Hypothesis, Trial, applicable
+from conformance.judge.hypotheses import Hypothesis, Trial
 from conformance.operators import CONVENTIONS, resolve
 
 

@@ -64,15 +64,15 @@ def is_true(call, outcomes):
     if not call.words:
         return bool(outcome["printed"]) and not outcome["error"]
     if outcome["error"]:
-        kind, _, message = outcome["error"].partition(": ")
-        return f"{kind}: " in call.words and _start_of(message) in _start_of(call.words, 1000)
+        # The page may put its own words in place of the error's type, and leaves out TensorFlow's node.
+        return _letters(call.words.split(": ", 1)[-1])[:25] in _letters(outcome["error"])
     if outcome["status"]:
         return f"{signal.Signals(-outcome['status']).name}" in call.words
     return _is_printed(_ANSWER.match(call.words), outcome["printed"]) and _is_declared(call.words, outcome["printed"])
 
 
-def _start_of(message, letters=12):
-    return "".join(re.findall("[a-zA-Z]", message))[:letters]
+def _letters(message):
+    return "".join(re.findall("[a-zA-Z]", message)) or "no words"
 
 
 def _answer_in(printed):

@@ -113,7 +113,7 @@ def test_every_script_in_the_report_of_the_built_in_cases_prints_what_the_page_s
     assert page.count('class="comparison card"') == len(targets) * (len(targets) - 1)
     entries = page.split('<div class="gap ')[1:]
     lacking = [entry for entry in entries if re.search('<dd><code>[^<]+</code><span class="gives', entry)]
-    shapes = [json.loads(re.search(r"<dt>Input</dt><dd><code>\w+ (\[.*?\])", entry)[1]) for entry in lacking]
-    assert [shape for shape in shapes if math.prod(shape) <= SPELT_CELLS] == []
+    for given in (re.search("<dt>Input</dt><dd><code>(.*?)</code>", entry)[1] for entry in lacking):
+        assert max(math.prod(json.loads(shape)) for shape in re.findall(r"\[.*?\]", given)) > SPELT_CELLS, given
     assert "<dt>Call</dt><dd>" not in page
     assert (untrue(shown_calls(out / "index.html"), tmp_path), unconfirmed(findings, tmp_path)) == ([], {})
