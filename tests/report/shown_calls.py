@@ -16,6 +16,7 @@ _READING = """() => [...document.querySelectorAll("[data-script]")].map((dd) => 
   const beside = dd.closest(".evidence") ? dd.nextElementSibling?.nextElementSibling : dd.querySelector(".gives");
   return [source(dd), beside?.textContent ?? "", isAdvice ? source(dd.parentElement.children[3]) ?? "" : ""];
 })"""
+_UNSTABLE = ("gave different answers", "but also raises", "changes with what unused memory holds")
 _NUMBER = r"-?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
 _NUMBERS = rf"{_NUMBER}(?: {_NUMBER})*"
 _ANSWER = re.compile(
@@ -57,8 +58,9 @@ def untrue(calls, scratch):
 
 def is_true(call, outcomes):
     outcome = outcomes[call.script]
-    if "gave different answers" in call.words or "but also raises" in call.words:
-        return bool(outcome["printed"])  # No run of it has to give the numbers that another gave.
+    if any(words in call.words for words in _UNSTABLE):
+        # The page says that its numbers do not repeat. The script must make the call four times, errors or not.
+        return len(outcome["printed"]) == 4
     if call.original:
         return _answers_alike(outcome, outcomes[call.original])
     if not call.words:
