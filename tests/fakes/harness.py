@@ -41,7 +41,7 @@ def _forget_frameworks():
 
 def conformance(*arguments, cwd=ROOT, **env):
     command = [*COMMAND, *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, env=environment(**env), capture_output=True, text=True, timeout=3000)
+    return subprocess.run(command, cwd=cwd, env=environment(**env), capture_output=True, text=True, timeout=1500)
 
 
 def records(folder, kind):

@@ -67,7 +67,9 @@ def is_true(call, outcomes):
         return bool(outcome["printed"]) and not outcome["error"]
     if outcome["error"]:
         # The page may put its own words in place of the error's type, and leaves out TensorFlow's node.
-        return _letters(call.words.split(": ", 1)[-1])[:25] in _letters(outcome["error"])
+        shown_type = re.match(r"(\w+: )?", call.words)[0]
+        message = _letters(call.words.split(": ", 1)[-1])[:25]
+        return outcome["error"].startswith(shown_type) and message in _letters(outcome["error"])
     if outcome["status"]:
         return f"{signal.Signals(-outcome['status']).name}" in call.words
     return _is_printed(_ANSWER.match(call.words), outcome["printed"]) and _is_declared(call.words, outcome["printed"])
@@ -103,9 +105,8 @@ def _is_rounded(shown, numbers):
 
 def _is_declared(words, printed):
     shown = re.search(r"it declares the shape (\[.*?\])", words)
-    return not shown or [str(parts[1]).replace("None", "?") for parts in printed if parts[0] == "declared"] == [
-        shown[1]
-    ]
+    declared = [str(parts[1]).replace("None", "?") for parts in printed if parts[0] == "declared"]
+    return not shown or declared == [shown[1]]
 
 
 def _answers_alike(outcome, original):
