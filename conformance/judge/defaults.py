@@ -128,8 +128,8 @@ class Defaults:
     def _reaction(self, prepared: PreparedCase, program: Program, parameter: str, without: Call) -> Refusal | bool:
         """The framework's refusal of the call `without`, or else whether it gives another answer.
 
-        It is asked until it has answered once for each API, set of arguments and choice of words. One may count
-        explicit padding and never that of `same`, or take `output_padding` only with explicit padding.
+        An answer is remembered for calls of that API with the same arguments and string options, and a refusal is not.
+        Both count: an API may average over explicit padding but not `same`, or take `output_padding` with only one.
         """
         said = (f"{name}={value}" if isinstance(value, str) else name for name, value in without.arguments.keywords)
         if (key := (program.api, parameter, *said)) not in self._heeded:

@@ -23,7 +23,7 @@ from conformance.results.records import Example, Result, Window
 from conformance.results.tensors import MAX_CELLS, tensor
 from conformance.workers import planning
 from conformance.workers.routed import RoutedSession
-from conformance.workers.scripts import script
+from conformance.workers.scripts import call_script
 
 _READABLE_CELLS = 24
 
@@ -45,7 +45,7 @@ def example(judge: Judge, case: Case, judgement: Judgement) -> Example:
         source = route_script(session, judgement, operands)
     else:
         repeat = judgement.erratic and READS_OUTSIDE_INPUT not in judgement.causes
-        source = script(
+        source = call_script(
             session,
             program,
             operands,

@@ -11,7 +11,7 @@ from conformance.programs import exported
 from conformance.programs.scripts import assigned, can_be_spelt, head, script
 from conformance.workers.replies import Reply, Request
 from conformance.workers.routed import RoutedSession
-from conformance.workers.scripts import exporting_script
+from conformance.workers.scripts import route_script_parts
 
 _LONGEST_MODEL = 6000
 """In characters."""
@@ -39,7 +39,7 @@ def _through_the_route(
     example = request.exported_at and session.arranged(request._replace(operands=request.exported_at))
     if example and all(example[name].shape == array.shape for name, array in arrays.items()):
         example = None
-    parts = exporting_script(session, request, arrays, example)
+    parts = route_script_parts(session, request, arrays, example)
     own = f'show("expected:", {parts.own})'
     if request.program.quantized:
         own = f"# expected: {wanted.values.dtype} {wanted.values.shape} {wanted.values.tolist()}" if wanted else ""

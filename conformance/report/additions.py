@@ -22,7 +22,7 @@ class Translation:
 
     case: CaseRecord
     original: Result | None
-    """That of the first call. None where no target of the run makes the case's own."""
+    """The result of `call`. None where no target of the run makes the case's own."""
     call: str
     result: Result
 

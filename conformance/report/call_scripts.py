@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from conformance.report.outcomes import Parting
+from conformance.report.outcomes import Discrepancy
 from conformance.results.records import Result
 from conformance.results.store import Results
 
@@ -23,9 +23,14 @@ class CallScripts:
         self._paragraphs: dict[str, int] = {}
         self._scripts: dict[tuple[int, ...], int] = {}
 
-    def attribute(self, result: Result, parting: Parting | None = None, instead: "Call | None" = None) -> Markup:
-        """For the element that shows the result's call, and its answer as in `parting`. Empty if it has no script."""
-        if self._used > _MOST_BYTES or not (source := self._source(result, parting, instead)):
+    def attribute(
+        self, result: Result, discrepancy: Discrepancy | None = None, instead: "Call | None" = None
+    ) -> Markup:
+        """The `data-script` attribute for the element that shows the result's call. Empty if that has no script.
+
+        The script uses the `discrepancy`'s probe and prints its cell. It makes the call `instead`, if there is one.
+        """
+        if self._used > _MOST_BYTES or not (source := self._source(result, discrepancy, instead)):
             return Markup()
         script = tuple(map(self._number_of, source.split("\n\n\n")))
         return Markup(' data-script="{}"').format(self._scripts.setdefault(script, len(self._scripts)))
@@ -38,7 +43,7 @@ class CallScripts:
         self._used += 0 if paragraph in self._paragraphs else len(paragraph)
         return self._paragraphs.setdefault(paragraph, len(self._paragraphs))
 
-    def _source(self, result: Result, parting: Parting | None, instead: "Call | None") -> str:
+    def _source(self, result: Result, discrepancy: Discrepancy | None, instead: "Call | None") -> str:
         target = self._results.targets.get(result.target)
         if not (result.call and target and target.spelling):
             return ""
@@ -49,5 +54,5 @@ class CallScripts:
             self._installations[target.name] = installation_of(target)
         if (installed := self._installations[target.name]) is None:
             return ""
-        probe, cell = (parting.probe, parting.cell) if parting else ("", None)
+        probe, cell = (discrepancy.probe, discrepancy.cell) if discrepancy else ("", None)
         return script_of(installed, self._results.cases[result.case], result, probe=probe, cell=cell, instead=instead)

@@ -26,7 +26,7 @@ from conformance.report import (
 from conformance.report.call_scripts import CallScripts
 from conformance.report.comparison import TargetComparison
 from conformance.report.omissions import omission
-from conformance.report.outcomes import parting, whole_error
+from conformance.report.outcomes import discrepancy, whole_error
 from conformance.report.overview import Difference, Overview
 from conformance.results.changes import Evidence
 from conformance.results.records import NATURES, VERDICTS, Finding
@@ -58,7 +58,7 @@ def environment() -> jinja2.Environment:
     }
     found.globals |= {"text": text, "grids": grids, "figures": figures, "listing": listing, "comparison": comparison}
     found.globals |= {"routes": routes, "legend": legend, "mappings": mappings, "omission": omission}
-    found.globals |= {"whole_error": whole_error, "parting": parting}
+    found.globals |= {"whole_error": whole_error, "discrepancy": discrepancy}
     return found
 
 

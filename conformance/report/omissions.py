@@ -1,6 +1,7 @@
 """What a target's call would do without an argument that it had to add: in a sentence, and in numbers.
 
-A run records only that the argument is needed. The rest follows from the API's declaration and the definition.
+A run records that the argument is needed, and any error without it. The rest follows from the API's declaration and
+the definition.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from conformance.core.operation import FIRST, Operation
 from conformance.core.problem import Output, Problem
 from conformance.operators.causes import Setting
 from conformance.report.additions import LAYOUT, Addition, Translation
-from conformance.report.outcomes import Parting, told_apart
+from conformance.report.outcomes import Discrepancy, told_apart
 from conformance.results.tensors import tensor
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Omission:
     """Which side does what."""
     call: "Call | None" = None
     """The target's call without the argument."""
-    answers: Parting | None = None
+    answers: Discrepancy | None = None
     """What the source's call gives, and what that one would by the definition."""
     refusal: str = ""
     """The error that the run got for it. There are then no `answers`."""
@@ -55,16 +56,16 @@ def omission(addition: Addition) -> Omission:
     if parameter == LAYOUT:
         ours, theirs = ("first", "last") if example.case.input.get("layout", FIRST) == FIRST else ("last", "first")
         return Omission(f"Here {source} has the channels {ours}, and {target} expects them {theirs}.")
-    unexplained = f"{source} and {target} have other defaults for {parameter}."
+    in_general = f"{source} and {target} have other defaults for {parameter}."
     if (found := _left_out(example, parameter)) is None:
-        return Omission(unexplained)
+        return Omission(in_general)
     framework, problem, without, instead = found
     if refusal := example.result.refusals.get(parameter):
         return Omission(f"{target} refuses the call with its own default for {parameter}.", without, refusal=refusal)
-    other = _instead(problem, parameter, instead)
+    other = _problem_without(problem, parameter, instead)
     answer = other and _answer(other)
     if other and answer and first_departure(framework.conventions, other, answer):
-        return Omission(unexplained)  # Its default may mean something else than the definition says.
+        return Omission(in_general)  # Its default may mean something else than the definition says.
     wanted, default = getattr(problem.operation, parameter), getattr(instead, parameter)
     if parameter in FLAG_EFFECTS:
         does, does_not = (source, target) if wanted else (target, source)
@@ -114,7 +115,7 @@ def _answer(problem: Problem) -> Output:
     return problem.defined_answer() if problem.x.size <= _PLAIN_CELLS else problem.answer()
 
 
-def _instead(problem: Problem, parameter: str, instead: Operation) -> Problem | None:
+def _problem_without(problem: Problem, parameter: str, instead: Operation) -> Problem | None:
     """What the call without the argument solves, if the definition has an answer to that on the case's numbers."""
     # With the parameter, another that was idle may begin to count, as a filter's border does once it is widened.
     options = (name for name, param in instead.parameters.items() if param.in_cases and not param.is_per_axis)
@@ -131,7 +132,7 @@ def _instead(problem: Problem, parameter: str, instead: Operation) -> Problem | 
     return other
 
 
-def _apart(problem: Problem, wrong: Output) -> Parting | None:
+def _apart(problem: Problem, wrong: Output) -> Discrepancy | None:
     right = _answer(problem)
     difference = compare(problem, right, wrong) if right.values.shape == wrong.values.shape else None
     return told_apart(tensor(right), tensor(wrong), difference)

@@ -20,7 +20,7 @@ from conformance.results.tensors import MAX_CELLS, input_of, tensor
 _FEW_NUMBERS = 8
 
 
-class Parting(NamedTuple):
+class Discrepancy(NamedTuple):
     """Where two answers differ."""
 
     words: tuple[str, str]
@@ -61,7 +61,7 @@ def _few_generated(case: CaseRecord) -> dict[str, Tensor]:
 
 
 def side_by_side(case: CaseRecord, source: Result | None, target: Result | None) -> tuple[str, str]:
-    found = parting(case, source, target)
+    found = discrepancy(case, source, target)
     ours, theirs = found.words if found else (None, None)
     return _outcome(case, source, ours), _outcome(case, target, theirs)
 
@@ -91,30 +91,30 @@ def _beside_the_answer(result: Result) -> Iterator[str]:
             yield f"it {cause.sentence}"
 
 
-def parting(case: CaseRecord, source: Result | None, target: Result | None) -> Parting | None:
+def discrepancy(case: CaseRecord, source: Result | None, target: Result | None) -> Discrepancy | None:
     """None where the results hold no difference between the two answers."""
     if source is None or target is None or (ours := source.output) is None or (theirs := target.output) is None:
         return None
     if ours.dtype != theirs.dtype:
-        return Parting((ours.dtype, theirs.dtype))
+        return Discrepancy((ours.dtype, theirs.dtype))
     found = difference(case, ours, theirs) if ours.shape == theirs.shape else None
     if found is None and ours.shape == theirs.shape and (cells := _from_the_evidence(source, target)):
         return cells
     return told_apart(ours, theirs, found)
 
 
-def told_apart(ours: Tensor, theirs: Tensor, found: Difference | None) -> Parting | None:
+def told_apart(ours: Tensor, theirs: Tensor, found: Difference | None) -> Discrepancy | None:
     """Two answers in full if they are short, and else by their shapes or the first cell of the difference `found`."""
     if _is_few(ours) and _is_few(theirs) and (ours.values, ours.indices) != (theirs.values, theirs.indices):
         digits = text.digits_apart(zip(ours.values or (), theirs.values or (), strict=False))
-        return Parting((_numbers(ours, digits), _numbers(theirs, digits)))
+        return Discrepancy((_numbers(ours, digits), _numbers(theirs, digits)))
     if ours.shape != theirs.shape:
-        return Parting((f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"))
+        return Discrepancy((f"shape {text.shape(ours.shape)}", f"shape {text.shape(theirs.shape)}"))
     first = next(iter(found.cells()), None) if found else None
-    return Parting(_at(first, first.expected, first.actual), first) if first else None
+    return Discrepancy(_at(first, first.expected, first.actual), first) if first else None
 
 
-def _from_the_evidence(source: Result, target: Result) -> Parting | None:
+def _from_the_evidence(source: Result, target: Result) -> Discrepancy | None:
     """A wrong cell of one side, for which the other's number is known too. It may be a cell of a probe's answer."""
     for wrong, other in ((target, source), (source, target)):
         if wrong.verdict == "match" or wrong.evidence is None:
@@ -123,7 +123,7 @@ def _from_the_evidence(source: Result, target: Result) -> Parting | None:
         for cell in wrong.evidence.cells:
             if (number := _number_at(other, wrong, cell)) is not None and number != cell.actual:
                 ours, theirs = _at(cell, number, cell.actual) if wrong is target else _at(cell, cell.actual, number)
-                return Parting((ours + given, theirs + given), cell, wrong.evidence.probe or "")
+                return Discrepancy((ours + given, theirs + given), cell, wrong.evidence.probe or "")
     return None
 
 
@@ -160,15 +160,12 @@ def _numbers(numbers: Tensor, digits: int = 6) -> str:
 
 
 def first_line(error: str) -> str:
-    """It ends in "..." if there is more."""
+    """An error's first line, which ends in "..." if there is more."""
     first, _, rest = error.strip().partition("\n")
     return text.line(f"{first} ..." if rest else first, 300)
 
 
 def whole_error(result: Result) -> str:
     """Where the call gave no answer, and its outcome in a few words does not hold all that was said."""
-    return (
-        result.reason
-        if result.output is None and first_line(result.reason) != text.visible(result.reason.strip())
-        else ""
-    )
+    is_cut = first_line(result.reason) != text.visible(result.reason.strip())
+    return result.reason if result.output is None and is_cut else ""

@@ -66,8 +66,8 @@ def script_of(
         program = planning.adapted(installed, case, program.calling(instead))
     ending = [f'print("at {cell.at}:", {cell.of}{cell.at})'] if cell else []
     if is_exported:
-        return scripts.exported_script(installed, Request(program, operands), ending)
-    return scripts.script(
+        return scripts.routed_call_script(installed, Request(program, operands), ending)
+    return scripts.call_script(
         installed,
         program,
         operands,

@@ -53,7 +53,7 @@ for at in np.ndindex(x.shape):
 print("by finite differences of the forward pass:", (differences.round(3) + 0).tolist())"""
 
 
-def script(
+def call_script(
     installed: Installation,
     program: Program,
     operands: Mapping[str, Array],
@@ -127,7 +127,7 @@ def _printing(program: Program, operands: Mapping[str, Array]) -> str:
     return f"print(dtype, values.shape{numbers}{indices})"
 
 
-class ExportingScript(NamedTuple):
+class RouteScriptParts(NamedTuple):
     """A script for a route with an exporter, up to where it makes its calls."""
 
     start: list[str]
@@ -139,12 +139,12 @@ class ExportingScript(NamedTuple):
     """Expressions for a list of NumPy arrays: the framework's own outputs, and the route's."""
 
 
-def exporting_script(
+def route_script_parts(
     installed: Installation,
     request: Request,
     arrays: Mapping[str, Array],
     example: Mapping[str, Array] | None = None,
-) -> ExportingScript:
+) -> RouteScriptParts:
     """`arrays` are the operands as the calls take them. It exports on the `example`, if there is one."""
     program, dialect, route = request.program, installed.dialect, installed.target.route
     assert route and route.exporter
@@ -168,7 +168,7 @@ def exporting_script(
     calling = "as_arrays(backward({})[0])" if program.gradient else "as_arrays({}(*inputs))"
     environment = {name: value for step in route.steps for name, value in step.environment.items()}
     head = scripts.head(replace(dialect, environment={**dialect.environment, **environment}))
-    return ExportingScript(
+    return RouteScriptParts(
         [head, *map(exported.step_source, route.steps), "\n".join(lines)],
         exporting,
         own=calling.format("function"),
@@ -176,10 +176,10 @@ def exporting_script(
     )
 
 
-def exported_script(installed: Installation, request: Request, ending: Sequence[str] = ()) -> str:
-    """Like `script`, with the answer of a route that has an exporter."""
+def routed_call_script(installed: Installation, request: Request, ending: Sequence[str] = ()) -> str:
+    """Like `call_script`, with the answer of a route that has an exporter."""
     program = request.program
-    parts = exporting_script(installed, request, exported.arranged(program, request.inputs))
+    parts = route_script_parts(installed, request, exported.arranged(program, request.inputs))
     lines = [
         f"[{'x' if program.gradient else ', '.join(program.outputs)}] = {parts.routed}",
         *numpy_glue(program)[1],

@@ -55,7 +55,7 @@ class Target:
 
     @property
     def without_interpreters(self) -> "Target":
-        """Its `spelling` names no path."""
+        """A copy whose `spelling` holds no interpreter's path, for records that people share."""
         return replace(self, python=sys.executable, runtime_python=None)
 
     @property

@@ -12,7 +12,7 @@ from conformance.operators.causes import NOT_ADJOINT
 from conformance.programs.program import Program
 from conformance.results.records import Result, Tensor
 from conformance.workers.planning import programs_for
-from conformance.workers.scripts import script
+from conformance.workers.scripts import call_script
 from conformance.workers.starting import session_for
 from conformance.workers.targets import parse_target
 
@@ -36,7 +36,7 @@ def test_a_script_that_repeats_an_unpooling_keeps_its_indices(tmp_path):
     (tmp_path / "case.yaml").write_text(UNPOOLING)
     (case,) = load_cases([tmp_path / "case.yaml"])
     with session_for(parse_target("torch")) as session:
-        source = script(session, Program.of(case.call, case.operation), operands_of(case), repeat=True)
+        source = call_script(session, Program.of(case.call, case.operation), operands_of(case), repeat=True)
     printed = subprocess.check_output([sys.executable, "-c", source], text=True)
     assert printed.splitlines() == ["torch.float32 (1, 1, 2) [[[0.0, 5.0]]]"] * 4
 
@@ -46,7 +46,7 @@ def test_a_script_that_repeats_a_call_goes_on_after_an_error(tmp_path):
     (case,) = load_cases([tmp_path / "case.yaml"])
     with session_for(parse_target("reference")) as session:
         program = next(iter(programs_for(session, case)))
-        source = script(session, program, operands_of(case), repeat=True)
+        source = call_script(session, program, operands_of(case), repeat=True)
     printed = subprocess.check_output([sys.executable, "-c", source.replace("for _ in", FAILS_ONCE + "for _ in")])
     assert printed.decode().splitlines() == ["raises ValueError late", *["float32 (1, 1, 1) [[[2.0]]]"] * 3]
 
@@ -56,7 +56,7 @@ def test_finite_differences_tell_two_cells_that_nearly_tie_apart(tmp_path):
     (case,) = load_cases([tmp_path / "case.yaml"])
     with session_for(parse_target("torch")) as session:
         program = next(iter(programs_for(session, case)))
-        source = script(session, program, operands_of(case), causes=[NOT_ADJOINT])
+        source = call_script(session, program, operands_of(case), causes=[NOT_ADJOINT])
     printed = subprocess.check_output([sys.executable, "-c", source], text=True)
     assert printed.splitlines()[-1] == "by finite differences of the forward pass: [[[0.0, 1.0]]]"
 
